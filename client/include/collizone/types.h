@@ -1,0 +1,108 @@
+/* Collizone's plain data. Units are SI, z is up, and frames are right-handed. */
+#ifndef COLLIZONE_TYPES_H
+#define COLLIZONE_TYPES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define CZ_API __attribute__((visibility("default")))
+
+/* Names a body or a shape within its world, from 1 to CZ_ID_MAX, which a JSON number still holds exactly. */
+typedef uint64_t cz_id;
+#define CZ_ID_MAX UINT64_C(9007199254740991)
+
+/* In place of a tick: the next one that has not run. */
+#define CZ_NEXT_TICK UINT64_MAX
+
+/* A pair has at most this many contact points. */
+#define CZ_MAX_POINTS 4
+
+/* The largest coordinate, size, margin or speed. Its eighth power is still a double. */
+#define CZ_MAX_MAGNITUDE 1e15
+
+/* The smallest radius or size of a shape that is not zero. */
+#define CZ_MIN_SIZE 1e-15
+
+typedef enum cz_status {
+    CZ_OK = 0,
+    CZ_ERROR_INVALID = 1,     /* the input is malformed or out of range */
+    CZ_ERROR_NOT_FOUND = 2,   /* no such world, body, shape or file */
+    CZ_ERROR_EXISTS = 3,      /* the id or name is taken */
+    CZ_ERROR_CONFLICT = 4,    /* not possible in the present state, such as a tick that has passed */
+    CZ_ERROR_DENIED = 5,      /* it belongs to another client */
+    CZ_ERROR_LIMIT = 6,       /* past a stated limit */
+    CZ_ERROR_UNSUPPORTED = 7, /* this version cannot do it */
+    CZ_ERROR_TIMEOUT = 8,     /* the deadline passed; the request may still take effect */
+    CZ_ERROR_UNAVAILABLE = 9, /* the service cannot be reached */
+    CZ_ERROR_PROTOCOL = 10,   /* the other end sent something that makes no sense */
+    CZ_ERROR_FAILED = 11,     /* the world has stopped, for the reason given */
+    CZ_ERROR_MEMORY = 12,     /* out of memory */
+    CZ_ERROR_IO = 13          /* the operating system refused */
+} cz_status;
+
+/* Why a call failed. Every call that takes one also accepts NULL. */
+typedef struct cz_error {
+    cz_status code;
+    int64_t index;     /* the element of a batch that failed, or -1 */
+    char message[496]; /* UTF-8, for people */
+} cz_error;
+
+/* A local point p lies at R p + position, where R is the quaternion's rotation. */
+typedef struct cz_pose {
+    double position[3];
+    double orientation[4]; /* x y z w */
+} cz_pose;
+
+typedef enum cz_shape_type {
+    CZ_SHAPE_SPHERE = 1,    /* radius */
+    CZ_SHAPE_BOX = 2,       /* size */
+    CZ_SHAPE_CAPSULE = 3,   /* radius, and the length of its core segment, centred along z */
+    CZ_SHAPE_CYLINDER = 4,  /* radius and length, centred along z */
+    CZ_SHAPE_CONE = 5,      /* radius and length, with the apex at z = length / 2 */
+    CZ_SHAPE_ELLIPSOID = 6, /* radii */
+    CZ_SHAPE_PLANE = 7,     /* the solid below z = 0 */
+    CZ_SHAPE_CONVEX = 8     /* the hull of vertices, which may span only a plane, a line or a point */
+} cz_shape_type;
+
+typedef enum cz_motion {
+    CZ_MOTION_STATIC = 1,   /* never moves; two static bodies are never reported */
+    CZ_MOTION_KINEMATIC = 2 /* moved by its owner and by its own velocities */
+} cz_motion;
+
+typedef enum cz_event {
+    CZ_EVENT_BEGIN = 1,   /* the pair came within its margin on this tick */
+    CZ_EVENT_PERSIST = 2, /* it was within it on the last tick too */
+    CZ_EVENT_END = 3      /* it no longer is, or a body was removed or filtered; there is no geometry */
+} cz_event;
+
+/* Definitions grow only at the end. Fill one with its init call, which records the caller's size. */
+
+typedef struct cz_shape_def {
+    size_t struct_size;
+    cz_shape_type type;
+    double radius;
+    double length;
+    double size[3]; /* full extents */
+    double radii[3];
+    const double *vertices; /* x y z for each; copied by the call that takes the definition */
+    size_t vertex_count;
+} cz_shape_def;
+
+typedef struct cz_contact_point {
+    double a[3]; /* on the first body, in the world frame */
+    double b[3]; /* on the second */
+    double distance;
+} cz_contact_point;
+
+/* How two shapes lie to each other. */
+typedef struct cz_contact {
+    double distance;  /* the least over the pair; negative for depth */
+    double normal[3]; /* unit, from a to b */
+    double tolerance; /* the accuracy promised for `distance`; a smaller depth is touching */
+    uint32_t point_count;
+    bool converged; /* false: the best answer found, which may be outside the tolerance */
+    cz_contact_point points[CZ_MAX_POINTS]; /* the first has the least distance */
+} cz_contact;
+
+#endif

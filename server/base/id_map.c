@@ -1,0 +1,76 @@
+#include "server/base/id_map.h"
+
+#include "server/base/memory.h"
+
+enum {
+    FIRST_CAPACITY = 16
+};
+
+/* The entry that holds the key, or the empty one where it belongs. */
+static cz_id_entry *probe(const cz_id_map *map, uint64_t key)
+{
+    size_t at = cz_id_map_home(map, key);
+    while (map->entries[at].key && map->entries[at].key != key) {
+        at = (at + 1) & (map->capacity - 1);
+    }
+    return &map->entries[at];
+}
+
+bool cz_id_map_reserve(cz_id_map *map, size_t count)
+{
+    if (count <= map->capacity / 2) {
+        return true;
+    }
+    cz_id_map grown = {.count = map->count, .capacity = CZ_MAX(map->capacity, FIRST_CAPACITY)};
+    while (count > grown.capacity / 2) {
+        grown.capacity *= 2;
+    }
+    grown.entries = cz_allocate(grown.capacity, sizeof *grown.entries);
+    if (!grown.entries) {
+        return false;
+    }
+    for (size_t i = 0; i < map->capacity; i++) {
+        if (map->entries[i].key) {
+            *probe(&grown, map->entries[i].key) = map->entries[i];
+        }
+    }
+    cz_free(map->entries);
+    *map = grown;
+    return true;
+}
+
+bool cz_id_map_put(cz_id_map *map, uint64_t key, uint32_t index)
+{
+    if (cz_id_map_get(map, key) == CZ_NONE && !cz_id_map_reserve(map, map->count + 1)) {
+        return false;
+    }
+    cz_id_entry *entry = probe(map, key);
+    map->count += entry->key == 0;
+    *entry = (cz_id_entry){key, index};
+    return true;
+}
+
+/* Closes the gap by moving later entries back (Knuth's algorithm 6.4R), so there are no tombstones. */
+void cz_id_map_remove(cz_id_map *map, uint64_t key)
+{
+    if (cz_id_map_get(map, key) == CZ_NONE) {
+        return;
+    }
+    size_t mask = map->capacity - 1;
+    size_t gap = (size_t)(probe(map, key) - map->entries);
+    for (size_t at = (gap + 1) & mask; map->entries[at].key; at = (at + 1) & mask) {
+        size_t home = cz_id_map_home(map, map->entries[at].key);
+        if (((at - home) & mask) >= ((at - gap) & mask)) {
+            map->entries[gap] = map->entries[at];
+            gap = at;
+        }
+    }
+    map->entries[gap].key = 0;
+    map->count--;
+}
+
+void cz_id_map_free(cz_id_map *map)
+{
+    cz_free(map->entries);
+    *map = (cz_id_map){0};
+}

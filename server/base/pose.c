@@ -1,0 +1,71 @@
+#include "server/base/pose.h"
+
+#include <float.h>
+
+#include "server/base/vec3.h"
+
+/* How far from 1 rounding can leave the squared length of a quaternion that has just been normalised. */
+#define UNIT_SLACK (4 * DBL_EPSILON)
+
+/* Up to this angle, in radians, the first term that the series below leave out is under 1e-18. */
+#define SERIES_REACH 0.25
+
+void cz_quaternion_normalize(double *quaternion)
+{
+    double *q = quaternion;
+    double squared = q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3];
+    if (fabs(squared - 1) > UNIT_SLACK) {
+        double length = sqrt(squared);
+        for (int i = 0; i < 4; i++) {
+            q[i] /= length;
+        }
+    }
+}
+
+/* Taylor series and angle doubling, because libm's last bit differs from one version to the next. */
+static void sine_and_cosine(double angle, double *sine, double *cosine)
+{
+    if (angle > M_PI) {
+        angle = fmod(angle, 2 * M_PI); /* exact, so the same everywhere */
+    }
+    int doublings = 0;
+    while (angle > SERIES_REACH) {
+        angle /= 2;
+        doublings++;
+    }
+    double s = 1;
+    double c = 1;
+    for (int power = 12; power > 0; power -= 2) {
+        s = 1 - s * (angle * angle) * (1.0 / (power * (power + 1)));
+        c = 1 - c * (angle * angle) * (1.0 / (power * (power - 1)));
+    }
+    s *= angle;
+    for (; doublings > 0; doublings--) {
+        double doubled = 2 * s * c;
+        c = (c - s) * (c + s);
+        s = doubled;
+    }
+    *sine = s;
+    *cosine = c;
+}
+
+void cz_pose_advance(cz_pose *pose, const double *velocity, const double *angular_velocity, double time)
+{
+    cz_vec3_store(pose->position, cz_add_scaled(cz_vec3_load(pose->position), cz_vec3_load(velocity), time));
+
+    cz_vec3 spin = cz_vec3_load(angular_velocity);
+    double rate = cz_length(spin);
+    if (rate == 0) {
+        return;
+    }
+    double sine = 0;
+    double cosine = 0;
+    sine_and_cosine(rate * time / 2, &sine, &cosine);
+    cz_vec3 turn = cz_scale(spin, sine / rate);
+    cz_vec3 old = cz_vec3_load(pose->orientation);
+    double old_w = pose->orientation[3];
+    cz_vec3_store(pose->orientation,
+                  cz_add(cz_add_scaled(cz_scale(old, cosine), turn, old_w), cz_cross(turn, old)));
+    pose->orientation[3] = cosine * old_w - cz_dot(turn, old);
+    cz_quaternion_normalize(pose->orientation);
+}

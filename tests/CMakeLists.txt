@@ -1,0 +1,23 @@
+pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+
+set(COLLIZONE_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH "Outside data that some tests read")
+
+cz_part(cz_test_main SOURCES support/main.c LINK PkgConfig::CHECK cz_base)
+target_compile_definitions(cz_test_main PUBLIC
+  CZ_SHARED_DIR="${COLLIZONE_SHARED_DIR}" CZ_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# cz_test(NAME SOURCES file... [LINK target...]): a Check program; its sources define cz_test_suite().
+function(cz_test name)
+  cmake_parse_arguments(TEST "" "" "SOURCES;LINK" ${ARGN})
+  add_executable(test_${name} ${TEST_SOURCES})
+  target_link_libraries(test_${name} PRIVATE cz_test_main ${TEST_LINK})
+  set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+endfunction()
+
+foreach(group unit/base unit/convex unit/broad unit/proto unit/text unit/scene unit/net unit/library sim system)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${group}/CMakeLists.txt)
+    add_subdirectory(${group})
+  endif()
+endforeach()

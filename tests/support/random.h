@@ -1,0 +1,46 @@
+/* Seeded random numbers for tests and benchmarks: SplitMix64 (Steele, Lea and Flood, 2014). */
+#ifndef CZ_TESTS_SUPPORT_RANDOM_H
+#define CZ_TESTS_SUPPORT_RANDOM_H
+
+#include <math.h>
+#include <stdint.h>
+
+typedef struct cz_random {
+    uint64_t state;
+} cz_random;
+
+static inline uint64_t cz_random_bits(cz_random *random)
+{
+    uint64_t bits = random->state += 0x9e3779b97f4a7c15U;
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
+    return bits ^ (bits >> 31);
+}
+
+static inline uint32_t cz_random_below(cz_random *random, uint32_t limit)
+{
+    return (uint32_t)(((cz_random_bits(random) >> 32) * limit) >> 32);
+}
+
+static inline double cz_random_between(cz_random *random, double low, double high)
+{
+    return low + (high - low) * ((double)(cz_random_bits(random) >> 11) / 9007199254740992.0);
+}
+
+/* A uniform unit vector: 3 dimensions for a direction, 4 for an orientation. */
+static inline void cz_random_unit(cz_random *random, double *vector, int dimensions)
+{
+    double squared = 0;
+    while (squared < 0.01 || squared > 1) {
+        squared = 0;
+        for (int i = 0; i < dimensions; i++) {
+            vector[i] = cz_random_between(random, -1, 1);
+            squared += vector[i] * vector[i];
+        }
+    }
+    for (int i = 0; i < dimensions; i++) {
+        vector[i] /= sqrt(squared);
+    }
+}
+
+#endif
