@@ -1,0 +1,92 @@
+/* Results, read a column at a time. Their arrays last until they are freed, and outlive the service. */
+#ifndef COLLIZONE_RESULTS_H
+#define COLLIZONE_RESULTS_H
+
+#include <collizone/types.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The contacts of one tick, a row for each pair in order of (a, b), or the answers to a batch of queries. */
+typedef struct cz_report cz_report;
+
+/* In cz_report_flags: the row holds the best answer found, which may be outside its tolerance. */
+#define CZ_CONTACT_NOT_CONVERGED 1U
+
+CZ_API uint64_t cz_report_tick(const cz_report *report);
+CZ_API size_t cz_report_count(const cz_report *report);
+
+/* The bodies, with a < b, and a cz_event for each row. NULL in the answers to queries. */
+CZ_API const cz_id *cz_report_a(const cz_report *report);
+CZ_API const cz_id *cz_report_b(const cz_report *report);
+CZ_API const uint32_t *cz_report_events(const cz_report *report);
+
+/* As in cz_contact, with three numbers for each normal. An end row has an infinite distance and no points. */
+CZ_API const double *cz_report_distances(const cz_report *report);
+CZ_API const double *cz_report_normals(const cz_report *report);
+CZ_API const double *cz_report_tolerances(const cz_report *report);
+CZ_API const uint32_t *cz_report_flags(const cz_report *report);
+
+/* Row i has the points from starts[i] up to, but not including, starts[i + 1]. */
+CZ_API const uint32_t *cz_report_point_starts(const cz_report *report);
+CZ_API const cz_contact_point *cz_report_points(const cz_report *report);
+
+/* Edits that were scheduled ahead for this tick and no longer made sense when it came. */
+CZ_API size_t cz_report_refusal_count(const cz_report *report);
+CZ_API cz_status cz_report_refusal(const cz_report *report, size_t index, cz_error *error);
+
+CZ_API void cz_report_free(cz_report *report);
+
+/* A world's bodies in order of id, as they stand before cz_bodies_tick runs. */
+typedef struct cz_bodies cz_bodies;
+
+CZ_API uint64_t cz_bodies_tick(const cz_bodies *bodies);
+CZ_API size_t cz_bodies_count(const cz_bodies *bodies);
+CZ_API const cz_id *cz_bodies_ids(const cz_bodies *bodies);
+CZ_API const char *const *cz_bodies_names(const cz_bodies *bodies); /* "" for none */
+CZ_API const cz_id *cz_bodies_shapes(const cz_bodies *bodies);
+CZ_API const uint32_t *cz_bodies_motions(const cz_bodies *bodies); /* cz_motion */
+CZ_API const double *cz_bodies_positions(const cz_bodies *bodies);
+CZ_API const double *cz_bodies_orientations(const cz_bodies *bodies);
+CZ_API const double *cz_bodies_velocities(const cz_bodies *bodies);
+CZ_API const double *cz_bodies_angular_velocities(const cz_bodies *bodies);
+CZ_API const double *cz_bodies_margins(const cz_bodies *bodies);
+CZ_API const uint64_t *cz_bodies_layers(const cz_bodies *bodies);
+CZ_API const uint64_t *cz_bodies_masks(const cz_bodies *bodies);
+CZ_API void cz_bodies_free(cz_bodies *bodies);
+
+/* A service's workers and worlds. The library owns these structs, and may add fields at their ends. */
+typedef struct cz_overview cz_overview;
+
+typedef struct cz_worker_info {
+    uint32_t id;
+    const char *address; /* where its peers reach it; "" in an embedded service */
+    const char *simd;    /* "avx2" or "portable" */
+    uint64_t bodies;     /* the moving ones that it holds, over all worlds */
+    uint64_t zones;
+    uint64_t pairs; /* whose bounds overlap and whose lead it holds */
+} cz_worker_info;
+
+typedef struct cz_world_info {
+    const char *name;
+    uint64_t tick; /* the next to run */
+    uint64_t bodies;
+    uint64_t contacts;
+    uint32_t workers;
+    uint32_t drivers;
+    double zone_size;    /* 0 until it has been chosen */
+    const char *failure; /* why it stopped, or NULL */
+} cz_world_info;
+
+CZ_API size_t cz_overview_worker_count(const cz_overview *overview);
+CZ_API const cz_worker_info *cz_overview_worker(const cz_overview *overview, size_t index);
+CZ_API size_t cz_overview_world_count(const cz_overview *overview);
+CZ_API const cz_world_info *cz_overview_world(const cz_overview *overview, size_t index);
+CZ_API void cz_overview_free(cz_overview *overview);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,55 @@
+/* A service, inside this process or elsewhere. Several threads may use one at once. */
+#ifndef COLLIZONE_SERVICE_H
+#define COLLIZONE_SERVICE_H
+
+#include <collizone/results.h>
+#include <collizone/types.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct cz_service cz_service;
+
+typedef struct cz_service_def {
+    size_t struct_size;
+    const char *url;  /* such as "tcp://127.0.0.1:7460"; NULL, the default, embeds a service */
+    uint32_t workers; /* threads of an embedded service; 0, the default, is one a core */
+    double timeout;   /* seconds that a call waits for its answer; 60 by default, and may be INFINITY */
+} cz_service_def;
+
+/* One query of a batch. */
+typedef struct cz_pair_def {
+    size_t struct_size;
+    uint32_t shape_a, shape_b; /* indices into the batch's shapes */
+    cz_pose pose_a, pose_b;
+} cz_pair_def;
+
+/* The library's version, such as "1.2.0". */
+CZ_API const char *cz_version(void);
+
+CZ_API void cz_service_def_init(cz_service_def *def, size_t size);
+CZ_API void cz_pair_def_init(cz_pair_def *def, size_t size);
+
+/* A NULL definition takes the defaults. */
+CZ_API cz_status cz_service_open(const cz_service_def *def, cz_service **service, cz_error *error);
+
+/* Close its worlds first. */
+CZ_API void cz_service_close(cz_service *service);
+
+/* Shares the pairs out among the workers. The answers have a row for each pair, in the same order.
+ * A stride is the distance in bytes from one definition to the next. */
+CZ_API cz_status cz_service_query(cz_service *service, const cz_shape_def *shapes, size_t shape_count,
+                                  size_t shape_stride, const cz_pair_def *pairs, size_t pair_count,
+                                  size_t pair_stride, cz_report **answers, cz_error *error);
+
+CZ_API cz_status cz_service_overview(cz_service *service, cz_overview **overview, cz_error *error);
+
+/* Deletes a world, whoever made it. Its clients' later calls fail with CZ_ERROR_NOT_FOUND. */
+CZ_API cz_status cz_service_delete_world(cz_service *service, const char *name, cz_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

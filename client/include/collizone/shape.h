@@ -1,0 +1,31 @@
+/* Pair queries that need no service. Any number of threads may use the same shapes at once. */
+#ifndef COLLIZONE_SHAPE_H
+#define COLLIZONE_SHAPE_H
+
+#include <collizone/types.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct cz_shape cz_shape;
+
+/* `size` is sizeof *def, here and in every other init call. */
+CZ_API void cz_shape_def_init(cz_shape_def *def, size_t size);
+
+/* Whether a shape or a pose would be accepted. A quaternion need not be unit: it is normalised on use. */
+CZ_API cz_status cz_shape_def_check(const cz_shape_def *def, cz_error *error);
+CZ_API cz_status cz_pose_check(const cz_pose *pose, cz_error *error);
+
+CZ_API cz_status cz_shape_create(const cz_shape_def *def, cz_shape **shape, cz_error *error);
+CZ_API void cz_shape_free(cz_shape *shape);
+
+/* The signed distance, normal and closest or deepest points of two shapes, however far apart. */
+CZ_API cz_status cz_shape_contact(const cz_shape *a, const cz_pose *pose_a, const cz_shape *b,
+                                  const cz_pose *pose_b, cz_contact *contact, cz_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,142 @@
+/* Worlds, their shapes and bodies, and their ticks. One thread at a time may use a cz_world. */
+#ifndef COLLIZONE_WORLD_H
+#define COLLIZONE_WORLD_H
+
+#include <collizone/results.h>
+#include <collizone/service.h>
+#include <collizone/types.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct cz_world cz_world;
+
+typedef struct cz_world_def {
+    size_t struct_size;
+    const char *name; /* unique in the service; "world" by default */
+    double dt;        /* seconds a tick; 0.01 */
+    double margin;    /* pairs up to this far apart are reported; 0 */
+    double zone_size; /* 0, the default, chooses it from the bodies. It never changes the answer */
+    uint32_t drivers; /* how many drivers tick 0 waits for; 1 */
+    bool spread;      /* use every worker, however small the world */
+    bool driver;      /* whether this client is a driver, whom every tick waits for; true */
+    bool keep;        /* whether the world outlives this client */
+} cz_world_def;
+
+typedef struct cz_join_def {
+    size_t struct_size;
+    const char *name;
+    bool driver; /* true */
+    bool keep;   /* whether this client's bodies stay when it goes */
+} cz_join_def;
+
+/* A pair is reported only if each body's mask has a bit of the other's layers. */
+#define CZ_LAYER_DEFAULT UINT64_C(1)
+#define CZ_ALL_LAYERS UINT64_MAX
+
+typedef struct cz_body_def {
+    size_t struct_size;
+    cz_id id;         /* 0, the default, leaves it to the service */
+    const char *name; /* unique in the world, or NULL */
+    cz_id shape;
+    cz_motion motion; /* kinematic */
+    cz_pose pose;
+    double velocity[3];
+    double angular_velocity[3]; /* world frame, radians a second, about the body's origin */
+    double margin;              /* a pair uses the largest of its bodies' and the world's */
+    uint64_t layers;            /* CZ_LAYER_DEFAULT */
+    uint64_t mask;              /* CZ_ALL_LAYERS */
+} cz_body_def;
+
+/* Which fields cz_bodies_change takes from its definitions. */
+#define CZ_CHANGE_SHAPE 0x01U
+#define CZ_CHANGE_MOTION 0x02U
+#define CZ_CHANGE_POSE 0x04U
+#define CZ_CHANGE_VELOCITIES 0x08U
+#define CZ_CHANGE_MARGIN 0x10U
+#define CZ_CHANGE_FILTER 0x20U /* layers and mask */
+
+/* Columns with a row for each body. What a NULL column would set is left as it is. */
+typedef struct cz_move_def {
+    size_t struct_size;
+    size_t count;
+    const cz_id *ids;
+    const double *positions;          /* 3 a body */
+    const double *orientations;       /* 4 */
+    const double *velocities;         /* 3 */
+    const double *angular_velocities; /* 3 */
+} cz_move_def;
+
+CZ_API void cz_world_def_init(cz_world_def *def, size_t size);
+CZ_API void cz_join_def_init(cz_join_def *def, size_t size);
+CZ_API void cz_body_def_init(cz_body_def *def, size_t size);
+CZ_API void cz_move_def_init(cz_move_def *def, size_t size);
+
+/* A NULL definition takes the defaults. */
+CZ_API cz_status cz_world_create(cz_service *service, const cz_world_def *def, cz_world **world,
+                                 cz_error *error);
+CZ_API cz_status cz_world_join(cz_service *service, const cz_join_def *def, cz_world **world,
+                               cz_error *error);
+
+/* Leaves the world. Unless `keep` was set, a world that this client created is deleted, and in one that it
+ * joined its bodies are removed. Bodies that are kept have no owner, and any client may edit them. */
+CZ_API void cz_world_close(cz_world *world);
+
+/* The settings that the world was created with, which last as long as the handle. */
+CZ_API const cz_world_def *cz_world_settings(const cz_world *world);
+
+/* The tick that this client's next step asks for. */
+CZ_API uint64_t cz_world_tick(const cz_world *world);
+
+/* The bit of a named layer, the same for every client. A world has up to 64, and the first is "default". */
+CZ_API cz_status cz_world_layer(cz_world *world, const char *name, uint64_t *bit, cz_error *error);
+
+/* Shapes never change, and any number of bodies may share one. `ids` receives one for each. */
+CZ_API cz_status cz_shapes_add(cz_world *world, const cz_shape_def *defs, size_t count, size_t stride,
+                               cz_id *ids, cz_error *error);
+
+/* Refused while a body has one of them. */
+CZ_API cz_status cz_shapes_remove(cz_world *world, const cz_id *ids, size_t count, cz_error *error);
+
+/* Edits. Each is taken whole or not at all, and is applied at the start of a tick, in the order sent. */
+
+/* `ids` may be NULL. */
+CZ_API cz_status cz_bodies_add(cz_world *world, const cz_body_def *defs, size_t count, size_t stride,
+                               cz_id *ids, cz_error *error);
+
+/* `fields` is a set of CZ_CHANGE_ bits. This is also the way to put a static body elsewhere. */
+CZ_API cz_status cz_bodies_change(cz_world *world, const cz_body_def *defs, size_t count, size_t stride,
+                                  uint32_t fields, cz_error *error);
+
+CZ_API cz_status cz_bodies_move(cz_world *world, const cz_move_def *moves, cz_error *error);
+CZ_API cz_status cz_bodies_remove(cz_world *world, const cz_id *ids, size_t count, cz_error *error);
+
+/* Stops reporting pairs, or starts again. `ids` has two for each pair. Removing a body forgets its pairs. */
+CZ_API cz_status cz_pairs_ignore(cz_world *world, const cz_id *ids, size_t pair_count, cz_error *error);
+CZ_API cz_status cz_pairs_heed(cz_world *world, const cz_id *ids, size_t pair_count, cz_error *error);
+
+/* Names the tick for the edits that follow; CZ_NEXT_TICK at first. A past tick is refused. An edit for a
+ * later tick is checked against the world when that tick comes: see cz_report_refusal. */
+CZ_API void cz_world_schedule(cz_world *world, uint64_t tick);
+
+/* The tick on which the last edit landed. */
+CZ_API uint64_t cz_world_landed(const cz_world *world);
+
+/* Runs a tick, once every driver has asked for it: applies the edits, finds the contacts, and moves the
+ * bodies by dt. `report` may be NULL. After CZ_ERROR_TIMEOUT, calling again waits for the same tick. */
+CZ_API cz_status cz_world_step(cz_world *world, cz_report **report, cz_error *error);
+
+/* The same in two halves. `timeout` is in seconds, and 0 only looks. Edits in between land on the tick
+ * after. */
+CZ_API cz_status cz_world_step_start(cz_world *world, cz_error *error);
+CZ_API cz_status cz_world_step_finish(cz_world *world, double timeout, cz_report **report, cz_error *error);
+
+/* Every body, with the edits for the next tick applied. */
+CZ_API cz_status cz_bodies_read(cz_world *world, cz_bodies **bodies, cz_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

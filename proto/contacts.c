@@ -1,0 +1,55 @@
+#include "proto/contacts.h"
+
+#include <math.h>
+
+cz_pb_contacts *cz_contacts_create(cz_message *message, size_t rows, size_t points)
+{
+    cz_pb_contacts *table = CZ_PART(message, contacts);
+    bool made = table && CZ_ROOM(message, table, a, rows) && CZ_ROOM(message, table, b, rows) &&
+                CZ_ROOM(message, table, events, rows) && CZ_ROOM(message, table, distances, rows) &&
+                CZ_ROOM(message, table, normals, 3 * rows) && CZ_ROOM(message, table, tolerances, rows) &&
+                CZ_ROOM(message, table, flags, rows) && CZ_ROOM(message, table, point_starts, rows + 1) &&
+                CZ_ROOM(message, table, points, points * CZ_VALUES_PER_POINT);
+    if (!made) {
+        return NULL;
+    }
+    CZ_PUT(table, point_starts, 0);
+    return table;
+}
+
+void cz_contacts_put(cz_pb_contacts *table, const cz_contact *contact)
+{
+    CZ_PUT(table, distances, contact->distance);
+    CZ_PUT_ALL(table, normals, contact->normal, 3);
+    CZ_PUT(table, tolerances, contact->tolerance);
+    CZ_PUT(table, flags, contact->converged ? 0 : CZ_FLAG_NOT_CONVERGED);
+    for (uint32_t i = 0; i < contact->point_count; i++) {
+        CZ_PUT_ALL(table, points, &contact->points[i], CZ_VALUES_PER_POINT);
+    }
+    CZ_PUT(table, point_starts, (uint32_t)cz_contacts_points(table));
+}
+
+void cz_contacts_put_rows(cz_pb_contacts *table, const cz_pb_contacts *from, size_t first, size_t count)
+{
+    if (count == 0) {
+        return;
+    }
+    CZ_PUT_ALL(table, distances, from->distances + first, count);
+    CZ_PUT_ALL(table, normals, from->normals + 3 * first, 3 * count);
+    CZ_PUT_ALL(table, tolerances, from->tolerances + first, count);
+    CZ_PUT_ALL(table, flags, from->flags + first, count);
+    const uint32_t *starts = from->point_starts + first;
+    uint32_t shift = (uint32_t)cz_contacts_points(table) - starts[0];
+    for (size_t i = 1; i <= count; i++) {
+        CZ_PUT(table, point_starts, starts[i] + shift);
+    }
+    if (starts[count] > starts[0]) {
+        CZ_PUT_ALL(table, points, from->points + (size_t)starts[0] * CZ_VALUES_PER_POINT,
+                   (size_t)(starts[count] - starts[0]) * CZ_VALUES_PER_POINT);
+    }
+}
+
+void cz_contacts_put_nothing(cz_pb_contacts *table)
+{
+    cz_contacts_put(table, &(cz_contact){.distance = INFINITY, .converged = true});
+}

@@ -1,0 +1,25 @@
+/* Writing the Contacts table. */
+#ifndef CZ_PROTO_CONTACTS_H
+#define CZ_PROTO_CONTACTS_H
+
+#include "proto/message.h"
+
+enum {
+    CZ_VALUES_PER_POINT = sizeof(cz_contact_point) / sizeof(double),
+    CZ_FLAG_NOT_CONVERGED = 1
+};
+
+/* An empty table with room in every column. NULL when memory has run out. */
+cz_pb_contacts *cz_contacts_create(cz_message *message, size_t rows, size_t points);
+
+/* These append geometry. The caller appends to a, b and events where the table has them. */
+void cz_contacts_put(cz_pb_contacts *table, const cz_contact *contact);
+void cz_contacts_put_rows(cz_pb_contacts *table, const cz_pb_contacts *from, size_t first, size_t count);
+void cz_contacts_put_nothing(cz_pb_contacts *table);
+
+static inline size_t cz_contacts_points(const cz_pb_contacts *table)
+{
+    return table->n_points / CZ_VALUES_PER_POINT;
+}
+
+#endif

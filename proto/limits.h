@@ -1,0 +1,22 @@
+/* What a service accepts. docs/limits.md has the same figures for users. */
+#ifndef CZ_PROTO_LIMITS_H
+#define CZ_PROTO_LIMITS_H
+
+enum {
+    CZ_MAX_NAME_BYTES = 255,
+    CZ_MAX_LAYERS = 64,
+    CZ_MAX_VERTICES = 4 * 1000 * 1000, /* in one shape */
+    CZ_MAX_SHAPES = 16 * 1000 * 1000,  /* in one world */
+    CZ_MAX_BODIES = 16 * 1000 * 1000,  /* in one world, and rows in one batch */
+    CZ_MAX_PAIRS = 20 * 1000 * 1000,   /* overlapping bounds of one world on one worker */
+    CZ_MAX_SCHEDULED_EDITS = 100 * 1000,
+    CZ_MAX_WORLDS = 4096,
+    CZ_MAX_SESSIONS = 4096,
+    CZ_MAX_OPEN_REQUESTS = 64, /* unacknowledged, in one session */
+    CZ_MAX_WORKERS = 1024
+};
+
+/* How long a session outlives its connection: many redials, yet a killed client's world soon goes. */
+#define CZ_SESSION_GRACE_SECONDS 3.0
+
+#endif

@@ -1,0 +1,72 @@
+/* Short names for the generated messages. */
+#ifndef CZ_PROTO_SCHEMA_H
+#define CZ_PROTO_SCHEMA_H
+
+#include "proto/client.pb-c.h"
+#include "proto/cluster.pb-c.h"
+
+#define CZ_PROTOCOL_VERSION 1
+
+/* Declares the type cz_pb_NAME, and what CZ_PART and cz_message_create need to make one. */
+#define CZ_SCHEMA(name, Type, generated)                                                                     \
+    typedef Collizone__V1__##Type cz_pb_##name;                                                              \
+    __attribute__((unused)) static const ProtobufCMessageDescriptor *const cz_pb_##name##_type =             \
+        &collizone__v1__##generated##__descriptor
+
+CZ_SCHEMA(request, Request, request);
+CZ_SCHEMA(reply, Reply, reply);
+CZ_SCHEMA(nothing, Nothing, nothing);
+CZ_SCHEMA(ids, Ids, ids);
+CZ_SCHEMA(names, Names, names);
+CZ_SCHEMA(error, Error, error);
+CZ_SCHEMA(hello, Hello, hello);
+CZ_SCHEMA(welcome, Welcome, welcome);
+CZ_SCHEMA(world_settings, WorldSettings, world_settings);
+CZ_SCHEMA(create_world, CreateWorld, create_world);
+CZ_SCHEMA(join_world, JoinWorld, join_world);
+CZ_SCHEMA(membership, Membership, membership);
+CZ_SCHEMA(shape, Shape, shape);
+CZ_SCHEMA(shapes, Shapes, shapes);
+CZ_SCHEMA(bodies, Bodies, bodies);
+CZ_SCHEMA(edit, Edit, edit);
+CZ_SCHEMA(landed, Landed, landed);
+CZ_SCHEMA(snapshot, Snapshot, snapshot);
+CZ_SCHEMA(step, Step, step);
+CZ_SCHEMA(contacts, Contacts, contacts);
+CZ_SCHEMA(report, Report, report);
+CZ_SCHEMA(query, Query, query);
+CZ_SCHEMA(overview, Overview, overview);
+CZ_SCHEMA(overview_worker, Overview__Worker, overview__worker);
+CZ_SCHEMA(overview_world, Overview__World, overview__world);
+CZ_SCHEMA(note, Note, note);
+CZ_SCHEMA(open, Open, open);
+CZ_SCHEMA(new_shapes, NewShapes, new_shapes);
+CZ_SCHEMA(command, Command, command);
+CZ_SCHEMA(state, State, state);
+CZ_SCHEMA(inner, State__Inner, state__inner);
+CZ_SCHEMA(pairs, State__Pairs, state__pairs);
+CZ_SCHEMA(exchange, Exchange, exchange);
+CZ_SCHEMA(bounds, Exchange__Bounds, exchange__bounds);
+CZ_SCHEMA(poses, Exchange__Poses, exchange__poses);
+CZ_SCHEMA(findings, Findings, findings);
+
+typedef Collizone__V1__Motion cz_pb_motion;
+typedef Collizone__V1__Contacts__Event cz_pb_event;
+typedef Collizone__V1__Command__Action cz_pb_action;
+typedef Collizone__V1__Exchange__Phase cz_pb_phase;
+typedef Collizone__V1__Request__BodyCase cz_pb_request_case;
+typedef Collizone__V1__Reply__BodyCase cz_pb_reply_case;
+typedef Collizone__V1__Note__BodyCase cz_pb_note_case;
+typedef Collizone__V1__Edit__ActionCase cz_pb_edit_case;
+
+#define CZ_REQUEST(name) COLLIZONE__V1__REQUEST__BODY_##name
+#define CZ_REPLY(name) COLLIZONE__V1__REPLY__BODY_##name
+#define CZ_NOTE(name) COLLIZONE__V1__NOTE__BODY_##name
+#define CZ_EDIT(name) COLLIZONE__V1__EDIT__ACTION_##name
+#define CZ_ACTION(name) COLLIZONE__V1__COMMAND__ACTION__##name
+#define CZ_PHASE(name) COLLIZONE__V1__EXCHANGE__PHASE__##name
+
+/* Sets an optional scalar, which is not sent without its `has_` flag. */
+#define CZ_SET(part, field, value) ((part)->has_##field = 1, (part)->field = (value))
+
+#endif

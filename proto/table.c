@@ -1,0 +1,91 @@
+#include "proto/table.h"
+
+#include <string.h>
+
+static size_t *count_of(const ProtobufCMessage *table, unsigned column)
+{
+    return (size_t *)((char *)table + table->descriptor->fields[column].quantifier_offset);
+}
+
+static char **values_of(const ProtobufCMessage *table, unsigned column)
+{
+    return (char **)((char *)table + table->descriptor->fields[column].offset);
+}
+
+static size_t value_size(ProtobufCType type)
+{
+    switch (type) {
+    case PROTOBUF_C_TYPE_STRING:
+        return sizeof(char *);
+    case PROTOBUF_C_TYPE_UINT64:
+    case PROTOBUF_C_TYPE_INT64:
+    case PROTOBUF_C_TYPE_SINT64:
+    case PROTOBUF_C_TYPE_FIXED64:
+    case PROTOBUF_C_TYPE_SFIXED64:
+    case PROTOBUF_C_TYPE_DOUBLE:
+        return sizeof(uint64_t);
+    default:
+        return sizeof(uint32_t);
+    }
+}
+
+static size_t width_of(const ProtobufCMessage *table, unsigned column)
+{
+    size_t rows = cz_table_rows(table);
+    return rows ? *count_of(table, column) / rows : 0;
+}
+
+size_t cz_table_rows(const ProtobufCMessage *table)
+{
+    return *count_of(table, 0);
+}
+
+const uint64_t *cz_table_ids(const ProtobufCMessage *table)
+{
+    return (const uint64_t *)*values_of(table, 0);
+}
+
+bool cz_table_is_whole(const ProtobufCMessage *table)
+{
+    for (unsigned column = 0; column < table->descriptor->n_fields; column++) {
+        if (*count_of(table, column) != width_of(table, column) * cz_table_rows(table)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool cz_table_matches(const ProtobufCMessage *table, const ProtobufCMessage *other)
+{
+    for (unsigned column = 0; column < table->descriptor->n_fields; column++) {
+        if (width_of(table, column) != width_of(other, column)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void *cz_table_gather(cz_message *message, const ProtobufCMessage *const *tables, const cz_row *rows,
+                      size_t count)
+{
+    const ProtobufCMessageDescriptor *type = tables[0]->descriptor;
+    ProtobufCMessage *gathered = cz_message_part(message, type);
+    for (unsigned column = 0; gathered && count && column < type->n_fields; column++) {
+        size_t width = width_of(tables[rows[0].table], column);
+        size_t bytes = width * value_size(type->fields[column].type);
+        if (bytes == 0) {
+            continue;
+        }
+        char *values = cz_arena_take(&message->arena, count, bytes);
+        if (!values) {
+            return NULL;
+        }
+        for (size_t i = 0; i < count; i++) {
+            memcpy(values + i * bytes, *values_of(tables[rows[i].table], column) + rows[i].row * bytes,
+                   bytes);
+        }
+        *values_of(gathered, column) = values;
+        *count_of(gathered, column) = count * width;
+    }
+    return gathered;
+}

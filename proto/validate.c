@@ -1,0 +1,414 @@
+/* What clients send. The messages here are read by people, so they name the value and what was expected. */
+#include "proto/validate.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "proto/limits.h"
+
+/* Below this length a quaternion is a mistake, or rounding noise, and not a rotation to be normalised. */
+#define SHORTEST_QUATERNION 1e-6
+
+/* The bytes of the UTF-8 character at `text` (RFC 3629), or 0 if there is none. */
+static size_t character_length(const unsigned char *text)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    size_t length = (size_t)__builtin_clz(~((uint32_t)text[0] << 24));
+    if (length == 0) {
+        return 1;
+    }
+    if (length == 1 || length > 4) {
+        return 0;
+    }
+    uint32_t code = text[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0U) != 0x80U) {
+            return 0;
+        }
+        code = code << 6 | (text[i] & 0x3fU);
+    }
+    return code >= least[length] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? length : 0;
+}
+
+cz_status cz_validate_name(const char *name, const char *what, cz_error *error)
+{
+    if (!name || !name[0]) {
+        return cz_fail(error, CZ_ERROR_INVALID, "%s needs a name", what);
+    }
+    if (strnlen(name, CZ_MAX_NAME_BYTES + 1) > CZ_MAX_NAME_BYTES) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "the name of %s is longer than %d bytes", what,
+                       CZ_MAX_NAME_BYTES);
+    }
+    for (const unsigned char *at = (const unsigned char *)name; *at;) {
+        size_t length = character_length(at);
+        if (length == 0) {
+            return cz_fail(error, CZ_ERROR_INVALID, "the name of %s is not UTF-8", what);
+        }
+        if (at[0] < ' ' || at[0] == 0x7f || (at[0] == 0xc2 && at[1] < 0xa0)) {
+            return cz_fail(error, CZ_ERROR_INVALID, "the name of %s has a control character", what);
+        }
+        at += length;
+    }
+    return CZ_OK;
+}
+
+static inline cz_status check_numbers(const double *values, size_t count, const char *what, cz_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!(fabs(values[i]) <= CZ_MAX_MAGNITUDE)) {
+            if (isnan(values[i])) {
+                return cz_fail(error, CZ_ERROR_INVALID, "%s has a NaN; expected a finite number", what);
+            }
+            return cz_fail(error, CZ_ERROR_INVALID, "%s has %g; expected a finite number of at most %g", what,
+                           values[i], CZ_MAX_MAGNITUDE);
+        }
+    }
+    return CZ_OK;
+}
+
+static cz_status check_not_negative(double value, const char *what, cz_error *error)
+{
+    CZ_TRY(check_numbers(&value, 1, what, error));
+    return value < 0 ? cz_fail(error, CZ_ERROR_INVALID, "%s is negative (%g)", what, value) : CZ_OK;
+}
+
+static cz_status check_size(double value, bool may_be_zero, const char *what, cz_error *error)
+{
+    CZ_TRY(check_not_negative(value, what, error));
+    if (value == 0) {
+        return may_be_zero ? CZ_OK
+                           : cz_fail(error, CZ_ERROR_INVALID, "%s is zero; it must be positive", what);
+    }
+    if (value < CZ_MIN_SIZE) {
+        return cz_fail(error, CZ_ERROR_INVALID, "%s is %g; the least is %g", what, value, CZ_MIN_SIZE);
+    }
+    return CZ_OK;
+}
+
+static inline cz_status check_orientation(const double *q, cz_error *error)
+{
+    CZ_TRY(check_numbers(q, 4, "the orientation", error));
+    if (q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3] < SHORTEST_QUATERNION * SHORTEST_QUATERNION) {
+        return cz_fail(error, CZ_ERROR_INVALID,
+                       "the orientation is a zero quaternion; no rotation is [0, 0, 0, 1], as x y z w");
+    }
+    return CZ_OK;
+}
+
+cz_status cz_validate_pose(const double *position, const double *orientation, cz_error *error)
+{
+    CZ_TRY(check_numbers(position, 3, "the position", error));
+    return check_orientation(orientation, error);
+}
+
+typedef enum need {
+    UNUSED,
+    POSITIVE,
+    OR_ZERO
+} need;
+
+static const struct shape_rule {
+    const char *name;
+    need radius, length, size, radii, vertices;
+} shape_rules[] = {
+    [CZ_SHAPE_SPHERE] = {"a sphere", .radius = OR_ZERO},
+    [CZ_SHAPE_BOX] = {"a box", .size = OR_ZERO},
+    [CZ_SHAPE_CAPSULE] = {"a capsule", .radius = OR_ZERO, .length = OR_ZERO},
+    [CZ_SHAPE_CYLINDER] = {"a cylinder", .radius = POSITIVE, .length = OR_ZERO},
+    [CZ_SHAPE_CONE] = {"a cone", .radius = POSITIVE, .length = POSITIVE},
+    [CZ_SHAPE_ELLIPSOID] = {"an ellipsoid", .radii = POSITIVE},
+    [CZ_SHAPE_PLANE] = {.name = "a plane"},
+    [CZ_SHAPE_CONVEX] = {"a convex shape", .vertices = OR_ZERO},
+};
+
+static cz_status check_presence(const char *shape, const char *field, need rule, size_t count,
+                                cz_error *error)
+{
+    if ((rule != UNUSED) == (count != 0)) {
+        return CZ_OK;
+    }
+    return cz_fail(error, CZ_ERROR_INVALID, count ? "%s has no \"%s\"" : "%s needs \"%s\"", shape, field);
+}
+
+static cz_status check_dimension(const char *shape, const char *field, need rule, const double *values,
+                                 size_t count, size_t expected, cz_error *error)
+{
+    CZ_TRY(check_presence(shape, field, rule, count, error));
+    if (count && count != expected) {
+        return cz_fail(error, CZ_ERROR_INVALID, "\"%s\" has %zu numbers; expected %zu", field, count,
+                       expected);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (check_size(values[i], rule == OR_ZERO, field, error) != CZ_OK) {
+            cz_error_prefix(error, "%s's ", shape);
+            return CZ_ERROR_INVALID;
+        }
+    }
+    return CZ_OK;
+}
+
+cz_status cz_validate_shape(const cz_pb_shape *shape, cz_error *error)
+{
+    if (!shape->has_type || shape->type == 0) {
+        return cz_fail(error, CZ_ERROR_INVALID, "the shape needs a type");
+    }
+    if ((unsigned)shape->type >= CZ_COUNT_OF(shape_rules)) {
+        return cz_fail(error, CZ_ERROR_INVALID, "unknown shape type %d", (int)shape->type);
+    }
+    const struct shape_rule *rule = &shape_rules[shape->type];
+    CZ_TRY(
+        check_dimension(rule->name, "radius", rule->radius, &shape->radius, !!shape->has_radius, 1, error));
+    CZ_TRY(
+        check_dimension(rule->name, "length", rule->length, &shape->length, !!shape->has_length, 1, error));
+    CZ_TRY(check_dimension(rule->name, "size", rule->size, shape->size, shape->n_size, 3, error));
+    CZ_TRY(check_dimension(rule->name, "radii", rule->radii, shape->radii, shape->n_radii, 3, error));
+    CZ_TRY(check_presence(rule->name, "vertices", rule->vertices, shape->n_vertices, error));
+    if (shape->n_vertices % 3) {
+        return cz_fail(error, CZ_ERROR_INVALID, "the vertices have %zu numbers; expected 3 for each",
+                       shape->n_vertices);
+    }
+    if (shape->n_vertices / 3 > CZ_MAX_VERTICES) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "the shape has %zu vertices; the limit is %d",
+                       shape->n_vertices / 3, CZ_MAX_VERTICES);
+    }
+    return check_numbers(shape->vertices, shape->n_vertices, "a vertex", error);
+}
+
+/* Passes a row's failure on, with the row named. */
+static cz_status blame(cz_status status, const char *kind, size_t row, cz_error *error)
+{
+    if (status != CZ_OK && error) {
+        cz_error_prefix(error, "%s %zu of the batch: ", kind, row);
+        error->index = (int64_t)row;
+    }
+    return status;
+}
+
+cz_status cz_validate_shapes(cz_pb_shape *const *shapes, size_t count, cz_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        CZ_TRY(blame(cz_validate_shape(shapes[i], error), "shape", i, error));
+    }
+    return CZ_OK;
+}
+
+cz_status cz_validate_settings(const cz_pb_world_settings *settings, cz_error *error)
+{
+    CZ_TRY(cz_validate_name(settings ? settings->name : NULL, "a world", error));
+    CZ_TRY(check_size(settings->dt, false, "dt", error));
+    CZ_TRY(check_not_negative(settings->margin, "the margin", error));
+    CZ_TRY(check_size(settings->zone_size, true, "the zone size", error));
+    if (settings->drivers > CZ_MAX_SESSIONS) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "%" PRIu32 " drivers; the limit is %d", settings->drivers,
+                       CZ_MAX_SESSIONS);
+    }
+    return CZ_OK;
+}
+
+static cz_status check_pair(const cz_pb_query *query, size_t row, cz_error *error)
+{
+    size_t planes = 0;
+    for (size_t side = 2 * row; side < 2 * row + 2; side++) {
+        if (query->pairs[side] >= query->n_shapes) {
+            return cz_fail(error, CZ_ERROR_INVALID, "there is no shape %" PRIu32 " among the %zu given",
+                           query->pairs[side], query->n_shapes);
+        }
+        planes += (cz_shape_type)query->shapes[query->pairs[side]]->type == CZ_SHAPE_PLANE;
+        CZ_TRY(cz_validate_pose(query->poses + 7 * side, query->poses + 7 * side + 3, error));
+    }
+    return planes == 2 ? cz_fail(error, CZ_ERROR_UNSUPPORTED, "two planes have no finite distance") : CZ_OK;
+}
+
+static cz_status check_rows(size_t rows, cz_error *error)
+{
+    if (rows > CZ_MAX_BODIES) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "a batch of %zu; the limit is %d", rows, CZ_MAX_BODIES);
+    }
+    return CZ_OK;
+}
+
+cz_status cz_validate_query(const cz_pb_query *query, cz_error *error)
+{
+    if (query->n_pairs % 2 || query->n_poses != 7 * query->n_pairs) {
+        return cz_fail(error, CZ_ERROR_INVALID, "a query needs 2 shape indices and 14 pose numbers a pair");
+    }
+    CZ_TRY(check_rows(query->n_pairs / 2, error));
+    CZ_TRY(cz_validate_shapes(query->shapes, query->n_shapes, error));
+    for (size_t row = 0; row < query->n_pairs / 2; row++) {
+        CZ_TRY(blame(check_pair(query, row, error), "pair", row, error));
+    }
+    return CZ_OK;
+}
+
+cz_pb_bodies *cz_edit_bodies(const cz_pb_edit *edit)
+{
+    cz_pb_edit_case action = edit->action_case;
+    /* The three share a union. */
+    return action == CZ_EDIT(ADD) || action == CZ_EDIT(CHANGE) || action == CZ_EDIT(MOVE) ? edit->add : NULL;
+}
+
+static cz_status check_ids(const uint64_t *ids, size_t count, size_t per_row, bool may_be_zero,
+                           cz_error *error)
+{
+    CZ_TRY(check_rows(count / per_row, error));
+    for (size_t i = 0; i < count; i++) {
+        if (ids[i] > CZ_ID_MAX || (ids[i] == 0 && !may_be_zero)) {
+            return cz_fail_at(error, CZ_ERROR_INVALID, i / per_row,
+                              "the id %" PRIu64 " is outside 1 to 2^53 - 1", ids[i]);
+        }
+    }
+    return CZ_OK;
+}
+
+static cz_status check_columns(const cz_pb_bodies *bodies, cz_pb_edit_case action, cz_error *error)
+{
+    bool moving = action == CZ_EDIT(MOVE);
+    const struct {
+        const char *name;
+        size_t count, width;
+        bool allowed;
+    } columns[] = {
+        {"names", bodies->n_names, 1, action == CZ_EDIT(ADD)},
+        {"shapes", bodies->n_shapes, 1, !moving},
+        {"motions", bodies->n_motions, 1, !moving},
+        {"positions", bodies->n_positions, 3, true},
+        {"orientations", bodies->n_orientations, 4, true},
+        {"velocities", bodies->n_velocities, 3, true},
+        {"angular_velocities", bodies->n_angular_velocities, 3, true},
+        {"margins", bodies->n_margins, 1, !moving},
+        {"layers", bodies->n_layers, 1, !moving},
+        {"masks", bodies->n_masks, 1, !moving},
+    };
+    for (size_t i = 0; i < CZ_COUNT_OF(columns); i++) {
+        if (columns[i].count && !columns[i].allowed) {
+            return cz_fail(error, CZ_ERROR_INVALID, "this kind of edit cannot set %s", columns[i].name);
+        }
+        if (columns[i].count && columns[i].count != columns[i].width * bodies->n_ids) {
+            return cz_fail(error, CZ_ERROR_INVALID, "%s has %zu values; expected %zu for each of %zu ids",
+                           columns[i].name, columns[i].count, columns[i].width, bodies->n_ids);
+        }
+    }
+    if (action == CZ_EDIT(ADD) && bodies->n_shapes != bodies->n_ids) {
+        return cz_fail(error, CZ_ERROR_INVALID, "a new body needs a shape");
+    }
+    return check_ids(bodies->ids, bodies->n_ids, 1, action == CZ_EDIT(ADD), error);
+}
+
+static cz_status check_id_pairs(const cz_pb_ids *pairs, cz_error *error)
+{
+    if (pairs->n_ids % 2) {
+        return cz_fail(error, CZ_ERROR_INVALID, "pairs need an even number of ids");
+    }
+    for (size_t i = 0; i < pairs->n_ids; i += 2) {
+        if (pairs->ids[i] == pairs->ids[i + 1]) {
+            return cz_fail_at(error, CZ_ERROR_INVALID, i / 2, "body %" PRIu64 " is paired with itself",
+                              pairs->ids[i]);
+        }
+    }
+    return check_ids(pairs->ids, pairs->n_ids, 2, false, error);
+}
+
+cz_status cz_validate_edit_layout(const cz_pb_edit *edit, cz_error *error)
+{
+    switch (edit->action_case) {
+    case CZ_EDIT(ADD):
+    case CZ_EDIT(CHANGE):
+    case CZ_EDIT(MOVE):
+        return check_columns(cz_edit_bodies(edit), edit->action_case, error);
+    case CZ_EDIT(REMOVE):
+        return check_ids(edit->remove->ids, edit->remove->n_ids, 1, false, error);
+    case CZ_EDIT(IGNORE):
+        return check_id_pairs(edit->ignore, error);
+    case CZ_EDIT(HEED):
+        return check_id_pairs(edit->heed, error);
+    default:
+        return cz_fail(error, CZ_ERROR_UNSUPPORTED, "the edit has no action that this service knows");
+    }
+}
+
+static cz_status check_body(const cz_pb_bodies *bodies, size_t row, cz_error *error)
+{
+    if (bodies->n_names && bodies->names[row][0]) {
+        CZ_TRY(cz_validate_name(bodies->names[row], "a body", error));
+    }
+    cz_motion motion = bodies->n_motions ? (cz_motion)bodies->motions[row] : CZ_MOTION_KINEMATIC;
+    if (motion != CZ_MOTION_STATIC && motion != CZ_MOTION_KINEMATIC) {
+        return cz_fail(error, CZ_ERROR_INVALID, "unknown motion %d; expected static or kinematic",
+                       (int)motion);
+    }
+    if (bodies->n_positions) {
+        CZ_TRY(check_numbers(bodies->positions + 3 * row, 3, "the position", error));
+    }
+    if (bodies->n_orientations) {
+        CZ_TRY(check_orientation(bodies->orientations + 4 * row, error));
+    }
+    if (bodies->n_velocities) {
+        CZ_TRY(check_numbers(bodies->velocities + 3 * row, 3, "the velocity", error));
+    }
+    if (bodies->n_angular_velocities) {
+        CZ_TRY(check_numbers(bodies->angular_velocities + 3 * row, 3, "the angular velocity", error));
+    }
+    return bodies->n_margins ? check_not_negative(bodies->margins[row], "the margin", error) : CZ_OK;
+}
+
+static cz_status check_edit(const cz_pb_edit *edit, cz_error *error)
+{
+    CZ_TRY(cz_validate_edit_layout(edit, error));
+    const cz_pb_bodies *bodies = cz_edit_bodies(edit);
+    for (size_t row = 0; bodies && row < bodies->n_ids; row++) {
+        cz_status status = check_body(bodies, row, error);
+        if (status != CZ_OK && error && bodies->ids[row]) {
+            cz_error_prefix(error, "body %" PRIu64 ": ", bodies->ids[row]);
+            error->index = (int64_t)row;
+            return status;
+        }
+        CZ_TRY(blame(status, "body", row, error));
+    }
+    return CZ_OK;
+}
+
+static cz_status check_names(const cz_pb_names *names, const char *what, cz_error *error)
+{
+    for (size_t i = 0; i < names->n_names; i++) {
+        CZ_TRY(cz_validate_name(names->names[i], what, error));
+    }
+    return CZ_OK;
+}
+
+cz_status cz_validate_request(const cz_pb_request *request, cz_error *error)
+{
+    switch (request->body_case) {
+    case CZ_REQUEST(HELLO):
+        if (request->hello->version == 0) {
+            return cz_fail(error, CZ_ERROR_UNSUPPORTED,
+                           "hello names no version; this service speaks up to %d", CZ_PROTOCOL_VERSION);
+        }
+        return CZ_OK;
+    case CZ_REQUEST(QUERY):
+        return cz_validate_query(request->query, error);
+    case CZ_REQUEST(CREATE_WORLD):
+        return cz_validate_settings(request->create_world->settings, error);
+    case CZ_REQUEST(JOIN_WORLD):
+        return cz_validate_name(request->join_world->name, "a world", error);
+    case CZ_REQUEST(DELETE_WORLDS):
+        return check_names(request->delete_worlds, "a world", error);
+    case CZ_REQUEST(ADD_SHAPES):
+        return cz_validate_shapes(request->add_shapes->shapes, request->add_shapes->n_shapes, error);
+    case CZ_REQUEST(REMOVE_SHAPES):
+        return check_ids(request->remove_shapes->ids, request->remove_shapes->n_ids, 1, false, error);
+    case CZ_REQUEST(LAYERS):
+        return check_names(request->layers, "a layer", error);
+    case CZ_REQUEST(EDIT):
+        return check_edit(request->edit, error);
+    case CZ_REQUEST(PING):
+    case CZ_REQUEST(GOODBYE):
+    case CZ_REQUEST(STATUS):
+    case CZ_REQUEST(LEAVE_WORLD):
+    case CZ_REQUEST(STEP):
+    case CZ_REQUEST(READ_BODIES):
+        return CZ_OK;
+    default:
+        return cz_fail(error, CZ_ERROR_UNSUPPORTED, "the request is of no kind that this service knows");
+    }
+}

@@ -1,0 +1,155 @@
+/* What the service's own parts send. These checks keep a reader inside its arrays; the numbers in them were
+ * checked when a client sent them. */
+#include "proto/validate.h"
+
+#include "proto/contacts.h"
+#include "proto/limits.h"
+#include "proto/table.h"
+#include "server/base/sort.h"
+
+static cz_status require(bool sound, const char *what, cz_error *error)
+{
+    return sound ? CZ_OK : cz_fail(error, CZ_ERROR_PROTOCOL, "malformed %s", what);
+}
+
+static bool geometry_is_sound(const cz_pb_contacts *table)
+{
+    size_t rows = table->n_distances;
+    if (table->n_normals != 3 * rows || table->n_tolerances != rows || table->n_flags != rows ||
+        table->n_point_starts != rows + 1 || table->point_starts[0] != 0) {
+        return false;
+    }
+    for (size_t i = 0; i < rows; i++) {
+        if (table->point_starts[i + 1] < table->point_starts[i]) {
+            return false;
+        }
+    }
+    return table->n_points == (size_t)table->point_starts[rows] * CZ_VALUES_PER_POINT;
+}
+
+static bool pairs_rise(const uint64_t *a, const uint64_t *b, size_t count, size_t stride)
+{
+    for (size_t at = stride; at < count * stride; at += stride) {
+        if (cz_pair_order(a[at - stride], b[at - stride], a[at], b[at]) >= 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool contacts_are_sound(const cz_pb_contacts *table)
+{
+    return table && geometry_is_sound(table) && table->n_a == table->n_distances &&
+           table->n_b == table->n_a && pairs_rise(table->a, table->b, table->n_a, 1);
+}
+
+static bool bodies_are_complete(const cz_pb_bodies *bodies)
+{
+    size_t rows = bodies->n_ids;
+    return bodies->n_shapes == rows && bodies->n_motions == rows && bodies->n_positions == 3 * rows &&
+           bodies->n_orientations == 4 * rows && bodies->n_velocities == 3 * rows &&
+           bodies->n_angular_velocities == 3 * rows && bodies->n_margins == rows &&
+           bodies->n_layers == rows && bodies->n_masks == rows;
+}
+
+/* The widths of hints and bounds are the workers' own business, and they check them. */
+static bool state_is_sound(const cz_pb_state *state)
+{
+    const cz_pb_inner *inner = state->inner;
+    const cz_pb_pairs *pairs = state->pairs;
+    if (!state->bodies || !bodies_are_complete(state->bodies) || state->bodies->n_names ||
+        state->n_ignored % 2) {
+        return false;
+    }
+    size_t rows = state->bodies->n_ids;
+    return (!inner ||
+            (cz_table_is_whole(&inner->base) && inner->n_ids == rows && inner->n_changed_ticks == rows &&
+             inner->n_reset_ticks == rows && inner->n_audiences == rows)) &&
+           (!pairs || (cz_table_is_whole(&pairs->base) && pairs->n_others == pairs->n_leads &&
+                       pairs->n_touching == pairs->n_leads));
+}
+
+static bool exchange_is_sound(const cz_pb_exchange *exchange)
+{
+    const cz_pb_bounds *bounds = exchange->bounds;
+    const cz_pb_poses *poses = exchange->poses;
+    return (unsigned)exchange->phase <= CZ_PHASE(MIGRATION) && exchange->n_pairs % 2 == 0 &&
+           exchange->n_wanted % 2 == 0 && (!exchange->migrants || state_is_sound(exchange->migrants)) &&
+           (!bounds || (bounds->n_bounds == 18 * bounds->n_ids && bounds->n_layers == bounds->n_ids &&
+                        bounds->n_masks == bounds->n_ids && bounds->n_motions == bounds->n_ids &&
+                        bounds->n_diameters == bounds->n_ids)) &&
+           (!poses || (poses->n_shapes == poses->n_ids && poses->n_poses == 7 * poses->n_ids &&
+                       poses->n_margins == poses->n_ids && poses->n_changed_ticks == poses->n_ids &&
+                       poses->n_reset_ticks == poses->n_ids));
+}
+
+static bool findings_are_sound(const cz_pb_findings *findings)
+{
+    return contacts_are_sound(findings->contacts) && findings->n_migrated % 2 == 0 &&
+           findings->n_ended % 2 == 0 &&
+           (!findings->n_ended || pairs_rise(findings->ended, findings->ended + 1, findings->n_ended / 2, 2));
+}
+
+static cz_status check_command(const cz_pb_command *command, cz_error *error)
+{
+    for (size_t i = 0; i < command->n_restore; i++) {
+        CZ_TRY(require(state_is_sound(command->restore[i]), "state", error));
+    }
+    for (size_t i = 0; i < command->n_edits; i++) {
+        CZ_TRY(cz_validate_edit_layout(command->edits[i], error));
+    }
+    return require(command->action >= CZ_ACTION(STEP) && command->action <= CZ_ACTION(SAVE), "command",
+                   error);
+}
+
+cz_status cz_validate_note(const cz_pb_note *note, cz_error *error)
+{
+    switch (note->body_case) {
+    case CZ_NOTE(OPEN):
+        CZ_TRY(cz_validate_settings(note->open->settings, error));
+        return require(note->open->n_workers == note->open->n_cuts + 1 &&
+                           note->open->n_workers <= CZ_MAX_WORKERS && note->open->zone_size >= CZ_MIN_SIZE,
+                       "placement", error);
+    case CZ_NOTE(SHAPES):
+        CZ_TRY(require(note->shapes->n_ids == note->shapes->n_shapes, "shapes", error));
+        return cz_validate_shapes(note->shapes->shapes, note->shapes->n_shapes, error);
+    case CZ_NOTE(COMMAND):
+        return check_command(note->command, error);
+    case CZ_NOTE(QUERY):
+        return cz_validate_query(note->query, error);
+    case CZ_NOTE(FINDINGS):
+        return require(findings_are_sound(note->findings), "findings", error);
+    case CZ_NOTE(SAVED):
+        return require(state_is_sound(note->saved), "state", error);
+    case CZ_NOTE(ANSWERS):
+        return require(geometry_is_sound(note->answers), "answers", error);
+    case CZ_NOTE(EXCHANGE):
+        return require(exchange_is_sound(note->exchange), "exchange", error);
+    case CZ_NOTE(CLOSE):
+    case CZ_NOTE(OPENED):
+    case CZ_NOTE(FAILED):
+        return CZ_OK;
+    default:
+        return require(false, "note", error);
+    }
+}
+
+cz_status cz_validate_reply(const cz_pb_reply *reply, cz_error *error)
+{
+    switch (reply->body_case) {
+    case CZ_REPLY(ANSWERS):
+        return require(geometry_is_sound(reply->answers), "answers", error);
+    case CZ_REPLY(MEMBERSHIP):
+        return cz_validate_settings(reply->membership->settings, error);
+    case CZ_REPLY(REPORT):
+        return require(contacts_are_sound(reply->report->contacts) &&
+                           reply->report->contacts->n_events == reply->report->contacts->n_a,
+                       "report", error);
+    case CZ_REPLY(SNAPSHOT):
+        return require(reply->snapshot->bodies && bodies_are_complete(reply->snapshot->bodies) &&
+                           reply->snapshot->bodies->n_names == reply->snapshot->bodies->n_ids,
+                       "snapshot", error);
+    default:
+        return CZ_OK;
+    }
+}

@@ -1,0 +1,55 @@
+/* Runs state machines inside one process: the coordinator on a libuv loop, each worker on a thread of its
+ * own, and their jobs on libuv's pool. Messages between them pass as structs. */
+#ifndef CZ_HOST_HOST_H
+#define CZ_HOST_HOST_H
+
+#include <uv.h>
+
+#include "proto/outbox.h"
+
+typedef struct cz_host cz_host;
+
+/* The callbacks run on the loop's thread, and retain a message that they keep. */
+typedef struct cz_host_def {
+    uv_loop_t *loop;
+    bool coordinator;           /* whether this process has it */
+    uint64_t max_message_bytes; /* told to clients; 0 for no limit */
+    void *context;
+    /* A note for nodes in other processes, each of which must get it exactly once. May be NULL. */
+    void (*forward)(void *context, cz_node from, const cz_node *to, size_t count, cz_message *note);
+    /* Exactly once for each request, unless the host closes first. NULL: there was no memory for a reply. */
+    void (*reply)(void *context, uint64_t ticket, cz_message *reply);
+    /* The text may hold users' names. May be NULL. */
+    void (*log)(void *context, cz_log_level level, const char *text);
+} cz_host_def;
+
+/* ---- On the loop's thread, or before the loop runs. */
+
+cz_status cz_host_create(const cz_host_def *def, cz_host **host, cz_error *error);
+
+/* Starts a worker's thread. Ids are unique in the service, above 0, and never used again. */
+cz_status cz_host_start_worker(cz_host *host, cz_node id, cz_error *error);
+
+/* Tells the coordinator of a worker that every node can now reach, in this process or another. */
+cz_status cz_host_worker_joined(cz_host *host, cz_node id, const char *address, const char *simd,
+                                cz_error *error);
+
+/* Tells the coordinator that a worker has gone for good. Worlds that used it stop, with the reason. */
+void cz_host_worker_lost(cz_host *host, cz_node id, const char *reason);
+
+/* Stops the workers and makes no more callbacks. The host frees itself as the loop runs out. */
+void cz_host_close(cz_host *host);
+
+/* ---- On any thread, until the host is closed. They retain the message; false: memory has run out. */
+
+/* A client's Request, not yet validated. `connection` is nonzero and never used again after it closes;
+ * `ticket` comes back with the reply. The coordinator may write into the request. */
+bool cz_host_request(cz_host *host, uint64_t connection, uint64_t ticket, cz_message *request);
+
+/* After that connection's last cz_host_request. */
+bool cz_host_disconnected(cz_host *host, uint64_t connection);
+
+/* A Note from another process, not yet validated, for a node in this one. */
+bool cz_host_deliver(cz_host *host, cz_node from, cz_node to, cz_message *note);
+
+#endif
