@@ -1,0 +1,22 @@
+pkg_check_modules(QHULL REQUIRED IMPORTED_TARGET qhull_r)
+
+# These are compiled twice: as they are, and for AVX2. See convex/lanes.h.
+set(hot_sources
+  convex/bounds.c convex/contact.c convex/exact_epa.c convex/feature.c convex/gjk.c convex/manifold.c
+  convex/search.c convex/simplex.c primitives/point.c)
+
+cz_part(cz_collision
+  SOURCES dispatch.c geometry.c convex/climb.c convex/hull.c convex/outline.c convex/shape.c primitives/plane.c
+    ${hot_sources}
+  LINK cz_base PkgConfig::QHULL)
+
+# Vectors are passed only to inlined functions, so the warning about their calling convention is idle.
+set(hot_options -Wno-psabi)
+target_compile_options(cz_collision PRIVATE ${hot_options})
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  add_library(cz_collision_avx2 OBJECT ${hot_sources})
+  target_compile_definitions(cz_collision_avx2 PRIVATE CZ_BUILD_AVX2)
+  target_compile_options(cz_collision_avx2 PRIVATE ${hot_options} -mavx2)
+  target_sources(cz_collision PRIVATE $<TARGET_OBJECTS:cz_collision_avx2>)
+endif()

@@ -1,0 +1,170 @@
+#include "server/collision/convex/hull.h"
+
+#include <string.h>
+
+#include "server/collision/convex/outline.h"
+
+/* Up to this many vertices the diameter comes from every pair of them. */
+#define EXACT_DIAMETER_LIMIT 2048
+
+/* Directions along each side of a cube's face: any direction is within 0.14 rad of one, whose cosine is 0.99.
+ */
+#define DIAMETER_STEPS 11
+
+static bool build_blocks(cz_hull *hull)
+{
+    if (hull->vertex_count > CZ_HULL_BOUNDS_SCAN_LIMIT) {
+        return true;
+    }
+    hull->block_count = (hull->vertex_count + CZ_LANES - 1) / CZ_LANES;
+    hull->blocks = cz_allocate(hull->block_count, sizeof *hull->blocks);
+    for (uint32_t i = 0; hull->blocks && i < hull->block_count * CZ_LANES; i++) {
+        uint32_t index = CZ_MIN(i, hull->vertex_count - 1);
+        cz_hull_block *block = &hull->blocks[i / CZ_LANES];
+        block->points.x[i % CZ_LANES] = hull->vertices[index].x;
+        block->points.y[i % CZ_LANES] = hull->vertices[index].y;
+        block->points.z[i % CZ_LANES] = hull->vertices[index].z;
+        block->indices[i % CZ_LANES] = index;
+    }
+    return hull->blocks != NULL;
+}
+
+/* Groups the links by key, keeping their order. */
+static bool build_lists(cz_index_lists *lists, const cz_links *links, size_t key_count)
+{
+    lists->starts = cz_allocate(key_count + 2, sizeof *lists->starts);
+    lists->items = cz_allocate(links->count, sizeof *lists->items);
+    if (!lists->starts || !lists->items) {
+        return false;
+    }
+    for (size_t i = 0; i < links->count; i++) {
+        lists->starts[links->items[i].key + 2]++;
+    }
+    for (size_t key = 0; key < key_count; key++) {
+        lists->starts[key + 2] += lists->starts[key + 1];
+    }
+    for (size_t i = 0; i < links->count; i++) {
+        lists->items[lists->starts[links->items[i].key + 1]++] = links->items[i].item;
+    }
+    return true;
+}
+
+/* Keeps the points that have an edge, and renumbers the outline to match. */
+static bool keep_vertices(cz_hull *hull, cz_outline *outline, const cz_vec3 *points, size_t count)
+{
+    uint32_t *numbers = cz_allocate(count, sizeof *numbers); /* from 1 */
+    if (!numbers) {
+        return false;
+    }
+    for (size_t i = 0; i < outline->edges.count; i++) {
+        uint32_t *number = &numbers[outline->edges.items[i].key];
+        *number = *number ? *number : ++hull->vertex_count;
+    }
+    hull->vertices = cz_allocate(hull->vertex_count, sizeof *hull->vertices);
+    for (size_t i = 0; hull->vertices && i < count; i++) {
+        if (numbers[i]) {
+            hull->vertices[numbers[i] - 1] = points[i];
+        }
+    }
+    for (size_t i = 0; i < outline->edges.count; i++) {
+        cz_link *edge = &outline->edges.items[i];
+        *edge = (cz_link){numbers[edge->key] - 1, numbers[edge->item] - 1};
+    }
+    for (size_t i = 0; i < outline->face_corners.count; i++) {
+        outline->face_corners.items[i].item = numbers[outline->face_corners.items[i].item] - 1;
+    }
+    for (size_t i = 0; i < outline->point_faces.count; i++) {
+        outline->point_faces.items[i].key = numbers[outline->point_faces.items[i].key] - 1;
+    }
+    cz_free(numbers);
+    return hull->vertices != NULL;
+}
+
+static bool build_from_outline(cz_hull *hull, cz_outline *outline, const cz_vec3 *points, size_t count)
+{
+    size_t face_count = outline->face_normals.count;
+    hull->plateau = outline->error;
+    hull->face_normals = outline->face_normals.items;
+    outline->face_normals.items = NULL;
+    return keep_vertices(hull, outline, points, count) && build_blocks(hull) &&
+           build_lists(&hull->neighbours, &outline->edges, hull->vertex_count) &&
+           build_lists(&hull->face_corners, &outline->face_corners, face_count) &&
+           build_lists(&hull->vertex_faces, &outline->point_faces, hull->vertex_count) &&
+           (hull->vertex_count <= CZ_HULL_SCAN_LIMIT || cz_hull_build_map(hull));
+}
+
+bool cz_hull_build(cz_hull *hull, const cz_vec3 *points, size_t count)
+{
+    cz_outline outline = {0};
+    cz_status status = cz_outline_find(&outline, points, count);
+    bool ok = false;
+    if (status == CZ_ERROR_FAILED) {
+        ok = cz_hull_build_loose(hull, points, count);
+    } else if (status == CZ_OK) {
+        ok = outline.edges.count ? build_from_outline(hull, &outline, points, count)
+                                 : cz_hull_build_loose(hull, points, 1);
+    }
+    cz_outline_free(&outline);
+    return ok;
+}
+
+bool cz_hull_build_loose(cz_hull *hull, const cz_vec3 *points, size_t count)
+{
+    hull->vertex_count = (uint32_t)count;
+    hull->vertices = cz_allocate(count, sizeof *hull->vertices);
+    if (!hull->vertices) {
+        return false;
+    }
+    memcpy(hull->vertices, points, count * sizeof *points);
+    return build_blocks(hull);
+}
+
+static void free_lists(cz_index_lists *lists)
+{
+    cz_free(lists->starts);
+    cz_free(lists->items);
+}
+
+void cz_hull_free(cz_hull *hull)
+{
+    cz_free(hull->vertices);
+    cz_free(hull->blocks);
+    cz_free(hull->map);
+    cz_free(hull->face_normals);
+    free_lists(&hull->neighbours);
+    free_lists(&hull->face_corners);
+    free_lists(&hull->vertex_faces);
+}
+
+static double sampled_diameter(const cz_hull *hull)
+{
+    double diameter = 0;
+    for (int i = 0; i < 3 * DIAMETER_STEPS * DIAMETER_STEPS; i++) {
+        int axis = i % 3;
+        int row = i / 3 % DIAMETER_STEPS;
+        int column = i / 3 / DIAMETER_STEPS;
+        double along[3];
+        along[axis] = 1;
+        along[(axis + 1) % 3] = (2.0 * row + 1) / DIAMETER_STEPS - 1;
+        along[(axis + 2) % 3] = (2.0 * column + 1) / DIAMETER_STEPS - 1;
+        cz_vec3 high = hull->vertices[cz_hull_support(hull, cz_vec3_load(along))];
+        cz_vec3 low = hull->vertices[cz_hull_support(hull, cz_neg(cz_vec3_load(along)))];
+        diameter = cz_greater(cz_length(cz_sub(high, low)), diameter);
+    }
+    return diameter;
+}
+
+double cz_hull_diameter(const cz_hull *hull)
+{
+    if (hull->vertex_count > EXACT_DIAMETER_LIMIT) {
+        return sampled_diameter(hull);
+    }
+    double squared = 0;
+    for (uint32_t i = 0; i < hull->vertex_count; i++) {
+        for (uint32_t j = 0; j < i; j++) {
+            cz_vec3 between = cz_sub(hull->vertices[i], hull->vertices[j]);
+            squared = cz_greater(cz_dot(between, between), squared);
+        }
+    }
+    return sqrt(squared);
+}

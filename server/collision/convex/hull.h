@@ -1,0 +1,81 @@
+/* The convex hull of a point set, laid out for support queries. */
+#ifndef CZ_COLLISION_CONVEX_HULL_H
+#define CZ_COLLISION_CONVEX_HULL_H
+
+#include <collizone/types.h>
+
+#include "server/collision/convex/lanes.h"
+
+/* Up to this many vertices, a vector scan finds a support point sooner than climbing does. */
+#define CZ_HULL_SCAN_LIMIT 64
+
+/* The same for the 18 support values of a body's bounds, which share one scan. */
+#define CZ_HULL_BOUNDS_SCAN_LIMIT 256
+
+/* A face with more corners keeps an even choice of them. Faces serve only to spread contact points. */
+#define CZ_FACE_CORNERS 32
+
+/* Four vertices. The last block repeats the last vertex. */
+typedef struct cz_hull_block {
+    cz_lanes3 points;
+    cz_lane_bits indices;
+} cz_hull_block;
+
+/* A list of indices for each key: items[starts[key]] up to items[starts[key + 1]]. */
+typedef struct cz_index_lists {
+    uint32_t *starts;
+    uint32_t *items;
+} cz_index_lists;
+
+typedef struct cz_hull {
+    uint32_t vertex_count;
+    uint32_t block_count; /* zero above CZ_HULL_BOUNDS_SCAN_LIMIT */
+    cz_vec3 *vertices;
+    cz_hull_block *blocks;
+
+    cz_index_lists neighbours; /* of each vertex; NULL in a hull of loose points, as is all that follows */
+    double plateau;            /* the edges describe a convex body to within this length */
+    uint32_t map_side;
+    uint32_t *map; /* a cube map from directions to vertices, where climbs start; only for a large hull */
+
+    cz_vec3 *face_normals;
+    cz_index_lists face_corners; /* anticlockwise from outside */
+    cz_index_lists vertex_faces;
+} cz_hull;
+
+/* Both fill a zeroed hull and return false when memory has run out; free the hull in either case. The
+ * points lie about the origin. */
+bool cz_hull_build(cz_hull *hull, const cz_vec3 *points, size_t count);
+
+/* Keeps every point and no edges. This is what cz_hull_build() falls back on when qhull gives up: the
+ * distances are as right, but a query reads every point and a contact has only one. */
+bool cz_hull_build_loose(cz_hull *hull, const cz_vec3 *points, size_t count);
+
+void cz_hull_free(cz_hull *hull);
+
+/* The greatest distance between two vertices. For thousands of vertices it may be up to 1% short. */
+double cz_hull_diameter(const cz_hull *hull);
+
+/* The vertex that is farthest along `direction`, found from `start`, or from the cube map if there is no
+ * such vertex. */
+uint32_t cz_hull_climb(const cz_hull *hull, const cz_vec3 *direction, uint32_t start);
+
+/* Fills the cube map of a hull that has its edges. False when memory has run out. */
+bool cz_hull_build_map(cz_hull *hull);
+
+CZ_INLINE uint32_t cz_hull_support(const cz_hull *hull, cz_vec3 direction)
+{
+    if (hull->vertex_count > CZ_HULL_SCAN_LIMIT) {
+        cz_vec3 copy = direction;
+        return cz_hull_climb(hull, &copy, UINT32_MAX);
+    }
+    cz_lanes3 along = cz_lanes3_all(direction);
+    cz_lanes best = cz_lanes_all(-INFINITY);
+    for (uint32_t i = 0; i < hull->block_count; i++) {
+        const cz_hull_block *block = &hull->blocks[i];
+        best = cz_lanes_max(cz_lanes_tagged(cz_lanes3_dot(block->points, along), block->indices), best);
+    }
+    return cz_tag_of(cz_lanes_greatest(best));
+}
+
+#endif

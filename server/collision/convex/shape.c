@@ -1,0 +1,100 @@
+#include "server/collision/convex/shape.h"
+
+#include "server/base/memory.h"
+
+static void build_capsule(cz_convex *shape, double radius, double length)
+{
+    shape->core = length > 0 ? CZ_CORE_SEGMENT : CZ_CORE_POINT;
+    shape->half.z = length / 2;
+    shape->rounding = radius;
+    shape->diameter = length + 2 * radius;
+}
+
+static void build_cylinder_or_cone(cz_convex *shape, cz_core core, double radius, double length)
+{
+    shape->core = core;
+    shape->curved = true;
+    shape->half = (cz_vec3){radius, radius, length / 2};
+    shape->diameter = core == CZ_CORE_CYLINDER ? sqrt(4 * radius * radius + length * length)
+                                               : fmax(2 * radius, sqrt(radius * radius + length * length));
+}
+
+/* A ball of the least radius of curvature rolls freely inside (Blaschke, 1916), so it can be taken off.
+ * Then shallow contacts need no EPA, and a nearly round ellipsoid, EPA's worst case, has a tiny core. */
+static void build_ellipsoid(cz_convex *shape, const double *radii)
+{
+    double least = fmin(radii[0], fmin(radii[1], radii[2]));
+    double greatest = fmax(radii[0], fmax(radii[1], radii[2]));
+    shape->curved = true;
+    if (least == greatest) {
+        build_capsule(shape, least, 0);
+        return;
+    }
+    shape->core = CZ_CORE_ELLIPSOID;
+    shape->half = cz_vec3_load(radii);
+    shape->rounding = least * least / greatest;
+    shape->diameter = 2 * greatest;
+}
+
+/* The points are kept about the middle of their box, so that rounding follows the hull's own size. */
+static bool build_hull(cz_convex *shape, const double *vertices, size_t count)
+{
+    double low[3] = {INFINITY, INFINITY, INFINITY};
+    double high[3] = {-INFINITY, -INFINITY, -INFINITY};
+    for (size_t i = 0; i < 3 * count; i++) {
+        low[i % 3] = cz_lesser(vertices[i], low[i % 3]);
+        high[i % 3] = cz_greater(vertices[i], high[i % 3]);
+    }
+    shape->core = CZ_CORE_HULL;
+    shape->half = cz_scale(cz_sub(cz_vec3_load(high), cz_vec3_load(low)), 0.5);
+    shape->centre = cz_scale(cz_add(cz_vec3_load(high), cz_vec3_load(low)), 0.5);
+    shape->off_centre = shape->centre.x != 0 || shape->centre.y != 0 || shape->centre.z != 0;
+    cz_vec3 *points = cz_allocate(count, sizeof *points);
+    if (!points) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        points[i] = cz_sub(cz_vec3_load(&vertices[3 * i]), shape->centre);
+    }
+    bool built = cz_hull_build(&shape->hull, points, count);
+    cz_free(points);
+    shape->diameter = built ? cz_hull_diameter(&shape->hull) : 0;
+    return built;
+}
+
+bool cz_convex_build(cz_convex *shape, const cz_shape_def *def)
+{
+    switch (def->type) {
+    case CZ_SHAPE_SPHERE:
+        build_capsule(shape, def->radius, 0);
+        break;
+    case CZ_SHAPE_CAPSULE:
+        build_capsule(shape, def->radius, def->length);
+        break;
+    case CZ_SHAPE_BOX:
+        shape->core = CZ_CORE_BOX;
+        shape->half = cz_scale(cz_vec3_load(def->size), 0.5);
+        shape->diameter = 2 * cz_length(shape->half);
+        break;
+    case CZ_SHAPE_CYLINDER:
+        build_cylinder_or_cone(shape, CZ_CORE_CYLINDER, def->radius, def->length);
+        break;
+    case CZ_SHAPE_CONE:
+        build_cylinder_or_cone(shape, CZ_CORE_CONE, def->radius, def->length);
+        break;
+    case CZ_SHAPE_ELLIPSOID:
+        build_ellipsoid(shape, def->radii);
+        break;
+    case CZ_SHAPE_PLANE:
+        shape->core = CZ_CORE_PLANE;
+        break;
+    case CZ_SHAPE_CONVEX:
+        return build_hull(shape, def->vertices, def->vertex_count);
+    }
+    return true;
+}
+
+void cz_convex_free(cz_convex *shape)
+{
+    cz_hull_free(&shape->hull);
+}

@@ -1,0 +1,123 @@
+/* A convex shape: a core, and a ball that is swept over it. */
+#ifndef CZ_COLLISION_CONVEX_SHAPE_H
+#define CZ_COLLISION_CONVEX_SHAPE_H
+
+#include "server/collision/convex/hull.h"
+
+/* A pair is worked out in the frame of the body whose core comes later here. */
+typedef enum cz_core {
+    CZ_CORE_POINT,
+    CZ_CORE_SEGMENT,
+    CZ_CORE_ELLIPSOID, /* what is left of one when the largest ball that rolls freely inside it is taken off
+                        */
+    CZ_CORE_CONE,
+    CZ_CORE_CYLINDER,
+    CZ_CORE_BOX,
+    CZ_CORE_HULL,
+    CZ_CORE_PLANE
+} cz_core;
+
+typedef struct cz_convex {
+    cz_core core;
+    bool curved;     /* a cylinder, cone or ellipsoid, which has the looser tolerance */
+    bool off_centre; /* `centre` is not zero */
+    cz_vec3 half;    /* half the extents; an ellipsoid's radii */
+    double rounding; /* the ball's radius */
+    double diameter; /* zero for a plane, so that the other body sets a pair's tolerance */
+    cz_vec3 centre;  /* where the core's origin lies in the body's frame */
+    cz_hull hull;
+} cz_convex;
+
+/* Fills a zeroed shape from a valid definition. False when memory has run out; free it in either case. */
+bool cz_convex_build(cz_convex *shape, const cz_shape_def *def);
+
+void cz_convex_free(cz_convex *shape);
+
+/* A core is the hull of its *elements*, each a point, a circle or an ellipsoid's smooth core. They are
+ * numbered: a hull's vertices; a box's corners, with a bit for each positive coordinate; the lower and the
+ * upper end of a segment, cylinder or cone. */
+CZ_INLINE uint32_t cz_element_count(const cz_convex *shape)
+{
+    static const uint8_t counts[CZ_CORE_PLANE + 1] = {
+        [CZ_CORE_POINT] = 1, [CZ_CORE_SEGMENT] = 2,  [CZ_CORE_ELLIPSOID] = 1,
+        [CZ_CORE_CONE] = 2,  [CZ_CORE_CYLINDER] = 2, [CZ_CORE_BOX] = 8};
+    return counts[shape->core] + shape->hull.vertex_count;
+}
+
+CZ_INLINE uint32_t cz_positive_bit(double value)
+{
+    return !signbit(value);
+}
+
+CZ_INLINE double cz_signed_by_bit(double half, uint32_t bits)
+{
+    return half * (double)((int)(bits & 1) * 2 - 1);
+}
+
+/* The point of a circle about the z axis that is farthest along `direction`; its centre if all tie. */
+CZ_INLINE cz_vec3 cz_rim_point(double radius, double height, cz_vec3 direction)
+{
+    double scale = radius / sqrt(direction.x * direction.x + direction.y * direction.y + CZ_NO_LENGTH);
+    return (cz_vec3){direction.x * scale, direction.y * scale, height};
+}
+
+CZ_INLINE cz_vec3 cz_ellipsoid_core_point(const cz_convex *shape, cz_vec3 direction)
+{
+    cz_vec3 radii = shape->half;
+    cz_vec3 ball = cz_unit((cz_vec3){radii.x * direction.x, radii.y * direction.y, radii.z * direction.z});
+    cz_vec3 surface = {radii.x * ball.x, radii.y * ball.y, radii.z * ball.z};
+    return cz_add_scaled(surface, direction, -shape->rounding / cz_length(direction));
+}
+
+/* The point of one element that is farthest along `direction`, which is not zero. */
+CZ_INLINE cz_vec3 cz_element_point(const cz_convex *shape, uint32_t element, cz_vec3 direction)
+{
+    cz_vec3 half = shape->half;
+    switch (shape->core) {
+    case CZ_CORE_HULL:
+        return shape->hull.vertices[element];
+    case CZ_CORE_BOX:
+        return (cz_vec3){cz_signed_by_bit(half.x, element), cz_signed_by_bit(half.y, element >> 1),
+                         cz_signed_by_bit(half.z, element >> 2)};
+    case CZ_CORE_CYLINDER:
+        return cz_rim_point(half.x, cz_signed_by_bit(half.z, element), direction);
+    case CZ_CORE_CONE:
+        return cz_rim_point(half.x * (1 - element), cz_signed_by_bit(half.z, element), direction);
+    case CZ_CORE_ELLIPSOID:
+        return cz_ellipsoid_core_point(shape, direction);
+    default:
+        return (cz_vec3){0, 0, cz_signed_by_bit(half.z, element)};
+    }
+}
+
+/* The support function: the point of the core that is farthest along `direction`, which is not zero. */
+CZ_INLINE cz_vec3 cz_core_support(const cz_convex *shape, cz_vec3 direction, uint32_t *element)
+{
+    cz_vec3 half = shape->half;
+    switch (shape->core) {
+    case CZ_CORE_HULL:
+        *element = cz_hull_support(&shape->hull, direction);
+        return shape->hull.vertices[*element];
+    case CZ_CORE_BOX:
+        *element = cz_positive_bit(direction.x) + 2 * cz_positive_bit(direction.y) +
+                   4 * cz_positive_bit(direction.z);
+        return (cz_vec3){copysign(half.x, direction.x), copysign(half.y, direction.y),
+                         copysign(half.z, direction.z)};
+    case CZ_CORE_CYLINDER:
+        *element = cz_positive_bit(direction.z);
+        return cz_rim_point(half.x, copysign(half.z, direction.z), direction);
+    case CZ_CORE_CONE: {
+        double outwards = half.x * sqrt(direction.x * direction.x + direction.y * direction.y);
+        *element = 2 * half.z * direction.z > outwards;
+        return cz_rim_point(half.x * (1 - *element), cz_signed_by_bit(half.z, *element), direction);
+    }
+    case CZ_CORE_ELLIPSOID:
+        *element = 0;
+        return cz_ellipsoid_core_point(shape, direction);
+    default:
+        *element = (shape->core == CZ_CORE_SEGMENT) & cz_positive_bit(direction.z);
+        return (cz_vec3){0, 0, copysign(half.z, direction.z)};
+    }
+}
+
+#endif

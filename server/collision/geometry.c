@@ -1,0 +1,73 @@
+/* The geometry table: what each class of shape does by itself. */
+#include "server/collision/geometry.h"
+
+#include "server/base/error.h"
+#include "server/base/memory.h"
+#include "server/collision/classes.h"
+#include "server/collision/convex/queries.h"
+
+typedef struct geometry_routines {
+    bool (*build)(cz_geometry *geometry, const cz_shape_def *def); /* false when memory has run out */
+    void (*free)(cz_geometry *geometry);                           /* also after a failed build */
+    double (*diameter)(const cz_geometry *geometry);
+    cz_bounds_routine *bounds[2];
+} geometry_routines;
+
+static bool build_convex(cz_geometry *geometry, const cz_shape_def *def)
+{
+    return cz_convex_build(&geometry->convex, def);
+}
+
+static void free_convex(cz_geometry *geometry)
+{
+    cz_convex_free(&geometry->convex);
+}
+
+static double convex_diameter(const cz_geometry *geometry)
+{
+    return geometry->convex.diameter;
+}
+
+static double plane_diameter(const cz_geometry *geometry)
+{
+    (void)geometry;
+    return INFINITY;
+}
+
+static const geometry_routines classes[CZ_CLASS_COUNT] = {
+    [CZ_CLASS_CONVEX] = {build_convex, free_convex, convex_diameter, CZ_BOTH_BUILDS(cz_convex_bounds)},
+    [CZ_CLASS_PLANE] = {build_convex, free_convex, plane_diameter, {cz_plane_bounds, cz_plane_bounds}},
+};
+
+cz_status cz_geometry_build(const cz_shape_def *def, cz_geometry **geometry, cz_error *error)
+{
+    *geometry = NULL;
+    cz_geometry *built = cz_allocate(1, sizeof *built);
+    CZ_NEED(built);
+    built->class = def->type == CZ_SHAPE_PLANE ? CZ_CLASS_PLANE : CZ_CLASS_CONVEX;
+    if (!classes[built->class].build(built, def)) {
+        cz_geometry_free(built);
+        return cz_fail_memory(error);
+    }
+    *geometry = built;
+    return CZ_OK;
+}
+
+void cz_geometry_free(cz_geometry *geometry)
+{
+    if (geometry) {
+        classes[geometry->class].free(geometry);
+        cz_free(geometry);
+    }
+}
+
+double cz_geometry_diameter(const cz_geometry *geometry)
+{
+    return classes[geometry->class].diameter(geometry);
+}
+
+void cz_geometry_bounds(const cz_geometry *geometry, const cz_pose *pose, double reach, cz_bounds_hint *hint,
+                        cz_dop *bounds)
+{
+    classes[geometry->class].bounds[cz_simd_enabled()](geometry, pose, reach, hint, bounds);
+}

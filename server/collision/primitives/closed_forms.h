@@ -1,0 +1,22 @@
+/* Pairs of cores whose signed distance has a formula. Each fills the separation. */
+#ifndef CZ_COLLISION_PRIMITIVES_CLOSED_FORMS_H
+#define CZ_COLLISION_PRIMITIVES_CLOSED_FORMS_H
+
+#include "server/collision/convex/pair.h"
+
+#define cz_separate_point CZ_VARIANT(cz_separate_point)
+
+/* b is a point, and a is a point, segment, box, cylinder or cone. It reads only the pair's offset. */
+void cz_separate_point(const cz_convex_pair *pair, cz_separation *separation);
+
+/* a is a plane. */
+CZ_INLINE void cz_separate_plane(const cz_convex_pair *pair, cz_separation *separation)
+{
+    cz_vec3 lowest =
+        cz_pair_from_b(pair, cz_core_support(pair->b, cz_neg(pair->rotation.row[2]), &separation->top_b));
+    separation->normal = (cz_vec3){0, 0, 1};
+    separation->gap = lowest.z;
+    separation->on_a = (cz_vec3){lowest.x, lowest.y, 0};
+}
+
+#endif
