@@ -3,7 +3,7 @@ pkg_check_modules(QHULL REQUIRED IMPORTED_TARGET qhull_r)
 # These are compiled twice: as they are, and for AVX2. See convex/lanes.h.
 set(hot_sources
   convex/bounds.c convex/contact.c convex/exact_epa.c convex/feature.c convex/gjk.c convex/manifold.c
-  convex/search.c convex/simplex.c primitives/point.c)
+  convex/search.c convex/simplex.c convex/epa.c convex/newton.c primitives/boxes.c primitives/point.c)
 
 cz_part(cz_collision
   SOURCES dispatch.c geometry.c convex/climb.c convex/hull.c convex/outline.c convex/shape.c primitives/plane.c

@@ -24,15 +24,6 @@ static const cz_lanes3 world_axes[GROUPS] = {
 static const axis_values axis_lengths = {.axis = {1, 1, 1, CZ_SQRT2, CZ_SQRT2, CZ_SQRT2, CZ_SQRT2, CZ_SQRT2,
                                                   CZ_SQRT2, CZ_SQRT2, CZ_SQRT2, CZ_SQRT2}};
 
-CZ_INLINE cz_lanes3 local_axes(const cz_mat3 *rotation, int group)
-{
-    const cz_vec3 *row = rotation->row;
-    return (cz_lanes3){
-        cz_lanes3_dot(world_axes[group], cz_lanes3_all((cz_vec3){row[0].x, row[1].x, row[2].x})),
-        cz_lanes3_dot(world_axes[group], cz_lanes3_all((cz_vec3){row[0].y, row[1].y, row[2].y})),
-        cz_lanes3_dot(world_axes[group], cz_lanes3_all((cz_vec3){row[0].z, row[1].z, row[2].z}))};
-}
-
 /* How far a core other than a hull reaches against and along four axes. For an ellipsoid, the whole body. */
 CZ_INLINE void primitive_extents(const cz_convex *shape, cz_lanes3 axes, cz_lanes *below, cz_lanes *above)
 {
@@ -153,7 +144,8 @@ void CZ_VARIANT(cz_convex_bounds)(const cz_geometry *geometry, const cz_pose *po
         }
     } else {
         for (int group = 0; group < GROUPS; group++) {
-            primitive_extents(shape, local_axes(&rotation, group), &below.group[group], &above.group[group]);
+            primitive_extents(shape, cz_lanes3_unrotate(&rotation, world_axes[group]), &below.group[group],
+                              &above.group[group]);
         }
     }
     double radius = reach + (shape->core == CZ_CORE_ELLIPSOID ? 0 : shape->rounding);

@@ -71,6 +71,7 @@ CZ_INLINE void set_up(cz_convex_pair *pair, body a, body b, const cz_mat3 *to_wo
         pair->offset =
             cz_add(pair->offset, cz_sub(cz_rotate(&pair->rotation, b.shape->centre), a.shape->centre));
     }
+    pair->smooth = cz_core_is_curved(a.shape) || cz_core_is_curved(b.shape);
     pair->size = cz_greater(a.shape->diameter, b.shape->diameter);
     pair->accuracy = ACCURACY_SHARE * relative_tolerance(pair) * pair->size;
     if (a.shape->core != CZ_CORE_PLANE) {
@@ -79,7 +80,9 @@ CZ_INLINE void set_up(cz_convex_pair *pair, body a, body b, const cz_mat3 *to_wo
     pair->limit = margin + (a.shape->rounding + b.shape->rounding);
 }
 
-CZ_INLINE void separate(const cz_convex_pair *pair, cz_pair_hint *hint, cz_separation *separation)
+/* Returns the number of touches, which is zero for cores that are out of range. */
+CZ_INLINE int find_touches(const cz_convex_pair *pair, cz_pair_hint *hint, cz_separation *separation,
+                           cz_touch *touches)
 {
     cz_core a = pair->a->core;
     cz_core b = pair->b->core;
@@ -87,9 +90,24 @@ CZ_INLINE void separate(const cz_convex_pair *pair, cz_pair_hint *hint, cz_separ
         cz_separate_plane(pair, separation);
     } else if (b == CZ_CORE_POINT && a != CZ_CORE_HULL && a != CZ_CORE_ELLIPSOID) {
         cz_separate_point(pair, separation);
+    } else if (a == CZ_CORE_BOX && b == CZ_CORE_BOX) {
+        bool has_witness = cz_separate_boxes(pair, separation);
+        if (separation->gap > pair->limit) {
+            return 0;
+        }
+        int count = cz_manifold(pair, separation, has_witness, touches);
+        if (count) {
+            return count;
+        }
+        cz_search(pair, hint, separation);
     } else {
         cz_search(pair, hint, separation);
     }
+    if (separation->gap > pair->limit) {
+        return 0;
+    }
+    touches[0] = (cz_touch){separation->on_a, separation->gap};
+    return b == CZ_CORE_POINT ? 1 : cz_manifold(pair, separation, true, touches);
 }
 
 bool CZ_VARIANT(cz_convex_contact)(const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b,
@@ -105,13 +123,11 @@ bool CZ_VARIANT(cz_convex_contact)(const cz_geometry *a, const cz_pose *pose_a, 
     set_up(&pair, first, second, &to_world, margin);
 
     cz_separation separation = {.converged = true};
-    separate(&pair, hint, &separation);
-    if (separation.gap > pair.limit) {
+    cz_touch touches[CZ_MAX_POINTS];
+    int count = find_touches(&pair, hint, &separation, touches);
+    if (count == 0) {
         return false;
     }
-    cz_touch touches[CZ_MAX_POINTS];
-    touches[0] = (cz_touch){separation.on_a, separation.gap};
-    int count = second.shape->core == CZ_CORE_POINT ? 1 : cz_manifold(&pair, &separation, touches);
 
     double rounding = first.shape->rounding + second.shape->rounding;
     cz_vec3 normal = cz_rotate(&to_world, separation.normal);

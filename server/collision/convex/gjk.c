@@ -5,9 +5,17 @@
 /* Far more than any pair has been seen to need. */
 #define MAX_STEPS 256
 
-bool cz_gjk(const cz_convex_pair *pair, cz_simplex *simplex, cz_separation *separation)
+/* Newton's method is first tried when the bounds on the distance are this close, as a share of the pair's
+ * size, and after a failure when they have closed by this factor. */
+#define FIRST_TRY 0.03
+#define NEXT_TRY 0.25
+
+bool cz_gjk(const cz_convex_pair *pair, cz_local_answer *answer)
 {
+    cz_simplex *simplex = &answer->simplex;
+    cz_separation *separation = &answer->separation;
     double least_error = INFINITY;
+    double try_below = pair->smooth ? FIRST_TRY * pair->size : 0;
     for (int step = 0; step < MAX_STEPS; step++) {
         cz_vec3 nearest = cz_simplex_reduce(simplex);
         double distance = cz_length(nearest);
@@ -22,18 +30,29 @@ bool cz_gjk(const cz_convex_pair *pair, cz_simplex *simplex, cz_separation *sepa
             cz_separation_set(separation, normal, support);
             return true;
         }
-        if (distance - gap < least_error) {
-            least_error = distance - gap;
+        double error = distance - gap;
+        /* The best so far matters only if rounding stops the search, which is soon after it gets this close.
+         */
+        if (error < least_error && (error <= 4 * pair->accuracy || step >= MAX_STEPS / 2)) {
+            least_error = error;
             cz_separation_set(separation, normal, support);
             separation->on_a = cz_simplex_on_a(simplex);
-            if (least_error <= pair->accuracy) {
-                separation->converged = true;
+            separation->converged = error <= 4 * pair->accuracy;
+            if (error <= pair->accuracy) {
+                return true;
+            }
+        }
+        if (error < try_below && gap > 0) {
+            try_below = NEXT_TRY * error;
+            cz_local_answer found;
+            if (cz_newton(pair, &normal, simplex->vertices, simplex->count, &found) &&
+                found.separation.gap >= 0) {
+                *answer = found;
                 return true;
             }
         }
         simplex->count++;
     }
     simplex->count--;
-    separation->converged = least_error <= 4 * pair->accuracy;
     return true;
 }

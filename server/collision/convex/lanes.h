@@ -75,6 +75,12 @@ CZ_INLINE unsigned cz_lanes_above(cz_lanes a, cz_lanes b)
     return (unsigned)_mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_GT_OQ));
 }
 
+/* In each lane, a > b ? then : otherwise. */
+CZ_INLINE cz_lanes cz_lanes_where_above(cz_lanes a, cz_lanes b, cz_lanes then, cz_lanes otherwise)
+{
+    return _mm256_blendv_pd(otherwise, then, _mm256_cmp_pd(a, b, _CMP_GT_OQ));
+}
+
 CZ_INLINE double cz_lanes_greatest(cz_lanes a)
 {
     __m128d halves = _mm_max_pd(_mm256_castpd256_pd128(a), _mm256_extractf128_pd(a, 1));
@@ -109,6 +115,12 @@ CZ_INLINE cz_lanes cz_lanes_sqrt(cz_lanes a)
 CZ_INLINE unsigned cz_lanes_above(cz_lanes a, cz_lanes b)
 {
     return (unsigned)((a[0] > b[0]) | (a[1] > b[1]) << 1 | (a[2] > b[2]) << 2 | (a[3] > b[3]) << 3);
+}
+
+CZ_INLINE cz_lanes cz_lanes_where_above(cz_lanes a, cz_lanes b, cz_lanes then, cz_lanes otherwise)
+{
+    cz_lane_bits above = (cz_lane_bits)(a > b);
+    return (cz_lanes)((above & (cz_lane_bits)then) | (~above & (cz_lane_bits)otherwise));
 }
 
 CZ_INLINE double cz_lanes_greatest(cz_lanes a)
@@ -159,6 +171,15 @@ CZ_INLINE cz_lanes cz_lanes3_dot(cz_lanes3 a, cz_lanes3 b)
 CZ_INLINE cz_lanes3 cz_lanes3_cross(cz_lanes3 a, cz_lanes3 b)
 {
     return (cz_lanes3){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+/* The transpose of R, times each. */
+CZ_INLINE cz_lanes3 cz_lanes3_unrotate(const cz_mat3 *rotation, cz_lanes3 v)
+{
+    const cz_vec3 *row = rotation->row;
+    return (cz_lanes3){cz_lanes3_dot(v, cz_lanes3_all((cz_vec3){row[0].x, row[1].x, row[2].x})),
+                       cz_lanes3_dot(v, cz_lanes3_all((cz_vec3){row[0].y, row[1].y, row[2].y})),
+                       cz_lanes3_dot(v, cz_lanes3_all((cz_vec3){row[0].z, row[1].z, row[2].z}))};
 }
 
 /* A squared length below this has no usable direction: its products would underflow. */

@@ -146,15 +146,17 @@ static void overlap_edges(clipping *clip, const cz_feature *a, const cz_feature 
 
 /* A corner that is as deep as the witness stands in for it, since between parallel faces the witness may
  * lie anywhere. */
-static void choose_deepest(const clipping *clip, double accuracy, cz_touch *first)
+static bool choose_deepest(const clipping *clip, double accuracy, cz_touch *first)
 {
     int best = 0;
     for (int i = 1; i < clip->count; i++) {
         best = clip->touches[i].gap < clip->touches[best].gap - clip->slack ? i : best;
     }
-    if (fabs(clip->touches[best].gap - first->gap) <= accuracy) {
+    bool as_deep = fabs(clip->touches[best].gap - first->gap) <= accuracy;
+    if (as_deep) {
         first->on_a = clip->touches[best].on_a;
     }
+    return as_deep;
 }
 
 /* Adds the point farthest from the first, then the farthest on each side of the line between the two. */
@@ -200,7 +202,8 @@ static void move_to_a(const cz_convex_pair *pair, cz_feature *feature)
     }
 }
 
-int cz_manifold(const cz_convex_pair *pair, const cz_separation *separation, cz_touch touches[CZ_MAX_POINTS])
+int cz_manifold(const cz_convex_pair *pair, const cz_separation *separation, bool has_witness,
+                cz_touch touches[CZ_MAX_POINTS])
 {
     touches[0] = (cz_touch){separation->on_a, separation->gap};
     cz_feature a;
@@ -208,7 +211,7 @@ int cz_manifold(const cz_convex_pair *pair, const cz_separation *separation, cz_
     cz_vec3 towards_a = cz_pair_towards_a(pair, separation->normal);
     if (!cz_find_feature(pair->b, &towards_a, separation->top_b, &b) ||
         !cz_find_feature(pair->a, &separation->normal, separation->top_a, &a)) {
-        return 1;
+        return has_witness;
     }
     move_to_a(pair, &b);
     clipping clip;
@@ -225,10 +228,9 @@ int cz_manifold(const cz_convex_pair *pair, const cz_separation *separation, cz_
     if (a.kind == CZ_FEATURE_EDGE && b.kind == CZ_FEATURE_EDGE) {
         overlap_edges(&clip, &a, &b, pair->accuracy);
     }
-    if (clip.count == 0) {
-        return 1;
+    if (clip.count == 0 || !(choose_deepest(&clip, pair->accuracy, &touches[0]) || has_witness)) {
+        return has_witness;
     }
-    choose_deepest(&clip, pair->accuracy, &touches[0]);
     double smaller =
         pair->a->core == CZ_CORE_PLANE ? pair->size : cz_lesser(pair->a->diameter, pair->b->diameter);
     return choose_widest(&clip, cz_greater(LEAST_SPREAD * smaller, 8 * clip.slack), touches);

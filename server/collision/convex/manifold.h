@@ -12,7 +12,9 @@ typedef struct cz_touch {
 
 #define cz_manifold CZ_VARIANT(cz_manifold)
 
-/* Returns the number of touches, all within the pair's limit. The first has the separation's gap. */
-int cz_manifold(const cz_convex_pair *pair, const cz_separation *separation, cz_touch touches[CZ_MAX_POINTS]);
+/* Returns the number of touches, all within the pair's limit. The first has the separation's gap. If
+ * the separation has no witness and the features give none either, it returns zero. */
+int cz_manifold(const cz_convex_pair *pair, const cz_separation *separation, bool has_witness,
+                cz_touch touches[CZ_MAX_POINTS]);
 
 #endif

@@ -14,6 +14,7 @@ typedef struct cz_convex_pair {
     double size;      /* the larger diameter */
     double accuracy;  /* a search stops when its two bounds on the distance are this close */
     double limit;     /* cores farther apart than this are of no interest */
+    bool smooth;      /* a core is curved */
 } cz_convex_pair;
 
 /* A point of the difference. */

@@ -62,7 +62,7 @@ static bool build_hull(cz_convex *shape, const double *vertices, size_t count)
     return built;
 }
 
-bool cz_convex_build(cz_convex *shape, const cz_shape_def *def)
+static bool build_core(cz_convex *shape, const cz_shape_def *def)
 {
     switch (def->type) {
     case CZ_SHAPE_SPHERE:
@@ -92,6 +92,16 @@ bool cz_convex_build(cz_convex *shape, const cz_shape_def *def)
         return build_hull(shape, def->vertices, def->vertex_count);
     }
     return true;
+}
+
+bool cz_convex_build(cz_convex *shape, const cz_shape_def *def)
+{
+    static const uint8_t counts[CZ_CORE_PLANE + 1] = {
+        [CZ_CORE_POINT] = 1, [CZ_CORE_SEGMENT] = 2,  [CZ_CORE_ELLIPSOID] = 1,
+        [CZ_CORE_CONE] = 2,  [CZ_CORE_CYLINDER] = 2, [CZ_CORE_BOX] = 8};
+    bool built = build_core(shape, def);
+    shape->element_count = counts[shape->core] + shape->hull.vertex_count;
+    return built;
 }
 
 void cz_convex_free(cz_convex *shape)

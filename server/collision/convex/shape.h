@@ -25,6 +25,11 @@ typedef struct cz_convex {
     double rounding; /* the ball's radius */
     double diameter; /* zero for a plane, so that the other body sets a pair's tolerance */
     cz_vec3 centre;  /* where the core's origin lies in the body's frame */
+
+    /* A core is the hull of its *elements*, each a point, a circle or an ellipsoid's smooth core. They are
+     * numbered: a hull's vertices; a box's corners, with a bit for each positive coordinate; the lower and
+     * the upper end of a segment, cylinder or cone. */
+    uint32_t element_count;
     cz_hull hull;
 } cz_convex;
 
@@ -33,15 +38,9 @@ bool cz_convex_build(cz_convex *shape, const cz_shape_def *def);
 
 void cz_convex_free(cz_convex *shape);
 
-/* A core is the hull of its *elements*, each a point, a circle or an ellipsoid's smooth core. They are
- * numbered: a hull's vertices; a box's corners, with a bit for each positive coordinate; the lower and the
- * upper end of a segment, cylinder or cone. */
-CZ_INLINE uint32_t cz_element_count(const cz_convex *shape)
+CZ_INLINE bool cz_core_is_curved(const cz_convex *shape)
 {
-    static const uint8_t counts[CZ_CORE_PLANE + 1] = {
-        [CZ_CORE_POINT] = 1, [CZ_CORE_SEGMENT] = 2,  [CZ_CORE_ELLIPSOID] = 1,
-        [CZ_CORE_CONE] = 2,  [CZ_CORE_CYLINDER] = 2, [CZ_CORE_BOX] = 8};
-    return counts[shape->core] + shape->hull.vertex_count;
+    return shape->core >= CZ_CORE_ELLIPSOID && shape->core <= CZ_CORE_CYLINDER;
 }
 
 CZ_INLINE uint32_t cz_positive_bit(double value)

@@ -7,6 +7,10 @@
 /* The squared sine below which one pass of Gram-Schmidt leaves too much of the first edge behind. */
 #define SLIVER 1e-4
 
+/* A point this little outside a triangle counts as inside. Its true weight may be positive and below
+ * rounding, and then only the triangle's normal, not its edge's, lets the search go on. */
+#define WEIGHT_NOISE 1e-14
+
 typedef struct nearest {
     cz_vec3 point;
     double weights[4]; /* by position in the simplex */
@@ -87,14 +91,14 @@ CZ_INLINE nearest on_triangle(const cz_vertex *vertices, int i, int j, int k)
     double at_k;
     edge_weights(&frame, cz_neg(corner), &at_j, &at_k);
     double at_i = 1 - at_j - at_k;
-    int outside = (at_i < 0) | (at_j < 0) << 1 | (at_k < 0) << 2;
+    int outside = (at_i < -WEIGHT_NOISE) | (at_j < -WEIGHT_NOISE) << 1 | (at_k < -WEIGHT_NOISE) << 2;
     if (!outside) {
         cz_vec3 normal = cz_cross(frame.along, frame.across);
         nearest found = {
             .point = cz_scale(normal, cz_dot(normal, corner) * frame.inverse_along * frame.inverse_across)};
-        found.weights[i] = at_i;
-        found.weights[j] = at_j;
-        found.weights[k] = at_k;
+        found.weights[i] = cz_greater(at_i, CZ_NO_LENGTH);
+        found.weights[j] = cz_greater(at_j, CZ_NO_LENGTH);
+        found.weights[k] = cz_greater(at_k, CZ_NO_LENGTH);
         return found;
     }
     /* Beyond one edge, the answer is on it. Beyond two, it is on the one that leads nearer, if either does.

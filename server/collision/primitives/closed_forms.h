@@ -9,6 +9,12 @@
 /* b is a point, and a is a point, segment, box, cylinder or cone. It reads only the pair's offset. */
 void cz_separate_point(const cz_convex_pair *pair, cz_separation *separation);
 
+#define cz_separate_boxes CZ_VARIANT(cz_separate_boxes)
+
+/* Two boxes. False if it finds no witness, as between parallel faces; then a negative gap and its normal are
+ * still right, but a positive gap may fall short of the distance. */
+bool cz_separate_boxes(const cz_convex_pair *pair, cz_separation *separation);
+
 /* a is a plane. */
 CZ_INLINE void cz_separate_plane(const cz_convex_pair *pair, cz_separation *separation)
 {

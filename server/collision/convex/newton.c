@@ -1,0 +1,378 @@
+/* An active-set method. The difference's support value is the greatest of a smooth function for each two
+ * elements. Each further element that shares the top is a *ridge*, to which the normal must stay square:
+ * two ridges fix the normal, and Newton's steps find the angles that fewer leave free. */
+#include "server/collision/convex/newton.h"
+
+#define MAX_STEPS 12
+#define MAX_TURN 0.5 /* radians a step */
+
+/* A normal that is this near to a cap's, as a cosine, tries the cap first. */
+#define NEAR_CAP 0.97
+
+typedef struct ridge {
+    bool on_b;
+    uint32_t element;
+    cz_vec3 edge;  /* from the base to that element, in the difference */
+    double weight; /* the witness is the base plus the weighted edges */
+} ridge;
+
+/* One core's curvature: a circle or an ellipsoid is a ball stretched by S, with support value |S n|. */
+typedef struct bend {
+    double height;     /* |S n| */
+    double reach;      /* the greatest stretch */
+    double vv, vu, uu; /* the second derivatives, times `height` */
+} bend;
+
+typedef struct patch {
+    const cz_convex_pair *pair;
+    cz_vec3 normal;
+    cz_vertex base;
+    int ridge_count;
+    ridge ridges[2];
+    cz_vec3 v, u;  /* with fewer than two ridges: unit tangents, v along the ridge */
+    bend bends[2]; /* of a and b */
+} patch;
+
+typedef enum progress {
+    LOST,
+    MOVED,
+    SETTLED
+} progress;
+
+CZ_INLINE uint32_t base_element(const patch *at, bool on_b)
+{
+    return on_b ? at->base.element_b : at->base.element_a;
+}
+
+/* False if there would be three. */
+CZ_INLINE bool add_ridge(patch *at, bool on_b, uint32_t element)
+{
+    bool known = element == base_element(at, on_b);
+    for (int i = 0; i < at->ridge_count; i++) {
+        known |= at->ridges[i].on_b == on_b && at->ridges[i].element == element;
+    }
+    if (known || at->ridge_count == 2) {
+        return known;
+    }
+    at->ridges[at->ridge_count++] = (ridge){.on_b = on_b, .element = element};
+    return true;
+}
+
+CZ_INLINE void place(patch *at)
+{
+    const cz_convex_pair *pair = at->pair;
+    cz_vec3 towards_a = cz_pair_towards_a(pair, at->normal);
+    cz_vec3 on_a = cz_element_point(pair->a, at->base.element_a, at->normal);
+    cz_vec3 on_b = cz_element_point(pair->b, at->base.element_b, towards_a);
+    at->base.on_a = on_a;
+    at->base.point = cz_sub(on_a, cz_pair_from_b(pair, on_b));
+    for (int i = 0; i < at->ridge_count; i++) {
+        ridge *line = &at->ridges[i];
+        line->edge = line->on_b ? cz_rotate(&pair->rotation,
+                                            cz_sub(on_b, cz_element_point(pair->b, line->element, towards_a)))
+                                : cz_sub(cz_element_point(pair->a, line->element, at->normal), on_a);
+    }
+}
+
+/* Lets go of an element whose weight is negative. False if there is none. */
+CZ_INLINE bool drop_ridge(patch *at)
+{
+    bool shared = at->ridge_count == 2 && at->ridges[0].on_b == at->ridges[1].on_b;
+    for (int i = 0; i < at->ridge_count; i++) {
+        ridge *line = &at->ridges[i];
+        bool past_end = line->weight + (shared ? at->ridges[1 - i].weight : 0) > 1;
+        if (line->weight < 0 || past_end) {
+            if (line->weight >= 0) {
+                *(line->on_b ? &at->base.element_b : &at->base.element_a) = line->element;
+            }
+            *line = at->ridges[--at->ridge_count];
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The weight of a cone's rim in the witness. */
+CZ_INLINE double rim_weight(const patch *at, bool on_b)
+{
+    double other = at->ridge_count && at->ridges[0].on_b == on_b ? cz_clamp(at->ridges[0].weight, 0, 1) : 0;
+    return base_element(at, on_b) == 0 ? 1 - other : other;
+}
+
+CZ_INLINE bend bend_of(const patch *at, bool on_b)
+{
+    const cz_convex *shape = on_b ? at->pair->b : at->pair->a;
+    if (!cz_core_is_curved(shape)) {
+        return (bend){.height = 1, .reach = 1};
+    }
+    const cz_mat3 *rotation = &at->pair->rotation;
+    cz_lanes3 frame = {
+        {at->normal.x, at->v.x, at->u.x}, {at->normal.y, at->v.y, at->u.y}, {at->normal.z, at->v.z, at->u.z}};
+    if (on_b) {
+        frame = cz_lanes3_unrotate(rotation, frame);
+    }
+    cz_vec3 stretch = {shape->half.x, shape->half.y, shape->core == CZ_CORE_ELLIPSOID ? shape->half.z : 0};
+    frame = (cz_lanes3){frame.x * stretch.x, frame.y * stretch.y, frame.z * stretch.z};
+    cz_lanes with_normal = cz_lanes3_dot(frame, cz_lanes3_all((cz_vec3){frame.x[0], frame.y[0], frame.z[0]}));
+    cz_lanes squares = cz_lanes3_dot(frame, frame);
+    double vu = frame.x[1] * frame.x[2] + frame.y[1] * frame.y[2] + frame.z[1] * frame.z[2];
+    double inverse = 1 / (squares[0] + CZ_NO_LENGTH);
+    double weight = shape->core == CZ_CORE_CONE ? rim_weight(at, on_b) : 1;
+    return (bend){sqrt(squares[0] + CZ_NO_LENGTH), cz_greater(stretch.x, cz_greater(stretch.y, stretch.z)),
+                  weight * (squares[1] - with_normal[1] * with_normal[1] * inverse),
+                  weight * (vu - with_normal[1] * with_normal[2] * inverse),
+                  weight * (squares[2] - with_normal[2] * with_normal[2] * inverse)};
+}
+
+/* The depth that the bends work against: an ellipsoid's bend is that of the whole body, not of its core. */
+CZ_INLINE double bent_depth(const patch *at)
+{
+    const cz_convex *a = at->pair->a;
+    const cz_convex *b = at->pair->b;
+    return cz_dot(at->base.point, at->normal) + (a->core == CZ_CORE_ELLIPSOID ? a->rounding : 0) +
+           (b->core == CZ_CORE_ELLIPSOID ? b->rounding : 0);
+}
+
+CZ_INLINE progress step_on_facet(patch *at, double accuracy)
+{
+    cz_vec3 first = at->ridges[0].edge;
+    cz_vec3 second = at->ridges[1].edge;
+    cz_vec3 area = cz_cross(first, second);
+    double squared = cz_dot(area, area);
+    if (!(squared > 1e-12 * cz_dot(first, first) * cz_dot(second, second))) {
+        return LOST;
+    }
+    if (fabs(cz_dot(first, at->normal)) + fabs(cz_dot(second, at->normal)) > accuracy) {
+        at->normal = cz_scale(area, copysign(1 / sqrt(squared), cz_dot(area, at->normal)));
+        return MOVED;
+    }
+    cz_vec3 turned = cz_scale(cz_cross(at->base.point, at->normal), 1 / cz_dot(area, at->normal));
+    at->ridges[0].weight = cz_dot(turned, second);
+    at->ridges[1].weight = -cz_dot(turned, first);
+    return drop_ridge(at) ? MOVED : SETTLED;
+}
+
+CZ_INLINE progress step_on_curve(patch *at, double accuracy)
+{
+    cz_vec3 point = at->base.point;
+    double along_v = 0;
+    double off_v;
+    if (at->ridge_count) {
+        ridge *line = &at->ridges[0];
+        cz_vec3 across = cz_cross(at->normal, line->edge);
+        double inverse = 1 / sqrt(cz_dot(across, across) + CZ_NO_LENGTH);
+        at->u = cz_scale(across, inverse);
+        at->v = cz_cross(at->u, at->normal);
+        off_v = cz_dot(line->edge, at->normal);
+        along_v = -off_v * inverse;
+        line->weight = -cz_dot(point, at->v) * inverse;
+    } else {
+        at->v = cz_perpendicular(at->normal);
+        at->u = cz_cross(at->normal, at->v);
+        off_v = cz_dot(point, at->v);
+    }
+    double off_u = cz_dot(point, at->u);
+    double off = fabs(off_v) + fabs(off_u);
+    if (off <= 0.02 * at->pair->size && drop_ridge(at)) {
+        return MOVED;
+    }
+    bend a = at->bends[0] = bend_of(at, false);
+    bend b = at->bends[1] = bend_of(at, true);
+    if (off <= accuracy) {
+        return at->ridge_count && cz_dot(at->u, at->u) < 0.5 ? LOST : SETTLED;
+    }
+    /* The second derivatives on the sphere, all times both heights. */
+    double scale = a.height * b.height;
+    double depth = bent_depth(at) * scale;
+    double vu = a.vu * b.height + b.vu * a.height;
+    double uu = a.uu * b.height + b.uu * a.height - depth;
+    double along_u;
+    if (at->ridge_count) {
+        along_u = -(off_u * scale + vu * along_v) / uu;
+    } else {
+        double vv = a.vv * b.height + b.vv * a.height - depth;
+        double inverse = scale / (vv * uu - vu * vu);
+        along_v = (vu * off_u - uu * off_v) * inverse;
+        along_u = (vu * off_v - vv * off_u) * inverse;
+        uu = inverse > 0 ? uu : 0;
+    }
+    double turn = along_v * along_v + along_u * along_u;
+    if (!(uu > 0 && turn < INFINITY)) {
+        return LOST;
+    }
+    if (turn > MAX_TURN * MAX_TURN) {
+        along_v *= MAX_TURN / sqrt(turn);
+        along_u *= MAX_TURN / sqrt(turn);
+    }
+    at->normal = cz_unit(cz_add_scaled(cz_add_scaled(at->normal, at->v, along_v), at->u, along_u));
+    return MOVED;
+}
+
+/* At an angle t from the normal, with tangent part x, the witness alone reaches depth * cos t. The ends of
+ * a ridge add at least m |x.v|, where m is the nearer one's distance, and a bend adds at least its quadratic
+ * form over twice the greatest |S n| there. Tries eight angles for the widest at which these make up the
+ * loss. */
+static void find_apex(const patch *at, cz_local_answer *answer)
+{
+    static const cz_lanes sines[2] = {{0.02, 0.08, 0.18, 0.3}, {0.45, 0.6, 0.75, 0.9}};
+    double shares[2] = {1, 1};
+    double ends = 0;
+    if (at->ridge_count) {
+        const ridge *line = &at->ridges[0];
+        ends = cz_lesser(line->weight, 1 - line->weight);
+        if ((line->on_b ? at->pair->b : at->pair->a)->core == CZ_CORE_CONE) {
+            /* A cone's rim cannot give its all to both terms. */
+            shares[line->on_b] = 0.75;
+            ends = cz_lesser(ends, 0.25 * rim_weight(at, line->on_b));
+        }
+        ends *= cz_dot(line->edge, at->v);
+    }
+    double cosine = 0;
+    for (int i = 0; i < 2; i++) {
+        cz_lanes cosines = cz_lanes_sqrt(1 - sines[i] * sines[i]);
+        cz_lanes uu = -bent_depth(at) / (1 + cosines);
+        cz_lanes vv = uu + ends / sines[i];
+        cz_lanes vu = cz_lanes_all(0);
+        for (int side = 0; side < 2; side++) {
+            const bend *curve = &at->bends[side];
+            cz_lanes factor =
+                0.5 * shares[side] /
+                cz_lanes_min(curve->height + curve->reach * sines[i], cz_lanes_all(curve->reach));
+            vv += factor * curve->vv;
+            vu += factor * curve->vu;
+            uu += factor * curve->uu;
+        }
+        unsigned holds = cz_lanes_above(uu, cz_lanes_all(0)) & cz_lanes_above(uu * vv, vu * vu);
+        cosine = holds ? cosines[31 - __builtin_clz(holds)] : cosine;
+    }
+    answer->has_apex = cosine > 0;
+    answer->apex = cz_scale(at->normal, answer->has_apex ? -answer->separation.gap / cosine : 0);
+}
+
+CZ_INLINE void follow(cz_vertex *vertex, const ridge *line)
+{
+    vertex->point = cz_add(vertex->point, line->edge);
+    if (line->on_b) {
+        vertex->element_b = line->element;
+    } else {
+        vertex->element_a = line->element;
+        vertex->on_a = cz_add(vertex->on_a, line->edge);
+    }
+}
+
+CZ_INLINE void fill_simplex(const patch *at, cz_simplex *simplex)
+{
+    simplex->count = at->ridge_count + 1;
+    simplex->vertices[0] = at->base;
+    simplex->weights[0] = 1;
+    for (int i = 0; i < at->ridge_count; i++) {
+        simplex->vertices[i + 1] = at->base;
+        follow(&simplex->vertices[i + 1], &at->ridges[i]);
+        simplex->weights[i + 1] = at->ridges[i].weight;
+        simplex->weights[0] -= at->ridges[i].weight;
+    }
+    if (at->ridge_count == 2 && at->ridges[0].on_b != at->ridges[1].on_b && simplex->weights[0] < 0) {
+        /* The far half of a parallelogram. */
+        follow(&simplex->vertices[0], &at->ridges[0]);
+        follow(&simplex->vertices[0], &at->ridges[1]);
+        simplex->weights[0] = -simplex->weights[0];
+        simplex->weights[1] = 1 - at->ridges[1].weight;
+        simplex->weights[2] = 1 - at->ridges[0].weight;
+    }
+}
+
+/* A circle's support value has a kink at its axis, where Newton's method fails; but there it is a flat cap.
+ */
+CZ_INLINE bool try_cap(const cz_convex_pair *pair, bool on_b, cz_vec3 near, cz_local_answer *answer)
+{
+    const cz_convex *shape = on_b ? pair->b : pair->a;
+    if (shape->core != CZ_CORE_CYLINDER && shape->core != CZ_CORE_CONE) {
+        return false;
+    }
+    const cz_vec3 *row = pair->rotation.row;
+    cz_vec3 axis = on_b ? (cz_vec3){-row[0].z, -row[1].z, -row[2].z} : (cz_vec3){0, 0, 1};
+    double side = cz_dot(axis, near);
+    if ((shape->core == CZ_CORE_CONE ? -side : fabs(side)) < NEAR_CAP) {
+        return false;
+    }
+    cz_vec3 normal = cz_scale(axis, copysign(1, side));
+    cz_vertex centre; /* of the cap, against the other core's support point */
+    cz_vec3 to_cap = cz_scale(normal, shape->half.z);
+    if (on_b) {
+        centre.on_a = cz_core_support(pair->a, normal, &centre.element_a);
+        centre.element_b = side > 0;
+        centre.point = cz_add(cz_sub(centre.on_a, pair->offset), to_cap);
+    } else {
+        centre.on_a = to_cap;
+        centre.element_a = side > 0;
+        centre.point =
+            cz_sub(to_cap, cz_pair_from_b(pair, cz_core_support(pair->b, cz_pair_towards_a(pair, normal),
+                                                                &centre.element_b)));
+    }
+    double depth = cz_dot(centre.point, normal);
+    cz_vec3 to_witness = cz_sub(cz_scale(normal, depth), centre.point);
+    double room = shape->half.x - cz_length(to_witness);
+    if (!(room > 0)) {
+        return false;
+    }
+    cz_separation_set(&answer->separation, normal, &centre);
+    answer->separation.on_a = on_b ? centre.on_a : cz_add(centre.on_a, to_witness);
+    centre.on_a = answer->separation.on_a;
+    centre.point = cz_scale(normal, depth);
+    answer->simplex.vertices[0] = centre;
+    answer->simplex.weights[0] = 1;
+    answer->simplex.count = 1;
+    /* The disc of that room about the witness reaches the depth up to an angle whose half has this tangent.
+     */
+    double tangent = depth > 0 ? cz_lesser(room / depth, 0.8) : 0;
+    answer->has_apex = depth > 0;
+    answer->apex = cz_scale(centre.point, (1 + tangent * tangent) / (1 - tangent * tangent));
+    return true;
+}
+
+bool cz_newton(const cz_convex_pair *pair, const cz_vec3 *normal, const cz_vertex *vertices, int count,
+               cz_local_answer *answer)
+{
+    answer->separation.converged = true;
+    if (try_cap(pair, false, *normal, answer) || try_cap(pair, true, *normal, answer)) {
+        return true;
+    }
+    patch at;
+    at.pair = pair;
+    at.normal = *normal;
+    at.base.element_a = vertices[0].element_a;
+    at.base.element_b = vertices[0].element_b;
+    at.ridge_count = 0;
+    for (int i = 1; i < count; i++) {
+        add_ridge(&at, false, vertices[i].element_a);
+        add_ridge(&at, true, vertices[i].element_b);
+    }
+    double accuracy = pair->accuracy / 2;
+    for (int step = 0; step < MAX_STEPS; step++) {
+        place(&at);
+        progress made = at.ridge_count == 2 ? step_on_facet(&at, accuracy) : step_on_curve(&at, accuracy);
+        if (made == LOST) {
+            return false;
+        }
+        if (made == MOVED) {
+            continue;
+        }
+        cz_vertex top;
+        cz_pair_support(pair, at.normal, &top);
+        if (cz_dot(cz_sub(top.point, at.base.point), at.normal) > pair->accuracy) {
+            if (!add_ridge(&at, false, top.element_a) || !add_ridge(&at, true, top.element_b)) {
+                return false;
+            }
+            continue;
+        }
+        cz_separation_set(&answer->separation, at.normal, &top);
+        fill_simplex(&at, &answer->simplex);
+        answer->separation.on_a = cz_simplex_on_a(&answer->simplex);
+        answer->has_apex = false;
+        if (at.ridge_count < 2 && answer->separation.gap < 0) {
+            find_apex(&at, answer);
+        }
+        return true;
+    }
+    return false;
+}
