@@ -1,0 +1,212 @@
+/* The channel to a service in another process. It keeps each request until the reply has come, and sends it
+ * again on the next connection; the coordinator sees to it that this has no second effect. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "client/lib/channel.h"
+#include "proto/net/dialer.h"
+#include "proto/net/monitor.h"
+#include "proto/net/wire.h"
+
+/* Seconds. Longer than a session outlives its connection, so no session is given up that could be had. */
+#define GIVE_UP_SECONDS 4.0
+
+#define PING_TAG UINT64_MAX
+
+typedef struct pending {
+    uint64_t tag;
+    cz_message *request;
+} pending;
+
+typedef struct remote {
+    cz_channel channel;
+    cz_channel_listener listener;
+    cz_url url;
+    cz_dialer *dialer;
+    cz_monitor monitor;
+    bool online;
+    bool was_online;
+    double down_since; /* 0 while the service answers */
+    cz_error failure;  /* set from giving up until the next connection */
+    uint64_t session;
+    uint64_t max_message_bytes;
+    uint64_t last_tag;
+    CZ_ARRAY(pending) unanswered; /* in the order of sending */
+} remote;
+
+static void send_ping(remote *self)
+{
+    cz_pb_nothing nothing = COLLIZONE__V1__NOTHING__INIT;
+    cz_pb_request ping = COLLIZONE__V1__REQUEST__INIT;
+    CZ_SET(&ping, session, self->session);
+    ping.body_case = CZ_REQUEST(PING);
+    ping.ping = &nothing;
+    cz_dialer_send(self->dialer, cz_wire_pack(&ping.base), PING_TAG);
+}
+
+static void on_connected(void *context)
+{
+    remote *self = context;
+    cz_monitor_enter(&self->monitor);
+    self->online = self->was_online = true;
+    self->failure.code = CZ_OK;
+    if (self->session) {
+        send_ping(self);
+    }
+    for (size_t i = 0; i < self->unanswered.count; i++) {
+        const pending *entry = &self->unanswered.items[i];
+        cz_dialer_send(self->dialer, cz_wire_pack(entry->request->root), entry->tag);
+    }
+    cz_monitor_wake(&self->monitor);
+    cz_monitor_leave(&self->monitor);
+}
+
+static void on_disconnected(void *context, const char *cause)
+{
+    remote *self = context;
+    double now = cz_monitor_now();
+    cz_monitor_enter(&self->monitor);
+    self->online = false;
+    self->down_since = self->down_since > 0 ? self->down_since : now;
+    if (self->was_online && now - self->down_since < GIVE_UP_SECONDS) {
+        cz_monitor_leave(&self->monitor);
+        return;
+    }
+    cz_error_set(&self->failure, CZ_ERROR_UNAVAILABLE, -1, "%s %s: %s",
+                 self->was_online ? "lost the service at" : "cannot reach a service at", self->url.text,
+                 cause);
+    cz_error failure = self->failure;
+    __typeof__(self->unanswered) abandoned = self->unanswered;
+    memset(&self->unanswered, 0, sizeof self->unanswered);
+    cz_monitor_wake(&self->monitor);
+    cz_monitor_leave(&self->monitor);
+    for (size_t i = 0; i < abandoned.count; i++) {
+        self->listener.failed(self->listener.context, abandoned.items[i].request->request->id, &failure);
+        cz_message_release(abandoned.items[i].request);
+    }
+    cz_array_free(&abandoned);
+}
+
+static cz_message *take_request(remote *self, uint64_t tag)
+{
+    pending *entries = self->unanswered.items;
+    for (size_t i = 0; i < self->unanswered.count; i++) {
+        if (entries[i].tag == tag) {
+            cz_message *request = entries[i].request;
+            memmove(entries + i, entries + i + 1, (--self->unanswered.count - i) * sizeof *entries);
+            return request;
+        }
+    }
+    return NULL;
+}
+
+static void on_replied(void *context, uint64_t tag, const void *bytes, size_t size)
+{
+    remote *self = context;
+    cz_error error;
+    cz_message *reply = NULL;
+    cz_status status = cz_message_unpack(cz_pb_reply_type, bytes, size, &reply, &error);
+    cz_monitor_enter(&self->monitor);
+    self->down_since = 0;
+    cz_message *request = take_request(self, tag);
+    if (status == CZ_OK && reply->reply->body_case == CZ_REPLY(WELCOME)) {
+        self->session = reply->reply->welcome->session;
+        self->max_message_bytes = reply->reply->welcome->max_message_bytes;
+    }
+    cz_monitor_leave(&self->monitor);
+    if (request && status == CZ_OK) {
+        self->listener.replied(self->listener.context, request->request->id, reply);
+    } else if (request) {
+        cz_error_prefix(&error, "the reply from %s: ", self->url.text);
+        self->listener.failed(self->listener.context, request->request->id, &error);
+    }
+    cz_message_release(request);
+    cz_message_release(reply);
+}
+
+static cz_status remember(remote *self, cz_message *request, size_t size, cz_error *error)
+{
+    if (self->failure.code != CZ_OK) {
+        return cz_fail(error, CZ_ERROR_UNAVAILABLE, "%s", self->failure.message);
+    }
+    if (self->max_message_bytes > 0 && size > self->max_message_bytes) {
+        return cz_fail(error, CZ_ERROR_LIMIT,
+                       "a request of %zu bytes is past the limit of %" PRIu64
+                       " at %s; send smaller batches, or raise the service's max_message_bytes",
+                       size, self->max_message_bytes, self->url.text);
+    }
+    CZ_NEED(cz_array_push(&self->unanswered, (pending){++self->last_tag, request}));
+    cz_message_retain(request);
+    if (request->request->has_session) {
+        self->session = request->request->session;
+    }
+    return CZ_OK;
+}
+
+static cz_status remote_send(cz_channel *channel, cz_message *request, cz_error *error)
+{
+    remote *self = (remote *)channel;
+    nng_msg *wire = cz_wire_pack(request->root);
+    CZ_NEED(wire);
+    cz_monitor_enter(&self->monitor);
+    cz_status status = remember(self, request, nng_msg_len(wire), error);
+    if (status == CZ_OK && self->online) {
+        cz_dialer_send(self->dialer, wire, self->last_tag);
+    } else {
+        nng_msg_free(wire);
+    }
+    cz_monitor_leave(&self->monitor);
+    return status;
+}
+
+static void remote_close(cz_channel *channel)
+{
+    remote *self = (remote *)channel;
+    cz_dialer_close(self->dialer);
+    for (size_t i = 0; i < self->unanswered.count; i++) {
+        cz_message_release(self->unanswered.items[i].request);
+    }
+    cz_array_free(&self->unanswered);
+    cz_free(self);
+}
+
+static cz_status await_first_attempt(remote *self, cz_error *error)
+{
+    cz_monitor_enter(&self->monitor);
+    while (!self->was_online && self->failure.code == CZ_OK) {
+        cz_monitor_wait(&self->monitor);
+    }
+    cz_status status =
+        self->was_online ? CZ_OK : cz_fail(error, CZ_ERROR_UNAVAILABLE, "%s", self->failure.message);
+    cz_monitor_leave(&self->monitor);
+    return status;
+}
+
+cz_status cz_remote_open(const char *url, double timeout, const cz_channel_listener *listener,
+                         cz_channel **channel, cz_error *error)
+{
+    cz_dialer_def dial = {
+        .patience = timeout > 0 && timeout < GIVE_UP_SECONDS ? timeout : GIVE_UP_SECONDS,
+        .connected = on_connected,
+        .disconnected = on_disconnected,
+        .replied = on_replied,
+    };
+    CZ_TRY(cz_address_parse(url, false, &dial.address, error));
+    remote *self = cz_allocate(1, sizeof *self);
+    CZ_NEED(self);
+    *self = (remote){
+        .channel = {remote_send, remote_close},
+        .listener = *listener,
+        .url = cz_address_url(&dial.address),
+        .monitor = CZ_MONITOR,
+    };
+    dial.context = self;
+    cz_status status = cz_dialer_open(&dial, &self->dialer, error);
+    status = status == CZ_OK ? await_first_attempt(self, error) : status;
+    if (status != CZ_OK) {
+        remote_close(&self->channel);
+        return status;
+    }
+    *channel = &self->channel;
+    return CZ_OK;
+}

@@ -1,0 +1,106 @@
+#include "proto/net/address.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <nng/nng.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#define TCP_SCHEME "tcp://"
+#define IPC_SCHEME "ipc://"
+#define DIGITS "0123456789"
+#define HOST_CHARACTERS DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-_:[]*"
+
+/* These two return what is wrong, or NULL. */
+static const char *parse_ipc(const char *path, cz_address *address)
+{
+    if (!path[0] || strlen(path) >= sizeof((struct sockaddr_un *)NULL)->sun_path) {
+        return "the path must have from 1 to 107 bytes";
+    }
+    address->ipc = true;
+    snprintf(address->host, sizeof address->host, "%s", path);
+    return NULL;
+}
+
+static const char *parse_tcp(const char *url, cz_address *address)
+{
+    /* Before 1.6, nng's parser reads out of bounds on some paths, so it is given none. */
+    const char *rest = url + strlen(TCP_SCHEME);
+    const char *end = rest + strspn(rest, HOST_CHARACTERS);
+    nng_url *parts = NULL;
+    if ((*end && strcmp(end, "/") != 0) || strlen(rest) > CZ_MAX_HOST_BYTES || nng_url_parse(&parts, url)) {
+        return "expected tcp://HOST:PORT";
+    }
+    char *after = NULL;
+    unsigned long port = strtoul(parts->u_port, &after, 10);
+    bool numbered = strspn(parts->u_port, DIGITS) > 0 && !*after && port <= UINT16_MAX;
+    bool everywhere = !parts->u_hostname[0] || strcmp(parts->u_hostname, "*") == 0;
+    snprintf(address->host, sizeof address->host, "%s", everywhere ? "0.0.0.0" : parts->u_hostname);
+    address->port = (uint16_t)port;
+    nng_url_free(parts);
+    return numbered ? NULL : "expected a port of at most 65535, as in tcp://127.0.0.1:7460";
+}
+
+cz_status cz_address_parse(const char *url, bool listening, cz_address *address, cz_error *error)
+{
+    *address = (cz_address){0};
+    const char *fault = "expected tcp://HOST:PORT or ipc://PATH";
+    if (strncmp(url, TCP_SCHEME, strlen(TCP_SCHEME)) == 0) {
+        fault = parse_tcp(url, address);
+    } else if (strncmp(url, IPC_SCHEME, strlen(IPC_SCHEME)) == 0) {
+        fault = parse_ipc(url + strlen(IPC_SCHEME), address);
+    }
+    if (!fault && !listening && !address->ipc && address->port == 0) {
+        fault = "port 0 is only for listening";
+    }
+    return fault ? cz_fail(error, CZ_ERROR_INVALID, "bad URL \"%.300s\": %s", url, fault) : CZ_OK;
+}
+
+cz_url cz_address_url(const cz_address *address)
+{
+    cz_url url;
+    if (address->ipc) {
+        snprintf(url.text, sizeof url.text, IPC_SCHEME "%s", address->host);
+    } else if (strchr(address->host, ':')) {
+        snprintf(url.text, sizeof url.text, TCP_SCHEME "[%s]:%u", address->host, address->port);
+    } else {
+        snprintf(url.text, sizeof url.text, TCP_SCHEME "%s:%u", address->host, address->port);
+    }
+    return url;
+}
+
+bool cz_address_is_wildcard(const cz_address *address)
+{
+    return !address->ipc && (strcmp(address->host, "0.0.0.0") == 0 || strcmp(address->host, "::") == 0);
+}
+
+cz_status cz_address_towards(const cz_address *remote, cz_address *local, cz_error *error)
+{
+    /* Connecting a datagram socket only chooses its route. */
+    char port[8];
+    snprintf(port, sizeof port, "%u", remote->port);
+    struct addrinfo hints = {.ai_socktype = SOCK_DGRAM, .ai_flags = AI_ADDRCONFIG | AI_NUMERICSERV};
+    struct addrinfo *found = NULL;
+    int unresolved = getaddrinfo(remote->host, port, &hints, &found);
+    if (unresolved) {
+        return cz_fail(error, CZ_ERROR_UNAVAILABLE, "%s", gai_strerror(unresolved));
+    }
+    struct sockaddr_storage own;
+    socklen_t size = sizeof own;
+    *local = (cz_address){0};
+    int probe = socket(found->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    bool routed =
+        probe >= 0 && connect(probe, found->ai_addr, found->ai_addrlen) == 0 &&
+        getsockname(probe, (struct sockaddr *)&own, &size) == 0 &&
+        !getnameinfo((struct sockaddr *)&own, size, local->host, sizeof local->host, NULL, 0, NI_NUMERICHOST);
+    cz_status status = routed ? CZ_OK : cz_fail(error, CZ_ERROR_UNAVAILABLE, "%s", strerror(errno));
+    if (probe >= 0) {
+        close(probe);
+    }
+    freeaddrinfo(found);
+    return status;
+}

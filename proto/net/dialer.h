@@ -1,0 +1,47 @@
+/* A REQ connection that dials again whenever it drops. Nothing is carried over from one connection to the
+ * next, so the owner decides what is sent again, and in which order. */
+#ifndef CZ_PROTO_NET_DIALER_H
+#define CZ_PROTO_NET_DIALER_H
+
+#include <nng/nng.h>
+
+#include "proto/net/address.h"
+
+typedef struct cz_dialer cz_dialer;
+
+/* No callback runs inside a call to the dialer, so the owner may hold its own lock around both. */
+typedef struct cz_dialer_def {
+    cz_address address;
+    double patience;        /* seconds for one attempt to connect */
+    double pulse_interval;  /* seconds */
+    size_t max_reply_bytes; /* 0 for no limit */
+    void *context;
+
+    /* One at a time, on the dialer's thread. */
+    void (*connected)(void *context);
+    void (*pulse)(void *context); /* while connected; may be NULL */
+    /* An attempt failed or the connection dropped. Its `sent` and `replied` calls are over. */
+    void (*disconnected)(void *context, const char *cause);
+
+    /* On nng's threads, several at once. */
+    void (*sent)(void *context); /* a message has left the queue; may be NULL */
+    void (*replied)(void *context, uint64_t tag, const void *bytes, size_t size);
+} cz_dialer_def;
+
+/* The tag of a message that gets no reply. */
+#define CZ_ONE_WAY 0
+
+/* Sets `dialer` before any callback runs. */
+cz_status cz_dialer_open(const cz_dialer_def *def, cz_dialer **dialer, cz_error *error);
+
+/* Takes the message, and never waits. Messages leave in the order of the calls. One that cannot be sent, such
+ * as NULL after a failed allocation, ends the connection, so no later one overtakes it. */
+void cz_dialer_send(cz_dialer *dialer, nng_msg *wire, uint64_t tag);
+
+/* Ends the present connection, if there is one. */
+void cz_dialer_redial(cz_dialer *dialer);
+
+/* Waits for callbacks that are running, so call it from none, and without their locks. Accepts NULL. */
+void cz_dialer_close(cz_dialer *dialer);
+
+#endif

@@ -1,0 +1,44 @@
+/* A REP socket on which any number of calls may be open at once. */
+#ifndef CZ_PROTO_NET_LISTENER_H
+#define CZ_PROTO_NET_LISTENER_H
+
+#include <nng/nng.h>
+
+#include "proto/net/address.h"
+
+typedef struct cz_listener cz_listener;
+
+/* A message that has come and has not been finished. */
+typedef struct cz_call cz_call;
+
+typedef struct cz_connection {
+    uint64_t id;  /* nonzero, and never used again */
+    bool greeted; /* these two are the owner's, and start false */
+    bool client;
+} cz_connection;
+
+/* The callbacks run on nng's threads. Those of one connection come one at a time and in order, and a slow
+ * one holds up no other connection. */
+typedef struct cz_listener_def {
+    cz_address address;
+    size_t max_message_bytes; /* a larger message ends its connection */
+    void *context;
+    void (*received)(void *context, cz_connection *connection, cz_call *call, nng_msg *wire); /* lent */
+    void (*closed)(void *context, cz_connection *connection);
+    void (*warn)(void *context, const char *text);
+} cz_listener_def;
+
+cz_status cz_listener_open(const cz_listener_def *def, cz_listener **listener, cz_error *error);
+
+/* As it was bound: a numeric host, and the port that was chosen. */
+const cz_address *cz_listener_address(const cz_listener *listener);
+
+/* Once for each call, on any thread. The first takes the reply; given NULL, after a failed allocation, it
+ * ends the connection, so that the caller asks again. */
+void cz_call_reply(cz_call *call, nng_msg *reply);
+void cz_call_dismiss(cz_call *call);
+
+/* Waits for callbacks that are running, and frees the calls that are open. Accepts NULL. */
+void cz_listener_close(cz_listener *listener);
+
+#endif

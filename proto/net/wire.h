@@ -1,0 +1,38 @@
+/* Messages as nng carries them: a client's, which are bare, and the frames of a link. */
+#ifndef CZ_PROTO_NET_WIRE_H
+#define CZ_PROTO_NET_WIRE_H
+
+#include <nng/nng.h>
+
+#include "proto/link.pb-c.h"
+#include "proto/message.h"
+
+CZ_SCHEMA(frame, Frame, frame);
+CZ_SCHEMA(greeting, Greeting, greeting);
+CZ_SCHEMA(piece, Piece, piece);
+CZ_SCHEMA(answer, Answer, answer);
+CZ_SCHEMA(member, Member, member);
+CZ_SCHEMA(notice, Notice, notice);
+CZ_SCHEMA(roster, Roster, roster);
+CZ_SCHEMA(standing, Standing, standing);
+CZ_SCHEMA(trouble, Standing__Trouble, standing__trouble);
+
+#define CZ_FRAME(name) COLLIZONE__V1__FRAME__BODY_##name
+#define CZ_NOTICE(name) COLLIZONE__V1__NOTICE__BODY_##name
+
+#define CZ_LINK_VERSION 1U
+#define CZ_COORDINATOR_KEY UINT64_C(1)
+
+/* These three return NULL when memory has run out. */
+nng_msg *cz_wire_pack(const ProtobufCMessage *message);
+nng_msg *cz_wire_pack_frame(const cz_pb_frame *frame, const void *payload, size_t size);
+
+/* Both a Reply and an Answer. */
+nng_msg *cz_wire_pack_error(uint64_t request_id, const cz_error *error);
+
+bool cz_wire_is_frame(nng_msg *wire);
+
+/* Leaves only the payload in `wire`. The root of `frame` is a cz_pb_frame. */
+cz_status cz_wire_take_frame(nng_msg *wire, cz_message **frame, cz_error *error);
+
+#endif
