@@ -2,16 +2,18 @@ pkg_check_modules(QHULL REQUIRED IMPORTED_TARGET qhull_r)
 
 # These are compiled twice: as they are, and for AVX2. See convex/lanes.h.
 set(hot_sources
-  convex/bounds.c convex/contact.c convex/exact_epa.c convex/feature.c convex/gjk.c convex/manifold.c
-  convex/search.c convex/simplex.c convex/epa.c convex/newton.c primitives/boxes.c primitives/point.c)
+  convex/bounds.c convex/contact.c convex/epa.c convex/exact_epa.c convex/feature.c convex/gjk.c
+  convex/manifold.c convex/newton.c convex/search.c convex/simplex.c
+  primitives/boxes.c primitives/parallel.c primitives/point.c)
 
 cz_part(cz_collision
-  SOURCES dispatch.c geometry.c convex/climb.c convex/hull.c convex/outline.c convex/shape.c primitives/plane.c
-    ${hot_sources}
+  SOURCES dispatch.c geometry.c convex/climb.c convex/facets_grid.c convex/facets_qhull.c convex/grid.c
+    convex/hull.c convex/outline.c convex/shape.c primitives/plane.c ${hot_sources}
   LINK cz_base PkgConfig::QHULL)
 
 # Vectors are passed only to inlined functions, so the warning about their calling convention is idle.
-set(hot_options -Wno-psabi)
+# The compiler's own packing of three-vectors costs more than it saves.
+set(hot_options -Wno-psabi -fno-tree-vectorize -fno-tree-slp-vectorize)
 target_compile_options(cz_collision PRIVATE ${hot_options})
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")

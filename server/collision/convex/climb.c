@@ -5,8 +5,9 @@
 /* A wider plateau than this is settled by reading every vertex. */
 #define PLATEAU_VERTICES 64
 
-/* About four cells for each vertex, up to a map of 1.5 MB. */
-#define MAP_CELLS_PER_VERTEX 4
+/* With this many cells for each vertex, about nine directions in ten need no climb. The largest map is 6 MB.
+ */
+#define MAP_CELLS_PER_VERTEX 8
 #define MAP_SIDE_LIMIT 256
 
 static uint32_t scan(const cz_hull *hull, cz_vec3 direction)
@@ -101,13 +102,82 @@ uint32_t cz_hull_climb(const cz_hull *hull, const cz_vec3 *direction, uint32_t s
     if (!hull->map) {
         return scan(hull, along);
     }
-    if (start >= hull->vertex_count) {
-        start = hull->map[map_cell(hull->map_side, along)];
+    const uint32_t *candidates = hull->map[map_cell(hull->map_side, along)].vertices;
+    if (candidates[3] != CZ_NO_VERTEX) {
+        cz_lanes heights = {
+            cz_dot(hull->vertices[candidates[0]], along), cz_dot(hull->vertices[candidates[1]], along),
+            cz_dot(hull->vertices[candidates[2]], along), cz_dot(hull->vertices[candidates[3]], along)};
+        return candidates[cz_tag_of(cz_lanes_greatest(cz_lanes_tagged(heights, (cz_lane_bits){0, 1, 2, 3})))];
     }
+    start = start < hull->vertex_count ? start : candidates[0];
     double drop;
     uint32_t best = ascend(hull, along, start, &drop);
     double slack = hull->plateau * (fabs(along.x) + fabs(along.y) + fabs(along.z));
     return drop > slack ? best : cross_plateau(hull, along, best, slack);
+}
+
+/* The direction through a point of a cell, whose corners are at 0 and 1. */
+static cz_vec3 cell_direction(uint32_t side, uint32_t cell, double down, double across)
+{
+    uint32_t face = cell / (side * side);
+    uint32_t row = cell / side % side;
+    uint32_t column = cell % side;
+    double along[3];
+    along[face / 2] = face % 2 ? -1 : 1;
+    along[(face / 2 + 1) % 3] = 2 * (row + down) / side - 1;
+    along[(face / 2 + 2) % 3] = 2 * (column + across) / side - 1;
+    return cz_vec3_load(along);
+}
+
+/* Whether one neighbour is clearly higher along all four corners of a cell, and so all through it. */
+static bool is_beaten(const cz_hull *hull, uint32_t vertex, const cz_vec3 *corners)
+{
+    for (uint32_t i = hull->neighbours.starts[vertex]; i < hull->neighbours.starts[vertex + 1]; i++) {
+        cz_vec3 edge = cz_sub(hull->vertices[hull->neighbours.items[i]], hull->vertices[vertex]);
+        double rise = INFINITY;
+        for (int corner = 0; corner < 4; corner++) {
+            rise = cz_lesser(cz_dot(edge, corners[corner]), rise);
+        }
+        if (rise > 3 * hull->plateau) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The vertices that win somewhere in a cell are connected, so a flood from its centre's finds them all.
+ * Returns that first one. */
+static uint32_t fill_cell(cz_hull *hull, uint32_t cell, uint32_t start)
+{
+    uint32_t side = hull->map_side;
+    cz_vec3 corners[4] = {cell_direction(side, cell, 0, 0), cell_direction(side, cell, 0, 1),
+                          cell_direction(side, cell, 1, 0), cell_direction(side, cell, 1, 1)};
+    cz_vec3 centre = cell_direction(side, cell, 0.5, 0.5);
+    double drop;
+    uint32_t first = ascend(hull, centre, start, &drop);
+    uint32_t *found = hull->map[cell].vertices;
+    found[0] = found[1] = found[2] = found[3] = first;
+    if (drop <= 3 * hull->plateau) {
+        /* It may not be the top at all. */
+        found[3] = CZ_NO_VERTEX;
+        return first;
+    }
+    uint32_t count = 1;
+    for (uint32_t next = 0; next < count; next++) {
+        for (uint32_t i = hull->neighbours.starts[found[next]]; i < hull->neighbours.starts[found[next] + 1];
+             i++) {
+            uint32_t vertex = hull->neighbours.items[i];
+            if (holds(found, count, vertex) || is_beaten(hull, vertex, corners)) {
+                continue;
+            }
+            if (count == 4) {
+                found[3] = CZ_NO_VERTEX;
+                return first;
+            }
+            found[count++] = vertex;
+        }
+    }
+    return first;
 }
 
 bool cz_hull_build_map(cz_hull *hull)
@@ -129,16 +199,8 @@ bool cz_hull_build_map(cz_hull *hull)
     }
     uint32_t at = 0;
     for (uint32_t cell = 0; cell < 6 * side * side; cell++) {
-        uint32_t face = cell / (side * side);
-        uint32_t row = cell / side % side;
-        uint32_t column = cell % side;
-        double along[3];
-        along[face / 2] = face % 2 ? -1 : 1;
-        along[(face / 2 + 1) % 3] = (2.0 * row + 1) / side - 1;
-        along[(face / 2 + 2) % 3] = (2.0 * column + 1) / side - 1;
-        double drop;
-        at = ascend(hull, cz_vec3_load(along), column == 0 && row > 0 ? hull->map[cell - side] : at, &drop);
-        hull->map[cell] = at;
+        bool starts_row = cell % side == 0 && cell > 0;
+        at = fill_cell(hull, cell, starts_row ? hull->map[cell - side].vertices[0] : at);
     }
     return true;
 }

@@ -17,6 +17,9 @@
 /* As a share of the distance between the bodies: what rounding leaves of a gap's last bits. */
 #define GAP_ROUNDING (4 * DBL_EPSILON)
 
+/* Beyond this many diameters, rounding in the change of frame begins to show in the distance. */
+#define FAR_APART 1e4
+
 typedef struct body {
     const cz_convex *shape;
     const cz_pose *pose;
@@ -72,7 +75,7 @@ CZ_INLINE void set_up(cz_convex_pair *pair, body a, body b, const cz_mat3 *to_wo
             cz_add(pair->offset, cz_sub(cz_rotate(&pair->rotation, b.shape->centre), a.shape->centre));
     }
     pair->smooth = cz_core_is_curved(a.shape) || cz_core_is_curved(b.shape);
-    pair->size = cz_greater(a.shape->diameter, b.shape->diameter);
+    pair->size = cz_greater(cz_greater(a.shape->diameter, b.shape->diameter), CZ_MIN_SIZE);
     pair->accuracy = ACCURACY_SHARE * relative_tolerance(pair) * pair->size;
     if (a.shape->core != CZ_CORE_PLANE) {
         pair->accuracy += GAP_ROUNDING * largest_coordinate(pair->offset);
@@ -100,7 +103,7 @@ CZ_INLINE int find_touches(const cz_convex_pair *pair, cz_pair_hint *hint, cz_se
             return count;
         }
         cz_search(pair, hint, separation);
-    } else {
+    } else if (!cz_are_parallel_revolutions(pair) || !cz_separate_parallel(pair, separation)) {
         cz_search(pair, hint, separation);
     }
     if (separation->gap > pair->limit) {
@@ -108,6 +111,25 @@ CZ_INLINE int find_touches(const cz_convex_pair *pair, cz_pair_hint *hint, cz_se
     }
     touches[0] = (cz_touch){separation->on_a, separation->gap};
     return b == CZ_CORE_POINT ? 1 : cz_manifold(pair, separation, true, touches);
+}
+
+/* A rounded rotation stretches the offset by a few ulps. This takes the gap back to the offset's true length.
+ */
+static double unstretched_gap(const cz_convex_pair *pair, body a, body b, const cz_separation *separation)
+{
+    cz_mat3 turn_a = cz_mat3_of_quaternion(a.pose->orientation);
+    cz_mat3 turn_b = cz_mat3_of_quaternion(b.pose->orientation);
+    cz_vec3 between =
+        cz_add(cz_sub(cz_vec3_load(b.pose->position), cz_vec3_load(a.pose->position)),
+               cz_sub(cz_rotate(&turn_b, b.shape->centre), cz_rotate(&turn_a, a.shape->centre)));
+    cz_vec3 normal = separation->normal;
+    cz_vec3 towards_a = cz_pair_towards_a(pair, normal);
+    cz_vec3 aside = cz_sub(normal, cz_unit(pair->offset));
+    uint32_t element;
+    double reach = cz_dot(normal, cz_core_support(a.shape, normal, &element)) +
+                   cz_dot(towards_a, cz_core_support(b.shape, towards_a, &element));
+    double length = cz_length(between);
+    return length - (reach + length * cz_dot(aside, aside) / 2);
 }
 
 bool CZ_VARIANT(cz_convex_contact)(const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b,
@@ -129,6 +151,9 @@ bool CZ_VARIANT(cz_convex_contact)(const cz_geometry *a, const cz_pose *pose_a, 
         return false;
     }
 
+    if (separation.gap > FAR_APART * pair.size && first.shape->core != CZ_CORE_PLANE) {
+        separation.gap = touches[0].gap = unstretched_gap(&pair, first, second, &separation);
+    }
     double rounding = first.shape->rounding + second.shape->rounding;
     cz_vec3 normal = cz_rotate(&to_world, separation.normal);
     contact->distance = cz_lesser(separation.gap - rounding, margin);

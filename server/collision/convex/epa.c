@@ -81,7 +81,7 @@ CZ_INLINE bool add_planes(polytope *hull, cz_lanes3 a, cz_lanes3 b, cz_lanes3 c,
     cz_lanes3 second = cz_lanes3_sub(b, c);
     cz_lanes3 area = cz_lanes3_cross(first, second);
     cz_lanes squared = cz_lanes3_dot(area, area);
-    cz_lanes inverse = 1 / cz_lanes_sqrt(squared);
+    cz_lanes inverse = cz_lanes_sqrt(squared) * (1 / squared);
     cz_lanes distances =
         cz_lanes_max(cz_lanes3_dot(area, c) * inverse, *(const cz_lanes *)&floors[CZ_LANES - count]);
     unsigned group = hull->group_count++;

@@ -88,7 +88,7 @@ static bool hull_face(const cz_hull *hull, cz_vec3 direction, uint32_t top, cz_f
     double best_cosine = 1 - FLAT * FLAT / 2;
     for (uint32_t i = hull->vertex_faces.starts[top]; i < hull->vertex_faces.starts[top + 1]; i++) {
         uint32_t face = hull->vertex_faces.items[i];
-        double cosine = cz_dot(hull->face_normals[face], direction);
+        double cosine = cz_dot(hull->faces[face].normal, direction);
         best = cosine > best_cosine ? face : best;
         best_cosine = cz_greater(cosine, best_cosine);
     }
@@ -99,7 +99,8 @@ static bool hull_face(const cz_hull *hull, cz_vec3 direction, uint32_t top, cz_f
     size_t count = hull->face_corners.starts[best + 1] - hull->face_corners.starts[best];
     feature->kind = CZ_FEATURE_POLYGON;
     feature->count = (int)CZ_MIN(count, CZ_FACE_CORNERS);
-    feature->normal = hull->face_normals[best];
+    feature->normal = hull->faces[best].normal;
+    feature->rough = hull->faces[best].rough;
     feature->origin = hull->vertices[top];
     for (int i = 0; i < feature->count; i++) {
         feature->corners[i] =
@@ -110,9 +111,7 @@ static bool hull_face(const cz_hull *hull, cz_vec3 direction, uint32_t top, cz_f
 
 static bool hull_feature(const cz_hull *hull, cz_vec3 direction, uint32_t top, cz_feature *feature)
 {
-    if (!hull->neighbours.starts) {
-        return false;
-    }
+
     if (hull_face(hull, direction, top, feature)) {
         return true;
     }
@@ -131,6 +130,7 @@ static bool hull_feature(const cz_hull *hull, cz_vec3 direction, uint32_t top, c
 
 bool cz_find_feature(const cz_convex *shape, const cz_vec3 *direction, uint32_t top, cz_feature *feature)
 {
+    feature->rough = false;
     switch (shape->core) {
     case CZ_CORE_SEGMENT:
         return fabs(direction->z) <= FLAT && set_edge(feature, cz_neg(shape->half), shape->half);

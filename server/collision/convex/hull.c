@@ -1,7 +1,5 @@
 #include "server/collision/convex/hull.h"
 
-#include <string.h>
-
 #include "server/collision/convex/outline.h"
 
 /* Up to this many vertices the diameter comes from every pair of them. */
@@ -82,10 +80,10 @@ static bool keep_vertices(cz_hull *hull, cz_outline *outline, const cz_vec3 *poi
 
 static bool build_from_outline(cz_hull *hull, cz_outline *outline, const cz_vec3 *points, size_t count)
 {
-    size_t face_count = outline->face_normals.count;
+    size_t face_count = outline->faces.count;
     hull->plateau = outline->error;
-    hull->face_normals = outline->face_normals.items;
-    outline->face_normals.items = NULL;
+    hull->faces = outline->faces.items;
+    outline->faces.items = NULL;
     return keep_vertices(hull, outline, points, count) && build_blocks(hull) &&
            build_lists(&hull->neighbours, &outline->edges, hull->vertex_count) &&
            build_lists(&hull->face_corners, &outline->face_corners, face_count) &&
@@ -96,27 +94,9 @@ static bool build_from_outline(cz_hull *hull, cz_outline *outline, const cz_vec3
 bool cz_hull_build(cz_hull *hull, const cz_vec3 *points, size_t count)
 {
     cz_outline outline = {0};
-    cz_status status = cz_outline_find(&outline, points, count);
-    bool ok = false;
-    if (status == CZ_ERROR_FAILED) {
-        ok = cz_hull_build_loose(hull, points, count);
-    } else if (status == CZ_OK) {
-        ok = outline.edges.count ? build_from_outline(hull, &outline, points, count)
-                                 : cz_hull_build_loose(hull, points, 1);
-    }
+    bool ok = cz_outline_find(&outline, points, count) && build_from_outline(hull, &outline, points, count);
     cz_outline_free(&outline);
     return ok;
-}
-
-bool cz_hull_build_loose(cz_hull *hull, const cz_vec3 *points, size_t count)
-{
-    hull->vertex_count = (uint32_t)count;
-    hull->vertices = cz_allocate(count, sizeof *hull->vertices);
-    if (!hull->vertices) {
-        return false;
-    }
-    memcpy(hull->vertices, points, count * sizeof *points);
-    return build_blocks(hull);
 }
 
 static void free_lists(cz_index_lists *lists)
@@ -130,7 +110,7 @@ void cz_hull_free(cz_hull *hull)
     cz_free(hull->vertices);
     cz_free(hull->blocks);
     cz_free(hull->map);
-    cz_free(hull->face_normals);
+    cz_free(hull->faces);
     free_lists(&hull->neighbours);
     free_lists(&hull->face_corners);
     free_lists(&hull->vertex_faces);

@@ -27,37 +27,46 @@ typedef struct cz_index_lists {
     uint32_t *items;
 } cz_index_lists;
 
+typedef struct cz_hull_face {
+    cz_vec3 normal;
+    bool rough; /* not quite level, or very sharp: a point found on it is not exact enough for a witness */
+} cz_hull_face;
+
+/* A cell of the cube map: the only vertices that can be farthest along a direction in it, repeated to make
+ * four. If there are more, the first is a good start for a climb and the last is CZ_NO_VERTEX. */
+typedef struct cz_hull_cell {
+    uint32_t vertices[4];
+} cz_hull_cell;
+
+#define CZ_NO_VERTEX UINT32_MAX
+
 typedef struct cz_hull {
     uint32_t vertex_count;
     uint32_t block_count; /* zero above CZ_HULL_BOUNDS_SCAN_LIMIT */
     cz_vec3 *vertices;
     cz_hull_block *blocks;
 
-    cz_index_lists neighbours; /* of each vertex; NULL in a hull of loose points, as is all that follows */
+    cz_index_lists neighbours; /* of each vertex */
     double plateau;            /* the edges describe a convex body to within this length */
     uint32_t map_side;
-    uint32_t *map; /* a cube map from directions to vertices, where climbs start; only for a large hull */
+    cz_hull_cell *map; /* only for a large hull */
 
-    cz_vec3 *face_normals;
+    cz_hull_face *faces;
     cz_index_lists face_corners; /* anticlockwise from outside */
     cz_index_lists vertex_faces;
 } cz_hull;
 
-/* Both fill a zeroed hull and return false when memory has run out; free the hull in either case. The
+/* Fills a zeroed hull, and returns false when memory has run out; free the hull in either case. The
  * points lie about the origin. */
 bool cz_hull_build(cz_hull *hull, const cz_vec3 *points, size_t count);
-
-/* Keeps every point and no edges. This is what cz_hull_build() falls back on when qhull gives up: the
- * distances are as right, but a query reads every point and a contact has only one. */
-bool cz_hull_build_loose(cz_hull *hull, const cz_vec3 *points, size_t count);
 
 void cz_hull_free(cz_hull *hull);
 
 /* The greatest distance between two vertices. For thousands of vertices it may be up to 1% short. */
 double cz_hull_diameter(const cz_hull *hull);
 
-/* The vertex that is farthest along `direction`, found from `start`, or from the cube map if there is no
- * such vertex. */
+/* The vertex that is farthest along `direction`, by the cube map or a climb. The climb begins at `start`
+ * if that is a vertex. */
 uint32_t cz_hull_climb(const cz_hull *hull, const cz_vec3 *direction, uint32_t start);
 
 /* Fills the cube map of a hull that has its edges. False when memory has run out. */
@@ -67,7 +76,7 @@ CZ_INLINE uint32_t cz_hull_support(const cz_hull *hull, cz_vec3 direction)
 {
     if (hull->vertex_count > CZ_HULL_SCAN_LIMIT) {
         cz_vec3 copy = direction;
-        return cz_hull_climb(hull, &copy, UINT32_MAX);
+        return cz_hull_climb(hull, &copy, CZ_NO_VERTEX);
     }
     cz_lanes3 along = cz_lanes3_all(direction);
     cz_lanes best = cz_lanes_all(-INFINITY);

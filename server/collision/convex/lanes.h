@@ -185,6 +185,12 @@ CZ_INLINE cz_lanes3 cz_lanes3_unrotate(const cz_mat3 *rotation, cz_lanes3 v)
 /* A squared length below this has no usable direction: its products would underflow. */
 #define CZ_NO_LENGTH 1e-200
 
+/* 1 / sqrt(value), with the root and the division side by side: searches wait on little else. */
+CZ_INLINE double cz_inverse_root(double value)
+{
+    return sqrt(value) * (1 / value);
+}
+
 CZ_INLINE cz_vec3 cz_unit(cz_vec3 v)
 {
     return cz_scale(v, 1 / cz_length(v));

@@ -5,7 +5,7 @@
 #include "server/collision/convex/feature.h"
 
 /* As a share of the pair's size: outlines grow by this much, so that edges that coincide survive rounding. */
-#define OUTLINE_SLACK 1e-12
+#define OUTLINE_SLACK 1e-13
 
 /* A further point must widen the patch by this share of the patch's length, or of the smaller body. */
 #define LEAST_SPREAD 1e-6
@@ -228,7 +228,10 @@ int cz_manifold(const cz_convex_pair *pair, const cz_separation *separation, boo
     if (a.kind == CZ_FEATURE_EDGE && b.kind == CZ_FEATURE_EDGE) {
         overlap_edges(&clip, &a, &b, pair->accuracy);
     }
-    if (clip.count == 0 || !(choose_deepest(&clip, pair->accuracy, &touches[0]) || has_witness)) {
+    if (clip.count > 0 && !a.rough && !b.rough) {
+        has_witness |= choose_deepest(&clip, pair->accuracy, &touches[0]);
+    }
+    if (clip.count == 0 || !has_witness) {
         return has_witness;
     }
     double smaller =

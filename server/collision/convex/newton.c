@@ -9,6 +9,12 @@
 /* A normal that is this near to a cap's, as a cosine, tries the cap first. */
 #define NEAR_CAP 0.97
 
+/* A ridge's weight means something once the witness is this near to the normal's line, as a share of size. */
+#define TRUSTED_WEIGHTS 0.02
+
+/* The squared sine below which two ridges fix no normal. */
+#define PARALLEL 1e-12
+
 typedef struct ridge {
     bool on_b;
     uint32_t element;
@@ -26,11 +32,12 @@ typedef struct bend {
 typedef struct patch {
     const cz_convex_pair *pair;
     cz_vec3 normal;
+    cz_vec3 direction; /* the normal before it was scaled, which is ready sooner */
     cz_vertex base;
     int ridge_count;
     ridge ridges[2];
-    cz_vec3 v, u;  /* with fewer than two ridges: unit tangents, v along the ridge */
-    bend bends[2]; /* of a and b */
+    cz_vec3 v, u; /* with fewer than two ridges: unit tangents, v along the ridge */
+
 } patch;
 
 typedef enum progress {
@@ -61,8 +68,8 @@ CZ_INLINE bool add_ridge(patch *at, bool on_b, uint32_t element)
 CZ_INLINE void place(patch *at)
 {
     const cz_convex_pair *pair = at->pair;
-    cz_vec3 towards_a = cz_pair_towards_a(pair, at->normal);
-    cz_vec3 on_a = cz_element_point(pair->a, at->base.element_a, at->normal);
+    cz_vec3 towards_a = cz_pair_towards_a(pair, at->direction);
+    cz_vec3 on_a = cz_element_point(pair->a, at->base.element_a, at->direction);
     cz_vec3 on_b = cz_element_point(pair->b, at->base.element_b, towards_a);
     at->base.on_a = on_a;
     at->base.point = cz_sub(on_a, cz_pair_from_b(pair, on_b));
@@ -70,7 +77,7 @@ CZ_INLINE void place(patch *at)
         ridge *line = &at->ridges[i];
         line->edge = line->on_b ? cz_rotate(&pair->rotation,
                                             cz_sub(on_b, cz_element_point(pair->b, line->element, towards_a)))
-                                : cz_sub(cz_element_point(pair->a, line->element, at->normal), on_a);
+                                : cz_sub(cz_element_point(pair->a, line->element, at->direction), on_a);
     }
 }
 
@@ -139,11 +146,12 @@ CZ_INLINE progress step_on_facet(patch *at, double accuracy)
     cz_vec3 second = at->ridges[1].edge;
     cz_vec3 area = cz_cross(first, second);
     double squared = cz_dot(area, area);
-    if (!(squared > 1e-12 * cz_dot(first, first) * cz_dot(second, second))) {
+    if (!(squared > PARALLEL * cz_dot(first, first) * cz_dot(second, second))) {
         return LOST;
     }
     if (fabs(cz_dot(first, at->normal)) + fabs(cz_dot(second, at->normal)) > accuracy) {
-        at->normal = cz_scale(area, copysign(1 / sqrt(squared), cz_dot(area, at->normal)));
+        at->direction = cz_scale(area, copysign(1, cz_dot(area, at->normal)));
+        at->normal = cz_scale(at->direction, 1 / sqrt(squared));
         return MOVED;
     }
     cz_vec3 turned = cz_scale(cz_cross(at->base.point, at->normal), 1 / cz_dot(area, at->normal));
@@ -152,35 +160,11 @@ CZ_INLINE progress step_on_facet(patch *at, double accuracy)
     return drop_ridge(at) ? MOVED : SETTLED;
 }
 
-CZ_INLINE progress step_on_curve(patch *at, double accuracy)
+/* One Newton step against the witness's offsets along the tangents. A ridge fixes the turn along v. */
+CZ_INLINE progress turn_normal(patch *at, double off_v, double off_u, double along_v)
 {
-    cz_vec3 point = at->base.point;
-    double along_v = 0;
-    double off_v;
-    if (at->ridge_count) {
-        ridge *line = &at->ridges[0];
-        cz_vec3 across = cz_cross(at->normal, line->edge);
-        double inverse = 1 / sqrt(cz_dot(across, across) + CZ_NO_LENGTH);
-        at->u = cz_scale(across, inverse);
-        at->v = cz_cross(at->u, at->normal);
-        off_v = cz_dot(line->edge, at->normal);
-        along_v = -off_v * inverse;
-        line->weight = -cz_dot(point, at->v) * inverse;
-    } else {
-        at->v = cz_perpendicular(at->normal);
-        at->u = cz_cross(at->normal, at->v);
-        off_v = cz_dot(point, at->v);
-    }
-    double off_u = cz_dot(point, at->u);
-    double off = fabs(off_v) + fabs(off_u);
-    if (off <= 0.02 * at->pair->size && drop_ridge(at)) {
-        return MOVED;
-    }
-    bend a = at->bends[0] = bend_of(at, false);
-    bend b = at->bends[1] = bend_of(at, true);
-    if (off <= accuracy) {
-        return at->ridge_count && cz_dot(at->u, at->u) < 0.5 ? LOST : SETTLED;
-    }
+    bend a = bend_of(at, false);
+    bend b = bend_of(at, true);
     /* The second derivatives on the sphere, all times both heights. */
     double scale = a.height * b.height;
     double depth = bent_depth(at) * scale;
@@ -204,8 +188,39 @@ CZ_INLINE progress step_on_curve(patch *at, double accuracy)
         along_v *= MAX_TURN / sqrt(turn);
         along_u *= MAX_TURN / sqrt(turn);
     }
-    at->normal = cz_unit(cz_add_scaled(cz_add_scaled(at->normal, at->v, along_v), at->u, along_u));
+    at->direction = cz_add_scaled(cz_add_scaled(at->normal, at->v, along_v), at->u, along_u);
+    at->normal = cz_scale(at->direction, cz_inverse_root(cz_dot(at->direction, at->direction)));
     return MOVED;
+}
+
+CZ_INLINE progress step_on_curve(patch *at, double accuracy)
+{
+    cz_vec3 point = at->base.point;
+    double along_v = 0;
+    double off_v;
+    if (at->ridge_count) {
+        ridge *line = &at->ridges[0];
+        cz_vec3 across = cz_cross(at->normal, line->edge);
+        double inverse = cz_inverse_root(cz_dot(across, across) + CZ_NO_LENGTH);
+        at->u = cz_scale(across, inverse);
+        at->v = cz_cross(at->u, at->normal);
+        off_v = cz_dot(line->edge, at->normal);
+        along_v = -off_v * inverse;
+        line->weight = -cz_dot(point, at->v) * inverse;
+    } else {
+        at->v = cz_perpendicular(at->normal);
+        at->u = cz_cross(at->normal, at->v);
+        off_v = cz_dot(point, at->v);
+    }
+    double off_u = cz_dot(point, at->u);
+    double off = fabs(off_v) + fabs(off_u);
+    if (off <= TRUSTED_WEIGHTS * at->pair->size + accuracy && drop_ridge(at)) {
+        return MOVED;
+    }
+    if (off <= accuracy) {
+        return at->ridge_count && cz_dot(at->u, at->u) < 0.5 ? LOST : SETTLED;
+    }
+    return turn_normal(at, off_v, off_u, along_v);
 }
 
 /* At an angle t from the normal, with tangent part x, the witness alone reaches depth * cos t. The ends of
@@ -215,6 +230,7 @@ CZ_INLINE progress step_on_curve(patch *at, double accuracy)
 static void find_apex(const patch *at, cz_local_answer *answer)
 {
     static const cz_lanes sines[2] = {{0.02, 0.08, 0.18, 0.3}, {0.45, 0.6, 0.75, 0.9}};
+    bend bends[2] = {bend_of(at, false), bend_of(at, true)};
     double shares[2] = {1, 1};
     double ends = 0;
     if (at->ridge_count) {
@@ -234,7 +250,7 @@ static void find_apex(const patch *at, cz_local_answer *answer)
         cz_lanes vv = uu + ends / sines[i];
         cz_lanes vu = cz_lanes_all(0);
         for (int side = 0; side < 2; side++) {
-            const bend *curve = &at->bends[side];
+            const bend *curve = &bends[side];
             cz_lanes factor =
                 0.5 * shares[side] /
                 cz_lanes_min(curve->height + curve->reach * sines[i], cz_lanes_all(curve->reach));
@@ -339,7 +355,7 @@ bool cz_newton(const cz_convex_pair *pair, const cz_vec3 *normal, const cz_verte
     }
     patch at;
     at.pair = pair;
-    at.normal = *normal;
+    at.normal = at.direction = *normal;
     at.base.element_a = vertices[0].element_a;
     at.base.element_b = vertices[0].element_b;
     at.ridge_count = 0;

@@ -1,30 +1,39 @@
-/* Solid point sets go to qhull (Barber, Dobkin and Huhdanpaa, 1996), stretched to a cube first so that a
- * needle or a leaf is as easy as a ball. Flat ones go to Andrew's monotone chain (1979). */
+/* A solid point set is stretched to a cube before its facets are found, so that a needle or a leaf is as easy
+ * as a ball. A flat one, and each face, goes to Andrew's monotone chain (1979). */
 #include "server/collision/convex/outline.h"
 
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-#include <libqhull_r/qhull_ra.h>
+#include "server/base/sort.h"
+#include "server/collision/convex/facets.h"
 
-#include "server/collision/convex/lanes.h"
+/* Merging takes qhull a time that grows as the square of a face's corners: a tenth of a second at this size.
+ */
+#define QHULL_POINTS 2048
+
+/* More would overflow the 32-bit indices of edges. */
+#define MAX_POINTS (UINT32_MAX / 8)
 
 /* All as shares of the set's length. */
-#define THIN 1e-12        /* a thinner set is flat: a thousandth of the promised accuracy */
-#define ROUNDING 1e-14    /* the error of a height along a direction, with room to spare */
-#define WORST_ERROR 5e-11 /* a hull that qhull has merged by more than this is not used */
-#define FACE_BAND 2e-7    /* facets this near one plane are one face: mesh files hold 32-bit floats */
+#define THIN 1e-12     /* a thinner set is flat: a thousandth of the promised accuracy */
+#define ROUNDING 1e-14 /* the error of a height along a direction, with room to spare */
+#define LEVEL 1e-11    /* a face with a point farther from its plane is rough */
+#define FACE_BAND 2e-7 /* facets this near one plane are one face: mesh files hold 32-bit floats */
 
 /* The cosine between facets of one face. It keeps the two sides of a leaf apart. */
 #define FACE_ALIGNMENT 0.999
+
+/* Rounding moves a corner of an outline by its own size over the corner's angle. By plumpness(), a face
+ * this thin is rough, and one this thin is left to its edges. */
+#define SHARP 1e-3
+#define SLIVER 1e-6
 
 /* Axes along which the set is longest, less long and thinnest. */
 typedef struct frame {
     cz_vec3 origin;
     cz_vec3 axes[3];
     double extents[3];
-    uint32_t ends[2];
+    uint32_t ends[4]; /* the points at the origin and at the end of each axis */
 } frame;
 
 typedef struct flat_point {
@@ -72,7 +81,7 @@ static int find_frame(frame *span, const cz_vec3 *points, size_t count)
             return axis;
         }
         span->axes[axis] = cz_unit(away);
-        span->ends[1] = axis == 0 ? index : span->ends[1];
+        span->ends[axis + 1] = index;
     }
     return 3;
 }
@@ -123,17 +132,33 @@ static bool add_link(cz_links *links, size_t key, size_t item)
     return cz_array_push(links, (cz_link){(uint32_t)key, (uint32_t)item});
 }
 
-static bool add_edge(cz_outline *outline, uint32_t a, uint32_t b)
+/* Twice the area over the squared perimeter. */
+static double plumpness(const flat_points *ring)
 {
-    return add_link(&outline->edges, a, b) && add_link(&outline->edges, b, a);
+    double area = 0;
+    double perimeter = 0;
+    for (size_t i = 0; i < ring->count; i++) {
+        const flat_point *from = &ring->items[i];
+        const flat_point *to = &ring->items[(i + 1) % ring->count];
+        cz_vec3 edge = {to->x - from->x, to->y - from->y, 0};
+        area += (from->x - ring->items[0].x) * edge.y - (from->y - ring->items[0].y) * edge.x;
+        perimeter += cz_length(edge);
+    }
+    return area / (perimeter * perimeter + CZ_NO_LENGTH);
 }
 
-/* Adds the face with these corners. `members` are all the points that lie in it, with repeats adjacent. */
-static bool add_face(cz_outline *outline, cz_vec3 normal, const flat_points *ring, bool reversed,
+/* Adds the face with these corners, unless it is no more than an edge. `members` are all the points that lie
+ * in it, with repeats adjacent. */
+static bool add_face(cz_outline *outline, cz_hull_face added, const flat_points *ring, bool reversed,
                      const flat_points *members)
 {
-    size_t face = outline->face_normals.count;
-    bool ok = cz_array_push(&outline->face_normals, normal);
+    double shape = plumpness(ring);
+    if (shape < SLIVER) {
+        return true;
+    }
+    added.rough |= shape < SHARP;
+    size_t face = outline->faces.count;
+    bool ok = cz_array_push(&outline->faces, added);
     for (size_t i = 0; ok && i < ring->count; i++) {
         ok = add_link(&outline->face_corners, face, ring->items[reversed ? ring->count - 1 - i : i].index);
     }
@@ -156,205 +181,149 @@ static bool outline_polygon(cz_outline *outline, const frame *span, const cz_vec
     }
     ok = ok && find_ring(&flat, &ring);
     for (size_t i = 0; ok && i < ring.count; i++) {
-        ok = add_edge(outline, ring.items[i].index, ring.items[(i + 1) % ring.count].index);
+        ok = cz_add_edge(&outline->edges, ring.items[i].index, ring.items[(i + 1) % ring.count].index);
     }
     cz_vec3 normal = cz_cross(span->axes[0], span->axes[1]);
-    ok = ok && add_face(outline, normal, &ring, false, &ring) &&
-         add_face(outline, cz_neg(normal), &ring, true, &ring);
+    ok = ok && add_face(outline, (cz_hull_face){.normal = normal}, &ring, false, &ring) &&
+         add_face(outline, (cz_hull_face){.normal = cz_neg(normal)}, &ring, true, &ring);
     cz_array_free(&flat);
     cz_array_free(&ring);
     return ok;
 }
 
-/* What reading qhull's answer needs. */
+/* What joining facets into faces needs. */
 typedef struct solid {
-    qhT *qh;
-    const frame *span;
+    cz_facets found;
     const cz_vec3 *points;
-    CZ_ARRAY(facetT *) patch;
+    double length;
+    CZ_ARRAY(const cz_facet *) patch;
     flat_points members, ring;
 } solid;
 
-static uint32_t index_of(const solid *hull, const vertexT *vertex)
+static uint32_t corner_of(const solid *hull, const cz_facet *facet, uint32_t corner)
 {
-    return (uint32_t)qh_pointid(hull->qh, vertex->point);
+    return hull->found.corners.items[facet->first_corner + corner];
 }
 
-static cz_vec3 normal_of(const solid *hull, const facetT *facet)
+/* How far the facet's corners stray from the plane. */
+static double straying(const solid *hull, const cz_facet *facet, cz_vec3 normal, double offset)
 {
-    cz_vec3 normal = {0, 0, 0};
-    for (int axis = 0; axis < 3; axis++) {
-        normal =
-            cz_add_scaled(normal, hull->span->axes[axis], facet->normal[axis] / hull->span->extents[axis]);
+    double most = 0;
+    for (uint32_t i = 0; i < facet->corner_count; i++) {
+        most = cz_greater(fabs(cz_dot(hull->points[corner_of(hull, facet, i)], normal) - offset), most);
     }
-    return cz_unit(normal);
-}
-
-static vertexT *vertex_at(const setT *vertices, int index)
-{
-    return SETelemt_(vertices, index, vertexT);
-}
-
-/* A triangle need not list its ridges. Each facet adds the edges that it shares with a later one. */
-static bool add_facet_edges(cz_outline *outline, const solid *hull, const facetT *facet)
-{
-    bool ok = true;
-    if (facet->simplicial) {
-        for (int i = 0; ok && i < 3; i++) {
-            if (SETelemt_(facet->neighbors, i, facetT)->id > facet->id) {
-                ok = add_edge(outline, index_of(hull, vertex_at(facet->vertices, (i + 1) % 3)),
-                              index_of(hull, vertex_at(facet->vertices, (i + 2) % 3)));
-            }
-        }
-        return ok;
-    }
-    ridgeT *ridge;
-    ridgeT **ridgep;
-    FOREACHridge_(facet->ridges)
-    {
-        if (ok && (otherfacet_(ridge, facet))->id > facet->id) {
-            ok = add_edge(outline, index_of(hull, vertex_at(ridge->vertices, 0)),
-                          index_of(hull, vertex_at(ridge->vertices, 1)));
-        }
-    }
-    return ok;
-}
-
-static bool lies_in_plane(const solid *hull, const facetT *facet, cz_vec3 normal, double offset)
-{
-    if (cz_dot(normal_of(hull, facet), normal) < FACE_ALIGNMENT) {
-        return false;
-    }
-    for (int i = 0; vertex_at(facet->vertices, i); i++) {
-        cz_vec3 point = hull->points[index_of(hull, vertex_at(facet->vertices, i))];
-        if (fabs(cz_dot(point, normal) - offset) > FACE_BAND * hull->span->extents[0]) {
-            return false;
-        }
-    }
-    return true;
+    return most;
 }
 
 /* Makes one face of `seed` and the unclaimed facets around it that lie in its plane. */
-static bool add_patch(cz_outline *outline, solid *hull, facetT *seed)
+static bool add_patch(cz_outline *outline, solid *hull, cz_facet *seed)
 {
-    cz_vec3 normal = normal_of(hull, seed);
-    cz_vec3 across = cz_perpendicular(normal);
-    cz_vec3 up = cz_cross(normal, across);
-    double offset = cz_dot(normal, hull->points[index_of(hull, vertex_at(seed->vertices, 0))]);
+    cz_hull_face face = {.normal = seed->normal};
+    cz_vec3 across = cz_perpendicular(face.normal);
+    cz_vec3 up = cz_cross(face.normal, across);
+    double offset = cz_dot(face.normal, hull->points[corner_of(hull, seed, 0)]);
     hull->patch.count = hull->members.count = 0;
-    seed->seen = True;
+    seed->claimed = true;
     bool ok = cz_array_push(&hull->patch, seed);
     for (size_t next = 0; ok && next < hull->patch.count; next++) {
-        facetT *facet = hull->patch.items[next];
-        for (int i = 0; ok && vertex_at(facet->vertices, i); i++) {
-            uint32_t index = index_of(hull, vertex_at(facet->vertices, i));
+        const cz_facet *facet = hull->patch.items[next];
+        face.rough |= straying(hull, facet, face.normal, offset) > LEVEL * hull->length;
+        for (uint32_t i = 0; ok && i < facet->corner_count; i++) {
+            uint32_t index = corner_of(hull, facet, i);
             cz_vec3 point = hull->points[index];
             ok = cz_array_push(&hull->members, (flat_point){cz_dot(point, across), cz_dot(point, up), index});
         }
-        facetT *neighbor;
-        facetT **neighborp;
-        FOREACHneighbor_(facet)
-        {
-            if (ok && !neighbor->seen && lies_in_plane(hull, neighbor, normal, offset)) {
-                neighbor->seen = True;
-                ok = cz_array_push(&hull->patch, neighbor);
+        for (uint32_t i = 0; ok && i < facet->neighbour_count; i++) {
+            cz_facet *beside =
+                &hull->found.facets.items[hull->found.neighbours.items[facet->first_neighbour + i]];
+            if (!beside->claimed && cz_dot(beside->normal, face.normal) > FACE_ALIGNMENT &&
+                straying(hull, beside, face.normal, offset) <= FACE_BAND * hull->length) {
+                beside->claimed = true;
+                ok = cz_array_push(&hull->patch, beside);
             }
         }
     }
     return ok && find_ring(&hull->members, &hull->ring) &&
-           (hull->ring.count < 3 || add_face(outline, normal, &hull->ring, false, &hull->members));
-}
-
-static int larger_first(const void *first, const void *second)
-{
-    const facetT *a = *(facetT *const *)first;
-    const facetT *b = *(facetT *const *)second;
-    return a->f.area != b->f.area ? (a->f.area > b->f.area ? -1 : 1) : (a->id > b->id) - (a->id < b->id);
+           add_face(outline, face, &hull->ring, false, &hull->members);
 }
 
 /* The largest facets seed the faces, since a sliver's plane is mostly rounding. */
-static bool read_solid(cz_outline *outline, qhT *qh, const frame *span, const cz_vec3 *points)
+static bool join_facets(cz_outline *outline, solid *hull, const frame *span)
 {
-    solid hull = {.qh = qh, .span = span, .points = points};
-    CZ_ARRAY(facetT *) facets = {0};
-    bool ok = true;
-    for (facetT *facet = qh->facet_list; ok && facet && facet->next; facet = facet->next) {
-        facet->seen = False;
-        ok = cz_array_push(&facets, facet) && add_facet_edges(outline, &hull, facet);
+    size_t count = hull->found.facets.count;
+    struct {
+        uint64_t key, facet;
+    } *order = cz_allocate(count, sizeof *order);
+    for (size_t i = 0; order && i < count; i++) {
+        cz_facet *facet = &hull->found.facets.items[i];
+        cz_mat3 axes = {{span->axes[0], span->axes[1], span->axes[2]}};
+        cz_vec3 stretched = facet->normal;
+        facet->normal = cz_unit(
+            cz_unrotate(&axes, (cz_vec3){stretched.x / span->extents[0], stretched.y / span->extents[1],
+                                         stretched.z / span->extents[2]}));
+        order[i].key = cz_sort_key_of_float((float)-facet->area);
+        order[i].facet = i;
     }
-    if (ok && facets.items) {
-        qsort(facets.items, facets.count, sizeof *facets.items, larger_first);
+    bool ok = order && cz_sort(order, count, sizeof *order, 1);
+    for (size_t i = 0; ok && i < count; i++) {
+        cz_facet *facet = &hull->found.facets.items[order[i].facet];
+        ok = facet->claimed || add_patch(outline, hull, facet);
     }
-    for (size_t i = 0; ok && i < facets.count; i++) {
-        ok = facets.items[i]->seen || add_patch(outline, &hull, facets.items[i]);
+    cz_free(order);
+    return ok;
+}
+
+static bool find_facets(cz_facets *found, const frame *span, const cz_vec3 *points, size_t count)
+{
+    cz_vec3 *stretched = cz_allocate(count, sizeof *stretched);
+    if (!stretched) {
+        return false;
     }
-    cz_array_free(&facets);
+    cz_mat3 axes = {{span->axes[0], span->axes[1], span->axes[2]}};
+    for (size_t i = 0; i < count; i++) {
+        cz_vec3 along = cz_rotate(&axes, cz_sub(points[i], span->origin));
+        stretched[i] =
+            (cz_vec3){along.x / span->extents[0], along.y / span->extents[1], along.z / span->extents[2]};
+    }
+    cz_status status = count <= QHULL_POINTS ? cz_facets_by_qhull(found, stretched, count) : CZ_ERROR_FAILED;
+    if (status == CZ_ERROR_FAILED) {
+        status = cz_facets_on_grid(found, stretched, count, span->ends);
+    }
+    cz_free(stretched);
+    return status == CZ_OK;
+}
+
+static bool outline_solid(cz_outline *outline, const frame *span, const cz_vec3 *points, size_t count)
+{
+    solid hull = {.points = points, .length = span->extents[0]};
+    bool ok = find_facets(&hull.found, span, points, count) && join_facets(outline, &hull, span);
+    outline->edges = hull.found.edges;
+    outline->error += 4 * hull.found.error * hull.length;
+    cz_array_free(&hull.found.facets);
+    cz_array_free(&hull.found.corners);
+    cz_array_free(&hull.found.neighbours);
     cz_array_free(&hull.patch);
     cz_array_free(&hull.members);
     cz_array_free(&hull.ring);
     return ok;
 }
 
-static cz_status run_qhull(cz_outline *outline, const frame *span, const cz_vec3 *points, size_t count,
-                           double *stretched, FILE *messages)
+bool cz_outline_find(cz_outline *outline, const cz_vec3 *points, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        for (int axis = 0; axis < 3; axis++) {
-            stretched[3 * i + axis] =
-                cz_dot(cz_sub(points[i], span->origin), span->axes[axis]) / span->extents[axis];
-        }
-    }
-    qhT qh;
-    qh_zero(&qh, messages);
-    char options[] = "qhull Pp FA"; /* no warnings; find the facets' areas */
-    int failure = qh_new_qhull(&qh, 3, (int)count, stretched, False, options, NULL, messages);
-    double error = qh.max_outside - qh.min_vertex;
-    cz_status status = failure == qh_ERRmem ? CZ_ERROR_MEMORY : CZ_ERROR_FAILED;
-    if (!failure && error <= WORST_ERROR) {
-        outline->error += 4 * error * span->extents[0];
-        status = read_solid(outline, &qh, span, points) ? CZ_OK : CZ_ERROR_MEMORY;
-    }
-    int blocks_left;
-    int bytes_left;
-    qh_freeqhull(&qh, !qh_ALL);
-    qh_memfreeshort(&qh, &blocks_left, &bytes_left);
-    return status;
-}
-
-static cz_status outline_solid(cz_outline *outline, const frame *span, const cz_vec3 *points, size_t count)
-{
-    /* Without a stream of its own, qhull writes to standard error. */
-    char discarded[64];
-    FILE *messages = fmemopen(discarded, sizeof discarded, "w");
-    double *stretched = cz_allocate(count, 3 * sizeof *stretched);
-    cz_status status = messages && stretched ? run_qhull(outline, span, points, count, stretched, messages)
-                                             : CZ_ERROR_MEMORY;
-    cz_free(stretched);
-    if (messages) {
-        (void)fclose(messages);
-    }
-    return status;
-}
-
-cz_status cz_outline_find(cz_outline *outline, const cz_vec3 *points, size_t count)
-{
-    if (count > INT_MAX / 3) {
-        return CZ_ERROR_MEMORY;
+    if (count > MAX_POINTS) {
+        return false;
     }
     frame span;
     int dimensions = find_frame(&span, points, count);
     outline->error = ROUNDING * span.extents[0];
-    switch (dimensions) {
-    case 0:
-        return CZ_OK;
-    case 1:
-        return add_edge(outline, span.ends[0], span.ends[1]) ? CZ_OK : CZ_ERROR_MEMORY;
-    case 2:
-        outline->error += 2 * span.extents[2];
-        return outline_polygon(outline, &span, points, count) ? CZ_OK : CZ_ERROR_MEMORY;
-    default:
-        return outline_solid(outline, &span, points, count);
+    if (dimensions < 2) {
+        return cz_add_edge(&outline->edges, span.ends[0], span.ends[dimensions]);
     }
+    if (dimensions == 2) {
+        outline->error += 2 * span.extents[2];
+        return outline_polygon(outline, &span, points, count);
+    }
+    return outline_solid(outline, &span, points, count);
 }
 
 void cz_outline_free(cz_outline *outline)
@@ -362,5 +331,5 @@ void cz_outline_free(cz_outline *outline)
     cz_array_free(&outline->edges);
     cz_array_free(&outline->face_corners);
     cz_array_free(&outline->point_faces);
-    cz_array_free(&outline->face_normals);
+    cz_array_free(&outline->faces);
 }

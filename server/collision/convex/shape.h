@@ -56,7 +56,8 @@ CZ_INLINE double cz_signed_by_bit(double half, uint32_t bits)
 /* The point of a circle about the z axis that is farthest along `direction`; its centre if all tie. */
 CZ_INLINE cz_vec3 cz_rim_point(double radius, double height, cz_vec3 direction)
 {
-    double scale = radius / sqrt(direction.x * direction.x + direction.y * direction.y + CZ_NO_LENGTH);
+    double scale =
+        radius * cz_inverse_root(direction.x * direction.x + direction.y * direction.y + CZ_NO_LENGTH);
     return (cz_vec3){direction.x * scale, direction.y * scale, height};
 }
 

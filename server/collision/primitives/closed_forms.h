@@ -15,6 +15,20 @@ void cz_separate_point(const cz_convex_pair *pair, cz_separation *separation);
  * still right, but a positive gap may fall short of the distance. */
 bool cz_separate_boxes(const cz_convex_pair *pair, cz_separation *separation);
 
+#define cz_separate_parallel CZ_VARIANT(cz_separate_parallel)
+
+/* A cylinder or cone against one of those or a segment, with axes that are parallel within the accuracy. */
+CZ_INLINE bool cz_are_parallel_revolutions(const cz_convex_pair *pair)
+{
+    double tilt = fabs(pair->rotation.row[0].z) + fabs(pair->rotation.row[1].z);
+    return tilt * pair->size <= pair->accuracy / 2 && pair->a->core >= CZ_CORE_CONE &&
+           pair->a->core <= CZ_CORE_CYLINDER && pair->b->core != CZ_CORE_POINT &&
+           pair->b->core != CZ_CORE_ELLIPSOID;
+}
+
+/* For such a pair. False if the nearest points are on two rims or tips, which is left to the search. */
+bool cz_separate_parallel(const cz_convex_pair *pair, cz_separation *separation);
+
 /* a is a plane. */
 CZ_INLINE void cz_separate_plane(const cz_convex_pair *pair, cz_separation *separation)
 {

@@ -57,7 +57,7 @@ static void hull_point(cz_random *random, uint32_t kind, size_t index, size_t co
 
 static void random_hull(cz_random *random, test_family family, const double *extents, test_body *body)
 {
-    size_t count = 1 + cz_random_below(random, one_in(random, 4)   ? TEST_MAX_VERTICES
+    size_t count = 1 + cz_random_below(random, one_in(random, 8)   ? TEST_MAX_VERTICES
                                                : one_in(random, 3) ? 40
                                                                    : 10);
     uint32_t kind = family == FAMILY_ROUND ? 2 : cz_random_below(random, 5);
@@ -176,18 +176,23 @@ void test_turn_body(test_body *body, const double *quaternion)
 void test_random_pair(cz_random *random, test_family family, cz_shape_type a, cz_shape_type b,
                       test_body pair[2])
 {
+    bool kissing = family == FAMILY_KISSING;
+    if (kissing) {
+        family = one_in(random, 2) ? FAMILY_ALIGNED : FAMILY_TILTED;
+    }
     test_random_body(random, family, a, &pair[0]);
     test_random_body(random, family, b, &pair[1]);
     cz_contact contact;
-    if (one_in(random, 3) && test_contact(&pair[0], &pair[1], INFINITY, &contact)) {
-        double shift = (one_in(random, 4) ? 0 : nudge(random)) - contact.distance;
+    if ((kissing || one_in(random, 3)) && test_contact(&pair[0], &pair[1], INFINITY, &contact)) {
+        double gap = one_in(random, 4) ? 0 : nudge(random);
+        double shift = (kissing ? copysign(power_of_ten(random, -10, -6), gap) : gap) - contact.distance;
         for (int i = 0; i < 3; i++) {
             pair[1].pose.position[i] += shift * contact.normal[i];
         }
     }
     double turn[4];
     cz_random_unit(random, turn, 4);
-    bool turned = one_in(random, 3);
+    bool turned = one_in(random, kissing ? 2 : 3);
     double factor = one_in(random, 6) ? power_of_ten(random, -6, 6) : 1;
     double away = one_in(random, 10) ? power_of_ten(random, 0, 8) : 0;
     for (int i = 0; i < 2; i++) {

@@ -23,6 +23,7 @@ typedef enum test_family {
     FAMILY_UNEQUAL,  /* sizes that differ by up to 1e6 */
     FAMILY_FLAT,     /* no thickness at all, often in one plane */
     FAMILY_ROUND,    /* nearly balls, nearly concentric */
+    FAMILY_KISSING,  /* aligned, and 1e-10 to 1e-6 from touching, where a normal is mostly rounding */
     FAMILY_COUNT
 } test_family;
 

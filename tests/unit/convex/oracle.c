@@ -245,12 +245,12 @@ double oracle_best_gap(const test_body *a, const test_body *b)
     return (double)state.best;
 }
 
-/* The tolerance, and the rounding of a point's own coordinates. */
+/* The tolerance, and the rounding of a point's own coordinates . */
 static double point_tolerance(const cz_contact *contact, const cz_contact_point *point)
 {
-    return contact->tolerance +
-           8 * DBL_EPSILON *
-               (double)sqrtl(dot(load(point->a), load(point->a)) + dot(load(point->b), load(point->b)));
+    vector a = load(point->a);
+    vector b = load(point->b);
+    return contact->tolerance + 8 * DBL_EPSILON * (double)sqrtl(dot(a, a) + dot(b, b));
 }
 
 const char *oracle_check_form(const test_body *a, const test_body *b, double margin,
