@@ -6,6 +6,9 @@ cz_part(cz_test_main SOURCES support/main.c LINK PkgConfig::CHECK cz_base)
 target_compile_definitions(cz_test_main PUBLIC
   CZ_SHARED_DIR="${COLLIZONE_SHARED_DIR}" CZ_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+cz_part(cz_test_process SOURCES support/process.c LINK PkgConfig::CHECK cz_base)
+target_compile_definitions(cz_test_process PRIVATE CZ_COMMAND="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/collizone")
+
 # cz_test(NAME SOURCES file... [LINK target...]): a Check program; its sources define cz_test_suite().
 function(cz_test name)
   cmake_parse_arguments(TEST "" "" "SOURCES;LINK" ${ARGN})
@@ -16,7 +19,8 @@ function(cz_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
 
-foreach(group unit/base unit/convex unit/broad unit/proto unit/text unit/scene unit/net unit/library sim system)
+foreach(group unit/base unit/convex unit/broad unit/proto unit/text unit/scene unit/net unit/library sim system
+    system/cli)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${group}/CMakeLists.txt)
     add_subdirectory(${group})
   endif()

@@ -1,0 +1,69 @@
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "client/cli/command.h"
+#include "proto/text/words.h"
+#include "server/base/memory.h"
+
+static const struct command {
+    const char *name;
+    int (*run)(int argc, const char **argv);
+    const char *about;
+} commands[] = {
+    {"status", cz_command_status, "Show a service's workers and worlds"},
+    {"world", cz_command_world, "List or delete a service's worlds"},
+};
+
+static void print_help(FILE *stream)
+{
+    fputs("Usage: collizone COMMAND [OPTION...]\n\n"
+          "Finds what touches what, how deep and in which direction, on one machine or many.\n\n"
+          "Commands:\n",
+          stream);
+    for (size_t i = 0; i < CZ_COUNT_OF(commands); i++) {
+        fprintf(stream, "  %-10s %s\n", commands[i].name, commands[i].about);
+    }
+    fputs("\nOptions:\n"
+          "  -h, --help     Show this help; after a command, show that command's\n"
+          "      --version  Show the version\n\n"
+          "Exit status: 0 done, 1 failed while running, 2 bad usage or input, 3 a clearance was broken.\n",
+          stream);
+}
+
+static int dispatch(int argc, const char **argv)
+{
+    cz_text_guess guess = {.word = argv[0]};
+    for (size_t i = 0; i < CZ_COUNT_OF(commands); i++) {
+        if (strcmp(argv[0], commands[i].name) == 0) {
+            return commands[i].run(argc, argv);
+        }
+        cz_text_guess_offer(&guess, commands[i].name);
+    }
+    return cz_command_misuse("", "unknown command %s%s", cz_text_quote(argv[0]).text,
+                             cz_text_suggest(&guess).text);
+}
+
+int main(int argc, char **argv)
+{
+    /* A closed pipe and a file past its size limit become errors that can be reported. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    if (argc < 2) {
+        print_help(stderr);
+        return CZ_EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("collizone " CZ_VERSION_TEXT);
+        return cz_command_finish(CZ_EXIT_DONE);
+    }
+    if (strcmp(argv[1], "help") == 0 && argc > 2) {
+        return dispatch(2, (const char *[]){argv[2], "--help", NULL});
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0) {
+        print_help(stdout);
+        return cz_command_finish(CZ_EXIT_DONE);
+    }
+    return dispatch(argc - 1, (const char **)argv + 1);
+}

@@ -1,0 +1,4 @@
+pkg_check_modules(TEXT_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1 jansson libxxhash)
+
+cz_part(cz_text SOURCES index.c input.c json.c scalar.c walk.c words.c yaml.c
+  LINK cz_proto PkgConfig::TEXT_LIBRARIES)
