@@ -4,7 +4,7 @@ pkg_check_modules(QHULL REQUIRED IMPORTED_TARGET qhull_r)
 set(hot_sources
   convex/bounds.c convex/contact.c convex/epa.c convex/exact_epa.c convex/feature.c convex/gjk.c
   convex/manifold.c convex/newton.c convex/search.c convex/simplex.c
-  primitives/boxes.c primitives/parallel.c primitives/point.c)
+  primitives/boxes.c primitives/ellipsoid.c primitives/parallel.c primitives/point.c)
 
 cz_part(cz_collision
   SOURCES dispatch.c geometry.c convex/climb.c convex/facets_grid.c convex/facets_qhull.c convex/grid.c

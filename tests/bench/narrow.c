@@ -1,4 +1,5 @@
-/* Times the narrow phase alone: each pairing of a moving crowd, its bounds, and single cold queries. */
+/* Times the narrow phase alone: each pairing of a moving crowd, bounds, resting contacts and single cold
+ * queries. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -177,6 +178,29 @@ static void time_cold(int a, int b, double distance)
     printf("cold %-10s%-10sat %5.2f %6.0f ns\n", names[a], names[b], distance, 1e9 * least / COLD_PAIRS);
 }
 
+/* One shape resting on a box, or on its like, as in a pile: nearly flat, barely sunk, and trembling. */
+static void time_resting(int below, int above, bool lying)
+{
+    for (int i = 0; i < COLD_PAIRS; i++) {
+        moving_pair *pair = &pairing[i];
+        *pair = (moving_pair){.shapes = {below, above}, .poses = {{.orientation = {0, 0, 0, 1}}}};
+        double twist[2];
+        cz_random_unit(&random_numbers, twist, 2);
+        pair->poses[1] = (cz_pose){{0.1 * twist[0], 0.1 * twist[1], 3},
+                                   {lying * twist[1], lying * twist[0], twist[0], twist[1]}};
+        cz_quaternion_normalize(pair->poses[1].orientation);
+        cz_contact contact;
+        query(pair, INFINITY, NULL, &contact);
+        pair->poses[1].position[2] -= contact.distance + 0.002;
+        cz_random_unit(&random_numbers, pair->spins[1], 3);
+        cz_vec3_store(pair->spins[1], cz_scale(cz_vec3_load(pair->spins[1]), 1e-3));
+    }
+    int contacts;
+    double time = time_frames(pairing, COLD_PAIRS, &contacts);
+    printf("%-9s %-8s on %-9s%6.0f ns\n", names[above], lying ? "lying" : "standing", names[below],
+           1e9 * time / COLD_PAIRS);
+}
+
 /* With any argument it times only the whole crowd, for a profiler. */
 int main(int argument_count, char **arguments)
 {
@@ -194,6 +218,12 @@ int main(int argument_count, char **arguments)
     if (argument_count == 1) {
         time_pairings();
         time_bounds();
+        static const int resting[][3] = {{BOX, BOX, 0},      {BOX, CAPSULE, 1}, {BOX, CYLINDER, 0},
+                                         {BOX, CYLINDER, 1}, {BOX, CONE, 0},    {CYLINDER, CYLINDER, 0},
+                                         {CYLINDER, BOX, 0}};
+        for (size_t i = 0; i < CZ_COUNT_OF(resting); i++) {
+            time_resting(resting[i][0], resting[i][1], resting[i][2]);
+        }
         static const int cold[][2] = {
             {BOX, BOX}, {HULL32, HULL32}, {HULL256, HULL256}, {CYLINDER, CONE}, {ELLIPSOID, ELLIPSOID}};
         for (size_t i = 0; i < 2 * CZ_COUNT_OF(cold); i++) {

@@ -27,9 +27,9 @@ static const axis_values axis_lengths = {.axis = {1, 1, 1, CZ_SQRT2, CZ_SQRT2, C
 /* How far a core other than a hull reaches against and along four axes. For an ellipsoid, the whole body. */
 CZ_INLINE void primitive_extents(const cz_convex *shape, cz_lanes3 axes, cz_lanes *below, cz_lanes *above)
 {
-    cz_lanes x = axes.x * shape->half.x;
-    cz_lanes y = axes.y * shape->half.y;
-    cz_lanes z = axes.z * shape->half.z;
+    cz_lanes x = axes.x * cz_lanes_all(shape->half.x);
+    cz_lanes y = axes.y * cz_lanes_all(shape->half.y);
+    cz_lanes z = axes.z * cz_lanes_all(shape->half.z);
     switch (shape->core) {
     case CZ_CORE_CYLINDER:
         *below = *above = cz_lanes_sqrt(x * x + y * y) + cz_lanes_abs(z);
@@ -151,7 +151,7 @@ void CZ_VARIANT(cz_convex_bounds)(const cz_geometry *geometry, const cz_pose *po
     double radius = reach + (shape->core == CZ_CORE_ELLIPSOID ? 0 : shape->rounding);
     for (size_t group = 0; group < GROUPS; group++) {
         cz_lanes middle = cz_lanes3_dot(world_axes[group], cz_lanes3_all(centre));
-        cz_lanes grown = axis_lengths.group[group] * radius + room;
+        cz_lanes grown = axis_lengths.group[group] * cz_lanes_all(radius) + cz_lanes_all(room);
         cz_lanes low = middle - (below.group[group] + grown);
         cz_lanes high = middle + (above.group[group] + grown);
         store_group(bounds->low, group, low - cz_lanes_abs(low) * CZ_FLOAT_ROUNDING);

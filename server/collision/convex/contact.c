@@ -83,17 +83,29 @@ CZ_INLINE void set_up(cz_convex_pair *pair, body a, body b, const cz_mat3 *to_wo
     pair->limit = margin + (a.shape->rounding + b.shape->rounding);
 }
 
+/* False if the pair has no formula, or one that does not settle this placing. */
+CZ_INLINE bool separate_by_formula(const cz_convex_pair *pair, cz_separation *separation)
+{
+    cz_core a = pair->a->core;
+    if (a == CZ_CORE_PLANE) {
+        cz_separate_plane(pair, separation);
+        return true;
+    }
+    if (pair->b->core != CZ_CORE_POINT || a == CZ_CORE_HULL) {
+        return cz_are_parallel_revolutions(pair) && cz_separate_parallel(pair, separation);
+    }
+    if (a == CZ_CORE_ELLIPSOID) {
+        return cz_separate_ellipsoid(pair, separation);
+    }
+    cz_separate_point(pair, separation);
+    return true;
+}
+
 /* Returns the number of touches, which is zero for cores that are out of range. */
 CZ_INLINE int find_touches(const cz_convex_pair *pair, cz_pair_hint *hint, cz_separation *separation,
                            cz_touch *touches)
 {
-    cz_core a = pair->a->core;
-    cz_core b = pair->b->core;
-    if (a == CZ_CORE_PLANE) {
-        cz_separate_plane(pair, separation);
-    } else if (b == CZ_CORE_POINT && a != CZ_CORE_HULL && a != CZ_CORE_ELLIPSOID) {
-        cz_separate_point(pair, separation);
-    } else if (a == CZ_CORE_BOX && b == CZ_CORE_BOX) {
+    if (pair->a->core == CZ_CORE_BOX && pair->b->core == CZ_CORE_BOX) {
         bool has_witness = cz_separate_boxes(pair, separation);
         if (separation->gap > pair->limit) {
             return 0;
@@ -102,15 +114,15 @@ CZ_INLINE int find_touches(const cz_convex_pair *pair, cz_pair_hint *hint, cz_se
         if (count) {
             return count;
         }
-        cz_search(pair, hint, separation);
-    } else if (!cz_are_parallel_revolutions(pair) || !cz_separate_parallel(pair, separation)) {
+    }
+    if (!separate_by_formula(pair, separation)) {
         cz_search(pair, hint, separation);
     }
     if (separation->gap > pair->limit) {
         return 0;
     }
     touches[0] = (cz_touch){separation->on_a, separation->gap};
-    return b == CZ_CORE_POINT ? 1 : cz_manifold(pair, separation, true, touches);
+    return pair->b->core == CZ_CORE_POINT ? 1 : cz_manifold(pair, separation, true, touches);
 }
 
 /* A rounded rotation stretches the offset by a few ulps. This takes the gap back to the offset's true length.

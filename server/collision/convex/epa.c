@@ -21,13 +21,16 @@
 #define FIRST_TRY 0.06
 #define NEXT_TRY 0.5
 
+/* A proof that starts from one point adds the support points at about 63 degrees all round it. */
+#define TRIPOD_RISE 0.5
+
 typedef struct polytope {
     cz_lanes3 normals[MAX_GROUPS];
     union {
         cz_lanes distances[MAX_GROUPS];
         double distance[CZ_LANES * MAX_GROUPS];
     };
-    cz_lanes points[MAX_VERTICES]; /* x y z */
+
     cz_vertex vertices[MAX_VERTICES];
     uint8_t corners[CZ_LANES * MAX_GROUPS][4];
     uint8_t face_of[MAX_VERTICES][MAX_VERTICES]; /* that has the edge from one vertex to another */
@@ -54,14 +57,8 @@ CZ_INLINE cz_vec3 normal_of(const polytope *hull, unsigned face)
 
 CZ_INLINE cz_lanes3 gather(const polytope *hull, unsigned a, unsigned b, unsigned c, unsigned d)
 {
-    const cz_lanes *p = hull->points;
-    cz_lanes ab_xz = __builtin_shufflevector(p[a], p[b], 0, 4, 2, 6);
-    cz_lanes cd_xz = __builtin_shufflevector(p[c], p[d], 0, 4, 2, 6);
-    cz_lanes ab_y = __builtin_shufflevector(p[a], p[b], 1, 5, 3, 7);
-    cz_lanes cd_y = __builtin_shufflevector(p[c], p[d], 1, 5, 3, 7);
-    return (cz_lanes3){__builtin_shufflevector(ab_xz, cd_xz, 0, 1, 4, 5),
-                       __builtin_shufflevector(ab_y, cd_y, 0, 1, 4, 5),
-                       __builtin_shufflevector(ab_xz, cd_xz, 2, 3, 6, 7)};
+    const cz_vertex *v = hull->vertices;
+    return cz_lanes3_of(&v[a].point, &v[b].point, &v[c].point, &v[d].point);
 }
 
 CZ_INLINE void link_face(polytope *hull, unsigned face, uint8_t a, uint8_t b, uint8_t c)
@@ -88,9 +85,9 @@ CZ_INLINE bool add_planes(polytope *hull, cz_lanes3 a, cz_lanes3 b, cz_lanes3 c,
     hull->normals[group] = (cz_lanes3){area.x * inverse, area.y * inverse, area.z * inverse};
     hull->distances[group] = distances = cz_lanes_tagged(distances, tags_of(group));
     *least = cz_lanes_min(distances, *least);
-    return cz_lanes_above(squared,
-                          cz_lanes3_dot(first, first) * cz_lanes3_dot(second, second) * hull->least_sine +
-                              CZ_NO_LENGTH) == 0xf;
+    return cz_lanes_above(squared, cz_lanes3_dot(first, first) * cz_lanes3_dot(second, second) *
+                                           cz_lanes_all(hull->least_sine) +
+                                       CZ_NO_LENGTH) == 0xf;
 }
 
 /* The first four vertices are set. */
@@ -102,9 +99,7 @@ CZ_INLINE bool start(polytope *hull, const cz_convex_pair *pair)
     hull->group_count = 0;
     hull->vertex_count = 4;
     const cz_vertex *v = hull->vertices;
-    for (int i = 0; i < 4; i++) {
-        hull->points[i] = (cz_lanes){v[i].point.x, v[i].point.y, v[i].point.z};
-    }
+
     cz_vec3 area = cz_cross(cz_sub(v[1].point, v[0].point), cz_sub(v[2].point, v[0].point));
     double volume = cz_dot(area, cz_sub(v[3].point, v[0].point));
     uint8_t a = volume > 0;
@@ -129,7 +124,7 @@ CZ_INLINE unsigned open_hole(polytope *hull, cz_vec3 point, edge *horizon, cz_la
         uint64_t bits = 0;
         for (unsigned shift = 0; shift < 64 && group < hull->group_count; shift += CZ_LANES, group++) {
             cz_lanes heights = cz_lanes3_dot(hull->normals[group], cz_lanes3_all(point));
-            cz_lanes floors = hull->distances[group] + hull->level;
+            cz_lanes floors = hull->distances[group] + cz_lanes_all(hull->level);
             bits |= (uint64_t)cz_lanes_above(heights, floors) << shift;
             hull->distances[group] =
                 cz_lanes_where_above(heights, floors, cz_lanes_all(GONE), hull->distances[group]);
@@ -166,7 +161,7 @@ static bool expand(polytope *hull)
     if (added + 1 == MAX_VERTICES || CZ_LANES * hull->group_count + count > CZ_LANES * MAX_GROUPS) {
         return false;
     }
-    hull->points[hull->vertex_count++] = (cz_lanes){point.x, point.y, point.z};
+    hull->vertex_count++;
     horizon[count] = horizon[count + 1] = horizon[count + 2] = horizon[0];
     uint64_t starts = 0;
     bool sound = true;
@@ -281,10 +276,10 @@ static cz_epa_result grow(polytope *hull, const cz_convex_pair *pair, double dep
         }
         if (upper - lower < try_below && upper < depth) {
             try_below = NEXT_TRY * (upper - lower);
+            cz_simplex face;
             cz_local_answer found;
-            copy_face(hull, hull->nearest, &found.simplex);
-            if (cz_newton(pair, &normal, found.simplex.vertices, 3, &found) &&
-                -found.separation.gap < depth) {
+            copy_face(hull, hull->nearest, &face);
+            if (cz_newton(pair, &normal, face.vertices, 3, &found) && -found.separation.gap < depth) {
                 *answer = found;
                 depth = -found.separation.gap;
                 if (depth > pair->accuracy && !take_in_answer(hull, answer)) {
@@ -342,7 +337,7 @@ cz_epa_result cz_epa_confirm(const cz_convex_pair *pair, cz_local_answer *answer
         static const double tripod[3][2] = {{1, 0}, {-0.5, 0.866}, {-0.5, -0.866}};
         for (int i = 0; i < 3; i++) {
             cz_vec3 aside = cz_add_scaled(cz_scale(v, tripod[i][0]), u, tripod[i][1]);
-            cz_pair_support(pair, cz_add_scaled(aside, normal, 0.5), &hull.vertices[i + 1]);
+            cz_pair_support(pair, cz_add_scaled(aside, normal, TRIPOD_RISE), &hull.vertices[i + 1]);
         }
     }
     return start(&hull, pair) ? grow(&hull, pair, -answer->separation.gap, answer) : CZ_EPA_GAVE_UP;

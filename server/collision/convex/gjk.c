@@ -110,15 +110,11 @@ CZ_INLINE bool advance(fan *kept, const cz_vertex *added, cz_vec3 *nearest)
     return true;
 }
 
+/* A failure leaves the answer spoilt. */
 static bool finish_by_newton(const cz_convex_pair *pair, cz_vec3 normal, cz_local_answer *answer)
 {
-    cz_local_answer found;
-    if (!cz_newton(pair, &normal, answer->simplex.vertices, answer->simplex.count, &found) ||
-        found.separation.gap < 0) {
-        return false;
-    }
-    *answer = found;
-    return true;
+    return cz_newton(pair, &normal, answer->simplex.vertices, answer->simplex.count, answer) &&
+           answer->separation.gap >= 0;
 }
 
 /* `nearest` is the nearest point of the answer's simplex, which has been reduced. */
@@ -132,9 +128,7 @@ CZ_INLINE outcome search_quickly(const cz_convex_pair *pair, cz_vec3 nearest, cz
         kept.vertices[i] = &found[i];
         kept.weights[i] = i < simplex->count ? simplex->weights[i] : 0;
     }
-    cz_vec3 p[3] = {found[0].point, found[1].point, found[2].point};
-    kept.points = (cz_lanes3){
-        {p[0].x, p[1].x, p[2].x, p[0].x}, {p[0].y, p[1].y, p[2].y, p[0].y}, {p[0].z, p[1].z, p[2].z, p[0].z}};
+    kept.points = cz_lanes3_of(&found[0].point, &found[1].point, &found[2].point, &found[0].point);
     double try_below = pair->smooth ? FIRST_TRY * pair->size : 0;
     double last_distance = INFINITY;
     for (cz_vertex *support = &found[3]; support < &found[3 + QUICK_STEPS]; support++) {

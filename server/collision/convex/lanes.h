@@ -42,17 +42,17 @@ CZ_INLINE double cz_clamp(double value, double low, double high)
     return cz_lesser(cz_greater(value, low), high);
 }
 
-CZ_INLINE cz_lanes cz_lanes_all(double value)
-{
-    return (cz_lanes){value, value, value, value};
-}
-
 CZ_INLINE cz_lanes cz_lanes_abs(cz_lanes a)
 {
     return (cz_lanes)((cz_lane_bits)a & INT64_MAX);
 }
 
 #ifdef CZ_BUILD_AVX2
+
+CZ_INLINE cz_lanes cz_lanes_of(double a, double b, double c, double d)
+{
+    return (cz_lanes){a, b, c, d};
+}
 
 CZ_INLINE cz_lanes cz_lanes_min(cz_lanes a, cz_lanes b)
 {
@@ -95,32 +95,58 @@ CZ_INLINE double cz_lanes_least(cz_lanes a)
 
 #else
 
+/* Compilers split arithmetic on wide vectors into halves by themselves, but not comparisons, and they
+ * build a wide vector through memory. */
+typedef double cz_half __attribute__((vector_size(16)));
+typedef int64_t cz_half_bits __attribute__((vector_size(16)));
+
+typedef union cz_halves {
+    cz_lanes whole;
+    cz_half half[2];
+} cz_halves;
+
+CZ_INLINE cz_lanes cz_lanes_of(double a, double b, double c, double d)
+{
+    return (cz_halves){.half = {{a, b}, {c, d}}}.whole;
+}
+
+CZ_INLINE cz_half cz_half_of(cz_lanes a, int which)
+{
+    return (cz_halves){a}.half[which];
+}
+
+CZ_INLINE cz_half cz_half_where_above(cz_lanes a, cz_lanes b, cz_lanes then, cz_lanes otherwise, int which)
+{
+    cz_half_bits above = (cz_half_bits)(cz_half_of(a, which) > cz_half_of(b, which));
+    return (cz_half)((above & (cz_half_bits)cz_half_of(then, which)) |
+                     (~above & (cz_half_bits)cz_half_of(otherwise, which)));
+}
+
+CZ_INLINE cz_lanes cz_lanes_where_above(cz_lanes a, cz_lanes b, cz_lanes then, cz_lanes otherwise)
+{
+    return (cz_halves){.half = {cz_half_where_above(a, b, then, otherwise, 0),
+                                cz_half_where_above(a, b, then, otherwise, 1)}}
+        .whole;
+}
+
 CZ_INLINE cz_lanes cz_lanes_min(cz_lanes a, cz_lanes b)
 {
-    return (cz_lanes){cz_lesser(a[0], b[0]), cz_lesser(a[1], b[1]), cz_lesser(a[2], b[2]),
-                      cz_lesser(a[3], b[3])};
+    return cz_lanes_where_above(b, a, a, b);
 }
 
 CZ_INLINE cz_lanes cz_lanes_max(cz_lanes a, cz_lanes b)
 {
-    return (cz_lanes){cz_greater(a[0], b[0]), cz_greater(a[1], b[1]), cz_greater(a[2], b[2]),
-                      cz_greater(a[3], b[3])};
+    return cz_lanes_where_above(a, b, a, b);
 }
 
 CZ_INLINE cz_lanes cz_lanes_sqrt(cz_lanes a)
 {
-    return (cz_lanes){sqrt(a[0]), sqrt(a[1]), sqrt(a[2]), sqrt(a[3])};
+    return cz_lanes_of(sqrt(a[0]), sqrt(a[1]), sqrt(a[2]), sqrt(a[3]));
 }
 
 CZ_INLINE unsigned cz_lanes_above(cz_lanes a, cz_lanes b)
 {
     return (unsigned)((a[0] > b[0]) | (a[1] > b[1]) << 1 | (a[2] > b[2]) << 2 | (a[3] > b[3]) << 3);
-}
-
-CZ_INLINE cz_lanes cz_lanes_where_above(cz_lanes a, cz_lanes b, cz_lanes then, cz_lanes otherwise)
-{
-    cz_lane_bits above = (cz_lane_bits)(a > b);
-    return (cz_lanes)((above & (cz_lane_bits)then) | (~above & (cz_lane_bits)otherwise));
 }
 
 CZ_INLINE double cz_lanes_greatest(cz_lanes a)
@@ -134,6 +160,11 @@ CZ_INLINE double cz_lanes_least(cz_lanes a)
 }
 
 #endif
+
+CZ_INLINE cz_lanes cz_lanes_all(double value)
+{
+    return cz_lanes_of(value, value, value, value);
+}
 
 /* The value with its lowest eight bits replaced by a tag, so that a minimum or maximum also says which
  * element it was. That moves the value by at most 6e-14 of itself. */
@@ -156,6 +187,12 @@ CZ_INLINE uint32_t cz_tag_of(double tagged)
 CZ_INLINE cz_lanes3 cz_lanes3_all(cz_vec3 v)
 {
     return (cz_lanes3){cz_lanes_all(v.x), cz_lanes_all(v.y), cz_lanes_all(v.z)};
+}
+
+CZ_INLINE cz_lanes3 cz_lanes3_of(const cz_vec3 *a, const cz_vec3 *b, const cz_vec3 *c, const cz_vec3 *d)
+{
+    return (cz_lanes3){cz_lanes_of(a->x, b->x, c->x, d->x), cz_lanes_of(a->y, b->y, c->y, d->y),
+                       cz_lanes_of(a->z, b->z, c->z, d->z)};
 }
 
 CZ_INLINE cz_lanes3 cz_lanes3_sub(cz_lanes3 a, cz_lanes3 b)

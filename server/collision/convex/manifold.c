@@ -10,84 +10,101 @@
 /* A further point must widen the patch by this share of the patch's length, or of the smaller body. */
 #define LEAST_SPREAD 1e-6
 
+_Static_assert(CZ_FACE_CORNERS <= 32, "a word has a bit for each wall");
+
 typedef struct clipping {
     cz_vec3 normal;
     double slack;
     double limit;
     int count;
-    cz_touch touches[4 * CZ_FACE_CORNERS];
+    cz_touch touches[4 * CZ_FACE_CORNERS + 1]; /* two from each edge of each feature, and one on trial */
 } clipping;
 
-/* How far along the normal the face's plane lies from a point. */
-CZ_INLINE double reach_plane(const cz_feature *face, cz_vec3 normal, cz_vec3 point)
-{
-    return cz_dot(cz_sub(face->origin, point), face->normal) / cz_dot(normal, face->normal);
-}
-
-/* The walls that stand on a polygon's edges, along the normal, four at a time. */
-typedef struct walls {
-    int count;
+/* A face as seen along the normal. A polygon has a wall on each edge, four to a group. */
+typedef struct window {
+    const cz_feature *face;
+    bool is_a;
+    cz_vec3 slope; /* (origin - point) . slope is how far along the normal the face lies from a point */
+    int group_count;
     cz_lanes3 outwards[CZ_FACE_CORNERS / CZ_LANES];
     cz_lanes offsets[CZ_FACE_CORNERS / CZ_LANES];
-} walls;
+} window;
 
-static void build_walls(walls *built, const cz_feature *face, cz_vec3 up, double slack)
+CZ_INLINE void open_window(window *made, const clipping *clip, const cz_feature *face, bool is_a)
 {
-    built->count = (face->count + CZ_LANES - 1) / CZ_LANES;
-    for (int group = 0; group < built->count; group++) {
-        cz_vec3 p[CZ_LANES + 1];
+    made->face = face;
+    made->is_a = is_a;
+    made->slope = cz_scale(face->normal, 1 / cz_dot(clip->normal, face->normal));
+    made->group_count = face->kind == CZ_FEATURE_POLYGON ? (face->count + CZ_LANES - 1) / CZ_LANES : 0;
+    cz_lanes3 up = cz_lanes3_all(is_a ? clip->normal : cz_neg(clip->normal));
+    for (int group = 0; group < made->group_count; group++) {
+        const cz_vec3 *p[CZ_LANES + 1];
         for (int i = 0; i <= CZ_LANES; i++) {
             int corner = group * CZ_LANES + i;
-            p[i] = face->corners[corner < face->count ? corner : 0];
+            p[i] = &face->corners[corner < face->count ? corner : 0];
         }
-        cz_lanes3 from = {{p[0].x, p[1].x, p[2].x, p[3].x},
-                          {p[0].y, p[1].y, p[2].y, p[3].y},
-                          {p[0].z, p[1].z, p[2].z, p[3].z}};
-        cz_lanes3 to = {{p[1].x, p[2].x, p[3].x, p[4].x},
-                        {p[1].y, p[2].y, p[3].y, p[4].y},
-                        {p[1].z, p[2].z, p[3].z, p[4].z}};
-        cz_lanes3 out = cz_lanes3_cross(cz_lanes3_sub(to, from), cz_lanes3_all(up));
-        built->outwards[group] = out;
-        built->offsets[group] = cz_lanes3_dot(out, from) +
-                                (cz_lanes_abs(out.x) + cz_lanes_abs(out.y) + cz_lanes_abs(out.z)) * slack;
+        cz_lanes3 from = cz_lanes3_of(p[0], p[1], p[2], p[3]);
+        cz_lanes3 out = cz_lanes3_cross(cz_lanes3_sub(cz_lanes3_of(p[1], p[2], p[3], p[4]), from), up);
+        made->outwards[group] = out;
+        made->offsets[group] =
+            cz_lanes3_dot(out, from) +
+            (cz_lanes_abs(out.x) + cz_lanes_abs(out.y) + cz_lanes_abs(out.z)) * clip->slack;
     }
 }
 
-/* These two narrow `span`, a range of the way from one point to another, and say whether any is left. */
-CZ_INLINE bool cut_by_walls(const walls *outline, cz_vec3 from, cz_vec3 to, double span[2])
+CZ_INLINE double reach_face(const window *onto, cz_vec3 point)
 {
-    for (int group = 0; group < outline->count; group++) {
-        cz_lanes start =
-            cz_lanes3_dot(outline->outwards[group], cz_lanes3_all(from)) - outline->offsets[group];
-        cz_lanes end = cz_lanes3_dot(outline->outwards[group], cz_lanes3_all(to)) - outline->offsets[group];
-        cz_lanes zero = cz_lanes_all(0);
-        if (cz_lanes_above(cz_lanes_min(start, end), zero)) {
-            return false;
-        }
+    return cz_dot(cz_sub(onto->face->origin, point), onto->slope);
+}
+
+/* From a disc's centre to where the point falls on its plane. */
+CZ_INLINE cz_vec3 from_centre(const clipping *clip, const window *disc, cz_vec3 point)
+{
+    return cz_sub(cz_add_scaled(point, clip->normal, reach_face(disc, point)), disc->face->origin);
+}
+
+/* Zero for a point within the window. Else a bit for each wall that it is beyond; for a disc, all of them. */
+CZ_INLINE uint32_t walls_crossed(const clipping *clip, const window *onto, cz_vec3 point)
+{
+    if (onto->face->kind == CZ_FEATURE_DISC) {
+        cz_vec3 offset = from_centre(clip, onto, point);
+        double radius = onto->face->radius + clip->slack;
+        return cz_dot(offset, offset) > radius * radius ? UINT32_MAX : 0;
+    }
+    uint32_t crossed = 0;
+    for (int group = 0; group < onto->group_count; group++) {
+        crossed |=
+            cz_lanes_above(cz_lanes3_dot(onto->outwards[group], cz_lanes3_all(point)), onto->offsets[group])
+            << CZ_LANES * group;
+    }
+    return crossed;
+}
+
+/* These two narrow `span`, a range of the way from one point to another, to the part within the window. */
+CZ_INLINE void cut_by_walls(const window *onto, cz_vec3 from, cz_vec3 to, double span[2])
+{
+    cz_lanes zero = cz_lanes_all(0);
+    for (int group = 0; group < onto->group_count; group++) {
+        cz_lanes start = cz_lanes3_dot(onto->outwards[group], cz_lanes3_all(from)) - onto->offsets[group];
+        cz_lanes end = cz_lanes3_dot(onto->outwards[group], cz_lanes3_all(to)) - onto->offsets[group];
         cz_lanes inverse = 1 / (cz_lanes_abs(start - end) + CZ_NO_LENGTH);
         span[0] = cz_greater(cz_lanes_greatest(cz_lanes_max(start, zero) * inverse), span[0]);
         span[1] = cz_lesser(1 - cz_lanes_greatest(cz_lanes_max(end, zero) * inverse), span[1]);
     }
-    return span[0] <= span[1];
 }
 
-static bool cut_by_disc(const clipping *clip, const cz_feature *disc, cz_vec3 from, cz_vec3 to,
-                        double span[2])
+CZ_INLINE void cut_by_disc(const clipping *clip, const window *disc, cz_vec3 from, cz_vec3 to, double span[2])
 {
-    from = cz_add_scaled(from, clip->normal, reach_plane(disc, clip->normal, from));
-    to = cz_add_scaled(to, clip->normal, reach_plane(disc, clip->normal, to));
-    cz_vec3 edge = cz_sub(to, from);
+    from = from_centre(clip, disc, from);
+    cz_vec3 edge = cz_sub(from_centre(clip, disc, to), from);
     double inverse = 1 / (cz_dot(edge, edge) + CZ_NO_LENGTH);
-    double middle = cz_dot(cz_sub(disc->origin, from), edge) * inverse;
-    cz_vec3 nearest = cz_sub(cz_add_scaled(from, edge, middle), disc->origin);
-    double radius = disc->radius + clip->slack;
+    double middle = -cz_dot(from, edge) * inverse;
+    cz_vec3 nearest = cz_add_scaled(from, edge, middle);
+    double radius = disc->face->radius + clip->slack;
     double room = radius * radius - cz_dot(nearest, nearest);
-    if (room < 0) {
-        return false;
-    }
-    span[0] = cz_greater(middle - sqrt(room * inverse), span[0]);
-    span[1] = cz_lesser(middle + sqrt(room * inverse), span[1]);
-    return span[0] <= span[1];
+    double half = room < 0 ? -1 : sqrt(room * inverse);
+    span[0] = cz_greater(middle - half, span[0]);
+    span[1] = cz_lesser(middle + half, span[1]);
 }
 
 CZ_INLINE void add_touch(clipping *clip, cz_vec3 on_a, double gap)
@@ -96,31 +113,50 @@ CZ_INLINE void add_touch(clipping *clip, cz_vec3 on_a, double gap)
     clip->count += gap <= clip->limit;
 }
 
-/* Cuts the edges of one feature to the outline of the other, which is a face. */
-static void cut_edges(clipping *clip, const cz_feature *edges, const cz_feature *face, bool face_is_a)
+/* The point is of the other feature. */
+CZ_INLINE void add_through(clipping *clip, const window *onto, cz_vec3 point)
 {
-    walls outline;
-    outline.count = 0;
-    if (face->kind == CZ_FEATURE_POLYGON) {
-        build_walls(&outline, face, face_is_a ? clip->normal : cz_neg(clip->normal), clip->slack);
+    double reach = reach_face(onto, point);
+    add_touch(clip, onto->is_a ? cz_add_scaled(point, clip->normal, reach) : point,
+              onto->is_a ? -reach : reach);
+}
+
+/* Adds the corners of a feature that lie within the other, which is a face, and on request the points where
+ * its edges cross the face's outline. True if it lies wholly within. */
+static bool cut_feature(clipping *clip, const cz_feature *feature, const cz_feature *face, bool face_is_a,
+                        bool with_crossings)
+{
+    window onto;
+    open_window(&onto, clip, face, face_is_a);
+    uint32_t crossed[CZ_FACE_CORNERS];
+    uint32_t any = 0;
+    for (int i = 0; i < feature->count; i++) {
+        any |= crossed[i] = walls_crossed(clip, &onto, feature->corners[i]);
+        if (!crossed[i]) {
+            add_through(clip, &onto, feature->corners[i]);
+        }
     }
-    bool closed = edges->kind != CZ_FEATURE_EDGE;
-    for (int i = 0; i < edges->count - !closed; i++) {
-        cz_vec3 from = edges->corners[i];
-        cz_vec3 to = edges->corners[i + 1 < edges->count ? i + 1 : 0];
-        double span[2] = {0, 1};
-        if (face->kind == CZ_FEATURE_DISC ? !cut_by_disc(clip, face, from, to, span)
-                                          : !cut_by_walls(&outline, from, to, span)) {
+    bool round = face->kind == CZ_FEATURE_DISC;
+    for (int i = feature->kind == CZ_FEATURE_EDGE; any && with_crossings && i < feature->count; i++) {
+        int ends[2] = {(i ? i : feature->count) - 1, i};
+        if (!(crossed[ends[0]] | crossed[i]) || (!round && (crossed[ends[0]] & crossed[i]))) {
             continue;
         }
-        /* An uncut end of a ring's edge is the start of the next. */
-        for (int end = 0; end < (closed && span[1] == 1 ? 1 : 2); end++) {
-            cz_vec3 point = cz_add_scaled(from, cz_sub(to, from), span[end]);
-            double reach = reach_plane(face, clip->normal, point);
-            add_touch(clip, face_is_a ? cz_add_scaled(point, clip->normal, reach) : point,
-                      face_is_a ? -reach : reach);
+        cz_vec3 from = feature->corners[ends[0]];
+        cz_vec3 to = feature->corners[i];
+        double span[2] = {0, 1};
+        if (round) {
+            cut_by_disc(clip, &onto, from, to, span);
+        } else {
+            cut_by_walls(&onto, from, to, span);
+        }
+        for (int end = 0; end < 2 && span[0] <= span[1]; end++) {
+            if (crossed[ends[end]]) {
+                add_through(clip, &onto, cz_add_scaled(from, cz_sub(to, from), span[end]));
+            }
         }
     }
+    return !any;
 }
 
 /* Two edges face each other along a length only if, seen along the normal, they lie on one line. */
@@ -219,11 +255,11 @@ int cz_manifold(const cz_convex_pair *pair, const cz_separation *separation, boo
     clip.slack = OUTLINE_SLACK * pair->size;
     clip.limit = pair->limit + clip.slack;
     clip.count = 0;
-    if (a.kind != CZ_FEATURE_EDGE) {
-        cut_edges(&clip, &b, &a, true);
-    }
-    if (b.kind != CZ_FEATURE_EDGE) {
-        cut_edges(&clip, &a, &b, false);
+    bool covered = a.kind != CZ_FEATURE_EDGE && cut_feature(&clip, &b, &a, true, true);
+    if (b.kind != CZ_FEATURE_EDGE && !covered) {
+        /* Two polygons' crossings have been found. A disc's corners fall short of its rim, so there may be
+         * more. */
+        cut_feature(&clip, &a, &b, false, a.kind == CZ_FEATURE_EDGE || b.kind == CZ_FEATURE_DISC);
     }
     if (a.kind == CZ_FEATURE_EDGE && b.kind == CZ_FEATURE_EDGE) {
         overlap_edges(&clip, &a, &b, pair->accuracy);

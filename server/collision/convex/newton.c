@@ -106,29 +106,43 @@ CZ_INLINE double rim_weight(const patch *at, bool on_b)
     return base_element(at, on_b) == 0 ? 1 - other : other;
 }
 
+CZ_INLINE cz_vec3 stretched(const patch *at, bool on_b, cz_vec3 direction)
+{
+    cz_vec3 radii = on_b ? at->pair->b->half : at->pair->a->half;
+    direction = on_b ? cz_unrotate(&at->pair->rotation, direction) : direction;
+    return (cz_vec3){radii.x * direction.x, radii.y * direction.y, radii.z * direction.z};
+}
+
+static bend ellipsoid_bend(const patch *at, bool on_b)
+{
+    cz_vec3 radii = on_b ? at->pair->b->half : at->pair->a->half;
+    cz_vec3 normal = stretched(at, on_b, at->normal);
+    cz_vec3 v = cz_cross(stretched(at, on_b, at->v), normal);
+    cz_vec3 u = cz_cross(stretched(at, on_b, at->u), normal);
+    double inverse = 1 / cz_dot(normal, normal);
+    return (bend){cz_length(normal), cz_greater(radii.x, cz_greater(radii.y, radii.z)),
+                  cz_dot(v, v) * inverse, cz_dot(v, u) * inverse, cz_dot(u, u) * inverse};
+}
+
 CZ_INLINE bend bend_of(const patch *at, bool on_b)
 {
     const cz_convex *shape = on_b ? at->pair->b : at->pair->a;
     if (!cz_core_is_curved(shape)) {
         return (bend){.height = 1, .reach = 1};
     }
-    const cz_mat3 *rotation = &at->pair->rotation;
-    cz_lanes3 frame = {
-        {at->normal.x, at->v.x, at->u.x}, {at->normal.y, at->v.y, at->u.y}, {at->normal.z, at->v.z, at->u.z}};
-    if (on_b) {
-        frame = cz_lanes3_unrotate(rotation, frame);
+    if (shape->core == CZ_CORE_ELLIPSOID) {
+        return ellipsoid_bend(at, on_b);
     }
-    cz_vec3 stretch = {shape->half.x, shape->half.y, shape->core == CZ_CORE_ELLIPSOID ? shape->half.z : 0};
-    frame = (cz_lanes3){frame.x * stretch.x, frame.y * stretch.y, frame.z * stretch.z};
-    cz_lanes with_normal = cz_lanes3_dot(frame, cz_lanes3_all((cz_vec3){frame.x[0], frame.y[0], frame.z[0]}));
-    cz_lanes squares = cz_lanes3_dot(frame, frame);
-    double vu = frame.x[1] * frame.x[2] + frame.y[1] * frame.y[2] + frame.z[1] * frame.z[2];
-    double inverse = 1 / (squares[0] + CZ_NO_LENGTH);
-    double weight = shape->core == CZ_CORE_CONE ? rim_weight(at, on_b) : 1;
-    return (bend){sqrt(squares[0] + CZ_NO_LENGTH), cz_greater(stretch.x, cz_greater(stretch.y, stretch.z)),
-                  weight * (squares[1] - with_normal[1] * with_normal[1] * inverse),
-                  weight * (vu - with_normal[1] * with_normal[2] * inverse),
-                  weight * (squares[2] - with_normal[2] * with_normal[2] * inverse)};
+    /* A circle bends only along its tangent, which is square to both its axis and the normal. */
+    const cz_vec3 *row = at->pair->rotation.row;
+    cz_vec3 axis = {row[0].z, row[1].z, row[2].z};
+    double along_v = on_b ? cz_dot(axis, at->u) : at->u.z;
+    double along_u = on_b ? -cz_dot(axis, at->v) : -at->v.z;
+    double squared = along_v * along_v + along_u * along_u + CZ_NO_LENGTH;
+    double radius = shape->half.x;
+    double factor = radius * radius * (shape->core == CZ_CORE_CONE ? rim_weight(at, on_b) : 1) / squared;
+    return (bend){radius * sqrt(squared), radius, along_v * along_v * factor, along_v * along_u * factor,
+                  along_u * along_u * factor};
 }
 
 /* The depth that the bends work against: an ellipsoid's bend is that of the whole body, not of its core. */

@@ -18,7 +18,8 @@ typedef struct cz_local_answer {
 #define cz_newton CZ_VARIANT(cz_newton)
 
 /* Starts from a unit normal and the elements of one to three vertices. True if it finds a normal with a
- * witness: that is the answer if the gap is positive, and otherwise a depth that is least only locally. */
+ * witness: that is the answer if the gap is positive, and otherwise a depth that is least only locally.
+ * The vertices may be the answer's own. */
 bool cz_newton(const cz_convex_pair *pair, const cz_vec3 *normal, const cz_vertex *vertices, int count,
                cz_local_answer *answer);
 

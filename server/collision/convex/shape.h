@@ -107,7 +107,7 @@ CZ_INLINE cz_vec3 cz_core_support(const cz_convex *shape, cz_vec3 direction, uin
         *element = cz_positive_bit(direction.z);
         return cz_rim_point(half.x, copysign(half.z, direction.z), direction);
     case CZ_CORE_CONE: {
-        double outwards = half.x * sqrt(direction.x * direction.x + direction.y * direction.y);
+        double outwards = half.x * sqrt(direction.x * direction.x + direction.y * direction.y + CZ_NO_LENGTH);
         *element = 2 * half.z * direction.z > outwards;
         return cz_rim_point(half.x * (1 - *element), cz_signed_by_bit(half.z, *element), direction);
     }

@@ -26,7 +26,8 @@ CZ_INLINE cz_vec3 unit_axis(uint32_t index)
 
 CZ_INLINE cz_lanes box_reach(cz_vec3 half, cz_lanes3 axes)
 {
-    return cz_lanes_abs(axes.x) * half.x + cz_lanes_abs(axes.y) * half.y + cz_lanes_abs(axes.z) * half.z;
+    return cz_lanes3_dot((cz_lanes3){cz_lanes_abs(axes.x), cz_lanes_abs(axes.y), cz_lanes_abs(axes.z)},
+                         cz_lanes3_all(half));
 }
 
 /* The gaps along three axes and a zero, tagged from `first`. */

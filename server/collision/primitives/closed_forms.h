@@ -9,6 +9,11 @@
 /* b is a point, and a is a point, segment, box, cylinder or cone. It reads only the pair's offset. */
 void cz_separate_point(const cz_convex_pair *pair, cz_separation *separation);
 
+#define cz_separate_ellipsoid CZ_VARIANT(cz_separate_ellipsoid)
+
+/* b is a point and a is an ellipsoid. False if rounding spoils the witness, which is left to the search. */
+bool cz_separate_ellipsoid(const cz_convex_pair *pair, cz_separation *separation);
+
 #define cz_separate_boxes CZ_VARIANT(cz_separate_boxes)
 
 /* Two boxes. False if it finds no witness, as between parallel faces; then a negative gap and its normal are
