@@ -30,14 +30,14 @@ static inline double cz_random_between(cz_random *random, double low, double hig
 /* A uniform unit vector: 3 dimensions for a direction, 4 for an orientation. */
 static inline void cz_random_unit(cz_random *random, double *vector, int dimensions)
 {
-    double squared = 0;
-    while (squared < 0.01 || squared > 1) {
+    double squared;
+    do {
         squared = 0;
         for (int i = 0; i < dimensions; i++) {
             vector[i] = cz_random_between(random, -1, 1);
             squared += vector[i] * vector[i];
         }
-    }
+    } while (squared < 0.01 || squared > 1);
     for (int i = 0; i < dimensions; i++) {
         vector[i] /= sqrt(squared);
     }
