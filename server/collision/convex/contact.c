@@ -42,7 +42,7 @@ CZ_INLINE double largest_coordinate(cz_vec3 v)
 
 CZ_INLINE double relative_tolerance(const cz_convex_pair *pair)
 {
-    return pair->a->curved | pair->b->curved ? CURVED_TOLERANCE : FLAT_TOLERANCE;
+    return pair->a->curved || pair->b->curved ? CURVED_TOLERANCE : FLAT_TOLERANCE;
 }
 
 /* Four ulps of the largest coordinate of a position, or of a hull's place in its own frame. */

@@ -30,14 +30,15 @@ CZ_INLINE cz_lanes box_reach(cz_vec3 half, cz_lanes3 axes)
                          cz_lanes3_all(half));
 }
 
-/* The gaps along three axes and a zero, tagged from `first`. */
+/* The gaps along three axes, tagged from `first`. The fourth lane counts for nothing. */
 CZ_INLINE cz_lanes tagged_gaps(const cz_convex_pair *pair, cz_lanes3 axes, bool unit, int64_t first)
 {
     cz_lanes gaps = cz_lanes_abs(cz_lanes3_dot(axes, cz_lanes3_all(pair->offset))) -
                     box_reach(pair->a->half, axes) -
                     box_reach(pair->b->half, cz_lanes3_unrotate(&pair->rotation, axes));
-    cz_lanes squares = unit ? (cz_lanes){1, 1, 1, 0} : cz_lanes3_dot(axes, axes);
+    cz_lanes squares = {1, 1, 1, 0};
     if (!unit) {
+        squares *= cz_lanes3_dot(axes, axes);
         /* A face wins a tie, since it gives the steadier normal. */
         gaps = gaps / cz_lanes_sqrt(squares + CZ_NO_LENGTH) - pair->accuracy;
     }
@@ -49,8 +50,9 @@ CZ_INLINE uint32_t best_axis(const cz_convex_pair *pair)
 {
     const cz_vec3 *row = pair->rotation.row;
     cz_lanes3 of_a = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}};
-    cz_lanes3 of_b = {
-        {row[0].x, row[0].y, row[0].z}, {row[1].x, row[1].y, row[1].z}, {row[2].x, row[2].y, row[2].z}};
+    cz_lanes3 of_b = {cz_lanes_of(row[0].x, row[0].y, row[0].z, row[0].x),
+                      cz_lanes_of(row[1].x, row[1].y, row[1].z, row[1].x),
+                      cz_lanes_of(row[2].x, row[2].y, row[2].z, row[2].x)};
     cz_lanes zero = cz_lanes_all(0);
     cz_lanes best =
         cz_lanes_max(tagged_gaps(pair, of_a, true, FACES_OF_A), tagged_gaps(pair, of_b, true, FACES_OF_B));
