@@ -1,5 +1,7 @@
+enable_language(CXX)
 pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
 
-add_executable(collizone_cli command.c connect.c main.c status.c table.c)
-target_link_libraries(collizone_cli PRIVATE cz_client cz_text PkgConfig::POPT)
-set_target_properties(collizone_cli PROPERTIES OUTPUT_NAME collizone)
+add_executable(collizone_cli command.c connect.c digits.cpp interrupt.c lines.c main.c output.c progress.c
+  query.c run.c run_ticks.c status.c summary.c summary_print.c table.c)
+target_link_libraries(collizone_cli PRIVATE cz_scene cz_client cz_text_values PkgConfig::POPT)
+set_target_properties(collizone_cli PROPERTIES OUTPUT_NAME collizone CXX_STANDARD 17)

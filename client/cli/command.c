@@ -61,7 +61,7 @@ int cz_command_fail(const cz_error *error)
 int cz_command_refuse(const cz_error *error)
 {
     cz_command_say("%s", error->message);
-    return error->code == CZ_ERROR_MEMORY ? CZ_EXIT_FAILED : CZ_EXIT_USAGE;
+    return error->code == CZ_ERROR_MEMORY || error->code == CZ_ERROR_FAILED ? CZ_EXIT_FAILED : CZ_EXIT_USAGE;
 }
 
 int cz_command_finish(int status)

@@ -63,7 +63,7 @@ CZ_PRINTF(2, 3) int cz_command_misuse(const char *command, const char *format, .
 /* Says the error. Returns CZ_EXIT_USAGE if its code puts the fault in the input, else CZ_EXIT_FAILED. */
 int cz_command_fail(const cz_error *error);
 
-/* For an error from reading an input, which is the input's fault unless memory ran out. */
+/* For an error from reading an input, which is the input's fault unless memory or disk ran out. */
 int cz_command_refuse(const cz_error *error);
 
 /* Flushes standard output. Returns `status`, or says why it could not and returns CZ_EXIT_FAILED. */

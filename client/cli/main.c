@@ -11,6 +11,8 @@ static const struct command {
     int (*run)(int argc, const char **argv);
     const char *about;
 } commands[] = {
+    {"run", cz_command_run, "Step a scene, and tell what touched what"},
+    {"query", cz_command_query, "Find the signed distance of each pair of bodies in a file"},
     {"status", cz_command_status, "Show a service's workers and worlds"},
     {"world", cz_command_world, "List or delete a service's worlds"},
 };

@@ -19,7 +19,7 @@ static cz_text_phrase describe(const cz_node *node)
         bool nan = strcasecmp(text + (text[0] == '.'), "nan") == 0;
         return nan ? (cz_text_phrase){"a NaN"} : cz_text_quote(text);
     }
-    cz_text_phrase phrase = {"empty"};
+    cz_text_phrase phrase = {"no value"};
     if (node->kind == CZ_NODE_NUMBER) {
         snprintf(phrase.text, sizeof phrase.text, "%.16g", node->number);
     } else if (node->kind != CZ_NODE_NULL) {
@@ -32,8 +32,7 @@ cz_status cz_tree_mismatch(const cz_tree *tree, const cz_node *node, const char 
                            cz_error *error)
 {
     return cz_tree_fail(error, CZ_ERROR_INVALID, tree, node->line, "%s has %s; expected %s",
-                        key ? cz_text_quote(key).text : "the top level",
-                        node->kind == CZ_NODE_NULL ? "no value" : describe(node).text, expected);
+                        key ? cz_text_quote(key).text : "the top level", describe(node).text, expected);
 }
 
 static bool to_number(const cz_node *node, double *number)
@@ -88,29 +87,51 @@ static cz_text_phrase in_lower_case(const char *name)
     return phrase;
 }
 
+/* The NAME of a value called UNSUPPORTED_NAME, else NULL. */
+static const char *unsupported_name(const ProtobufCEnumValue *value)
+{
+    static const char mark[] = "UNSUPPORTED_";
+    return strncmp(value->name, mark, strlen(mark)) == 0 ? value->name + strlen(mark) : NULL;
+}
+
+static cz_text_phrase list_choices(const ProtobufCEnumDescriptor *type, cz_text_guess *guess)
+{
+    cz_text_phrase choices = {""};
+    for (unsigned i = 0; i < type->n_values; i++) {
+        if (!unsupported_name(type->values + i)) {
+            cz_text_guess_offer(guess, type->values[i].name);
+            size_t used = strlen(choices.text);
+            bool last = i + 1 == type->n_values || unsupported_name(type->values + i + 1);
+            const char *joint = last ? " or " : ", ";
+            snprintf(choices.text + used, sizeof choices.text - used, "%s%s", used ? joint : "",
+                     type->values[i].name);
+        }
+    }
+    return in_lower_case(choices.text);
+}
+
 static cz_status store_enum(const cz_tree *tree, const cz_node *node, const char *key,
                             const ProtobufCEnumDescriptor *type, int *value, cz_error *error)
 {
-    for (unsigned i = 0; text_of(node) && i < type->n_values; i++) {
-        if (strcasecmp(node->text, type->values[i].name) == 0) {
-            *value = type->values[i].value;
+    cz_text_guess guess = {.word = text_of(node) ? node->text : ""};
+    for (const ProtobufCEnumValue *known = type->values; known < type->values + type->n_values; known++) {
+        const char *unsupported = unsupported_name(known);
+        if (unsupported && strcasecmp(guess.word, unsupported) == 0) {
+            return cz_tree_fail(error, CZ_ERROR_UNSUPPORTED, tree, node->line,
+                                "this version does not support \"%s: %s\"; expected %s", key, guess.word,
+                                list_choices(type, &guess).text);
+        }
+        if (!unsupported && strcasecmp(guess.word, known->name) == 0) {
+            *value = known->value;
             return CZ_OK;
         }
     }
-    cz_text_guess guess = {.word = text_of(node) ? node->text : ""};
-    char choices[256] = "";
-    for (unsigned i = 0; i < type->n_values; i++) {
-        cz_text_guess_offer(&guess, type->values[i].name);
-        size_t used = strlen(choices);
-        const char *joint = i + 1 < type->n_values ? ", " : " or ";
-        snprintf(choices + used, sizeof choices - used, "%s%s", i ? joint : "",
-                 in_lower_case(type->values[i].name).text);
-    }
+    cz_text_phrase choices = list_choices(type, &guess);
     if (!text_of(node)) {
-        return cz_tree_mismatch(tree, node, key, choices, error);
+        return cz_tree_mismatch(tree, node, key, choices.text, error);
     }
     return cz_tree_fail(error, CZ_ERROR_INVALID, tree, node->line, "unknown %s %s; expected %s%s", key,
-                        cz_text_quote(node->text).text, choices,
+                        cz_text_quote(node->text).text, choices.text,
                         in_lower_case(cz_text_suggest(&guess).text).text);
 }
 

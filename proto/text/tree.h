@@ -45,7 +45,7 @@ cz_status cz_tree_store_scalar(const cz_tree *tree, const cz_node *node, const c
                                const ProtobufCFieldDescriptor *field, cz_arena *arena, void *value,
                                cz_error *error);
 
-/* Fails with: KEY is WHAT THE NODE IS; expected EXPECTED. */
+/* Fails with: KEY has WHAT THE NODE IS; expected EXPECTED. */
 cz_status cz_tree_mismatch(const cz_tree *tree, const cz_node *node, const char *key, const char *expected,
                            cz_error *error);
 

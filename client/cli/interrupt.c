@@ -1,0 +1,36 @@
+#include "client/cli/interrupt.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stddef.h>
+
+static atomic_int caught;
+
+static void take_note(int number)
+{
+    caught = number;
+}
+
+void cz_interrupt_defer(void)
+{
+    /* Without SA_RESTART, so that a blocked write returns. */
+    const struct sigaction action = {.sa_handler = take_note, .sa_flags = SA_RESETHAND};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) {
+        sigaction(SIGHUP, &action, NULL);
+    }
+}
+
+int cz_interruption(void)
+{
+    return caught;
+}
+
+void cz_interrupt_resume(void)
+{
+    if (caught) {
+        raise(caught);
+    }
+}

@@ -1,0 +1,13 @@
+/* Puts off the end that a signal asks for until a command has cleaned up. A second signal ends it at once. */
+#ifndef CZ_CLI_INTERRUPT_H
+#define CZ_CLI_INTERRUPT_H
+
+void cz_interrupt_defer(void);
+
+/* The signal that has come, or 0. */
+int cz_interruption(void);
+
+/* Ends the process by that signal, if one has come, so that a calling shell stops too. */
+void cz_interrupt_resume(void);
+
+#endif

@@ -1,0 +1,57 @@
+#include "client/cli/lines.h"
+
+void cz_write_row_end(cz_output *output, const cz_report *report, size_t row)
+{
+    bool converged = !(cz_report_flags(report)[row] & CZ_CONTACT_NOT_CONVERGED);
+    cz_output_text(output, converged ? "}\n" : ",\"converged\":false}\n");
+}
+
+static void write_geometry(cz_output *output, const cz_report *report, size_t row)
+{
+    const uint32_t *starts = cz_report_point_starts(report);
+    cz_output_number(output, ",\"distance\":", cz_report_distances(report)[row]);
+    cz_output_numbers(output, ",\"normal\":", cz_report_normals(report) + 3 * row, 3);
+    cz_output_text(output, ",\"points\":[");
+    for (size_t i = starts[row]; i < starts[row + 1]; i++) {
+        const cz_contact_point *point = cz_report_points(report) + i;
+        cz_output_numbers(output, i == starts[row] ? "{\"a\":" : ",{\"a\":", point->a, 3);
+        cz_output_numbers(output, ",\"b\":", point->b, 3);
+        cz_output_number(output, ",\"distance\":", point->distance);
+        cz_output_text(output, "}");
+    }
+    cz_output_text(output, "]");
+}
+
+void cz_write_contacts(cz_output *output, const cz_report *report)
+{
+    for (size_t row = 0; row < cz_report_count(report); row++) {
+        cz_output_whole(output, "{\"tick\":", cz_report_tick(report));
+        cz_output_whole(output, ",\"a\":", cz_report_a(report)[row]);
+        cz_output_whole(output, ",\"b\":", cz_report_b(report)[row]);
+        uint32_t event = cz_report_events(report)[row];
+        if (event == CZ_EVENT_END) {
+            cz_output_text(output, ",\"event\":\"end\"}\n");
+            continue;
+        }
+        cz_output_text(output, event == CZ_EVENT_BEGIN ? ",\"event\":\"begin\"" : ",\"event\":\"persist\"");
+        write_geometry(output, report, row);
+        cz_write_row_end(output, report, row);
+    }
+}
+
+void cz_write_poses(cz_output *output, const cz_bodies *bodies)
+{
+    for (size_t row = 0; row < cz_bodies_count(bodies); row++) {
+        cz_output_whole(output, "{\"tick\":", cz_bodies_tick(bodies));
+        cz_output_whole(output, ",\"id\":", cz_bodies_ids(bodies)[row]);
+        if (cz_bodies_names(bodies)[row][0]) {
+            cz_output_string(output, ",\"name\":", cz_bodies_names(bodies)[row]);
+        }
+        cz_output_numbers(output, ",\"position\":", cz_bodies_positions(bodies) + 3 * row, 3);
+        cz_output_numbers(output, ",\"orientation\":", cz_bodies_orientations(bodies) + 4 * row, 4);
+        cz_output_numbers(output, ",\"velocity\":", cz_bodies_velocities(bodies) + 3 * row, 3);
+        cz_output_numbers(output, ",\"angular_velocity\":", cz_bodies_angular_velocities(bodies) + 3 * row,
+                          3);
+        cz_output_text(output, "}\n");
+    }
+}

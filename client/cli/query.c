@@ -1,0 +1,249 @@
+/* collizone query. A batch is the lines that have arrived, so a file goes quickly and a pipe never waits. */
+#include <jansson.h>
+
+#include "client/cli/connect.h"
+#include "client/cli/lines.h"
+#include "proto/text/input.h"
+#include "proto/text/values.h"
+
+enum {
+    BATCH_LINES = 4096,
+    BATCH_BYTES = 2 * 1024 * 1024,
+    MOST_LOGGED = 10
+};
+
+typedef struct entry {
+    const char *name;    /* or NULL */
+    const char *problem; /* NULL for a line that has a pair */
+    uint64_t line;
+} entry;
+
+typedef struct querying {
+    cz_text_input input;
+    cz_output *output;
+    cz_service *service;
+    uint64_t bad_lines;
+    bool unreadable;
+
+    entry entries[BATCH_LINES];
+    cz_pair_def pairs[BATCH_LINES];
+    cz_shape_def shapes[2 * BATCH_LINES];
+    size_t entry_count, pair_count, bytes;
+    cz_arena arena;
+} querying;
+
+static cz_status read_side(querying *q, const cz_file_query_side *side, cz_shape_def *shape, cz_pose *pose,
+                           cz_error *error)
+{
+    cz_source source = {q->input.file, side->shape, error};
+    if (side->shape->as_text || side->shape->file) {
+        return cz_source_fail(source, NULL,
+                              "a query's shape must be spelled out, as in "
+                              "{\"type\": \"sphere\", \"radius\": 1}, and not be a name or a file");
+    }
+    CZ_TRY(cz_source_shape(source, NULL, 0, &q->arena, shape));
+    source.part = side;
+    *pose = (cz_pose){.orientation[3] = 1};
+    return CZ_SOURCE_POSE(source, side, pose);
+}
+
+static cz_status read_pair(querying *q, const cz_file_query_line *line, entry *made, cz_error *error)
+{
+    cz_pair_def *pair = q->pairs + q->pair_count;
+    cz_pair_def_init(pair, sizeof *pair);
+    pair->shape_a = 2 * (uint32_t)q->pair_count;
+    pair->shape_b = pair->shape_a + 1;
+    CZ_NEED(!line->name || (made->name = cz_arena_copy_text(&q->arena, line->name)));
+    CZ_TRY(read_side(q, line->a, q->shapes + pair->shape_a, &pair->pose_a, error));
+    CZ_TRY(read_side(q, line->b, q->shapes + pair->shape_b, &pair->pose_b, error));
+    q->pair_count++;
+    return CZ_OK;
+}
+
+/* A line that is not valid JSON, as with Python's NaN, still has a name that its writer will look for. */
+static const char *salvage_name(const cz_text_line *line, cz_arena *arena)
+{
+    static const char key[] = "\"name\"";
+    const char *end = line->text + line->size;
+    const char *at = memmem(line->text, line->size, key, strlen(key));
+    at = at ? memchr(at, ':', (size_t)(end - at)) : NULL;
+    json_t *value =
+        at ? json_loadb(at + 1, (size_t)(end - at - 1), JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL)
+           : NULL;
+    const char *name = json_is_string(value) ? cz_arena_copy_text(arena, json_string_value(value)) : NULL;
+    json_decref(value);
+    return name;
+}
+
+static cz_status add_line(querying *q, const cz_text_line *line, cz_error *error)
+{
+    entry *made = q->entries + q->entry_count++;
+    *made = (entry){.line = line->number};
+    q->bytes += line->size;
+    cz_message *message = NULL;
+    cz_status status = cz_text_read_json(line, CZ_TEXT_OTHER_KEYS, &collizone__file__query_line__descriptor,
+                                         &message, error);
+    if (status == CZ_OK) {
+        status = read_pair(q, (const cz_file_query_line *)message->root, made, error);
+    }
+    cz_message_release(message);
+    if (status == CZ_OK || status == CZ_ERROR_MEMORY) {
+        return status;
+    }
+    made->name = made->name ? made->name : salvage_name(line, &q->arena);
+    CZ_NEED(made->problem = cz_arena_copy_text(&q->arena, error->message));
+    return CZ_OK;
+}
+
+static void write_problem(querying *q, const entry *bad, const char *problem)
+{
+    if (q->bad_lines++ < MOST_LOGGED) {
+        cz_command_say("%s", problem);
+    }
+    json_t *as_utf8 = json_string(problem); /* the file's own name may not be */
+    cz_output_string(q->output, "{\"name\":", bad->name);
+    cz_output_string(q->output, ",\"error\":", as_utf8 ? problem : "the line is not a valid query");
+    cz_output_whole(q->output, ",\"line\":", bad->line);
+    cz_output_text(q->output, "}\n");
+    json_decref(as_utf8);
+}
+
+static void write_answer(querying *q, const entry *asked, const cz_report *answers, size_t row)
+{
+    const cz_contact_point *point = cz_report_points(answers) + cz_report_point_starts(answers)[row];
+    cz_output_string(q->output, "{\"name\":", asked->name);
+    cz_output_number(q->output, ",\"distance\":", cz_report_distances(answers)[row]);
+    cz_output_numbers(q->output, ",\"normal\":", cz_report_normals(answers) + 3 * row, 3);
+    cz_output_numbers(q->output, ",\"point_a\":", point->a, 3);
+    cz_output_numbers(q->output, ",\"point_b\":", point->b, 3);
+    cz_write_row_end(q->output, answers, row);
+}
+
+static bool is_refusal(cz_status status)
+{
+    return status == CZ_ERROR_INVALID || status == CZ_ERROR_UNSUPPORTED || status == CZ_ERROR_LIMIT;
+}
+
+static cz_status answer_alone(querying *q, const entry *asked, size_t row, cz_error *error)
+{
+    cz_pair_def pair = q->pairs[row];
+    pair.shape_a = 0;
+    pair.shape_b = 1;
+    cz_report *answer = NULL;
+    cz_status status = cz_service_query(q->service, q->shapes + 2 * row, 2, sizeof *q->shapes, &pair, 1,
+                                        sizeof pair, &answer, error);
+    if (status == CZ_OK) {
+        write_answer(q, asked, answer, 0);
+        cz_report_free(answer);
+    } else if (is_refusal(status)) {
+        cz_text_blame(status, q->input.file, asked->line, error);
+        write_problem(q, asked, error->message);
+    }
+    return is_refusal(status) ? CZ_OK : status;
+}
+
+/* The service refuses a batch whole, so its pairs are then asked one by one. */
+static cz_status answer_batch(querying *q, cz_error *error)
+{
+    cz_report *answers = NULL;
+    cz_status status = CZ_OK;
+    if (q->pair_count) {
+        status = cz_service_query(q->service, q->shapes, 2 * q->pair_count, sizeof *q->shapes, q->pairs,
+                                  q->pair_count, sizeof *q->pairs, &answers, error);
+    }
+    bool together = status == CZ_OK;
+    status = is_refusal(status) ? CZ_OK : status;
+    for (size_t i = 0, row = 0; status == CZ_OK && i < q->entry_count; i++) {
+        if (q->entries[i].problem) {
+            write_problem(q, q->entries + i, q->entries[i].problem);
+        } else if (together) {
+            write_answer(q, q->entries + i, answers, row++);
+        } else {
+            status = answer_alone(q, q->entries + i, row++, error);
+        }
+    }
+    cz_report_free(answers);
+    cz_arena_free(&q->arena);
+    q->entry_count = q->pair_count = q->bytes = 0;
+    return status == CZ_OK ? cz_output_flush(q->output, error) : status;
+}
+
+static cz_status answer_all(querying *q, cz_error *error)
+{
+    for (;;) {
+        cz_text_line line;
+        cz_status status = cz_text_input_next(&q->input, q->entry_count == 0, &line, error);
+        if (status != CZ_OK) {
+            q->unreadable = true;
+            return status;
+        }
+        if (line.text) {
+            CZ_TRY(add_line(q, &line, error));
+        }
+        if (!line.text || q->entry_count == BATCH_LINES || q->bytes >= BATCH_BYTES) {
+            CZ_TRY(answer_batch(q, error));
+        }
+        if (!line.text && q->input.ended) {
+            return CZ_OK;
+        }
+    }
+}
+
+static int carry_out(querying *q, const char *path, cz_connection *connection)
+{
+    cz_error error;
+    if (cz_output_open("-", &q->output, &error) != CZ_OK) {
+        return cz_command_fail(&error);
+    }
+    if (cz_output_overwrites(q->output, path)) {
+        cz_command_say("writing standard output would overwrite the input %s", q->input.file);
+        return CZ_EXIT_USAGE;
+    }
+    int status = cz_connection_open(connection, "query", &q->service);
+    if (status != CZ_EXIT_DONE) {
+        return status;
+    }
+    if (answer_all(q, &error) != CZ_OK) {
+        return q->unreadable ? cz_command_refuse(&error) : cz_command_fail(&error);
+    }
+    if (q->bad_lines > MOST_LOGGED) {
+        cz_command_say("%" PRIu64 " bad lines in all; the output has an error for each", q->bad_lines);
+    }
+    return q->bad_lines ? CZ_EXIT_USAGE : CZ_EXIT_DONE;
+}
+
+int cz_command_query(int argc, const char **argv)
+{
+    cz_connection connection = {0};
+    const cz_option options[] = {
+        cz_workers_option(&connection),
+        cz_connect_option(&connection),
+        cz_timeout_option(&connection),
+    };
+    const cz_usage usage = {"FILE",
+                            "Writes the signed distance, normal and points for each line of FILE, or of\n"
+                            "standard input if it is -. A line is a pair of bodies, such as\n\n"
+                            "  {\"name\": \"x\", \"a\": {\"shape\": {\"type\": \"sphere\", \"radius\": 1}},\n"
+                            "   \"b\": {\"shape\": {\"type\": \"box\", \"size\": [1, 1, 1]}, "
+                            "\"position\": [2, 0, 0]}}",
+                            options,
+                            CZ_COUNT_OF(options),
+                            1,
+                            1};
+    cz_operands operands;
+    cz_command_parse(argc, argv, &usage, &operands);
+
+    cz_error error;
+    querying *q = cz_allocate(1, sizeof *q);
+    if ((q ? cz_text_input_open(&q->input, operands.items[0], &error) : cz_fail_memory(&error)) != CZ_OK) {
+        cz_free(q);
+        return cz_command_refuse(&error);
+    }
+    int status = carry_out(q, operands.items[0], &connection);
+    cz_service_close(q->service);
+    cz_output_close(q->output, NULL);
+    cz_text_input_close(&q->input);
+    cz_arena_free(&q->arena);
+    cz_free(q);
+    return status;
+}

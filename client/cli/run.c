@@ -1,0 +1,264 @@
+/* collizone run. Every input is checked, and the service has taken the scene, before any output is emptied.
+ */
+#include "client/cli/run.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "client/cli/interrupt.h"
+#include "client/cli/progress.h"
+
+typedef struct request {
+    const char *scene, *motion, *contacts, *poses, *world;
+    double clearance, zone_size;
+    bool has_steps, has_clearance;
+    bool interpolate, fail_on_contact, json, spread, keep, join;
+} request;
+
+static void parse(int argc, const char **argv, request *asked, cz_run *run)
+{
+    const cz_option options[] = {
+        {"steps", "N", "Run ticks 0 to N-1 (default: to the motion's last tick, else the scene's steps)",
+         .whole = &run->steps, .given = &asked->has_steps},
+        {"motion", "FILE", "Move the bodies by these JSON lines", .text = &asked->motion},
+        {"interpolate", NULL, "Between its lines, move each body towards its next pose",
+         .flag = &asked->interpolate},
+        {"contacts", "FILE", "Write each tick's contacts as JSON lines", .text = &asked->contacts},
+        {"poses", "FILE", "Write every body's last pose as JSON lines", .text = &asked->poses},
+        {"fail-on-contact", NULL, "Exit with 3 if any pair overlaps", .flag = &asked->fail_on_contact},
+        {"clearance", "D", "Exit with 3 if any pair comes closer than D metres", .number = &asked->clearance,
+         .given = &asked->has_clearance},
+        {"json", NULL, "Write the summary as JSON, with every pair", .flag = &asked->json},
+        cz_workers_option(&run->connection),
+        {"spread", NULL, "Use every worker, however small the world", .flag = &asked->spread},
+        {"zone-size", "S", "A zone's edge in metres (default: chosen from the bodies)",
+         .number = &asked->zone_size, .positive = true},
+        cz_connect_option(&run->connection),
+        {"world", "NAME", "The world's name (default: the scene's, else the file's stem)",
+         .text = &asked->world},
+        {"keep", NULL, "Leave the world, or the joined bodies, in the service", .flag = &asked->keep},
+        {"join", NULL, "Add the bodies to a world that exists", .flag = &asked->join},
+        cz_timeout_option(&run->connection),
+    };
+    const cz_usage usage = {"SCENE",
+                            "Loads a YAML scene, steps it, and tells what touched what.\n"
+                            "A file called - is standard input or output.",
+                            options,
+                            CZ_COUNT_OF(options),
+                            1,
+                            1};
+    cz_operands operands;
+    cz_command_parse(argc, argv, &usage, &operands);
+    asked->scene = operands.items[0];
+}
+
+static const char *find_clash(const request *asked, const cz_connection *connection)
+{
+    if (!connection->url && (asked->keep || asked->join)) {
+        return asked->keep ? "--keep needs --connect URL" : "--join needs --connect URL";
+    }
+    if (asked->join && (asked->spread || asked->zone_size > 0)) {
+        return "--spread and --zone-size are set when a world is made, so not with --join";
+    }
+    if (asked->interpolate && !asked->motion) {
+        return "--interpolate needs --motion FILE";
+    }
+    if (asked->motion && strcmp(asked->motion, "-") == 0 && strcmp(asked->scene, "-") == 0) {
+        return "the scene and the motion cannot both come from standard input";
+    }
+    return NULL;
+}
+
+static cz_status read_inputs(const request *asked, cz_run *run, cz_error *error)
+{
+    CZ_TRY(cz_scene_load(asked->scene, &run->scene, error));
+    for (size_t i = 0; i < cz_scene_warning_count(run->scene) && !asked->join; i++) {
+        cz_command_say("warning: %s", cz_scene_warning(run->scene, i));
+    }
+    uint64_t motion_ticks = 0;
+    if (asked->motion) {
+        cz_playback_def def;
+        cz_playback_def_init(&def, sizeof def);
+        def.path = asked->motion;
+        def.interpolate = asked->interpolate;
+        CZ_TRY(cz_playback_open(run->scene, &def, &run->playback, error));
+        motion_ticks = cz_playback_ticks(run->playback);
+    }
+    if (!asked->has_steps) {
+        run->steps = motion_ticks ? motion_ticks : cz_scene_steps(run->scene);
+    }
+    run->ids = cz_allocate(cz_scene_body_count(run->scene), sizeof *run->ids);
+    CZ_NEED(run->ids);
+    return CZ_OK;
+}
+
+static cz_status open_output(const request *asked, const cz_run *run, const char *path, cz_output **output,
+                             cz_error *error)
+{
+    if (!path) {
+        return CZ_OK;
+    }
+    CZ_TRY(cz_output_open(path, output, error));
+    size_t count = cz_scene_file_count(run->scene);
+    for (size_t i = 0; i <= count; i++) {
+        const char *input = i < count ? cz_scene_file(run->scene, i) : asked->motion;
+        if (input && cz_output_overwrites(*output, input)) {
+            return cz_fail(error, CZ_ERROR_INVALID, "writing %s would overwrite the input %s",
+                           (*output)->name, input);
+        }
+    }
+    return CZ_OK;
+}
+
+static cz_status open_outputs(const request *asked, cz_run *run, cz_error *error)
+{
+    CZ_TRY(open_output(asked, run, asked->contacts, &run->contacts, error));
+    CZ_TRY(open_output(asked, run, asked->poses, &run->poses, error));
+    if (run->contacts && run->poses && !(run->contacts->standard && run->poses->standard) &&
+        cz_output_shares(run->contacts, run->poses->descriptor)) {
+        return cz_fail(error, CZ_ERROR_INVALID, "--contacts and --poses name the same file, %s",
+                       run->poses->name);
+    }
+    return CZ_OK;
+}
+
+static const char *world_name(const request *asked, const cz_run *run)
+{
+    return asked->world ? asked->world : cz_scene_world(run->scene)->name;
+}
+
+static cz_status enter_world(const request *asked, cz_run *run, cz_error *error)
+{
+    if (asked->join) {
+        cz_join_def def;
+        cz_join_def_init(&def, sizeof def);
+        def.name = world_name(asked, run);
+        def.keep = asked->keep;
+        return cz_world_join(run->service, &def, &run->world, error);
+    }
+    cz_world_def def = *cz_scene_world(run->scene);
+    def.name = world_name(asked, run);
+    def.margin = CZ_MAX(def.margin, asked->clearance);
+    def.zone_size = asked->zone_size > 0 ? asked->zone_size : def.zone_size;
+    def.spread = def.spread || asked->spread;
+    def.keep = asked->keep;
+    def.drivers = run->connection.url ? def.drivers : 1; /* no other can reach an embedded service */
+    return cz_world_create(run->service, &def, &run->world, error);
+}
+
+static cz_status set_up_world(const request *asked, cz_run *run, cz_error *error)
+{
+    CZ_TRY(enter_world(asked, run, error));
+    cz_scene_add_def def;
+    cz_scene_add_def_init(&def, sizeof def);
+    def.leave_ids = asked->join;
+    def.margin = asked->join ? CZ_MAX(asked->clearance, cz_scene_world(run->scene)->margin) : 0;
+    cz_status status = cz_scene_add(run->scene, run->world, &def, run->ids, error);
+    if (status != CZ_OK && asked->keep && !asked->join) {
+        cz_service_delete_world(run->service, world_name(asked, run), NULL);
+    }
+    return status;
+}
+
+/* This varies from run to run, so it is not part of the summary. */
+static void log_effort(const cz_run *run, double seconds)
+{
+    cz_overview *overview = NULL;
+    if (cz_service_overview(run->service, &overview, NULL) != CZ_OK) {
+        return;
+    }
+    for (size_t i = 0; i < cz_overview_world_count(overview); i++) {
+        const cz_world_info *world = cz_overview_world(overview, i);
+        if (world->workers && strcmp(world->name, run->summary.world) == 0) {
+            fprintf(stderr, "Ran on %" PRIu32 " worker%s in %.3g s.\n", world->workers,
+                    world->workers == 1 ? "" : "s", seconds);
+        }
+    }
+    cz_overview_free(overview);
+}
+
+static cz_status write_summary(const request *asked, cz_run *run, bool to_stderr, cz_error *error)
+{
+    if (!asked->json) {
+        cz_summary_print(&run->summary, to_stderr ? stderr : stdout);
+        return CZ_OK;
+    }
+    cz_output *output = NULL;
+    CZ_TRY(cz_output_open_standard(to_stderr ? STDERR_FILENO : STDOUT_FILENO, &output, error));
+    cz_summary_write_json(&run->summary, output);
+    return cz_output_close(output, error);
+}
+
+static cz_status close_output(cz_output **output, cz_error *error)
+{
+    cz_status status = cz_output_close(*output, error);
+    *output = NULL;
+    return status;
+}
+
+static cz_status play(const request *asked, cz_run *run, cz_error *error)
+{
+    run->summary = (cz_summary){.world = world_name(asked, run),
+                                .dt = cz_world_settings(run->world)->dt,
+                                .judged = asked->fail_on_contact || asked->has_clearance,
+                                .clearance = asked->clearance};
+    bool stdout_taken = (run->contacts && cz_output_shares(run->contacts, STDOUT_FILENO)) ||
+                        (run->poses && cz_output_shares(run->poses, STDOUT_FILENO));
+    double started = cz_seconds_now();
+    CZ_TRY(cz_output_start(run->contacts, error));
+    CZ_TRY(cz_output_start(run->poses, error));
+    CZ_TRY(cz_run_ticks(run, error));
+    CZ_TRY(close_output(&run->contacts, error));
+    CZ_TRY(close_output(&run->poses, error));
+    if (!asked->json) {
+        log_effort(run, cz_seconds_now() - started);
+    }
+    return write_summary(asked, run, stdout_taken, error);
+}
+
+static int carry_out(const request *asked, cz_run *run)
+{
+    cz_error error;
+    if (read_inputs(asked, run, &error) != CZ_OK || open_outputs(asked, run, &error) != CZ_OK) {
+        return cz_command_refuse(&error);
+    }
+    cz_interrupt_defer();
+    int status = cz_connection_open(&run->connection, "run", &run->service);
+    if (status != CZ_EXIT_DONE) {
+        return status;
+    }
+    if (set_up_world(asked, run, &error) != CZ_OK) {
+        return cz_command_fail(&error);
+    }
+    if (play(asked, run, &error) == CZ_OK) {
+        return cz_command_finish(run->summary.too_close ? CZ_EXIT_CLEARANCE : CZ_EXIT_DONE);
+    }
+    if (cz_interruption()) {
+        cz_command_say("interrupted after %" PRIu64 " of %" PRIu64 " ticks", run->summary.ticks, run->steps);
+    } else {
+        cz_command_say("%s", error.message);
+    }
+    return CZ_EXIT_FAILED;
+}
+
+int cz_command_run(int argc, const char **argv)
+{
+    request asked = {0};
+    cz_run run = {0};
+    parse(argc, argv, &asked, &run);
+    const char *clash = find_clash(&asked, &run.connection);
+    if (clash) {
+        return cz_command_misuse(argv[0], "%s", clash);
+    }
+    int status = carry_out(&asked, &run);
+    cz_world_close(run.world);
+    cz_service_close(run.service);
+    cz_output_close(run.contacts, NULL);
+    cz_output_close(run.poses, NULL);
+    cz_summary_free(&run.summary);
+    cz_playback_close(run.playback);
+    cz_scene_free(run.scene);
+    cz_free(run.ids);
+    cz_interrupt_resume();
+    return status;
+}

@@ -1,0 +1,157 @@
+#include "client/cli/summary.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "server/base/sort.h"
+
+cz_status cz_summary_name(cz_summary *summary, cz_id id, const char *name, cz_error *error)
+{
+    if (cz_id_map_get(&summary->name_of_id, id) != CZ_NONE) {
+        return CZ_OK;
+    }
+    const char *kept = NULL;
+    CZ_NEED(!name || !name[0] || (kept = cz_arena_copy_text(&summary->arena, name)));
+    CZ_NEED(cz_array_push(&summary->names, kept) &&
+            cz_id_map_put(&summary->name_of_id, id, (uint32_t)summary->names.count - 1));
+    return CZ_OK;
+}
+
+const char *cz_summary_name_of(const cz_summary *summary, cz_id id)
+{
+    uint32_t at = cz_id_map_get(&summary->name_of_id, id);
+    return at == CZ_NONE ? NULL : summary->names.items[at];
+}
+
+static cz_encounter *find_pair(cz_summary *summary, cz_id a, cz_id b, uint64_t tick)
+{
+    const cz_encounter fresh = {{a, b}, tick, CZ_NEVER, CZ_NEVER, tick, INFINITY, false};
+    uint32_t at = cz_text_index_get(&summary->by_ids, fresh.ids, sizeof fresh.ids);
+    if (at != CZ_NONE) {
+        return summary->pairs.items[at];
+    }
+    summary->lacks_names |= cz_id_map_get(&summary->name_of_id, a) == CZ_NONE ||
+                            cz_id_map_get(&summary->name_of_id, b) == CZ_NONE;
+    cz_encounter *pair = cz_arena_copy(&summary->arena, &fresh, 1, sizeof fresh);
+    bool kept =
+        pair && cz_array_push(&summary->pairs, pair) &&
+        cz_text_index_put(&summary->by_ids, pair->ids, sizeof pair->ids, (uint32_t)summary->pairs.count - 1);
+    return kept ? pair : NULL;
+}
+
+static void observe(cz_summary *summary, cz_encounter *pair, uint64_t tick, double distance, double tolerance)
+{
+    if (distance < pair->least_distance) {
+        pair->least_distance = distance;
+        pair->least_tick = tick;
+    }
+    if (distance <= tolerance) {
+        pair->first_touch_tick = CZ_MIN(pair->first_touch_tick, tick);
+    }
+    if (distance < -tolerance) {
+        pair->first_overlap_tick = CZ_MIN(pair->first_overlap_tick, tick);
+    }
+    if (summary->judged && !pair->too_close && distance < summary->clearance - tolerance) {
+        pair->too_close = true;
+        summary->too_close++;
+    }
+}
+
+cz_status cz_summary_add(cz_summary *summary, const cz_report *report, cz_error *error)
+{
+    uint64_t tick = cz_report_tick(report);
+    for (size_t row = 0; row < cz_report_count(report); row++) {
+        if (cz_report_events(report)[row] == CZ_EVENT_END) {
+            continue;
+        }
+        cz_encounter *pair = find_pair(summary, cz_report_a(report)[row], cz_report_b(report)[row], tick);
+        CZ_NEED(pair);
+        observe(summary, pair, tick, cz_report_distances(report)[row], cz_report_tolerances(report)[row]);
+        summary->not_converged += (cz_report_flags(report)[row] & CZ_CONTACT_NOT_CONVERGED) != 0;
+    }
+    summary->ticks++;
+    return CZ_OK;
+}
+
+static int by_ids(const void *a, const void *b)
+{
+    const cz_encounter *x = *(cz_encounter *const *)a;
+    const cz_encounter *y = *(cz_encounter *const *)b;
+    return cz_pair_order(x->ids[0], x->ids[1], y->ids[0], y->ids[1]);
+}
+
+int cz_encounter_by_distance(const void *a, const void *b)
+{
+    const cz_encounter *x = *(cz_encounter *const *)a;
+    const cz_encounter *y = *(cz_encounter *const *)b;
+    if (x->least_distance != y->least_distance) {
+        return x->least_distance < y->least_distance ? -1 : 1;
+    }
+    if (x->least_tick != y->least_tick) {
+        return x->least_tick < y->least_tick ? -1 : 1;
+    }
+    return by_ids(a, b);
+}
+
+static void write_pair(const cz_summary *summary, const cz_encounter *pair, cz_output *output)
+{
+    cz_output_whole(output, "{\"a\":", pair->ids[0]);
+    cz_output_whole(output, ",\"b\":", pair->ids[1]);
+    cz_output_string(output, ",\"names\":[", cz_summary_name_of(summary, pair->ids[0]));
+    cz_output_string(output, ",", cz_summary_name_of(summary, pair->ids[1]));
+    cz_output_whole(output, "],\"first_tick\":", pair->first_tick);
+    if (pair->first_overlap_tick == CZ_NEVER) {
+        cz_output_text(output, ",\"first_overlap_tick\":null");
+    } else {
+        cz_output_whole(output, ",\"first_overlap_tick\":", pair->first_overlap_tick);
+    }
+    cz_output_number(output, ",\"least_distance\":", pair->least_distance);
+    cz_output_whole(output, ",\"least_tick\":", pair->least_tick);
+    cz_output_text(output, "}");
+}
+
+static void write_least(const cz_summary *summary, cz_output *output)
+{
+    if (summary->pairs.count == 0) {
+        cz_output_text(output, ",\"least\":null");
+        return;
+    }
+    const cz_encounter *least = summary->pairs.items[0];
+    for (size_t i = 1; i < summary->pairs.count; i++) {
+        least =
+            cz_encounter_by_distance(summary->pairs.items + i, &least) < 0 ? summary->pairs.items[i] : least;
+    }
+    cz_output_number(output, ",\"least\":{\"distance\":", least->least_distance);
+    cz_output_whole(output, ",\"tick\":", least->least_tick);
+    cz_output_whole(output, ",\"a\":", least->ids[0]);
+    cz_output_whole(output, ",\"b\":", least->ids[1]);
+    cz_output_text(output, "}");
+}
+
+void cz_summary_write_json(cz_summary *summary, cz_output *output)
+{
+    if (summary->pairs.count) {
+        qsort(summary->pairs.items, summary->pairs.count, sizeof *summary->pairs.items, by_ids);
+    }
+    cz_output_string(output, "{\"world\":", summary->world);
+    cz_output_whole(output, ",\"ticks\":", summary->ticks);
+    cz_output_whole(output, ",\"not_converged\":", summary->not_converged);
+    cz_output_text(output, ",\"passed\":");
+    cz_output_text(output, !summary->judged ? "null" : summary->too_close ? "false" : "true");
+    write_least(summary, output);
+    cz_output_text(output, ",\"pairs\":[");
+    for (size_t i = 0; i < summary->pairs.count; i++) {
+        cz_output_text(output, i ? "," : "");
+        write_pair(summary, summary->pairs.items[i], output);
+    }
+    cz_output_text(output, "]}\n");
+}
+
+void cz_summary_free(cz_summary *summary)
+{
+    cz_array_free(&summary->pairs);
+    cz_text_index_free(&summary->by_ids);
+    cz_array_free(&summary->names);
+    cz_id_map_free(&summary->name_of_id);
+    cz_arena_free(&summary->arena);
+}

@@ -1,0 +1,111 @@
+/* Scene, motion and mesh files: libcollizone-scene. The conventions are those of collizone.h.
+ * An error in a file begins "FILE:LINE: ". For a scene or a motion, the path "-" is standard input. */
+#ifndef COLLIZONE_SCENE_H
+#define COLLIZONE_SCENE_H
+
+#include <collizone/types.h>
+#include <collizone/world.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A scene file, checked, with its meshes read. It never changes, so threads may share it. What its accessors
+ * return lasts as long as it does, and is NULL for an index that is out of range. */
+typedef struct cz_scene cz_scene;
+
+CZ_API cz_status cz_scene_load(const char *path, cz_scene **scene, cz_error *error);
+CZ_API void cz_scene_free(cz_scene *scene);
+
+/* For cz_world_create. The name is the file's stem unless the scene gives one. */
+CZ_API const cz_world_def *cz_scene_world(const cz_scene *scene);
+CZ_API uint64_t cz_scene_steps(const cz_scene *scene);
+
+/* Equal shapes appear once. */
+CZ_API size_t cz_scene_shape_count(const cz_scene *scene);
+CZ_API const cz_shape_def *cz_scene_shape(const cz_scene *scene, size_t index);
+
+/* In file order, each with an id. Its `shape` is one more than an index of the scene's shapes, and bit i of
+ * its `layers` and `mask` is the scene's layer i. */
+CZ_API size_t cz_scene_body_count(const cz_scene *scene);
+CZ_API const cz_body_def *cz_scene_body(const cz_scene *scene, size_t index);
+
+/* A body's index, or -1. */
+CZ_API int64_t cz_scene_find_name(const cz_scene *scene, const char *name);
+CZ_API int64_t cz_scene_find_id(const cz_scene *scene, cz_id id);
+
+/* The first is "default". */
+CZ_API size_t cz_scene_layer_count(const cz_scene *scene);
+CZ_API const char *cz_scene_layer(const cz_scene *scene, size_t index);
+
+/* Two indices of bodies for each pair. */
+CZ_API size_t cz_scene_ignored_count(const cz_scene *scene);
+CZ_API const uint32_t *cz_scene_ignored(const cz_scene *scene);
+
+/* The paths that were read: the scene's own, then its meshes'. */
+CZ_API size_t cz_scene_file_count(const cz_scene *scene);
+CZ_API const char *cz_scene_file(const cz_scene *scene, size_t index);
+
+/* What is allowed, yet likely a mistake. */
+CZ_API size_t cz_scene_warning_count(const cz_scene *scene);
+CZ_API const char *cz_scene_warning(const cz_scene *scene, size_t index);
+
+typedef struct cz_scene_add_def {
+    size_t struct_size;
+    bool leave_ids; /* the service chooses the ids that the file does not give, as a shared world needs */
+    double margin;  /* raises every body's margin to this; 0 */
+} cz_scene_add_def;
+
+CZ_API void cz_scene_add_def_init(cz_scene_add_def *def, size_t size);
+
+/* Adds the layers, shapes, bodies and ignored pairs. A NULL definition takes the defaults. `ids`, which may
+ * be NULL, receives each body's id in the world. After a failure only the layers' names remain. */
+CZ_API cz_status cz_scene_add(const cz_scene *scene, cz_world *world, const cz_scene_add_def *def, cz_id *ids,
+                              cz_error *error);
+
+/* A motion file being played into one world. */
+typedef struct cz_playback cz_playback;
+
+typedef struct cz_playback_def {
+    size_t struct_size;
+    const char *path;
+    bool interpolate; /* between its lines a body goes straight to its next pose, turning evenly */
+} cz_playback_def;
+
+CZ_API void cz_playback_def_init(cz_playback_def *def, size_t size);
+
+/* Checks the whole file, and keeps it in a temporary one under TMPDIR. The scene must outlive the result. */
+CZ_API cz_status cz_playback_open(const cz_scene *scene, const cz_playback_def *def, cz_playback **playback,
+                                  cz_error *error);
+CZ_API void cz_playback_close(cz_playback *playback);
+
+/* The last line's tick plus one, or 0 if there is no line. */
+CZ_API uint64_t cz_playback_ticks(const cz_playback *playback);
+
+/* Sends one tick's moves, tick 0's first: call it before each step. `ids` are those from cz_scene_add, or
+ * NULL for the scene's own. After a failure, part of the tick may have been sent, and the playback can only
+ * be closed. */
+CZ_API cz_status cz_playback_apply(cz_playback *playback, cz_world *world, const cz_id *ids, cz_error *error);
+
+/* After the last step: makes that step's move for bodies that are being interpolated, so that
+ * cz_bodies_read finds them where they would be. */
+CZ_API cz_status cz_playback_finish(cz_playback *playback, cz_world *world, const cz_id *ids,
+                                    cz_error *error);
+
+/* The surfaces of an STL, OBJ, PLY, glTF, GLB or DAE file, in the file's own axes, with its nodes'
+ * transforms and its unit applied and equal vertices joined. The extension names the format. */
+typedef struct cz_mesh cz_mesh;
+
+CZ_API cz_status cz_mesh_load(const char *path, cz_mesh **mesh, cz_error *error);
+CZ_API void cz_mesh_free(cz_mesh *mesh);
+
+CZ_API size_t cz_mesh_vertex_count(const cz_mesh *mesh);
+CZ_API const double *cz_mesh_vertices(const cz_mesh *mesh); /* x y z for each */
+CZ_API size_t cz_mesh_triangle_count(const cz_mesh *mesh);
+CZ_API const uint32_t *cz_mesh_triangles(const cz_mesh *mesh); /* three indices of vertices for each */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,12 @@
+pkg_check_modules(ASSIMP REQUIRED IMPORTED_TARGET assimp)
+
+add_library(cz_scene_objects OBJECT add.c keyframes.c load.c mesh.c mesh_check.c playback.c scene.c shapes.c)
+target_link_libraries(cz_scene_objects PUBLIC cz_text_values PkgConfig::ASSIMP Threads::Threads)
+
+cz_part(cz_scene SOURCES $<TARGET_OBJECTS:cz_scene_objects>
+  LINK cz_client cz_text_values PkgConfig::ASSIMP Threads::Threads)
+
+add_library(collizone-scene SHARED)
+target_link_libraries(collizone-scene PUBLIC collizone PRIVATE cz_scene_objects)
+target_link_options(collizone-scene PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(collizone-scene PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

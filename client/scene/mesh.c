@@ -1,0 +1,217 @@
+/* Mesh files, through assimp. */
+#include <assimp/cimport.h>
+#include <assimp/config.h>
+#include <assimp/postprocess.h>
+#include <assimp/scene.h>
+#include <collizone/scene.h>
+#include <math.h>
+#include <pthread.h>
+#include <string.h>
+
+#include "client/scene/mesh_check.h"
+#include "proto/limits.h"
+#include "proto/text/index.h"
+#include "server/base/error.h"
+
+enum {
+    /* Before equal ones are joined: a closed surface written as separate triangles has each about 6 times. */
+    MAX_CORNERS = 8 * CZ_MAX_VERTICES,
+    MAX_NODE_DEPTH = 1000
+};
+
+struct cz_mesh {
+    CZ_ARRAY(double) coordinates;
+    CZ_ARRAY(uint32_t) corners;
+};
+
+typedef struct affine {
+    double rows[3][4];
+} affine;
+
+static affine compose(const affine *outer, const struct aiMatrix4x4 *m)
+{
+    const double inner[4][4] = {{m->a1, m->a2, m->a3, m->a4},
+                                {m->b1, m->b2, m->b3, m->b4},
+                                {m->c1, m->c2, m->c3, m->c4},
+                                {0, 0, 0, 1}};
+    affine product = {{{0}}};
+    for (size_t row = 0; row < 3; row++) {
+        for (size_t column = 0; column < 4; column++) {
+            for (size_t i = 0; i < 4; i++) {
+                product.rows[row][column] += outer->rows[row][i] * inner[i][column];
+            }
+        }
+    }
+    return product;
+}
+
+static cz_status add_part(cz_mesh *mesh, const struct aiMesh *part, const affine *place, cz_error *error)
+{
+    size_t first = cz_mesh_vertex_count(mesh);
+    if (first + part->mNumVertices > MAX_CORNERS) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "more than %d vertices", MAX_CORNERS);
+    }
+    for (size_t i = 0; part->mVertices && i < part->mNumVertices; i++) {
+        struct aiVector3D point = part->mVertices[i];
+        for (size_t axis = 0; axis < 3; axis++) {
+            const double *row = place->rows[axis];
+            /* Adding zero turns -0 into 0, so that equal vertices have equal bytes. */
+            double value = row[0] * point.x + row[1] * point.y + row[2] * point.z + row[3] + 0.0;
+            if (!isfinite(value)) {
+                return cz_fail(error, CZ_ERROR_INVALID,
+                               "a vertex is NaN or infinite; expected finite numbers");
+            }
+            CZ_NEED(cz_array_push(&mesh->coordinates, value));
+        }
+    }
+    for (size_t i = 0; part->mFaces && i < part->mNumFaces; i++) {
+        const struct aiFace *face = part->mFaces + i;
+        for (size_t corner = 0; face->mNumIndices == 3 && corner < 3; corner++) {
+            CZ_NEED(cz_array_push(&mesh->corners, (uint32_t)first + face->mIndices[corner]));
+        }
+    }
+    return CZ_OK;
+}
+
+static cz_status add_node(cz_mesh *mesh, const struct aiScene *file, const struct aiNode *node,
+                          const affine *outer, unsigned depth, cz_error *error)
+{
+    if (depth > MAX_NODE_DEPTH) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "nodes nest more than %d deep", MAX_NODE_DEPTH);
+    }
+    affine place = compose(outer, &node->mTransformation);
+    for (size_t i = 0; i < node->mNumMeshes; i++) {
+        if (node->mMeshes[i] < file->mNumMeshes) {
+            CZ_TRY(add_part(mesh, file->mMeshes[node->mMeshes[i]], &place, error));
+        }
+    }
+    for (size_t i = 0; i < node->mNumChildren; i++) {
+        CZ_TRY(add_node(mesh, file, node->mChildren[i], &place, depth + 1, error));
+    }
+    return CZ_OK;
+}
+
+static bool join_equal_vertices(cz_mesh *mesh)
+{
+    size_t count = cz_mesh_vertex_count(mesh);
+    uint32_t *joined = cz_allocate(count, sizeof *joined);
+    cz_text_index seen = {0};
+    bool fine = joined != NULL;
+    for (size_t i = 0; fine && i < count; i++) {
+        double *kept = mesh->coordinates.items + 3 * seen.entries.count;
+        memmove(kept, mesh->coordinates.items + 3 * i, sizeof(double[3]));
+        joined[i] = cz_text_index_get(&seen, kept, sizeof(double[3]));
+        if (joined[i] == CZ_NONE) {
+            joined[i] = (uint32_t)seen.entries.count;
+            fine = cz_text_index_put(&seen, kept, sizeof(double[3]), joined[i]);
+        }
+    }
+    for (size_t i = 0; fine && i < mesh->corners.count; i++) {
+        mesh->corners.items[i] = joined[mesh->corners.items[i]];
+    }
+    mesh->coordinates.count = 3 * seen.entries.count;
+    cz_text_index_free(&seen);
+    cz_free(joined);
+    return fine;
+}
+
+/* Triangulation follows a face's indices without checking them. */
+static bool has_sound_faces(const struct aiScene *file)
+{
+    for (size_t i = 0; i < file->mNumMeshes; i++) {
+        const struct aiMesh *part = file->mMeshes[i];
+        for (size_t face = 0; part->mFaces && face < part->mNumFaces; face++) {
+            for (size_t corner = 0; corner < part->mFaces[face].mNumIndices; corner++) {
+                if (!part->mVertices || part->mFaces[face].mIndices[corner] >= part->mNumVertices) {
+                    return false;
+                }
+            }
+        }
+    }
+    return true;
+}
+
+static cz_status import(const char *path, const struct aiScene **file, cz_error *error)
+{
+    struct aiPropertyStore *settings = aiCreatePropertyStore();
+    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_COLLADA_IGNORE_UP_DIRECTION, 1);
+    aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
+    *file = aiImportFileExWithProperties(path, 0, NULL, settings);
+    aiReleasePropertyStore(settings);
+    if (!*file) {
+        return cz_fail(error, CZ_ERROR_INVALID, "cut off or damaged: %s", aiGetErrorString());
+    }
+    if (!has_sound_faces(*file)) {
+        return cz_fail(error, CZ_ERROR_INVALID, "a face names a vertex that is not there");
+    }
+    *file = aiApplyPostProcessing(*file, aiProcess_Triangulate);
+    return *file ? CZ_OK : cz_fail(error, CZ_ERROR_INVALID, "its faces cannot be made into triangles");
+}
+
+static cz_status read_mesh(cz_mesh *mesh, const char *path, cz_error *error)
+{
+    /* assimp keeps its last error in a global. */
+    static pthread_mutex_t importing = PTHREAD_MUTEX_INITIALIZER;
+    static const affine identity = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
+    const struct aiScene *file = NULL;
+    pthread_mutex_lock(&importing);
+    cz_status status = import(path, &file, error);
+    pthread_mutex_unlock(&importing);
+    if (status == CZ_OK && file->mRootNode) {
+        status = add_node(mesh, file, file->mRootNode, &identity, 0, error);
+    }
+    aiReleaseImport(file);
+    CZ_TRY(status);
+    if (mesh->coordinates.count == 0) {
+        return cz_fail(error, CZ_ERROR_INVALID, "it has no vertices");
+    }
+    CZ_NEED(join_equal_vertices(mesh));
+    return CZ_OK;
+}
+
+cz_status cz_mesh_load(const char *path, cz_mesh **mesh, cz_error *error)
+{
+    if (!path || !mesh) {
+        return cz_fail(error, CZ_ERROR_INVALID, "cz_mesh_load needs a path and a place for the mesh");
+    }
+    CZ_TRY(cz_mesh_check(path, error));
+    cz_mesh *made = cz_allocate(1, sizeof *made);
+    CZ_NEED(made);
+    cz_status status = read_mesh(made, path, error);
+    if (status != CZ_OK) {
+        cz_error_prefix(error, "%s: ", path);
+        cz_mesh_free(made);
+        return status;
+    }
+    *mesh = made;
+    return CZ_OK;
+}
+
+void cz_mesh_free(cz_mesh *mesh)
+{
+    if (mesh) {
+        cz_array_free(&mesh->coordinates);
+        cz_array_free(&mesh->corners);
+        cz_free(mesh);
+    }
+}
+
+size_t cz_mesh_vertex_count(const cz_mesh *mesh)
+{
+    return mesh->coordinates.count / 3;
+}
+
+const double *cz_mesh_vertices(const cz_mesh *mesh)
+{
+    return mesh->coordinates.items;
+}
+
+size_t cz_mesh_triangle_count(const cz_mesh *mesh)
+{
+    return mesh->corners.count / 3;
+}
+
+const uint32_t *cz_mesh_triangles(const cz_mesh *mesh)
+{
+    return mesh->corners.items;
+}

@@ -1,0 +1,68 @@
+/* A loaded scene. */
+#ifndef CZ_SCENE_SCENE_H
+#define CZ_SCENE_SCENE_H
+
+#include <collizone/scene.h>
+#include <string.h>
+
+#include "proto/text/index.h"
+#include "proto/text/values.h"
+#include "proto/text/words.h"
+
+/* What the file said of a body, beyond its definition. */
+typedef struct cz_body_origin {
+    uint64_t line;
+    bool has_id;
+} cz_body_origin;
+
+typedef struct cz_scene_layer_info {
+    const char *name;
+    uint64_t line; /* where it first appears */
+} cz_scene_layer_info;
+
+struct cz_scene {
+    const char *file; /* its name in errors */
+    cz_arena arena;
+    cz_world_def world;
+    uint64_t steps;
+    CZ_ARRAY(cz_shape_def) shapes;
+    CZ_ARRAY(uint64_t) shape_lines;
+    CZ_ARRAY(cz_body_def) bodies;
+    CZ_ARRAY(cz_body_origin) origins;
+    cz_id_map by_id;
+    cz_text_index by_name;
+    CZ_ARRAY(cz_scene_layer_info) layers;
+    CZ_ARRAY(uint32_t) ignored;
+    CZ_ARRAY(uint64_t) ignored_lines;
+    CZ_ARRAY(const char *) files;
+    CZ_ARRAY(const char *) warnings;
+};
+
+/* The body with `name`, or else with `id`; a failure is placed at `key` of the source. */
+cz_status cz_scene_find_body(const cz_scene *scene, const char *name, cz_id id, cz_source source,
+                             const char *key, uint32_t *body);
+
+/* `; did you mean "KEY"?` for an index whose keys are text. */
+cz_text_phrase cz_scene_suggest(const cz_text_index *names, const char *word);
+
+/* Definitions may come from callers that were built when they were shorter, or longer. */
+static inline void cz_scene_def_init(void *def, size_t size)
+{
+    memset(def, 0, size);
+    memcpy(def, &size, CZ_MIN(size, sizeof size));
+}
+
+static inline cz_status cz_scene_def_read(void *ours, size_t our_size, const void *theirs, cz_error *error)
+{
+    size_t size = theirs ? *(const size_t *)theirs : 0;
+    if (theirs && size < sizeof size) {
+        return cz_fail(error, CZ_ERROR_INVALID, "the definition was not filled by its init call");
+    }
+    cz_scene_def_init(ours, our_size);
+    if (theirs) {
+        memcpy(ours, theirs, CZ_MIN(size, our_size));
+    }
+    return CZ_OK;
+}
+
+#endif

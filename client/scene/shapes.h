@@ -1,0 +1,25 @@
+/* Gathers a scene's shapes while it loads, so that each is kept, and each mesh file read, once. */
+#ifndef CZ_SCENE_SHAPES_H
+#define CZ_SCENE_SHAPES_H
+
+#include "client/scene/scene.h"
+
+/* Start with only `scene` set. Keys point into the scene's message. */
+typedef struct cz_shape_set {
+    cz_scene *scene;
+    cz_text_index by_name, by_content;
+    cz_id_map by_part;
+    cz_text_index meshes_by_path;
+    CZ_ARRAY(cz_mesh *) meshes;
+    cz_arena keys;
+} cz_shape_set;
+
+/* Takes in the scene's `shapes`. */
+cz_status cz_shape_set_name(cz_shape_set *set, const cz_file_scene *file, cz_error *error);
+
+/* The index among the scene's shapes of one that is named or spelled out. */
+cz_status cz_shape_set_find(cz_shape_set *set, const cz_file_shape *shape, uint32_t *index, cz_error *error);
+
+void cz_shape_set_free(cz_shape_set *set);
+
+#endif
