@@ -1,0 +1,1 @@
+cz_test(text SOURCES text.c LINK cz_text_values cz_test_process)
