@@ -11,10 +11,10 @@
 /* Seconds. Longer than a session outlives its connection, so no session is given up that could be had. */
 #define GIVE_UP_SECONDS 4.0
 
-#define PING_TAG UINT64_MAX
+#define PING_TAG 0
 
 typedef struct pending {
-    uint64_t tag;
+    uint32_t tag;
     cz_message *request;
 } pending;
 
@@ -30,7 +30,7 @@ typedef struct remote {
     cz_error failure;  /* set from giving up until the next connection */
     uint64_t session;
     uint64_t max_message_bytes;
-    uint64_t last_tag;
+    uint32_t last_tag;
     CZ_ARRAY(pending) unanswered; /* in the order of sending */
 } remote;
 
@@ -87,7 +87,7 @@ static void on_disconnected(void *context, const char *cause)
     cz_array_free(&abandoned);
 }
 
-static cz_message *take_request(remote *self, uint64_t tag)
+static cz_message *take_request(remote *self, uint32_t tag)
 {
     pending *entries = self->unanswered.items;
     for (size_t i = 0; i < self->unanswered.count; i++) {
@@ -100,7 +100,7 @@ static cz_message *take_request(remote *self, uint64_t tag)
     return NULL;
 }
 
-static void on_replied(void *context, uint64_t tag, const void *bytes, size_t size)
+static void on_replied(void *context, uint32_t tag, const void *bytes, size_t size)
 {
     remote *self = context;
     cz_error error;
@@ -135,7 +135,8 @@ static cz_status remember(remote *self, cz_message *request, size_t size, cz_err
                        " at %s; send smaller batches, or raise the service's max_message_bytes",
                        size, self->max_message_bytes, self->url.text);
     }
-    CZ_NEED(cz_array_push(&self->unanswered, (pending){++self->last_tag, request}));
+    self->last_tag = self->last_tag % CZ_MAX_TAG + 1;
+    CZ_NEED(cz_array_push(&self->unanswered, (pending){self->last_tag, request}));
     cz_message_retain(request);
     if (request->request->has_session) {
         self->session = request->request->session;

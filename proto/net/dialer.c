@@ -1,166 +1,76 @@
-/* Each connection has a socket of its own and is dialled by a blocking call on the dialer's thread. nng's own
- * redialling hides why an attempt failed, lets queued messages onto the new connection first, and on ipc can
- * stop for good. */
 #include "proto/net/dialer.h"
 
-#include <nng/protocol/reqrep0/req.h>
 #include <string.h>
 
 #include "proto/net/monitor.h"
-#include "server/base/array.h"
+#include "proto/net/pipe.h"
+#include "server/base/memory.h"
 
-/* Seconds between attempts. The pause doubles until a connection lasts for the longest one. */
+/* Seconds between attempts. The pause doubles until a connection brings a reply. */
 #define SHORTEST_PAUSE 0.002
 #define LONGEST_PAUSE 0.2
-
-/* A message and its reply. */
-typedef struct exchange {
-    cz_dialer *dialer;
-    struct exchange *next_idle;
-    nng_ctx context;
-    nng_aio *aio;
-    uint64_t tag;
-    bool sending;
-} exchange;
 
 struct cz_dialer {
     cz_dialer_def def;
     pthread_t thread;
-    nng_aio *deadline;
     cz_monitor monitor;
     bool closing;
-
-    nng_socket socket;
-    nng_dialer attempt;
-    bool added;   /* nng has taken the connection on */
-    bool up;      /* messages may be sent */
-    bool dropped; /* the connection is to end */
-    CZ_ARRAY(exchange *) exchanges;
-    exchange *idle;
+    nng_aio *dialling;
+    cz_pipe *pipe; /* until it has ended */
+    bool opened;
+    int failure;
+    bool heard; /* the pipe's while there is one */
 };
 
-static void drop(cz_dialer *dialer)
+static void on_opened(void *context)
 {
-    dialer->dropped = true;
-    cz_monitor_wake(&dialer->monitor);
-}
-
-static void retire(exchange *call, bool failed)
-{
-    cz_dialer *dialer = call->dialer;
+    cz_dialer *dialer = context;
     cz_monitor_enter(&dialer->monitor);
-    call->next_idle = dialer->idle;
-    dialer->idle = call;
-    if (failed) {
-        drop(dialer);
-    }
+    dialer->opened = true;
+    cz_monitor_wake(&dialer->monitor);
     cz_monitor_leave(&dialer->monitor);
 }
 
-static void on_exchange(void *argument)
+static void on_received(void *context, const cz_backtrace *backtrace, nng_msg *wire)
 {
-    exchange *call = argument;
-    const cz_dialer_def *def = &call->dialer->def;
-    if (nng_aio_result(call->aio) != 0) {
-        if (call->sending) {
-            nng_msg_free(nng_aio_get_msg(call->aio));
-        }
-        retire(call, true);
-    } else if (call->sending) {
-        call->sending = false;
-        if (call->tag == CZ_ONE_WAY) {
-            retire(call, false);
-        } else {
-            nng_ctx_recv(call->context, call->aio);
-        }
-        if (def->sent) {
-            def->sent(def->context);
-        }
-    } else {
-        nng_msg *wire = nng_aio_get_msg(call->aio);
-        uint64_t tag = call->tag;
-        retire(call, false);
-        def->replied(def->context, tag, nng_msg_body(wire), nng_msg_len(wire));
-        nng_msg_free(wire);
+    cz_dialer *dialer = context;
+    const cz_dialer_def *def = &dialer->def;
+    dialer->heard = true;
+    def->replied(def->context, backtrace->words[0] & CZ_MAX_TAG, nng_msg_body(wire), nng_msg_len(wire));
+}
+
+static void on_sent(void *context, size_t count)
+{
+    const cz_dialer_def *def = &((cz_dialer *)context)->def;
+    if (def->sent) {
+        def->sent(def->context, count);
     }
 }
 
-static exchange *take_exchange(cz_dialer *dialer)
+static void on_ended(void *context, int failure)
 {
-    exchange *call = dialer->idle;
-    if (call) {
-        dialer->idle = call->next_idle;
-        return call;
-    }
-    call = cz_allocate(1, sizeof *call);
-    if (!call || !cz_array_push(&dialer->exchanges, call)) {
-        cz_free(call);
-        return NULL;
-    }
-    call->dialer = dialer;
-    bool ready = nng_aio_alloc(&call->aio, on_exchange, call) == 0 &&
-                 nng_ctx_open(&call->context, dialer->socket) == 0;
-    return ready ? call : NULL;
+    cz_dialer *dialer = context;
+    cz_monitor_enter(&dialer->monitor);
+    dialer->pipe = NULL;
+    dialer->failure = failure;
+    cz_monitor_wake(&dialer->monitor);
+    cz_monitor_leave(&dialer->monitor);
 }
 
-void cz_dialer_send(cz_dialer *dialer, nng_msg *wire, uint64_t tag)
+void cz_dialer_send(cz_dialer *dialer, nng_msg *wire, uint32_t tag)
 {
     cz_monitor_enter(&dialer->monitor);
-    exchange *call = wire && dialer->up && !dialer->dropped ? take_exchange(dialer) : NULL;
-    if (call) {
-        call->tag = tag;
-        call->sending = true;
-        nng_aio_set_msg(call->aio, wire);
-        nng_ctx_send(call->context, call->aio);
+    if (dialer->pipe && dialer->opened) {
+        cz_pipe_send(dialer->pipe, &(cz_backtrace){{tag | CZ_REQUEST_ID_BIT}, 1}, wire);
     } else {
         nng_msg_free(wire);
-        if (dialer->up) {
-            drop(dialer);
-        }
     }
     cz_monitor_leave(&dialer->monitor);
 }
 
 void cz_dialer_redial(cz_dialer *dialer)
 {
-    cz_dialer_send(dialer, NULL, CZ_ONE_WAY);
-}
-
-static void on_pipe(nng_pipe pipe, nng_pipe_ev event, void *argument)
-{
-    cz_dialer *dialer = argument;
-    cz_monitor_enter(&dialer->monitor);
-    bool unwanted = event == NNG_PIPE_EV_ADD_PRE && (dialer->added || dialer->dropped);
-    dialer->added |= event == NNG_PIPE_EV_ADD_POST;
-    if (event == NNG_PIPE_EV_REM_POST) {
-        drop(dialer);
-    }
-    cz_monitor_leave(&dialer->monitor);
-    if (unwanted) {
-        nng_pipe_close(pipe);
-    }
-}
-
-/* Closing nng's dialer is the only way to end a blocking dial. */
-static void on_deadline(void *argument)
-{
-    cz_dialer *dialer = argument;
-    if (nng_aio_result(dialer->deadline) != NNG_ECANCELED) {
-        nng_dialer_close(dialer->attempt);
-    }
-}
-
-static int open_socket(cz_dialer *dialer)
-{
-    int failure = nng_req0_open(&dialer->socket);
-    nng_socket socket = dialer->socket;
-    failure = failure ? failure : nng_socket_set_ms(socket, NNG_OPT_REQ_RESENDTIME, NNG_DURATION_INFINITE);
-    failure = failure ? failure : nng_socket_set_size(socket, NNG_OPT_RECVMAXSZ, dialer->def.max_reply_bytes);
-    for (nng_pipe_ev event = 0; !failure && event < NNG_PIPE_EV_NUM; event++) {
-        failure = nng_pipe_notify(socket, event, on_pipe, dialer);
-    }
-    cz_url url = cz_address_url(&dialer->def.address);
-    return failure ? failure : nng_dialer_create(&dialer->attempt, socket, url.text);
+    cz_dialer_send(dialer, NULL, 0);
 }
 
 static const char *explain(int failure)
@@ -171,12 +81,11 @@ static const char *explain(int failure)
         return "connection refused (nothing listens there)";
     case NNG_EADDRINVAL:
         return "the host is unknown";
-    case NNG_ECLOSED:
-    case NNG_ECANCELED:
     case NNG_ETIMEDOUT:
         return "no answer in time";
     case NNG_EPROTO:
         return "what listens there is not a Collizone service";
+    case NNG_ECLOSED:
     case NNG_ECONNSHUT:
     case NNG_ECONNRESET:
         return "what listens there closed the connection";
@@ -185,95 +94,98 @@ static const char *explain(int failure)
     }
 }
 
-static int dial(cz_dialer *dialer)
+/* Under the monitor, which is left while it waits. Returns an nng error. */
+static int connect_stream(cz_dialer *dialer, nng_stream_dialer *route, nng_stream **stream)
 {
-    int failure = open_socket(dialer);
+    nng_aio *aio = NULL;
+    int failure = dialer->def.address.ipc ? 0 : nng_stream_dialer_set_bool(route, NNG_OPT_TCP_NODELAY, true);
+    failure = failure ? failure : nng_aio_alloc(&aio, NULL, NULL);
     if (failure) {
         return failure;
     }
-    cz_monitor_enter(&dialer->monitor);
-    nng_sleep_aio(dialer->closing ? 1 : 1 + (nng_duration)(1e3 * dialer->def.patience), dialer->deadline);
+    nng_aio_set_timeout(aio, 1 + (nng_duration)(1e3 * dialer->def.patience));
+    nng_stream_dialer_dial(route, aio);
+    dialer->dialling = aio;
     cz_monitor_leave(&dialer->monitor);
-    failure = nng_dialer_start(dialer->attempt, 0);
-    nng_aio_cancel(dialer->deadline);
-    nng_aio_wait(dialer->deadline);
-
-    /* A dial succeeds also where the other end is an nng socket of another kind. */
+    nng_aio_wait(aio);
     cz_monitor_enter(&dialer->monitor);
-    dialer->up = !failure && dialer->added;
-    failure = failure || dialer->up ? failure : NNG_EPROTO;
-    cz_monitor_leave(&dialer->monitor);
+    dialer->dialling = NULL;
+    failure = nng_aio_result(aio);
+    *stream = nng_aio_get_output(aio, 0);
+    nng_aio_free(aio);
     return failure;
 }
 
-static void stay_connected(cz_dialer *dialer)
+static void call_out(cz_dialer *dialer, void (*callback)(void *context))
+{
+    cz_monitor_leave(&dialer->monitor);
+    callback(dialer->def.context);
+    cz_monitor_enter(&dialer->monitor);
+}
+
+/* Under the monitor, until the pipe has ended. Returns why it never opened, or 0. */
+static int converse(cz_dialer *dialer, nng_stream *stream, double patience)
 {
     const cz_dialer_def *def = &dialer->def;
-    def->connected(def->context);
-    cz_monitor_enter(&dialer->monitor);
-    while (!dialer->dropped && !dialer->closing) {
-        if (!def->pulse) {
+    dialer->failure = NNG_ENOMEM;
+    dialer->pipe =
+        cz_pipe_start(&(cz_pipe_def){stream, def->address.ipc, false, patience, def->max_reply_bytes, dialer,
+                                     on_opened, on_received, on_sent, on_ended});
+    bool announced = false;
+    while (dialer->pipe) {
+        if (dialer->closing) {
+            cz_pipe_end(dialer->pipe);
+            cz_monitor_wait(&dialer->monitor);
+        } else if (dialer->opened && !announced) {
+            announced = true;
+            call_out(dialer, def->connected);
+        } else if (!announced || !def->pulse) {
             cz_monitor_wait(&dialer->monitor);
         } else if (!cz_monitor_wait_until(&dialer->monitor, cz_monitor_now() + def->pulse_interval)) {
-            cz_monitor_leave(&dialer->monitor);
-            def->pulse(def->context);
-            cz_monitor_enter(&dialer->monitor);
+            call_out(dialer, def->pulse);
         }
     }
-    dialer->up = false;
-    cz_monitor_leave(&dialer->monitor);
+    dialer->opened = false;
+    return announced ? 0 : dialer->failure;
 }
 
-static void close_socket(cz_dialer *dialer)
+static int attempt(cz_dialer *dialer)
 {
-    nng_close(dialer->socket);
-    for (size_t i = 0; i < dialer->exchanges.count; i++) {
-        exchange *call = dialer->exchanges.items[i];
-        if (call->aio) {
-            nng_aio_wait(call->aio);
-            nng_aio_free(call->aio);
-        }
+    double deadline = cz_monitor_now() + dialer->def.patience;
+    cz_url url = cz_address_url(&dialer->def.address);
+    nng_stream_dialer *route = NULL;
+    nng_stream *stream = NULL;
+    int failure = nng_stream_dialer_alloc(&route, url.text);
+    if (failure) {
+        return failure;
     }
-    cz_monitor_enter(&dialer->monitor);
-    for (size_t i = 0; i < dialer->exchanges.count; i++) {
-        cz_free(dialer->exchanges.items[i]);
-    }
-    cz_array_free(&dialer->exchanges);
-    dialer->idle = NULL;
-    dialer->added = dialer->dropped = false;
-    cz_monitor_leave(&dialer->monitor);
-}
-
-/* False once the dialer is closing. */
-static bool pause_for(cz_dialer *dialer, double seconds)
-{
-    double until = cz_monitor_now() + seconds;
-    cz_monitor_enter(&dialer->monitor);
-    while (!dialer->closing && cz_monitor_wait_until(&dialer->monitor, until)) {
-    }
-    bool open = !dialer->closing;
-    cz_monitor_leave(&dialer->monitor);
-    return open;
+    failure = connect_stream(dialer, route, &stream);
+    double left = deadline - cz_monitor_now();
+    failure = failure ? failure : converse(dialer, stream, CZ_MAX(left, 0));
+    nng_stream_dialer_free(route);
+    return failure;
 }
 
 static void *keep_dialling(void *argument)
 {
     cz_dialer *dialer = argument;
-    double pause = 0;
-    while (pause_for(dialer, pause)) {
-        pause = CZ_MIN(CZ_MAX(2 * pause, SHORTEST_PAUSE), LONGEST_PAUSE);
-        int failure = dial(dialer);
-        if (!failure) {
-            double since = cz_monitor_now();
-            stay_connected(dialer);
-            pause = cz_monitor_now() - since > pause ? SHORTEST_PAUSE : pause;
+    double pause = SHORTEST_PAUSE;
+    cz_monitor_enter(&dialer->monitor);
+    while (!dialer->closing) {
+        dialer->heard = false;
+        int failure = attempt(dialer);
+        if (dialer->closing) {
+            break;
         }
-        close_socket(dialer);
-        if (pause_for(dialer, 0)) {
-            dialer->def.disconnected(dialer->def.context,
-                                     failure ? explain(failure) : "the connection dropped");
+        cz_monitor_leave(&dialer->monitor);
+        dialer->def.disconnected(dialer->def.context, failure ? explain(failure) : "the connection dropped");
+        cz_monitor_enter(&dialer->monitor);
+        pause = dialer->heard ? SHORTEST_PAUSE : CZ_MIN(2 * pause, LONGEST_PAUSE);
+        double until = cz_monitor_now() + pause;
+        while (!dialer->closing && cz_monitor_wait_until(&dialer->monitor, until)) {
         }
     }
+    cz_monitor_leave(&dialer->monitor);
     return NULL;
 }
 
@@ -282,22 +194,14 @@ cz_status cz_dialer_open(const cz_dialer_def *def, cz_dialer **dialer, cz_error 
     cz_dialer *made = cz_allocate(1, sizeof *made);
     CZ_NEED(made);
     *made = (cz_dialer){.def = *def, .monitor = CZ_MONITOR};
-
-    /* Before 1.6, nng starts its threads for a socket but not for an aio. */
-    nng_socket first = NNG_SOCKET_INITIALIZER;
-    int failure = nng_req0_open(&first);
-    failure = failure ? failure : nng_aio_alloc(&made->deadline, on_deadline, made);
-    nng_close(first);
     *dialer = made;
-    int refusal = failure ? 0 : pthread_create(&made->thread, NULL, keep_dialling, made);
-    if (!failure && !refusal) {
-        return CZ_OK;
+    int refusal = pthread_create(&made->thread, NULL, keep_dialling, made);
+    if (refusal) {
+        *dialer = NULL;
+        cz_free(made);
+        return cz_fail(error, CZ_ERROR_IO, "cannot start a thread: %s", strerror(refusal));
     }
-    *dialer = NULL;
-    nng_aio_free(made->deadline);
-    cz_free(made);
-    return cz_fail(error, CZ_ERROR_IO, "cannot start to dial: %s",
-                   failure ? nng_strerror(failure) : strerror(refusal));
+    return CZ_OK;
 }
 
 void cz_dialer_close(cz_dialer *dialer)
@@ -307,10 +211,11 @@ void cz_dialer_close(cz_dialer *dialer)
     }
     cz_monitor_enter(&dialer->monitor);
     dialer->closing = true;
-    nng_aio_abort(dialer->deadline, NNG_ECLOSED);
+    if (dialer->dialling) {
+        nng_aio_cancel(dialer->dialling);
+    }
     cz_monitor_wake(&dialer->monitor);
     cz_monitor_leave(&dialer->monitor);
     pthread_join(dialer->thread, NULL);
-    nng_aio_free(dialer->deadline);
     cz_free(dialer);
 }

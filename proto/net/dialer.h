@@ -1,5 +1,5 @@
-/* A REQ connection that dials again whenever it drops. Nothing is carried over from one connection to the
- * next, so the owner decides what is sent again, and in which order. */
+/* The REQ end of a connection. It dials again whenever it drops. Nothing is carried over from one connection
+ * to the next, so the owner decides what is sent again, and in which order. */
 #ifndef CZ_PROTO_NET_DIALER_H
 #define CZ_PROTO_NET_DIALER_H
 
@@ -23,20 +23,20 @@ typedef struct cz_dialer_def {
     /* An attempt failed or the connection dropped. Its `sent` and `replied` calls are over. */
     void (*disconnected)(void *context, const char *cause);
 
-    /* On nng's threads, several at once. */
-    void (*sent)(void *context); /* a message has left the queue; may be NULL */
-    void (*replied)(void *context, uint64_t tag, const void *bytes, size_t size);
+    /* On nng's threads. Replies come one at a time. */
+    void (*sent)(void *context, size_t count); /* so many messages have been written; may be NULL */
+    void (*replied)(void *context, uint32_t tag, const void *bytes, size_t size);
 } cz_dialer_def;
 
-/* The tag of a message that gets no reply. */
-#define CZ_ONE_WAY 0
+/* A tag is the id of an nng request, and comes back with the reply. */
+#define CZ_MAX_TAG 0x7fffffffU
 
 /* Sets `dialer` before any callback runs. */
 cz_status cz_dialer_open(const cz_dialer_def *def, cz_dialer **dialer, cz_error *error);
 
 /* Takes the message, and never waits. Messages leave in the order of the calls. One that cannot be sent, such
  * as NULL after a failed allocation, ends the connection, so no later one overtakes it. */
-void cz_dialer_send(cz_dialer *dialer, nng_msg *wire, uint64_t tag);
+void cz_dialer_send(cz_dialer *dialer, nng_msg *wire, uint32_t tag);
 
 /* Ends the present connection, if there is one. */
 void cz_dialer_redial(cz_dialer *dialer);

@@ -11,8 +11,7 @@ enum {
     MAX_QUEUED_FRAMES = 4,
     /* An answer frees memory and is a sign of life, so a long transfer is its own heartbeat. */
     BYTES_PER_ANSWER = CZ_PIECE_BYTES,
-    MAX_ANSWER_BYTES = 64 * 1024,
-    ANSWER_TAG = 1
+    MAX_ANSWER_BYTES = 64 * 1024
 };
 
 struct cz_link {
@@ -36,8 +35,7 @@ static void send_frame(cz_link *link, cz_pb_frame *frame, const void *payload, s
         link->unasked_bytes = 0;
     }
     link->queued_frames++;
-    cz_dialer_send(link->dialer, cz_wire_pack_frame(frame, payload, size),
-                   frame->wants_answer ? ANSWER_TAG : CZ_ONE_WAY);
+    cz_dialer_send(link->dialer, cz_wire_pack_frame(frame, payload, size), 0);
 }
 
 static void send_pieces(cz_link *link)
@@ -106,11 +104,11 @@ static void on_disconnected(void *context, const char *cause)
     link->def.changed(link->def.context);
 }
 
-static void on_sent(void *context)
+static void on_sent(void *context, size_t count)
 {
     cz_link *link = context;
     cz_monitor_enter(&link->monitor);
-    link->queued_frames--;
+    link->queued_frames -= count;
     send_pieces(link);
     cz_monitor_leave(&link->monitor);
 }
@@ -136,7 +134,7 @@ static cz_status heed(cz_link *link, const cz_pb_answer *answer, cz_error *error
     return CZ_OK;
 }
 
-static void on_replied(void *context, uint64_t tag, const void *bytes, size_t size)
+static void on_replied(void *context, uint32_t tag, const void *bytes, size_t size)
 {
     (void)tag;
     cz_link *link = context;

@@ -1,4 +1,4 @@
-/* A REP socket on which any number of calls may be open at once. */
+/* The REP end of any number of connections, each with many calls open at once. */
 #ifndef CZ_PROTO_NET_LISTENER_H
 #define CZ_PROTO_NET_LISTENER_H
 
