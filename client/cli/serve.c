@@ -13,7 +13,6 @@ int cz_command_serve(int argc, const char **argv)
          .text = &flags.workers},
     };
     const cz_usage usage = {
-        .operands = "",
         .about = "Runs the coordinator of a service, with workers of its own, until it is interrupted.",
         .options = options,
         .option_count = CZ_COUNT_OF(options),

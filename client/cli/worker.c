@@ -15,7 +15,6 @@ int cz_command_worker(int argc, const char **argv)
         {"workers", "N", "Workers in this process (default 1)", .text = &flags.workers},
     };
     const cz_usage usage = {
-        .operands = "",
         .about =
             "Adds workers to a service until it is interrupted. Waits for a coordinator that is not up yet.",
         .options = options,

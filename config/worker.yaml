@@ -1,0 +1,19 @@
+# collizone worker --config config/worker.yaml
+# The environment (COLLIZONE_JOIN and so on) beats this file, and flags beat both.
+
+# The coordinator, at the URL that its clients use.
+join: tcp://127.0.0.1:7460
+
+# Worker threads in this process. They share one port.
+workers: 1
+
+# Where the coordinator and the other workers connect. Left out, it is a free port on the interface that
+# reaches the coordinator. Fix the port if a firewall has to know it.
+# listen: tcp://0.0.0.0:7461
+
+# The address that they dial, if it is not that one, as behind a port mapping. Port 0 stands for the port
+# that is listened on.
+# advertise: tcp://worker-1.example.org:7461
+
+# error, warning, info or debug.
+log_level: info

@@ -1,0 +1,231 @@
+/* Each source is a Config message, and one function checks it and lays it over the settings so far. */
+#include "server/daemon/config.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <uv.h>
+
+#include "proto/config.pb-c.h"
+#include "proto/limits.h"
+#include "proto/text/text.h"
+#include "proto/text/words.h"
+
+CZ_SCHEMA(config, Config, config);
+
+#define LEAST_MESSAGE_BYTES 1024
+/* Seconds: from four heartbeats to an hour. */
+#define LEAST_FAILURE_TIMEOUT 1.0
+#define MOST_FAILURE_TIMEOUT 3600.0
+
+static cz_status set_listen(const cz_pb_config *from, cz_config *config, cz_error *error)
+{
+    return cz_address_parse(from->listen, true, &config->listen, error);
+}
+
+static cz_status set_join(const cz_pb_config *from, cz_config *config, cz_error *error)
+{
+    return cz_address_parse(from->join, false, &config->join, error);
+}
+
+static cz_status set_advertise(const cz_pb_config *from, cz_config *config, cz_error *error)
+{
+    CZ_TRY(cz_address_parse(from->advertise, true, &config->advertise, error));
+    if (cz_address_is_wildcard(&config->advertise)) {
+        return cz_fail(error, CZ_ERROR_INVALID,
+                       "%s names no machine; expected an address that others can dial", from->advertise);
+    }
+    return CZ_OK;
+}
+
+static cz_status set_workers(const cz_pb_config *from, cz_config *config, cz_error *error)
+{
+    unsigned least = config->role == CZ_ROLE_WORKER;
+    if (from->workers < least || from->workers > CZ_MAX_WORKERS) {
+        return cz_fail(error, CZ_ERROR_INVALID, "workers is %u; expected from %u to %d", from->workers, least,
+                       CZ_MAX_WORKERS);
+    }
+    config->workers = from->workers;
+    return CZ_OK;
+}
+
+static cz_status set_log_level(const cz_pb_config *from, cz_config *config, cz_error *error)
+{
+    (void)error;
+    config->log_level = (cz_log_level)from->log_level;
+    return CZ_OK;
+}
+
+static cz_status set_max_message_bytes(const cz_pb_config *from, cz_config *config, cz_error *error)
+{
+    if (from->max_message_bytes < LEAST_MESSAGE_BYTES || from->max_message_bytes > INT32_MAX) {
+        return cz_fail(error, CZ_ERROR_INVALID, "max_message_bytes is %" PRIu64 "; expected from %d to %d",
+                       from->max_message_bytes, LEAST_MESSAGE_BYTES, INT32_MAX);
+    }
+    config->max_message_bytes = from->max_message_bytes;
+    return CZ_OK;
+}
+
+static cz_status set_failure_timeout(const cz_pb_config *from, cz_config *config, cz_error *error)
+{
+    if (!(from->failure_timeout >= LEAST_FAILURE_TIMEOUT && from->failure_timeout <= MOST_FAILURE_TIMEOUT)) {
+        return cz_fail(error, CZ_ERROR_INVALID, "failure_timeout is %g; expected from %g to %g seconds",
+                       from->failure_timeout, LEAST_FAILURE_TIMEOUT, MOST_FAILURE_TIMEOUT);
+    }
+    config->failure_timeout = from->failure_timeout;
+    return CZ_OK;
+}
+
+static const struct key {
+    const char *name;
+    unsigned roles;
+    cz_status (*set)(const cz_pb_config *from, cz_config *config, cz_error *error);
+} keys[] = {
+    {"listen", CZ_ROLE_SERVE | CZ_ROLE_WORKER, set_listen},
+    {"workers", CZ_ROLE_SERVE | CZ_ROLE_WORKER, set_workers},
+    {"log_level", CZ_ROLE_SERVE | CZ_ROLE_WORKER, set_log_level},
+    {"max_message_bytes", CZ_ROLE_SERVE, set_max_message_bytes},
+    {"failure_timeout", CZ_ROLE_SERVE, set_failure_timeout},
+    {"join", CZ_ROLE_WORKER, set_join},
+    {"advertise", CZ_ROLE_WORKER, set_advertise},
+};
+
+static const ProtobufCFieldDescriptor *field_of(const struct key *key)
+{
+    return protobuf_c_message_descriptor_get_field_by_name(cz_pb_config_type, key->name);
+}
+
+static bool is_given(const cz_pb_config *from, const ProtobufCFieldDescriptor *field)
+{
+    const char *base = (const char *)from;
+    return field->type == PROTOBUF_C_TYPE_STRING
+               ? *(char *const *)(base + field->offset) != NULL
+               : *(const protobuf_c_boolean *)(base + field->quantifier_offset);
+}
+
+static cz_status apply_file(const char *path, cz_config *config, cz_error *error)
+{
+    cz_message *file = NULL;
+    CZ_TRY(cz_text_read_yaml_file(path, cz_pb_config_type, &file, error));
+    const cz_pb_config *from = (const cz_pb_config *)file->root;
+    cz_status status = CZ_OK;
+    for (const struct key *key = keys; status == CZ_OK && key < keys + CZ_COUNT_OF(keys); key++) {
+        if (is_given(from, field_of(key))) {
+            status = key->roles & config->role
+                         ? key->set(from, config, error)
+                         : cz_fail(error, CZ_ERROR_INVALID, "%s is only for `collizone %s`", key->name,
+                                   key->roles == CZ_ROLE_SERVE ? "serve" : "worker");
+            cz_text_blame(status, cz_text_file_name(path), cz_text_line_of(from, key->name), error);
+        }
+    }
+    cz_message_release(file);
+    return status;
+}
+
+static bool parse_choice(const ProtobufCEnumDescriptor *choices, const char *text, int *value)
+{
+    for (unsigned i = 0; i < choices->n_values; i++) {
+        if (strcasecmp(text, choices->values[i].name) == 0) {
+            *value = choices->values[i].value;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Returns what was expected, or NULL. */
+static const char *parse_value(const ProtobufCFieldDescriptor *field, const char *text, void *value)
+{
+    uint64_t whole = 0;
+    switch (field->type) {
+    case PROTOBUF_C_TYPE_STRING:
+        *(const char **)value = text;
+        return NULL;
+    case PROTOBUF_C_TYPE_ENUM:
+        return parse_choice(field->descriptor, text, value) ? NULL : "error, warning, info or debug";
+    case PROTOBUF_C_TYPE_DOUBLE:
+        return cz_text_to_number(text, value) ? NULL : "a number";
+    case PROTOBUF_C_TYPE_UINT64:
+        return cz_text_to_whole(text, value) ? NULL : "a whole number";
+    default:
+        if (!cz_text_to_whole(text, &whole) || whole > UINT32_MAX) {
+            return "a count";
+        }
+        *(uint32_t *)value = (uint32_t)whole;
+        return NULL;
+    }
+}
+
+static cz_status apply_text(const struct key *key, const char *text, const char *source, cz_config *config,
+                            cz_error *error)
+{
+    cz_pb_config from = COLLIZONE__V1__CONFIG__INIT;
+    const ProtobufCFieldDescriptor *field = field_of(key);
+    const char *expected = parse_value(field, text, (char *)&from + field->offset);
+    if (expected) {
+        return cz_fail(error, CZ_ERROR_INVALID, "%s is %s; expected %s", source, cz_text_quote(text).text,
+                       expected);
+    }
+    cz_status status = key->set(&from, config, error);
+    if (status != CZ_OK) {
+        cz_error_prefix(error, "%s: ", source);
+    }
+    return status;
+}
+
+static const char *flag_for(const struct key *key, const cz_config_flags *flags)
+{
+    return key->set == set_listen      ? flags->listen
+           : key->set == set_workers   ? flags->workers
+           : key->set == set_join      ? flags->join
+           : key->set == set_advertise ? flags->advertise
+                                       : NULL;
+}
+
+static cz_status apply_override(const struct key *key, const cz_config_flags *flags, cz_config *config,
+                                cz_error *error)
+{
+    char source[64];
+    const char *text = flag_for(key, flags);
+    if (text) {
+        snprintf(source, sizeof source, "--%s", key->name);
+        return apply_text(key, text, source, config, error);
+    }
+    snprintf(source, sizeof source, "COLLIZONE_%s", key->name);
+    for (char *letter = source; *letter; letter++) {
+        *letter = (char)toupper((unsigned char)*letter);
+    }
+    text = getenv(source);
+    return text && text[0] ? apply_text(key, text, source, config, error) : CZ_OK;
+}
+
+cz_status cz_config_load(cz_role role, const cz_config_flags *flags, cz_config *config, cz_error *error)
+{
+    const cz_pb_config defaults = COLLIZONE__V1__CONFIG__INIT;
+    *config = (cz_config){
+        .role = role,
+        .workers = 1,
+        .log_level = (cz_log_level)defaults.log_level,
+        .max_message_bytes = defaults.max_message_bytes,
+        .failure_timeout = defaults.failure_timeout,
+    };
+    if (role == CZ_ROLE_SERVE) {
+        unsigned cores = uv_available_parallelism();
+        config->workers = CZ_MIN(cores, CZ_MAX_WORKERS);
+        config->listen = (cz_address){.host = "127.0.0.1", .port = 7460};
+    }
+    if (flags->file) {
+        CZ_TRY(apply_file(flags->file, config, error));
+    }
+    for (const struct key *key = keys; key < keys + CZ_COUNT_OF(keys); key++) {
+        if (key->roles & role) {
+            CZ_TRY(apply_override(key, flags, config, error));
+        }
+    }
+    if (role == CZ_ROLE_WORKER && !config->join.host[0]) {
+        return cz_fail(error, CZ_ERROR_INVALID, "a worker needs its coordinator's address: give --join URL");
+    }
+    return CZ_OK;
+}

@@ -1,0 +1,30 @@
+/* A daemon's settings: flags beat the environment, which beats the file. proto/config.proto has the keys. */
+#ifndef CZ_DAEMON_CONFIG_H
+#define CZ_DAEMON_CONFIG_H
+
+#include "proto/net/address.h"
+#include "proto/outbox.h"
+
+typedef enum cz_role {
+    CZ_ROLE_SERVE = 1,
+    CZ_ROLE_WORKER = 2
+} cz_role;
+
+/* As they were typed; NULL where one was not given. */
+typedef struct cz_config_flags {
+    const char *file, *listen, *workers, *join, *advertise;
+} cz_config_flags;
+
+/* An address that was not given has an empty host. */
+typedef struct cz_config {
+    cz_role role;
+    cz_address listen, join, advertise;
+    uint32_t workers;
+    cz_log_level log_level;
+    uint64_t max_message_bytes;
+    double failure_timeout;
+} cz_config;
+
+cz_status cz_config_load(cz_role role, const cz_config_flags *flags, cz_config *config, cz_error *error);
+
+#endif

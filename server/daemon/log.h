@@ -1,0 +1,17 @@
+/* The daemon's log: a line on standard error for each entry, with the time in UTC and the level. */
+#ifndef CZ_DAEMON_LOG_H
+#define CZ_DAEMON_LOG_H
+
+#include "proto/outbox.h"
+
+/* Before any thread starts. */
+void cz_log_set_level(cz_log_level level);
+
+/* On any thread. Control characters are escaped, so no user's text can start a line. */
+CZ_PRINTF(2, 3) void cz_log(cz_log_level level, const char *format, ...);
+
+/* As callbacks of the host and of the listener. */
+void cz_log_text(void *unused, cz_log_level level, const char *text);
+void cz_log_warning(void *unused, const char *text);
+
+#endif

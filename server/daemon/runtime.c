@@ -1,0 +1,72 @@
+#include "server/daemon/runtime.h"
+
+#include <string.h>
+
+#include "server/daemon/log.h"
+
+static void on_wake(uv_async_t *wake)
+{
+    cz_runtime *runtime = wake->data;
+    runtime->review(runtime->context, 0);
+}
+
+static void on_timer(uv_timer_t *timer)
+{
+    cz_runtime *runtime = timer->data;
+    runtime->review(runtime->context, CZ_TICK_SECONDS);
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    cz_log(CZ_LOG_INFO, "stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
+    uv_stop(handle->loop);
+}
+
+cz_status cz_runtime_open(cz_runtime *runtime, cz_error *error)
+{
+    static const int numbers[] = {SIGINT, SIGTERM};
+    int failure = uv_loop_init(&runtime->loop);
+    if (failure) {
+        return cz_fail(error, CZ_ERROR_IO, "cannot start the event loop: %s", uv_strerror(failure));
+    }
+    /* These cannot fail: the loop has made the descriptors that they share. */
+    uv_async_init(&runtime->loop, &runtime->wake, on_wake);
+    uv_timer_init(&runtime->loop, &runtime->timer);
+    runtime->wake.data = runtime->timer.data = runtime;
+    uv_timer_start(&runtime->timer, on_timer, 0, (uint64_t)(1e3 * CZ_TICK_SECONDS));
+    for (size_t i = 0; i < CZ_COUNT_OF(numbers); i++) {
+        uv_signal_init(&runtime->loop, &runtime->signals[i]);
+        uv_signal_start_oneshot(&runtime->signals[i], on_signal, numbers[i]);
+    }
+    return CZ_OK;
+}
+
+cz_status cz_runtime_listen(cz_runtime *runtime, const cz_listener_def *def, cz_error *error)
+{
+    CZ_TRY(cz_listener_open(def, &runtime->listener, error));
+    const cz_address *bound = cz_listener_address(runtime->listener);
+    cz_url url = cz_address_url(bound);
+    if (!bound->ipc && strncmp(bound->host, "127.", 4) != 0 && strcmp(bound->host, "::1") != 0) {
+        cz_log(CZ_LOG_WARNING,
+               "there is no authentication or encryption: anyone who can reach %s has full control",
+               url.text);
+    }
+    cz_log(CZ_LOG_INFO, "listening on %s", url.text);
+    return CZ_OK;
+}
+
+void cz_runtime_run(cz_runtime *runtime)
+{
+    uv_run(&runtime->loop, UV_RUN_DEFAULT);
+}
+
+void cz_runtime_close(cz_runtime *runtime)
+{
+    uv_close((uv_handle_t *)&runtime->wake, NULL);
+    uv_close((uv_handle_t *)&runtime->timer, NULL);
+    for (size_t i = 0; i < CZ_COUNT_OF(runtime->signals); i++) {
+        uv_close((uv_handle_t *)&runtime->signals[i], NULL);
+    }
+    uv_run(&runtime->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&runtime->loop);
+}

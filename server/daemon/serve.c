@@ -1,0 +1,131 @@
+/* The coordinator's process. Clients' requests and the workers' links arrive on one listener. */
+#include "server/daemon/daemon.h"
+
+#include <inttypes.h>
+
+#include "server/base/simd.h"
+#include "server/daemon/log.h"
+#include "server/daemon/registry.h"
+#include "server/daemon/runtime.h"
+
+typedef struct server {
+    const cz_config *config;
+    cz_runtime runtime;
+    cz_host *host;
+    cz_mesh mesh;
+    cz_registry registry;
+} server;
+
+static cz_status take_request(server *self, cz_connection *connection, cz_call *call, nng_msg *wire,
+                              cz_error *error)
+{
+    /* The listener's own limit leaves room for a link's pieces, so it may be the higher one. */
+    if (nng_msg_len(wire) > self->config->max_message_bytes) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "a request of %zu bytes is past the limit of %" PRIu64,
+                       nng_msg_len(wire), self->config->max_message_bytes);
+    }
+    cz_message *request = NULL;
+    CZ_TRY(cz_message_unpack(cz_pb_request_type, nng_msg_body(wire), nng_msg_len(wire), &request, error));
+    connection->client = true;
+    bool taken = cz_host_request(self->host, connection->id, (uintptr_t)call, request);
+    cz_message_release(request);
+    CZ_NEED(taken);
+    return CZ_OK;
+}
+
+static void on_received(void *context, cz_connection *connection, cz_call *call, nng_msg *wire)
+{
+    server *self = context;
+    cz_error error;
+    if (cz_wire_is_frame(wire)) {
+        cz_mesh_receive(&self->mesh, connection, call, wire);
+    } else if (take_request(self, connection, call, wire, &error) != CZ_OK) {
+        cz_log(CZ_LOG_DEBUG, "refused a message: %s", error.message);
+        cz_call_reply(call, cz_wire_pack_error(0, &error));
+    }
+}
+
+static void on_closed(void *context, cz_connection *connection)
+{
+    server *self = context;
+    if (connection->client && !cz_host_disconnected(self->host, connection->id)) {
+        cz_log(CZ_LOG_ERROR, "out of memory: the session of a client that has gone stays open");
+    }
+}
+
+static void on_reply(void *context, uint64_t ticket, cz_message *reply)
+{
+    (void)context;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): take_request made the ticket from the call. */
+    cz_call_reply((cz_call *)(uintptr_t)ticket, reply ? cz_wire_pack(reply->root) : NULL);
+}
+
+static void on_forward(void *context, cz_node from, const cz_node *to, size_t count, cz_message *note)
+{
+    cz_mesh_forward(&((server *)context)->mesh, &(cz_route){from, to, count}, note);
+}
+
+static void review(void *context, double elapsed)
+{
+    server *self = context;
+    cz_mesh_review(&self->mesh, elapsed);
+    cz_registry_review(&self->registry);
+}
+
+static cz_status start(server *self, cz_error *error)
+{
+    const cz_config *config = self->config;
+    cz_host_def host = {
+        .loop = &self->runtime.loop,
+        .coordinator = true,
+        .max_message_bytes = config->max_message_bytes,
+        .context = self,
+        .forward = on_forward,
+        .reply = on_reply,
+        .log = cz_log_text,
+    };
+    CZ_TRY(cz_host_create(&host, &self->host, error));
+    cz_mesh_begin(&self->mesh, CZ_COORDINATOR_KEY, self->host);
+    cz_listener_def listener = {
+        .address = config->listen,
+        .max_message_bytes = CZ_MAX(config->max_message_bytes, CZ_MAX_FRAME_BYTES),
+        .context = self,
+        .received = on_received,
+        .closed = on_closed,
+        .warn = cz_log_warning,
+    };
+    CZ_TRY(cz_runtime_listen(&self->runtime, &listener, error));
+    cz_url url = cz_address_url(cz_listener_address(self->runtime.listener));
+    for (cz_node id = 1; id <= config->workers; id++) {
+        CZ_TRY(cz_host_start_worker(self->host, id, error));
+        CZ_TRY(cz_host_worker_joined(self->host, id, url.text, cz_simd_name(), error));
+    }
+    if (config->workers == 0) {
+        cz_log(CZ_LOG_INFO, "waiting for workers to join");
+    }
+    return CZ_OK;
+}
+
+cz_status cz_daemon_serve(const cz_config *config, cz_error *error)
+{
+    cz_log_set_level(config->log_level);
+    server self = {.config = config, .runtime = {.context = &self, .review = review}};
+    CZ_TRY(cz_runtime_open(&self.runtime, error));
+    cz_mesh_def mesh = {&self.runtime.wake, &self.registry, cz_registry_join, cz_registry_notice};
+    cz_mesh_init(&self.mesh, &mesh, config->failure_timeout);
+    cz_registry_init(&self.registry, &self.mesh, config->workers);
+
+    cz_status status = start(&self, error);
+    if (status == CZ_OK) {
+        cz_runtime_run(&self.runtime);
+    }
+
+    cz_listener_close(self.runtime.listener);
+    cz_registry_free(&self.registry);
+    cz_mesh_end(&self.mesh);
+    if (self.host) {
+        cz_host_close(self.host);
+    }
+    cz_runtime_close(&self.runtime);
+    return status;
+}

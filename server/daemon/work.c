@@ -1,0 +1,167 @@
+/* A worker process. It joins its coordinator, and joins afresh whenever that membership ends. */
+#include "server/daemon/daemon.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "server/daemon/log.h"
+#include "server/daemon/membership.h"
+#include "server/daemon/runtime.h"
+
+#define RETRY_SECONDS 0.5
+
+typedef struct process {
+    const cz_config *config;
+    cz_url coordinator;
+    cz_runtime runtime;
+    cz_mesh mesh;
+    cz_membership membership;
+    bool was_admitted;
+    double pause;     /* seconds until the next attempt to join */
+    cz_error waiting; /* the cause that was last logged */
+    cz_error failure; /* what ends the process */
+} process;
+
+static void on_received(void *context, cz_connection *connection, cz_call *call, nng_msg *wire)
+{
+    process *self = context;
+    if (cz_wire_is_frame(wire)) {
+        cz_mesh_receive(&self->mesh, connection, call, wire);
+        return;
+    }
+    cz_error error;
+    cz_error_set(&error, CZ_ERROR_UNAVAILABLE, -1, "this is a worker; clients connect to its coordinator, %s",
+                 self->coordinator.text);
+    cz_call_reply(call, cz_wire_pack_error(0, &error));
+}
+
+static void on_closed(void *context, cz_connection *connection)
+{
+    (void)context;
+    (void)connection;
+}
+
+static cz_status listen_at(process *self, const cz_address *address, cz_error *error)
+{
+    cz_listener_def def = {*address, CZ_MAX_FRAME_BYTES, self, on_received, on_closed, cz_log_warning};
+    return cz_runtime_listen(&self->runtime, &def, error);
+}
+
+static void log_waiting(process *self, const cz_error *cause)
+{
+    if (strcmp(cause->message, self->waiting.message) != 0) {
+        cz_log(CZ_LOG_INFO, "waiting for the coordinator at %s: %s", self->coordinator.text, cause->message);
+        self->waiting = *cause;
+    }
+}
+
+/* Where this process is to the coordinator: on the interface that reaches it, or beside its socket file. */
+static cz_status find_near_side(const cz_address *coordinator, cz_address *near, cz_error *error)
+{
+    if (!coordinator->ipc) {
+        return cz_address_towards(coordinator, near, error);
+    }
+    /* Not the process id, which containers that share a folder have in common. */
+    uint32_t suffix = 0;
+    uv_random(NULL, NULL, &suffix, sizeof suffix, 0, NULL);
+    *near = (cz_address){.ipc = true};
+    snprintf(near->host, sizeof near->host, "%.200s.%08x", coordinator->host, suffix);
+    return CZ_OK;
+}
+
+static cz_address choose_advertised(const process *self, const cz_address *near)
+{
+    const cz_address *bound = cz_listener_address(self->runtime.listener);
+    cz_address address = self->config->advertise.host[0] ? self->config->advertise : *bound;
+    if (cz_address_is_wildcard(&address)) {
+        address = near->ipc ? (cz_address){.host = "127.0.0.1"} : *near;
+    }
+    address.port = address.port ? address.port : bound->port;
+    return address;
+}
+
+static cz_status try_to_join(process *self, cz_error *error)
+{
+    const cz_config *config = self->config;
+    cz_address near;
+    cz_error cause;
+    if (find_near_side(&config->join, &near, &cause) != CZ_OK) {
+        log_waiting(self, &cause);
+        self->pause = RETRY_SECONDS;
+        return CZ_OK;
+    }
+    if (!self->runtime.listener) {
+        CZ_TRY(listen_at(self, &near, error));
+    }
+    cz_membership_def def = {&self->mesh, &self->runtime.loop, config->join, choose_advertised(self, &near),
+                             config->workers};
+    return cz_membership_begin(&self->membership, &def, error);
+}
+
+/* A first join that is refused is a mistake in the set-up. Later ones may be a passing fault of the network.
+ */
+static cz_status review_membership(process *self, double elapsed, cz_error *error)
+{
+    cz_membership *membership = &self->membership;
+    cz_mesh_review(&self->mesh, elapsed);
+    self->was_admitted |= membership->admitted;
+    cz_error end;
+    if (cz_membership_review(membership, &end) == CZ_OK) {
+        const cz_link_health *health = &membership->coordinator->health;
+        if (health->reached) {
+            self->waiting.message[0] = '\0';
+        } else if (health->failed_attempts > 0) {
+            log_waiting(self, &health->fault);
+        }
+        return CZ_OK;
+    }
+    const char *what = membership->admitted ? "lost its place at" : "cannot join";
+    cz_membership_end(membership, end.message);
+    if (!self->was_admitted && end.code != CZ_ERROR_NOT_FOUND) {
+        return cz_fail(error, CZ_ERROR_UNAVAILABLE, "cannot join %s: %s", self->coordinator.text,
+                       end.message);
+    }
+    cz_log(CZ_LOG_WARNING, "%s %s: %s; will join afresh", what, self->coordinator.text, end.message);
+    self->pause = RETRY_SECONDS;
+    return CZ_OK;
+}
+
+static void review(void *context, double elapsed)
+{
+    process *self = context;
+    if (self->failure.code != CZ_OK) {
+        return;
+    }
+    self->pause -= elapsed;
+    if (self->membership.coordinator) {
+        review_membership(self, elapsed, &self->failure);
+    } else if (self->pause <= 0) {
+        try_to_join(self, &self->failure);
+    }
+    if (self->failure.code != CZ_OK) {
+        uv_stop(&self->runtime.loop);
+    }
+}
+
+cz_status cz_daemon_work(const cz_config *config, cz_error *error)
+{
+    cz_log_set_level(config->log_level);
+    process self = {
+        .config = config,
+        .coordinator = cz_address_url(&config->join),
+        .runtime = {.context = &self, .review = review},
+    };
+    CZ_TRY(cz_runtime_open(&self.runtime, error));
+    cz_mesh_def mesh = {
+        .wake = &self.runtime.wake, .context = &self.membership, .notice = cz_membership_notice};
+    cz_mesh_init(&self.mesh, &mesh, config->failure_timeout);
+
+    if (!config->listen.host[0] || listen_at(&self, &config->listen, &self.failure) == CZ_OK) {
+        cz_runtime_run(&self.runtime);
+    }
+
+    cz_membership_end(&self.membership, "its process was stopped");
+    cz_listener_close(self.runtime.listener);
+    cz_runtime_close(&self.runtime);
+    return self.failure.code == CZ_OK ? CZ_OK : cz_fail(error, self.failure.code, "%s", self.failure.message);
+}

@@ -1,0 +1,9 @@
+cz_part(cz_test_sockets SOURCES sockets.c LINK cz_net PkgConfig::CHECK m)
+
+cz_test(net_sequence SOURCES sequence.c LINK cz_net)
+cz_test(net_remote SOURCES remote.c ${PROJECT_SOURCE_DIR}/client/lib/remote.c LINK cz_test_sockets cz_test_process)
+
+pkg_check_modules(LIBUV REQUIRED IMPORTED_TARGET libuv)
+cz_test(net_mesh
+  SOURCES mesh.c ${PROJECT_SOURCE_DIR}/server/daemon/mesh.c ${PROJECT_SOURCE_DIR}/server/daemon/inbound.c
+  LINK cz_test_sockets PkgConfig::LIBUV)
