@@ -7,6 +7,7 @@
 
 #include "client/cli/interrupt.h"
 #include "client/cli/progress.h"
+#include "proto/text/text.h"
 
 typedef struct request {
     const char *scene, *motion, *contacts, *poses, *world;
@@ -83,6 +84,9 @@ static cz_status read_inputs(const request *asked, cz_run *run, cz_error *error)
         def.interpolate = asked->interpolate;
         CZ_TRY(cz_playback_open(run->scene, &def, &run->playback, error));
         motion_ticks = cz_playback_ticks(run->playback);
+        if (motion_ticks == 0) {
+            cz_command_say("warning: %s has no motion lines", cz_text_file_name(asked->motion));
+        }
     }
     if (!asked->has_steps) {
         run->steps = motion_ticks ? motion_ticks : cz_scene_steps(run->scene);

@@ -7,11 +7,12 @@
 #include <math.h>
 #include <pthread.h>
 #include <string.h>
+#include <strings.h>
 
 #include "client/scene/mesh_check.h"
 #include "proto/limits.h"
 #include "proto/text/index.h"
-#include "server/base/error.h"
+#include "proto/text/input.h"
 
 enum {
     /* Before equal ones are joined: a closed surface written as separate triangles has each about 6 times. */
@@ -131,13 +132,39 @@ static bool has_sound_faces(const struct aiScene *file)
     return true;
 }
 
-static cz_status import(const char *path, const struct aiScene **file, cz_error *error)
+/* Given the path, assimp would take a byte-order mark for part of the first line, and drop that vertex. */
+static cz_status import_obj(const char *path, const struct aiScene **file, cz_error *error)
+{
+    cz_text_input input;
+    CZ_TRY(cz_text_input_open(&input, path, error));
+    cz_status status = cz_text_input_read_all(&input, error);
+    if (status == CZ_OK) {
+        size_t mark = cz_text_mark_size(input.bytes.items, input.bytes.count);
+        *file =
+            aiImportFileFromMemory(input.bytes.items + mark, (unsigned)(input.bytes.count - mark), 0, "obj");
+    }
+    cz_text_input_close(&input);
+    return status;
+}
+
+static const struct aiScene *import_other(const char *path)
 {
     struct aiPropertyStore *settings = aiCreatePropertyStore();
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_COLLADA_IGNORE_UP_DIRECTION, 1);
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
-    *file = aiImportFileExWithProperties(path, 0, NULL, settings);
+    const struct aiScene *file = aiImportFileExWithProperties(path, 0, NULL, settings);
     aiReleasePropertyStore(settings);
+    return file;
+}
+
+static cz_status import(const char *path, const struct aiScene **file, cz_error *error)
+{
+    const char *extension = strrchr(path, '.');
+    if (extension && strcasecmp(extension, ".obj") == 0) {
+        CZ_TRY(import_obj(path, file, error));
+    } else {
+        *file = import_other(path);
+    }
     if (!*file) {
         return cz_fail(error, CZ_ERROR_INVALID, "cut off or damaged: %s", aiGetErrorString());
     }

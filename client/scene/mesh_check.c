@@ -10,6 +10,7 @@
 #include "proto/text/words.h"
 
 #define BLANKS " \t\r\n"
+#define LFS_POINTER "version https://git-lfs"
 
 #define malformed(...) cz_fail(error, CZ_ERROR_INVALID, __VA_ARGS__)
 
@@ -123,7 +124,8 @@ static cz_status scan_obj(char *bytes, bool ends_a_line, usage_list *used, cz_er
 static cz_status check_obj(char *bytes, size_t size, cz_error *error)
 {
     usage_list used = {0};
-    cz_status status = scan_obj(bytes, bytes[size - 1] == '\n' || bytes[size - 1] == '\r', &used, error);
+    bool ends_a_line = bytes[size - 1] == '\n' || bytes[size - 1] == '\r';
+    cz_status status = scan_obj(bytes + cz_text_mark_size(bytes, size), ends_a_line, &used, error);
     cz_array_free(&used);
     return status;
 }
@@ -257,7 +259,9 @@ static cz_status check_input(cz_text_input *input, const struct format *format, 
     size_t size = input->bytes.count;
     CZ_NEED(cz_array_push(&input->bytes, '\0'));
     cz_status status = size ? CZ_OK : malformed("the file is empty");
-    if (size && format->check) {
+    if (strncmp(input->bytes.items, LFS_POINTER, strlen(LFS_POINTER)) == 0) {
+        status = malformed("it is a Git LFS pointer; fetch the mesh with \"git lfs pull\"");
+    } else if (size && format->check) {
         status = format->check(input->bytes.items, size, error);
     }
     if (status != CZ_OK) {

@@ -6,8 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 enum {
     READ_BYTES = 64 * 1024
 };
@@ -15,6 +13,12 @@ enum {
 const char *cz_text_file_name(const char *path)
 {
     return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+size_t cz_text_mark_size(const char *text, size_t size)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    return size >= strlen(mark) && memcmp(text, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
 }
 
 static cz_status fail_to_read(const char *file, cz_error *error)
@@ -91,11 +95,9 @@ static bool take_line(cz_text_input *input, cz_text_line *line)
     }
     *line = (cz_text_line){bytes + input->start, input->searched - input->start, input->file, ++input->lines};
     input->start = input->searched;
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    if (line->size >= mark && memcmp(line->text, BYTE_ORDER_MARK, mark) == 0) {
-        line->text += mark;
-        line->size -= mark;
-    }
+    size_t mark = cz_text_mark_size(line->text, line->size);
+    line->text += mark;
+    line->size -= mark;
     while (line->size && line->text[line->size - 1] && strchr(" \t\r\n", line->text[line->size - 1])) {
         line->size--;
     }

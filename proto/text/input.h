@@ -18,6 +18,9 @@ typedef struct cz_text_input {
 cz_status cz_text_input_open(cz_text_input *input, const char *path, cz_error *error);
 void cz_text_input_close(cz_text_input *input);
 
+/* The bytes of the byte-order mark that the text starts with, or 0. */
+size_t cz_text_mark_size(const char *text, size_t size);
+
 /* Leaves everything in `bytes`. */
 cz_status cz_text_input_read_all(cz_text_input *input, cz_error *error);
 

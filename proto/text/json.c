@@ -57,9 +57,15 @@ static cz_status explain(const cz_text_line *line, const json_error_t *problem, 
     if (code == json_error_out_of_memory) {
         return cz_fail_memory(error);
     }
+    if (code == json_error_null_character) {
+        return cz_text_fail(error, CZ_ERROR_INVALID, line->file, line->number,
+                            "text may not hold a NUL character");
+    }
     const char *expected = "one JSON object on each line";
     if (code == json_error_invalid_utf8 || memchr(line->text, '\0', line->size)) {
         expected = "UTF-8 text";
+    } else if (memchr(line->text, '\r', line->size)) {
+        expected = "lines that end with LF or CRLF, and not with CR alone";
     } else if (code == json_error_duplicate_key) {
         expected = "each key once";
     } else if (code == json_error_numeric_overflow || strstr(problem->text, "'NaN'") ||

@@ -31,6 +31,19 @@ typedef struct composer {
 
 #define compose_fail(c, line, ...) cz_tree_fail((c)->error, CZ_ERROR_INVALID, (c)->tree, line, __VA_ARGS__)
 
+/* Text pasted from a web page has these. The parser stumbles on their line, or on the next. */
+static size_t find_no_break_space(const composer *c, size_t problem_line)
+{
+    size_t line = 1;
+    for (size_t i = 0; i + 1 < c->size && line <= problem_line; i++) {
+        if (line + 1 >= problem_line && memcmp(c->text + i, "\xc2\xa0", 2) == 0) {
+            return line;
+        }
+        line += c->text[i] == '\n';
+    }
+    return 0;
+}
+
 static cz_status explain(const composer *c)
 {
     const yaml_parser_t *parser = &c->parser;
@@ -47,6 +60,10 @@ static cz_status explain(const composer *c)
     size_t line = parser->problem_mark.line + 1;
     if (parser->buffer.pointer < parser->buffer.last && *parser->buffer.pointer == '\t') {
         return compose_fail(c, line, "not valid YAML: found a tab; indent with spaces");
+    }
+    size_t hidden = find_no_break_space(c, line);
+    if (hidden) {
+        return compose_fail(c, hidden, "not valid YAML: found a no-break space (U+00A0); use a plain space");
     }
     if (parser->context) {
         return compose_fail(c, line, "not valid YAML: %s, %s that starts on line %zu", parser->problem,

@@ -7,10 +7,11 @@
 
 START_TEST(every_distance_is_within_its_tolerance)
 {
-    cz_process *query = CZ_RUN("query", CZ_SHARED_DIR "/" CASES, "--workers", "3");
+    const char *path = CZ_SHARED_DIR "/" CASES;
+    cz_process *query = CZ_RUN("query", path, "--workers", "3");
     ck_assert_exit(query, 0, "");
     json_t *answers = cz_json_lines(query->out);
-    json_t *cases = cz_json_lines(cz_test_read(CZ_SHARED_DIR "/" CASES));
+    json_t *cases = cz_json_lines(cz_test_read(path));
     ck_assert_uint_gt(json_array_size(cases), 0);
     ck_assert_uint_eq(json_array_size(answers), json_array_size(cases));
     for (size_t i = 0; i < json_array_size(cases); i++) {

@@ -5,8 +5,10 @@
 
 static const char *run_cell(const char *workers)
 {
-    cz_process *run = CZ_RUN("run", CELL "scene.yaml", "--motion", CELL "motion.jsonl", "--contacts", "-",
-                             "--workers", workers, "--spread", "--fail-on-contact");
+    const char *scene = CELL "scene.yaml";
+    const char *motion = CELL "motion.jsonl";
+    cz_process *run = CZ_RUN("run", scene, "--motion", motion, "--contacts", "-", "--workers", workers,
+                             "--spread", "--fail-on-contact");
     ck_assert_exit(run, 3, "left-hand");
     return run->out;
 }

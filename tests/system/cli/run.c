@@ -5,7 +5,6 @@
 
 #include "tests/system/cli/json_lines.h"
 
-#define CAROUSEL CZ_SOURCE_DIR "/config/scenes/carousel.yaml"
 #define BALL "shape: {type: sphere, radius: 1}"
 
 /* Over the ticks the gap is 0.5, 0.25, 0, -0.25 and -0.5. */
@@ -83,6 +82,8 @@ START_TEST(motion_comes_from_a_pipe_and_sets_the_steps)
     cz_process *run = cz_shell("cat m | \"$0\" run s.yaml --motion - --contacts -");
     ck_assert_exit(run, 0, "3 ticks");
     ck_assert_ptr_nonnull(strstr(run->out, "}\n{\"tick\":2,\"a\":1,\"b\":2,\"event\":\"end\"}\n"));
+    ck_assert_exit(CZ_RUN("run", "s.yaml", "--motion", "-"), 0,
+                   "warning: standard input has no motion lines");
 }
 END_TEST
 
@@ -193,7 +194,8 @@ END_TEST
 
 static const char *run_carousel(const char *workers, const char *zone_size)
 {
-    cz_process *run = CZ_RUN("run", CAROUSEL, "--workers", workers, "--zone-size", zone_size, "--spread",
+    const char *scene = CZ_SOURCE_DIR "/config/scenes/carousel.yaml";
+    cz_process *run = CZ_RUN("run", scene, "--workers", workers, "--zone-size", zone_size, "--spread",
                              "--contacts", "c", "--poses", "p");
     ck_assert_exit(run, 0, cz_test_format("Ran on %s worker", workers));
     return cz_test_format("%s%s%s", run->out, cz_test_read("c"), cz_test_read("p"));

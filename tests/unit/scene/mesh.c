@@ -10,6 +10,16 @@
 
 static cz_error error;
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+/* assimp 5.2 does not close a glTF's buffer file that turns out to be short. */
+CZ_API const char *__lsan_default_suppressions(void)
+{
+    return "leak:Assimp::DefaultIOSystem::Open";
+}
+#endif
+
 static float points[4][3] = {{0, 0, 0}, {1, 0, 0}, {0, 2, 0}, {0, 0, 3}};
 static const uint32_t faces[4][3] = {{0, 2, 1}, {0, 1, 3}, {0, 3, 2}, {1, 2, 3}};
 
@@ -228,9 +238,22 @@ START_TEST(refuses_other_damage)
     cz_test_write("t.ply", "ply\nformat ascii 1.0\nelement vertex 1\nproperty float x\nelement face 1\n"
                            "property list uchar int vertex_indices\nend_header\n0\n4 0 1 2 99999999\n");
     ck_assert_refused(cz_mesh_load("t.ply", &mesh, &error), CZ_ERROR_INVALID, "not there");
+    cz_test_write("t.stl", "version https://git-lfs.github.com/spec/v1\n");
+    ck_assert_refused(cz_mesh_load("t.stl", &mesh, &error), CZ_ERROR_INVALID, "Git LFS pointer");
     cz_test_write("t.gltf", gltf_text("\"uri\":\"t.bin\","));
     cz_test_write_bytes("t.bin", points, sizeof points);
     ck_assert_refused(cz_mesh_load("t.gltf", &mesh, &error), CZ_ERROR_INVALID, "t.gltf");
+}
+END_TEST
+
+START_TEST(reads_an_obj_as_an_editor_saves_it)
+{
+    cz_mesh *mesh = NULL;
+    cz_test_write("t.obj", "\xef\xbb\xbfv 0 0 0\r\nmtllib gone.mtl\r\nv 1 0 0\r\nv 0 2 0\r\nv 0 0 3\r\n"
+                           "usemtl steel\r\nf 1 2 3\r\nf -4 -3 -1");
+    ck_assert_ok(cz_mesh_load("t.obj", &mesh, &error));
+    check_points(mesh, 0);
+    cz_mesh_free(mesh);
 }
 END_TEST
 
@@ -255,6 +278,7 @@ Suite *cz_test_suite(void)
     tcase_add_loop_test(tests, refuses_every_cut, 0, CZ_COUNT_OF(formats));
     tcase_add_loop_test(tests, refuses_a_nan, 0, CZ_COUNT_OF(formats));
     tcase_add_test(tests, refuses_other_damage);
+    tcase_add_test(tests, reads_an_obj_as_an_editor_saves_it);
     tcase_add_test(tests, reads_a_cloud_of_points);
     return suite;
 }

@@ -136,6 +136,7 @@ static const struct {
     {"world: {<<: 1}", "expected a mapping"},
     {"world: {[1]: 2}", "expected a word"},
     {"world: {}\n---\nworld: {}", "f.yaml:3: a second document"},
+    {"world:\n  name:\xc2\xa0x\n  dt: 1", "f.yaml:2: not valid YAML: found a no-break space"},
     {"world:\n\tdt: 1", "f.yaml:2: not valid YAML: found a tab"},
     {"world:\n  name: caf\xe9 x\n", "f.yaml:2: invalid"},
     {"world: {dt: 1\nbodies: []", "f.yaml:2: not valid YAML"},
@@ -178,6 +179,8 @@ START_TEST(reads_json)
                                          {"{\"tick\": 0, \"position\": [NaN]}", "finite number"},
                                          {"{\"tick\": 0, \"position\": [null]}", "has no value"},
                                          {"{\"tick\": 0, \"postion\": []}", "did you mean \"position\""},
+                                         {"{\"tick\": 0}\r{\"tick\": 1}", "CR alone"},
+                                         {"{\"name\": \"\\u0000\"}", "NUL character"},
                                          {"{\"tick\": 0", "one JSON object on each line"}};
     for (size_t i = 0; i < CZ_COUNT_OF(bad); i++) {
         ck_assert_refused(read_json(motion, CZ_TEXT_KNOWN_KEYS, bad[i][0]), CZ_ERROR_INVALID, bad[i][1]);
