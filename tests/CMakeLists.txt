@@ -20,7 +20,7 @@ function(cz_test name)
 endfunction()
 
 foreach(group unit/base unit/convex unit/broad unit/proto unit/text unit/scene unit/net unit/library sim system
-    system/cli)
+    system/cli system/cluster)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${group}/CMakeLists.txt)
     add_subdirectory(${group})
   endif()

@@ -13,6 +13,8 @@ static const struct command {
 } commands[] = {
     {"run", cz_command_run, "Step a scene, and tell what touched what"},
     {"query", cz_command_query, "Find the signed distance of each pair of bodies in a file"},
+    {"serve", cz_command_serve, "Run a service: its coordinator, and workers of its own"},
+    {"worker", cz_command_worker, "Add workers to a service"},
     {"status", cz_command_status, "Show a service's workers and worlds"},
     {"world", cz_command_world, "List or delete a service's worlds"},
 };

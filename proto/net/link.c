@@ -93,12 +93,13 @@ static void on_disconnected(void *context, const char *cause)
 {
     cz_link *link = context;
     cz_monitor_enter(&link->monitor);
+    /* A drop alone explains nothing, and may be this end's own redial. */
+    if (!link->health.refused && !link->greeted) {
+        cz_error_set(&link->health.fault, CZ_ERROR_UNAVAILABLE, -1, "%s", cause);
+    }
     link->greeted = false;
     link->queued_frames = 0;
     link->health.failed_attempts++;
-    if (!link->health.refused) {
-        cz_error_set(&link->health.fault, CZ_ERROR_UNAVAILABLE, -1, "%s", cause);
-    }
     cz_monitor_wake(&link->monitor);
     cz_monitor_leave(&link->monitor);
     link->def.changed(link->def.context);

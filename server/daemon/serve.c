@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "server/base/simd.h"
+#include "server/daemon/admissions.h"
 #include "server/daemon/log.h"
-#include "server/daemon/registry.h"
 #include "server/daemon/runtime.h"
 
 typedef struct server {
@@ -13,7 +13,7 @@ typedef struct server {
     cz_runtime runtime;
     cz_host *host;
     cz_mesh mesh;
-    cz_registry registry;
+    cz_admissions admissions;
 } server;
 
 static cz_status take_request(server *self, cz_connection *connection, cz_call *call, nng_msg *wire,
@@ -69,7 +69,7 @@ static void review(void *context, double elapsed)
 {
     server *self = context;
     cz_mesh_review(&self->mesh, elapsed);
-    cz_registry_review(&self->registry);
+    cz_admissions_review(&self->admissions);
 }
 
 static cz_status start(server *self, cz_error *error)
@@ -111,9 +111,9 @@ cz_status cz_daemon_serve(const cz_config *config, cz_error *error)
     cz_log_set_level(config->log_level);
     server self = {.config = config, .runtime = {.context = &self, .review = review}};
     CZ_TRY(cz_runtime_open(&self.runtime, error));
-    cz_mesh_def mesh = {&self.runtime.wake, &self.registry, cz_registry_join, cz_registry_notice};
+    cz_mesh_def mesh = {&self.runtime.wake, &self.admissions, cz_admissions_join, cz_admissions_notice};
     cz_mesh_init(&self.mesh, &mesh, config->failure_timeout);
-    cz_registry_init(&self.registry, &self.mesh, config->workers);
+    cz_admissions_init(&self.admissions, &self.mesh, config->workers);
 
     cz_status status = start(&self, error);
     if (status == CZ_OK) {
@@ -121,7 +121,7 @@ cz_status cz_daemon_serve(const cz_config *config, cz_error *error)
     }
 
     cz_listener_close(self.runtime.listener);
-    cz_registry_free(&self.registry);
+    cz_admissions_free(&self.admissions);
     cz_mesh_end(&self.mesh);
     if (self.host) {
         cz_host_close(self.host);

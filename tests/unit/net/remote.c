@@ -60,7 +60,10 @@ static void on_received(void *context, cz_connection *connection, cz_call *call,
     (void)context;
     (void)connection;
     cz_message *message = NULL;
-    cz_message_unpack(cz_pb_request_type, nng_msg_body(wire), nng_msg_len(wire), &message, NULL);
+    if (cz_message_unpack(cz_pb_request_type, nng_msg_body(wire), nng_msg_len(wire), &message, NULL)) {
+        cz_call_reply(call, NULL);
+        return;
+    }
     const cz_pb_request *request = message->request;
     cz_monitor_enter(&seen.monitor);
     seen.pings += request->id == 0 && request->session == SESSION && request->body_case == CZ_REQUEST(PING);

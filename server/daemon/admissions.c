@@ -1,4 +1,4 @@
-#include "server/daemon/registry.h"
+#include "server/daemon/admissions.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -16,9 +16,9 @@ typedef struct cz_member {
     cz_message *notice; /* its newest standing, or NULL */
 } member;
 
-void cz_registry_init(cz_registry *registry, cz_mesh *mesh, uint32_t own_workers)
+void cz_admissions_init(cz_admissions *admissions, cz_mesh *mesh, uint32_t own_workers)
 {
-    *registry = (cz_registry){
+    *admissions = (cz_admissions){
         .mesh = mesh, .own_workers = own_workers, .workers = own_workers, .last_id = own_workers};
 }
 
@@ -28,26 +28,26 @@ static const cz_pb_standing *standing_of(const member *who)
     return who->notice ? ((const cz_pb_notice *)who->notice->root)->standing : &none;
 }
 
-static member *find_member(const cz_registry *registry, uint64_t key)
+static member *find_member(const cz_admissions *admissions, uint64_t key)
 {
-    for (size_t i = 0; i < registry->members.count; i++) {
-        if (registry->members.items[i].peer->key == key) {
-            return &registry->members.items[i];
+    for (size_t i = 0; i < admissions->members.count; i++) {
+        if (admissions->members.items[i].peer->key == key) {
+            return &admissions->members.items[i];
         }
     }
     return NULL;
 }
 
-static bool fill_roster(const cz_registry *registry, cz_message *message, cz_pb_roster *roster)
+static bool fill_roster(const cz_admissions *admissions, cz_message *message, cz_pb_roster *roster)
 {
-    CZ_SET(roster, version, registry->roster_version);
-    CZ_SET(roster, own_workers, registry->own_workers);
-    CZ_SET(roster, failure_timeout, registry->mesh->failure_timeout);
-    if (!CZ_ROOM(message, roster, members, registry->members.count)) {
+    CZ_SET(roster, version, admissions->roster_version);
+    CZ_SET(roster, own_workers, admissions->own_workers);
+    CZ_SET(roster, failure_timeout, admissions->mesh->failure_timeout);
+    if (!CZ_ROOM(message, roster, members, admissions->members.count)) {
         return false;
     }
-    for (size_t i = 0; i < registry->members.count; i++) {
-        cz_peer *peer = registry->members.items[i].peer;
+    for (size_t i = 0; i < admissions->members.count; i++) {
+        cz_peer *peer = admissions->members.items[i].peer;
         cz_pb_member *entry = CZ_PART(message, member);
         if (!entry) {
             return false;
@@ -55,19 +55,19 @@ static bool fill_roster(const cz_registry *registry, cz_message *message, cz_pb_
         CZ_SET(entry, key, peer->key);
         CZ_SET(entry, first_worker, peer->first_node);
         CZ_SET(entry, workers, peer->nodes);
-        CZ_SET(entry, admitted, registry->members.items[i].admitted > 0);
+        CZ_SET(entry, admitted, admissions->members.items[i].admitted > 0);
         entry->address = peer->url.text;
         CZ_PUT(roster, members, entry);
     }
     return true;
 }
 
-static void publish(cz_registry *registry)
+static void publish(cz_admissions *admissions)
 {
-    cz_mesh *mesh = registry->mesh;
-    registry->roster_version++;
+    cz_mesh *mesh = admissions->mesh;
+    admissions->roster_version++;
     cz_message *message = cz_message_create(cz_pb_roster_type);
-    if (message && fill_roster(registry, message, (cz_pb_roster *)message->root)) {
+    if (message && fill_roster(admissions, message, (cz_pb_roster *)message->root)) {
         cz_pb_notice notice = COLLIZONE__V1__NOTICE__INIT;
         notice.body_case = CZ_NOTICE(ROSTER);
         notice.roster = (cz_pb_roster *)message->root;
@@ -80,37 +80,37 @@ static void publish(cz_registry *registry)
     cz_message_release(message);
 }
 
-cz_status cz_registry_join(void *context, uint64_t key, const cz_pb_member *request, cz_error *error)
+cz_status cz_admissions_join(void *context, uint64_t key, const cz_pb_member *request, cz_error *error)
 {
-    cz_registry *registry = context;
-    cz_peer_def def = {.key = key, .first_node = registry->last_id + 1, .nodes = request->workers};
+    cz_admissions *admissions = context;
+    cz_peer_def def = {.key = key, .first_node = admissions->last_id + 1, .nodes = request->workers};
     if (key <= CZ_COORDINATOR_KEY || request->workers == 0 || !request->address) {
         return cz_fail(error, CZ_ERROR_INVALID, "a join needs a key, an address and at least one worker");
     }
     CZ_TRY(cz_validate_name(request->address, "a worker's address", error));
     CZ_TRY(cz_validate_name(request->simd, "a worker's vector path", error));
     CZ_TRY(cz_address_parse(request->address, false, &def.address, error));
-    if (request->workers > CZ_MAX_WORKERS - registry->workers) {
+    if (request->workers > CZ_MAX_WORKERS - admissions->workers) {
         return cz_fail(error, CZ_ERROR_LIMIT, "the service has %u workers, and takes at most %d",
-                       registry->workers, CZ_MAX_WORKERS);
+                       admissions->workers, CZ_MAX_WORKERS);
     }
-    if (request->workers > UINT32_MAX - registry->last_id) {
+    if (request->workers > UINT32_MAX - admissions->last_id) {
         return cz_fail(error, CZ_ERROR_LIMIT, "the service has given out every worker id; restart it");
     }
-    CZ_NEED(cz_array_reserve(&registry->members, registry->members.count + 1));
-    member joiner = {.listed_in = registry->roster_version + 1};
+    CZ_NEED(cz_array_reserve(&admissions->members, admissions->members.count + 1));
+    member joiner = {.listed_in = admissions->roster_version + 1};
     snprintf(joiner.simd, sizeof joiner.simd, "%s", request->simd);
-    CZ_TRY(cz_mesh_add(registry->mesh, &def, &joiner.peer, error));
-    registry->members.items[registry->members.count++] = joiner;
-    registry->last_id += request->workers;
-    registry->workers += request->workers;
+    CZ_TRY(cz_mesh_add(admissions->mesh, &def, &joiner.peer, error));
+    admissions->members.items[admissions->members.count++] = joiner;
+    admissions->last_id += request->workers;
+    admissions->workers += request->workers;
     cz_log(CZ_LOG_DEBUG, "the process at %s asks to join", request->address);
-    publish(registry);
+    publish(admissions);
     return CZ_OK;
 }
 
 CZ_PRINTF(4, 5)
-static void expel(cz_registry *registry, member *who, cz_log_level level, const char *format, ...)
+static void expel(cz_admissions *admissions, member *who, cz_log_level level, const char *format, ...)
 {
     /* The code tells the process whether it was evicted or never got in. */
     cz_error reason = {who->admitted ? CZ_ERROR_NOT_FOUND : CZ_ERROR_UNAVAILABLE, -1, ""};
@@ -120,26 +120,26 @@ static void expel(cz_registry *registry, member *who, cz_log_level level, const 
     va_end(arguments);
 
     member gone = *who;
-    member *end = registry->members.items + --registry->members.count;
+    member *end = admissions->members.items + --admissions->members.count;
     memmove(who, who + 1, (size_t)(end - who) * sizeof *who);
     cz_log(level, "%s the process at %s: %s", gone.admitted ? "dropped" : "turned away", gone.peer->url.text,
            reason.message);
     for (uint32_t i = 0; i < gone.admitted; i++) {
-        cz_host_worker_lost(registry->mesh->host, gone.peer->first_node + i, reason.message);
+        cz_host_worker_lost(admissions->mesh->host, gone.peer->first_node + i, reason.message);
     }
-    registry->workers -= gone.peer->nodes;
+    admissions->workers -= gone.peer->nodes;
     cz_message_release(gone.notice);
-    cz_mesh_remove(registry->mesh, gone.peer, &reason);
-    publish(registry);
+    cz_mesh_remove(admissions->mesh, gone.peer, &reason);
+    publish(admissions);
 }
 
-void cz_registry_notice(void *context, cz_peer *from, cz_message *notice)
+void cz_admissions_notice(void *context, cz_peer *from, cz_message *notice)
 {
-    cz_registry *registry = context;
+    cz_admissions *admissions = context;
     const cz_pb_notice *body = (const cz_pb_notice *)notice->root;
-    member *who = find_member(registry, from->key);
+    member *who = find_member(admissions, from->key);
     if (body->body_case == CZ_NOTICE(LEAVE)) {
-        expel(registry, who, CZ_LOG_INFO, "%s", body->leave);
+        expel(admissions, who, CZ_LOG_INFO, "%s", body->leave);
     } else if (body->body_case == CZ_NOTICE(STANDING) && body->standing->serial > standing_of(who)->serial) {
         cz_message_release(who->notice);
         who->notice = cz_message_retain(notice);
@@ -158,11 +158,11 @@ static const cz_pb_trouble *trouble_between(const member *from, const member *to
     return NULL;
 }
 
-static size_t count_troubles(const cz_registry *registry, const member *who)
+static size_t count_troubles(const cz_admissions *admissions, const member *who)
 {
     size_t count = 0;
-    for (size_t i = 0; i < registry->members.count; i++) {
-        const member *other = &registry->members.items[i];
+    for (size_t i = 0; i < admissions->members.count; i++) {
+        const member *other = &admissions->members.items[i];
         count += other->admitted && (trouble_between(who, other) || trouble_between(other, who));
     }
     return count;
@@ -170,7 +170,7 @@ static size_t count_troubles(const cz_registry *registry, const member *who)
 
 /* Which end of a lost link has to go: a newcomer, else the one with more bad links, else the younger. NULL
  * while it is too soon to say, as when the coordinator is about to lose one of the two itself. */
-static member *blame(const cz_registry *registry, member *from, member *to)
+static member *blame(const cz_admissions *admissions, member *from, member *to)
 {
     if (from->peer->state != CZ_PEER_FINE || to->peer->state != CZ_PEER_FINE) {
         return NULL;
@@ -178,27 +178,27 @@ static member *blame(const cz_registry *registry, member *from, member *to)
     if (!from->admitted || !to->admitted) {
         return from->admitted ? to : to->admitted ? from : NULL;
     }
-    size_t of_from = count_troubles(registry, from);
-    size_t of_to = count_troubles(registry, to);
+    size_t of_from = count_troubles(admissions, from);
+    size_t of_to = count_troubles(admissions, to);
     return of_from > of_to ? from : of_to > of_from ? to : CZ_MAX(from, to);
 }
 
 /* True if some process went. */
-static bool judge(cz_registry *registry, member *who)
+static bool judge(cz_admissions *admissions, member *who)
 {
     const cz_peer *peer = who->peer;
     if (peer->state == CZ_PEER_LOST) {
-        expel(registry, who, CZ_LOG_WARNING, "the coordinator cannot reach %s: %s", peer->url.text,
+        expel(admissions, who, CZ_LOG_WARNING, "the coordinator cannot reach %s: %s", peer->url.text,
               peer->health.fault.message);
         return true;
     }
     const cz_pb_standing *standing = standing_of(who);
     for (size_t i = 0; i < standing->n_troubles; i++) {
         const cz_pb_trouble *trouble = standing->troubles[i];
-        member *other = trouble->lost ? find_member(registry, trouble->key) : NULL;
-        member *culprit = other ? blame(registry, who, other) : NULL;
+        member *other = trouble->lost ? find_member(admissions, trouble->key) : NULL;
+        member *culprit = other ? blame(admissions, who, other) : NULL;
         if (culprit) {
-            expel(registry, culprit, CZ_LOG_WARNING, "the worker at %s cannot reach %s: %s", peer->url.text,
+            expel(admissions, culprit, CZ_LOG_WARNING, "the worker at %s cannot reach %s: %s", peer->url.text,
                   other->peer->url.text, trouble->cause ? trouble->cause : "no reason given");
             return true;
         }
@@ -211,45 +211,56 @@ static bool reaches(const member *from, const member *to)
     return standing_of(from)->roster >= to->listed_in && !trouble_between(from, to);
 }
 
-static bool may_be_admitted(const cz_registry *registry, const member *who)
+static bool may_be_admitted(const cz_admissions *admissions, const member *who)
 {
     bool ready = !who->admitted && who->peer->state == CZ_PEER_FINE && reaches(who, who);
-    for (size_t i = 0; ready && i < registry->members.count; i++) {
-        const member *other = &registry->members.items[i];
+    for (size_t i = 0; ready && i < admissions->members.count; i++) {
+        const member *other = &admissions->members.items[i];
         ready = !other->admitted || (reaches(who, other) && reaches(other, who));
     }
     return ready;
 }
 
-static void admit(cz_registry *registry, member *who)
+static uint32_t count_workers(const cz_admissions *admissions)
+{
+    uint32_t count = admissions->own_workers;
+    for (size_t i = 0; i < admissions->members.count; i++) {
+        count += admissions->members.items[i].admitted;
+    }
+    return count;
+}
+
+static void admit(cz_admissions *admissions, member *who)
 {
     cz_error error;
     for (const cz_peer *peer = who->peer; who->admitted < peer->nodes; who->admitted++) {
-        if (cz_host_worker_joined(registry->mesh->host, peer->first_node + who->admitted, peer->url.text,
+        if (cz_host_worker_joined(admissions->mesh->host, peer->first_node + who->admitted, peer->url.text,
                                   who->simd, &error) != CZ_OK) {
-            expel(registry, who, CZ_LOG_ERROR, "%s", error.message);
+            expel(admissions, who, CZ_LOG_ERROR, "%s", error.message);
             return;
         }
     }
-    publish(registry);
+    cz_log(CZ_LOG_INFO, "admitted the process at %s; workers in all: %u", who->peer->url.text,
+           count_workers(admissions));
+    publish(admissions);
 }
 
-void cz_registry_review(cz_registry *registry)
+void cz_admissions_review(cz_admissions *admissions)
 {
-    for (size_t i = 0; i < registry->members.count;) {
-        i = judge(registry, &registry->members.items[i]) ? 0 : i + 1;
+    for (size_t i = 0; i < admissions->members.count;) {
+        i = judge(admissions, &admissions->members.items[i]) ? 0 : i + 1;
     }
-    for (size_t i = 0; i < registry->members.count; i++) {
-        if (may_be_admitted(registry, &registry->members.items[i])) {
-            admit(registry, &registry->members.items[i]);
+    for (size_t i = 0; i < admissions->members.count; i++) {
+        if (may_be_admitted(admissions, &admissions->members.items[i])) {
+            admit(admissions, &admissions->members.items[i]);
         }
     }
 }
 
-void cz_registry_free(cz_registry *registry)
+void cz_admissions_free(cz_admissions *admissions)
 {
-    for (size_t i = 0; i < registry->members.count; i++) {
-        cz_message_release(registry->members.items[i].notice);
+    for (size_t i = 0; i < admissions->members.count; i++) {
+        cz_message_release(admissions->members.items[i].notice);
     }
-    cz_array_free(&registry->members);
+    cz_array_free(&admissions->members);
 }
