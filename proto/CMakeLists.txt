@@ -17,4 +17,4 @@ endfunction()
 
 cz_schema(cz_schema client cluster)
 cz_part(cz_proto SOURCES contacts.c message.c placement.c shape.c table.c validate.c validate_note.c
-  LINK cz_schema cz_base)
+  LINK cz_schema cz_base Threads::Threads)

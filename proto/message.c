@@ -11,6 +11,7 @@ static cz_message *create_empty(void)
     cz_message *message = cz_allocate(1, sizeof *message);
     if (message) {
         atomic_init(&message->references, 1);
+        message->product_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     }
     return message;
 }
@@ -40,9 +41,8 @@ void cz_message_release(cz_message *message)
     if (!message || atomic_fetch_sub_explicit(&message->references, 1, memory_order_acq_rel) != 1) {
         return;
     }
-    cz_product *product = message->product;
-    if (product) {
-        product->destroy(product);
+    if (message->product) {
+        message->product->destroy(message->product);
     }
     for (size_t i = 0; i < message->lenders.count; i++) {
         cz_message_release(message->lenders.items[i]);
@@ -55,6 +55,17 @@ void cz_message_release(cz_message *message)
 bool cz_message_borrow(cz_message *message, cz_message *lender)
 {
     return cz_array_push(&message->lenders, cz_message_retain(lender));
+}
+
+cz_product *cz_message_product(cz_message *message, cz_product *(*build)(const cz_message *message))
+{
+    pthread_mutex_lock(&message->product_lock);
+    if (!message->product) {
+        message->product = build(message);
+    }
+    cz_product *product = message->product;
+    pthread_mutex_unlock(&message->product_lock);
+    return product;
 }
 
 void *cz_message_part(cz_message *message, const ProtobufCMessageDescriptor *type)
@@ -105,6 +116,28 @@ cz_status cz_message_unpack(const ProtobufCMessageDescriptor *type, const void *
                        type->short_name, size);
     }
     return cz_fail(error, CZ_ERROR_PROTOCOL, "%zu bytes are not a %s", size, type->name);
+}
+
+cz_message *cz_note_create(uint64_t world, uint64_t epoch, uint64_t tick, cz_pb_note_case body)
+{
+    cz_message *message = cz_message_create(cz_pb_note_type);
+    if (message) {
+        CZ_SET(message->note, world, world);
+        CZ_SET(message->note, epoch, epoch);
+        CZ_SET(message->note, tick, tick);
+        message->note->body_case = body;
+    }
+    return message;
+}
+
+cz_message *cz_batch_note_create(uint64_t batch, cz_pb_note_case body)
+{
+    cz_message *message = cz_message_create(cz_pb_note_type);
+    if (message) {
+        CZ_SET(message->note, batch, batch);
+        message->note->body_case = body;
+    }
+    return message;
 }
 
 cz_pb_error *cz_error_to_part(cz_message *message, const cz_error *error)

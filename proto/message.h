@@ -3,6 +3,7 @@
 #ifndef CZ_PROTO_MESSAGE_H
 #define CZ_PROTO_MESSAGE_H
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 #include "proto/schema.h"
@@ -25,7 +26,8 @@ typedef struct cz_message {
     cz_arena arena;
     CZ_ARRAY(struct cz_message *) lenders;
     atomic_uint references;
-    _Atomic(cz_product *) product;
+    pthread_mutex_t product_lock;
+    cz_product *product;
 } cz_message;
 
 /* With one reference, and a root at its defaults. NULL when memory has run out. */
@@ -36,6 +38,9 @@ void cz_message_release(cz_message *message);
 
 /* Keeps `lender` alive as long as `message`, which may then point into it. False when memory has run out. */
 bool cz_message_borrow(cz_message *message, cz_message *lender);
+
+/* For jobs: the product, built by the first caller while the others wait. NULL if `build` fails. */
+cz_product *cz_message_product(cz_message *message, cz_product *(*build)(const cz_message *message));
 
 /* A submessage at its defaults, or NULL when memory has run out. */
 void *cz_message_part(cz_message *message, const ProtobufCMessageDescriptor *type);
@@ -61,6 +66,10 @@ void *cz_message_part(cz_message *message, const ProtobufCMessageDescriptor *typ
  * To encode, use protobuf_c_message_pack on the root. */
 cz_status cz_message_unpack(const ProtobufCMessageDescriptor *type, const void *bytes, size_t size,
                             cz_message **message, cz_error *error);
+
+/* Notes whose body the caller makes: one about a world, and one about a batch of queries. */
+cz_message *cz_note_create(uint64_t world, uint64_t epoch, uint64_t tick, cz_pb_note_case body);
+cz_message *cz_batch_note_create(uint64_t batch, cz_pb_note_case body);
 
 /* NULL when memory has run out. */
 cz_pb_error *cz_error_to_part(cz_message *message, const cz_error *error);

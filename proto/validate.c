@@ -175,8 +175,7 @@ cz_status cz_validate_shape(const cz_pb_shape *shape, cz_error *error)
     return check_numbers(shape->vertices, shape->n_vertices, "a vertex", error);
 }
 
-/* Passes a row's failure on, with the row named. */
-static cz_status blame(cz_status status, const char *kind, size_t row, cz_error *error)
+cz_status cz_blame_row(cz_status status, const char *kind, size_t row, cz_error *error)
 {
     if (status != CZ_OK && error) {
         cz_error_prefix(error, "%s %zu of the batch: ", kind, row);
@@ -188,7 +187,7 @@ static cz_status blame(cz_status status, const char *kind, size_t row, cz_error 
 cz_status cz_validate_shapes(cz_pb_shape *const *shapes, size_t count, cz_error *error)
 {
     for (size_t i = 0; i < count; i++) {
-        CZ_TRY(blame(cz_validate_shape(shapes[i], error), "shape", i, error));
+        CZ_TRY(cz_blame_row(cz_validate_shape(shapes[i], error), "shape", i, error));
     }
     return CZ_OK;
 }
@@ -236,7 +235,7 @@ cz_status cz_validate_query(const cz_pb_query *query, cz_error *error)
     CZ_TRY(check_rows(query->n_pairs / 2, error));
     CZ_TRY(cz_validate_shapes(query->shapes, query->n_shapes, error));
     for (size_t row = 0; row < query->n_pairs / 2; row++) {
-        CZ_TRY(blame(check_pair(query, row, error), "pair", row, error));
+        CZ_TRY(cz_blame_row(check_pair(query, row, error), "pair", row, error));
     }
     return CZ_OK;
 }
@@ -363,7 +362,7 @@ static cz_status check_edit(const cz_pb_edit *edit, cz_error *error)
             error->index = (int64_t)row;
             return status;
         }
-        CZ_TRY(blame(status, "body", row, error));
+        CZ_TRY(cz_blame_row(status, "body", row, error));
     }
     return CZ_OK;
 }

@@ -19,6 +19,9 @@ cz_status cz_validate_query(const cz_pb_query *query, cz_error *error);
 /* An edit's lengths and ids, without looking at each number. */
 cz_status cz_validate_edit_layout(const cz_pb_edit *edit, cz_error *error);
 
+/* Passes a status on, and names the row of the batch in a failure. */
+cz_status cz_blame_row(cz_status status, const char *kind, size_t row, cz_error *error);
+
 /* The table of an edit that has one, or NULL. */
 cz_pb_bodies *cz_edit_bodies(const cz_pb_edit *edit);
 

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "server/base/memory.h"
 
@@ -12,6 +13,9 @@
         __typeof__(type) *items;                                                                             \
         size_t count, capacity;                                                                              \
     }
+
+typedef CZ_ARRAY(uint32_t) cz_indices;
+typedef CZ_ARRAY(uint64_t) cz_words;
 
 /* Returns the grown block, or the old one with `capacity` unchanged when memory has run out. */
 void *cz_array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);

@@ -1,0 +1,180 @@
+#include "client/lib/calls.h"
+
+#include <math.h>
+
+#include "proto/validate.h"
+
+/* If a farewell goes unanswered, the end of the connection says the same a little later. */
+#define PARTING_SECONDS 5.0
+
+/* A wait with no end is made of waits this long, which nanoseconds can count. */
+#define LONGEST_WAIT_SECONDS 3600.0
+
+static void complete(cz_service *service, uint64_t id, cz_message *reply, const cz_error *failure)
+{
+    uv_mutex_lock(&service->lock);
+    for (cz_pending *pending = service->pending; pending; pending = pending->next) {
+        if (pending->id == id && !pending->done) {
+            pending->done = true;
+            pending->reply = reply ? cz_message_retain(reply) : NULL;
+            pending->failure = failure ? *failure : (cz_error){0};
+        }
+    }
+    uv_mutex_unlock(&service->lock);
+    uv_cond_broadcast(&service->answered);
+}
+
+static void replied(void *context, uint64_t request_id, cz_message *reply)
+{
+    complete(context, request_id, reply, NULL);
+}
+
+static void failed(void *context, uint64_t request_id, const cz_error *error)
+{
+    complete(context, request_id, NULL, error);
+}
+
+cz_channel_listener cz_calls_listener(cz_service *service)
+{
+    return (cz_channel_listener){service, replied, failed};
+}
+
+static cz_status send_request(cz_service *service, cz_message *message, cz_pending *pending, cz_error *error)
+{
+    cz_pb_request *request = message->request;
+    uv_mutex_lock(&service->send_lock);
+    uv_mutex_lock(&service->lock);
+    *pending = (cz_pending){.next = service->pending, .id = ++service->last_id};
+    service->pending = pending;
+    uint64_t acknowledged = pending->id - 1;
+    for (const cz_pending *open = pending; open; open = open->next) {
+        acknowledged = open->done ? acknowledged : CZ_MIN(acknowledged, open->id - 1);
+    }
+    uv_mutex_unlock(&service->lock);
+    CZ_SET(request, id, pending->id);
+    CZ_SET(request, acknowledged, acknowledged);
+    request->has_session = service->session != 0;
+    request->session = service->session;
+    cz_status status = service->channel->send(service->channel, message, error);
+    uv_mutex_unlock(&service->send_lock);
+    if (status != CZ_OK) {
+        cz_call_cancel(service, pending);
+    }
+    return status;
+}
+
+static cz_status write_request(cz_message *message, const cz_call_def *call, cz_error *error)
+{
+    message->request->has_world = call->world != 0;
+    message->request->world = call->world;
+    message->request->body_case = call->kind;
+    if (call->write) {
+        return call->write(message, call->arguments, error);
+    }
+    message->request->ping = CZ_PART(message, nothing);
+    CZ_NEED(message->request->ping);
+    return CZ_OK;
+}
+
+cz_status cz_call_start(cz_service *service, const cz_call_def *call, cz_pending *pending, cz_error *error)
+{
+    CZ_TRY(cz_need_argument(service, "the service", error));
+    cz_message *message = cz_message_create(cz_pb_request_type);
+    CZ_NEED(message);
+    cz_status status = write_request(message, call, error);
+    status = status == CZ_OK ? send_request(service, message, pending, error) : status;
+    cz_message_release(message);
+    return status;
+}
+
+void cz_call_cancel(cz_service *service, cz_pending *pending)
+{
+    uv_mutex_lock(&service->lock);
+    for (cz_pending **link = &service->pending; *link; link = &(*link)->next) {
+        if (*link == pending) {
+            *link = pending->next;
+            break;
+        }
+    }
+    uv_mutex_unlock(&service->lock);
+    cz_message_release(pending->reply);
+    pending->reply = NULL;
+    pending->id = 0;
+}
+
+static bool await(cz_service *service, const cz_pending *pending, double timeout)
+{
+    double deadline = (double)uv_hrtime() / 1e9 + timeout;
+    uv_mutex_lock(&service->lock);
+    for (double left = timeout; !pending->done && left > 0; left = deadline - (double)uv_hrtime() / 1e9) {
+        uv_cond_timedwait(&service->answered, &service->lock,
+                          (uint64_t)(fmin(left, LONGEST_WAIT_SECONDS) * 1e9));
+    }
+    bool done = pending->done;
+    uv_mutex_unlock(&service->lock);
+    return done;
+}
+
+static cz_status check_reply(const cz_pending *pending, cz_pb_reply_case expected, cz_error *error)
+{
+    if (!pending->reply) {
+        return cz_fail(error, pending->failure.code, "%s", pending->failure.message);
+    }
+    const cz_pb_reply *reply = pending->reply->reply;
+    if (reply->body_case == CZ_REPLY(ERROR)) {
+        return cz_error_from_part(reply->error, error);
+    }
+    if (expected != CZ_REPLY(_NOT_SET) && reply->body_case != expected) {
+        return cz_fail(error, CZ_ERROR_PROTOCOL,
+                       "the reply does not answer the request; is that a Collizone service?");
+    }
+    return cz_validate_reply(reply, error);
+}
+
+cz_status cz_call_finish(cz_service *service, cz_pending *pending, cz_pb_reply_case expected, double timeout,
+                         cz_message **reply, cz_error *error)
+{
+    if (!await(service, pending, timeout)) {
+        bool needs_workers =
+            expected == CZ_REPLY(REPORT) || expected == CZ_REPLY(ANSWERS) || expected == CZ_REPLY(SNAPSHOT);
+        return cz_fail(error, CZ_ERROR_TIMEOUT, "the service did not answer within %g s%s%s", timeout,
+                       needs_workers ? "; it may be waiting for a worker to join" : "",
+                       expected == CZ_REPLY(REPORT) ? ", or for another driver" : "");
+    }
+    cz_status status = check_reply(pending, expected, error);
+    if (status == CZ_OK && reply) {
+        *reply = cz_message_retain(pending->reply);
+    }
+    cz_call_cancel(service, pending);
+    return status;
+}
+
+static cz_status call_within(cz_service *service, const cz_call_def *call, double timeout, cz_message **reply,
+                             cz_error *error)
+{
+    cz_pending pending;
+    CZ_TRY(cz_call_start(service, call, &pending, error));
+    cz_status status = cz_call_finish(service, &pending, call->expected, timeout, reply, error);
+    cz_call_cancel(service, &pending);
+    return status;
+}
+
+cz_status cz_call(cz_service *service, const cz_call_def *call, cz_message **reply, cz_error *error)
+{
+    CZ_TRY(cz_need_argument(service, "the service", error));
+    return call_within(service, call, service->timeout, reply, error);
+}
+
+void cz_call_in_parting(cz_service *service, const cz_call_def *call)
+{
+    call_within(service, call, fmin(service->timeout, PARTING_SECONDS), NULL, NULL);
+}
+
+cz_status cz_write_name(cz_message *request, const void *arguments, cz_error *error)
+{
+    CZ_TRY(cz_need_argument(arguments, "the name", error));
+    cz_pb_names *names = request->request->layers = CZ_PART(request, names);
+    char *name = cz_arena_copy_text(&request->arena, arguments);
+    CZ_NEED(names && name && CZ_COPY(request, names, names, &name, 1));
+    return CZ_OK;
+}

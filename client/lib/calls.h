@@ -1,0 +1,61 @@
+/* Requests to the coordinator, and the wait for their replies. */
+#ifndef CZ_CLIENT_LIB_CALLS_H
+#define CZ_CLIENT_LIB_CALLS_H
+
+#include <uv.h>
+
+#include "client/lib/channel.h"
+#include "client/lib/defs.h"
+
+/* A request that is under way. It must stay where it is until it is finished or cancelled. */
+typedef struct cz_pending {
+    struct cz_pending *next;
+    uint64_t id; /* 0: none is under way */
+    bool done;
+    cz_message *reply; /* NULL if it failed on the way */
+    cz_error failure;
+} cz_pending;
+
+struct cz_service {
+    cz_channel *channel;
+    double timeout;
+    uint64_t session;
+    uv_mutex_t send_lock; /* keeps ids in the order in which they are sent */
+    uint64_t last_id;
+    uv_mutex_t lock;
+    uv_cond_t answered;
+    cz_pending *pending;
+};
+
+/* What the channel must call. */
+cz_channel_listener cz_calls_listener(cz_service *service);
+
+/* Fills the request's body. */
+typedef cz_status cz_request_writer(cz_message *request, const void *arguments, cz_error *error);
+
+typedef struct cz_call_def {
+    uint64_t world; /* or 0 */
+    cz_pb_request_case kind;
+    cz_request_writer *write; /* NULL for a request with an empty body */
+    const void *arguments;
+    cz_pb_reply_case expected; /* CZ_REPLY(_NOT_SET) for an empty reply */
+} cz_call_def;
+
+cz_status cz_call_start(cz_service *service, const cz_call_def *call, cz_pending *pending, cz_error *error);
+
+/* After CZ_ERROR_TIMEOUT the request is still under way. `reply` may be NULL. */
+cz_status cz_call_finish(cz_service *service, cz_pending *pending, cz_pb_reply_case expected, double timeout,
+                         cz_message **reply, cz_error *error);
+
+void cz_call_cancel(cz_service *service, cz_pending *pending);
+
+/* Starts a request and waits for it, for the service's timeout. */
+cz_status cz_call(cz_service *service, const cz_call_def *call, cz_message **reply, cz_error *error);
+
+/* For leaving: waits only briefly, and does not say how it went. */
+void cz_call_in_parting(cz_service *service, const cz_call_def *call);
+
+/* A writer of Names, whose argument is the one name. */
+cz_request_writer cz_write_name;
+
+#endif

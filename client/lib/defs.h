@@ -1,0 +1,21 @@
+/* Reads callers' definitions, which may come from an older or a newer header. */
+#ifndef CZ_CLIENT_LIB_DEFS_H
+#define CZ_CLIENT_LIB_DEFS_H
+
+#include <collizone/collizone.h>
+
+#include "server/base/error.h"
+
+/* Lays element `index` of the caller's array over `def`, which an init call has filled with defaults. */
+cz_status cz_def_read(void *def, const void *array, size_t index, size_t stride, cz_error *error);
+
+/* For a call's arguments: `what` names the one that must not be NULL. */
+static inline cz_status cz_need_argument(bool given, const char *what, cz_error *error)
+{
+    return given ? CZ_OK : cz_fail(error, CZ_ERROR_INVALID, "%s is NULL", what);
+}
+
+/* Refuses a batch that is too large before any memory is spent on it. */
+cz_status cz_check_batch(const void *array, size_t count, cz_error *error);
+
+#endif

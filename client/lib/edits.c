@@ -1,0 +1,175 @@
+/* The calls that edit a world's bodies. */
+#include "client/lib/world.h"
+
+#define ALL_FIELDS                                                                                           \
+    (CZ_CHANGE_SHAPE | CZ_CHANGE_MOTION | CZ_CHANGE_POSE | CZ_CHANGE_VELOCITIES | CZ_CHANGE_MARGIN |         \
+     CZ_CHANGE_FILTER)
+
+typedef struct edit_arguments {
+    cz_pb_edit_case action;
+    const void *items; /* body definitions, a move's definition, or ids */
+    size_t count, stride;
+    uint32_t fields;
+    uint64_t tick;
+} edit_arguments;
+
+static bool make_room(cz_message *request, cz_pb_bodies *table, const edit_arguments *given)
+{
+    size_t rows = given->count;
+    uint32_t fields = given->fields;
+    return CZ_ROOM(request, table, ids, rows) &&
+           CZ_ROOM(request, table, names, given->action == CZ_EDIT(ADD) ? rows : 0) &&
+           CZ_ROOM(request, table, shapes, fields & CZ_CHANGE_SHAPE ? rows : 0) &&
+           CZ_ROOM(request, table, motions, fields & CZ_CHANGE_MOTION ? rows : 0) &&
+           CZ_ROOM(request, table, positions, fields & CZ_CHANGE_POSE ? 3 * rows : 0) &&
+           CZ_ROOM(request, table, orientations, fields & CZ_CHANGE_POSE ? 4 * rows : 0) &&
+           CZ_ROOM(request, table, velocities, fields & CZ_CHANGE_VELOCITIES ? 3 * rows : 0) &&
+           CZ_ROOM(request, table, angular_velocities, fields & CZ_CHANGE_VELOCITIES ? 3 * rows : 0) &&
+           CZ_ROOM(request, table, margins, fields & CZ_CHANGE_MARGIN ? rows : 0) &&
+           CZ_ROOM(request, table, layers, fields & CZ_CHANGE_FILTER ? rows : 0) &&
+           CZ_ROOM(request, table, masks, fields & CZ_CHANGE_FILTER ? rows : 0);
+}
+
+static void put_body(cz_pb_bodies *table, const cz_body_def *def, uint32_t fields)
+{
+    CZ_PUT(table, ids, def->id);
+    if (fields & CZ_CHANGE_SHAPE) {
+        CZ_PUT(table, shapes, def->shape);
+    }
+    if (fields & CZ_CHANGE_MOTION) {
+        CZ_PUT(table, motions, (cz_pb_motion)def->motion);
+    }
+    if (fields & CZ_CHANGE_POSE) {
+        CZ_PUT_ALL(table, positions, def->pose.position, 3);
+        CZ_PUT_ALL(table, orientations, def->pose.orientation, 4);
+    }
+    if (fields & CZ_CHANGE_VELOCITIES) {
+        CZ_PUT_ALL(table, velocities, def->velocity, 3);
+        CZ_PUT_ALL(table, angular_velocities, def->angular_velocity, 3);
+    }
+    if (fields & CZ_CHANGE_MARGIN) {
+        CZ_PUT(table, margins, def->margin);
+    }
+    if (fields & CZ_CHANGE_FILTER) {
+        CZ_PUT(table, layers, def->layers);
+        CZ_PUT(table, masks, def->mask);
+    }
+}
+
+static cz_status write_defs(cz_message *request, cz_pb_bodies *table, const edit_arguments *given,
+                            cz_error *error)
+{
+    CZ_TRY(cz_check_batch(given->items, given->count, error));
+    CZ_NEED(make_room(request, table, given));
+    for (size_t i = 0; i < given->count; i++) {
+        cz_body_def def;
+        cz_body_def_init(&def, sizeof def);
+        CZ_TRY(cz_def_read(&def, given->items, i, given->stride, error));
+        put_body(table, &def, given->fields);
+        if (given->action == CZ_EDIT(ADD)) {
+            char *name = def.name ? cz_arena_copy_text(&request->arena, def.name) : "";
+            CZ_NEED(name);
+            CZ_PUT(table, names, name);
+        }
+    }
+    return CZ_OK;
+}
+
+static cz_status write_moves(cz_message *request, cz_pb_bodies *table, const cz_move_def *given,
+                             cz_error *error)
+{
+    cz_move_def def;
+    cz_move_def_init(&def, sizeof def);
+    CZ_TRY(cz_need_argument(given, "the move's definition", error));
+    CZ_TRY(cz_def_read(&def, given, 0, 0, error));
+    CZ_TRY(cz_check_batch(def.ids, def.count, error));
+    CZ_NEED(CZ_COPY(request, table, ids, def.ids, def.count) &&
+            (!def.positions || CZ_COPY(request, table, positions, def.positions, 3 * def.count)) &&
+            (!def.orientations || CZ_COPY(request, table, orientations, def.orientations, 4 * def.count)) &&
+            (!def.velocities || CZ_COPY(request, table, velocities, def.velocities, 3 * def.count)) &&
+            (!def.angular_velocities ||
+             CZ_COPY(request, table, angular_velocities, def.angular_velocities, 3 * def.count)));
+    return CZ_OK;
+}
+
+/* The actions with a table share one pointer, and so do those with ids. */
+static cz_status write_edit(cz_message *request, const void *arguments, cz_error *error)
+{
+    const edit_arguments *given = arguments;
+    cz_pb_edit *edit = request->request->edit = CZ_PART(request, edit);
+    CZ_NEED(edit);
+    edit->has_tick = given->tick != CZ_NEXT_TICK;
+    edit->tick = given->tick;
+    edit->action_case = given->action;
+    if (given->action == CZ_EDIT(REMOVE) || given->action == CZ_EDIT(IGNORE) ||
+        given->action == CZ_EDIT(HEED)) {
+        CZ_TRY(cz_check_batch(given->items, given->count, error));
+        size_t count = given->action == CZ_EDIT(REMOVE) ? given->count : 2 * given->count;
+        return cz_write_ids(request, given->items, count, &edit->remove, error);
+    }
+    edit->add = CZ_PART(request, bodies);
+    CZ_NEED(edit->add);
+    return given->action == CZ_EDIT(MOVE) ? write_moves(request, edit->add, given->items, error)
+                                          : write_defs(request, edit->add, given, error);
+}
+
+static cz_status send_edit(cz_world *world, edit_arguments given, cz_id *ids, cz_error *error)
+{
+    CZ_TRY(cz_need_argument(world, "the world", error));
+    given.tick = world->scheduled;
+    cz_message *reply = NULL;
+    CZ_TRY(cz_world_call(world, (cz_call_def){0, CZ_REQUEST(EDIT), write_edit, &given, CZ_REPLY(LANDED)},
+                         &reply, error));
+    const cz_pb_landed *landed = reply->reply->landed;
+    world->landed = landed->tick;
+    return cz_take_ids(reply, landed->ids, landed->n_ids, ids, given.action == CZ_EDIT(ADD) ? given.count : 0,
+                       error);
+}
+
+cz_status cz_bodies_add(cz_world *world, const cz_body_def *defs, size_t count, size_t stride, cz_id *ids,
+                        cz_error *error)
+{
+    return send_edit(world, (edit_arguments){CZ_EDIT(ADD), defs, count, stride, ALL_FIELDS, 0}, ids, error);
+}
+
+cz_status cz_bodies_change(cz_world *world, const cz_body_def *defs, size_t count, size_t stride,
+                           uint32_t fields, cz_error *error)
+{
+    if (fields & ~ALL_FIELDS) {
+        return cz_fail(error, CZ_ERROR_UNSUPPORTED, "the fields 0x%x are unknown", fields & ~ALL_FIELDS);
+    }
+    return send_edit(world, (edit_arguments){CZ_EDIT(CHANGE), defs, count, stride, fields, 0}, NULL, error);
+}
+
+cz_status cz_bodies_move(cz_world *world, const cz_move_def *moves, cz_error *error)
+{
+    return send_edit(world, (edit_arguments){.action = CZ_EDIT(MOVE), .items = moves}, NULL, error);
+}
+
+cz_status cz_bodies_remove(cz_world *world, const cz_id *ids, size_t count, cz_error *error)
+{
+    return send_edit(world, (edit_arguments){.action = CZ_EDIT(REMOVE), .items = ids, .count = count}, NULL,
+                     error);
+}
+
+cz_status cz_pairs_ignore(cz_world *world, const cz_id *ids, size_t pair_count, cz_error *error)
+{
+    return send_edit(world, (edit_arguments){.action = CZ_EDIT(IGNORE), .items = ids, .count = pair_count},
+                     NULL, error);
+}
+
+cz_status cz_pairs_heed(cz_world *world, const cz_id *ids, size_t pair_count, cz_error *error)
+{
+    return send_edit(world, (edit_arguments){.action = CZ_EDIT(HEED), .items = ids, .count = pair_count},
+                     NULL, error);
+}
+
+void cz_world_schedule(cz_world *world, uint64_t tick)
+{
+    world->scheduled = tick;
+}
+
+uint64_t cz_world_landed(const cz_world *world)
+{
+    return world->landed;
+}

@@ -1,0 +1,238 @@
+#include "client/lib/results.h"
+
+struct cz_overview {
+    cz_message *reply;
+    cz_worker_info *workers;
+    cz_world_info *worlds;
+};
+
+/* NULL in the answers to queries. */
+static const cz_pb_report *report_of(const cz_report *report)
+{
+    const cz_pb_reply *reply = ((const cz_message *)report)->reply;
+    return reply->body_case == CZ_REPLY(REPORT) ? reply->report : NULL;
+}
+
+static const cz_pb_contacts *contacts_of(const cz_report *report)
+{
+    return report_of(report) ? report_of(report)->contacts : ((const cz_message *)report)->reply->answers;
+}
+
+static const cz_pb_snapshot *snapshot_of(const cz_bodies *bodies)
+{
+    return ((const cz_message *)bodies)->reply->snapshot;
+}
+
+uint64_t cz_report_tick(const cz_report *report)
+{
+    return report_of(report) ? report_of(report)->tick : 0;
+}
+
+size_t cz_report_count(const cz_report *report)
+{
+    return contacts_of(report)->n_distances;
+}
+
+const cz_id *cz_report_a(const cz_report *report)
+{
+    return report_of(report) ? contacts_of(report)->a : NULL;
+}
+
+const cz_id *cz_report_b(const cz_report *report)
+{
+    return report_of(report) ? contacts_of(report)->b : NULL;
+}
+
+const uint32_t *cz_report_events(const cz_report *report)
+{
+    return report_of(report) ? (const uint32_t *)contacts_of(report)->events : NULL;
+}
+
+const double *cz_report_distances(const cz_report *report)
+{
+    return contacts_of(report)->distances;
+}
+
+const double *cz_report_normals(const cz_report *report)
+{
+    return contacts_of(report)->normals;
+}
+
+const double *cz_report_tolerances(const cz_report *report)
+{
+    return contacts_of(report)->tolerances;
+}
+
+const uint32_t *cz_report_flags(const cz_report *report)
+{
+    return contacts_of(report)->flags;
+}
+
+const uint32_t *cz_report_point_starts(const cz_report *report)
+{
+    return contacts_of(report)->point_starts;
+}
+
+const cz_contact_point *cz_report_points(const cz_report *report)
+{
+    return (const cz_contact_point *)contacts_of(report)->points;
+}
+
+size_t cz_report_refusal_count(const cz_report *report)
+{
+    return report_of(report) ? report_of(report)->n_refusals : 0;
+}
+
+cz_status cz_report_refusal(const cz_report *report, size_t index, cz_error *error)
+{
+    return index < cz_report_refusal_count(report)
+               ? cz_error_from_part(report_of(report)->refusals[index], error)
+               : CZ_OK;
+}
+
+void cz_report_free(cz_report *report)
+{
+    cz_message_release((cz_message *)report);
+}
+
+uint64_t cz_bodies_tick(const cz_bodies *bodies)
+{
+    return snapshot_of(bodies)->tick;
+}
+
+size_t cz_bodies_count(const cz_bodies *bodies)
+{
+    return snapshot_of(bodies)->bodies->n_ids;
+}
+
+const cz_id *cz_bodies_ids(const cz_bodies *bodies)
+{
+    return snapshot_of(bodies)->bodies->ids;
+}
+
+const char *const *cz_bodies_names(const cz_bodies *bodies)
+{
+    return (const char *const *)snapshot_of(bodies)->bodies->names;
+}
+
+const cz_id *cz_bodies_shapes(const cz_bodies *bodies)
+{
+    return snapshot_of(bodies)->bodies->shapes;
+}
+
+const uint32_t *cz_bodies_motions(const cz_bodies *bodies)
+{
+    return (const uint32_t *)snapshot_of(bodies)->bodies->motions;
+}
+
+const double *cz_bodies_positions(const cz_bodies *bodies)
+{
+    return snapshot_of(bodies)->bodies->positions;
+}
+
+const double *cz_bodies_orientations(const cz_bodies *bodies)
+{
+    return snapshot_of(bodies)->bodies->orientations;
+}
+
+const double *cz_bodies_velocities(const cz_bodies *bodies)
+{
+    return snapshot_of(bodies)->bodies->velocities;
+}
+
+const double *cz_bodies_angular_velocities(const cz_bodies *bodies)
+{
+    return snapshot_of(bodies)->bodies->angular_velocities;
+}
+
+const double *cz_bodies_margins(const cz_bodies *bodies)
+{
+    return snapshot_of(bodies)->bodies->margins;
+}
+
+const uint64_t *cz_bodies_layers(const cz_bodies *bodies)
+{
+    return snapshot_of(bodies)->bodies->layers;
+}
+
+const uint64_t *cz_bodies_masks(const cz_bodies *bodies)
+{
+    return snapshot_of(bodies)->bodies->masks;
+}
+
+void cz_bodies_free(cz_bodies *bodies)
+{
+    cz_message_release((cz_message *)bodies);
+}
+
+static const char *or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+cz_overview *cz_overview_of(cz_message *reply)
+{
+    const cz_pb_overview *given = reply->reply->overview;
+    cz_overview *overview = cz_allocate(1, sizeof *overview);
+    if (!overview) {
+        cz_message_release(reply);
+        return NULL;
+    }
+    *overview = (cz_overview){reply, cz_allocate(given->n_workers, sizeof(cz_worker_info)),
+                              cz_allocate(given->n_worlds, sizeof(cz_world_info))};
+    if (!overview->workers || !overview->worlds) {
+        cz_overview_free(overview);
+        return NULL;
+    }
+    for (size_t i = 0; i < given->n_workers; i++) {
+        const cz_pb_overview_worker *worker = given->workers[i];
+        overview->workers[i] = (cz_worker_info){.id = worker->id,
+                                                .address = or_empty(worker->address),
+                                                .simd = or_empty(worker->simd),
+                                                .bodies = worker->bodies,
+                                                .zones = worker->zones,
+                                                .pairs = worker->pairs};
+    }
+    for (size_t i = 0; i < given->n_worlds; i++) {
+        const cz_pb_overview_world *world = given->worlds[i];
+        overview->worlds[i] = (cz_world_info){.name = or_empty(world->name),
+                                              .tick = world->tick,
+                                              .bodies = world->bodies,
+                                              .contacts = world->contacts,
+                                              .workers = world->workers,
+                                              .drivers = world->drivers,
+                                              .zone_size = world->zone_size,
+                                              .failure = world->failure};
+    }
+    return overview;
+}
+
+size_t cz_overview_worker_count(const cz_overview *overview)
+{
+    return overview->reply->reply->overview->n_workers;
+}
+
+const cz_worker_info *cz_overview_worker(const cz_overview *overview, size_t index)
+{
+    return index < cz_overview_worker_count(overview) ? &overview->workers[index] : NULL;
+}
+
+size_t cz_overview_world_count(const cz_overview *overview)
+{
+    return overview->reply->reply->overview->n_worlds;
+}
+
+const cz_world_info *cz_overview_world(const cz_overview *overview, size_t index)
+{
+    return index < cz_overview_world_count(overview) ? &overview->worlds[index] : NULL;
+}
+
+void cz_overview_free(cz_overview *overview)
+{
+    if (overview) {
+        cz_message_release(overview->reply);
+        cz_free(overview->workers);
+        cz_free(overview->worlds);
+        cz_free(overview);
+    }
+}

@@ -1,0 +1,148 @@
+#include "client/lib/calls.h"
+#include "client/lib/results.h"
+#include "client/lib/shape.h"
+
+const char *cz_version(void)
+{
+    return CZ_VERSION_TEXT;
+}
+
+static cz_service *create_service(double timeout)
+{
+    cz_service *service = cz_allocate(1, sizeof *service);
+    if (!service || uv_cond_init(&service->answered) != 0) {
+        cz_free(service);
+        return NULL;
+    }
+    service->timeout = timeout;
+    service->lock = (uv_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    service->send_lock = (uv_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    return service;
+}
+
+static cz_status write_hello(cz_message *request, const void *arguments, cz_error *error)
+{
+    (void)arguments;
+    cz_pb_hello *hello = request->request->hello = CZ_PART(request, hello);
+    CZ_NEED(hello);
+    CZ_SET(hello, version, CZ_PROTOCOL_VERSION);
+    return CZ_OK;
+}
+
+static cz_status connect_service(cz_service *service, const cz_service_def *def, cz_error *error)
+{
+    cz_channel_listener listener = cz_calls_listener(service);
+    CZ_TRY(def->url ? cz_remote_open(def->url, def->timeout, &listener, &service->channel, error)
+                    : cz_embedded_open(def->workers, &listener, &service->channel, error));
+    cz_message *reply = NULL;
+    cz_call_def call = {.kind = CZ_REQUEST(HELLO), .write = write_hello, .expected = CZ_REPLY(WELCOME)};
+    cz_status status = cz_call(service, &call, &reply, error);
+    if (status == CZ_OK) {
+        service->session = reply->reply->welcome->session;
+    } else if (def->url) {
+        cz_error_prefix(error, "%s: ", def->url);
+    }
+    cz_message_release(reply);
+    return status;
+}
+
+cz_status cz_service_open(const cz_service_def *def, cz_service **service, cz_error *error)
+{
+    CZ_TRY(cz_need_argument(service, "the place for the service", error));
+    *service = NULL;
+    cz_service_def own;
+    cz_service_def_init(&own, sizeof own);
+    CZ_TRY(def ? cz_def_read(&own, def, 0, 0, error) : CZ_OK);
+    if (!(own.timeout > 0)) {
+        return cz_fail(error, CZ_ERROR_INVALID, "the timeout is %g; it must be positive", own.timeout);
+    }
+    cz_service *made = create_service(own.timeout);
+    CZ_NEED(made);
+    cz_status status = connect_service(made, &own, error);
+    if (status != CZ_OK) {
+        cz_service_close(made);
+        return status;
+    }
+    *service = made;
+    return CZ_OK;
+}
+
+void cz_service_close(cz_service *service)
+{
+    if (!service) {
+        return;
+    }
+    if (service->session) {
+        cz_call_in_parting(service, &(cz_call_def){.kind = CZ_REQUEST(GOODBYE)});
+    }
+    if (service->channel) {
+        service->channel->close(service->channel);
+    }
+    uv_cond_destroy(&service->answered);
+    cz_free(service);
+}
+
+typedef struct query_arguments {
+    const cz_shape_def *shapes;
+    size_t shape_count, shape_stride;
+    const cz_pair_def *pairs;
+    size_t pair_count, pair_stride;
+} query_arguments;
+
+static cz_status write_query(cz_message *request, const void *arguments, cz_error *error)
+{
+    const query_arguments *given = arguments;
+    CZ_TRY(cz_check_batch(given->pairs, given->pair_count, error));
+    cz_pb_query *query = request->request->query = CZ_PART(request, query);
+    CZ_NEED(query && CZ_ROOM(request, query, pairs, 2 * given->pair_count) &&
+            CZ_ROOM(request, query, poses, 14 * given->pair_count));
+    CZ_TRY(cz_shapes_write(request, given->shapes, given->shape_count, given->shape_stride, &query->shapes,
+                           error));
+    query->n_shapes = given->shape_count;
+    for (size_t i = 0; i < given->pair_count; i++) {
+        cz_pair_def pair;
+        cz_pair_def_init(&pair, sizeof pair);
+        CZ_TRY(cz_def_read(&pair, given->pairs, i, given->pair_stride, error));
+        CZ_PUT(query, pairs, pair.shape_a);
+        CZ_PUT(query, pairs, pair.shape_b);
+        CZ_PUT_ALL(query, poses, &pair.pose_a, 7);
+        CZ_PUT_ALL(query, poses, &pair.pose_b, 7);
+    }
+    return CZ_OK;
+}
+
+cz_status cz_service_query(cz_service *service, const cz_shape_def *shapes, size_t shape_count,
+                           size_t shape_stride, const cz_pair_def *pairs, size_t pair_count,
+                           size_t pair_stride, cz_report **answers, cz_error *error)
+{
+    CZ_TRY(cz_need_argument(answers, "the place for the answers", error));
+    *answers = NULL;
+    query_arguments arguments = {shapes, shape_count, shape_stride, pairs, pair_count, pair_stride};
+    cz_message *reply = NULL;
+    CZ_TRY(cz_call(service, &(cz_call_def){0, CZ_REQUEST(QUERY), write_query, &arguments, CZ_REPLY(ANSWERS)},
+                   &reply, error));
+    if (reply->reply->answers->n_distances != pair_count) {
+        cz_message_release(reply);
+        return cz_fail(error, CZ_ERROR_PROTOCOL, "the answers do not fit the query");
+    }
+    *answers = cz_report_of(reply);
+    return CZ_OK;
+}
+
+cz_status cz_service_overview(cz_service *service, cz_overview **overview, cz_error *error)
+{
+    CZ_TRY(cz_need_argument(overview, "the place for the overview", error));
+    *overview = NULL;
+    cz_message *reply = NULL;
+    CZ_TRY(cz_call(service, &(cz_call_def){.kind = CZ_REQUEST(STATUS), .expected = CZ_REPLY(OVERVIEW)},
+                   &reply, error));
+    *overview = cz_overview_of(reply);
+    CZ_NEED(*overview);
+    return CZ_OK;
+}
+
+cz_status cz_service_delete_world(cz_service *service, const char *name, cz_error *error)
+{
+    cz_call_def call = {.kind = CZ_REQUEST(DELETE_WORLDS), .write = cz_write_name, .arguments = name};
+    return cz_call(service, &call, NULL, error);
+}

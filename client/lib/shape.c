@@ -1,0 +1,83 @@
+#include "client/lib/shape.h"
+
+#include <math.h>
+
+#include "proto/shape.h"
+#include "proto/validate.h"
+#include "server/base/pose.h"
+#include "server/collision/dispatch.h"
+
+/* A public cz_shape is a cz_geometry under another name. */
+
+static cz_status read_shape(const cz_shape_def *defs, size_t index, size_t stride, cz_shape_def *def,
+                            cz_error *error)
+{
+    CZ_TRY(cz_need_argument(defs, "the shape's definition", error));
+    cz_shape_def_init(def, sizeof *def);
+    CZ_TRY(cz_def_read(def, defs, index, stride, error));
+    cz_pb_shape view = cz_shape_view(def);
+    return cz_validate_shape(&view, error);
+}
+
+cz_status cz_shapes_write(cz_message *message, const cz_shape_def *defs, size_t count, size_t stride,
+                          cz_pb_shape ***shapes, cz_error *error)
+{
+    CZ_TRY(cz_check_batch(defs, count, error));
+    *shapes = cz_arena_take(&message->arena, count, sizeof **shapes);
+    CZ_NEED(*shapes);
+    for (size_t i = 0; i < count; i++) {
+        cz_shape_def def;
+        CZ_TRY(cz_blame_row(read_shape(defs, i, stride, &def, error), "shape", i, error));
+        cz_pb_shape view = cz_shape_view(&def);
+        (*shapes)[i] = cz_shape_copy(message, &view);
+        CZ_NEED((*shapes)[i]);
+    }
+    return CZ_OK;
+}
+
+cz_status cz_shape_def_check(const cz_shape_def *def, cz_error *error)
+{
+    return read_shape(def, 0, 0, &(cz_shape_def){0}, error);
+}
+
+cz_status cz_pose_check(const cz_pose *pose, cz_error *error)
+{
+    CZ_TRY(cz_need_argument(pose, "the pose", error));
+    return cz_validate_pose(pose->position, pose->orientation, error);
+}
+
+cz_status cz_shape_create(const cz_shape_def *def, cz_shape **shape, cz_error *error)
+{
+    CZ_TRY(cz_need_argument(shape, "the place for the shape", error));
+    *shape = NULL;
+    cz_shape_def own;
+    cz_geometry *geometry = NULL;
+    CZ_TRY(read_shape(def, 0, 0, &own, error));
+    CZ_TRY(cz_geometry_build(&own, &geometry, error));
+    *shape = (cz_shape *)geometry;
+    return CZ_OK;
+}
+
+void cz_shape_free(cz_shape *shape)
+{
+    cz_geometry_free((cz_geometry *)shape);
+}
+
+cz_status cz_shape_contact(const cz_shape *a, const cz_pose *pose_a, const cz_shape *b, const cz_pose *pose_b,
+                           cz_contact *contact, cz_error *error)
+{
+    CZ_TRY(cz_need_argument(a && b, "a shape", error));
+    CZ_TRY(cz_need_argument(contact, "the place for the contact", error));
+    CZ_TRY(cz_pose_check(pose_a, error));
+    CZ_TRY(cz_pose_check(pose_b, error));
+    const cz_geometry *first = (const cz_geometry *)a;
+    const cz_geometry *second = (const cz_geometry *)b;
+    if (!cz_pair_supported(first, second)) {
+        return cz_fail(error, CZ_ERROR_UNSUPPORTED, "two planes have no finite distance");
+    }
+    cz_pose poses[2] = {*pose_a, *pose_b};
+    cz_quaternion_normalize(poses[0].orientation);
+    cz_quaternion_normalize(poses[1].orientation);
+    cz_pair_contact(first, &poses[0], second, &poses[1], INFINITY, NULL, contact);
+    return CZ_OK;
+}

@@ -1,0 +1,238 @@
+#include "client/lib/world.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "client/lib/results.h"
+#include "client/lib/shape.h"
+
+static cz_status write_creation(cz_message *request, const void *arguments, cz_error *error)
+{
+    const cz_world_def *def = arguments;
+    cz_pb_create_world *creation = request->request->create_world = CZ_PART(request, create_world);
+    cz_pb_world_settings *settings = CZ_PART(request, world_settings);
+    char *name = cz_arena_copy_text(&request->arena, def->name ? def->name : "");
+    CZ_NEED(creation && settings && name);
+    settings->name = name;
+    CZ_SET(settings, dt, def->dt);
+    CZ_SET(settings, margin, def->margin);
+    CZ_SET(settings, zone_size, def->zone_size);
+    CZ_SET(settings, spread, def->spread);
+    CZ_SET(settings, drivers, def->drivers);
+    creation->settings = settings;
+    CZ_SET(creation, driver, def->driver);
+    CZ_SET(creation, keep, def->keep);
+    return CZ_OK;
+}
+
+static cz_status write_join(cz_message *request, const void *arguments, cz_error *error)
+{
+    const cz_world_def *def = arguments;
+    cz_pb_join_world *join = request->request->join_world = CZ_PART(request, join_world);
+    char *name = cz_arena_copy_text(&request->arena, def->name ? def->name : "");
+    CZ_NEED(join && name);
+    join->name = name;
+    CZ_SET(join, driver, def->driver);
+    CZ_SET(join, keep, def->keep);
+    return CZ_OK;
+}
+
+static cz_status enter(cz_service *service, cz_pb_request_case kind, cz_request_writer *write,
+                       const cz_world_def *wish, cz_world **world, cz_error *error)
+{
+    CZ_TRY(cz_need_argument(world, "the place for the world", error));
+    *world = NULL;
+    cz_world *made = cz_allocate(1, sizeof *made);
+    CZ_NEED(made);
+    cz_status status = cz_call(service, &(cz_call_def){0, kind, write, wish, CZ_REPLY(MEMBERSHIP)},
+                               &made->membership, error);
+    if (status != CZ_OK) {
+        cz_free(made);
+        return status;
+    }
+    const cz_pb_membership *membership = made->membership->reply->membership;
+    const cz_pb_world_settings *settings = membership->settings;
+    made->service = service;
+    made->id = membership->world;
+    made->tick = made->landed = membership->tick;
+    made->scheduled = CZ_NEXT_TICK;
+    made->settings = (cz_world_def){.struct_size = sizeof(cz_world_def),
+                                    .name = settings->name,
+                                    .dt = settings->dt,
+                                    .margin = settings->margin,
+                                    .zone_size = settings->zone_size,
+                                    .drivers = settings->drivers,
+                                    .spread = settings->spread,
+                                    .driver = wish->driver,
+                                    .keep = wish->keep};
+    *world = made;
+    return CZ_OK;
+}
+
+cz_status cz_world_create(cz_service *service, const cz_world_def *def, cz_world **world, cz_error *error)
+{
+    cz_world_def own;
+    cz_world_def_init(&own, sizeof own);
+    CZ_TRY(def ? cz_def_read(&own, def, 0, 0, error) : CZ_OK);
+    return enter(service, CZ_REQUEST(CREATE_WORLD), write_creation, &own, world, error);
+}
+
+cz_status cz_world_join(cz_service *service, const cz_join_def *def, cz_world **world, cz_error *error)
+{
+    cz_join_def own;
+    cz_join_def_init(&own, sizeof own);
+    CZ_TRY(def ? cz_def_read(&own, def, 0, 0, error) : CZ_OK);
+    cz_world_def wish = {.name = own.name, .driver = own.driver, .keep = own.keep};
+    return enter(service, CZ_REQUEST(JOIN_WORLD), write_join, &wish, world, error);
+}
+
+void cz_world_close(cz_world *world)
+{
+    if (world) {
+        cz_call_cancel(world->service, &world->step);
+        cz_call_in_parting(world->service,
+                           &(cz_call_def){.world = world->id, .kind = CZ_REQUEST(LEAVE_WORLD)});
+        cz_message_release(world->membership);
+        cz_free(world);
+    }
+}
+
+const cz_world_def *cz_world_settings(const cz_world *world)
+{
+    return &world->settings;
+}
+
+uint64_t cz_world_tick(const cz_world *world)
+{
+    return world->tick;
+}
+
+cz_status cz_world_call(cz_world *world, cz_call_def call, cz_message **reply, cz_error *error)
+{
+    CZ_TRY(cz_need_argument(world, "the world", error));
+    call.world = world->id;
+    return cz_call(world->service, &call, reply, error);
+}
+
+cz_status cz_take_ids(cz_message *reply, const cz_id *given, size_t given_count, cz_id *ids, size_t count,
+                      cz_error *error)
+{
+    if (ids && count && given_count == count) {
+        memcpy(ids, given, count * sizeof *ids);
+    }
+    cz_message_release(reply);
+    return given_count == count ? CZ_OK : cz_fail(error, CZ_ERROR_PROTOCOL, "the ids do not fit the request");
+}
+
+cz_status cz_write_ids(cz_message *request, const cz_id *ids, size_t count, cz_pb_ids **part, cz_error *error)
+{
+    *part = CZ_PART(request, ids);
+    CZ_NEED(*part && CZ_COPY(request, *part, ids, ids, count));
+    return CZ_OK;
+}
+
+cz_status cz_world_layer(cz_world *world, const char *name, uint64_t *bit, cz_error *error)
+{
+    cz_message *reply = NULL;
+    CZ_TRY(cz_world_call(world, (cz_call_def){0, CZ_REQUEST(LAYERS), cz_write_name, name, CZ_REPLY(IDS)},
+                         &reply, error));
+    return cz_take_ids(reply, reply->reply->ids->ids, reply->reply->ids->n_ids, bit, 1, error);
+}
+
+typedef struct batch {
+    const void *items;
+    size_t count, stride;
+} batch;
+
+static cz_status write_new_shapes(cz_message *request, const void *arguments, cz_error *error)
+{
+    const batch *given = arguments;
+    cz_pb_shapes *shapes = request->request->add_shapes = CZ_PART(request, shapes);
+    CZ_NEED(shapes);
+    shapes->n_shapes = given->count;
+    return cz_shapes_write(request, given->items, given->count, given->stride, &shapes->shapes, error);
+}
+
+cz_status cz_shapes_add(cz_world *world, const cz_shape_def *defs, size_t count, size_t stride, cz_id *ids,
+                        cz_error *error)
+{
+    batch given = {defs, count, stride};
+    cz_message *reply = NULL;
+    CZ_TRY(cz_world_call(world,
+                         (cz_call_def){0, CZ_REQUEST(ADD_SHAPES), write_new_shapes, &given, CZ_REPLY(IDS)},
+                         &reply, error));
+    return cz_take_ids(reply, reply->reply->ids->ids, reply->reply->ids->n_ids, ids, count, error);
+}
+
+static cz_status write_old_shapes(cz_message *request, const void *arguments, cz_error *error)
+{
+    const batch *given = arguments;
+    return cz_write_ids(request, given->items, given->count, &request->request->remove_shapes, error);
+}
+
+cz_status cz_shapes_remove(cz_world *world, const cz_id *ids, size_t count, cz_error *error)
+{
+    CZ_TRY(cz_check_batch(ids, count, error));
+    batch given = {ids, count, 0};
+    cz_call_def call = {.kind = CZ_REQUEST(REMOVE_SHAPES), .write = write_old_shapes, .arguments = &given};
+    return cz_world_call(world, call, NULL, error);
+}
+
+static cz_status write_step(cz_message *request, const void *arguments, cz_error *error)
+{
+    cz_pb_step *step = request->request->step = CZ_PART(request, step);
+    CZ_NEED(step);
+    CZ_SET(step, tick, *(const uint64_t *)arguments);
+    return CZ_OK;
+}
+
+cz_status cz_world_step_start(cz_world *world, cz_error *error)
+{
+    CZ_TRY(cz_need_argument(world, "the world", error));
+    if (world->step.id) {
+        return cz_fail(error, CZ_ERROR_CONFLICT, "a step has been started and not yet finished");
+    }
+    cz_call_def call = {world->id, CZ_REQUEST(STEP), write_step, &world->tick, CZ_REPLY(REPORT)};
+    return cz_call_start(world->service, &call, &world->step, error);
+}
+
+cz_status cz_world_step_finish(cz_world *world, double timeout, cz_report **report, cz_error *error)
+{
+    if (report) {
+        *report = NULL;
+    }
+    CZ_TRY(cz_need_argument(world, "the world", error));
+    if (!world->step.id) {
+        return cz_fail(error, CZ_ERROR_CONFLICT, "no step has been started");
+    }
+    if (isnan(timeout)) {
+        return cz_fail(error, CZ_ERROR_INVALID, "the timeout is a NaN");
+    }
+    cz_message *reply = NULL;
+    CZ_TRY(cz_call_finish(world->service, &world->step, CZ_REPLY(REPORT), timeout, report ? &reply : NULL,
+                          error));
+    world->tick++;
+    if (report) {
+        *report = cz_report_of(reply);
+    }
+    return CZ_OK;
+}
+
+cz_status cz_world_step(cz_world *world, cz_report **report, cz_error *error)
+{
+    if (report) {
+        *report = NULL;
+    }
+    CZ_TRY(world && world->step.id ? CZ_OK : cz_world_step_start(world, error));
+    return cz_world_step_finish(world, world->service->timeout, report, error);
+}
+
+cz_status cz_bodies_read(cz_world *world, cz_bodies **bodies, cz_error *error)
+{
+    CZ_TRY(cz_need_argument(bodies, "the place for the bodies", error));
+    cz_message *reply = NULL;
+    cz_status status = cz_world_call(
+        world, (cz_call_def){.kind = CZ_REQUEST(READ_BODIES), .expected = CZ_REPLY(SNAPSHOT)}, &reply, error);
+    *bodies = cz_bodies_of(reply);
+    return status;
+}

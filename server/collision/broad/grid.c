@@ -1,0 +1,116 @@
+#include "server/collision/broad/grid.h"
+
+#include <string.h>
+
+/* Nonzero, and cheaper than the Morton key. */
+static uint64_t name_of(const int32_t *cell)
+{
+    uint64_t name = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        name = name << CZ_CELL_BITS | ((uint32_t)cell[axis] & CZ_CELL_MASK);
+    }
+    return name;
+}
+
+cz_cells cz_grid_cells(const cz_grid *grid, const cz_dop *bounds)
+{
+    cz_cells cells = {0};
+    for (int axis = 0; axis < 3; axis++) {
+        cells.low[axis] = cz_cell_index(bounds->low[axis], grid->cells_per_metre);
+        int32_t span = cz_cell_index(bounds->high[axis], grid->cells_per_metre) - cells.low[axis] + 1;
+        if (span < 1 || span > CZ_MOST_CELLS) {
+            return (cz_cells){0};
+        }
+        cells.span[axis] = (uint8_t)span;
+    }
+    return cz_cells_count(&cells) <= CZ_MOST_CELLS ? cells : (cz_cells){0};
+}
+
+static bool visit(cz_grid *grid, const int32_t *cell, uint32_t joiner)
+{
+    uint32_t index = cz_id_map_get(&grid->zone_of_cell, name_of(cell));
+    if (index == CZ_NONE) {
+        if (joiner == CZ_NONE || !grid->hosts(grid->context, cz_cell_key(cell))) {
+            return true;
+        }
+        index = (uint32_t)grid->zones.count;
+        if (!cz_array_push(&grid->zones, (cz_zone){.cell = {cell[0], cell[1], cell[2]}}) ||
+            !cz_id_map_put(&grid->zone_of_cell, name_of(cell), index)) {
+            return false;
+        }
+    }
+    cz_zone *zone = &grid->zones.items[index];
+    if (!zone->dirty && !cz_array_push(&grid->dirty, index)) {
+        return false;
+    }
+    zone->dirty = true;
+    return joiner == CZ_NONE || cz_zone_join(zone, joiner);
+}
+
+/* Wakes the zones of a block. The slot joins those that are not in `already`, if that is given. */
+static bool visit_all(cz_grid *grid, const cz_cells *cells, uint32_t slot, const cz_cells *already)
+{
+    int32_t cell[3] = {cells->low[0], cells->low[1], cells->low[2]};
+    for (bool more = cells->span[0] > 0; more; more = cz_cells_next(cells, cell)) {
+        if (!visit(grid, cell, already && !cz_cells_have(already, cell) ? slot : CZ_NONE)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool cz_grid_place(cz_grid *grid, uint32_t slot, cz_proxy *proxy, cz_cells cells)
+{
+    cz_cells old = proxy->cells;
+    proxy->cells = cells;
+    bool same =
+        memcmp(old.low, cells.low, sizeof old.low) == 0 && memcmp(old.span, cells.span, sizeof old.span) == 0;
+    if (same && grid->dirty.count == grid->zones.count) {
+        return true;
+    }
+    return visit_all(grid, &old, slot, NULL) && (same || visit_all(grid, &cells, slot, &old));
+}
+
+static void remove_zone(cz_grid *grid, uint32_t index)
+{
+    cz_zone *zone = &grid->zones.items[index];
+    cz_id_map_remove(&grid->zone_of_cell, name_of(zone->cell));
+    cz_zone_free(zone);
+    cz_array_remove(&grid->zones, index);
+    if (index < grid->zones.count) {
+        cz_id_map_put(&grid->zone_of_cell, name_of(zone->cell), index);
+    }
+}
+
+bool cz_grid_sweep(cz_grid *grid, const cz_proxy *proxies, const cz_bits *touched, size_t limit,
+                   cz_overlaps *overlaps)
+{
+    for (size_t i = 0; i < grid->dirty.count; i++) {
+        cz_zone *zone = &grid->zones.items[grid->dirty.items[i]];
+        zone->dirty = false;
+        if (!cz_zone_refresh(zone, proxies, touched) ||
+            !cz_zone_sweep(zone, proxies, limit, &grid->scratch, overlaps)) {
+            return false;
+        }
+    }
+    /* A removal moves the last zone into the gap, and that one may be empty too. */
+    for (size_t i = 0; i < grid->dirty.count; i++) {
+        uint32_t index = grid->dirty.items[i];
+        while (index < grid->zones.count && grid->zones.items[index].count == 0) {
+            remove_zone(grid, index);
+        }
+    }
+    grid->dirty.count = 0;
+    return true;
+}
+
+void cz_grid_free(cz_grid *grid)
+{
+    for (size_t i = 0; i < grid->zones.count; i++) {
+        cz_zone_free(&grid->zones.items[i]);
+    }
+    cz_array_free(&grid->zones);
+    cz_id_map_free(&grid->zone_of_cell);
+    cz_array_free(&grid->dirty);
+    cz_array_free(&grid->scratch);
+}

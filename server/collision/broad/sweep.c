@@ -1,0 +1,109 @@
+/* Sweep and prune (Baraff, 1992; Cohen, Lin, Manocha and Ponamgi, 1995) along x. A member meets the boxes of
+ * eight others at a time, and the few that pass are tested on all nine axes. */
+#include "server/base/simd.h"
+#include "server/collision/broad/zone.h"
+
+/* With under one member in this many touched, it is cheaper to scan the list for each than to sweep it. */
+enum {
+    SPARSE_RATIO = 16
+};
+
+/* Both scans list the members from `from` on whose boxes meet that of member `at` and whose marks complete
+ * its own. They end at the padding, whose low x is infinite. */
+typedef uint32_t scan_function(const cz_zone *zone, uint32_t at, uint32_t from, uint32_t *found);
+typedef bool overlap_function(const cz_dop *a, const cz_dop *b);
+
+static inline uint32_t scan_portable(const cz_zone *zone, uint32_t at, uint32_t from, uint32_t *found)
+{
+    uint32_t count = 0;
+    for (uint32_t other = from; zone->low[0][other] <= zone->high[0][at]; other++) {
+        bool meets = (zone->marks[other] | zone->marks[at]) == CZ_MARK_ALL;
+        for (int axis = 0; axis < 3; axis++) {
+            meets &= zone->low[axis][other] <= zone->high[axis][at];
+            meets &= zone->low[axis][at] <= zone->high[axis][other];
+        }
+        found[count] = other;
+        count += meets;
+    }
+    return count;
+}
+
+static inline __attribute__((always_inline)) bool sweep(const cz_zone *zone, const cz_proxy *proxies,
+                                                        size_t limit, cz_overlaps *overlaps, uint32_t *found,
+                                                        scan_function *scan, overlap_function *overlap)
+{
+    bool sparse = (size_t)zone->touched_count * SPARSE_RATIO < zone->count;
+    for (uint32_t at = 0; at < zone->count && overlaps->count <= limit; at++) {
+        if (sparse && !(zone->marks[at] & CZ_MARK_TOUCHED)) {
+            continue;
+        }
+        uint32_t count = scan(zone, at, sparse ? 0 : at + 1, found);
+        if (!cz_array_reserve(overlaps, overlaps->count + count)) {
+            return false;
+        }
+        for (uint32_t i = 0; i < count; i++) {
+            if (found[i] <= at && zone->marks[found[i]] & CZ_MARK_TOUCHED) {
+                continue; /* itself, or found already from the other side */
+            }
+            cz_overlap pair = {{zone->slots[at], zone->slots[found[i]]}};
+            overlaps->items[overlaps->count] = pair;
+            overlaps->count += overlap(&proxies[pair.slots[0]].bounds, &proxies[pair.slots[1]].bounds);
+        }
+    }
+    return true;
+}
+
+#if CZ_HAS_AVX2
+CZ_AVX2 static inline uint32_t scan_avx2(const cz_zone *zone, uint32_t at, uint32_t from, uint32_t *found)
+{
+    __m256 low[3];
+    __m256 high[3];
+    for (int axis = 0; axis < 3; axis++) {
+        low[axis] = _mm256_set1_ps(zone->low[axis][at]);
+        high[axis] = _mm256_set1_ps(zone->high[axis][at]);
+    }
+    __m256i mark = _mm256_set1_epi32((int)zone->marks[at]);
+    uint32_t count = 0;
+    for (uint32_t first = from; zone->low[0][first] <= zone->high[0][at]; first += CZ_ZONE_LANES) {
+        __m256i marks = _mm256_or_si256(mark, _mm256_loadu_si256((const __m256i *)(zone->marks + first)));
+        __m256 meets = _mm256_castsi256_ps(_mm256_cmpeq_epi32(marks, _mm256_set1_epi32(CZ_MARK_ALL)));
+        for (int axis = 0; axis < 3; axis++) {
+            __m256 starts = _mm256_cmp_ps(_mm256_loadu_ps(zone->low[axis] + first), high[axis], _CMP_LE_OQ);
+            __m256 ends = _mm256_cmp_ps(low[axis], _mm256_loadu_ps(zone->high[axis] + first), _CMP_LE_OQ);
+            meets = _mm256_and_ps(meets, _mm256_and_ps(starts, ends));
+        }
+        for (unsigned lanes = (unsigned)_mm256_movemask_ps(meets); lanes; lanes &= lanes - 1) {
+            found[count++] = first + (uint32_t)__builtin_ctz(lanes);
+        }
+    }
+    return count;
+}
+
+/* The eight axes after x, which the scan has settled. */
+CZ_AVX2 static inline bool overlap_avx2(const cz_dop *a, const cz_dop *b)
+{
+    __m256 above = _mm256_cmp_ps(_mm256_loadu_ps(a->low + 1), _mm256_loadu_ps(b->high + 1), _CMP_GT_OQ);
+    __m256 below = _mm256_cmp_ps(_mm256_loadu_ps(b->low + 1), _mm256_loadu_ps(a->high + 1), _CMP_GT_OQ);
+    return _mm256_movemask_ps(_mm256_or_ps(above, below)) == 0;
+}
+
+CZ_AVX2 static bool sweep_avx2(const cz_zone *zone, const cz_proxy *proxies, size_t limit,
+                               cz_overlaps *overlaps, uint32_t *found)
+{
+    return sweep(zone, proxies, limit, overlaps, found, scan_avx2, overlap_avx2);
+}
+#endif
+
+bool cz_zone_sweep(const cz_zone *zone, const cz_proxy *proxies, size_t limit, cz_indices *scratch,
+                   cz_overlaps *overlaps)
+{
+    if (!cz_array_reserve(scratch, zone->count + 1)) {
+        return false;
+    }
+#if CZ_HAS_AVX2
+    if (cz_simd_enabled()) {
+        return sweep_avx2(zone, proxies, limit, overlaps, scratch->items);
+    }
+#endif
+    return sweep(zone, proxies, limit, overlaps, scratch->items, scan_portable, cz_dop_overlap);
+}

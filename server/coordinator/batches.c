@@ -1,0 +1,177 @@
+#include "server/coordinator/batches.h"
+
+#include "proto/contacts.h"
+#include "proto/validate.h"
+#include "server/base/id_map.h"
+
+/* Fewer pairs than this take less time to answer than to send. */
+enum {
+    LEAST_PART = 32
+};
+
+cz_status cz_batches_take(cz_batches *batches, cz_call call, cz_message *request, cz_error *error)
+{
+    CZ_NEED(cz_array_push(&batches->open, (cz_batch){.call = call, .request = cz_message_retain(request)}));
+    return CZ_OK;
+}
+
+static void clear_parts(cz_batch *batch)
+{
+    for (size_t i = 0; i < batch->parts.count; i++) {
+        cz_message_release(batch->parts.items[i].answers);
+    }
+    cz_array_free(&batch->parts);
+    batch->id = 0;
+}
+
+static void close_batch(cz_batches *batches, size_t index)
+{
+    clear_parts(&batches->open.items[index]);
+    cz_message_release(batches->open.items[index].request);
+    cz_array_remove(&batches->open, index);
+}
+
+/* Some rows of the query, with only the shapes that they use. */
+static bool write_part(cz_message *note, cz_message *request, size_t first, size_t rows)
+{
+    const cz_pb_query *whole = request->request->query;
+    cz_pb_query *query = note->note->query = CZ_PART(note, query);
+    cz_id_map renumbered = {0};
+    size_t most_shapes = CZ_MIN(2 * rows, whole->n_shapes);
+    if (!query || !cz_message_borrow(note, request) || !CZ_ROOM(note, query, pairs, 2 * rows) ||
+        !CZ_ROOM(note, query, shapes, most_shapes) || !cz_id_map_reserve(&renumbered, most_shapes)) {
+        return false;
+    }
+    query->poses = rows ? whole->poses + 14 * first : NULL;
+    query->n_poses = 14 * rows;
+    for (size_t side = 2 * first; side < 2 * (first + rows); side++) {
+        uint64_t key = (uint64_t)whole->pairs[side] + 1;
+        if (cz_id_map_get(&renumbered, key) == CZ_NONE) {
+            cz_id_map_put(&renumbered, key, (uint32_t)query->n_shapes);
+            CZ_PUT(query, shapes, whole->shapes[whole->pairs[side]]);
+        }
+        CZ_PUT(query, pairs, cz_id_map_get(&renumbered, key));
+    }
+    cz_id_map_free(&renumbered);
+    return true;
+}
+
+static cz_status hand_out(cz_context *context, cz_batches *batches, cz_batch *batch, cz_error *error)
+{
+    size_t rows = batch->request->request->query->n_pairs / 2;
+    size_t parts = CZ_MIN(CZ_MAX(rows / LEAST_PART, 1), context->workers.count);
+    batch->id = ++batches->last_id;
+    for (size_t i = 0; i < parts; i++) {
+        size_t first = rows * i / parts;
+        cz_batch_part part = {.worker =
+                                  context->workers.items[batches->next_worker++ % context->workers.count].id,
+                              .rows = rows * (i + 1) / parts - first};
+        CZ_NEED(cz_array_push(&batch->parts, part));
+        cz_message *note = cz_batch_note_create(batch->id, CZ_NOTE(QUERY));
+        bool written = note && write_part(note, batch->request, first, part.rows);
+        CZ_TRY(cz_context_send(context, &part.worker, 1, note, written, error));
+    }
+    return CZ_OK;
+}
+
+void cz_batches_advance(cz_context *context, cz_batches *batches)
+{
+    for (size_t i = batches->open.count; context->workers.count && i-- > 0;) {
+        cz_error error;
+        cz_batch *batch = &batches->open.items[i];
+        if (batch->id == 0 && hand_out(context, batches, batch, &error) != CZ_OK) {
+            cz_sessions_refuse(&context->sessions, batch->call, &error);
+            close_batch(batches, i);
+        }
+    }
+}
+
+static cz_status reply(cz_context *context, const cz_batch *batch, cz_error *error)
+{
+    size_t points = 0;
+    for (size_t i = 0; i < batch->parts.count; i++) {
+        points += cz_contacts_points(batch->parts.items[i].answers->note->answers);
+    }
+    size_t rows = batch->request->request->query->n_pairs / 2;
+    cz_message *message = cz_reply_create(CZ_REPLY(ANSWERS));
+    cz_pb_contacts *answers = message ? cz_contacts_create(message, rows, points) : NULL;
+    for (size_t i = 0; answers && i < batch->parts.count; i++) {
+        const cz_batch_part *part = &batch->parts.items[i];
+        cz_contacts_put_rows(answers, part->answers->note->answers, 0, part->rows);
+        message->reply->answers = answers;
+    }
+    return cz_context_reply(context, batch->call, message, answers, error);
+}
+
+/* Sets `done` once the batch has been answered. */
+static cz_status take_answers(cz_context *context, cz_batch *batch, cz_node from, cz_message *note,
+                              bool *done, cz_error *error)
+{
+    CZ_TRY(cz_validate_note(note->note, error));
+    if (note->note->body_case == CZ_NOTE(FAILED)) {
+        return cz_error_from_part(note->note->failed, error);
+    }
+    size_t answered = 0;
+    for (size_t i = 0; i < batch->parts.count; i++) {
+        cz_batch_part *part = &batch->parts.items[i];
+        if (part->worker == from) {
+            if (part->answers || note->note->body_case != CZ_NOTE(ANSWERS) ||
+                note->note->answers->n_distances != part->rows) {
+                return cz_fail(error, CZ_ERROR_PROTOCOL, "a worker's answers do not fit the query");
+            }
+            part->answers = cz_message_retain(note);
+        }
+        answered += part->answers != NULL;
+    }
+    *done = answered == batch->parts.count;
+    return *done ? reply(context, batch, error) : CZ_OK;
+}
+
+void cz_batches_hear(cz_context *context, cz_batches *batches, cz_node from, cz_message *note)
+{
+    for (size_t i = 0; note->note->batch && i < batches->open.count; i++) {
+        cz_batch *batch = &batches->open.items[i];
+        if (batch->id != note->note->batch) {
+            continue;
+        }
+        cz_error error;
+        bool done = false;
+        if (take_answers(context, batch, from, note, &done, &error) != CZ_OK) {
+            cz_sessions_refuse(&context->sessions, batch->call, &error);
+            done = true;
+        }
+        if (done) {
+            close_batch(batches, i);
+        }
+        return;
+    }
+}
+
+void cz_batches_worker_lost(cz_batches *batches, cz_node worker)
+{
+    for (size_t i = 0; i < batches->open.count; i++) {
+        cz_batch *batch = &batches->open.items[i];
+        for (size_t part = 0; part < batch->parts.count; part++) {
+            if (batch->parts.items[part].worker == worker && !batch->parts.items[part].answers) {
+                clear_parts(batch);
+            }
+        }
+    }
+}
+
+void cz_batches_abandon(cz_batches *batches, uint64_t session)
+{
+    for (size_t i = batches->open.count; i-- > 0;) {
+        if (batches->open.items[i].call.session == session) {
+            close_batch(batches, i);
+        }
+    }
+}
+
+void cz_batches_free(cz_batches *batches)
+{
+    while (batches->open.count) {
+        close_batch(batches, 0);
+    }
+    cz_array_free(&batches->open);
+}

@@ -1,0 +1,45 @@
+/* A world's shapes, as definitions, and its named layers. */
+#ifndef CZ_COORDINATOR_CATALOG_H
+#define CZ_COORDINATOR_CATALOG_H
+
+#include "proto/message.h"
+#include "server/base/id_map.h"
+
+typedef struct cz_shape_record {
+    cz_id id;
+    cz_pb_shape *shape;
+    cz_message *request; /* owns the shape */
+    double width;
+    uint32_t users;
+    bool removed; /* but the edits that wait for the next command may still name it */
+} cz_shape_record;
+
+typedef struct cz_catalog {
+    CZ_ARRAY(cz_shape_record) shapes;
+    cz_id_map index_of_id;
+    cz_id last_id;
+    cz_id last_sent; /* the world's workers have the shapes up to this */
+    cz_words removed;
+    CZ_ARRAY(char *) layers; /* by bit, after the default one */
+} cz_catalog;
+
+/* The shapes of an add_shapes request get the ids after `last_id`. */
+cz_status cz_catalog_add(cz_catalog *catalog, cz_message *request, cz_error *error);
+
+cz_status cz_catalog_remove(cz_catalog *catalog, const cz_pb_ids *ids, cz_error *error);
+
+/* NULL for a shape that is unknown or removed. */
+cz_shape_record *cz_catalog_find(const cz_catalog *catalog, cz_id id);
+
+/* Fills a NewShapes note with those after the id `after`. False when memory has run out. */
+bool cz_catalog_write(const cz_catalog *catalog, cz_id after, cz_message *note);
+
+/* Once a command has told the workers of them. */
+void cz_catalog_forget_removed(cz_catalog *catalog);
+
+/* Fills `bits`, which has room, with each name's bit. */
+cz_status cz_catalog_layers(cz_catalog *catalog, const cz_pb_names *names, cz_pb_ids *bits, cz_error *error);
+
+void cz_catalog_free(cz_catalog *catalog);
+
+#endif

@@ -1,0 +1,216 @@
+#include "server/coordinator/commands.h"
+
+#include "proto/limits.h"
+#include "proto/placement.h"
+#include "proto/table.h"
+#include "proto/validate.h"
+
+/* One worker's command, while it is being written. */
+typedef struct parcel {
+    cz_message *message;
+    cz_pb_command *command;
+    CZ_ARRAY(cz_row) rows; /* of the table in hand */
+} parcel;
+
+typedef struct dispatch {
+    cz_world_state *world;
+    parcel *parcels;
+    uint32_t ranks;
+} dispatch;
+
+static void place_new_bodies(cz_world_state *world, const cz_pb_bodies *added)
+{
+    static const double origin[3] = {0};
+    for (size_t row = 0; row < added->n_ids; row++) {
+        cz_body_record *body = cz_registry_find(&world->registry, added->ids[row]);
+        if (body && body->holder == CZ_NONE) {
+            const double *position = added->n_positions ? added->positions + 3 * row : origin;
+            body->holder = cz_placement_rank_at(cz_world_placement(world), position);
+        }
+    }
+}
+
+/* A row whose body has since been removed goes to rank 0, where the removal finds it or its pairs. */
+static bool sort_rows(const dispatch *work, const ProtobufCMessage *table)
+{
+    for (uint32_t rank = 0; rank < work->ranks; rank++) {
+        work->parcels[rank].rows.count = 0;
+    }
+    const uint64_t *ids = cz_table_ids(table);
+    size_t count = work->ranks > 1 ? cz_table_rows(table) : 0;
+    for (uint32_t row = 0; row < count; row++) {
+        const cz_body_record *body = cz_registry_find(&work->world->registry, ids[row]);
+        if (!cz_array_push(&work->parcels[body ? body->holder : 0].rows, (cz_row){0, row})) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A rank's rows, after sort_rows. A lone worker is lent the table itself. */
+static void *rows_for(const dispatch *work, uint32_t rank, const ProtobufCMessage *table)
+{
+    const parcel *to = &work->parcels[rank];
+    return work->ranks == 1 ? (void *)table
+                            : cz_table_gather(to->message, &table, to->rows.items, to->rows.count);
+}
+
+static bool route_state(const dispatch *work, cz_message *note)
+{
+    const cz_pb_state *saved = note->note->saved;
+    if (!sort_rows(work, &saved->bodies->base)) {
+        return false;
+    }
+    for (uint32_t rank = 0; rank < work->ranks; rank++) {
+        parcel *to = &work->parcels[rank];
+        cz_pb_state *state = cz_arena_copy(&to->message->arena, saved, 1, sizeof *saved);
+        if (!state || !cz_message_borrow(to->message, note)) {
+            return false;
+        }
+        CZ_PUT(to->command, restore, state);
+        state->bodies = rows_for(work, rank, &saved->bodies->base);
+        state->inner = rows_for(work, rank, &saved->inner->base);
+    }
+    bool routed = sort_rows(work, &saved->pairs->base);
+    for (uint32_t rank = 0; routed && rank < work->ranks; rank++) {
+        const cz_pb_command *command = work->parcels[rank].command;
+        cz_pb_state *state = command->restore[command->n_restore - 1];
+        state->pairs = rows_for(work, rank, &saved->pairs->base);
+        routed = state->bodies && state->inner && state->pairs;
+    }
+    return routed;
+}
+
+static bool route_edit(const dispatch *work, cz_message *request)
+{
+    const cz_pb_edit *whole = request->request->edit;
+    const cz_pb_bodies *table = cz_edit_bodies(whole);
+    if (table && !sort_rows(work, &table->base)) {
+        return false;
+    }
+    for (uint32_t rank = 0; rank < work->ranks; rank++) {
+        parcel *to = &work->parcels[rank];
+        if (table && work->ranks > 1 && to->rows.count == 0) {
+            continue;
+        }
+        cz_pb_edit *edit = cz_arena_copy(&to->message->arena, whole, 1, sizeof *whole);
+        if (!edit || !cz_message_borrow(to->message, request)) {
+            return false;
+        }
+        if (table) {
+            cz_pb_bodies nameless = *table;
+            nameless.n_names = 0;
+            edit->add = cz_arena_copy(&to->message->arena, &nameless, 1, sizeof nameless);
+            edit->add = edit->add ? rows_for(work, rank, &edit->add->base) : NULL;
+            if (!edit->add) {
+                return false;
+            }
+        }
+        CZ_PUT(to->command, edits, edit);
+    }
+    return true;
+}
+
+static bool route_inputs(const dispatch *work)
+{
+    cz_world_state *world = work->world;
+    const cz_messages *edits = &world->inputs.accepted;
+    const cz_words *removed = &world->catalog.removed;
+    for (uint32_t rank = 0; rank < work->ranks; rank++) {
+        parcel *to = &work->parcels[rank];
+        if (!CZ_ROOM(to->message, to->command, restore, world->crew.saved.count) ||
+            !CZ_ROOM(to->message, to->command, edits, edits->count) ||
+            !CZ_COPY(to->message, to->command, removed_shapes, removed->items, removed->count)) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < edits->count; i++) {
+        if (edits->items[i]->request->edit->action_case == CZ_EDIT(ADD)) {
+            place_new_bodies(world, edits->items[i]->request->edit->add);
+        }
+    }
+    bool routed = true;
+    for (size_t i = 0; routed && i < world->crew.saved.count; i++) {
+        routed = route_state(work, world->crew.saved.items[i]);
+    }
+    for (size_t i = 0; routed && i < edits->count; i++) {
+        routed = route_edit(work, edits->items[i]);
+    }
+    return routed;
+}
+
+static cz_message *create_note(const cz_world_state *world, cz_pb_note_case body)
+{
+    return cz_note_create(world->id, world->crew.opening->note->epoch, world->tick, body);
+}
+
+/* To the workers that have the earlier shapes, or to those that have none. */
+static cz_status send_shapes(cz_context *context, const dispatch *work, bool has_shapes, cz_error *error)
+{
+    const cz_world_state *world = work->world;
+    cz_id after = has_shapes ? world->catalog.last_sent : 0;
+    cz_node to[CZ_MAX_WORKERS];
+    size_t count = 0;
+    for (uint32_t rank = 0; after < world->catalog.last_id && rank < work->ranks; rank++) {
+        if (world->crew.posts[rank].has_shapes == has_shapes) {
+            to[count++] = cz_world_placement(world)->workers[rank];
+            CZ_SET(work->parcels[rank].command, await_shapes, true);
+        }
+    }
+    if (count == 0) {
+        return CZ_OK;
+    }
+    cz_message *note = create_note(world, CZ_NOTE(SHAPES));
+    return cz_context_send(context, to, count, note, note && cz_catalog_write(&world->catalog, after, note),
+                           error);
+}
+
+static cz_status hand_over_inputs(cz_context *context, const dispatch *work, cz_error *error)
+{
+    cz_world_state *world = work->world;
+    CZ_TRY(send_shapes(context, work, true, error));
+    CZ_TRY(send_shapes(context, work, false, error));
+    CZ_NEED(route_inputs(work));
+    for (uint32_t rank = 0; rank < work->ranks; rank++) {
+        world->crew.posts[rank].has_shapes = true;
+    }
+    world->catalog.last_sent = world->catalog.last_id;
+    cz_catalog_forget_removed(&world->catalog);
+    cz_messages_clear(&world->crew.saved);
+    cz_messages_clear(&world->inputs.accepted);
+    return CZ_OK;
+}
+
+static cz_status write_and_send(cz_context *context, const dispatch *work, cz_pb_action action,
+                                cz_error *error)
+{
+    for (uint32_t rank = 0; rank < work->ranks; rank++) {
+        parcel *to = &work->parcels[rank];
+        to->message = create_note(work->world, CZ_NOTE(COMMAND));
+        CZ_NEED(to->message);
+        to->command = to->message->note->command = CZ_PART(to->message, command);
+        CZ_NEED(to->command);
+        CZ_SET(to->command, action, action);
+    }
+    if (action != CZ_ACTION(SAVE)) {
+        CZ_TRY(hand_over_inputs(context, work, error));
+    }
+    for (uint32_t rank = 0; rank < work->ranks; rank++) {
+        CZ_TRY(cz_context_send(context, &cz_world_placement(work->world)->workers[rank], 1,
+                               cz_message_retain(work->parcels[rank].message), true, error));
+    }
+    return CZ_OK;
+}
+
+cz_status cz_commands_send(cz_context *context, cz_world_state *world, cz_pb_action action, cz_error *error)
+{
+    dispatch work = {world, cz_allocate(world->crew.count, sizeof(parcel)), world->crew.count};
+    CZ_NEED(work.parcels);
+    cz_status status = write_and_send(context, &work, action, error);
+    for (uint32_t rank = 0; rank < work.ranks; rank++) {
+        cz_message_release(work.parcels[rank].message);
+        cz_array_free(&work.parcels[rank].rows);
+    }
+    cz_free(work.parcels);
+    return status;
+}

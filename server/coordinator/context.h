@@ -1,0 +1,43 @@
+/* What every part of the coordinator works with: the outside, the clients and the workers. */
+#ifndef CZ_COORDINATOR_CONTEXT_H
+#define CZ_COORDINATOR_CONTEXT_H
+
+#include "server/coordinator/sessions.h"
+
+typedef struct cz_worker_record {
+    cz_node id;
+    char *address, *simd;
+    uint32_t worlds; /* that it has a part of */
+} cz_worker_record;
+
+typedef struct cz_context {
+    cz_outbox outbox;
+    cz_sessions sessions;
+    CZ_ARRAY(cz_worker_record) workers; /* in the order in which they joined */
+    uint64_t last_epoch;
+} cz_context;
+
+cz_status cz_context_add_worker(cz_context *context, cz_node id, const char *address, const char *simd,
+                                cz_error *error);
+cz_worker_record *cz_context_worker(const cz_context *context, cz_node id);
+void cz_context_remove_worker(cz_context *context, cz_node id);
+
+/* Sends the note if it was `written`, and releases it. Otherwise memory has run out. */
+cz_status cz_context_send(cz_context *context, const cz_node *to, size_t count, cz_message *note,
+                          bool written, cz_error *error);
+
+/* A reply whose body the caller makes. NULL when memory has run out. */
+cz_message *cz_reply_create(cz_pb_reply_case body);
+
+/* Answers the call if the reply was `written`, and releases it. Otherwise memory has run out. */
+cz_status cz_context_reply(cz_context *context, cz_call call, cz_message *reply, bool written,
+                           cz_error *error);
+
+/* Answers with an empty reply. */
+void cz_context_confirm(cz_context *context, cz_call call);
+
+CZ_PRINTF(3, 4) void cz_context_log(cz_context *context, cz_log_level level, const char *format, ...);
+
+void cz_context_free(cz_context *context);
+
+#endif

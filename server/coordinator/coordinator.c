@@ -1,0 +1,147 @@
+/* Routes requests, notes and news of the cluster to the coordinator's parts. */
+#include "server/coordinator/coordinator.h"
+
+#include <math.h>
+
+#include "proto/validate.h"
+#include "server/coordinator/batches.h"
+#include "server/coordinator/overview.h"
+
+struct cz_coordinator {
+    cz_context context;
+    cz_worlds worlds;
+    cz_batches batches;
+    uint64_t max_message_bytes;
+};
+
+cz_coordinator *cz_coordinator_create(const cz_outbox *outbox, uint64_t seed, uint64_t max_message_bytes)
+{
+    cz_coordinator *coordinator = cz_allocate(1, sizeof *coordinator);
+    if (coordinator) {
+        coordinator->context.outbox = *outbox;
+        coordinator->context.sessions = (cz_sessions){.outbox = &coordinator->context.outbox, .seed = seed};
+        coordinator->max_message_bytes = max_message_bytes;
+    }
+    return coordinator;
+}
+
+static cz_status greet(cz_coordinator *coordinator, uint64_t connection, uint64_t ticket,
+                       const cz_pb_request *request, cz_error *error)
+{
+    cz_context *context = &coordinator->context;
+    CZ_TRY(cz_validate_request(request, error));
+    cz_message *reply = cz_reply_create(CZ_REPLY(WELCOME));
+    cz_pb_welcome *welcome = reply ? CZ_PART(reply, welcome) : NULL;
+    cz_status status = welcome ? cz_sessions_open(&context->sessions, connection, &welcome->session, error)
+                               : cz_fail_memory(error);
+    if (status == CZ_OK) {
+        welcome->has_session = true;
+        CZ_SET(welcome, version, CZ_MIN(request->hello->version, CZ_PROTOCOL_VERSION));
+        CZ_SET(welcome, max_message_bytes, coordinator->max_message_bytes);
+        welcome->software = "collizone " CZ_VERSION_TEXT;
+        CZ_SET(reply->reply, id, request->id);
+        reply->reply->welcome = welcome;
+        context->outbox.reply(context->outbox.context, ticket, reply);
+    }
+    cz_message_release(reply);
+    return status;
+}
+
+static cz_status route(cz_coordinator *coordinator, cz_call call, cz_message *request, cz_error *error)
+{
+    cz_context *context = &coordinator->context;
+    CZ_TRY(cz_validate_request(request->request, error));
+    switch (request->request->body_case) {
+    case CZ_REQUEST(PING):
+        cz_context_confirm(context, call);
+        return CZ_OK;
+    case CZ_REQUEST(GOODBYE):
+        cz_worlds_dismiss(context, &coordinator->worlds, call.session);
+        cz_batches_abandon(&coordinator->batches, call.session);
+        cz_context_confirm(context, call);
+        cz_sessions_close(&context->sessions, call.session);
+        return CZ_OK;
+    case CZ_REQUEST(STATUS):
+        return cz_overview_reply(context, &coordinator->worlds, call, error);
+    case CZ_REQUEST(QUERY):
+        CZ_TRY(cz_batches_take(&coordinator->batches, call, request, error));
+        cz_batches_advance(context, &coordinator->batches);
+        return CZ_OK;
+    default:
+        return cz_worlds_request(context, &coordinator->worlds, call, request, error);
+    }
+}
+
+void cz_coordinator_request(cz_coordinator *coordinator, uint64_t connection, uint64_t ticket,
+                            cz_message *request)
+{
+    cz_sessions *sessions = &coordinator->context.sessions;
+    cz_error error;
+    cz_call call = {0};
+    cz_status status = request->request->body_case == CZ_REQUEST(HELLO)
+                           ? greet(coordinator, connection, ticket, request->request, &error)
+                           : cz_sessions_admit(sessions, connection, ticket, request->request, &call, &error);
+    if (status != CZ_OK) {
+        cz_sessions_refuse_ticket(sessions, ticket, request->request->id, &error);
+    } else if (call.session && route(coordinator, call, request, &error) != CZ_OK) {
+        cz_sessions_refuse(sessions, call, &error);
+    }
+}
+
+void cz_coordinator_receive(cz_coordinator *coordinator, cz_node from, cz_message *note)
+{
+    if (note->note->has_batch) {
+        cz_batches_hear(&coordinator->context, &coordinator->batches, from, note);
+    } else {
+        cz_worlds_hear(&coordinator->context, &coordinator->worlds, from, note);
+    }
+}
+
+void cz_coordinator_disconnected(cz_coordinator *coordinator, uint64_t connection, double now)
+{
+    cz_sessions_disconnected(&coordinator->context.sessions, connection, now);
+}
+
+double cz_coordinator_wake(cz_coordinator *coordinator, double now)
+{
+    cz_sessions *sessions = &coordinator->context.sessions;
+    double next = INFINITY;
+    for (size_t i = sessions->all.count; i-- > 0;) {
+        uint64_t session = sessions->all.items[i].id;
+        if (sessions->all.items[i].expiry > now) {
+            next = fmin(next, sessions->all.items[i].expiry);
+            continue;
+        }
+        cz_worlds_dismiss(&coordinator->context, &coordinator->worlds, session);
+        cz_batches_abandon(&coordinator->batches, session);
+        cz_sessions_close(sessions, session);
+    }
+    return next;
+}
+
+cz_status cz_coordinator_worker_joined(cz_coordinator *coordinator, cz_node id, const char *address,
+                                       const char *simd, cz_error *error)
+{
+    CZ_TRY(cz_context_add_worker(&coordinator->context, id, address, simd, error));
+    cz_worlds_advance(&coordinator->context, &coordinator->worlds);
+    cz_batches_advance(&coordinator->context, &coordinator->batches);
+    return CZ_OK;
+}
+
+void cz_coordinator_worker_lost(cz_coordinator *coordinator, cz_node id, const char *reason)
+{
+    cz_context_remove_worker(&coordinator->context, id);
+    cz_worlds_worker_lost(&coordinator->context, &coordinator->worlds, id, reason);
+    cz_batches_worker_lost(&coordinator->batches, id);
+    cz_batches_advance(&coordinator->context, &coordinator->batches);
+}
+
+void cz_coordinator_free(cz_coordinator *coordinator)
+{
+    if (coordinator) {
+        cz_worlds_free(&coordinator->worlds);
+        cz_batches_free(&coordinator->batches);
+        cz_context_free(&coordinator->context);
+        cz_free(coordinator);
+    }
+}

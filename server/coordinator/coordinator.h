@@ -1,0 +1,30 @@
+/* The coordinator, as a state machine: requests, notes and time go in; replies and notes come out. */
+#ifndef CZ_COORDINATOR_COORDINATOR_H
+#define CZ_COORDINATOR_COORDINATOR_H
+
+#include "proto/outbox.h"
+
+typedef struct cz_coordinator cz_coordinator;
+
+/* `seed` keeps one run's sessions from being taken for another's. NULL when memory has run out. */
+cz_coordinator *cz_coordinator_create(const cz_outbox *outbox, uint64_t seed, uint64_t max_message_bytes);
+
+/* Both validate the message, and retain it if they need it. The request may be written into. */
+void cz_coordinator_request(cz_coordinator *coordinator, uint64_t connection, uint64_t ticket,
+                            cz_message *request);
+void cz_coordinator_receive(cz_coordinator *coordinator, cz_node from, cz_message *note);
+
+/* Times are in seconds on any steady clock. */
+void cz_coordinator_disconnected(cz_coordinator *coordinator, uint64_t connection, double now);
+
+/* Does what has fallen due, and returns when to call it next, or INFINITY. Call it after a disconnection. */
+double cz_coordinator_wake(cz_coordinator *coordinator, double now);
+
+cz_status cz_coordinator_worker_joined(cz_coordinator *coordinator, cz_node id, const char *address,
+                                       const char *simd, cz_error *error);
+void cz_coordinator_worker_lost(cz_coordinator *coordinator, cz_node id, const char *reason);
+
+/* Sends nothing more. */
+void cz_coordinator_free(cz_coordinator *coordinator);
+
+#endif

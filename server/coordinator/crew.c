@@ -1,0 +1,206 @@
+#include "server/coordinator/crew.h"
+
+#include <inttypes.h>
+
+#include "proto/limits.h"
+#include "proto/placement.h"
+#include "server/base/sort.h"
+#include "server/coordinator/plan.h"
+
+enum {
+    /* A worker's tick for this many moving bodies takes a few times as long as the messages that it adds. */
+    BODIES_WORTH_A_WORKER = 2000,
+    /* A placement is lopsided when a worker holds less than one part in this many of its fair share. */
+    LOPSIDED_RATIO = 4
+};
+
+static size_t workers_wanted(const cz_context *context, const cz_world_state *world)
+{
+    size_t worthwhile = CZ_MAX(world->registry.moving / BODIES_WORTH_A_WORKER, 1);
+    return world->settings->spread ? context->workers.count : CZ_MIN(worthwhile, context->workers.count);
+}
+
+void cz_crew_count_bodies(const cz_world_state *world, uint64_t *counts)
+{
+    for (size_t i = 0; i < world->registry.bodies.count; i++) {
+        const cz_body_record *body = &world->registry.bodies.items[i];
+        if (body->holder < world->crew.count && body->motion != CZ_MOTION_STATIC) {
+            counts[body->holder]++;
+        }
+    }
+}
+
+static bool is_lopsided(const cz_world_state *world)
+{
+    uint64_t counts[CZ_MAX_WORKERS] = {0};
+    cz_crew_count_bodies(world, counts);
+    for (uint32_t rank = 0; rank < world->crew.count; rank++) {
+        if (counts[rank] * world->crew.count * LOPSIDED_RATIO < world->registry.moving) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A new epoch moves every body, so each trigger waits for something to double. */
+bool cz_crew_needs_change(const cz_context *context, cz_world_state *world)
+{
+    cz_crew *crew = &world->crew;
+    size_t wanted = workers_wanted(context, world);
+    bool grown = world->registry.moving > 2 * crew->planned_bodies;
+    if (wanted > crew->count &&
+        (grown || context->workers.count > crew->planned_workers || world->settings->spread)) {
+        return true;
+    }
+    if (grown && (crew->count > 1 || world->settings->zone_size == 0)) {
+        return true;
+    }
+    if (crew->count == 1 || world->tick < crew->review_tick) {
+        return false;
+    }
+    crew->review_tick = 2 * world->tick + 1;
+    return is_lopsided(world);
+}
+
+/* Those that it has already, and then the least busy. */
+static bool choose_workers(const cz_context *context, const cz_world_state *world, cz_message *opening)
+{
+    const cz_pb_open *old = cz_world_placement(world);
+    cz_pb_open *open = opening->note->open;
+    size_t wanted = workers_wanted(context, world);
+    struct {
+        uint64_t business, id;
+    } choices[CZ_MAX_WORKERS];
+    for (size_t i = 0; i < context->workers.count; i++) {
+        const cz_worker_record *worker = &context->workers.items[i];
+        bool member = old && cz_placement_rank_of_node(old, worker->id) != CZ_NONE;
+        choices[i].business = member ? 0 : (uint64_t)worker->worlds + 1;
+        choices[i].id = worker->id;
+    }
+    if (!cz_sort(choices, context->workers.count, sizeof *choices, 2) ||
+        !CZ_ROOM(opening, open, workers, wanted)) {
+        return false;
+    }
+    for (size_t i = 0; i < CZ_MIN(wanted, context->workers.count); i++) {
+        CZ_PUT(open, workers, (cz_node)choices[i].id);
+    }
+    return true;
+}
+
+static void count_in(cz_context *context, const cz_pb_open *open, int sign)
+{
+    for (size_t rank = 0; rank < open->n_workers; rank++) {
+        cz_worker_record *worker = cz_context_worker(context, open->workers[rank]);
+        if (worker) {
+            worker->worlds += (uint32_t)sign;
+        }
+    }
+}
+
+/* Closes the world on its present workers, but for those in `staying`. */
+static void part_with(cz_context *context, const cz_world_state *world, const cz_pb_open *staying)
+{
+    const cz_pb_open *old = cz_world_placement(world);
+    if (!old) {
+        return;
+    }
+    count_in(context, old, -1);
+    cz_node leaving[CZ_MAX_WORKERS];
+    size_t count = 0;
+    for (size_t rank = 0; rank < old->n_workers; rank++) {
+        cz_node worker = old->workers[rank];
+        if (cz_context_worker(context, worker) &&
+            (!staying || cz_placement_rank_of_node(staying, worker) == CZ_NONE)) {
+            leaving[count++] = worker;
+        }
+    }
+    cz_message *note =
+        cz_note_create(world->id, world->crew.opening->note->epoch, world->tick, CZ_NOTE(CLOSE));
+    if (note) {
+        note->note->close = CZ_PART(note, nothing);
+    }
+    if (cz_context_send(context, leaving, count, note, note && note->note->close, NULL) != CZ_OK) {
+        cz_context_log(context, CZ_LOG_ERROR, "out of memory: workers still have \"%s\"",
+                       world->settings->name);
+    }
+}
+
+static cz_status write_opening(const cz_context *context, cz_world_state *world, cz_message *opening,
+                               cz_error *error)
+{
+    cz_pb_open *open = opening->note->open = CZ_PART(opening, open);
+    CZ_NEED(open && cz_message_borrow(opening, world->creation) && choose_workers(context, world, opening));
+    open->settings = world->settings;
+    CZ_SET(open, max_pairs, CZ_MAX_PAIRS);
+    return cz_plan_placement(world, opening, error);
+}
+
+cz_status cz_crew_open(cz_context *context, cz_world_state *world, cz_error *error)
+{
+    cz_crew *crew = &world->crew;
+    cz_message *opening = cz_note_create(world->id, ++context->last_epoch, world->tick, CZ_NOTE(OPEN));
+    cz_post *posts = cz_allocate(workers_wanted(context, world), sizeof *posts);
+    cz_status status =
+        opening && posts ? write_opening(context, world, opening, error) : cz_fail_memory(error);
+    if (status != CZ_OK) {
+        cz_message_release(opening);
+        cz_free(posts);
+        return status;
+    }
+    const cz_pb_open *old = cz_world_placement(world);
+    const cz_pb_open *open = opening->note->open;
+    for (size_t rank = 0; old && rank < open->n_workers; rank++) {
+        uint32_t old_rank = cz_placement_rank_of_node(old, open->workers[rank]);
+        posts[rank].has_shapes = old_rank != CZ_NONE && crew->posts[old_rank].has_shapes;
+    }
+    part_with(context, world, open);
+    count_in(context, open, 1);
+    cz_message_release(crew->opening);
+    cz_free(crew->posts);
+    *crew = (cz_crew){.opening = opening,
+                      .posts = posts,
+                      .count = (uint32_t)open->n_workers,
+                      .saved = crew->saved,
+                      .planned_bodies = world->registry.moving,
+                      .planned_workers = context->workers.count,
+                      .review_tick = 2 * world->tick + 1};
+    cz_context_log(context, CZ_LOG_DEBUG, "world \"%s\": tick %" PRIu64 " on %zu workers, in zones of %g m",
+                   world->settings->name, world->tick, open->n_workers, open->zone_size);
+    return cz_context_send(context, open->workers, open->n_workers, cz_message_retain(opening), true, error);
+}
+
+cz_status cz_crew_hear(cz_crew *crew, cz_node from, cz_message *note, cz_error *error)
+{
+    uint32_t rank = cz_placement_rank_of_node(crew->opening->note->open, from);
+    if (rank == CZ_NONE || crew->posts[rank].answer) {
+        return cz_fail(error, CZ_ERROR_PROTOCOL, "worker %" PRIu32 " spoke out of turn", from);
+    }
+    crew->posts[rank].answer = cz_message_retain(note);
+    crew->answered++;
+    return CZ_OK;
+}
+
+void cz_crew_clear_answers(cz_crew *crew)
+{
+    for (uint32_t rank = 0; rank < crew->count; rank++) {
+        cz_message_release(crew->posts[rank].answer);
+        crew->posts[rank].answer = NULL;
+    }
+    crew->answered = 0;
+}
+
+void cz_crew_disband(cz_context *context, cz_world_state *world)
+{
+    part_with(context, world, NULL);
+    cz_crew_free(&world->crew);
+}
+
+void cz_crew_free(cz_crew *crew)
+{
+    cz_crew_clear_answers(crew);
+    cz_messages_clear(&crew->saved);
+    cz_array_free(&crew->saved);
+    cz_message_release(crew->opening);
+    cz_free(crew->posts);
+    *crew = (cz_crew){0};
+}

@@ -1,0 +1,26 @@
+/* The workers that a world uses, epoch by epoch. */
+#ifndef CZ_COORDINATOR_CREW_H
+#define CZ_COORDINATOR_CREW_H
+
+#include "server/coordinator/world.h"
+
+/* Whether the world has outgrown its placement, or its share of the service's workers. */
+bool cz_crew_needs_change(const cz_context *context, cz_world_state *world);
+
+/* Starts an epoch, on a new choice of workers and a new placement. The service has a worker. */
+cz_status cz_crew_open(cz_context *context, cz_world_state *world, cz_error *error);
+
+/* Keeps a worker's answer to what it was last sent. */
+cz_status cz_crew_hear(cz_crew *crew, cz_node from, cz_message *note, cz_error *error);
+
+void cz_crew_clear_answers(cz_crew *crew);
+
+/* Counts the moving bodies that each rank holds, into `counts`, which is zeroed. */
+void cz_crew_count_bodies(const cz_world_state *world, uint64_t *counts);
+
+/* Tells the workers to drop the world. */
+void cz_crew_disband(cz_context *context, cz_world_state *world);
+
+void cz_crew_free(cz_crew *crew);
+
+#endif

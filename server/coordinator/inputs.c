@@ -1,0 +1,179 @@
+#include "server/coordinator/inputs.h"
+
+#include <inttypes.h>
+
+#include "proto/limits.h"
+
+static cz_message *landed_reply(cz_message *request, uint64_t tick)
+{
+    const cz_pb_edit *edit = request->request->edit;
+    cz_message *reply = cz_reply_create(CZ_REPLY(LANDED));
+    cz_pb_landed *landed = reply ? CZ_PART(reply, landed) : NULL;
+    if (!landed || (edit->action_case == CZ_EDIT(ADD) &&
+                    !CZ_COPY(reply, landed, ids, edit->add->ids, edit->add->n_ids))) {
+        cz_message_release(reply);
+        return NULL;
+    }
+    CZ_SET(landed, tick, tick);
+    reply->reply->landed = landed;
+    return reply;
+}
+
+static cz_status accept_edit(cz_world_state *world, uint64_t session, cz_message *request, cz_error *error)
+{
+    cz_messages *accepted = &world->inputs.accepted;
+    CZ_NEED(cz_array_reserve(accepted, accepted->count + 1));
+    CZ_TRY(cz_registry_apply(&world->registry, &world->catalog, session, request->request->edit, error));
+    accepted->items[accepted->count++] = cz_message_retain(request);
+    return CZ_OK;
+}
+
+static cz_status schedule(cz_inputs *inputs, cz_scheduled_edit edit, cz_error *error)
+{
+    if (inputs->scheduled.count >= CZ_MAX_SCHEDULED_EDITS) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "a world may have %d edits scheduled ahead",
+                       CZ_MAX_SCHEDULED_EDITS);
+    }
+    CZ_NEED(cz_array_push(&inputs->scheduled, edit));
+    cz_message_retain(edit.request);
+    return CZ_OK;
+}
+
+/* The reply is made first, so that an edit is never taken without it. */
+static cz_status land(cz_context *context, cz_world_state *world, cz_scheduled_edit edit, cz_error *error)
+{
+    cz_message *reply = landed_reply(edit.request, edit.tick);
+    CZ_NEED(reply);
+    cz_call call = edit.call;
+    edit.call = (cz_call){0};
+    cz_status status = edit.tick == world->inputs.tick ? accept_edit(world, edit.session, edit.request, error)
+                                                       : schedule(&world->inputs, edit, error);
+    if (status != CZ_OK) {
+        cz_message_release(reply);
+        return status;
+    }
+    cz_sessions_answer(&context->sessions, call, reply);
+    return CZ_OK;
+}
+
+cz_status cz_inputs_take(cz_context *context, cz_world_state *world, const cz_member *member, cz_call call,
+                         cz_message *request, bool imminent, cz_error *error)
+{
+    const cz_pb_edit *edit = request->request->edit;
+    uint64_t next = member->step.session ? member->step_tick + 1 : world->inputs.tick;
+    cz_scheduled_edit entry = {edit->has_tick ? edit->tick : next, member->session, request, call};
+    if (entry.tick < next) {
+        return cz_fail(error, CZ_ERROR_CONFLICT, "tick %" PRIu64 " has passed; the next is %" PRIu64,
+                       entry.tick, next);
+    }
+    cz_id last_id = world->registry.last_id;
+    if (edit->action_case == CZ_EDIT(ADD)) {
+        cz_registry_give_ids(&world->registry, edit->add);
+    }
+    cz_status status = imminent && entry.tick == world->inputs.tick + 1
+                           ? schedule(&world->inputs, entry, error)
+                           : land(context, world, entry, error);
+    if (status != CZ_OK) {
+        world->registry.last_id = last_id;
+    }
+    return status;
+}
+
+cz_status cz_inputs_turn_over(cz_context *context, cz_world_state *world, cz_error *error)
+{
+    cz_inputs *inputs = &world->inputs;
+    __typeof__(inputs->refusals) reported = inputs->running_refusals;
+    inputs->running_refusals = inputs->refusals;
+    inputs->refusals = reported;
+    inputs->refusals.count = 0;
+    inputs->tick++;
+
+    bool noted = true;
+    size_t kept = 0;
+    for (size_t i = 0; i < inputs->scheduled.count; i++) {
+        cz_scheduled_edit edit = inputs->scheduled.items[i];
+        if (edit.tick != inputs->tick) {
+            inputs->scheduled.items[kept++] = edit;
+            continue;
+        }
+        cz_error refusal;
+        if (land(context, world, edit, &refusal) != CZ_OK) {
+            cz_sessions_refuse(&context->sessions, edit.call, &refusal);
+            noted &= edit.call.session || cz_array_push(&inputs->refusals, refusal);
+        }
+        cz_message_release(edit.request);
+    }
+    inputs->scheduled.count = kept;
+    CZ_NEED(noted);
+    return CZ_OK;
+}
+
+static cz_status remove_bodies_of(cz_world_state *world, uint64_t session, cz_error *error)
+{
+    const cz_registry *registry = &world->registry;
+    cz_message *request = cz_message_create(cz_pb_request_type);
+    cz_pb_edit *edit = request ? CZ_PART(request, edit) : NULL;
+    cz_pb_ids *ids = edit ? CZ_PART(request, ids) : NULL;
+    if (!ids || !CZ_ROOM(request, ids, ids, registry->bodies.count)) {
+        cz_message_release(request);
+        return cz_fail_memory(error);
+    }
+    for (size_t i = 0; i < registry->bodies.count; i++) {
+        if (registry->bodies.items[i].owner == session) {
+            CZ_PUT(ids, ids, registry->bodies.items[i].id);
+        }
+    }
+    request->request->body_case = CZ_REQUEST(EDIT);
+    request->request->edit = edit;
+    edit->action_case = CZ_EDIT(REMOVE);
+    edit->remove = ids;
+    cz_status status = ids->n_ids ? accept_edit(world, session, request, error) : CZ_OK;
+    cz_message_release(request);
+    return status;
+}
+
+cz_status cz_inputs_release_owner(cz_context *context, cz_world_state *world, uint64_t session, bool keep,
+                                  const cz_error *reason, cz_error *error)
+{
+    cz_inputs *inputs = &world->inputs;
+    size_t kept = 0;
+    for (size_t i = 0; i < inputs->scheduled.count; i++) {
+        cz_scheduled_edit edit = inputs->scheduled.items[i];
+        if (edit.session == session && !keep) {
+            cz_sessions_refuse(&context->sessions, edit.call, reason);
+            cz_message_release(edit.request);
+            continue;
+        }
+        edit.session = edit.session == session ? 0 : edit.session;
+        inputs->scheduled.items[kept++] = edit;
+    }
+    inputs->scheduled.count = kept;
+    if (!keep) {
+        return remove_bodies_of(world, session, error);
+    }
+    for (size_t i = 0; i < world->registry.bodies.count; i++) {
+        cz_body_record *body = &world->registry.bodies.items[i];
+        body->owner = body->owner == session ? 0 : body->owner;
+    }
+    return CZ_OK;
+}
+
+void cz_inputs_abandon(cz_context *context, cz_inputs *inputs, const cz_error *reason)
+{
+    for (size_t i = 0; i < inputs->scheduled.count; i++) {
+        cz_sessions_refuse(&context->sessions, inputs->scheduled.items[i].call, reason);
+    }
+    cz_inputs_free(inputs);
+}
+
+void cz_inputs_free(cz_inputs *inputs)
+{
+    for (size_t i = 0; i < inputs->scheduled.count; i++) {
+        cz_message_release(inputs->scheduled.items[i].request);
+    }
+    cz_messages_clear(&inputs->accepted);
+    cz_array_free(&inputs->accepted);
+    cz_array_free(&inputs->scheduled);
+    cz_array_free(&inputs->refusals);
+    cz_array_free(&inputs->running_refusals);
+}

@@ -1,0 +1,155 @@
+#include "server/coordinator/lockstep.h"
+
+#include <inttypes.h>
+
+#include "server/coordinator/commands.h"
+#include "server/coordinator/crew.h"
+#include "server/coordinator/inputs.h"
+#include "server/coordinator/merge.h"
+
+cz_status cz_clock_ask(cz_world_state *world, cz_member *member, cz_call call, const cz_pb_step *step,
+                       cz_error *error)
+{
+    if (!member->driver) {
+        return cz_fail(error, CZ_ERROR_DENIED, "only a driver may step the world \"%s\"",
+                       world->settings->name);
+    }
+    if (member->step.session) {
+        return cz_fail(error, CZ_ERROR_CONFLICT, "the step for tick %" PRIu64 " is still open",
+                       member->step_tick);
+    }
+    if (step->has_tick && step->tick != world->inputs.tick) {
+        return cz_fail(error, CZ_ERROR_CONFLICT, "the step asks for tick %" PRIu64 "; the next is %" PRIu64,
+                       step->tick, world->inputs.tick);
+    }
+    member->step = call;
+    member->step_tick = world->inputs.tick;
+    return CZ_OK;
+}
+
+bool cz_clock_is_due(const cz_context *context, const cz_world_state *world)
+{
+    for (size_t i = 0; i < world->members.count; i++) {
+        const cz_member *member = &world->members.items[i];
+        if (member->driver && (!member->step.session || member->step_tick != world->inputs.tick)) {
+            return false;
+        }
+    }
+    size_t needed = world->inputs.tick == 0 ? CZ_MAX(world->settings->drivers, 1) : 1;
+    return context->workers.count && cz_world_drivers(world) >= needed;
+}
+
+/* Each caller gets a Reply of its own, for its id, around the one body. */
+static void answer_with(cz_context *context, cz_call call, cz_message *shared)
+{
+    cz_message *reply = cz_message_create(cz_pb_reply_type);
+    if (reply && cz_message_borrow(reply, shared)) {
+        *reply->reply = *shared->reply;
+    } else {
+        cz_message_release(reply);
+        reply = NULL;
+    }
+    cz_sessions_answer(&context->sessions, call, reply);
+}
+
+static cz_status publish_report(cz_context *context, cz_world_state *world, cz_error *error)
+{
+    CZ_TRY(cz_merge_findings(world, error));
+    for (size_t i = 0; i < world->members.count; i++) {
+        cz_member *member = &world->members.items[i];
+        if (member->step.session && member->step_tick == world->tick) {
+            answer_with(context, member->step, world->report);
+            member->step = (cz_call){0};
+        }
+    }
+    world->tick++;
+    return CZ_OK;
+}
+
+static cz_status publish_snapshot(cz_context *context, cz_world_state *world, cz_error *error)
+{
+    cz_message *snapshot = NULL;
+    CZ_TRY(cz_merge_snapshot(world, &snapshot, error));
+    for (size_t i = 0; i < world->reading.count; i++) {
+        answer_with(context, world->reading.items[i], snapshot);
+    }
+    world->reading.count = 0;
+    cz_message_release(snapshot);
+    return CZ_OK;
+}
+
+static cz_status keep_saved(cz_crew *crew, cz_error *error)
+{
+    for (uint32_t rank = 0; rank < crew->count; rank++) {
+        cz_message *note = crew->posts[rank].answer;
+        if (!note->note->saved->inner || !note->note->saved->pairs) {
+            return cz_fail(error, CZ_ERROR_PROTOCOL, "a worker saved only a part of its state");
+        }
+        CZ_NEED(cz_array_push(&crew->saved, cz_message_retain(note)));
+    }
+    return CZ_OK;
+}
+
+static cz_status finish_stage(cz_context *context, cz_world_state *world, cz_error *error)
+{
+    cz_stage stage = world->stage;
+    if (stage == CZ_STAGE_STEPPING) {
+        CZ_TRY(publish_report(context, world, error));
+    } else if (stage == CZ_STAGE_READING) {
+        CZ_TRY(publish_snapshot(context, world, error));
+    } else if (stage == CZ_STAGE_SAVING) {
+        CZ_TRY(keep_saved(&world->crew, error));
+    }
+    cz_crew_clear_answers(&world->crew);
+    world->stage = stage == CZ_STAGE_SAVING ? CZ_STAGE_OPENING : CZ_STAGE_IDLE;
+    return stage == CZ_STAGE_SAVING ? cz_crew_open(context, world, error) : CZ_OK;
+}
+
+cz_status cz_clock_hear(cz_context *context, cz_world_state *world, cz_node from, cz_message *note,
+                        cz_error *error)
+{
+    static const cz_pb_note_case expected[CZ_STAGE_STOPPED + 1] = {
+        [CZ_STAGE_SAVING] = CZ_NOTE(SAVED),
+        [CZ_STAGE_OPENING] = CZ_NOTE(OPENED),
+        [CZ_STAGE_STEPPING] = CZ_NOTE(FINDINGS),
+        [CZ_STAGE_READING] = CZ_NOTE(SAVED),
+    };
+    if (note->note->body_case == CZ_NOTE(FAILED)) {
+        return cz_error_from_part(note->note->failed, error);
+    }
+    if (note->note->body_case != expected[world->stage] || note->note->tick != world->tick) {
+        return cz_fail(error, CZ_ERROR_PROTOCOL, "worker %" PRIu32 " sent what was not asked for", from);
+    }
+    CZ_TRY(cz_crew_hear(&world->crew, from, note, error));
+    return world->crew.answered == world->crew.count ? finish_stage(context, world, error) : CZ_OK;
+}
+
+cz_status cz_clock_advance(cz_context *context, cz_world_state *world, cz_error *error)
+{
+    if (world->stage != CZ_STAGE_IDLE || context->workers.count == 0) {
+        return CZ_OK;
+    }
+    bool due = cz_clock_is_due(context, world);
+    if (!due && world->readers.count == 0) {
+        return CZ_OK;
+    }
+    if (!world->crew.opening) {
+        world->stage = CZ_STAGE_OPENING;
+        return cz_crew_open(context, world, error);
+    }
+    if (!due) {
+        cz_calls emptied = world->reading;
+        world->reading = world->readers;
+        world->readers = emptied;
+        world->stage = CZ_STAGE_READING;
+        return cz_commands_send(context, world, CZ_ACTION(READ), error);
+    }
+    /* Saved state that has not gone out yet is all that there is of the bodies. */
+    if (world->crew.saved.count == 0 && cz_crew_needs_change(context, world)) {
+        world->stage = CZ_STAGE_SAVING;
+        return cz_commands_send(context, world, CZ_ACTION(SAVE), error);
+    }
+    world->stage = CZ_STAGE_STEPPING;
+    CZ_TRY(cz_commands_send(context, world, CZ_ACTION(STEP), error));
+    return cz_inputs_turn_over(context, world, error);
+}

@@ -1,0 +1,230 @@
+#include "server/coordinator/merge.h"
+
+#include "proto/contacts.h"
+#include "proto/limits.h"
+#include "proto/table.h"
+#include "server/base/sort.h"
+
+/* News of one pair. Begins with its sort keys. */
+typedef struct change {
+    cz_id a, b;
+    uint32_t rank; /* whose contacts have it, or CZ_NONE where it has ended */
+    uint32_t row;
+} change;
+
+typedef CZ_ARRAY(change) changes;
+
+/* Appends rows, and copies their geometry a run at a time. */
+typedef struct writer {
+    cz_pb_contacts *table;
+    const cz_pb_contacts *source;
+    size_t first, count;
+    size_t live;
+} writer;
+
+static const cz_pb_findings *findings_of(const cz_world_state *world, uint32_t rank)
+{
+    return world->crew.posts[rank].answer->note->findings;
+}
+
+static void flush(writer *out)
+{
+    cz_contacts_put_rows(out->table, out->source, out->first, out->count);
+    out->count = 0;
+}
+
+static void put_row(writer *out, cz_id a, cz_id b, cz_event event, const cz_pb_contacts *source, size_t row)
+{
+    CZ_PUT(out->table, a, a);
+    CZ_PUT(out->table, b, b);
+    CZ_PUT(out->table, events, (cz_pb_event)event);
+    if (source != out->source || row != out->first + out->count) {
+        flush(out);
+        out->source = source;
+        out->first = row;
+    }
+    if (source) {
+        out->count++;
+        out->live++;
+    } else {
+        cz_contacts_put_nothing(out->table);
+    }
+}
+
+/* The sort is stable, so a pair that one worker dropped and another took over has its contact first. */
+static bool collect(const cz_world_state *world, changes *all, size_t *points)
+{
+    for (uint32_t rank = 0; rank < world->crew.count; rank++) {
+        const cz_pb_contacts *contacts = findings_of(world, rank)->contacts;
+        if (!cz_array_reserve(all, all->count + contacts->n_a)) {
+            return false;
+        }
+        for (uint32_t row = 0; row < contacts->n_a; row++) {
+            all->items[all->count++] = (change){contacts->a[row], contacts->b[row], rank, row};
+        }
+        *points += cz_contacts_points(contacts);
+    }
+    for (uint32_t rank = 0; rank < world->crew.count; rank++) {
+        const cz_pb_findings *findings = findings_of(world, rank);
+        for (size_t i = 0; i < findings->n_ended; i += 2) {
+            if (!cz_array_push(all, (change){findings->ended[i], findings->ended[i + 1], CZ_NONE, 0})) {
+                return false;
+            }
+        }
+    }
+    return cz_sort(all->items, all->count, sizeof *all->items, 2);
+}
+
+static void merge(const cz_world_state *world, const cz_pb_contacts *old, const changes *all, writer *out)
+{
+    size_t row = 0;
+    size_t next = 0;
+    while (row < old->n_a || next < all->count) {
+        const change *news = next < all->count ? &all->items[next] : NULL;
+        int order = !news             ? -1
+                    : row == old->n_a ? 1
+                                      : cz_pair_order(old->a[row], old->b[row], news->a, news->b);
+        bool was_live = order <= 0 && (cz_event)old->events[row] != CZ_EVENT_END;
+        if (order < 0) {
+            if (was_live) {
+                put_row(out, old->a[row], old->b[row], CZ_EVENT_PERSIST, old, row);
+            }
+        } else if (news->rank != CZ_NONE) {
+            put_row(out, news->a, news->b, was_live ? CZ_EVENT_PERSIST : CZ_EVENT_BEGIN,
+                    findings_of(world, news->rank)->contacts, news->row);
+        } else if (was_live) {
+            put_row(out, news->a, news->b, CZ_EVENT_END, NULL, 0);
+        }
+        row += order <= 0;
+        while (order >= 0 && next < all->count && all->items[next].a == news->a &&
+               all->items[next].b == news->b) {
+            next++;
+        }
+    }
+    flush(out);
+}
+
+static bool write_report(cz_world_state *world, cz_message *message)
+{
+    static const cz_pb_contacts none = COLLIZONE__V1__CONTACTS__INIT;
+    const cz_pb_contacts *old = world->report ? world->report->reply->report->contacts : &none;
+    cz_pb_report *report = message->reply->report = CZ_PART(message, report);
+    changes all = {0};
+    size_t points = cz_contacts_points(old);
+    writer out = {0};
+    if (report && collect(world, &all, &points)) {
+        out.table = report->contacts = cz_contacts_create(message, old->n_a + all.count, points);
+    }
+    if (out.table) {
+        merge(world, old, &all, &out);
+    }
+    cz_array_free(&all);
+    if (!out.table || !CZ_ROOM(message, report, refusals, world->inputs.running_refusals.count)) {
+        return false;
+    }
+    CZ_SET(report, tick, world->tick);
+    world->live_contacts = out.live;
+    for (size_t i = 0; i < world->inputs.running_refusals.count; i++) {
+        cz_pb_error *refusal = cz_error_to_part(message, &world->inputs.running_refusals.items[i]);
+        if (!refusal) {
+            return false;
+        }
+        CZ_PUT(report, refusals, refusal);
+    }
+    return true;
+}
+
+static cz_status follow_migrants(cz_world_state *world, uint32_t rank, cz_error *error)
+{
+    const cz_pb_findings *findings = findings_of(world, rank);
+    for (size_t i = 0; i < findings->n_migrated; i += 2) {
+        if (findings->migrated[i + 1] >= world->crew.count) {
+            return cz_fail(error, CZ_ERROR_PROTOCOL, "a body migrated to no worker of the world");
+        }
+        /* A body with no holder is a new one that has taken the id since. */
+        cz_body_record *body = cz_registry_find(&world->registry, findings->migrated[i]);
+        if (body && body->holder != CZ_NONE) {
+            body->holder = (uint32_t)findings->migrated[i + 1];
+        }
+    }
+    return CZ_OK;
+}
+
+cz_status cz_merge_findings(cz_world_state *world, cz_error *error)
+{
+    for (uint32_t rank = 0; rank < world->crew.count; rank++) {
+        CZ_TRY(follow_migrants(world, rank, error));
+        world->crew.posts[rank].zones = findings_of(world, rank)->zones;
+        world->crew.posts[rank].pairs = findings_of(world, rank)->pairs;
+    }
+    cz_message *report = cz_reply_create(CZ_REPLY(REPORT));
+    if (!report || !write_report(world, report)) {
+        cz_message_release(report);
+        return cz_fail_memory(error);
+    }
+    cz_message_release(world->report);
+    world->report = report;
+    return CZ_OK;
+}
+
+static cz_pb_bodies *gather_bodies(const cz_world_state *world, cz_message *message)
+{
+    const ProtobufCMessage *tables[CZ_MAX_WORKERS];
+    size_t count = 0;
+    for (uint32_t rank = 0; rank < world->crew.count; rank++) {
+        tables[rank] = &world->crew.posts[rank].answer->note->saved->bodies->base;
+        count += cz_table_rows(tables[rank]);
+    }
+    struct {
+        cz_id id;
+        cz_row row;
+    } *order = cz_allocate(count, sizeof *order);
+    cz_row *rows = cz_allocate(count, sizeof *rows);
+    size_t filled = 0;
+    for (uint32_t rank = 0; order && rank < world->crew.count; rank++) {
+        for (uint32_t row = 0; row < cz_table_rows(tables[rank]); row++, filled++) {
+            order[filled].id = cz_table_ids(tables[rank])[row];
+            order[filled].row = (cz_row){rank, row};
+        }
+    }
+    cz_pb_bodies *bodies = NULL;
+    if (order && rows && cz_sort(order, count, sizeof *order, 1)) {
+        for (size_t i = 0; i < count; i++) {
+            rows[i] = order[i].row;
+        }
+        bodies = cz_table_gather(message, tables, rows, count);
+    }
+    cz_free(order);
+    cz_free(rows);
+    return bodies;
+}
+
+static bool write_snapshot(const cz_world_state *world, cz_message *message)
+{
+    cz_pb_snapshot *snapshot = message->reply->snapshot = CZ_PART(message, snapshot);
+    cz_pb_bodies *bodies = snapshot ? gather_bodies(world, message) : NULL;
+    if (!bodies || !CZ_ROOM(message, bodies, names, bodies->n_ids)) {
+        return false;
+    }
+    CZ_SET(snapshot, tick, world->tick);
+    snapshot->bodies = bodies;
+    for (size_t row = 0; row < bodies->n_ids; row++) {
+        const cz_body_record *body = cz_registry_find(&world->registry, bodies->ids[row]);
+        char *name = body && body->name ? cz_arena_copy_text(&message->arena, body->name) : "";
+        if (!name) {
+            return false;
+        }
+        CZ_PUT(bodies, names, name);
+    }
+    return true;
+}
+
+cz_status cz_merge_snapshot(const cz_world_state *world, cz_message **reply, cz_error *error)
+{
+    *reply = cz_reply_create(CZ_REPLY(SNAPSHOT));
+    if (!*reply || !write_snapshot(world, *reply)) {
+        cz_message_release(*reply);
+        return cz_fail_memory(error);
+    }
+    return CZ_OK;
+}

@@ -1,0 +1,70 @@
+#include "server/coordinator/overview.h"
+
+#include "proto/limits.h"
+#include "server/coordinator/crew.h"
+
+static bool add_worker(cz_message *reply, const cz_worker_record *worker)
+{
+    cz_pb_overview_worker *part = CZ_PART(reply, overview_worker);
+    if (!part) {
+        return false;
+    }
+    CZ_PUT(reply->reply->overview, workers, part);
+    CZ_SET(part, id, worker->id);
+    part->has_bodies = part->has_zones = part->has_pairs = true;
+    part->address = cz_arena_copy_text(&reply->arena, worker->address);
+    part->simd = cz_arena_copy_text(&reply->arena, worker->simd);
+    return part->address && part->simd;
+}
+
+static void add_load(const cz_context *context, cz_pb_overview *overview, const cz_world_state *world)
+{
+    uint64_t bodies[CZ_MAX_WORKERS] = {0};
+    cz_crew_count_bodies(world, bodies);
+    for (uint32_t rank = 0; rank < world->crew.count; rank++) {
+        const cz_worker_record *worker = cz_context_worker(context, cz_world_placement(world)->workers[rank]);
+        cz_pb_overview_worker *part = overview->workers[worker - context->workers.items];
+        part->bodies += bodies[rank];
+        part->zones += world->crew.posts[rank].zones;
+        part->pairs += world->crew.posts[rank].pairs;
+    }
+}
+
+static bool add_world(cz_message *reply, const cz_world_state *world)
+{
+    cz_pb_overview_world *part = CZ_PART(reply, overview_world);
+    if (!part) {
+        return false;
+    }
+    const cz_pb_open *placement = cz_world_placement(world);
+    CZ_PUT(reply->reply->overview, worlds, part);
+    CZ_SET(part, tick, world->tick);
+    CZ_SET(part, bodies, world->registry.bodies.count);
+    CZ_SET(part, contacts, world->live_contacts);
+    CZ_SET(part, workers, world->crew.count);
+    CZ_SET(part, drivers, (uint32_t)cz_world_drivers(world));
+    CZ_SET(part, zone_size, placement ? placement->zone_size : world->settings->zone_size);
+    part->name = cz_arena_copy_text(&reply->arena, world->settings->name);
+    if (world->stage != CZ_STAGE_STOPPED) {
+        return part->name;
+    }
+    part->failure = cz_arena_copy_text(&reply->arena, world->failure.message);
+    return part->name && part->failure;
+}
+
+cz_status cz_overview_reply(cz_context *context, const cz_worlds *worlds, cz_call call, cz_error *error)
+{
+    cz_message *reply = cz_reply_create(CZ_REPLY(OVERVIEW));
+    CZ_NEED(reply);
+    cz_pb_overview *overview = reply->reply->overview = CZ_PART(reply, overview);
+    bool written = overview && CZ_ROOM(reply, overview, workers, context->workers.count) &&
+                   CZ_ROOM(reply, overview, worlds, worlds->all.count);
+    for (size_t i = 0; written && i < context->workers.count; i++) {
+        written = add_worker(reply, &context->workers.items[i]);
+    }
+    for (size_t i = 0; written && i < worlds->all.count; i++) {
+        add_load(context, overview, worlds->all.items[i]);
+        written = add_world(reply, worlds->all.items[i]);
+    }
+    return cz_context_reply(context, call, reply, written, error);
+}

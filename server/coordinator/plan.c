@@ -1,0 +1,152 @@
+#include "server/coordinator/plan.h"
+
+#include <string.h>
+
+#include "proto/placement.h"
+#include "proto/validate.h"
+#include "server/base/cell.h"
+#include "server/base/sort.h"
+
+enum {
+    /* In a zone four bodies wide the average body reaches two zones; in a narrower one, many. */
+    LEAST_DOUBLINGS = 2,
+    MOST_DOUBLINGS = 12,
+    /* Zones grow until a body has this many neighbours in its own: fewer waste time on the zones
+     * themselves, and many more on the sweep, whose cost grows faster than the list. */
+    WANTED_NEIGHBOURS = 64,
+    /* With fewer zones than this to each worker, the cuts cannot share the bodies out evenly. */
+    ZONES_PER_WORKER = 3
+};
+
+typedef struct survey {
+    double (*positions)[3]; /* by index in the registry */
+    uint64_t *keys;         /* one for each moving body */
+    size_t count;
+} survey;
+
+static void note_positions(const cz_registry *registry, const cz_pb_bodies *table, survey *bodies)
+{
+    for (size_t row = 0; table && table->n_positions && row < table->n_ids; row++) {
+        uint32_t index = cz_id_map_get(&registry->index_of_id, table->ids[row]);
+        if (index != CZ_NONE) {
+            memcpy(bodies->positions[index], table->positions + 3 * row, sizeof bodies->positions[index]);
+        }
+    }
+}
+
+/* Nine in ten of the moving bodies are no wider than this. */
+static cz_status typical_width(const cz_world_state *world, survey *bodies, double *width, cz_error *error)
+{
+    bodies->count = 0;
+    for (size_t i = 0; i < world->registry.bodies.count; i++) {
+        const cz_body_record *body = &world->registry.bodies.items[i];
+        if (body->motion != CZ_MOTION_STATIC) {
+            /* The bits of doubles that are not negative order as the numbers do. */
+            memcpy(&bodies->keys[bodies->count++], &cz_catalog_find(&world->catalog, body->shape)->width,
+                   sizeof(double));
+        }
+    }
+    CZ_NEED(cz_sort(bodies->keys, bodies->count, sizeof *bodies->keys, 1));
+    memcpy(width, &bodies->keys[bodies->count * 9 / 10], sizeof *width);
+    *width += world->settings->margin;
+    *width = *width >= CZ_MIN_SIZE ? *width : 1;
+    return CZ_OK;
+}
+
+static cz_status sort_along_curve(const cz_registry *registry, survey *bodies, double zone_size,
+                                  cz_error *error)
+{
+    bodies->count = 0;
+    for (size_t i = 0; i < registry->bodies.count; i++) {
+        if (registry->bodies.items[i].motion != CZ_MOTION_STATIC) {
+            bodies->keys[bodies->count++] = cz_cell_key_at(bodies->positions[i], 1 / zone_size);
+        }
+    }
+    CZ_NEED(cz_sort(bodies->keys, bodies->count, sizeof *bodies->keys, 1));
+    return CZ_OK;
+}
+
+typedef struct occupancy {
+    size_t zones;
+    size_t neighbours; /* summed over the bodies */
+} occupancy;
+
+/* Doubling a zone's edge drops three bits from its key. */
+static occupancy occupancy_after(const survey *bodies, int doublings)
+{
+    occupancy found = {0};
+    for (size_t first = 0, last = 0; first < bodies->count; first = last) {
+        while (last < bodies->count && (bodies->keys[last] ^ bodies->keys[first]) >> (3 * doublings) == 0) {
+            last++;
+        }
+        found.zones++;
+        found.neighbours += (last - first) * (last - first);
+    }
+    return found;
+}
+
+static cz_status choose_zone_size(const cz_world_state *world, survey *bodies, size_t workers, double *size,
+                                  cz_error *error)
+{
+    CZ_TRY(typical_width(world, bodies, size, error));
+    CZ_TRY(sort_along_curve(&world->registry, bodies, *size, error));
+    for (int doublings = 0; doublings < MOST_DOUBLINGS; doublings++) {
+        occupancy now = occupancy_after(bodies, doublings);
+        bool full = now.neighbours >= WANTED_NEIGHBOURS * bodies->count || now.zones <= 8;
+        bool too_few =
+            workers > 1 && occupancy_after(bodies, doublings + 1).zones < ZONES_PER_WORKER * workers;
+        if ((doublings >= LEAST_DOUBLINGS && full) || too_few) {
+            break;
+        }
+        *size *= 2;
+    }
+    return CZ_OK;
+}
+
+/* Equal numbers of bodies, as nearly as whole zones allow. */
+static void cut(const survey *bodies, cz_pb_open *open)
+{
+    size_t at = 0;
+    for (size_t rank = 1; rank < open->n_workers; rank++) {
+        uint64_t taken = at < bodies->count ? bodies->keys[at] : UINT64_MAX;
+        at = CZ_MAX(at, rank * bodies->count / open->n_workers);
+        while (at < bodies->count && bodies->keys[at] == taken) {
+            at++;
+        }
+        CZ_PUT(open, cuts, at < bodies->count ? bodies->keys[at] : UINT64_MAX);
+    }
+}
+
+static cz_status plan(cz_world_state *world, survey *bodies, cz_pb_open *open, cz_error *error)
+{
+    cz_registry *registry = &world->registry;
+    for (size_t i = 0; i < world->crew.saved.count; i++) {
+        note_positions(registry, world->crew.saved.items[i]->note->saved->bodies, bodies);
+    }
+    for (size_t i = 0; i < world->inputs.accepted.count; i++) {
+        note_positions(registry, cz_edit_bodies(world->inputs.accepted.items[i]->request->edit), bodies);
+    }
+    CZ_SET(open, zone_size, world->settings->zone_size);
+    if (open->zone_size == 0) {
+        CZ_TRY(choose_zone_size(world, bodies, open->n_workers, &open->zone_size, error));
+    }
+    CZ_TRY(sort_along_curve(registry, bodies, open->zone_size, error));
+    cut(bodies, open);
+    for (size_t i = 0; i < registry->bodies.count; i++) {
+        registry->bodies.items[i].holder = cz_placement_rank_at(open, bodies->positions[i]);
+    }
+    return CZ_OK;
+}
+
+cz_status cz_plan_placement(cz_world_state *world, cz_message *opening, cz_error *error)
+{
+    cz_pb_open *open = opening->note->open;
+    size_t count = world->registry.bodies.count;
+    survey bodies = {cz_allocate(count, sizeof *bodies.positions), cz_allocate(count, sizeof *bodies.keys),
+                     0};
+    bool room = bodies.positions && bodies.keys && CZ_ROOM(opening, open, cuts, open->n_workers - 1);
+    cz_status status = room ? plan(world, &bodies, open, error) : cz_fail_memory(error);
+    cz_free(bodies.positions);
+    cz_free(bodies.keys);
+    return status;
+}

@@ -1,0 +1,253 @@
+#include "server/coordinator/registry.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "proto/limits.h"
+
+/* The service's ids follow the clients' own only this far, so that it never runs out. */
+#define LAST_FOLLOWED_ID (CZ_ID_MAX / 2)
+
+/* Two names with one 64-bit hash count as the same name. */
+static uint64_t name_key(const char *name)
+{
+    uint64_t hash = XXH3_64bits(name, strlen(name));
+    return hash ? hash : 1;
+}
+
+void cz_registry_give_ids(cz_registry *registry, cz_pb_bodies *added)
+{
+    for (size_t row = 0; row < added->n_ids; row++) {
+        if (added->ids[row] <= LAST_FOLLOWED_ID) {
+            registry->last_id = CZ_MAX(registry->last_id, added->ids[row]);
+        }
+    }
+    for (size_t row = 0; row < added->n_ids; row++) {
+        while (added->ids[row] == 0) {
+            added->ids[row] = cz_registry_find(registry, ++registry->last_id) ? 0 : registry->last_id;
+        }
+    }
+}
+
+/* Adds a body to the counts that depend on its shape and motion, or with a `sign` of -1 takes it away. */
+static void tally(cz_registry *registry, cz_catalog *catalog, cz_id shape_id, uint8_t motion, int sign)
+{
+    cz_shape_record *shape = cz_catalog_find(catalog, shape_id);
+    size_t step = (size_t)sign;
+    bool plane = (cz_shape_type)shape->shape->type == CZ_SHAPE_PLANE;
+    bool moving = motion != CZ_MOTION_STATIC;
+    shape->users += (uint32_t)sign;
+    registry->moving += moving * step;
+    registry->planes += plane * step;
+    registry->moving_planes += (plane && moving) * step;
+}
+
+static cz_status check_planes(const cz_registry *registry, size_t row, cz_error *error)
+{
+    if (registry->moving_planes && registry->planes > 1) {
+        return cz_fail_at(
+            error, CZ_ERROR_UNSUPPORTED, row,
+            "two planes have no finite distance, so a world may have several only if all are static");
+    }
+    return CZ_OK;
+}
+
+static cz_status check_shape(const cz_catalog *catalog, const cz_pb_bodies *table, size_t row,
+                             cz_error *error)
+{
+    if (table->n_shapes && !cz_catalog_find(catalog, table->shapes[row])) {
+        return cz_fail_at(error, CZ_ERROR_NOT_FOUND, row, "body %" PRIu64 " has the unknown shape %" PRIu64,
+                          table->ids[row], table->shapes[row]);
+    }
+    return CZ_OK;
+}
+
+static void erase(cz_registry *registry, cz_catalog *catalog, cz_id id)
+{
+    cz_body_record *body = cz_registry_find(registry, id);
+    size_t index = (size_t)(body - registry->bodies.items);
+    tally(registry, catalog, body->shape, body->motion, -1);
+    if (body->name) {
+        cz_id_map_remove(&registry->names, name_key(body->name));
+        cz_free(body->name);
+    }
+    cz_id_map_remove(&registry->index_of_id, id);
+    cz_array_remove(&registry->bodies, index);
+    if (index < registry->bodies.count) {
+        cz_id_map_put(&registry->index_of_id, body->id, (uint32_t)index);
+    }
+}
+
+/* The arrays and maps have room. */
+static cz_status insert(cz_registry *registry, cz_catalog *catalog, uint64_t session,
+                        const cz_pb_bodies *table, size_t row, cz_error *error)
+{
+    cz_body_record body = {.id = table->ids[row],
+                           .shape = table->shapes[row],
+                           .owner = session,
+                           .holder = CZ_NONE,
+                           .motion = table->n_motions ? (uint8_t)table->motions[row] : CZ_MOTION_KINEMATIC};
+    if (cz_registry_find(registry, body.id)) {
+        return cz_fail_at(error, CZ_ERROR_EXISTS, row, "duplicate id: there is a body %" PRIu64 " already",
+                          body.id);
+    }
+    CZ_TRY(check_shape(catalog, table, row, error));
+    if (table->n_names && table->names[row][0]) {
+        uint64_t key = name_key(table->names[row]);
+        if (cz_id_map_get(&registry->names, key) != CZ_NONE) {
+            return cz_fail_at(error, CZ_ERROR_EXISTS, row, "duplicate name: there is a body \"%s\" already",
+                              table->names[row]);
+        }
+        body.name = cz_copy_text(table->names[row]);
+        CZ_NEED(body.name);
+        cz_id_map_put(&registry->names, key, 0);
+    }
+    cz_id_map_put(&registry->index_of_id, body.id, (uint32_t)registry->bodies.count);
+    registry->bodies.items[registry->bodies.count++] = body;
+    tally(registry, catalog, body.shape, body.motion, 1);
+    return check_planes(registry, row, error);
+}
+
+static cz_status add(cz_registry *registry, cz_catalog *catalog, uint64_t session, const cz_pb_bodies *table,
+                     cz_error *error)
+{
+    size_t before = registry->bodies.count;
+    if (before + table->n_ids > CZ_MAX_BODIES) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "a world may have %d bodies", CZ_MAX_BODIES);
+    }
+    CZ_NEED(cz_array_reserve(&registry->bodies, before + table->n_ids) &&
+            cz_id_map_reserve(&registry->index_of_id, before + table->n_ids) &&
+            cz_id_map_reserve(&registry->names, registry->names.count + table->n_names));
+    cz_status status = CZ_OK;
+    for (size_t row = 0; status == CZ_OK && row < table->n_ids; row++) {
+        status = insert(registry, catalog, session, table, row, error);
+    }
+    while (status != CZ_OK && registry->bodies.count > before) {
+        erase(registry, catalog, registry->bodies.items[registry->bodies.count - 1].id);
+    }
+    return status;
+}
+
+static cz_status unknown_body(cz_id id, size_t row, cz_error *error)
+{
+    return cz_fail_at(error, CZ_ERROR_NOT_FOUND, row, "unknown body %" PRIu64, id);
+}
+
+static bool may_edit(const cz_body_record *body, uint64_t session)
+{
+    return body->owner == session || body->owner == 0;
+}
+
+/* Each id must name, once, a body that the session may edit. */
+static cz_status check_targets(cz_registry *registry, uint64_t session, const cz_id *ids, size_t count,
+                               bool moving, cz_error *error)
+{
+    uint64_t edit = ++registry->edits;
+    for (size_t row = 0; row < count; row++) {
+        cz_body_record *body = cz_registry_find(registry, ids[row]);
+        if (!body) {
+            return unknown_body(ids[row], row, error);
+        }
+        if (!may_edit(body, session)) {
+            return cz_fail_at(error, CZ_ERROR_DENIED, row, "body %" PRIu64 " belongs to another client",
+                              body->id);
+        }
+        if (body->last_edit == edit) {
+            return cz_fail_at(error, CZ_ERROR_INVALID, row, "body %" PRIu64 " is in the batch twice",
+                              body->id);
+        }
+        if (moving && body->motion == CZ_MOTION_STATIC) {
+            return cz_fail_at(error, CZ_ERROR_CONFLICT, row,
+                              "body %" PRIu64 " is static, and cannot be moved", body->id);
+        }
+        body->last_edit = edit;
+    }
+    return CZ_OK;
+}
+
+/* Moves the counts from the bodies as they are to the table's values, or with a `sign` of -1 back. */
+static void retally(cz_registry *registry, cz_catalog *catalog, const cz_pb_bodies *table, int sign)
+{
+    for (size_t row = 0; row < table->n_ids; row++) {
+        const cz_body_record *body = cz_registry_find(registry, table->ids[row]);
+        tally(registry, catalog, body->shape, body->motion, -sign);
+        tally(registry, catalog, table->n_shapes ? table->shapes[row] : body->shape,
+              table->n_motions ? (uint8_t)table->motions[row] : body->motion, sign);
+    }
+}
+
+static cz_status change(cz_registry *registry, cz_catalog *catalog, const cz_pb_bodies *table,
+                        cz_error *error)
+{
+    if (!table->n_shapes && !table->n_motions) {
+        return CZ_OK;
+    }
+    for (size_t row = 0; row < table->n_ids; row++) {
+        CZ_TRY(check_shape(catalog, table, row, error));
+    }
+    retally(registry, catalog, table, 1);
+    cz_status status = check_planes(registry, SIZE_MAX, error);
+    if (status != CZ_OK) {
+        retally(registry, catalog, table, -1);
+        return status;
+    }
+    for (size_t row = 0; row < table->n_ids; row++) {
+        cz_body_record *body = cz_registry_find(registry, table->ids[row]);
+        body->shape = table->n_shapes ? table->shapes[row] : body->shape;
+        body->motion = table->n_motions ? (uint8_t)table->motions[row] : body->motion;
+    }
+    return CZ_OK;
+}
+
+static cz_status check_pairs(const cz_registry *registry, uint64_t session, const cz_pb_ids *pairs,
+                             cz_error *error)
+{
+    for (size_t i = 0; i < pairs->n_ids; i += 2) {
+        const cz_body_record *a = cz_registry_find(registry, pairs->ids[i]);
+        const cz_body_record *b = cz_registry_find(registry, pairs->ids[i + 1]);
+        if (!a || !b) {
+            return unknown_body(pairs->ids[a ? i + 1 : i], i / 2, error);
+        }
+        if (!may_edit(a, session) && !may_edit(b, session)) {
+            return cz_fail_at(error, CZ_ERROR_DENIED, i / 2,
+                              "bodies %" PRIu64 " and %" PRIu64 " both belong to other clients", a->id,
+                              b->id);
+        }
+    }
+    return CZ_OK;
+}
+
+cz_status cz_registry_apply(cz_registry *registry, cz_catalog *catalog, uint64_t session,
+                            const cz_pb_edit *edit, cz_error *error)
+{
+    switch (edit->action_case) {
+    case CZ_EDIT(ADD):
+        return add(registry, catalog, session, edit->add, error);
+    case CZ_EDIT(CHANGE):
+        CZ_TRY(check_targets(registry, session, edit->change->ids, edit->change->n_ids, false, error));
+        return change(registry, catalog, edit->change, error);
+    case CZ_EDIT(MOVE):
+        return check_targets(registry, session, edit->move->ids, edit->move->n_ids, true, error);
+    case CZ_EDIT(REMOVE):
+        CZ_TRY(check_targets(registry, session, edit->remove->ids, edit->remove->n_ids, false, error));
+        for (size_t i = 0; i < edit->remove->n_ids; i++) {
+            erase(registry, catalog, edit->remove->ids[i]);
+        }
+        return CZ_OK;
+    case CZ_EDIT(IGNORE):
+        return check_pairs(registry, session, edit->ignore, error);
+    default:
+        return check_pairs(registry, session, edit->heed, error);
+    }
+}
+
+void cz_registry_free(cz_registry *registry)
+{
+    for (size_t i = 0; i < registry->bodies.count; i++) {
+        cz_free(registry->bodies.items[i].name);
+    }
+    cz_array_free(&registry->bodies);
+    cz_id_map_free(&registry->index_of_id);
+    cz_id_map_free(&registry->names);
+}

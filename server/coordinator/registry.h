@@ -1,0 +1,42 @@
+/* Which bodies a world has once its accepted edits are applied, and whose they are. */
+#ifndef CZ_COORDINATOR_REGISTRY_H
+#define CZ_COORDINATOR_REGISTRY_H
+
+#include "server/coordinator/catalog.h"
+
+typedef struct cz_body_record {
+    cz_id id;
+    cz_id shape;
+    uint64_t owner; /* a session, or 0 */
+    char *name;     /* or NULL */
+    uint64_t last_edit;
+    uint32_t holder; /* a rank, or CZ_NONE until a command has carried it to one */
+    uint8_t motion;
+} cz_body_record;
+
+typedef struct cz_registry {
+    CZ_ARRAY(cz_body_record) bodies;
+    cz_id_map index_of_id;
+    cz_id_map names; /* by hash */
+    cz_id last_id;   /* given out or seen */
+    uint64_t edits;
+    size_t moving;
+    size_t planes, moving_planes;
+} cz_registry;
+
+static inline cz_body_record *cz_registry_find(const cz_registry *registry, cz_id id)
+{
+    uint32_t index = cz_id_map_get(&registry->index_of_id, id);
+    return index == CZ_NONE ? NULL : &registry->bodies.items[index];
+}
+
+/* Writes an id into each row that leaves it to the service. */
+void cz_registry_give_ids(cz_registry *registry, cz_pb_bodies *added);
+
+/* Checks a validated edit against the world and records it, whole or not at all. */
+cz_status cz_registry_apply(cz_registry *registry, cz_catalog *catalog, uint64_t session,
+                            const cz_pb_edit *edit, cz_error *error);
+
+void cz_registry_free(cz_registry *registry);
+
+#endif

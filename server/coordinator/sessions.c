@@ -1,0 +1,165 @@
+#include "server/coordinator/sessions.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "proto/limits.h"
+
+static cz_session *find(const cz_sessions *sessions, uint64_t id)
+{
+    for (size_t i = 0; i < sessions->all.count; i++) {
+        if (sessions->all.items[i].id == id) {
+            return &sessions->all.items[i];
+        }
+    }
+    return NULL;
+}
+
+cz_status cz_sessions_open(cz_sessions *sessions, uint64_t connection, uint64_t *id, cz_error *error)
+{
+    if (sessions->all.count >= CZ_MAX_SESSIONS) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "the service has its limit of %d clients", CZ_MAX_SESSIONS);
+    }
+    *id = (sessions->seed + 2 * ++sessions->last_serial) | 1;
+    CZ_NEED(
+        cz_array_push(&sessions->all, (cz_session){.id = *id, .connection = connection, .expiry = INFINITY}));
+    return CZ_OK;
+}
+
+void cz_sessions_refuse_ticket(cz_sessions *sessions, uint64_t ticket, uint64_t request_id,
+                               const cz_error *error)
+{
+    cz_message *reply = cz_error_to_reply(request_id, error);
+    sessions->outbox->reply(sessions->outbox->context, ticket, reply);
+    cz_message_release(reply);
+}
+
+/* Drops the acknowledged replies, and the oldest of the others if there are too many. */
+static void forget(cz_session *session, uint64_t acknowledged)
+{
+    size_t kept = 0;
+    size_t count = session->requests.count;
+    for (size_t i = 0; i < count; i++) {
+        cz_request_record record = session->requests.items[i];
+        bool crowded = kept + count - i >= CZ_MAX_OPEN_REQUESTS;
+        if (record.answered && (record.id <= acknowledged || crowded)) {
+            session->forgotten = CZ_MAX(session->forgotten, record.id);
+            cz_message_release(record.reply);
+        } else {
+            session->requests.items[kept++] = record;
+        }
+    }
+    session->requests.count = kept;
+}
+
+static void repeat(cz_sessions *sessions, cz_request_record *record, uint64_t ticket)
+{
+    if (record->answered) {
+        sessions->outbox->reply(sessions->outbox->context, ticket, record->reply);
+        return;
+    }
+    cz_error error;
+    cz_error_set(&error, CZ_ERROR_CONFLICT, -1, "the request was sent again, and the reply goes to that one");
+    cz_sessions_refuse_ticket(sessions, record->ticket, record->id, &error);
+    record->ticket = ticket;
+}
+
+cz_status cz_sessions_admit(cz_sessions *sessions, uint64_t connection, uint64_t ticket,
+                            const cz_pb_request *request, cz_call *call, cz_error *error)
+{
+    *call = (cz_call){0};
+    cz_session *session = find(sessions, request->session);
+    if (!session) {
+        return request->has_session
+                   ? cz_fail(error, CZ_ERROR_UNAVAILABLE,
+                             "the session has ended: its connection was lost, or the service was restarted")
+                   : cz_fail(error, CZ_ERROR_PROTOCOL, "the request has no session; send hello first");
+    }
+    session->connection = connection;
+    session->expiry = INFINITY;
+    for (size_t i = 0; request->id && i < session->requests.count; i++) {
+        if (session->requests.items[i].id == request->id) {
+            repeat(sessions, &session->requests.items[i], ticket);
+            return CZ_OK;
+        }
+    }
+    if (request->id && request->id <= session->forgotten) {
+        return cz_fail(error, CZ_ERROR_CONFLICT,
+                       "request %" PRIu64 " is an old one, whose reply is forgotten", request->id);
+    }
+    uint64_t before = request->id ? request->id - 1 : 0;
+    forget(session, request->has_acknowledged ? request->acknowledged : before);
+    if (session->requests.count >= CZ_MAX_OPEN_REQUESTS) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "a client may have %d requests open", CZ_MAX_OPEN_REQUESTS);
+    }
+    cz_request_record record = {.serial = ++sessions->last_serial, .id = request->id, .ticket = ticket};
+    CZ_NEED(cz_array_push(&session->requests, record));
+    *call = (cz_call){session->id, record.serial};
+    return CZ_OK;
+}
+
+void cz_sessions_answer(cz_sessions *sessions, cz_call call, cz_message *reply)
+{
+    cz_session *session = find(sessions, call.session);
+    for (size_t i = 0; session && i < session->requests.count; i++) {
+        cz_request_record *record = &session->requests.items[i];
+        if (record->serial == call.serial && !record->answered) {
+            if (reply) {
+                CZ_SET(reply->reply, id, record->id);
+            }
+            record->answered = true;
+            record->reply = reply;
+            sessions->outbox->reply(sessions->outbox->context, record->ticket, reply);
+            return;
+        }
+    }
+    cz_message_release(reply);
+}
+
+void cz_sessions_refuse(cz_sessions *sessions, cz_call call, const cz_error *error)
+{
+    cz_sessions_answer(sessions, call, call.session ? cz_error_to_reply(0, error) : NULL);
+}
+
+void cz_sessions_disconnected(cz_sessions *sessions, uint64_t connection, double now)
+{
+    for (size_t i = 0; i < sessions->all.count; i++) {
+        if (sessions->all.items[i].connection == connection) {
+            sessions->all.items[i].expiry = now + CZ_SESSION_GRACE_SECONDS;
+        }
+    }
+}
+
+static void free_session(cz_session *session)
+{
+    for (size_t i = 0; i < session->requests.count; i++) {
+        cz_message_release(session->requests.items[i].reply);
+    }
+    cz_array_free(&session->requests);
+}
+
+void cz_sessions_close(cz_sessions *sessions, uint64_t id)
+{
+    cz_session *session = find(sessions, id);
+    if (!session) {
+        return;
+    }
+    cz_error error;
+    cz_error_set(&error, CZ_ERROR_UNAVAILABLE, -1, "the session has ended");
+    for (size_t i = 0; i < session->requests.count; i++) {
+        const cz_request_record *record = &session->requests.items[i];
+        if (!record->answered) {
+            cz_sessions_refuse_ticket(sessions, record->ticket, record->id, &error);
+        }
+    }
+    free_session(session);
+    cz_array_remove(&sessions->all, session - sessions->all.items);
+}
+
+void cz_sessions_free(cz_sessions *sessions)
+{
+    for (size_t i = 0; i < sessions->all.count; i++) {
+        free_session(&sessions->all.items[i]);
+    }
+    cz_array_free(&sessions->all);
+}

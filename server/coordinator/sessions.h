@@ -1,0 +1,55 @@
+/* Clients' sessions, and their requests from arrival until the reply is acknowledged. */
+#ifndef CZ_COORDINATOR_SESSIONS_H
+#define CZ_COORDINATOR_SESSIONS_H
+
+#include "proto/outbox.h"
+
+/* Names a request that awaits its reply. It stays safe to use after the session has ended. */
+typedef struct cz_call {
+    uint64_t session; /* 0: nobody is waiting */
+    uint64_t serial;
+} cz_call;
+
+typedef struct cz_request_record {
+    uint64_t serial, id, ticket;
+    bool answered;
+    cz_message *reply;
+} cz_request_record;
+
+typedef struct cz_session {
+    uint64_t id;
+    uint64_t connection;
+    double expiry;      /* infinite while it is connected */
+    uint64_t forgotten; /* a request up to this id that has no record is an old one */
+    CZ_ARRAY(cz_request_record) requests;
+} cz_session;
+
+typedef struct cz_sessions {
+    const cz_outbox *outbox;
+    uint64_t seed, last_serial;
+    CZ_ARRAY(cz_session) all;
+} cz_sessions;
+
+cz_status cz_sessions_open(cz_sessions *sessions, uint64_t connection, uint64_t *id, cz_error *error);
+
+/* Takes a request in. A repeated one is dealt with here, and leaves `call->session` 0. After a failure the
+ * ticket is still the caller's to answer. */
+cz_status cz_sessions_admit(cz_sessions *sessions, uint64_t connection, uint64_t ticket,
+                            const cz_pb_request *request, cz_call *call, cz_error *error);
+
+/* Sends the reply and releases it. NULL stands for a reply that memory was lacking for. */
+void cz_sessions_answer(cz_sessions *sessions, cz_call call, cz_message *reply);
+void cz_sessions_refuse(cz_sessions *sessions, cz_call call, const cz_error *error);
+
+/* For a request that has no call. */
+void cz_sessions_refuse_ticket(cz_sessions *sessions, uint64_t ticket, uint64_t request_id,
+                               const cz_error *error);
+
+void cz_sessions_disconnected(cz_sessions *sessions, uint64_t connection, double now);
+
+/* Refuses the session's open requests and forgets it. */
+void cz_sessions_close(cz_sessions *sessions, uint64_t id);
+
+void cz_sessions_free(cz_sessions *sessions);
+
+#endif

@@ -1,0 +1,361 @@
+#include "server/host/host.h"
+
+#include <math.h>
+
+#include "proto/limits.h"
+#include "server/coordinator/coordinator.h"
+#include "server/host/mailbox.h"
+#include "server/worker/worker.h"
+
+enum {
+    /* After this many letters the loop sees to its timers and sockets. */
+    LETTERS_A_TURN = 64,
+    /* Enough for the narrow phase's polytopes, whatever the process's own limit is. */
+    WORKER_STACK_BYTES = 8 << 20
+};
+
+typedef struct worker_thread {
+    cz_host *host;
+    cz_node id;
+    cz_worker *worker;
+    cz_mailbox mailbox;
+    uv_thread_t thread;
+} worker_thread;
+
+struct cz_host {
+    cz_host_def def;
+    cz_coordinator *coordinator;
+    cz_mailbox mailbox; /* the loop's */
+    uv_async_t doorbell;
+    uv_timer_t alarm;
+    /* Only ever appended to, so any thread may read up to the count. */
+    worker_thread *workers[CZ_MAX_WORKERS];
+    atomic_size_t worker_count;
+    unsigned holds; /* open handles and running jobs */
+    bool closed;
+};
+
+typedef struct running_job {
+    uv_work_t work;
+    cz_host *host;
+    cz_letter *letter;
+} running_job;
+
+static worker_thread *find_worker(cz_host *host, cz_node id)
+{
+    for (size_t i = 0, count = host->worker_count; i < count; i++) {
+        if (host->workers[i]->id == id) {
+            return host->workers[i];
+        }
+    }
+    return NULL;
+}
+
+static bool post_to_loop(cz_host *host, cz_letter letter)
+{
+    cz_letter *copy = cz_letter_create(letter);
+    if (copy) {
+        cz_mailbox_post(&host->mailbox, copy);
+        uv_async_send(&host->doorbell);
+    }
+    return copy;
+}
+
+static bool is_here(cz_host *host, cz_node node)
+{
+    return node == CZ_COORDINATOR ? host->def.coordinator : find_worker(host, node) != NULL;
+}
+
+bool cz_host_deliver(cz_host *host, cz_node from, cz_node to, cz_message *note)
+{
+    cz_letter letter = {.kind = CZ_LETTER_NOTE, .from = from, .message = note};
+    if (!is_here(host, to)) {
+        return true;
+    }
+    if (to == CZ_COORDINATOR) {
+        return post_to_loop(host, letter);
+    }
+    cz_letter *copy = cz_letter_create(letter);
+    if (copy) {
+        cz_mailbox_post(&find_worker(host, to)->mailbox, copy);
+    }
+    return copy;
+}
+
+bool cz_host_request(cz_host *host, uint64_t connection, uint64_t ticket, cz_message *request)
+{
+    return post_to_loop(
+        host, (cz_letter){
+                  .kind = CZ_LETTER_REQUEST, .connection = connection, .ticket = ticket, .message = request});
+}
+
+bool cz_host_disconnected(cz_host *host, uint64_t connection)
+{
+    return post_to_loop(host, (cz_letter){.kind = CZ_LETTER_DISCONNECTED, .connection = connection});
+}
+
+/* ---- A worker's outbox, on its own thread. */
+
+static bool worker_send(void *context, const cz_node *to, size_t count, cz_message *note)
+{
+    worker_thread *self = context;
+    bool sent = true;
+    for (size_t i = 0; sent && i < count; i++) {
+        cz_letter abroad = {.kind = CZ_LETTER_FORWARD, .from = self->id, .to = to[i], .message = note};
+        sent = is_here(self->host, to[i]) ? cz_host_deliver(self->host, self->id, to[i], note)
+                                          : post_to_loop(self->host, abroad);
+    }
+    return sent;
+}
+
+static bool worker_start(void *context, cz_job *job)
+{
+    worker_thread *self = context;
+    return post_to_loop(self->host, (cz_letter){.kind = CZ_LETTER_JOB, .from = self->id, .job = job});
+}
+
+static void worker_log(void *context, cz_log_level level, const char *text)
+{
+    worker_thread *self = context;
+    char *copy = cz_copy_text(text);
+    if (copy && !post_to_loop(self->host, (cz_letter){.kind = CZ_LETTER_LOG, .level = level, .text = copy})) {
+        cz_free(copy);
+    }
+}
+
+static void run_worker(void *context)
+{
+    worker_thread *self = context;
+    for (cz_letter *letter; (letter = cz_mailbox_take(&self->mailbox, true)); cz_letter_free(letter)) {
+        if (letter->kind == CZ_LETTER_JOB) {
+            cz_worker_finish(self->worker, letter->job);
+            letter->job = NULL;
+        } else {
+            cz_worker_receive(self->worker, letter->from, letter->message);
+        }
+    }
+}
+
+/* ---- The coordinator's outbox, and all else on the loop's thread. */
+
+static bool coordinator_send(void *context, const cz_node *to, size_t count, cz_message *note)
+{
+    cz_host *host = context;
+    cz_node abroad[CZ_MAX_WORKERS];
+    size_t abroad_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!is_here(host, to[i])) {
+            abroad[abroad_count++] = to[i];
+        } else if (!cz_host_deliver(host, CZ_COORDINATOR, to[i], note)) {
+            return false;
+        }
+    }
+    if (abroad_count && host->def.forward) {
+        host->def.forward(host->def.context, CZ_COORDINATOR, abroad, abroad_count, note);
+    }
+    return true;
+}
+
+static void coordinator_reply(void *context, uint64_t ticket, cz_message *reply)
+{
+    cz_host *host = context;
+    host->def.reply(host->def.context, ticket, reply);
+}
+
+static void loop_log(void *context, cz_log_level level, const char *text)
+{
+    cz_host *host = context;
+    if (host->def.log) {
+        host->def.log(host->def.context, level, text);
+    }
+}
+
+static void let_go(cz_host *host)
+{
+    if (--host->holds == 0) {
+        cz_coordinator_free(host->coordinator);
+        cz_mailbox_free(&host->mailbox);
+        cz_free(host);
+    }
+}
+
+static void run_job(uv_work_t *work)
+{
+    cz_job *job = ((running_job *)work)->letter->job;
+    job->run(job);
+}
+
+static void return_job(uv_work_t *work, int status)
+{
+    (void)status;
+    running_job *running = (running_job *)work;
+    cz_host *host = running->host;
+    if (host->closed) {
+        cz_letter_free(running->letter);
+    } else {
+        cz_mailbox_post(&find_worker(host, running->letter->from)->mailbox, running->letter);
+    }
+    cz_free(running);
+    let_go(host);
+}
+
+/* Takes the letter, which goes back to the worker with the job. */
+static void start_job(cz_host *host, cz_letter *letter)
+{
+    running_job *running = cz_allocate(1, sizeof *running);
+    if (!running) {
+        letter->job->run(letter->job);
+        cz_mailbox_post(&find_worker(host, letter->from)->mailbox, letter);
+        return;
+    }
+    *running = (running_job){.host = host, .letter = letter};
+    host->holds++;
+    uv_queue_work(host->def.loop, &running->work, run_job, return_job);
+}
+
+static double now(const cz_host *host)
+{
+    return (double)uv_now(host->def.loop) / 1000;
+}
+
+static void wake(uv_timer_t *alarm)
+{
+    cz_host *host = alarm->data;
+    double next = cz_coordinator_wake(host->coordinator, now(host));
+    if (isfinite(next) && !host->closed) {
+        uv_timer_start(alarm, wake, (uint64_t)((next - now(host)) * 1000) + 1, 0);
+    }
+}
+
+static void open_letter(cz_host *host, const cz_letter *letter)
+{
+    if (letter->kind == CZ_LETTER_FORWARD && host->def.forward) {
+        host->def.forward(host->def.context, letter->from, &letter->to, 1, letter->message);
+    } else if (letter->kind == CZ_LETTER_LOG) {
+        loop_log(host, letter->level, letter->text);
+    } else if (letter->kind == CZ_LETTER_NOTE) {
+        cz_coordinator_receive(host->coordinator, letter->from, letter->message);
+    } else if (letter->kind == CZ_LETTER_REQUEST && host->coordinator) {
+        cz_coordinator_request(host->coordinator, letter->connection, letter->ticket, letter->message);
+    } else if (letter->kind == CZ_LETTER_DISCONNECTED && host->coordinator) {
+        cz_coordinator_disconnected(host->coordinator, letter->connection, now(host));
+        wake(&host->alarm);
+    }
+}
+
+static void answer_door(uv_async_t *doorbell)
+{
+    cz_host *host = doorbell->data;
+    for (int turn = 0; turn < LETTERS_A_TURN; turn++) {
+        cz_letter *letter = cz_mailbox_take(&host->mailbox, false);
+        if (!letter) {
+            return;
+        }
+        if (letter->kind == CZ_LETTER_JOB) {
+            start_job(host, letter);
+        } else {
+            open_letter(host, letter);
+            cz_letter_free(letter);
+        }
+    }
+    if (!host->closed) {
+        uv_async_send(doorbell);
+    }
+}
+
+cz_status cz_host_create(const cz_host_def *def, cz_host **host, cz_error *error)
+{
+    cz_host *made = cz_allocate(1, sizeof *made);
+    if (!made || !cz_mailbox_init(&made->mailbox)) {
+        cz_free(made);
+        return cz_fail_memory(error);
+    }
+    made->def = *def;
+    made->holds = 1;
+    uint64_t seed = 0;
+    int failure = uv_random(NULL, NULL, &seed, sizeof seed, 0, NULL);
+    if (!failure && def->coordinator) {
+        cz_outbox outbox = {
+            .context = made, .send = coordinator_send, .reply = coordinator_reply, .log = loop_log};
+        made->coordinator = cz_coordinator_create(&outbox, seed, def->max_message_bytes);
+        failure = made->coordinator ? 0 : UV_ENOMEM;
+    }
+    failure = failure ? failure : uv_async_init(def->loop, &made->doorbell, answer_door);
+    if (failure) {
+        let_go(made);
+        return cz_fail(error, failure == UV_ENOMEM ? CZ_ERROR_MEMORY : CZ_ERROR_IO,
+                       "cannot start the service: %s", uv_strerror(failure));
+    }
+    uv_timer_init(def->loop, &made->alarm);
+    made->doorbell.data = made->alarm.data = made;
+    made->holds++;
+    *host = made;
+    return CZ_OK;
+}
+
+static void free_worker(worker_thread *thread)
+{
+    cz_worker_free(thread->worker);
+    cz_mailbox_free(&thread->mailbox);
+    cz_free(thread);
+}
+
+cz_status cz_host_start_worker(cz_host *host, cz_node id, cz_error *error)
+{
+    if (host->worker_count == CZ_MAX_WORKERS) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "a process may have %d workers", CZ_MAX_WORKERS);
+    }
+    worker_thread *thread = cz_allocate(1, sizeof *thread);
+    if (!thread || !cz_mailbox_init(&thread->mailbox)) {
+        cz_free(thread);
+        return cz_fail_memory(error);
+    }
+    thread->host = host;
+    thread->id = id;
+    cz_outbox outbox = {.context = thread, .send = worker_send, .start = worker_start, .log = worker_log};
+    thread->worker = cz_worker_create(id, &outbox);
+    uv_thread_options_t options = {UV_THREAD_HAS_STACK_SIZE, WORKER_STACK_BYTES};
+    int failure =
+        thread->worker ? uv_thread_create_ex(&thread->thread, &options, run_worker, thread) : UV_ENOMEM;
+    if (failure) {
+        free_worker(thread);
+        return cz_fail(error, failure == UV_ENOMEM ? CZ_ERROR_MEMORY : CZ_ERROR_IO,
+                       "cannot start a worker: %s", uv_strerror(failure));
+    }
+    host->workers[host->worker_count] = thread;
+    host->worker_count++;
+    return CZ_OK;
+}
+
+cz_status cz_host_worker_joined(cz_host *host, cz_node id, const char *address, const char *simd,
+                                cz_error *error)
+{
+    return cz_coordinator_worker_joined(host->coordinator, id, address, simd, error);
+}
+
+void cz_host_worker_lost(cz_host *host, cz_node id, const char *reason)
+{
+    cz_coordinator_worker_lost(host->coordinator, id, reason);
+}
+
+static void handle_closed(uv_handle_t *handle)
+{
+    let_go(handle->data);
+}
+
+void cz_host_close(cz_host *host)
+{
+    host->closed = true;
+    cz_mailbox_close(&host->mailbox);
+    for (size_t i = 0; i < host->worker_count; i++) {
+        cz_mailbox_close(&host->workers[i]->mailbox);
+    }
+    for (size_t i = 0; i < host->worker_count; i++) {
+        uv_thread_join(&host->workers[i]->thread);
+    }
+    while (host->worker_count) {
+        free_worker(host->workers[--host->worker_count]);
+    }
+    uv_close((uv_handle_t *)&host->doorbell, handle_closed);
+    uv_close((uv_handle_t *)&host->alarm, handle_closed);
+}

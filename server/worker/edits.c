@@ -1,0 +1,83 @@
+#include "server/worker/edits.h"
+
+#include "server/worker/kinds/rigid.h"
+
+static cz_status add(cz_share *share, const cz_pb_bodies *table, cz_error *error)
+{
+    for (size_t row = 0; row < table->n_ids; row++) {
+        uint32_t slot = cz_body_find_or_make(&share->bodies, table->ids[row]);
+        CZ_NEED(slot != CZ_NONE);
+        cz_rigid_create(share, slot);
+        CZ_TRY(cz_rigid_edit(share, slot, table, row, error));
+    }
+    return CZ_OK;
+}
+
+/* Rows go to where an id ends up, so one for a body that a later edit replaces may find nobody here. */
+static cz_status change(cz_share *share, const cz_pb_bodies *table, cz_error *error)
+{
+    for (size_t row = 0; row < table->n_ids; row++) {
+        uint32_t slot = cz_body_find(&share->bodies, table->ids[row]);
+        if (slot != CZ_NONE && cz_share_holds(share, slot)) {
+            CZ_TRY(cz_rigid_edit(share, slot, table, row, error));
+        }
+    }
+    return CZ_OK;
+}
+
+/* Every worker hears of a removal, so guests go without a word from their holder. */
+static cz_status remove_bodies(cz_share *share, const cz_pb_ids *ids, cz_error *error)
+{
+    for (size_t i = 0; i < ids->n_ids; i++) {
+        uint32_t slot = cz_body_find(&share->bodies, ids->ids[i]);
+        if (slot != CZ_NONE) {
+            share->bodies.records.items[slot].holder = CZ_NONE;
+            share->bodies.records.items[slot].listed = false;
+            cz_bits_set(&share->bodies.coasting, slot, false);
+            cz_body_touch(&share->bodies, slot);
+        }
+    }
+    CZ_NEED(cz_ignored_forget(&share->ignored, ids->ids, ids->n_ids));
+    return CZ_OK;
+}
+
+static cz_status set_ignored(cz_share *share, const cz_pb_ids *ids, bool ignore, cz_error *error)
+{
+    for (size_t i = 0; i < ids->n_ids; i++) {
+        uint32_t slot = cz_body_find(&share->bodies, ids->ids[i]);
+        /* A pair that matters has a moving body, and touching that one is the cheaper. */
+        if (slot != CZ_NONE && cz_share_holds(share, slot) &&
+            share->bodies.records.items[slot].motion != CZ_MOTION_STATIC) {
+            cz_body_touch(&share->bodies, slot);
+        }
+    }
+    CZ_NEED(cz_ignored_set(&share->ignored, ids->ids, ids->n_ids, ignore));
+    return CZ_OK;
+}
+
+static cz_status apply(cz_share *share, const cz_pb_edit *edit, cz_error *error)
+{
+    switch (edit->action_case) {
+    case CZ_EDIT(ADD):
+        return add(share, edit->add, error);
+    case CZ_EDIT(CHANGE):
+        return change(share, edit->change, error);
+    case CZ_EDIT(MOVE):
+        return change(share, edit->move, error);
+    case CZ_EDIT(REMOVE):
+        return remove_bodies(share, edit->remove, error);
+    case CZ_EDIT(IGNORE):
+        return set_ignored(share, edit->ignore, true, error);
+    default:
+        return set_ignored(share, edit->heed, false, error);
+    }
+}
+
+cz_status cz_edits_apply(cz_share *share, cz_pb_edit *const *edits, size_t count, cz_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        CZ_TRY(apply(share, edits[i], error));
+    }
+    CZ_NEED(cz_ignored_settle(&share->ignored));
+    return CZ_OK;
+}

@@ -1,0 +1,83 @@
+#include "server/worker/ignored.h"
+
+#include "server/base/id_map.h"
+#include "server/base/sort.h"
+
+bool cz_ignored_set(cz_ignored *ignored, const cz_id *ids, size_t id_count, bool ignore)
+{
+    for (size_t i = 0; i < id_count; i += 2) {
+        cz_ignore_rule rule = {CZ_MIN(ids[i], ids[i + 1]), CZ_MAX(ids[i], ids[i + 1]), ignore};
+        if (!cz_array_push(&ignored->rules, rule)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool cz_ignored_forget(cz_ignored *ignored, const cz_id *ids, size_t count)
+{
+    cz_id_map gone = {0};
+    if (ignored->rules.count == 0) {
+        return true;
+    }
+    if (!cz_id_map_reserve(&gone, count)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        cz_id_map_put(&gone, ids[i], 0);
+    }
+    size_t kept = 0;
+    size_t settled = 0;
+    for (size_t i = 0; i < ignored->rules.count; i++) {
+        cz_ignore_rule rule = ignored->rules.items[i];
+        if (cz_id_map_get(&gone, rule.a) == CZ_NONE && cz_id_map_get(&gone, rule.b) == CZ_NONE) {
+            ignored->rules.items[kept++] = rule;
+            settled += i < ignored->settled;
+        }
+    }
+    ignored->rules.count = kept;
+    ignored->settled = settled;
+    cz_id_map_free(&gone);
+    return true;
+}
+
+bool cz_ignored_settle(cz_ignored *ignored)
+{
+    cz_ignore_rule *rules = ignored->rules.items;
+    size_t count = ignored->rules.count;
+    if (ignored->settled == count) {
+        return true;
+    }
+    if (!cz_sort(rules, count, sizeof *rules, 2)) {
+        return false;
+    }
+    /* The sort is stable, so the last rule for a pair is its newest. */
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool newest = i + 1 == count || rules[i + 1].a != rules[i].a || rules[i + 1].b != rules[i].b;
+        if (newest && rules[i].ignored) {
+            rules[kept++] = rules[i];
+        }
+    }
+    ignored->rules.count = ignored->settled = kept;
+    return true;
+}
+
+bool cz_ignored_has(const cz_ignored *ignored, cz_id a, cz_id b)
+{
+    size_t low = 0;
+    size_t high = ignored->settled;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        int order = cz_pair_order(ignored->rules.items[middle].a, ignored->rules.items[middle].b, a, b);
+        if (order == 0) {
+            return true;
+        }
+        if (order < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,81 @@
+#include "server/worker/migration.h"
+
+#include "proto/placement.h"
+
+/* How far into other workers' zones, as a part of a zone's edge, a body's centre goes before it follows.
+ * Without this slack a body that shakes on a border would migrate on every tick. */
+#define MIGRATION_DEPTH 0.125
+
+static uint32_t destination(const cz_share *share, const cz_dop *bounds)
+{
+    double centre[3];
+    for (int axis = 0; axis < 3; axis++) {
+        centre[axis] = ((double)bounds->low[axis] + bounds->high[axis]) / 2;
+    }
+    uint32_t rank = cz_placement_rank_at(share->placement, centre);
+    double depth = MIGRATION_DEPTH * share->placement->zone_size;
+    for (int corner = 0; corner < 8 && rank != share->rank; corner++) {
+        double point[3];
+        for (int axis = 0; axis < 3; axis++) {
+            point[axis] = centre[axis] + (corner >> axis & 1 ? depth : -depth);
+        }
+        if (cz_placement_rank_at(share->placement, point) == share->rank) {
+            return share->rank;
+        }
+    }
+    return rank;
+}
+
+cz_status cz_migration_choose(cz_share *share, cz_message *message, cz_error *error)
+{
+    if (share->ranks == 1) {
+        return CZ_OK;
+    }
+    size_t count = 0;
+    CZ_EACH_BIT (slot, &share->bodies.touched) {
+        const cz_body *body = &share->bodies.records.items[slot];
+        /* With no audience, it reaches only this worker's zones. */
+        if (body->holder != share->rank || body->motion == CZ_MOTION_STATIC || !body->audience) {
+            continue;
+        }
+        uint32_t rank = destination(share, &share->bodies.proxies.items[slot].bounds);
+        if (rank != share->rank) {
+            CZ_NEED(cz_array_push(&share->peers[rank].migrants, slot));
+            count++;
+        }
+    }
+    cz_pb_findings *findings = message->note->findings;
+    CZ_NEED(CZ_ROOM(message, findings, migrated, 2 * count));
+    for (uint32_t rank = 0; rank < share->ranks; rank++) {
+        const cz_indices *migrants = &share->peers[rank].migrants;
+        for (size_t i = 0; i < migrants->count; i++) {
+            CZ_PUT(findings, migrated, share->bodies.records.items[migrants->items[i]].id);
+            CZ_PUT(findings, migrated, rank);
+        }
+    }
+    return CZ_OK;
+}
+
+cz_status cz_migration_send(cz_share *share, cz_error *error)
+{
+    cz_body_table *bodies = &share->bodies;
+    bool any = false;
+    for (uint32_t rank = 0; rank < share->ranks; rank++) {
+        const cz_indices *migrants = &share->peers[rank].migrants;
+        for (size_t i = 0; i < migrants->count; i++) {
+            bodies->records.items[migrants->items[i]].holder = rank;
+            cz_bits_set(&bodies->coasting, migrants->items[i], false);
+            cz_body_touch(bodies, migrants->items[i]);
+            any = true;
+        }
+    }
+    for (uint32_t i = 0; any && i < share->pairs.pairs.count; i++) {
+        uint32_t holder = bodies->records.items[cz_pair_lead(&share->pairs.pairs.items[i])].holder;
+        CZ_NEED(holder == share->rank || cz_array_push(&share->peers[holder].migrant_pairs, i));
+    }
+    CZ_TRY(cz_exchange_send(share, CZ_PHASE(MIGRATION), error));
+    if (any) {
+        cz_pair_table_release(&share->pairs, bodies, share->rank);
+    }
+    return CZ_OK;
+}

@@ -1,0 +1,73 @@
+/* The pairs whose lead this worker holds, and the narrow phase over them. */
+#ifndef CZ_WORKER_PAIRS_H
+#define CZ_WORKER_PAIRS_H
+
+#include "proto/message.h"
+#include "server/collision/dispatch.h"
+#include "server/worker/bodies.h"
+#include "server/worker/ignored.h"
+
+/* Begins with its sort keys. */
+typedef struct cz_proposal {
+    cz_id a, b; /* a < b */
+    uint32_t slot_a, slot_b;
+} cz_proposal;
+
+typedef struct cz_pair {
+    cz_proposal bodies;
+    uint32_t hint;
+    bool touching; /* within its margin, as the coordinator was last told */
+    bool a_leads;
+} cz_pair;
+
+typedef struct cz_pair_table {
+    CZ_ARRAY(cz_pair) pairs, spare; /* in order, but for those adopted since the last tick */
+    size_t adopted;
+    CZ_ARRAY(cz_pair_hint) hints;
+    cz_indices free_hints;
+    CZ_ARRAY(cz_proposal) proposals;
+    cz_words ended;
+} cz_pair_table;
+
+/* Kinematic before static, then the smaller body, then the lower id. */
+static inline bool cz_body_leads(const cz_body *body, const cz_body *other)
+{
+    if (body->motion != other->motion) {
+        return body->motion > other->motion;
+    }
+    return body->diameter != other->diameter ? body->diameter < other->diameter : body->id < other->id;
+}
+
+static inline cz_proposal cz_proposal_of(const cz_body_table *bodies, uint32_t slot, uint32_t other)
+{
+    cz_id id = bodies->records.items[slot].id;
+    cz_id other_id = bodies->records.items[other].id;
+    return id < other_id ? (cz_proposal){id, other_id, slot, other}
+                         : (cz_proposal){other_id, id, other, slot};
+}
+
+static inline uint32_t cz_pair_lead(const cz_pair *pair)
+{
+    return pair->a_leads ? pair->bodies.slot_a : pair->bodies.slot_b;
+}
+
+/* Takes over a pair from another worker or a checkpoint. False when memory has run out. */
+bool cz_pair_adopt(cz_pair_table *table, cz_pair pair, const cz_pair_hint *hint);
+
+/* Lets go of the pairs whose lead has just left `rank`, and is marked as touched, without ending them. */
+void cz_pair_table_release(cz_pair_table *table, const cz_body_table *bodies, uint32_t rank);
+
+typedef struct cz_pair_tick {
+    uint64_t tick;
+    double world_margin;
+    uint32_t rank;
+} cz_pair_tick;
+
+/* Settles this tick's proposals: makes pairs, drops them, computes those that changed, and writes the
+ * contacts and the ends into the Findings of `message`. */
+cz_status cz_pair_table_update(cz_pair_table *table, const cz_body_table *bodies, const cz_ignored *ignored,
+                               cz_pair_tick now, cz_message *message, cz_error *error);
+
+void cz_pair_table_free(cz_pair_table *table);
+
+#endif

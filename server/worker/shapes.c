@@ -1,0 +1,90 @@
+#include "server/worker/shapes.h"
+
+#include <inttypes.h>
+
+#include "proto/shape.h"
+
+typedef struct built_shapes {
+    cz_product product;
+    size_t count;
+    cz_geometry *geometries[];
+} built_shapes;
+
+static void destroy(cz_product *product)
+{
+    built_shapes *built = (built_shapes *)product;
+    for (size_t i = 0; i < built->count; i++) {
+        cz_geometry_free(built->geometries[i]);
+    }
+    cz_free(built);
+}
+
+static cz_product *build(const cz_message *note)
+{
+    const cz_pb_new_shapes *shapes = note->note->shapes;
+    built_shapes *built = cz_allocate(1, sizeof *built + shapes->n_shapes * sizeof(cz_geometry *));
+    if (!built) {
+        return NULL;
+    }
+    built->product.destroy = destroy;
+    for (; built->count < shapes->n_shapes; built->count++) {
+        cz_shape_def def = cz_shape_to_def(shapes->shapes[built->count]);
+        if (cz_geometry_build(&def, &built->geometries[built->count], NULL) != CZ_OK) {
+            destroy(&built->product);
+            return NULL;
+        }
+    }
+    return &built->product;
+}
+
+void cz_shapes_build(cz_message *note)
+{
+    cz_message_product(note, build);
+}
+
+cz_status cz_shape_table_add(cz_shape_table *shapes, cz_message *note, cz_error *error)
+{
+    const built_shapes *built = (built_shapes *)cz_message_product(note, build);
+    CZ_NEED(built && cz_array_reserve(&shapes->entries, shapes->entries.count + built->count));
+    for (size_t i = 0; i < built->count; i++) {
+        cz_id id = note->note->shapes->ids[i];
+        CZ_NEED(cz_id_map_put(&shapes->entry_of_id, id, (uint32_t)shapes->entries.count));
+        shapes->entries.items[shapes->entries.count++] =
+            (cz_shape_entry){id, built->geometries[i], cz_message_retain(note)};
+    }
+    return CZ_OK;
+}
+
+cz_status cz_shape_table_get(const cz_shape_table *shapes, cz_id id, const cz_geometry **geometry,
+                             cz_error *error)
+{
+    uint32_t index = cz_id_map_get(&shapes->entry_of_id, id);
+    if (index == CZ_NONE) {
+        return cz_fail(error, CZ_ERROR_PROTOCOL, "shape %" PRIu64 " was never sent", id);
+    }
+    *geometry = shapes->entries.items[index].geometry;
+    return CZ_OK;
+}
+
+void cz_shape_table_remove(cz_shape_table *shapes, cz_id id)
+{
+    uint32_t index = cz_id_map_get(&shapes->entry_of_id, id);
+    if (index == CZ_NONE) {
+        return;
+    }
+    cz_message_release(shapes->entries.items[index].note);
+    cz_id_map_remove(&shapes->entry_of_id, id);
+    cz_array_remove(&shapes->entries, index);
+    if (index < shapes->entries.count) {
+        cz_id_map_put(&shapes->entry_of_id, shapes->entries.items[index].id, index);
+    }
+}
+
+void cz_shape_table_free(cz_shape_table *shapes)
+{
+    for (size_t i = 0; i < shapes->entries.count; i++) {
+        cz_message_release(shapes->entries.items[i].note);
+    }
+    cz_array_free(&shapes->entries);
+    cz_id_map_free(&shapes->entry_of_id);
+}

@@ -1,0 +1,32 @@
+/* A world's shapes on one worker. The workers of a process share the built geometry. */
+#ifndef CZ_WORKER_SHAPES_H
+#define CZ_WORKER_SHAPES_H
+
+#include "proto/message.h"
+#include "server/base/id_map.h"
+#include "server/collision/geometry.h"
+
+typedef struct cz_shape_entry {
+    cz_id id;
+    const cz_geometry *geometry;
+    cz_message *note; /* owns the geometry */
+} cz_shape_entry;
+
+typedef struct cz_shape_table {
+    CZ_ARRAY(cz_shape_entry) entries;
+    cz_id_map entry_of_id;
+} cz_shape_table;
+
+/* Slow, and for a job: builds a NewShapes note's geometry unless another worker has. */
+void cz_shapes_build(cz_message *note);
+
+/* Takes in a note after cz_shapes_build. */
+cz_status cz_shape_table_add(cz_shape_table *shapes, cz_message *note, cz_error *error);
+
+cz_status cz_shape_table_get(const cz_shape_table *shapes, cz_id id, const cz_geometry **geometry,
+                             cz_error *error);
+
+void cz_shape_table_remove(cz_shape_table *shapes, cz_id id);
+void cz_shape_table_free(cz_shape_table *shapes);
+
+#endif

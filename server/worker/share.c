@@ -1,0 +1,78 @@
+#include "server/worker/share.h"
+
+#include "proto/placement.h"
+
+static bool hosts(const void *context, uint64_t cell_key)
+{
+    const cz_share *share = context;
+    return cz_placement_rank_of_cell(share->placement, cell_key) == share->rank;
+}
+
+cz_status cz_share_create(const cz_outbox *outbox, cz_node self, cz_message *opening, cz_share *before,
+                          cz_share **share, cz_error *error)
+{
+    const cz_pb_note *note = opening->note;
+    uint32_t rank = cz_placement_rank_of_node(note->open, self);
+    if (rank == CZ_NONE) {
+        return cz_fail(error, CZ_ERROR_PROTOCOL, "the placement leaves this worker out");
+    }
+    cz_share *made = cz_allocate(1, sizeof *made);
+    cz_peer *peers = cz_allocate(note->open->n_workers, sizeof *peers);
+    if (!made || !peers) {
+        cz_free(made);
+        cz_free(peers);
+        return cz_fail_memory(error);
+    }
+    *made = (cz_share){
+        .outbox = outbox,
+        .world = note->world,
+        .epoch = note->epoch,
+        .tick = note->tick,
+        .opening = cz_message_retain(opening),
+        .placement = note->open,
+        .rank = rank,
+        .ranks = (uint32_t)note->open->n_workers,
+        .grid = {.cells_per_metre = 1 / note->open->zone_size, .hosts = hosts, .context = made},
+        .peers = peers,
+    };
+    if (before) {
+        made->shapes = before->shapes;
+        before->shapes = (cz_shape_table){0};
+    }
+    *share = made;
+    return CZ_OK;
+}
+
+void cz_share_free(cz_share *share)
+{
+    if (!share) {
+        return;
+    }
+    for (uint32_t rank = 0; rank < share->ranks; rank++) {
+        cz_peer_free(&share->peers[rank]);
+    }
+    cz_free(share->peers);
+    cz_shape_table_free(&share->shapes);
+    cz_body_table_free(&share->bodies);
+    cz_array_free(&share->ignored.rules);
+    cz_grid_free(&share->grid);
+    cz_wide_free(&share->wide);
+    cz_array_free(&share->overlaps);
+    cz_pair_table_free(&share->pairs);
+    cz_array_free(&share->wanted);
+    cz_message_release(share->command);
+    cz_message_release(share->opening);
+    cz_free(share);
+}
+
+cz_message *cz_share_note(const cz_share *share, cz_pb_note_case body)
+{
+    return cz_note_create(share->world, share->epoch, share->tick, body);
+}
+
+cz_status cz_share_send(const cz_share *share, cz_node to, cz_message *note, bool written, cz_error *error)
+{
+    bool sent = written && share->outbox->send(share->outbox->context, &to, 1, note);
+    cz_message_release(note);
+    return sent ? CZ_OK : cz_fail_memory(error);
+}

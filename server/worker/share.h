@@ -1,0 +1,64 @@
+/* One worker's part of one world. */
+#ifndef CZ_WORKER_SHARE_H
+#define CZ_WORKER_SHARE_H
+
+#include "server/collision/broad/grid.h"
+#include "server/worker/exchange.h"
+#include "server/worker/pairs.h"
+#include "server/worker/shapes.h"
+#include "server/worker/wide.h"
+
+enum {
+    CZ_DOP_VALUES = 2 * CZ_DOP_AXES
+};
+
+typedef struct cz_share {
+    const cz_outbox *outbox;
+    uint64_t world, epoch, tick;
+    cz_message *opening;
+    const cz_pb_open *placement;
+    uint32_t rank, ranks;
+
+    cz_shape_table shapes;
+    cz_body_table bodies;
+    cz_ignored ignored;
+    cz_grid grid;
+    cz_wide wide;
+    cz_overlaps overlaps;
+    cz_pair_table pairs;
+
+    cz_peer *peers; /* by rank; this worker's own is unused */
+    uint32_t received[CZ_PHASES];
+    cz_words wanted; /* rank << 32 | slot: a held body whose pose a peer needs this tick */
+
+    /* The clock's. */
+    cz_message *command;
+    bool shapes_ready; /* the NewShapes that go with the command have been built */
+    bool ticking;
+    cz_pb_phase awaited;
+} cz_share;
+
+/* Starts an epoch from an Open note. It takes the shapes of the epoch before, if there was one. */
+cz_status cz_share_create(const cz_outbox *outbox, cz_node self, cz_message *opening, cz_share *before,
+                          cz_share **share, cz_error *error);
+
+void cz_share_free(cz_share *share);
+
+static inline bool cz_share_holds(const cz_share *share, uint32_t slot)
+{
+    return share->bodies.records.items[slot].holder == share->rank;
+}
+
+/* False when memory has run out. */
+static inline bool cz_share_want(cz_share *share, uint32_t slot, uint32_t rank)
+{
+    return cz_array_push(&share->wanted, (uint64_t)rank << 32 | slot);
+}
+
+/* A note of this world, epoch and tick, whose body the caller makes. NULL when memory has run out. */
+cz_message *cz_share_note(const cz_share *share, cz_pb_note_case body);
+
+/* Sends the note if it was `written`, and releases it. Otherwise memory has run out. */
+cz_status cz_share_send(const cz_share *share, cz_node to, cz_message *note, bool written, cz_error *error);
+
+#endif

@@ -1,0 +1,165 @@
+#include "server/worker/state.h"
+
+#include <string.h>
+
+#include "server/worker/kinds/rigid.h"
+
+enum {
+    BOUNDS_HINT_WORDS = sizeof(cz_bounds_hint) / sizeof(uint32_t),
+    PAIR_HINT_WORDS = sizeof(cz_pair_hint) / sizeof(uint64_t)
+};
+
+static cz_pb_inner *save_inner(cz_message *message, const cz_share *share, const cz_indices *slots,
+                               bool same_epoch)
+{
+    size_t rows = slots->count;
+    cz_pb_inner *table = CZ_PART(message, inner);
+    if (!table || !CZ_ROOM(message, table, ids, rows) ||
+        !CZ_ROOM(message, table, bounds, CZ_DOP_VALUES * rows) ||
+        !CZ_ROOM(message, table, hints, BOUNDS_HINT_WORDS * rows) ||
+        !CZ_ROOM(message, table, changed_ticks, rows) || !CZ_ROOM(message, table, reset_ticks, rows) ||
+        !CZ_ROOM(message, table, audiences, rows)) {
+        return NULL;
+    }
+    for (size_t i = 0; i < rows; i++) {
+        const cz_body *body = &share->bodies.records.items[slots->items[i]];
+        CZ_PUT(table, ids, body->id);
+        CZ_PUT_ALL(table, bounds, &share->bodies.proxies.items[slots->items[i]].bounds, CZ_DOP_VALUES);
+        CZ_PUT_ALL(table, hints, body->hint.words, BOUNDS_HINT_WORDS);
+        CZ_PUT(table, changed_ticks, body->changed_tick);
+        CZ_PUT(table, reset_ticks, body->reset_tick);
+        CZ_PUT(table, audiences, same_epoch ? body->audience | cz_audience_bit(share->rank) : 0);
+    }
+    return table;
+}
+
+static cz_pb_pairs *save_pairs(cz_message *message, const cz_share *share, const cz_indices *chosen)
+{
+    size_t rows = chosen ? chosen->count : share->pairs.pairs.count;
+    cz_pb_pairs *table = CZ_PART(message, pairs);
+    if (!table || !CZ_ROOM(message, table, leads, rows) || !CZ_ROOM(message, table, others, rows) ||
+        !CZ_ROOM(message, table, touching, rows) || !CZ_ROOM(message, table, hints, PAIR_HINT_WORDS * rows)) {
+        return NULL;
+    }
+    for (size_t i = 0; i < rows; i++) {
+        const cz_pair *pair = &share->pairs.pairs.items[chosen ? chosen->items[i] : i];
+        CZ_PUT(table, leads, pair->a_leads ? pair->bodies.a : pair->bodies.b);
+        CZ_PUT(table, others, pair->a_leads ? pair->bodies.b : pair->bodies.a);
+        CZ_PUT(table, touching, pair->touching);
+        CZ_PUT_ALL(table, hints, share->pairs.hints.items[pair->hint].words, PAIR_HINT_WORDS);
+    }
+    return table;
+}
+
+cz_pb_state *cz_state_of_migrants(cz_message *message, const cz_share *share, uint32_t rank)
+{
+    const cz_peer *peer = &share->peers[rank];
+    cz_pb_state *state = CZ_PART(message, state);
+    if (!state) {
+        return NULL;
+    }
+    state->bodies = cz_rigid_save(message, &share->bodies, &peer->migrants);
+    state->inner = save_inner(message, share, &peer->migrants, true);
+    state->pairs = save_pairs(message, share, &peer->migrant_pairs);
+    return state->bodies && state->inner && state->pairs ? state : NULL;
+}
+
+static bool save_ignored(cz_message *message, const cz_share *share, cz_pb_state *state)
+{
+    size_t count = share->rank == 0 ? share->ignored.rules.count : 0;
+    if (!CZ_ROOM(message, state, ignored, 2 * count)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        CZ_PUT(state, ignored, share->ignored.rules.items[i].a);
+        CZ_PUT(state, ignored, share->ignored.rules.items[i].b);
+    }
+    return true;
+}
+
+cz_pb_state *cz_state_of_share(cz_message *message, const cz_share *share, bool whole)
+{
+    cz_indices held = {0};
+    cz_pb_state *state = CZ_PART(message, state);
+    if (!state || !cz_array_reserve(&held, share->bodies.records.count + 1)) {
+        return NULL;
+    }
+    for (uint32_t slot = 0; slot < share->bodies.records.count; slot++) {
+        held.items[held.count] = slot;
+        held.count += cz_share_holds(share, slot);
+    }
+    state->bodies = cz_rigid_save(message, &share->bodies, &held);
+    if (whole) {
+        state->inner = save_inner(message, share, &held, false);
+        state->pairs = save_pairs(message, share, NULL);
+    }
+    cz_array_free(&held);
+    bool saved =
+        state->bodies && (!whole || (state->inner && state->pairs && save_ignored(message, share, state)));
+    return saved ? state : NULL;
+}
+
+static cz_status restore_body(cz_share *share, const cz_pb_state *state, size_t row, cz_error *error)
+{
+    uint32_t slot = cz_body_find_or_make(&share->bodies, state->bodies->ids[row]);
+    CZ_NEED(slot != CZ_NONE);
+    cz_rigid_create(share, slot);
+    CZ_TRY(cz_rigid_edit(share, slot, state->bodies, row, error));
+    cz_body *body = &share->bodies.records.items[slot];
+    const cz_pb_inner *inner = state->inner;
+    /* An edit normalises, and that could change the last bit. */
+    memcpy(body->pose.orientation, state->bodies->orientations + 4 * row, sizeof body->pose.orientation);
+    memcpy(&share->bodies.proxies.items[slot].bounds, inner->bounds + CZ_DOP_VALUES * row, sizeof(cz_dop));
+    memcpy(&body->hint, inner->hints + BOUNDS_HINT_WORDS * row, sizeof body->hint);
+    body->changed_tick = inner->changed_ticks[row];
+    body->reset_tick = inner->reset_ticks[row];
+    body->audience = inner->audiences[row];
+    return CZ_OK;
+}
+
+/* A body that is new to this worker is touched, so that its slot is freed if the pair does not last. */
+static uint32_t slot_for_pair(cz_body_table *bodies, cz_id id)
+{
+    uint32_t slot = cz_body_find(bodies, id);
+    if (slot != CZ_NONE) {
+        return slot;
+    }
+    slot = cz_body_find_or_make(bodies, id);
+    if (slot != CZ_NONE) {
+        cz_body_touch(bodies, slot);
+    }
+    return slot;
+}
+
+static cz_status restore_pair(cz_share *share, const cz_pb_pairs *table, size_t row, cz_error *error)
+{
+    uint32_t lead = slot_for_pair(&share->bodies, table->leads[row]);
+    uint32_t other = slot_for_pair(&share->bodies, table->others[row]);
+    CZ_NEED(lead != CZ_NONE && other != CZ_NONE);
+    cz_pair pair = {.bodies = cz_proposal_of(&share->bodies, lead, other),
+                    .touching = table->touching[row],
+                    .a_leads = table->leads[row] < table->others[row]};
+    cz_pair_hint hint;
+    memcpy(&hint, table->hints + PAIR_HINT_WORDS * row, sizeof hint);
+    CZ_NEED(cz_pair_adopt(&share->pairs, pair, &hint));
+    return CZ_OK;
+}
+
+cz_status cz_state_restore(cz_share *share, const cz_pb_state *state, cz_error *error)
+{
+    const cz_pb_inner *inner = state->inner;
+    const cz_pb_pairs *pairs = state->pairs;
+    if (!inner || !pairs || inner->n_bounds != CZ_DOP_VALUES * inner->n_ids ||
+        inner->n_hints != BOUNDS_HINT_WORDS * inner->n_ids ||
+        pairs->n_hints != PAIR_HINT_WORDS * pairs->n_leads) {
+        return cz_fail(error, CZ_ERROR_PROTOCOL, "bodies were saved by a different version");
+    }
+    for (size_t row = 0; row < inner->n_ids; row++) {
+        CZ_TRY(restore_body(share, state, row, error));
+    }
+    for (size_t row = 0; row < pairs->n_leads; row++) {
+        CZ_TRY(restore_pair(share, pairs, row, error));
+    }
+    CZ_NEED(cz_ignored_set(&share->ignored, state->ignored, state->n_ignored, true));
+    return CZ_OK;
+}

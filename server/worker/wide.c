@@ -1,0 +1,123 @@
+#include "server/worker/wide.h"
+
+static cz_box box_of(const cz_dop *bounds)
+{
+    return (cz_box){{bounds->low[0], bounds->low[1], bounds->low[2]},
+                    {bounds->high[0], bounds->high[1], bounds->high[2]}};
+}
+
+bool cz_wide_place(cz_wide *wide, const cz_body_table *bodies, uint32_t slot)
+{
+    return cz_array_push(&wide->fresh, (cz_box_node){box_of(&bodies->proxies.items[slot].bounds), slot, 0});
+}
+
+static bool is_current(const cz_body *body, const cz_wide_tree *tree)
+{
+    return body->wide && body->wide_tree == tree->number;
+}
+
+static bool push_fresh_tree(cz_wide *wide, cz_body_table *bodies)
+{
+    if (!cz_array_push(&wide->trees, (cz_wide_tree){.number = ++wide->last_number})) {
+        return false;
+    }
+    for (size_t i = 0; i < wide->fresh.count; i++) {
+        bodies->records.items[wide->fresh.items[i].item].wide_tree = wide->last_number;
+    }
+    return cz_box_tree_build(&wide->trees.items[wide->trees.count - 1].boxes, wide->fresh.items,
+                             wide->fresh.count);
+}
+
+/* Makes one tree of the newest and of those under it that are not much larger. */
+static bool merge_trees(cz_wide *wide, cz_body_table *bodies)
+{
+    size_t touched = wide->fresh.count;
+    size_t first = wide->trees.count - 1;
+    for (; first > 0 && wide->trees.items[first - 1].boxes.count <= 4 * wide->fresh.count; first--) {
+        const cz_wide_tree *older = &wide->trees.items[first - 1];
+        for (size_t i = 0; i < older->boxes.count; i++) {
+            cz_box_node node = older->boxes.items[i];
+            if (node.item != CZ_NONE && is_current(&bodies->records.items[node.item], older) &&
+                !cz_array_push(&wide->fresh, node)) {
+                return false;
+            }
+        }
+    }
+    cz_wide_tree newest = wide->trees.items[--wide->trees.count];
+    while (wide->trees.count > first) {
+        cz_array_free(&wide->trees.items[wide->trees.count - 1].boxes);
+        wide->trees.count--;
+    }
+    if (wide->fresh.count == touched) {
+        return cz_array_push(&wide->trees, newest);
+    }
+    cz_array_free(&newest.boxes);
+    return push_fresh_tree(wide, bodies);
+}
+
+static bool search(cz_wide *wide, const cz_wide_tree *tree, const cz_body_table *bodies, uint32_t slot,
+                   cz_overlaps *overlaps)
+{
+    const cz_body *body = &bodies->records.items[slot];
+    const cz_dop *bounds = &bodies->proxies.items[slot].bounds;
+    cz_box box = box_of(bounds);
+    wide->found.count = 0;
+    if (!cz_box_tree_find(&tree->boxes, &box, &wide->found)) {
+        return false;
+    }
+    for (size_t i = 0; i < wide->found.count; i++) {
+        uint32_t found = wide->found.items[i];
+        const cz_body *other = &bodies->records.items[found];
+        /* Two moving wide bodies each find the other; the one with the lower id reports it. */
+        bool theirs = body->wide && other->motion != CZ_MOTION_STATIC && other->id <= body->id;
+        if (is_current(other, tree) && !theirs &&
+            cz_dop_overlap(bounds, &bodies->proxies.items[found].bounds) &&
+            !cz_array_push(overlaps, (cz_overlap){{slot, found}})) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool searches(const cz_body *body, uint32_t rank)
+{
+    return body->holder == rank && body->motion != CZ_MOTION_STATIC;
+}
+
+bool cz_wide_sweep(cz_wide *wide, cz_body_table *bodies, uint32_t rank, size_t limit, cz_overlaps *overlaps)
+{
+    if (wide->fresh.count) {
+        if (!push_fresh_tree(wide, bodies)) {
+            return false;
+        }
+        for (uint32_t slot = 0; slot < bodies->records.count && overlaps->count <= limit; slot++) {
+            if (!cz_bits_has(&bodies->touched, slot) && searches(&bodies->records.items[slot], rank) &&
+                !search(wide, &wide->trees.items[wide->trees.count - 1], bodies, slot, overlaps)) {
+                return false;
+            }
+        }
+        if (!merge_trees(wide, bodies)) {
+            return false;
+        }
+        wide->fresh.count = 0;
+    }
+    for (size_t i = 0; i < wide->trees.count; i++) {
+        CZ_EACH_BIT (slot, &bodies->touched) {
+            if (overlaps->count <= limit && searches(&bodies->records.items[slot], rank) &&
+                !search(wide, &wide->trees.items[i], bodies, slot, overlaps)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+void cz_wide_free(cz_wide *wide)
+{
+    for (size_t i = 0; i < wide->trees.count; i++) {
+        cz_array_free(&wide->trees.items[i].boxes);
+    }
+    cz_array_free(&wide->trees);
+    cz_array_free(&wide->fresh);
+    cz_array_free(&wide->found);
+}

@@ -1,0 +1,153 @@
+#include "server/worker/zones.h"
+
+#include "proto/placement.h"
+#include "server/base/sort.h"
+
+enum {
+    READ_AHEAD = 8
+};
+
+/* Gives a touched body to this worker's zones, or to the trees, or takes it out of both. */
+static bool place(cz_share *share, uint32_t slot)
+{
+    cz_body *body = &share->bodies.records.items[slot];
+    cz_proxy *proxy = &share->bodies.proxies.items[slot];
+    bool gridded = body->listed && body->motion != CZ_MOTION_STATIC;
+    cz_cells cells = gridded ? cz_grid_cells(&share->grid, &proxy->bounds) : (cz_cells){0};
+    body->wide = body->listed && cells.span[0] == 0;
+    return cz_grid_place(&share->grid, slot, proxy, cells) &&
+           (!body->wide || cz_wide_place(&share->wide, &share->bodies, slot));
+}
+
+/* A body's bounds are queued for a peer once, and are then the last in its list. */
+static bool is_queued(const cz_peer *peer, uint32_t slot)
+{
+    return peer->bounds.count && peer->bounds.items[peer->bounds.count - 1] == slot;
+}
+
+static bool queue_bounds(cz_share *share, uint32_t slot, uint32_t rank)
+{
+    cz_body *body = &share->bodies.records.items[slot];
+    cz_peer *peer = &share->peers[rank];
+    if (rank == share->rank || is_queued(peer, slot)) {
+        return true;
+    }
+    body->audience |= cz_audience_bit(rank);
+    return cz_array_push(&peer->bounds, slot) && (!body->wide || cz_array_push(&peer->poses, slot));
+}
+
+static bool tell_peers(cz_share *share, uint32_t slot)
+{
+    cz_body *body = &share->bodies.records.items[slot];
+    const cz_cells *cells = &share->bodies.proxies.items[slot].cells;
+    uint64_t old_audience = body->audience;
+    body->audience = 0;
+    for (uint32_t rank = 0; body->wide && rank < share->ranks; rank++) {
+        if (!queue_bounds(share, slot, rank)) {
+            return false;
+        }
+    }
+    int32_t cell[3] = {cells->low[0], cells->low[1], cells->low[2]};
+    for (bool more = !body->wide; more; more = cz_cells_next(cells, cell)) {
+        if (!queue_bounds(share, slot, cz_placement_rank_of_cell(share->placement, cz_cell_key(cell)))) {
+            return false;
+        }
+    }
+    for (; old_audience; old_audience &= old_audience - 1) {
+        for (uint32_t rank = (uint32_t)__builtin_ctzll(old_audience); rank < share->ranks; rank += 64) {
+            cz_peer *peer = &share->peers[rank];
+            if (rank != share->rank && !is_queued(peer, slot) && !cz_array_push(&peer->withdrawn, body->id)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+cz_status cz_zones_publish(cz_share *share, cz_error *error)
+{
+    /* Two bodies' reaches add up to at least their pair's margin. */
+    double least_reach = share->placement->settings->margin / 2;
+    CZ_EACH_BIT (slot, &share->bodies.touched) {
+        cz_body *body = &share->bodies.records.items[slot];
+        if (body->holder != share->rank) {
+            continue;
+        }
+        if (body->changed_tick == share->tick) {
+            cz_geometry_bounds(body->geometry, &body->pose, CZ_MAX(body->margin, least_reach), &body->hint,
+                               &share->bodies.proxies.items[slot].bounds);
+        }
+        CZ_NEED(place(share, slot) && (share->ranks == 1 || tell_peers(share, slot)));
+    }
+    return CZ_OK;
+}
+
+static bool push_two(cz_words *words, uint64_t first, uint64_t second)
+{
+    return cz_array_push(words, first) && cz_array_push(words, second);
+}
+
+static bool propose(cz_share *share, cz_overlap overlap)
+{
+    const cz_body *records = share->bodies.records.items;
+    bool first_leads = cz_body_leads(&records[overlap.slots[0]], &records[overlap.slots[1]]);
+    uint32_t lead_slot = overlap.slots[!first_leads];
+    uint32_t other_slot = overlap.slots[first_leads];
+    const cz_body *lead = &records[lead_slot];
+    const cz_body *other = &records[other_slot];
+    if (!(lead->layers & other->mask) || !(other->layers & lead->mask)) {
+        return true;
+    }
+    bool proposed =
+        lead->holder == share->rank
+            ? cz_array_push(&share->pairs.proposals, cz_proposal_of(&share->bodies, lead_slot, other_slot))
+            : push_two(&share->peers[lead->holder].pairs, lead->id, other->id);
+    if (!proposed || other->holder == lead->holder || other->wide) {
+        return proposed;
+    }
+    return other->holder == share->rank
+               ? cz_share_want(share, other_slot, lead->holder)
+               : push_two(&share->peers[other->holder].wanted, other->id, lead->holder);
+}
+
+cz_status cz_zones_propose(cz_share *share, cz_error *error)
+{
+    cz_body_table *bodies = &share->bodies;
+    CZ_EACH_BIT (slot, &bodies->touched) {
+        CZ_NEED(cz_share_holds(share, slot) || place(share, slot));
+    }
+    cz_overlaps *overlaps = &share->overlaps;
+    size_t limit = share->placement->max_pairs;
+    overlaps->count = 0;
+    CZ_NEED(cz_grid_sweep(&share->grid, bodies->proxies.items, &bodies->touched, limit, overlaps) &&
+            cz_wide_sweep(&share->wide, bodies, share->rank, limit, overlaps));
+    if (overlaps->count > limit) {
+        return cz_fail(error, CZ_ERROR_LIMIT,
+                       "the bounds of more than %zu pairs overlap; are many bodies at one place?", limit);
+    }
+    for (size_t i = 0; i < overlaps->count; i++) {
+        const cz_overlap *coming = &overlaps->items[CZ_MIN(i + READ_AHEAD, overlaps->count - 1)];
+        for (int side = 0; side < 2; side++) {
+            __builtin_prefetch(&bodies->records.items[coming->slots[side]].id);
+            __builtin_prefetch(&bodies->records.items[coming->slots[side]].wide);
+        }
+        CZ_NEED(propose(share, overlaps->items[i]));
+    }
+    return CZ_OK;
+}
+
+cz_status cz_zones_answer(cz_share *share, cz_error *error)
+{
+    cz_words *wanted = &share->wanted;
+    CZ_NEED(cz_sort(wanted->items, wanted->count, sizeof *wanted->items, 1));
+    for (size_t i = 0; i < wanted->count; i++) {
+        uint32_t rank = (uint32_t)(wanted->items[i] >> 32);
+        uint32_t slot = (uint32_t)wanted->items[i];
+        if (i == 0 || wanted->items[i] != wanted->items[i - 1]) {
+            share->bodies.records.items[slot].audience |= cz_audience_bit(rank);
+            CZ_NEED(cz_array_push(&share->peers[rank].poses, slot));
+        }
+    }
+    wanted->count = 0;
+    return CZ_OK;
+}

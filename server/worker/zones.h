@@ -1,0 +1,16 @@
+/* The broad phase of a tick: bounds go to the zones, and overlaps go to the bodies. */
+#ifndef CZ_WORKER_ZONES_H
+#define CZ_WORKER_ZONES_H
+
+#include "server/worker/share.h"
+
+/* Refreshes the touched bodies' bounds, and queues them for the peers whose zones they reach. */
+cz_status cz_zones_publish(cz_share *share, cz_error *error);
+
+/* Once the peers' bounds are in: sweeps, and proposes each overlap to the worker that holds its lead. */
+cz_status cz_zones_propose(cz_share *share, cz_error *error);
+
+/* Once the peers' overlaps are in: queues each pose that a peer needs for a pair. */
+cz_status cz_zones_answer(cz_share *share, cz_error *error);
+
+#endif
