@@ -46,7 +46,7 @@ START_TEST(connections_cut_in_mid_run_change_nothing)
 {
     enum {
         WORKERS = 3,
-        BYTES_BETWEEN_CUTS = 600 * 1000
+        BYTES_BETWEEN_CUTS = 200 * 1000
     };
     cz_cluster_write_scene(400, 120);
     cz_process *server = cz_cluster_serve(CZ_ANY_PORT, "0");
