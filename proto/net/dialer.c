@@ -160,10 +160,9 @@ static int attempt(cz_dialer *dialer)
         return failure;
     }
     failure = connect_stream(dialer, route, &stream);
-    double left = deadline - cz_monitor_now();
-    failure = failure ? failure : converse(dialer, stream, CZ_MAX(left, 0));
     nng_stream_dialer_free(route);
-    return failure;
+    double left = deadline - cz_monitor_now();
+    return failure ? failure : converse(dialer, stream, CZ_MAX(left, 0));
 }
 
 static void *keep_dialling(void *argument)
