@@ -43,11 +43,9 @@ function(cz_part name)
   target_link_libraries(${name} PUBLIC ${PART_LINK})
 endfunction()
 
-foreach(part server/base server/collision server/collision/broad proto proto/net proto/text server/worker server/coordinator
-    server/host server/daemon client/lib client/scene client/cli client/examples)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
+foreach(part server/base server/collision server/collision/broad proto proto/net proto/text server/worker
+    server/coordinator server/host server/daemon client/lib client/scene client/cli client/examples deploy)
+  add_subdirectory(${part})
 endforeach()
 
 if(COLLIZONE_TESTS)

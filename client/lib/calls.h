@@ -27,6 +27,13 @@ struct cz_service {
     cz_pending *pending;
 };
 
+typedef cz_status cz_channel_opener(const cz_service_def *def, const cz_channel_listener *listener,
+                                    cz_channel **channel, cz_error *error);
+
+/* cz_service_open, over any kind of channel. */
+cz_status cz_service_open_over(const cz_service_def *def, cz_channel_opener *open, cz_service **service,
+                               cz_error *error);
+
 /* What the channel must call. */
 cz_channel_listener cz_calls_listener(cz_service *service);
 

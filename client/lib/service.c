@@ -29,11 +29,18 @@ static cz_status write_hello(cz_message *request, const void *arguments, cz_erro
     return CZ_OK;
 }
 
-static cz_status connect_service(cz_service *service, const cz_service_def *def, cz_error *error)
+static cz_status open_channel(const cz_service_def *def, const cz_channel_listener *listener,
+                              cz_channel **channel, cz_error *error)
+{
+    return def->url ? cz_remote_open(def->url, def->timeout, listener, channel, error)
+                    : cz_embedded_open(def->workers, listener, channel, error);
+}
+
+static cz_status connect_service(cz_service *service, const cz_service_def *def, cz_channel_opener *open,
+                                 cz_error *error)
 {
     cz_channel_listener listener = cz_calls_listener(service);
-    CZ_TRY(def->url ? cz_remote_open(def->url, def->timeout, &listener, &service->channel, error)
-                    : cz_embedded_open(def->workers, &listener, &service->channel, error));
+    CZ_TRY(open(def, &listener, &service->channel, error));
     cz_message *reply = NULL;
     cz_call_def call = {.kind = CZ_REQUEST(HELLO), .write = write_hello, .expected = CZ_REPLY(WELCOME)};
     cz_status status = cz_call(service, &call, &reply, error);
@@ -46,6 +53,20 @@ static cz_status connect_service(cz_service *service, const cz_service_def *def,
     return status;
 }
 
+cz_status cz_service_open_over(const cz_service_def *def, cz_channel_opener *open, cz_service **service,
+                               cz_error *error)
+{
+    cz_service *made = create_service(def->timeout);
+    CZ_NEED(made);
+    cz_status status = connect_service(made, def, open, error);
+    if (status != CZ_OK) {
+        cz_service_close(made);
+        return status;
+    }
+    *service = made;
+    return CZ_OK;
+}
+
 cz_status cz_service_open(const cz_service_def *def, cz_service **service, cz_error *error)
 {
     CZ_TRY(cz_need_argument(service, "the place for the service", error));
@@ -56,15 +77,7 @@ cz_status cz_service_open(const cz_service_def *def, cz_service **service, cz_er
     if (!(own.timeout > 0)) {
         return cz_fail(error, CZ_ERROR_INVALID, "the timeout is %g; it must be positive", own.timeout);
     }
-    cz_service *made = create_service(own.timeout);
-    CZ_NEED(made);
-    cz_status status = connect_service(made, &own, error);
-    if (status != CZ_OK) {
-        cz_service_close(made);
-        return status;
-    }
-    *service = made;
-    return CZ_OK;
+    return cz_service_open_over(&own, open_channel, service, error);
 }
 
 void cz_service_close(cz_service *service)

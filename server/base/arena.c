@@ -40,6 +40,7 @@ void *cz_arena_take(cz_arena *arena, size_t count, size_t size)
     bytes = (CZ_MAX(bytes, 1) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (bytes > arena->left) {
         size_t shared = CZ_MIN(CZ_MAX(arena->total, SMALLEST_BLOCK), LARGEST_SHARED_BLOCK);
+        shared = arena->budget ? CZ_MIN(shared, arena->budget - arena->total) : shared;
         if (bytes > shared / 2) {
             return add_block(arena, bytes);
         }

@@ -19,10 +19,14 @@ static inline int32_t cz_cell_index(double coordinate, double cells_per_metre)
     return truncated - (scaled < truncated);
 }
 
-/* Puts two zero bits between each two of an index, counted from the middle of its range. */
+/* Where index 0 lies on each axis of the curve. The curve jumps at multiples of powers of two, and scenes
+ * gather around the origin, so alternating bits keep that away from the jumps at every scale. */
+#define CZ_CELL_ORIGIN 0x155555U
+
+/* Puts two zero bits between each two of an index. */
 static inline uint64_t cz_cell_spread(int32_t index)
 {
-    uint64_t bits = ((uint32_t)index + (1U << (CZ_CELL_BITS - 1))) & CZ_CELL_MASK;
+    uint64_t bits = ((uint32_t)index + CZ_CELL_ORIGIN) & CZ_CELL_MASK;
     bits = (bits | bits << 32) & 0x001f00000000ffffU;
     bits = (bits | bits << 16) & 0x001f0000ff0000ffU;
     bits = (bits | bits << 8) & 0x100f00f00f00f00fU;

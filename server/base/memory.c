@@ -1,15 +1,14 @@
 #include "server/base/memory.h"
 
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 static atomic_long until_failure = -1;
 
-void cz_memory_fail_after(long count)
+bool cz_memory_fail_after(long count)
 {
-    until_failure = count;
+    return atomic_exchange(&until_failure, count) >= 0;
 }
 
 static bool must_fail(void)

@@ -2,6 +2,7 @@
 #ifndef CZ_BASE_MEMORY_H
 #define CZ_BASE_MEMORY_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define CZ_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -18,7 +19,8 @@ char *cz_copy_text(const char *text);
 
 void cz_free(void *block);
 
-/* For tests: the allocation after the next `count` fails, once. A negative count turns this off. */
-void cz_memory_fail_after(long count);
+/* For tests: the allocation after the next `count` fails, once. A negative count turns this off.
+ * Returns whether an earlier call's failure was still to come. */
+bool cz_memory_fail_after(long count);
 
 #endif

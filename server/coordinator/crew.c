@@ -11,7 +11,9 @@ enum {
     /* A worker's tick for this many moving bodies takes a few times as long as the messages that it adds. */
     BODIES_WORTH_A_WORKER = 2000,
     /* A placement is lopsided when a worker holds less than one part in this many of its fair share. */
-    LOPSIDED_RATIO = 4
+    LOPSIDED_RATIO = 4,
+    /* A review reads every body, and may move them all, so a world waits a tick for each this many. */
+    BODIES_PER_REVIEW_TICK = 1000
 };
 
 static size_t workers_wanted(const cz_context *context, const cz_world_state *world)
@@ -42,7 +44,13 @@ static bool is_lopsided(const cz_world_state *world)
     return false;
 }
 
-/* A new epoch moves every body, so each trigger waits for something to double. */
+/* Where even a fresh placement is lopsided, as with all bodies in one zone, the reviews grow ever rarer. */
+static void set_review(cz_world_state *world, bool futile)
+{
+    world->crew.review_tick =
+        world->tick + 1 + world->registry.bodies.count / BODIES_PER_REVIEW_TICK + (futile ? world->tick : 0);
+}
+
 bool cz_crew_needs_change(const cz_context *context, cz_world_state *world)
 {
     cz_crew *crew = &world->crew;
@@ -58,7 +66,7 @@ bool cz_crew_needs_change(const cz_context *context, cz_world_state *world)
     if (crew->count == 1 || world->tick < crew->review_tick) {
         return false;
     }
-    crew->review_tick = 2 * world->tick + 1;
+    set_review(world, false);
     return is_lopsided(world);
 }
 
@@ -162,8 +170,8 @@ cz_status cz_crew_open(cz_context *context, cz_world_state *world, cz_error *err
                       .count = (uint32_t)open->n_workers,
                       .saved = crew->saved,
                       .planned_bodies = world->registry.moving,
-                      .planned_workers = context->workers.count,
-                      .review_tick = 2 * world->tick + 1};
+                      .planned_workers = context->workers.count};
+    set_review(world, is_lopsided(world));
     cz_context_log(context, CZ_LOG_DEBUG, "world \"%s\": tick %" PRIu64 " on %zu workers, in zones of %g m",
                    world->settings->name, world->tick, open->n_workers, open->zone_size);
     return cz_context_send(context, open->workers, open->n_workers, cz_message_retain(opening), true, error);

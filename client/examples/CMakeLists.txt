@@ -1,0 +1,3 @@
+add_executable(example_falling_ball falling_ball.c)
+target_link_libraries(example_falling_ball PRIVATE collizone)
+set_target_properties(example_falling_ball PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)

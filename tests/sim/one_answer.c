@@ -1,0 +1,208 @@
+/* Seeded stories are right, and give the same bytes however they are run. COLLIZONE_SEEDS sets how many. */
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "server/base/simd.h"
+#include "tests/sim/cluster.h"
+#include "tests/sim/story.h"
+#include "tests/support/test.h"
+
+enum {
+    TICKS = 40,
+    DEFAULT_SEEDS = 12,
+    FIRST_WORLD = 1
+};
+
+typedef struct setting {
+    uint32_t workers;
+    double zone_size;
+    bool portable;
+    bool hurried; /* edits follow the step at once, bodies are read, and requests come twice */
+    bool growing; /* workers join on the way */
+} setting;
+
+typedef struct outcome {
+    uint64_t reports[TICKS];
+    uint64_t states[TICKS]; /* 0 in a hurried run, which never waits for the workers to be idle */
+    size_t rows;
+    cz_sim_counts counts;
+} outcome;
+
+static uint64_t hash_report(const cz_report *report)
+{
+    size_t rows = cz_report_count(report);
+    const struct {
+        const void *values;
+        size_t bytes;
+    } columns[] = {
+        {cz_report_a(report), rows * sizeof(cz_id)},
+        {cz_report_b(report), rows * sizeof(cz_id)},
+        {cz_report_events(report), rows * sizeof(uint32_t)},
+        {cz_report_distances(report), rows * sizeof(double)},
+        {cz_report_normals(report), 3 * rows * sizeof(double)},
+        {cz_report_tolerances(report), rows * sizeof(double)},
+        {cz_report_flags(report), rows * sizeof(uint32_t)},
+        {cz_report_point_starts(report), (rows + 1) * sizeof(uint32_t)},
+        {cz_report_points(report), cz_report_point_starts(report)[rows] * sizeof(cz_contact_point)},
+    };
+    uint64_t hash = cz_report_tick(report);
+    for (size_t i = 0; i < CZ_COUNT_OF(columns); i++) {
+        hash = XXH3_64bits_withSeed(columns[i].values, columns[i].bytes, hash);
+    }
+    return hash;
+}
+
+static void check_bodies(const cz_story *story, cz_world *world)
+{
+    cz_error error;
+    cz_bodies *bodies = NULL;
+    ck_assert_ok(cz_bodies_read(world, &bodies, &error));
+    cz_story_check_bodies(story, bodies);
+    cz_bodies_free(bodies);
+}
+
+static outcome run(uint64_t seed, uint64_t network_seed, setting how, bool thorough)
+{
+    cz_error error;
+    outcome result = {0};
+    cz_simd_choose(!how.portable);
+    cz_sim *sim = cz_sim_create(network_seed, how.workers);
+    sim->repeats = how.hurried;
+    cz_service *service = cz_sim_connect(sim);
+    cz_world_def def;
+    cz_world_def_init(&def, sizeof def);
+    def.spread = true;
+    def.zone_size = how.zone_size;
+    cz_story *story = cz_story_create(seed, &def);
+    cz_world *world = NULL;
+    ck_assert_ok(cz_world_create(service, &def, &world, &error));
+    ck_assert_ok(cz_story_edit(story, world, &error));
+
+    for (size_t tick = 0; tick < TICKS; tick++) {
+        if (how.hurried && cz_random_below(&sim->random, 3) == 0) {
+            check_bodies(story, world);
+        }
+        if (how.growing && tick % 9 == 8) {
+            cz_sim_add_worker(sim);
+        }
+        cz_report *report = NULL;
+        cz_story_tick(story, thorough);
+        ck_assert_ok(cz_world_step_start(world, &error));
+        ck_assert_ok(how.hurried ? cz_story_edit(story, world, &error) : CZ_OK);
+        ck_assert_ok(cz_sim_finish_step(sim, world, &report, &error));
+        result.reports[tick] = hash_report(report);
+        result.rows += thorough ? cz_story_check_report(story, report) : 0;
+        cz_report_free(report);
+        if (!how.hurried) {
+            result.states[tick] = cz_sim_hash_state(sim, FIRST_WORLD);
+            ck_assert_ok(cz_story_edit(story, world, &error));
+        }
+    }
+    check_bodies(story, world);
+    result.counts = sim->counts;
+    cz_world_close(world);
+    cz_service_close(service);
+    cz_sim_settle(sim);
+    for (cz_node id = 1; id <= sim->worker_count; id++) {
+        ck_assert_ptr_null(cz_worker_share(sim->nodes[id].worker, FIRST_WORLD));
+    }
+    cz_sim_free(sim);
+    cz_story_free(story);
+    return result;
+}
+
+static void compare(const outcome *expected, const outcome *got, int seed, size_t index)
+{
+    for (int tick = 0; tick < TICKS; tick++) {
+        ck_assert_msg(got->reports[tick] == expected->reports[tick],
+                      "seed %d, setting %zu: the report of tick %d differs", seed, index, tick);
+        ck_assert_msg(!got->states[tick] || got->states[tick] == expected->states[tick],
+                      "seed %d, setting %zu: the state after tick %d differs", seed, index, tick);
+    }
+}
+
+START_TEST(every_way_of_running_gives_the_contacts_of_testing_every_pair)
+{
+    static const setting settings[] = {
+        {.workers = 1, .zone_size = 0.5},
+        {.workers = 1, .zone_size = 100, .portable = true},
+        {.workers = 2, .zone_size = 2},
+        {.workers = 3, .zone_size = 0.5},
+        {.workers = 3, .zone_size = 1, .hurried = true},
+        {.workers = 3, .zone_size = 0.05, .hurried = true},
+        {.workers = 7, .zone_size = 1, .portable = true},
+        {.workers = 7, .hurried = true},
+        {.workers = 1, .zone_size = 1, .growing = true},
+        {.workers = 2, .growing = true, .hurried = true},
+    };
+    outcome expected = run((uint64_t)_i, 0, (setting){.workers = 1}, true);
+    ck_assert_uint_gt(expected.rows, 10 * TICKS);
+    cz_sim_counts total = {0};
+    for (size_t i = 0; i < CZ_COUNT_OF(settings); i++) {
+        outcome got = run((uint64_t)_i, (uint64_t)_i * 100 + i, settings[i], false);
+        compare(&expected, &got, _i, i);
+        total.migrations += got.counts.migrations;
+        total.pose_rows += got.counts.pose_rows;
+        total.epochs += got.counts.epochs;
+    }
+    ck_assert_uint_gt(total.migrations, 0);
+    ck_assert_uint_gt(total.pose_rows, 0);
+    ck_assert_uint_gt(total.epochs, CZ_COUNT_OF(settings));
+}
+END_TEST
+
+/* A body's audience has one bit for every 64th worker. */
+START_TEST(so_do_more_than_64_workers)
+{
+    outcome expected = run(1, 0, (setting){.workers = 1}, false);
+    outcome got = run(1, 1, (setting){.workers = 70, .zone_size = 0.7}, false);
+    compare(&expected, &got, 1, 0);
+}
+END_TEST
+
+/* Each allocation of a short run fails in turn. The sanitizers watch for what that leaks or breaks. */
+START_TEST(running_out_of_memory_is_an_error_that_says_so)
+{
+    size_t failures = 0;
+    bool past_the_last = false;
+    for (long spared = 0; !past_the_last; spared++) {
+        cz_error error;
+        cz_sim *sim = cz_sim_create(1, 2);
+        sim->packs = false;
+        cz_service *service = cz_sim_connect(sim);
+        cz_world_def def;
+        cz_world_def_init(&def, sizeof def);
+        def.spread = true;
+        cz_story *story = cz_story_create(0, &def);
+        cz_world *world = NULL;
+        cz_memory_fail_after(spared);
+        cz_status status = cz_world_create(service, &def, &world, &error);
+        for (int tick = 0; status == CZ_OK && tick < 3; tick++) {
+            status = cz_story_edit(story, world, &error);
+            status = status == CZ_OK ? cz_sim_step(sim, world, NULL, &error) : status;
+        }
+        past_the_last = cz_memory_fail_after(-1);
+        ck_assert_msg(status == CZ_OK || strstr(error.message, "out of memory"), "allocation %ld: %s", spared,
+                      error.message);
+        failures += status != CZ_OK;
+        cz_world_close(world);
+        cz_service_close(service);
+        cz_sim_free(sim);
+        cz_story_free(story);
+    }
+    ck_assert_uint_gt(failures, 500);
+}
+END_TEST
+
+Suite *cz_test_suite(void)
+{
+    const char *seeds = getenv("COLLIZONE_SEEDS");
+    Suite *suite = suite_create("one answer");
+    TCase *stories = cz_test_case(suite, "stories");
+    tcase_add_loop_test(stories, every_way_of_running_gives_the_contacts_of_testing_every_pair, 0,
+                        seeds ? (int)strtol(seeds, NULL, 10) : DEFAULT_SEEDS);
+    tcase_add_test(stories, so_do_more_than_64_workers);
+    tcase_add_test(cz_test_case(suite, "memory"), running_out_of_memory_is_an_error_that_says_so);
+    return suite;
+}

@@ -1,0 +1,1 @@
+cz_test(base SOURCES base.c LINK cz_base)

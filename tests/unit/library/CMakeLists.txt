@@ -1,0 +1,1 @@
+cz_test(library SOURCES library.c LINK collizone Threads::Threads)
