@@ -146,9 +146,7 @@ cz_census cz_cluster_read_status(const cz_process *status)
     cz_census census = {.workers = json_array_size(workers), .worlds = json_array_size(worlds)};
     for (size_t i = 0; i < census.workers; i++) {
         long long bodies = number_at(workers, i, "bodies");
-        long long zones = number_at(workers, i, "zones");
         census.bodies += bodies;
-        census.fewest_zones = i == 0 ? zones : CZ_MIN(census.fewest_zones, zones);
         census.fewest_bodies = i == 0 ? bodies : CZ_MIN(census.fewest_bodies, bodies);
     }
     for (size_t i = 0; i < census.worlds; i++) {

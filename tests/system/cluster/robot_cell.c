@@ -18,8 +18,7 @@ START_TEST(three_worker_processes_write_the_embedded_bytes)
                    0, "");
     cz_cluster_assert_same("embedded", "spread");
     cz_census census = cz_cluster_census(url);
-    /* The arms move between the workers' zones, so at the end one may hold no body. */
-    ck_assert(census.workers == 3 && census.bodies == 16 && census.fewest_zones > 0);
+    ck_assert(census.workers == 3 && census.bodies == 16 && census.fewest_bodies > 0);
 }
 END_TEST
 
