@@ -1,0 +1,99 @@
+"""Prints the measurements as Markdown."""
+
+from .compare import COLLIZONE, RIGHT_DEPTH
+from .measure import Measurement
+
+LISTED = 10  # lines of a list, before the rest are only counted
+
+
+def print_table(caption: str, header: list[str], rows: list[list[str]], text_columns: int = 1) -> None:
+    rule = ["---"] * text_columns + ["--:"] * (len(header) - text_columns)
+    print(f"{caption}\n")
+    for row in (header, rule, *rows):
+        print(f"| {' | '.join(row)} |")
+    print()
+
+
+def print_list(caption: str, lines: list[str]) -> None:
+    if lines:
+        rest = [f"and {len(lines) - LISTED:,} more"] if len(lines) > LISTED else []
+        print(f"{caption}\n", *(f"- {line}" for line in lines[:LISTED] + rest), "", sep="\n")
+
+
+def milliseconds(time: float) -> str:
+    return f"{time:,.2f}" if time < 10 else f"{time:,.1f}"
+
+
+def peers_of(measurement: Measurement) -> list[str]:
+    return [name for name in measurement.best if name != COLLIZONE]
+
+
+def print_speed(measurements: list[Measurement]) -> None:
+    rows = [
+        [
+            f"{each.bodies:,}",
+            f"{name} {run.version}",
+            milliseconds(run.wall_ms),
+            milliseconds(run.cpu_ms),
+            "" if name == COLLIZONE else f"{each.ratio(name):.2f}",
+            f"{run.bytes_a_body:,}",
+        ]
+        for each in measurements
+        for name, run in each.best.items()
+    ]
+    header = ["Bodies", "Engine", "Wall ms", "CPU ms", "Collizone's speed-up", "Bytes a body"]
+    print_table("Time for a tick, and memory:", header, rows, text_columns=2)
+
+
+def print_agreement(measurements: list[Measurement]) -> None:
+    engines = list(measurements[0].best)
+    rows = []
+    for each in measurements:
+        comparison = each.comparison
+        for peer in peers_of(each):
+            disputes = comparison.disputes_with(peer)
+            touching = sum(dispute.touching for dispute in disputes)
+            counts = [sum(comparison.counts[peer]), touching, len(disputes) - touching]
+            counts.append(comparison.difference(peer, COLLIZONE).wrong)
+            worst = ["" if other == peer else f"{comparison.difference(peer, other).worst:.1e}" for other in engines]
+            rows.append([f"{each.bodies:,}", peer, *(f"{count:,}" for count in counts), *worst])
+    header = ["Bodies", "Peer", "Contacts", "Pairs that differ: touching", "Others", f"Depths off by over {RIGHT_DEPTH:.0e}"]
+    header += [f"Worst against {name}" for name in engines]
+    print_table("Agreement with Collizone over all timed ticks, and the worst differences in depth:", header, rows, 2)
+    print_list(
+        "Pairs that differ because they barely touch:",
+        [f"{each.bodies:,} bodies, {one}" for each in measurements for one in each.comparison.disputes if one.touching],
+    )
+
+
+def print_filters(measurements: list[Measurement]) -> None:
+    rows = [
+        [f"{count:,}" for count in (each.bodies, each.filters["boxes"], each.filters["dops"], each.filters["exact"])]
+        for each in measurements
+    ]
+    print_table("Pairs that each test passes on the last tick:", ["Bodies", "Tight boxes", "18-DOPs", "Exact"], rows)
+
+
+def print_verdict(largest: Measurement) -> None:
+    comparison = largest.comparison
+    right = [peer for peer in peers_of(largest) if comparison.difference(peer, COLLIZONE).wrong == 0]
+    if right:
+        fastest = min(right, key=largest.ratio)
+        print(
+            f"At {largest.bodies:,} bodies Collizone is {largest.ratio(fastest):.2f} times as fast as {fastest}, "
+            f"the fastest peer whose depths are all within {RIGHT_DEPTH:.0e} of its own."
+        )
+    else:
+        print(
+            f"At {largest.bodies:,} bodies no peer has all its depths within {RIGHT_DEPTH:.0e} of Collizone's. "
+            f"On {comparison.unconfirmed:,} contacts no peer is that near."
+        )
+
+
+def print_report(measurements: list[Measurement]) -> None:
+    print_speed(measurements)
+    print_filters(measurements)
+    if peers_of(measurements[0]):
+        print_agreement(measurements)
+        print_verdict(max(measurements, key=lambda each: each.bodies))
+    print_list("\n**FAILED:**", [f"{each.bodies:,} bodies, {one}" for each in measurements for one in each.failures])
