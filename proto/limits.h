@@ -2,6 +2,8 @@
 #ifndef CZ_PROTO_LIMITS_H
 #define CZ_PROTO_LIMITS_H
 
+#include <stdint.h>
+
 enum {
     CZ_MAX_NAME_BYTES = 255,
     CZ_MAX_LAYERS = 64,
@@ -15,6 +17,9 @@ enum {
     CZ_MAX_OPEN_REQUESTS = 64, /* unacknowledged, in one session */
     CZ_MAX_WORKERS = 1024
 };
+
+/* The memory of one world's edits that wait for their tick. */
+#define CZ_MAX_WAITING_EDIT_BYTES (UINT64_C(4) << 30)
 
 /* How long a session outlives its connection: many redials, yet a killed client's world soon goes. */
 #define CZ_SESSION_GRACE_SECONDS 3.0

@@ -178,6 +178,7 @@ static cz_status hand_over_inputs(cz_context *context, const dispatch *work, cz_
     cz_catalog_forget_removed(&world->catalog);
     cz_messages_clear(&world->crew.saved);
     cz_messages_clear(&world->inputs.accepted);
+    world->inputs.accepted_bytes = 0;
     return CZ_OK;
 }
 

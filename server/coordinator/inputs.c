@@ -25,6 +25,7 @@ static cz_status accept_edit(cz_world_state *world, uint64_t session, cz_message
     CZ_NEED(cz_array_reserve(accepted, accepted->count + 1));
     CZ_TRY(cz_registry_apply(&world->registry, &world->catalog, session, request->request->edit, error));
     accepted->items[accepted->count++] = cz_message_retain(request);
+    world->inputs.accepted_bytes += request->arena.total;
     return CZ_OK;
 }
 
@@ -35,8 +36,14 @@ static cz_status schedule(cz_inputs *inputs, cz_scheduled_edit edit, cz_error *e
                        CZ_MAX_SCHEDULED_EDITS);
     }
     CZ_NEED(cz_array_push(&inputs->scheduled, edit));
-    cz_message_retain(edit.request);
+    inputs->scheduled_bytes += cz_message_retain(edit.request)->arena.total;
     return CZ_OK;
+}
+
+static void unschedule(cz_inputs *inputs, cz_message *request)
+{
+    inputs->scheduled_bytes -= request->arena.total;
+    cz_message_release(request);
 }
 
 /* The reply is made first, so that an edit is never taken without it. */
@@ -65,6 +72,11 @@ cz_status cz_inputs_take(cz_context *context, cz_world_state *world, const cz_me
     if (entry.tick < next) {
         return cz_fail(error, CZ_ERROR_CONFLICT, "tick %" PRIu64 " has passed; the next is %" PRIu64,
                        entry.tick, next);
+    }
+    if (world->inputs.accepted_bytes + world->inputs.scheduled_bytes > CZ_MAX_WAITING_EDIT_BYTES) {
+        return cz_fail(error, CZ_ERROR_LIMIT,
+                       "%d GiB of edits are waiting for their ticks; step the world first",
+                       (int)(CZ_MAX_WAITING_EDIT_BYTES >> 30));
     }
     cz_id last_id = world->registry.last_id;
     if (edit->action_case == CZ_EDIT(ADD)) {
@@ -101,7 +113,7 @@ cz_status cz_inputs_turn_over(cz_context *context, cz_world_state *world, cz_err
             cz_sessions_refuse(&context->sessions, edit.call, &refusal);
             noted &= edit.call.session || cz_array_push(&inputs->refusals, refusal);
         }
-        cz_message_release(edit.request);
+        unschedule(inputs, edit.request);
     }
     inputs->scheduled.count = kept;
     CZ_NEED(noted);
@@ -141,7 +153,7 @@ cz_status cz_inputs_release_owner(cz_context *context, cz_world_state *world, ui
         cz_scheduled_edit edit = inputs->scheduled.items[i];
         if (edit.session == session && !keep) {
             cz_sessions_refuse(&context->sessions, edit.call, reason);
-            cz_message_release(edit.request);
+            unschedule(inputs, edit.request);
             continue;
         }
         edit.session = edit.session == session ? 0 : edit.session;

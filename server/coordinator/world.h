@@ -25,6 +25,7 @@ typedef struct cz_inputs {
     uint64_t tick;        /* on which the accepted edits land */
     cz_messages accepted; /* edit requests that are in the registry and not yet with the workers */
     CZ_ARRAY(cz_scheduled_edit) scheduled; /* for later ticks, in order of arrival */
+    uint64_t accepted_bytes, scheduled_bytes;
     CZ_ARRAY(cz_error) refusals, running_refusals;
 } cz_inputs;
 

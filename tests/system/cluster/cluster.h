@@ -41,7 +41,7 @@ cz_process *cz_cluster_start_run(const char *url, const char *world);
 typedef struct cz_census {
     size_t workers, worlds;
     long long bodies, fewest_bodies; /* on the workers */
-    long long least_tick; /* of the worlds; 0 with none */
+    long long least_tick;            /* of the worlds; 0 with none */
 } cz_census;
 
 /* From a finished `status --json`. */
