@@ -38,7 +38,7 @@ function(crowd_peer name module)
   add_dependencies(crowd crowd_${name})
 endfunction()
 
-add_custom_target(crowd DEPENDS crowd_collizone crowd_filters)
+add_custom_target(crowd DEPENDS crowd_collizone crowd_filters bench_narrow)
 crowd_peer(coal coal ${COLLIZONE_COAL_PREFIX})
 crowd_peer(fcl fcl)
 crowd_peer(bullet bullet-float64)

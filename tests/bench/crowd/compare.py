@@ -10,8 +10,8 @@ from pathlib import Path
 COLLIZONE = "Collizone"
 
 # A pair that one engine has and another lacks passes only if it is no deeper than this: the loosest accuracy
-# that any of them states, which is Collizone's 1e-6 of the largest diameter. Coal's and FCL's GJK stop at 1e-6.
-# An engine's worst measured error would excuse nearly anything.
+# that any of them states, which is Collizone's 1e-6 of the largest diameter. Coal's and FCL's GJK stop at
+# 1e-6. An engine's worst measured error would excuse nearly anything.
 TOUCHING_DEPTH = 1.25e-6
 
 # A depth counts as right if it is this near.
@@ -36,7 +36,8 @@ class Dispute:
 
     def __str__(self) -> str:
         a, b = divmod(self.pair, 1 << 32)
-        return f"tick {self.tick}, bodies {a} and {b}: {self.finder} has depth {abs(self.depth):.1e}, {self.other} no contact"
+        finding = f"{self.finder} has depth {abs(self.depth):.1e}, {self.other} no contact"
+        return f"tick {self.tick}, bodies {a} and {b}: {finding}"
 
 
 @dataclass
@@ -68,7 +69,7 @@ def read_ticks(path: Path) -> Iterator[Depths]:
             yield depths
             depths = {}
         elif pair in depths or not math.isfinite(depth):
-            raise ValueError(f"{path.name}: bodies {divmod(pair, 1 << 32)} appear twice or have no finite depth")
+            raise ValueError(f"{path.name}: {divmod(pair, 1 << 32)} is repeated or has no finite depth")
         else:
             depths[pair] = depth
 

@@ -50,7 +50,9 @@ def best_of(runs: list[Run]) -> Run:
     )
 
 
-def measure(programs: dict[str, Path], filters: Path, bodies: int, ticks: int, seed: int, repeats: int) -> Measurement:
+def measure(
+    programs: dict[str, Path], filters: Path, bodies: int, ticks: int, seed: int, repeats: int
+) -> Measurement:
     """The engines take turns, so that a slow spell of the machine falls on all of them."""
     runs: dict[str, list[Run]] = {name: [] for name in programs}
     with tempfile.TemporaryDirectory(prefix="crowd-") as folder:
@@ -69,5 +71,5 @@ def measure(programs: dict[str, Path], filters: Path, bodies: int, ticks: int, s
             failures.append(f"{name} found a different number of contacts from one run to the next")
     reported = comparison.counts[COLLIZONE][-1]
     if passed["exact"] != reported:
-        failures.append(f"Collizone's last tick has {reported} contacts, but a plain sweep finds {passed['exact']}")
+        failures.append(f"the last tick has {reported} contacts, but a plain sweep finds {passed['exact']}")
     return Measurement(bodies, {name: best_of(runs[name]) for name in programs}, comparison, passed, failures)

@@ -7,6 +7,13 @@
 
 #include "tests/bench/crowd/engine.h"
 
+/* Coal's and FCL's array trees never free the leaves that they are first built from. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" __attribute__((used)) inline const char *__lsan_default_suppressions()
+{
+    return "leak:DynamicAABBTree*::registerObjects";
+}
+
 class peer_contacts
 {
   public:

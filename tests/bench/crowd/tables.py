@@ -55,23 +55,31 @@ def print_agreement(measurements: list[Measurement]) -> None:
             touching = sum(dispute.touching for dispute in disputes)
             counts = [sum(comparison.counts[peer]), touching, len(disputes) - touching]
             counts.append(comparison.difference(peer, COLLIZONE).wrong)
-            worst = ["" if other == peer else f"{comparison.difference(peer, other).worst:.1e}" for other in engines]
+            worst = [
+                "" if other == peer else f"{comparison.difference(peer, other).worst:.1e}"
+                for other in engines
+            ]
             rows.append([f"{each.bodies:,}", peer, *(f"{count:,}" for count in counts), *worst])
-    header = ["Bodies", "Peer", "Contacts", "Pairs that differ: touching", "Others", f"Depths off by over {RIGHT_DEPTH:.0e}"]
-    header += [f"Worst against {name}" for name in engines]
-    print_table("Agreement with Collizone over all timed ticks, and the worst differences in depth:", header, rows, 2)
-    print_list(
-        "Pairs that differ because they barely touch:",
-        [f"{each.bodies:,} bodies, {one}" for each in measurements for one in each.comparison.disputes if one.touching],
-    )
+    header = ["Bodies", "Peer", "Contacts", "Differ, touching", "Differ, deeper"]
+    header += [f"Depths off by over {RIGHT_DEPTH:.0e}", *(f"Worst against {name}" for name in engines)]
+    caption = "Agreement with Collizone over all timed ticks, and the worst differences in depth:"
+    print_table(caption, header, rows, text_columns=2)
+    barely_touching = [
+        f"{each.bodies:,} bodies, {dispute}"
+        for each in measurements
+        for dispute in each.comparison.disputes
+        if dispute.touching
+    ]
+    print_list("Pairs that differ because they barely touch:", barely_touching)
 
 
 def print_filters(measurements: list[Measurement]) -> None:
     rows = [
-        [f"{count:,}" for count in (each.bodies, each.filters["boxes"], each.filters["dops"], each.filters["exact"])]
+        [f"{each.bodies:,}", *(f"{each.filters[test]:,}" for test in ("boxes", "dops", "exact"))]
         for each in measurements
     ]
-    print_table("Pairs that each test passes on the last tick:", ["Bodies", "Tight boxes", "18-DOPs", "Exact"], rows)
+    header = ["Bodies", "Tight boxes", "18-DOPs", "Exact"]
+    print_table("Pairs that each test passes on the last tick:", header, rows)
 
 
 def print_verdict(largest: Measurement) -> None:
@@ -80,13 +88,13 @@ def print_verdict(largest: Measurement) -> None:
     if right:
         fastest = min(right, key=largest.ratio)
         print(
-            f"At {largest.bodies:,} bodies Collizone is {largest.ratio(fastest):.2f} times as fast as {fastest}, "
-            f"the fastest peer whose depths are all within {RIGHT_DEPTH:.0e} of its own."
+            f"At {largest.bodies:,} bodies Collizone is {largest.ratio(fastest):.2f} times as fast as "
+            f"{fastest}, the fastest peer whose depths are all within {RIGHT_DEPTH:.0e} of its own."
         )
     else:
         print(
-            f"At {largest.bodies:,} bodies no peer has all its depths within {RIGHT_DEPTH:.0e} of Collizone's. "
-            f"On {comparison.unconfirmed:,} contacts no peer is that near."
+            f"At {largest.bodies:,} bodies no peer has all its depths within {RIGHT_DEPTH:.0e} of "
+            f"Collizone's. On {comparison.unconfirmed:,} contacts no peer is that near."
         )
 
 
@@ -96,4 +104,5 @@ def print_report(measurements: list[Measurement]) -> None:
     if peers_of(measurements[0]):
         print_agreement(measurements)
         print_verdict(max(measurements, key=lambda each: each.bodies))
-    print_list("\n**FAILED:**", [f"{each.bodies:,} bodies, {one}" for each in measurements for one in each.failures])
+    failures = [f"{each.bodies:,} bodies, {failure}" for each in measurements for failure in each.failures]
+    print_list("\n**FAILED:**", failures)
