@@ -7,11 +7,11 @@
 
 #include "tests/bench/crowd/engine.h"
 
-/* Coal's and FCL's array trees never free the leaves that they are first built from. */
+/* Coal's and FCL's array trees leak some of their nodes. */
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 extern "C" __attribute__((used)) inline const char *__lsan_default_suppressions()
 {
-    return "leak:DynamicAABBTree*::registerObjects";
+    return "leak:DynamicAABBTree*::registerObjects\nleak:HierarchyTree";
 }
 
 class peer_contacts

@@ -92,9 +92,12 @@ def print_verdict(largest: Measurement) -> None:
             f"{fastest}, the fastest peer whose depths are all within {RIGHT_DEPTH:.0e} of its own."
         )
     else:
+        wrong, nearest = min((comparison.difference(p, COLLIZONE).wrong, p) for p in peers_of(largest))
         print(
             f"At {largest.bodies:,} bodies no peer has all its depths within {RIGHT_DEPTH:.0e} of "
-            f"Collizone's. On {comparison.unconfirmed:,} contacts no peer is that near."
+            f"Collizone's. {nearest} comes nearest, with {wrong:,} off, and Collizone is "
+            f"{largest.ratio(nearest):.2f} times as fast. Depths that no peer confirms: "
+            f"{comparison.unconfirmed:,}."
         )
 
 
