@@ -15,6 +15,9 @@
 /* The squared sine below which two ridges fix no normal. */
 #define PARALLEL 1e-12
 
+/* The squared cosine below which a facet is seen too nearly edge on to give weights. */
+#define FACING 0.25
+
 typedef struct ridge {
     bool on_b;
     uint32_t element;
@@ -163,12 +166,15 @@ CZ_INLINE progress step_on_facet(patch *at, double accuracy)
     if (!(squared > PARALLEL * cz_dot(first, first) * cz_dot(second, second))) {
         return LOST;
     }
-    if (fabs(cz_dot(first, at->normal)) + fabs(cz_dot(second, at->normal)) > accuracy) {
-        at->direction = cz_scale(area, copysign(1, cz_dot(area, at->normal)));
+    /* A ridge shorter than the accuracy is level to any normal, even one that sees the facet edge on. */
+    double facing = cz_dot(area, at->normal);
+    if (fabs(cz_dot(first, at->normal)) + fabs(cz_dot(second, at->normal)) > accuracy ||
+        facing * facing < FACING * squared) {
+        at->direction = cz_scale(area, copysign(1, facing));
         at->normal = cz_scale(at->direction, 1 / sqrt(squared));
         return MOVED;
     }
-    cz_vec3 turned = cz_scale(cz_cross(at->base.point, at->normal), 1 / cz_dot(area, at->normal));
+    cz_vec3 turned = cz_scale(cz_cross(at->base.point, at->normal), 1 / facing);
     at->ridges[0].weight = cz_dot(turned, second);
     at->ridges[1].weight = -cz_dot(turned, first);
     return drop_ridge(at) ? MOVED : SETTLED;

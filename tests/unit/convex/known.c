@@ -175,6 +175,28 @@ START_TEST(a_tilted_box_has_a_depth_at_each_corner)
 }
 END_TEST
 
+/* The cone is smaller than the tolerance, and last tick's normal sees its side edge on. */
+START_TEST(a_speck_keeps_a_sound_answer_from_tick_to_tick)
+{
+    test_body rod = {
+        .def = CAPSULE(1, 2.0005873770430416),
+        .pose = {{-13.088636510260066, 16.700945999363899, 1.5121692262794835},
+                 {0.30972640752899516, -0.32185076515086997, 0.78061981845883355, 0.43716625725263836}}};
+    test_body speck = {
+        .def = CONE(1.401449571321925e-06, 4.9442275960955787e-08),
+        .pose = {{-13.088433468688988, 16.700898079889797, 1.5124563479724453},
+                 {0.60283085317125296, -0.14406179832790436, 0.61495521840231837, -0.48751537420588748}}};
+    cz_geometry *shapes[2] = {test_build(&rod), test_build(&speck)};
+    cz_pair_hint hint = {{0x32d45000, 0x10002bf800000, 1, 0x100000000, 1}};
+    cz_contact contact;
+    ck_assert(cz_pair_contact(shapes[0], &rod.pose, shapes[1], &speck.pose, 0, &hint, &contact));
+    ck_assert_pstr_eq(oracle_check_form(&rod, &speck, 0, &contact), NULL);
+    ck_assert_pstr_eq(oracle_check_by_search(&rod, &speck, &contact), NULL);
+    cz_geometry_free(shapes[0]);
+    cz_geometry_free(shapes[1]);
+}
+END_TEST
+
 START_TEST(far_pairs_keep_their_last_digits)
 {
     cz_random random = {1};
@@ -248,6 +270,7 @@ Suite *cz_test_suite(void)
     TCase *tests = cz_test_case(suite, "closed forms");
     tcase_add_loop_test(tests, known_pairs_have_their_distance_and_points, 0, CZ_COUNT_OF(pairs));
     tcase_add_test(tests, a_tilted_box_has_a_depth_at_each_corner);
+    tcase_add_test(tests, a_speck_keeps_a_sound_answer_from_tick_to_tick);
     tcase_add_test(tests, far_pairs_keep_their_last_digits);
     tcase_add_loop_test(tests, without_memory_a_hard_depth_is_marked, 0, 4);
     tcase_add_loop_test(tests, a_plane_is_bounded_only_along_its_normal, 0, 4);
