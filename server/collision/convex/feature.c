@@ -100,7 +100,7 @@ static bool hull_face(const cz_hull *hull, cz_vec3 direction, uint32_t top, cz_f
     feature->kind = CZ_FEATURE_POLYGON;
     feature->count = (int)CZ_MIN(count, CZ_FACE_CORNERS);
     feature->normal = hull->faces[best].normal;
-    feature->rough = hull->faces[best].rough;
+    feature->roughness = hull->faces[best].roughness;
     feature->origin = hull->vertices[top];
     for (int i = 0; i < feature->count; i++) {
         feature->corners[i] =
@@ -130,7 +130,7 @@ static bool hull_feature(const cz_hull *hull, cz_vec3 direction, uint32_t top, c
 
 bool cz_find_feature(const cz_convex *shape, const cz_vec3 *direction, uint32_t top, cz_feature *feature)
 {
-    feature->rough = false;
+    feature->roughness = 0;
     switch (shape->core) {
     case CZ_CORE_SEGMENT:
         return fabs(direction->z) <= FLAT && set_edge(feature, cz_neg(shape->half), shape->half);

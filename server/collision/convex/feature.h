@@ -14,7 +14,7 @@ typedef enum cz_feature_kind {
 typedef struct cz_feature {
     cz_feature_kind kind;
     int count;
-    bool rough;                       /* see cz_hull_face */
+    double roughness;                 /* see cz_hull_face */
     cz_vec3 normal;                   /* outwards; not for an edge */
     cz_vec3 origin;                   /* a point of the face; a disc's centre */
     double radius;                    /* of a disc */

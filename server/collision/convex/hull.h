@@ -29,7 +29,7 @@ typedef struct cz_index_lists {
 
 typedef struct cz_hull_face {
     cz_vec3 normal;
-    bool rough; /* not quite level, or very sharp: a point found on it is not exact enough for a witness */
+    double roughness; /* how far from the surface a point found on it may be; infinite if it is very sharp */
 } cz_hull_face;
 
 /* A cell of the cube map: the only vertices that can be farthest along a direction in it, repeated to make

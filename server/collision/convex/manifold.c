@@ -195,7 +195,8 @@ static bool choose_deepest(const clipping *clip, double accuracy, cz_touch *firs
     return as_deep;
 }
 
-/* Adds the point farthest from the first, then the farthest on each side of the line between the two. */
+/* Adds the point farthest from the first, then the farthest on each side of the line between the two. If
+ * there is room, and the first lies amid the patch, the farthest behind it follows. */
 static int choose_widest(const clipping *clip, double least_length, cz_touch *touches)
 {
     int farthest = 0;
@@ -210,19 +211,21 @@ static int choose_widest(const clipping *clip, double least_length, cz_touch *to
     }
     touches[1] = clip->touches[farthest];
     cz_vec3 across = cz_cross(clip->normal, cz_sub(touches[1].on_a, touches[0].on_a));
+    cz_vec3 ways[3] = {across, cz_neg(across), cz_cross(clip->normal, across)};
+    double least_width = cz_greater(LEAST_SPREAD * most, least_length * sqrt(most));
     int count = 2;
-    for (int side = 0; side < 2; side++) {
+    for (int way = 0; way < 3 && count < CZ_MAX_POINTS; way++) {
         int best = -1;
-        double widest = cz_greater(LEAST_SPREAD * most, least_length * sqrt(most));
+        double reached = cz_greater(cz_dot(cz_sub(touches[count - 1].on_a, touches[0].on_a), ways[way]), 0);
+        double widest = reached + least_width;
         for (int i = 0; i < clip->count; i++) {
-            double width = cz_dot(cz_sub(clip->touches[i].on_a, touches[0].on_a), across);
+            double width = cz_dot(cz_sub(clip->touches[i].on_a, touches[0].on_a), ways[way]);
             best = width > widest ? i : best;
             widest = cz_greater(width, widest);
         }
         if (best >= 0) {
             touches[count++] = clip->touches[best];
         }
-        across = cz_neg(across);
     }
     return count;
 }
@@ -249,6 +252,11 @@ int cz_manifold(const cz_convex_pair *pair, const cz_separation *separation, boo
         !cz_find_feature(pair->a, &separation->normal, separation->top_a, &a)) {
         return has_witness;
     }
+    /* Rounding would merge the corners of so small a body, and an outline with no edges shuts nothing out. */
+    if (pair->b->diameter <=
+        OUTLINE_SLACK * (fabs(pair->offset.x) + fabs(pair->offset.y) + fabs(pair->offset.z))) {
+        return has_witness;
+    }
     move_to_a(pair, &b);
     clipping clip;
     clip.normal = separation->normal;
@@ -264,7 +272,7 @@ int cz_manifold(const cz_convex_pair *pair, const cz_separation *separation, boo
     if (a.kind == CZ_FEATURE_EDGE && b.kind == CZ_FEATURE_EDGE) {
         overlap_edges(&clip, &a, &b, pair->accuracy);
     }
-    if (clip.count > 0 && !a.rough && !b.rough) {
+    if (clip.count > 0 && a.roughness + b.roughness <= pair->accuracy / 2) {
         has_witness |= choose_deepest(&clip, pair->accuracy, &touches[0]);
     }
     if (clip.count == 0 || !has_witness) {

@@ -17,8 +17,12 @@
 /* All as shares of the set's length. */
 #define THIN 1e-12     /* a thinner set is flat: a thousandth of the promised accuracy */
 #define ROUNDING 1e-14 /* the error of a height along a direction, with room to spare */
-#define LEVEL 1e-11    /* a face with a point farther from its plane is rough */
 #define FACE_BAND 2e-7 /* facets this near one plane are one face: mesh files hold 32-bit floats */
+
+/* Text files often hold six decimals of a metre, which needs a band this wide, but no small part may have
+ * more than this share of its length. */
+#define DECIMAL_BAND 4e-6
+#define WIDEST_BAND 4e-5
 
 /* The cosine between facets of one face. It keeps the two sides of a leaf apart. */
 #define FACE_ALIGNMENT 0.999
@@ -156,7 +160,7 @@ static bool add_face(cz_outline *outline, cz_hull_face added, const flat_points 
     if (shape < SLIVER) {
         return true;
     }
-    added.rough |= shape < SHARP;
+    added.roughness = shape < SHARP ? INFINITY : added.roughness;
     size_t face = outline->faces.count;
     bool ok = cz_array_push(&outline->faces, added);
     for (size_t i = 0; ok && i < ring->count; i++) {
@@ -222,12 +226,13 @@ static bool add_patch(cz_outline *outline, solid *hull, cz_facet *seed)
     cz_vec3 across = cz_perpendicular(face.normal);
     cz_vec3 up = cz_cross(face.normal, across);
     double offset = cz_dot(face.normal, hull->points[corner_of(hull, seed, 0)]);
+    double band = cz_clamp(DECIMAL_BAND, FACE_BAND * hull->length, WIDEST_BAND * hull->length);
     hull->patch.count = hull->members.count = 0;
     seed->claimed = true;
     bool ok = cz_array_push(&hull->patch, seed);
     for (size_t next = 0; ok && next < hull->patch.count; next++) {
         const cz_facet *facet = hull->patch.items[next];
-        face.rough |= straying(hull, facet, face.normal, offset) > LEVEL * hull->length;
+        face.roughness = cz_greater(straying(hull, facet, face.normal, offset), face.roughness);
         for (uint32_t i = 0; ok && i < facet->corner_count; i++) {
             uint32_t index = corner_of(hull, facet, i);
             cz_vec3 point = hull->points[index];
@@ -237,7 +242,7 @@ static bool add_patch(cz_outline *outline, solid *hull, cz_facet *seed)
             cz_facet *beside =
                 &hull->found.facets.items[hull->found.neighbours.items[facet->first_neighbour + i]];
             if (!beside->claimed && cz_dot(beside->normal, face.normal) > FACE_ALIGNMENT &&
-                straying(hull, beside, face.normal, offset) <= FACE_BAND * hull->length) {
+                straying(hull, beside, face.normal, offset) <= band) {
                 beside->claimed = true;
                 ok = cz_array_push(&hull->patch, beside);
             }

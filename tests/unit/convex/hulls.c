@@ -181,22 +181,69 @@ START_TEST(a_hull_may_lie_far_from_its_own_origin)
 }
 END_TEST
 
-/* As from a mesh file: a cube at an angle, whose corners are floats, so that no face is quite flat. */
-START_TEST(a_cube_of_floats_rests_on_four_points)
+static double as_float(double value)
+{
+    return (float)value;
+}
+
+static double as_six_decimals(double value)
+{
+    return round(value * 1e6) / 1e6;
+}
+
+/* As from a mesh file: a cube at an angle, whose corners are rounded, so that no face is quite flat. Its pose
+ * sets it upright. */
+static void make_saved_cube(cz_random *random, double side, double (*save)(double), test_body *cube)
+{
+    *cube = (test_body){.def = {.type = CZ_SHAPE_CONVEX, .vertex_count = 8}};
+    cz_random_unit(random, cube->pose.orientation, 4);
+    cz_mat3 rotation = cz_mat3_of_quaternion(cube->pose.orientation);
+    for (size_t i = 0; i < 8; i++) {
+        cz_vec3 corner = {i & 1 ? 0.5 : -0.5, i & 2 ? 0.5 : -0.5, i & 4 ? 0.5 : -0.5};
+        corner = cz_unrotate(&rotation, cz_scale(corner, side));
+        cz_vec3_store(&cube->vertices[3 * i], (cz_vec3){save(corner.x), save(corner.y), save(corner.z)});
+    }
+}
+
+START_TEST(a_saved_cube_rests_on_four_points)
 {
     cz_random random = {(uint64_t)_i};
-    test_body floor = {.def = {.type = CZ_SHAPE_PLANE}, .pose = {{0, 0, -0.49}, {0, 0, 0, 1}}};
-    test_body cube = {.def = {.type = CZ_SHAPE_CONVEX, .vertex_count = 8}};
-    cz_random_unit(&random, cube.pose.orientation, 4);
-    cz_mat3 rotation = cz_mat3_of_quaternion(cube.pose.orientation);
-    for (size_t i = 0; i < 8; i++) {
-        cz_vec3 corner =
-            cz_unrotate(&rotation, (cz_vec3){i & 1 ? 0.5 : -0.5, i & 2 ? 0.5 : -0.5, i & 4 ? 0.5 : -0.5});
-        cz_vec3_store(&cube.vertices[3 * i], (cz_vec3){(float)corner.x, (float)corner.y, (float)corner.z});
-    }
+    double side = _i % 3 == 2 ? 0.1 : 1;
+    test_body floor = {.def = {.type = CZ_SHAPE_PLANE}, .pose = {{0, 0, -0.49 * side}, {0, 0, 0, 1}}};
+    test_body cube;
+    make_saved_cube(&random, side, _i % 3 ? as_six_decimals : as_float, &cube);
     cz_contact contact;
     ck_assert(test_contact(&floor, &cube, 0, &contact));
     ck_assert_uint_eq(contact.point_count, 4);
+}
+END_TEST
+
+/* The witness is where the body crosses the face's crease. */
+START_TEST(a_body_on_a_saved_cube_is_held_on_both_sides)
+{
+    static const test_body loads[] = {
+        {.def = {.type = CZ_SHAPE_CAPSULE, .radius = 0.1, .length = 0.8},
+         .pose = {{0, 0, 0.59}, {0, M_SQRT1_2, 0, M_SQRT1_2}}},
+        {.def = {.type = CZ_SHAPE_CYLINDER, .radius = 0.1, .length = 0.8},
+         .pose = {{0, 0, 0.59}, {0, M_SQRT1_2, 0, M_SQRT1_2}}},
+        {.def = {.type = CZ_SHAPE_CYLINDER, .radius = 0.4, .length = 0.2},
+         .pose = {{0, 0, 0.59}, {0, 0, 0, 1}}},
+    };
+    cz_random random = {(uint64_t)_i};
+    test_body cube;
+    make_saved_cube(&random, 1, as_float, &cube);
+    const test_body *load = &loads[_i % 3];
+    cz_contact contact;
+    ck_assert(test_contact(&cube, load, 0, &contact));
+    ck_assert_pstr_eq(oracle_check_by_search(&cube, load, &contact), NULL);
+    double low = 0;
+    double high = 0;
+    for (uint32_t i = 0; i < contact.point_count; i++) {
+        low = fmin(low, contact.points[i].b[0]);
+        high = fmax(high, contact.points[i].b[0]);
+    }
+    ck_assert_double_lt(low, -0.25);
+    ck_assert_double_gt(high, 0.25);
 }
 END_TEST
 
@@ -230,7 +277,8 @@ Suite *cz_test_suite(void)
     tcase_add_loop_test(tests, support_points_are_the_farthest, 0, 4 * CLOUDS);
     tcase_add_test(tests, both_builders_give_the_same_contacts);
     tcase_add_test(tests, a_hull_may_lie_far_from_its_own_origin);
-    tcase_add_loop_test(tests, a_cube_of_floats_rests_on_four_points, 0, 10);
+    tcase_add_loop_test(tests, a_saved_cube_rests_on_four_points, 0, 30);
+    tcase_add_loop_test(tests, a_body_on_a_saved_cube_is_held_on_both_sides, 0, 30);
     tcase_add_loop_test(tests, a_build_survives_any_failed_allocation, 0, 3);
     return suite;
 }

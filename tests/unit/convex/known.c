@@ -109,6 +109,7 @@ static const known_pair pairs[] = {
     {"the smallest in the largest", ELLIPSOID(1e15, 1e15, 5e14), CONE(1e-15, 1e-15), {{0, 0, 4e14}, TWISTED}, -1e14, 1, 1, false},
     {"the thinnest", ELLIPSOID(1e15, 1e-15, 1e-15), CYLINDER(1e15, 1e-15), {{0, 0, 1e14}, TWISTED}, 1e14, 1, 1, false},
     {"hulls too small to square", HULL_OF_BOX(1e-90, 1e-90, 1e-90), HULL_OF_BOX(1e-170, 1e-170, 1e-170), {{0, 0, 0}, TWISTED}, 0, 1, 4, false},
+    {"a speck far off a corner", HULL_OF_BOX(2, 2, 2), BOX(1e-14, 1e-14, 1e-14), {{300001, 200001, 1e7}, UPRIGHT}, 10006496.889521377, 1, 1, false},
     {"the farthest", HULL_OF_BOX(1, 1, 1), CYLINDER(1, 1), {{0, 0, 1e15}, TWISTED}, 1e15 - 1, 1, 4, false},
 };
 /* clang-format on */
