@@ -1,10 +1,11 @@
-pkg_check_modules(ASSIMP REQUIRED IMPORTED_TARGET assimp)
+pkg_check_modules(MESH_LIBRARIES REQUIRED IMPORTED_TARGET assimp expat jansson)
 
-add_library(cz_scene_objects OBJECT add.c keyframes.c load.c mesh.c mesh_check.c playback.c scene.c shapes.c)
-target_link_libraries(cz_scene_objects PUBLIC cz_text_values PkgConfig::ASSIMP Threads::Threads)
+add_library(cz_scene_objects OBJECT add.c keyframes.c load.c mesh.c mesh_dae.c mesh_file.c mesh_gltf.c mesh_nodes.c
+  mesh_obj.c mesh_ply.c mesh_polygons.c playback.c scene.c shapes.c)
+target_link_libraries(cz_scene_objects PUBLIC cz_text_values PkgConfig::MESH_LIBRARIES Threads::Threads)
 
 cz_part(cz_scene SOURCES $<TARGET_OBJECTS:cz_scene_objects>
-  LINK cz_client cz_text_values PkgConfig::ASSIMP Threads::Threads)
+  LINK cz_client cz_text_values PkgConfig::MESH_LIBRARIES Threads::Threads)
 
 add_library(collizone-scene SHARED)
 target_link_libraries(collizone-scene PUBLIC collizone PRIVATE cz_scene_objects)

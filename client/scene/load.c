@@ -219,12 +219,9 @@ static cz_status warn_of_empty_layers(cz_scene *scene, cz_error *error)
                 cz_text_guess_offer(&guess, scene->layers.items[i].name);
             }
         }
-        cz_error warning;
-        cz_error_set(&warning, CZ_OK, -1, "%s:%" PRIu64 ": no body of this scene is in the layer %s%s",
-                     scene->file, scene->layers.items[empty].line, cz_text_quote(guess.word).text,
-                     cz_text_suggest(&guess).text);
-        const char *text = cz_arena_copy_text(&scene->arena, warning.message);
-        CZ_NEED(text && cz_array_push(&scene->warnings, text));
+        CZ_NEED(cz_scene_warn(scene, "%s:%" PRIu64 ": no body of this scene is in the layer %s%s",
+                              scene->file, scene->layers.items[empty].line, cz_text_quote(guess.word).text,
+                              cz_text_suggest(&guess).text));
     }
     return CZ_OK;
 }

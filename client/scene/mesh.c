@@ -4,25 +4,24 @@
 #include <assimp/postprocess.h>
 #include <assimp/scene.h>
 #include <collizone/scene.h>
+#include <limits.h>
 #include <math.h>
 #include <pthread.h>
 #include <string.h>
-#include <strings.h>
 
-#include "client/scene/mesh_check.h"
+#include "client/scene/mesh_file.h"
 #include "proto/limits.h"
 #include "proto/text/index.h"
-#include "proto/text/input.h"
 
 enum {
     /* Before equal ones are joined: a closed surface written as separate triangles has each about 6 times. */
-    MAX_CORNERS = 8 * CZ_MAX_VERTICES,
-    MAX_NODE_DEPTH = 1000
+    MAX_CORNERS = 8 * CZ_MAX_VERTICES
 };
 
 struct cz_mesh {
     CZ_ARRAY(double) coordinates;
     CZ_ARRAY(uint32_t) corners;
+    const char *warning;
 };
 
 typedef struct affine {
@@ -77,8 +76,8 @@ static cz_status add_part(cz_mesh *mesh, const struct aiMesh *part, const affine
 static cz_status add_node(cz_mesh *mesh, const struct aiScene *file, const struct aiNode *node,
                           const affine *outer, unsigned depth, cz_error *error)
 {
-    if (depth > MAX_NODE_DEPTH) {
-        return cz_fail(error, CZ_ERROR_LIMIT, "nodes nest more than %d deep", MAX_NODE_DEPTH);
+    if (depth > CZ_MAX_NODE_DEPTH) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "nodes nest more than %d deep", CZ_MAX_NODE_DEPTH);
     }
     affine place = compose(outer, &node->mTransformation);
     for (size_t i = 0; i < node->mNumMeshes; i++) {
@@ -116,12 +115,15 @@ static bool join_equal_vertices(cz_mesh *mesh)
     return fine;
 }
 
-/* Triangulation follows a face's indices without checking them. */
+/* Triangulation follows a face's indices without checking them, and aborts on a face that has none. */
 static bool has_sound_faces(const struct aiScene *file)
 {
     for (size_t i = 0; i < file->mNumMeshes; i++) {
         const struct aiMesh *part = file->mMeshes[i];
         for (size_t face = 0; part->mFaces && face < part->mNumFaces; face++) {
+            if (part->mFaces[face].mNumIndices == 0) {
+                return false;
+            }
             for (size_t corner = 0; corner < part->mFaces[face].mNumIndices; corner++) {
                 if (!part->mVertices || part->mFaces[face].mIndices[corner] >= part->mNumVertices) {
                     return false;
@@ -132,57 +134,37 @@ static bool has_sound_faces(const struct aiScene *file)
     return true;
 }
 
-/* Given the path, assimp would take a byte-order mark for part of the first line, and drop that vertex. */
-static cz_status import_obj(const char *path, const struct aiScene **file, cz_error *error)
+static cz_status import(const cz_mesh_file *source, const struct aiScene **file, cz_error *error)
 {
-    cz_text_input input;
-    CZ_TRY(cz_text_input_open(&input, path, error));
-    cz_status status = cz_text_input_read_all(&input, error);
-    if (status == CZ_OK) {
-        size_t mark = cz_text_mark_size(input.bytes.items, input.bytes.count);
-        *file =
-            aiImportFileFromMemory(input.bytes.items + mark, (unsigned)(input.bytes.count - mark), 0, "obj");
+    if (source->plain.count > UINT_MAX) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "it has too many vertices and faces");
     }
-    cz_text_input_close(&input);
-    return status;
-}
-
-static const struct aiScene *import_other(const char *path)
-{
     struct aiPropertyStore *settings = aiCreatePropertyStore();
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_COLLADA_IGNORE_UP_DIRECTION, 1);
     aiSetImportPropertyInteger(settings, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
-    const struct aiScene *file = aiImportFileExWithProperties(path, 0, NULL, settings);
+    *file = source->plain_format
+                ? aiImportFileFromMemoryWithProperties(source->plain.items, (unsigned)source->plain.count, 0,
+                                                       source->plain_format, settings)
+                : aiImportFileExWithProperties(source->path, 0, NULL, settings);
     aiReleasePropertyStore(settings);
-    return file;
-}
-
-static cz_status import(const char *path, const struct aiScene **file, cz_error *error)
-{
-    const char *extension = strrchr(path, '.');
-    if (extension && strcasecmp(extension, ".obj") == 0) {
-        CZ_TRY(import_obj(path, file, error));
-    } else {
-        *file = import_other(path);
-    }
     if (!*file) {
         return cz_fail(error, CZ_ERROR_INVALID, "cut off or damaged: %s", aiGetErrorString());
     }
     if (!has_sound_faces(*file)) {
-        return cz_fail(error, CZ_ERROR_INVALID, "a face names a vertex that is not there");
+        return cz_fail(error, CZ_ERROR_INVALID, "a face is empty, or names a vertex that is not there");
     }
     *file = aiApplyPostProcessing(*file, aiProcess_Triangulate);
     return *file ? CZ_OK : cz_fail(error, CZ_ERROR_INVALID, "its faces cannot be made into triangles");
 }
 
-static cz_status read_mesh(cz_mesh *mesh, const char *path, cz_error *error)
+static cz_status read_mesh(cz_mesh *mesh, const cz_mesh_file *source, cz_error *error)
 {
     /* assimp keeps its last error in a global. */
     static pthread_mutex_t importing = PTHREAD_MUTEX_INITIALIZER;
     static const affine identity = {{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
     const struct aiScene *file = NULL;
     pthread_mutex_lock(&importing);
-    cz_status status = import(path, &file, error);
+    cz_status status = import(source, &file, error);
     pthread_mutex_unlock(&importing);
     if (status == CZ_OK && file->mRootNode) {
         status = add_node(mesh, file, file->mRootNode, &identity, 0, error);
@@ -201,15 +183,22 @@ cz_status cz_mesh_load(const char *path, cz_mesh **mesh, cz_error *error)
     if (!path || !mesh) {
         return cz_fail(error, CZ_ERROR_INVALID, "cz_mesh_load needs a path and a place for the mesh");
     }
-    CZ_TRY(cz_mesh_check(path, error));
     cz_mesh *made = cz_allocate(1, sizeof *made);
     CZ_NEED(made);
-    cz_status status = read_mesh(made, path, error);
+    cz_mesh_file source = {.path = path};
+    cz_status status = cz_mesh_file_prepare(&source, error);
+    if (status == CZ_OK) {
+        status = read_mesh(made, &source, error);
+        if (status != CZ_OK) {
+            cz_error_prefix(error, "%s: ", path);
+        }
+    }
+    cz_array_free(&source.plain);
     if (status != CZ_OK) {
-        cz_error_prefix(error, "%s: ", path);
         cz_mesh_free(made);
         return status;
     }
+    made->warning = source.warning;
     *mesh = made;
     return CZ_OK;
 }
@@ -221,6 +210,11 @@ void cz_mesh_free(cz_mesh *mesh)
         cz_array_free(&mesh->corners);
         cz_free(mesh);
     }
+}
+
+const char *cz_mesh_warning(const cz_mesh *mesh)
+{
+    return mesh->warning;
 }
 
 size_t cz_mesh_vertex_count(const cz_mesh *mesh)

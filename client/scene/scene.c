@@ -1,6 +1,9 @@
 /* Looking into a scene. */
 #include "client/scene/scene.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 void cz_scene_free(cz_scene *scene)
 {
     if (!scene) {
@@ -125,4 +128,15 @@ cz_status cz_scene_find_body(const cz_scene *scene, const char *name, cz_id id, 
                               cz_text_quote(name).text, cz_scene_suggest(&scene->by_name, name).text);
     }
     return cz_source_fail(source, key, "unknown body %" PRIu64 ": the scene has none with that id", id);
+}
+
+bool cz_scene_warn(cz_scene *scene, const char *format, ...)
+{
+    cz_error warning;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(warning.message, sizeof warning.message, format, arguments);
+    va_end(arguments);
+    const char *text = cz_arena_copy_text(&scene->arena, warning.message);
+    return text && cz_array_push(&scene->warnings, text);
 }

@@ -65,4 +65,7 @@ static inline cz_status cz_scene_def_read(void *ours, size_t our_size, const voi
     return CZ_OK;
 }
 
+/* False when memory has run out. */
+CZ_PRINTF(2, 3) bool cz_scene_warn(cz_scene *scene, const char *format, ...);
+
 #endif

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "client/scene/mesh_file.h"
+
 /* Everything but the vertices, which follow it unless they come from a mesh. It has no padding. */
 typedef struct shape_key {
     uint32_t type;
@@ -34,7 +36,10 @@ static cz_status find_mesh(cz_shape_set *set, const char *path, uint32_t *index,
     *index = (uint32_t)set->meshes.count;
     CZ_NEED(full && cz_array_push(&scene->files, full) && cz_array_push(&set->meshes, NULL) &&
             cz_text_index_put(&set->meshes_by_path, path, strlen(path), *index));
-    return cz_mesh_load(full, set->meshes.items + *index, error);
+    CZ_TRY(cz_mesh_load(full, set->meshes.items + *index, error));
+    const char *doubt = cz_mesh_warning(set->meshes.items[*index]);
+    CZ_NEED(!doubt || cz_scene_warn(scene, "%s: %s", full, doubt));
+    return CZ_OK;
 }
 
 static cz_status keep(cz_shape_set *set, cz_source source, cz_shape_def def, const void *key, size_t size,

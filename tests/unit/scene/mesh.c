@@ -209,11 +209,13 @@ START_TEST(refuses_every_cut)
             ck_assert_ptr_nonnull(strstr(error.message, formats[_i].path));
             continue;
         }
-        /* An OBJ that ends after a face, with every vertex used, is a whole file. */
+        /* An OBJ that ends after a face with every vertex used, or before any face, could be whole. */
         bool at_a_line_end = whole[kept] == '\n' || whole[kept - 1] == '\n';
         ck_assert_msg(at_a_line_end && (kept == size - 1 || formats[_i].write == obj),
                       "took %zu of %zu bytes", kept, size);
-        check_points(mesh, formats[_i].x);
+        if (formats[_i].write != obj || cz_mesh_triangle_count(mesh) > 0) {
+            check_points(mesh, formats[_i].x);
+        }
         cz_mesh_free(mesh);
     }
 }
@@ -235,8 +237,9 @@ START_TEST(refuses_other_damage)
     cz_mesh *mesh = NULL;
     ck_assert_refused(cz_mesh_load("t.step", &mesh, &error), CZ_ERROR_UNSUPPORTED, ".stl, .obj");
     ck_assert_refused(cz_mesh_load("t.stl", &mesh, &error), CZ_ERROR_NOT_FOUND, "t.stl");
-    cz_test_write("t.ply", "ply\nformat ascii 1.0\nelement vertex 1\nproperty float x\nelement face 1\n"
-                           "property list uchar int vertex_indices\nend_header\n0\n4 0 1 2 99999999\n");
+    cz_test_write("t.ply", "ply\nformat ascii 1.0\nelement vertex 1\nproperty float x\nproperty float y\n"
+                           "property float z\nelement face 1\n"
+                           "property list uchar int vertex_indices\nend_header\n0 0 0\n4 0 1 2 99999999\n");
     ck_assert_refused(cz_mesh_load("t.ply", &mesh, &error), CZ_ERROR_INVALID, "not there");
     cz_test_write("t.stl", "version https://git-lfs.github.com/spec/v1\n");
     ck_assert_refused(cz_mesh_load("t.stl", &mesh, &error), CZ_ERROR_INVALID, "Git LFS pointer");
