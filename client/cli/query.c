@@ -60,13 +60,32 @@ static cz_status read_pair(querying *q, const cz_file_query_line *line, entry *m
     return CZ_OK;
 }
 
+/* The colon after a key of the outermost object, or NULL. `key` has its quotes. */
+static const char *find_outer_key(const char *at, const char *end, const char *key)
+{
+    const char *opened = NULL; /* the string that `at` is in */
+    bool matched = false;
+    for (ptrdiff_t depth = 0; at < end; at++) {
+        if (opened && *at == '"') {
+            matched = (size_t)(at + 1 - opened) == strlen(key) && memcmp(opened, key, strlen(key)) == 0;
+            opened = NULL;
+        } else if (opened) {
+            at += *at == '\\' && at + 1 < end;
+        } else if (*at == ':' && matched && depth == 1) {
+            return at;
+        } else {
+            opened = *at == '"' ? at : NULL;
+            depth += (*at == '{') - (*at == '}');
+        }
+    }
+    return NULL;
+}
+
 /* A line that is not valid JSON, as with Python's NaN, still has a name that its writer will look for. */
 static const char *salvage_name(const cz_text_line *line, cz_arena *arena)
 {
-    static const char key[] = "\"name\"";
     const char *end = line->text + line->size;
-    const char *at = memmem(line->text, line->size, key, strlen(key));
-    at = at ? memchr(at, ':', (size_t)(end - at)) : NULL;
+    const char *at = find_outer_key(line->text, end, "\"name\"");
     json_t *value =
         at ? json_loadb(at + 1, (size_t)(end - at - 1), JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL)
            : NULL;

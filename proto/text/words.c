@@ -92,9 +92,24 @@ static unsigned count_edits(const char *a, const char *b)
     return cost[rows][columns];
 }
 
+/* What other programs call the parts of a pose. By its letters, "rotation" is nearest to "position". */
+static bool is_other_name(const char *word, const char *known)
+{
+    static const char *const names[][2] = {{"rotation", "orientation"}, {"quaternion", "orientation"},
+                                           {"quat", "orientation"},     {"rpy", "orientation"},
+                                           {"translation", "position"}, {"pos", "position"},
+                                           {"xyz", "position"}};
+    for (size_t i = 0; i < CZ_COUNT_OF(names); i++) {
+        if (strcasecmp(word, names[i][0]) == 0 && strcmp(known, names[i][1]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void cz_text_guess_offer(cz_text_guess *guess, const char *known)
 {
-    unsigned edits = count_edits(guess->word, known);
+    unsigned edits = is_other_name(guess->word, known) ? 0 : count_edits(guess->word, known);
     if (!guess->nearest || edits < guess->edits) {
         guess->nearest = known;
         guess->edits = edits;

@@ -36,6 +36,24 @@ START_TEST(a_bad_line_gets_an_error_in_its_place)
 }
 END_TEST
 
+START_TEST(an_error_has_the_name_of_the_line_and_not_of_a_body)
+{
+    cz_test_write("q",
+                  "{\"kind\": \"name\", \"a\": {\"name\": \"arm \\\"}\", \"x\": NaN}, \"name\" : \"pair\"}\n"
+                  "{\"a\": {\"name\": \"arm\"}}\n");
+    json_t *lines = cz_json_lines(CZ_RUN("query", "q")->out);
+    ck_assert_str_eq(cz_json_text(json_array_get(lines, 0), "name"), "pair");
+    ck_assert(json_is_null(json_object_get(json_array_get(lines, 1), "name")));
+}
+END_TEST
+
+START_TEST(a_pose_under_another_name_is_not_ignored)
+{
+    cz_test_write("q", "{\"a\": {" BALL "}, \"b\": {" BALL ", \"translation\": [5, 0, 0]}}\n");
+    ck_assert_exit(CZ_RUN("query", "q"), 2, "did you mean \"position\"?");
+}
+END_TEST
+
 START_TEST(answers_each_line_of_a_pipe_before_the_next)
 {
     cz_process *query = CZ_START("query", "-");
@@ -78,6 +96,8 @@ Suite *cz_test_suite(void)
     Suite *suite = suite_create("query");
     TCase *tests = cz_cli_case(suite);
     tcase_add_test(tests, a_bad_line_gets_an_error_in_its_place);
+    tcase_add_test(tests, an_error_has_the_name_of_the_line_and_not_of_a_body);
+    tcase_add_test(tests, a_pose_under_another_name_is_not_ignored);
     tcase_add_test(tests, answers_each_line_of_a_pipe_before_the_next);
     tcase_add_test(tests, keeps_the_order_over_batches_and_workers);
     tcase_add_test(tests, files_that_cannot_be_used);

@@ -122,6 +122,8 @@ static const struct {
     {"bodies:\n- shape: {type: convex, vertices: [0, 0, 0]}", "a list of lists"},
     {"bodies:\n- shape: {type: convex, file: gone.stl}", "s.yaml:2: cannot read gone.stl"},
     {"shapes: {link: {type: plane}}\nbodies:\n- shape: lnik", "did you mean \"link\"?"},
+    {"bodies:\n- {rotation: [0, 0, 0, 1], " BALL "}", "did you mean \"orientation\"?"},
+    {"bodies:\n- {xyz: [0, 0, 1], " BALL "}", "did you mean \"position\"?"},
     {"bodies:\n- {id: 0, " BALL "}", "outside 1 to 2^53 - 1"},
     {"bodies:\n- {id: 9007199254740991, " BALL "}\n- " BALL, "s.yaml:3: the body needs an id"},
     {"bodies:\n- {id: 4, " BALL "}\n- {id: 4, " BALL "}", "s.yaml:3: duplicate id 4; the body on line 2"},
