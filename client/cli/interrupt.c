@@ -3,6 +3,11 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
+#include <time.h>
+
+enum {
+    GRACE_SECONDS = 2
+};
 
 static atomic_int caught;
 
@@ -26,6 +31,15 @@ void cz_interrupt_defer(void)
 int cz_interruption(void)
 {
     return caught;
+}
+
+void cz_interrupt_hurry(void)
+{
+    timer_t timer = NULL;
+    struct sigevent again = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = caught};
+    if (again.sigev_signo && timer_create(CLOCK_MONOTONIC, &again, &timer) == 0) {
+        timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = GRACE_SECONDS}, NULL);
+    }
 }
 
 void cz_interrupt_resume(void)

@@ -7,6 +7,9 @@ void cz_interrupt_defer(void);
 /* The signal that has come, or 0. */
 int cz_interruption(void);
 
+/* Once a signal has come, gives what is left of the cleaning up a moment, and then ends the process by it. */
+void cz_interrupt_hurry(void);
+
 /* Ends the process by that signal, if one has come, so that a calling shell stops too. */
 void cz_interrupt_resume(void);
 

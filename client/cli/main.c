@@ -1,6 +1,8 @@
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "client/cli/command.h"
 #include "proto/text/words.h"
@@ -48,8 +50,20 @@ static int dispatch(int argc, const char **argv)
                              cz_text_suggest(&guess).text);
 }
 
+/* A file or socket would otherwise take a closed stream's number. Each is opened the wrong way round, so that
+ * using it still fails. */
+static void reserve_standard_streams(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
+        if (fcntl(descriptor, F_GETFD) < 0) {
+            open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
+    reserve_standard_streams();
     /* A closed pipe and a file past its size limit become errors that can be reported. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

@@ -255,10 +255,12 @@ int cz_command_run(int argc, const char **argv)
         return cz_command_misuse(argv[0], "%s", clash);
     }
     int status = carry_out(&asked, &run);
-    cz_world_close(run.world);
-    cz_service_close(run.service);
     cz_output_close(run.contacts, NULL);
     cz_output_close(run.poses, NULL);
+    /* A service that does not answer ends the session by itself, once the connection has closed. */
+    cz_interrupt_hurry();
+    cz_world_close(run.world);
+    cz_service_close(run.service);
     cz_summary_free(&run.summary);
     cz_playback_close(run.playback);
     cz_scene_free(run.scene);

@@ -8,12 +8,13 @@
 #define CLIENT(...) CZ_RUN(__VA_ARGS__, "--connect", url)
 
 static const char *url;
+static cz_process *service;
 
 static void start_service(void)
 {
     char folder[1024];
     url = cz_test_format("ipc://%s/socket", getcwd(folder, sizeof folder));
-    cz_process *service = CZ_START("serve", "--listen", url, "--workers", "2");
+    service = CZ_START("serve", "--listen", url, "--workers", "2");
     cz_process_await(service, service->err_path, url);
     cz_test_write("s.yaml",
                   "bodies:\n- {name: left, " BALL "}\n- {name: right, " BALL ", position: [1, 0, 0]}\n");
@@ -76,6 +77,17 @@ START_TEST(no_world_is_left_by_a_run_that_ends_early)
 }
 END_TEST
 
+START_TEST(a_frozen_service_does_not_hold_an_interrupted_run)
+{
+    cz_process *run =
+        CZ_START("run", "s.yaml", "--steps", "1e9", "--contacts", "-", "--timeout", "1e6", "--connect", url);
+    cz_process_await(run, run->out_path, "persist");
+    ck_assert_int_eq(kill(service->pid, SIGSTOP), 0);
+    ck_assert_exit(cz_process_stop(run, SIGTERM), 128 + SIGTERM, "interrupted");
+    ck_assert_str_eq(run->out + strlen(run->out) - 2, "}\n");
+}
+END_TEST
+
 START_TEST(no_server_at_the_address)
 {
     url = cz_test_format("%s-of-nobody", url);
@@ -93,6 +105,7 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, a_world_goes_unless_it_is_kept);
     tcase_add_test(tests, a_guest_meets_the_worlds_bodies_by_name);
     tcase_add_test(tests, no_world_is_left_by_a_run_that_ends_early);
+    tcase_add_test(tests, a_frozen_service_does_not_hold_an_interrupted_run);
     tcase_add_test(tests, no_server_at_the_address);
     return suite;
 }

@@ -232,6 +232,16 @@ START_TEST(the_summary_fits_a_screen)
 }
 END_TEST
 
+START_TEST(standard_streams_may_be_closed)
+{
+    write_drop();
+    ck_assert_exit(cz_shell("\"$0\" run s.yaml <&-"), 0, "");
+    ck_assert_exit(cz_shell("\"$0\" run - <&-"), 2, "cannot read standard input");
+    ck_assert_exit(cz_shell("\"$0\" run s.yaml --contacts c >&-"), 1, "cannot write standard output");
+    ck_assert_exit(cz_shell("\"$0\" run s.yaml 2>&-"), 0, "");
+}
+END_TEST
+
 Suite *cz_test_suite(void)
 {
     Suite *suite = suite_create("run");
@@ -246,6 +256,7 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, an_output_never_overwrites_an_input);
     tcase_add_test(tests, usage);
     tcase_add_test(tests, failures_while_running_are_reported);
+    tcase_add_test(tests, standard_streams_may_be_closed);
     tcase_add_test(tests, one_answer);
     tcase_add_test(tests, the_summary_fits_a_screen);
     return suite;
