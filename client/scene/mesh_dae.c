@@ -1,4 +1,5 @@
-/* DAE's references. assimp crashes on a cycle of them, and leaves out in silence what it cannot find. */
+/* DAE's references and indices. assimp crashes on a cycle, leaves out in silence what it cannot find, and
+ * never gets past an index that is not a whole number. */
 #include <expat.h>
 #include <string.h>
 
@@ -21,7 +22,7 @@ typedef struct dae {
     cz_arena arena;
     cz_indices open; /* for each element that has not ended: its node, or CZ_NONE */
     uint32_t node_count;
-    bool in_scene;
+    bool in_scene, in_mesh, in_indices;
     /* assimp looks for a node among the outermost, by id, and then among the scene's, by id or name. */
     cz_text_index outermost, of_scene, geometries;
     CZ_ARRAY(cz_node_link) links;
@@ -60,6 +61,8 @@ static cz_status begin(dae *d, const char *element, const char **attributes, cz_
     uint32_t parent = d->open.count ? d->open.items[d->open.count - 1] : CZ_NONE;
     uint32_t node = CZ_NONE;
     const char *id = attribute(attributes, "id");
+    d->in_mesh |= strcmp(element, "mesh") == 0;
+    d->in_indices = d->in_mesh && strcmp(element, "p") == 0;
     bool scene = strcmp(element, "visual_scene") == 0;
     bool of_node = strcmp(element, "instance_node") == 0;
     if (scene || strcmp(element, "node") == 0) {
@@ -69,6 +72,10 @@ static cz_status begin(dae *d, const char *element, const char **attributes, cz_
                                   : cz_array_push(&d->links, (cz_node_link){parent, node}));
         CZ_NEED(!d->in_scene || (enter(d, &d->of_scene, id, node) &&
                                  enter(d, &d->of_scene, attribute(attributes, "name"), node)));
+    } else if (strcmp(element, "float_array") == 0 &&
+               !cz_text_to_whole(attribute(attributes, "count"), &(uint64_t){0})) {
+        return cz_malformed(error, "line %lu has an array with no count",
+                            XML_GetCurrentLineNumber(d->parser));
     } else if (strcmp(element, "geometry") == 0) {
         CZ_NEED(enter(d, &d->geometries, id, 0));
     } else if (parent != CZ_NONE && (of_node || strcmp(element, "instance_geometry") == 0)) {
@@ -91,9 +98,22 @@ static void on_begin(void *context, const char *element, const char **attributes
 
 static void on_end(void *context, const char *element)
 {
-    (void)element;
     dae *d = context;
     d->open.count -= d->status == CZ_OK;
+    d->in_mesh &= strcmp(element, "mesh") != 0;
+    d->in_indices = false;
+}
+
+static void on_text(void *context, const char *text, int size)
+{
+    dae *d = context;
+    for (int i = 0; d->in_indices && d->status == CZ_OK && i < size; i++) {
+        if (!strchr("0123456789+- \t\r\n", text[i])) {
+            d->status = cz_malformed(d->error, "line %lu has an index that is not a whole number",
+                                     XML_GetCurrentLineNumber(d->parser));
+            XML_StopParser(d->parser, XML_FALSE);
+        }
+    }
 }
 
 static cz_status resolve(dae *d, const instance *wanted, cz_error *error)
@@ -113,6 +133,7 @@ static cz_status check(dae *d, const cz_mesh_file *file, cz_error *error)
 {
     XML_SetUserData(d->parser, d);
     XML_SetElementHandler(d->parser, on_begin, on_end);
+    XML_SetCharacterDataHandler(d->parser, on_text);
     if (XML_Parse(d->parser, file->bytes, (int)file->size, XML_TRUE) != XML_STATUS_OK) {
         CZ_TRY(d->status);
         CZ_NEED(XML_GetErrorCode(d->parser) != XML_ERROR_NO_MEMORY);

@@ -73,6 +73,9 @@ static const struct {
     {"t.dae", DAE("<node id='x'>" USE("y") "</node><node id='y'>" USE("x") "</node>", USE("x")), "cycle"},
     {"t.dae", DAE("", "<node name='n'><node>" GEOMETRY USE("n") "</node></node>"), "cycle"},
     {"t.dae", DAE("", "<node>" GEOMETRY USE("s") "</node>"), "cycle"},
+    {"t.dae", "<COLLADA><mesh><triangles>\n<p>0.0 1.0 2.0</p></triangles></mesh></COLLADA>",
+     "line 2 has an index"},
+    {"t.dae", "<COLLADA><float_array>0 0 0</float_array></COLLADA>", "line 1 has an array with no count"},
     {"t.dae", DAE("", "<node>" GEOMETRY USE("gone") "</node>"), "\"#gone\"; expected a node"},
     {"t.dae", DAE("", "<node>" GEOMETRY "<instance_geometry url='b.dae#g'/></node>"), "expected a geometry"},
 };
