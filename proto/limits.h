@@ -15,7 +15,11 @@ enum {
     CZ_MAX_WORLDS = 4096,
     CZ_MAX_SESSIONS = 4096,
     CZ_MAX_OPEN_REQUESTS = 64, /* unacknowledged, in one session */
-    CZ_MAX_WORKERS = 1024
+    CZ_MAX_WORKERS = 1024,
+    /* A world's past reports: as many as a reader that is behind may need, and as many as are kept anyway. */
+    CZ_MAX_HISTORY_TICKS = 16384,
+    CZ_MAX_HISTORY_BYTES = 256 << 20,
+    CZ_SPARE_HISTORY_BYTES = 4 << 20
 };
 
 /* The memory of one world's edits that wait for their tick. */

@@ -198,6 +198,16 @@ cz_status cz_validate_settings(const cz_pb_world_settings *settings, cz_error *e
     CZ_TRY(check_size(settings->dt, false, "dt", error));
     CZ_TRY(check_not_negative(settings->margin, "the margin", error));
     CZ_TRY(check_size(settings->zone_size, true, "the zone size", error));
+    CZ_TRY(check_not_negative(settings->deadline, "the deadline", error));
+    cz_clock clock = (cz_clock)settings->clock;
+    if (clock != CZ_CLOCK_LOCKSTEP && clock != CZ_CLOCK_REALTIME) {
+        return cz_fail(error, CZ_ERROR_UNSUPPORTED, "unknown clock %d; expected lockstep or realtime",
+                       (int)clock);
+    }
+    if (clock == CZ_CLOCK_REALTIME && settings->deadline > 0) {
+        return cz_fail(error, CZ_ERROR_INVALID,
+                       "a deadline is for the lockstep clock; a realtime one waits for nobody");
+    }
     if (settings->drivers > CZ_MAX_SESSIONS) {
         return cz_fail(error, CZ_ERROR_LIMIT, "%" PRIu32 " drivers; the limit is %d", settings->drivers,
                        CZ_MAX_SESSIONS);
@@ -400,6 +410,11 @@ cz_status cz_validate_request(const cz_pb_request *request, cz_error *error)
         return check_names(request->layers, "a layer", error);
     case CZ_REQUEST(EDIT):
         return check_edit(request->edit, error);
+    case CZ_REQUEST(SUBSCRIBE):
+        return check_ids(request->subscribe->bodies, request->subscribe->n_bodies, 1, false, error);
+    case CZ_REQUEST(TRANSFER):
+        return check_ids(request->transfer->ids, request->transfer->n_ids, 1, false, error);
+    case CZ_REQUEST(POLL):
     case CZ_REQUEST(PING):
     case CZ_REQUEST(GOODBYE):
     case CZ_REQUEST(STATUS):

@@ -134,6 +134,16 @@ cz_status cz_validate_note(const cz_pb_note *note, cz_error *error)
     }
 }
 
+static cz_status check_report(const cz_pb_report *report, cz_error *error)
+{
+    for (size_t i = 0; i < report->n_refusals; i++) {
+        CZ_TRY(require(report->refusals[i]->error, "refusal", error));
+    }
+    return require(contacts_are_sound(report->contacts) &&
+                       report->contacts->n_events == report->contacts->n_a,
+                   "report", error);
+}
+
 cz_status cz_validate_reply(const cz_pb_reply *reply, cz_error *error)
 {
     switch (reply->body_case) {
@@ -142,12 +152,16 @@ cz_status cz_validate_reply(const cz_pb_reply *reply, cz_error *error)
     case CZ_REPLY(MEMBERSHIP):
         return cz_validate_settings(reply->membership->settings, error);
     case CZ_REPLY(REPORT):
-        return require(contacts_are_sound(reply->report->contacts) &&
-                           reply->report->contacts->n_events == reply->report->contacts->n_a,
-                       "report", error);
+        return check_report(reply->report, error);
+    case CZ_REPLY(FEED):
+        for (size_t i = 0; i < reply->feed->n_reports; i++) {
+            CZ_TRY(check_report(reply->feed->reports[i], error));
+        }
+        return require(reply->feed->n_reports > 0, "feed", error);
     case CZ_REPLY(SNAPSHOT):
         return require(reply->snapshot->bodies && bodies_are_complete(reply->snapshot->bodies) &&
-                           reply->snapshot->bodies->n_names == reply->snapshot->bodies->n_ids,
+                           reply->snapshot->bodies->n_names == reply->snapshot->bodies->n_ids &&
+                           reply->snapshot->n_owners == reply->snapshot->bodies->n_ids,
                        "snapshot", error);
     default:
         return CZ_OK;

@@ -2,6 +2,9 @@
 #ifndef CZ_CLI_INTERRUPT_H
 #define CZ_CLI_INTERRUPT_H
 
+/* How long a wait for a tick goes without looking for a signal. */
+#define CZ_GLANCE_SECONDS 0.1
+
 void cz_interrupt_defer(void);
 
 /* The signal that has come, or 0. */

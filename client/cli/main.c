@@ -18,6 +18,7 @@ static const struct command {
     {"serve", cz_command_serve, "Run a service: its coordinator, and workers of its own"},
     {"worker", cz_command_worker, "Add workers to a service"},
     {"status", cz_command_status, "Show a service's workers and worlds"},
+    {"watch", cz_command_watch, "Print a running world's contacts"},
     {"world", cz_command_world, "List or delete a service's worlds"},
 };
 

@@ -6,9 +6,6 @@
 #include "client/cli/progress.h"
 #include "client/cli/run.h"
 
-/* How long a wait for a tick goes without looking for a signal. */
-#define GLANCE_SECONDS 0.1
-
 static cz_status start_tick(cz_run *run, cz_error *error)
 {
     if (run->playback) {
@@ -32,7 +29,7 @@ static cz_status await_report(cz_run *run, cz_progress *progress, cz_report **re
                 cz_world_tick(run->world), run->connection.timeout,
                 run->connection.url ? "; the world may be waiting for a worker or another driver" : "");
         }
-        cz_status status = cz_world_step_finish(run->world, CZ_MIN(left, GLANCE_SECONDS), report, error);
+        cz_status status = cz_world_step_finish(run->world, CZ_MIN(left, CZ_GLANCE_SECONDS), report, error);
         if (status != CZ_ERROR_TIMEOUT) {
             return status;
         }
@@ -57,6 +54,7 @@ static cz_status learn_names(cz_run *run, cz_error *error)
 /* The next tick is started first, so that it runs while this one's lines are written. */
 static cz_status take_report(cz_run *run, const cz_report *report, cz_error *error)
 {
+    cz_say_missed(report);
     cz_status status = cz_summary_add(&run->summary, report, error);
     if (status == CZ_OK && run->summary.lacks_names) {
         status = learn_names(run, error);

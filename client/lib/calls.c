@@ -134,6 +134,9 @@ static cz_status check_reply(const cz_pending *pending, cz_pb_reply_case expecte
 cz_status cz_call_finish(cz_service *service, cz_pending *pending, cz_pb_reply_case expected, double timeout,
                          cz_message **reply, cz_error *error)
 {
+    if (isnan(timeout)) {
+        return cz_fail(error, CZ_ERROR_INVALID, "the timeout is a NaN");
+    }
     if (!await(service, pending, timeout)) {
         bool needs_workers =
             expected == CZ_REPLY(REPORT) || expected == CZ_REPLY(ANSWERS) || expected == CZ_REPLY(SNAPSHOT);

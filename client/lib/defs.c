@@ -38,7 +38,10 @@ void cz_pair_def_init(cz_pair_def *def, size_t size)
 
 void cz_world_def_init(cz_world_def *def, size_t size)
 {
-    init(def, size, &(cz_world_def){.name = "world", .dt = 0.01, .drivers = 1, .driver = true}, sizeof *def);
+    init(def, size,
+         &(cz_world_def){
+             .name = "world", .dt = 0.01, .drivers = 1, .driver = true, .clock = CZ_CLOCK_LOCKSTEP},
+         sizeof *def);
 }
 
 void cz_join_def_init(cz_join_def *def, size_t size)
@@ -58,6 +61,11 @@ void cz_body_def_init(cz_body_def *def, size_t size)
 void cz_move_def_init(cz_move_def *def, size_t size)
 {
     init(def, size, &(cz_move_def){0}, sizeof *def);
+}
+
+void cz_subscription_def_init(cz_subscription_def *def, size_t size)
+{
+    init(def, size, &(cz_subscription_def){.from_tick = CZ_LATEST_TICK}, sizeof *def);
 }
 
 cz_status cz_def_read(void *def, const void *array, size_t index, size_t stride, cz_error *error)

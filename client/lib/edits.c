@@ -164,6 +164,24 @@ cz_status cz_pairs_heed(cz_world *world, const cz_id *ids, size_t pair_count, cz
                      NULL, error);
 }
 
+static cz_status write_transfer(cz_message *request, const void *arguments, cz_error *error)
+{
+    const cz_pb_transfer *given = arguments;
+    cz_pb_transfer *transfer = request->request->transfer = CZ_PART(request, transfer);
+    CZ_NEED(transfer && CZ_COPY(request, transfer, ids, given->ids, given->n_ids));
+    CZ_SET(transfer, client, given->client);
+    return CZ_OK;
+}
+
+cz_status cz_bodies_transfer(cz_world *world, const cz_id *ids, size_t count, uint64_t client,
+                             cz_error *error)
+{
+    CZ_TRY(cz_check_batch(ids, count, error));
+    cz_pb_transfer given = {.n_ids = count, .ids = (cz_id *)ids, .client = client};
+    cz_call_def call = {.kind = CZ_REQUEST(TRANSFER), .write = write_transfer, .arguments = &given};
+    return cz_world_call(world, call, NULL, error);
+}
+
 void cz_world_schedule(cz_world *world, uint64_t tick)
 {
     world->scheduled = tick;

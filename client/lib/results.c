@@ -86,8 +86,33 @@ size_t cz_report_refusal_count(const cz_report *report)
 cz_status cz_report_refusal(const cz_report *report, size_t index, cz_error *error)
 {
     return index < cz_report_refusal_count(report)
-               ? cz_error_from_part(report_of(report)->refusals[index], error)
+               ? cz_error_from_part(report_of(report)->refusals[index]->error, error)
                : CZ_OK;
+}
+
+uint64_t cz_report_refused_client(const cz_report *report, size_t index)
+{
+    return index < cz_report_refusal_count(report) ? report_of(report)->refusals[index]->client : 0;
+}
+
+size_t cz_report_late_count(const cz_report *report)
+{
+    return report_of(report) ? report_of(report)->n_late : 0;
+}
+
+const uint64_t *cz_report_late(const cz_report *report)
+{
+    return report_of(report) ? report_of(report)->late : NULL;
+}
+
+uint64_t cz_report_missed(const cz_report *report)
+{
+    return report_of(report) ? report_of(report)->missed : 0;
+}
+
+bool cz_report_has_only_changes(const cz_report *report)
+{
+    return report_of(report) && report_of(report)->only_changes;
 }
 
 void cz_report_free(cz_report *report)
@@ -158,6 +183,11 @@ const uint64_t *cz_bodies_layers(const cz_bodies *bodies)
 const uint64_t *cz_bodies_masks(const cz_bodies *bodies)
 {
     return snapshot_of(bodies)->bodies->masks;
+}
+
+const uint64_t *cz_bodies_owners(const cz_bodies *bodies)
+{
+    return snapshot_of(bodies)->owners;
 }
 
 void cz_bodies_free(cz_bodies *bodies)

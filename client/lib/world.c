@@ -1,6 +1,5 @@
 #include "client/lib/world.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "client/lib/results.h"
@@ -19,6 +18,8 @@ static cz_status write_creation(cz_message *request, const void *arguments, cz_e
     CZ_SET(settings, zone_size, def->zone_size);
     CZ_SET(settings, spread, def->spread);
     CZ_SET(settings, drivers, def->drivers);
+    CZ_SET(settings, clock, (Collizone__V1__WorldSettings__Clock)def->clock);
+    CZ_SET(settings, deadline, def->deadline);
     creation->settings = settings;
     CZ_SET(creation, driver, def->driver);
     CZ_SET(creation, keep, def->keep);
@@ -64,7 +65,9 @@ static cz_status enter(cz_service *service, cz_pb_request_case kind, cz_request_
                                     .drivers = settings->drivers,
                                     .spread = settings->spread,
                                     .driver = wish->driver,
-                                    .keep = wish->keep};
+                                    .keep = wish->keep,
+                                    .clock = (cz_clock)settings->clock,
+                                    .deadline = settings->deadline};
     *world = made;
     return CZ_OK;
 }
@@ -90,6 +93,8 @@ void cz_world_close(cz_world *world)
 {
     if (world) {
         cz_call_cancel(world->service, &world->step);
+        cz_call_cancel(world->service, &world->poll);
+        cz_message_release(world->feed);
         cz_call_in_parting(world->service,
                            &(cz_call_def){.world = world->id, .kind = CZ_REQUEST(LEAVE_WORLD)});
         cz_message_release(world->membership);
@@ -100,6 +105,11 @@ void cz_world_close(cz_world *world)
 const cz_world_def *cz_world_settings(const cz_world *world)
 {
     return &world->settings;
+}
+
+uint64_t cz_world_client(const cz_world *world)
+{
+    return world->membership->reply->membership->client;
 }
 
 uint64_t cz_world_tick(const cz_world *world)
@@ -205,15 +215,13 @@ cz_status cz_world_step_finish(cz_world *world, double timeout, cz_report **repo
     if (!world->step.id) {
         return cz_fail(error, CZ_ERROR_CONFLICT, "no step has been started");
     }
-    if (isnan(timeout)) {
-        return cz_fail(error, CZ_ERROR_INVALID, "the timeout is a NaN");
-    }
     cz_message *reply = NULL;
-    CZ_TRY(cz_call_finish(world->service, &world->step, CZ_REPLY(REPORT), timeout, report ? &reply : NULL,
-                          error));
-    world->tick++;
+    CZ_TRY(cz_call_finish(world->service, &world->step, CZ_REPLY(REPORT), timeout, &reply, error));
+    world->tick = reply->reply->report->tick + 1;
     if (report) {
         *report = cz_report_of(reply);
+    } else {
+        cz_message_release(reply);
     }
     return CZ_OK;
 }

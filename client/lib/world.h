@@ -10,7 +10,9 @@ struct cz_world {
     cz_message *membership; /* owns the name */
     cz_world_def settings;
     uint64_t tick, scheduled, landed;
-    cz_pending step;
+    cz_pending step, poll;
+    cz_message *feed; /* the last poll's reports */
+    size_t feed_taken;
 };
 
 /* cz_call, about this world. */

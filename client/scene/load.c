@@ -38,6 +38,13 @@ static cz_status read_world(cz_scene *scene, const cz_file_world *world, cz_erro
     CZ_TRY(cz_source_range(source, "zone_size", world->zone_size, CZ_MIN_SIZE, CZ_MAX_MAGNITUDE));
     CZ_TRY(cz_source_range(source, "drivers", world->drivers, 0, CZ_MAX_SESSIONS));
     CZ_TRY(cz_source_range(source, "steps", (double)world->steps, 0, (double)CZ_ID_MAX));
+    CZ_TRY(cz_source_range(source, "deadline", world->deadline, 0, CZ_MAX_MAGNITUDE));
+    def->clock = world->has_clock ? (cz_clock)world->clock : def->clock;
+    if (def->clock == CZ_CLOCK_REALTIME && world->deadline > 0) {
+        return cz_source_fail(source, "deadline",
+                              "a deadline is for the lockstep clock; a realtime one waits for nobody");
+    }
+    def->deadline = world->deadline;
     def->dt = world->dt;
     def->margin = world->margin;
     def->zone_size = world->zone_size;

@@ -1,6 +1,6 @@
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 cz_part(cz_coordinator
-  SOURCES batches.c catalog.c commands.c context.c coordinator.c crew.c inputs.c lockstep.c merge.c overview.c
-    plan.c registry.c sessions.c world.c worlds.c
+  SOURCES batches.c catalog.c clock.c commands.c context.c coordinator.c crew.c feed.c inputs.c merge.c
+    overview.c plan.c registry.c sessions.c ticks.c world.c worlds.c
   LINK cz_proto PkgConfig::XXHASH)

@@ -15,7 +15,14 @@ typedef struct cz_context {
     cz_sessions sessions;
     CZ_ARRAY(cz_worker_record) workers; /* in the order in which they joined */
     uint64_t last_epoch;
+    double now;
+    double alarm; /* nothing falls due before this */
 } cz_context;
+
+static inline void cz_context_wake_at(cz_context *context, double time)
+{
+    context->alarm = CZ_MIN(context->alarm, time);
+}
 
 cz_status cz_context_add_worker(cz_context *context, cz_node id, const char *address, const char *simd,
                                 cz_error *error);

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "proto/limits.h"
 #include "proto/validate.h"
 #include "server/coordinator/batches.h"
 #include "server/coordinator/overview.h"
@@ -47,6 +48,16 @@ static cz_status greet(cz_coordinator *coordinator, uint64_t connection, uint64_
     return status;
 }
 
+/* The call is the session's goodbye, if it said one. */
+static void end_session(cz_coordinator *coordinator, cz_call call)
+{
+    cz_context *context = &coordinator->context;
+    cz_worlds_dismiss(context, &coordinator->worlds, call.session);
+    cz_batches_abandon(&coordinator->batches, call.session);
+    cz_context_confirm(context, call);
+    cz_sessions_close(&context->sessions, call.session);
+}
+
 static cz_status route(cz_coordinator *coordinator, cz_call call, cz_message *request, cz_error *error)
 {
     cz_context *context = &coordinator->context;
@@ -56,10 +67,7 @@ static cz_status route(cz_coordinator *coordinator, cz_call call, cz_message *re
         cz_context_confirm(context, call);
         return CZ_OK;
     case CZ_REQUEST(GOODBYE):
-        cz_worlds_dismiss(context, &coordinator->worlds, call.session);
-        cz_batches_abandon(&coordinator->batches, call.session);
-        cz_context_confirm(context, call);
-        cz_sessions_close(&context->sessions, call.session);
+        end_session(coordinator, call);
         return CZ_OK;
     case CZ_REQUEST(STATUS):
         return cz_overview_reply(context, &coordinator->worlds, call, error);
@@ -97,26 +105,32 @@ void cz_coordinator_receive(cz_coordinator *coordinator, cz_node from, cz_messag
     }
 }
 
-void cz_coordinator_disconnected(cz_coordinator *coordinator, uint64_t connection, double now)
+void cz_coordinator_disconnected(cz_coordinator *coordinator, uint64_t connection)
 {
-    cz_sessions_disconnected(&coordinator->context.sessions, connection, now);
+    cz_context *context = &coordinator->context;
+    double expiry = context->now + CZ_SESSION_GRACE_SECONDS;
+    cz_sessions_disconnected(&context->sessions, connection, expiry);
+    cz_context_wake_at(context, expiry);
 }
 
 double cz_coordinator_wake(cz_coordinator *coordinator, double now)
 {
-    cz_sessions *sessions = &coordinator->context.sessions;
-    double next = INFINITY;
-    for (size_t i = sessions->all.count; i-- > 0;) {
-        uint64_t session = sessions->all.items[i].id;
-        if (sessions->all.items[i].expiry > now) {
-            next = fmin(next, sessions->all.items[i].expiry);
-            continue;
-        }
-        cz_worlds_dismiss(&coordinator->context, &coordinator->worlds, session);
-        cz_batches_abandon(&coordinator->batches, session);
-        cz_sessions_close(sessions, session);
+    cz_context *context = &coordinator->context;
+    context->now = now;
+    if (now < context->alarm) {
+        return context->alarm;
     }
-    return next;
+    context->alarm = INFINITY;
+    for (size_t i = context->sessions.all.count; i-- > 0;) {
+        const cz_session *session = &context->sessions.all.items[i];
+        if (session->expiry > now) {
+            cz_context_wake_at(context, session->expiry);
+        } else {
+            end_session(coordinator, (cz_call){.session = session->id});
+        }
+    }
+    cz_worlds_advance(context, &coordinator->worlds);
+    return context->alarm;
 }
 
 cz_status cz_coordinator_worker_joined(cz_coordinator *coordinator, cz_node id, const char *address,

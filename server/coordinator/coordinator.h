@@ -14,10 +14,10 @@ void cz_coordinator_request(cz_coordinator *coordinator, uint64_t connection, ui
                             cz_message *request);
 void cz_coordinator_receive(cz_coordinator *coordinator, cz_node from, cz_message *note);
 
-/* Times are in seconds on any steady clock. */
-void cz_coordinator_disconnected(cz_coordinator *coordinator, uint64_t connection, double now);
+void cz_coordinator_disconnected(cz_coordinator *coordinator, uint64_t connection);
 
-/* Does what has fallen due, and returns when to call it next, or INFINITY. Call it after a disconnection. */
+/* Sets the time, in seconds on any steady clock, and does what has fallen due. Returns when that is next
+ * needed, or INFINITY. Other calls happen at the time last set, and may bring that moment forward. */
 double cz_coordinator_wake(cz_coordinator *coordinator, double now);
 
 cz_status cz_coordinator_worker_joined(cz_coordinator *coordinator, cz_node id, const char *address,

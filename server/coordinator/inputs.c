@@ -19,11 +19,11 @@ static cz_message *landed_reply(cz_message *request, uint64_t tick)
     return reply;
 }
 
-static cz_status accept_edit(cz_world_state *world, uint64_t session, cz_message *request, cz_error *error)
+static cz_status accept_edit(cz_world_state *world, uint64_t client, cz_message *request, cz_error *error)
 {
     cz_messages *accepted = &world->inputs.accepted;
     CZ_NEED(cz_array_reserve(accepted, accepted->count + 1));
-    CZ_TRY(cz_registry_apply(&world->registry, &world->catalog, session, request->request->edit, error));
+    CZ_TRY(cz_registry_apply(&world->registry, &world->catalog, client, request->request->edit, error));
     accepted->items[accepted->count++] = cz_message_retain(request);
     world->inputs.accepted_bytes += request->arena.total;
     return CZ_OK;
@@ -53,7 +53,7 @@ static cz_status land(cz_context *context, cz_world_state *world, cz_scheduled_e
     CZ_NEED(reply);
     cz_call call = edit.call;
     edit.call = (cz_call){0};
-    cz_status status = edit.tick == world->inputs.tick ? accept_edit(world, edit.session, edit.request, error)
+    cz_status status = edit.tick == world->inputs.tick ? accept_edit(world, edit.client, edit.request, error)
                                                        : schedule(&world->inputs, edit, error);
     if (status != CZ_OK) {
         cz_message_release(reply);
@@ -67,8 +67,10 @@ cz_status cz_inputs_take(cz_context *context, cz_world_state *world, const cz_me
                          cz_message *request, bool imminent, cz_error *error)
 {
     const cz_pb_edit *edit = request->request->edit;
-    uint64_t next = member->step.session ? member->step_tick + 1 : world->inputs.tick;
-    cz_scheduled_edit entry = {edit->has_tick ? edit->tick : next, member->session, request, call};
+    bool lockstep = cz_world_is_lockstep(world);
+    uint64_t next = world->inputs.tick + (lockstep && cz_member_has_asked(world, member));
+    cz_scheduled_edit entry = {edit->has_tick ? edit->tick : next, member->client, request, call};
+    entry.tick = lockstep ? entry.tick : CZ_MAX(entry.tick, next);
     if (entry.tick < next) {
         return cz_fail(error, CZ_ERROR_CONFLICT, "tick %" PRIu64 " has passed; the next is %" PRIu64,
                        entry.tick, next);
@@ -108,9 +110,9 @@ cz_status cz_inputs_turn_over(cz_context *context, cz_world_state *world, cz_err
             inputs->scheduled.items[kept++] = edit;
             continue;
         }
-        cz_error refusal;
-        if (land(context, world, edit, &refusal) != CZ_OK) {
-            cz_sessions_refuse(&context->sessions, edit.call, &refusal);
+        cz_refusal refusal = {.client = edit.client, .request = edit.request->request->id};
+        if (land(context, world, edit, &refusal.error) != CZ_OK) {
+            cz_sessions_refuse(&context->sessions, edit.call, &refusal.error);
             noted &= edit.call.session || cz_array_push(&inputs->refusals, refusal);
         }
         unschedule(inputs, edit.request);
@@ -120,7 +122,7 @@ cz_status cz_inputs_turn_over(cz_context *context, cz_world_state *world, cz_err
     return CZ_OK;
 }
 
-static cz_status remove_bodies_of(cz_world_state *world, uint64_t session, cz_error *error)
+static cz_status remove_bodies_of(cz_world_state *world, uint64_t client, cz_error *error)
 {
     const cz_registry *registry = &world->registry;
     cz_message *request = cz_message_create(cz_pb_request_type);
@@ -131,7 +133,7 @@ static cz_status remove_bodies_of(cz_world_state *world, uint64_t session, cz_er
         return cz_fail_memory(error);
     }
     for (size_t i = 0; i < registry->bodies.count; i++) {
-        if (registry->bodies.items[i].owner == session) {
+        if (registry->bodies.items[i].owner == client) {
             CZ_PUT(ids, ids, registry->bodies.items[i].id);
         }
     }
@@ -139,33 +141,33 @@ static cz_status remove_bodies_of(cz_world_state *world, uint64_t session, cz_er
     request->request->edit = edit;
     edit->action_case = CZ_EDIT(REMOVE);
     edit->remove = ids;
-    cz_status status = ids->n_ids ? accept_edit(world, session, request, error) : CZ_OK;
+    cz_status status = ids->n_ids ? accept_edit(world, client, request, error) : CZ_OK;
     cz_message_release(request);
     return status;
 }
 
-cz_status cz_inputs_release_owner(cz_context *context, cz_world_state *world, uint64_t session, bool keep,
+cz_status cz_inputs_release_owner(cz_context *context, cz_world_state *world, uint64_t client, bool keep,
                                   const cz_error *reason, cz_error *error)
 {
     cz_inputs *inputs = &world->inputs;
     size_t kept = 0;
     for (size_t i = 0; i < inputs->scheduled.count; i++) {
         cz_scheduled_edit edit = inputs->scheduled.items[i];
-        if (edit.session == session && !keep) {
+        if (edit.client == client && !keep) {
             cz_sessions_refuse(&context->sessions, edit.call, reason);
             unschedule(inputs, edit.request);
             continue;
         }
-        edit.session = edit.session == session ? 0 : edit.session;
+        edit.client = edit.client == client ? 0 : edit.client;
         inputs->scheduled.items[kept++] = edit;
     }
     inputs->scheduled.count = kept;
     if (!keep) {
-        return remove_bodies_of(world, session, error);
+        return remove_bodies_of(world, client, error);
     }
     for (size_t i = 0; i < world->registry.bodies.count; i++) {
         cz_body_record *body = &world->registry.bodies.items[i];
-        body->owner = body->owner == session ? 0 : body->owner;
+        body->owner = body->owner == client ? 0 : body->owner;
     }
     return CZ_OK;
 }

@@ -13,7 +13,7 @@ cz_status cz_inputs_take(cz_context *context, cz_world_state *world, const cz_me
 cz_status cz_inputs_turn_over(cz_context *context, cz_world_state *world, cz_error *error);
 
 /* For a client that has left: its bodies are orphaned if `keep`, and else go, as do its scheduled edits. */
-cz_status cz_inputs_release_owner(cz_context *context, cz_world_state *world, uint64_t session, bool keep,
+cz_status cz_inputs_release_owner(cz_context *context, cz_world_state *world, uint64_t client, bool keep,
                                   const cz_error *reason, cz_error *error);
 
 void cz_inputs_abandon(cz_context *context, cz_inputs *inputs, const cz_error *reason);

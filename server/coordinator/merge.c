@@ -107,7 +107,8 @@ static void merge(const cz_world_state *world, const cz_pb_contacts *old, const 
 static bool write_report(cz_world_state *world, cz_message *message)
 {
     static const cz_pb_contacts none = COLLIZONE__V1__CONTACTS__INIT;
-    const cz_pb_contacts *old = world->report ? world->report->reply->report->contacts : &none;
+    const cz_messages *past = &world->history.reports;
+    const cz_pb_contacts *old = past->count ? past->items[past->count - 1]->reply->report->contacts : &none;
     cz_pb_report *report = message->reply->report = CZ_PART(message, report);
     changes all = {0};
     size_t points = cz_contacts_points(old);
@@ -119,16 +120,22 @@ static bool write_report(cz_world_state *world, cz_message *message)
         merge(world, old, &all, &out);
     }
     cz_array_free(&all);
-    if (!out.table || !CZ_ROOM(message, report, refusals, world->inputs.running_refusals.count)) {
+    if (!out.table || !CZ_COPY(message, report, late, world->clock.late.items, world->clock.late.count) ||
+        !CZ_ROOM(message, report, refusals, world->inputs.running_refusals.count)) {
         return false;
     }
     CZ_SET(report, tick, world->tick);
     world->live_contacts = out.live;
     for (size_t i = 0; i < world->inputs.running_refusals.count; i++) {
-        cz_pb_error *refusal = cz_error_to_part(message, &world->inputs.running_refusals.items[i]);
-        if (!refusal) {
+        const cz_refusal *refused = &world->inputs.running_refusals.items[i];
+        cz_pb_refusal *refusal = CZ_PART(message, refusal);
+        cz_pb_error *reason = cz_error_to_part(message, &refused->error);
+        if (!refusal || !reason) {
             return false;
         }
+        CZ_SET(refusal, client, refused->client);
+        CZ_SET(refusal, request, refused->request);
+        refusal->error = reason;
         CZ_PUT(report, refusals, refusal);
     }
     return true;
@@ -150,7 +157,7 @@ static cz_status follow_migrants(cz_world_state *world, uint32_t rank, cz_error 
     return CZ_OK;
 }
 
-cz_status cz_merge_findings(cz_world_state *world, cz_error *error)
+cz_status cz_merge_findings(cz_world_state *world, cz_message **reply, cz_error *error)
 {
     for (uint32_t rank = 0; rank < world->crew.count; rank++) {
         CZ_TRY(follow_migrants(world, rank, error));
@@ -162,8 +169,7 @@ cz_status cz_merge_findings(cz_world_state *world, cz_error *error)
         cz_message_release(report);
         return cz_fail_memory(error);
     }
-    cz_message_release(world->report);
-    world->report = report;
+    *reply = report;
     return CZ_OK;
 }
 
@@ -203,7 +209,8 @@ static bool write_snapshot(const cz_world_state *world, cz_message *message)
 {
     cz_pb_snapshot *snapshot = message->reply->snapshot = CZ_PART(message, snapshot);
     cz_pb_bodies *bodies = snapshot ? gather_bodies(world, message) : NULL;
-    if (!bodies || !CZ_ROOM(message, bodies, names, bodies->n_ids)) {
+    if (!bodies || !CZ_ROOM(message, bodies, names, bodies->n_ids) ||
+        !CZ_ROOM(message, snapshot, owners, bodies->n_ids)) {
         return false;
     }
     CZ_SET(snapshot, tick, world->tick);
@@ -215,6 +222,7 @@ static bool write_snapshot(const cz_world_state *world, cz_message *message)
             return false;
         }
         CZ_PUT(bodies, names, name);
+        CZ_PUT(snapshot, owners, body ? body->owner : 0);
     }
     return true;
 }

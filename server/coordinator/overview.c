@@ -64,7 +64,7 @@ cz_status cz_overview_reply(cz_context *context, const cz_worlds *worlds, cz_cal
     }
     for (size_t i = 0; written && i < worlds->all.count; i++) {
         add_load(context, overview, worlds->all.items[i]);
-        written = add_world(reply, worlds->all.items[i]);
+        written = worlds->all.items[i]->deleted || add_world(reply, worlds->all.items[i]);
     }
     return cz_context_reply(context, call, reply, written, error);
 }

@@ -80,12 +80,12 @@ static void erase(cz_registry *registry, cz_catalog *catalog, cz_id id)
 }
 
 /* The arrays and maps have room. */
-static cz_status insert(cz_registry *registry, cz_catalog *catalog, uint64_t session,
+static cz_status insert(cz_registry *registry, cz_catalog *catalog, uint64_t client,
                         const cz_pb_bodies *table, size_t row, cz_error *error)
 {
     cz_body_record body = {.id = table->ids[row],
                            .shape = table->shapes[row],
-                           .owner = session,
+                           .owner = client,
                            .holder = CZ_NONE,
                            .motion = table->n_motions ? (uint8_t)table->motions[row] : CZ_MOTION_KINEMATIC};
     if (cz_registry_find(registry, body.id)) {
@@ -109,7 +109,7 @@ static cz_status insert(cz_registry *registry, cz_catalog *catalog, uint64_t ses
     return check_planes(registry, row, error);
 }
 
-static cz_status add(cz_registry *registry, cz_catalog *catalog, uint64_t session, const cz_pb_bodies *table,
+static cz_status add(cz_registry *registry, cz_catalog *catalog, uint64_t client, const cz_pb_bodies *table,
                      cz_error *error)
 {
     size_t before = registry->bodies.count;
@@ -121,7 +121,7 @@ static cz_status add(cz_registry *registry, cz_catalog *catalog, uint64_t sessio
             cz_id_map_reserve(&registry->names, registry->names.count + table->n_names));
     cz_status status = CZ_OK;
     for (size_t row = 0; status == CZ_OK && row < table->n_ids; row++) {
-        status = insert(registry, catalog, session, table, row, error);
+        status = insert(registry, catalog, client, table, row, error);
     }
     while (status != CZ_OK && registry->bodies.count > before) {
         erase(registry, catalog, registry->bodies.items[registry->bodies.count - 1].id);
@@ -134,13 +134,18 @@ static cz_status unknown_body(cz_id id, size_t row, cz_error *error)
     return cz_fail_at(error, CZ_ERROR_NOT_FOUND, row, "unknown body %" PRIu64, id);
 }
 
-static bool may_edit(const cz_body_record *body, uint64_t session)
+static cz_status not_yours(const cz_body_record *body, size_t row, cz_error *error)
 {
-    return body->owner == session || body->owner == 0;
+    if (body->owner == 0) {
+        return cz_fail_at(error, CZ_ERROR_DENIED, row, "body %" PRIu64 " has no owner; claim it first",
+                          body->id);
+    }
+    return cz_fail_at(error, CZ_ERROR_DENIED, row,
+                      "body %" PRIu64 " belongs to another client, number %" PRIu64, body->id, body->owner);
 }
 
-/* Each id must name, once, a body that the session may edit. */
-static cz_status check_targets(cz_registry *registry, uint64_t session, const cz_id *ids, size_t count,
+/* Each id must name, once, a body that the client may edit. */
+static cz_status check_targets(cz_registry *registry, uint64_t client, const cz_id *ids, size_t count,
                                bool moving, cz_error *error)
 {
     uint64_t edit = ++registry->edits;
@@ -149,9 +154,8 @@ static cz_status check_targets(cz_registry *registry, uint64_t session, const cz
         if (!body) {
             return unknown_body(ids[row], row, error);
         }
-        if (!may_edit(body, session)) {
-            return cz_fail_at(error, CZ_ERROR_DENIED, row, "body %" PRIu64 " belongs to another client",
-                              body->id);
+        if (body->owner != client) {
+            return not_yours(body, row, error);
         }
         if (body->last_edit == edit) {
             return cz_fail_at(error, CZ_ERROR_INVALID, row, "body %" PRIu64 " is in the batch twice",
@@ -200,7 +204,7 @@ static cz_status change(cz_registry *registry, cz_catalog *catalog, const cz_pb_
     return CZ_OK;
 }
 
-static cz_status check_pairs(const cz_registry *registry, uint64_t session, const cz_pb_ids *pairs,
+static cz_status check_pairs(const cz_registry *registry, uint64_t client, const cz_pb_ids *pairs,
                              cz_error *error)
 {
     for (size_t i = 0; i < pairs->n_ids; i += 2) {
@@ -209,37 +213,54 @@ static cz_status check_pairs(const cz_registry *registry, uint64_t session, cons
         if (!a || !b) {
             return unknown_body(pairs->ids[a ? i + 1 : i], i / 2, error);
         }
-        if (!may_edit(a, session) && !may_edit(b, session)) {
+        if (a->owner != client && b->owner != client) {
             return cz_fail_at(error, CZ_ERROR_DENIED, i / 2,
-                              "bodies %" PRIu64 " and %" PRIu64 " both belong to other clients", a->id,
-                              b->id);
+                              "this client owns neither body %" PRIu64 " nor body %" PRIu64, a->id, b->id);
         }
     }
     return CZ_OK;
 }
 
-cz_status cz_registry_apply(cz_registry *registry, cz_catalog *catalog, uint64_t session,
+cz_status cz_registry_apply(cz_registry *registry, cz_catalog *catalog, uint64_t client,
                             const cz_pb_edit *edit, cz_error *error)
 {
     switch (edit->action_case) {
     case CZ_EDIT(ADD):
-        return add(registry, catalog, session, edit->add, error);
+        return add(registry, catalog, client, edit->add, error);
     case CZ_EDIT(CHANGE):
-        CZ_TRY(check_targets(registry, session, edit->change->ids, edit->change->n_ids, false, error));
+        CZ_TRY(check_targets(registry, client, edit->change->ids, edit->change->n_ids, false, error));
         return change(registry, catalog, edit->change, error);
     case CZ_EDIT(MOVE):
-        return check_targets(registry, session, edit->move->ids, edit->move->n_ids, true, error);
+        return check_targets(registry, client, edit->move->ids, edit->move->n_ids, true, error);
     case CZ_EDIT(REMOVE):
-        CZ_TRY(check_targets(registry, session, edit->remove->ids, edit->remove->n_ids, false, error));
+        CZ_TRY(check_targets(registry, client, edit->remove->ids, edit->remove->n_ids, false, error));
         for (size_t i = 0; i < edit->remove->n_ids; i++) {
             erase(registry, catalog, edit->remove->ids[i]);
         }
         return CZ_OK;
     case CZ_EDIT(IGNORE):
-        return check_pairs(registry, session, edit->ignore, error);
+        return check_pairs(registry, client, edit->ignore, error);
     default:
-        return check_pairs(registry, session, edit->heed, error);
+        return check_pairs(registry, client, edit->heed, error);
     }
+}
+
+cz_status cz_registry_transfer(cz_registry *registry, uint64_t client, const cz_pb_transfer *transfer,
+                               cz_error *error)
+{
+    for (size_t row = 0; row < transfer->n_ids; row++) {
+        const cz_body_record *body = cz_registry_find(registry, transfer->ids[row]);
+        if (!body) {
+            return unknown_body(transfer->ids[row], row, error);
+        }
+        if (body->owner != client && body->owner != 0) {
+            return not_yours(body, row, error);
+        }
+    }
+    for (size_t row = 0; row < transfer->n_ids; row++) {
+        cz_registry_find(registry, transfer->ids[row])->owner = transfer->client;
+    }
+    return CZ_OK;
 }
 
 void cz_registry_free(cz_registry *registry)

@@ -7,7 +7,7 @@
 typedef struct cz_body_record {
     cz_id id;
     cz_id shape;
-    uint64_t owner; /* a session, or 0 */
+    uint64_t owner; /* a client's number, or 0 */
     char *name;     /* or NULL */
     uint64_t last_edit;
     uint32_t holder; /* a rank, or CZ_NONE until a command has carried it to one */
@@ -34,8 +34,12 @@ static inline cz_body_record *cz_registry_find(const cz_registry *registry, cz_i
 void cz_registry_give_ids(cz_registry *registry, cz_pb_bodies *added);
 
 /* Checks a validated edit against the world and records it, whole or not at all. */
-cz_status cz_registry_apply(cz_registry *registry, cz_catalog *catalog, uint64_t session,
+cz_status cz_registry_apply(cz_registry *registry, cz_catalog *catalog, uint64_t client,
                             const cz_pb_edit *edit, cz_error *error);
+
+/* Gives the bodies to `transfer->client`, all or none. */
+cz_status cz_registry_transfer(cz_registry *registry, uint64_t client, const cz_pb_transfer *transfer,
+                               cz_error *error);
 
 void cz_registry_free(cz_registry *registry);
 

@@ -121,11 +121,11 @@ void cz_sessions_refuse(cz_sessions *sessions, cz_call call, const cz_error *err
     cz_sessions_answer(sessions, call, call.session ? cz_error_to_reply(0, error) : NULL);
 }
 
-void cz_sessions_disconnected(cz_sessions *sessions, uint64_t connection, double now)
+void cz_sessions_disconnected(cz_sessions *sessions, uint64_t connection, double expiry)
 {
     for (size_t i = 0; i < sessions->all.count; i++) {
         if (sessions->all.items[i].connection == connection) {
-            sessions->all.items[i].expiry = now + CZ_SESSION_GRACE_SECONDS;
+            sessions->all.items[i].expiry = expiry;
         }
     }
 }

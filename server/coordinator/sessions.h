@@ -45,7 +45,7 @@ void cz_sessions_refuse(cz_sessions *sessions, cz_call call, const cz_error *err
 void cz_sessions_refuse_ticket(cz_sessions *sessions, uint64_t ticket, uint64_t request_id,
                                const cz_error *error);
 
-void cz_sessions_disconnected(cz_sessions *sessions, uint64_t connection, double now);
+void cz_sessions_disconnected(cz_sessions *sessions, uint64_t connection, double expiry);
 
 /* Refuses the session's open requests and forgets it. */
 void cz_sessions_close(cz_sessions *sessions, uint64_t id);

@@ -40,17 +40,27 @@ cz_status cz_world_admit(cz_context *context, cz_world_state *world, cz_member m
         return cz_fail(error, CZ_ERROR_EXISTS, "this client is in the world \"%s\" already",
                        world->settings->name);
     }
+    member.client = ++world->last_client;
+    member.steps.tick = world->inputs.tick;
     cz_message *reply = cz_reply_create(CZ_REPLY(MEMBERSHIP));
     cz_pb_membership *membership = reply ? CZ_PART(reply, membership) : NULL;
     if (membership) {
         CZ_SET(membership, world, world->id);
         CZ_SET(membership, tick, world->inputs.tick);
+        CZ_SET(membership, client, member.client);
         membership->settings = world->settings;
         reply->reply->membership = membership;
     }
     bool admitted =
         membership && cz_message_borrow(reply, world->creation) && cz_array_push(&world->members, member);
     return cz_context_reply(context, call, reply, admitted, error);
+}
+
+static void refuse_readers(cz_context *context, cz_member *member, const cz_error *reason)
+{
+    cz_sessions_refuse(&context->sessions, member->steps.call, reason);
+    cz_sessions_refuse(&context->sessions, member->subscription.call, reason);
+    member->steps.call = member->subscription.call = (cz_call){0};
 }
 
 cz_status cz_world_dismiss(cz_context *context, cz_world_state *world, cz_member *member, cz_error *error)
@@ -60,8 +70,11 @@ cz_status cz_world_dismiss(cz_context *context, cz_world_state *world, cz_member
     cz_error left;
     cz_error_set(&left, CZ_ERROR_CONFLICT, -1, "this client has left the world \"%s\"",
                  world->settings->name);
-    cz_sessions_refuse(&context->sessions, gone.step, &left);
-    return cz_inputs_release_owner(context, world, gone.session, gone.keep, &left, error);
+    refuse_readers(context, &gone, &left);
+    cz_id_map_free(&gone.subscription.bodies);
+    return world->stage == CZ_STAGE_STOPPED
+               ? CZ_OK
+               : cz_inputs_release_owner(context, world, gone.client, gone.keep, &left, error);
 }
 
 static void refuse_all(cz_context *context, cz_calls *calls, const cz_error *reason)
@@ -79,8 +92,7 @@ void cz_world_stop(cz_context *context, cz_world_state *world, const cz_error *r
     cz_inputs_abandon(context, &world->inputs, reason);
     cz_crew_disband(context, world);
     for (size_t i = 0; i < world->members.count; i++) {
-        cz_sessions_refuse(&context->sessions, world->members.items[i].step, reason);
-        world->members.items[i].step = (cz_call){0};
+        refuse_readers(context, &world->members.items[i], reason);
     }
     refuse_all(context, &world->readers, reason);
     refuse_all(context, &world->reading, reason);
@@ -99,10 +111,15 @@ void cz_world_state_free(cz_world_state *world)
     cz_crew_free(&world->crew);
     cz_registry_free(&world->registry);
     cz_catalog_free(&world->catalog);
+    for (size_t i = 0; i < world->members.count; i++) {
+        cz_id_map_free(&world->members.items[i].subscription.bodies);
+    }
     cz_array_free(&world->members);
     cz_array_free(&world->readers);
     cz_array_free(&world->reading);
-    cz_message_release(world->report);
+    cz_array_free(&world->clock.late);
+    cz_messages_clear(&world->history.reports);
+    cz_array_free(&world->history.reports);
     cz_message_release(world->creation);
     cz_free(world);
 }

@@ -8,25 +8,51 @@
 typedef CZ_ARRAY(cz_message *) cz_messages;
 typedef CZ_ARRAY(cz_call) cz_calls;
 
+/* A client's place in a world's reports. */
+typedef struct cz_reader {
+    uint64_t tick; /* of the next that it gets */
+    cz_call call;  /* its open step or poll, if it has one */
+    bool started;  /* it has had one */
+    bool only_changes;
+    cz_id_map bodies; /* that it follows; empty for all */
+} cz_reader;
+
 typedef struct cz_member {
-    uint64_t session;
-    bool driver, keep, creator;
-    cz_call step; /* its open step, if it has one */
-    uint64_t step_tick;
+    uint64_t session, client;
+    bool driver, keep, creator, subscribed;
+    cz_reader steps, subscription;
 } cz_member;
 
+/* The latest reports, oldest first, from `first` on. The last is also the list of live contacts. */
+typedef struct cz_history {
+    cz_messages reports;
+    size_t first;
+    size_t bytes;
+} cz_history;
+
+typedef struct cz_clock_state {
+    bool timed;      /* the next tick has a time */
+    double due_time; /* when it runs, whoever has asked for it */
+    cz_words late;   /* the drivers that the running tick did not wait for */
+} cz_clock_state;
+
 typedef struct cz_scheduled_edit {
-    uint64_t tick, session;
+    uint64_t tick, client;
     cz_message *request;
     cz_call call; /* if the reply waits for the edit to be checked */
 } cz_scheduled_edit;
+
+typedef struct cz_refusal {
+    uint64_t client, request;
+    cz_error error;
+} cz_refusal;
 
 typedef struct cz_inputs {
     uint64_t tick;        /* on which the accepted edits land */
     cz_messages accepted; /* edit requests that are in the registry and not yet with the workers */
     CZ_ARRAY(cz_scheduled_edit) scheduled; /* for later ticks, in order of arrival */
     uint64_t accepted_bytes, scheduled_bytes;
-    CZ_ARRAY(cz_error) refusals, running_refusals;
+    CZ_ARRAY(cz_refusal) refusals, running_refusals;
 } cz_inputs;
 
 /* One worker of the present epoch. */
@@ -62,6 +88,8 @@ typedef struct cz_world_state {
     uint64_t tick; /* the next to be reported */
     cz_stage stage;
     cz_error failure; /* why it stopped */
+    bool deleted;     /* it stays only for members that have reports still to read */
+    uint64_t last_client;
 
     CZ_ARRAY(cz_member) members;
     cz_catalog catalog;
@@ -69,13 +97,26 @@ typedef struct cz_world_state {
     cz_inputs inputs;
     cz_crew crew;
     cz_calls readers, reading; /* waiting for a snapshot: the next one, and the one being taken */
-    cz_message *report;        /* the last, which is also the list of live contacts */
+    bool read_last;            /* snapshots and ticks take turns when both are wanted */
+    cz_clock_state clock;
+    cz_history history;
     size_t live_contacts;
 } cz_world_state;
 
 static inline const cz_pb_open *cz_world_placement(const cz_world_state *world)
 {
     return world->crew.opening ? world->crew.opening->note->open : NULL;
+}
+
+static inline bool cz_world_is_lockstep(const cz_world_state *world)
+{
+    return (cz_clock)world->settings->clock == CZ_CLOCK_LOCKSTEP;
+}
+
+/* Whether a member's open step is for the next tick that has not started. */
+static inline bool cz_member_has_asked(const cz_world_state *world, const cz_member *member)
+{
+    return member->steps.call.session && member->steps.tick == world->inputs.tick;
 }
 
 /* From a create_world request. NULL when memory has run out. */

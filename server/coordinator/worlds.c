@@ -6,8 +6,10 @@
 #include "proto/limits.h"
 #include "proto/placement.h"
 #include "proto/validate.h"
+#include "server/coordinator/clock.h"
+#include "server/coordinator/feed.h"
 #include "server/coordinator/inputs.h"
-#include "server/coordinator/lockstep.h"
+#include "server/coordinator/ticks.h"
 
 static cz_world_state *by_id(const cz_worlds *worlds, uint64_t id)
 {
@@ -22,7 +24,7 @@ static cz_world_state *by_id(const cz_worlds *worlds, uint64_t id)
 static cz_world_state *by_name(const cz_worlds *worlds, const char *name)
 {
     for (size_t i = 0; i < worlds->all.count; i++) {
-        if (strcmp(worlds->all.items[i]->settings->name, name) == 0) {
+        if (!worlds->all.items[i]->deleted && strcmp(worlds->all.items[i]->settings->name, name) == 0) {
             return worlds->all.items[i];
         }
     }
@@ -46,17 +48,27 @@ static void fail_world(cz_context *context, cz_world_state *world, const cz_erro
 static void advance(cz_context *context, cz_world_state *world)
 {
     cz_error error;
-    if (cz_clock_advance(context, world, &error) != CZ_OK) {
+    if (cz_ticks_advance(context, world, &error) != CZ_OK) {
         fail_world(context, world, &error);
     }
 }
 
-static void delete_world(cz_context *context, cz_worlds *worlds, cz_world_state *world)
+static void delete_world(cz_context *context, cz_world_state *world)
 {
     cz_error reason;
     cz_error_set(&reason, CZ_ERROR_NOT_FOUND, -1, "the world \"%s\" was deleted", world->settings->name);
     cz_context_log(context, CZ_LOG_INFO, "%s", reason.message);
     cz_world_stop(context, world, &reason);
+    world->deleted = true;
+    cz_registry_free(&world->registry);
+    cz_catalog_free(&world->catalog);
+}
+
+static void forget_if_deserted(cz_worlds *worlds, cz_world_state *world)
+{
+    if (!world->deleted || world->members.count) {
+        return;
+    }
     size_t kept = 0;
     for (size_t i = 0; i < worlds->all.count; i++) {
         if (worlds->all.items[i] != world) {
@@ -88,6 +100,7 @@ static cz_status create(cz_context *context, cz_worlds *worlds, cz_call call, cz
     }
     worlds->all.items[worlds->all.count++] = world;
     cz_context_log(context, CZ_LOG_INFO, "the world \"%s\" was created", wish->settings->name);
+    advance(context, world);
     return CZ_OK;
 }
 
@@ -97,7 +110,7 @@ static cz_status check_running(const cz_world_state *world, cz_error *error)
         return CZ_OK;
     }
     *error = world->failure;
-    return CZ_ERROR_FAILED;
+    return world->deleted ? CZ_ERROR_NOT_FOUND : CZ_ERROR_FAILED;
 }
 
 static cz_status join(cz_context *context, cz_worlds *worlds, cz_call call, const cz_pb_join_world *wish,
@@ -123,7 +136,8 @@ static cz_status delete_named(cz_context *context, cz_worlds *worlds, const cz_p
     for (size_t i = 0; i < names->n_names; i++) {
         cz_world_state *world = by_name(worlds, names->names[i]);
         if (world) {
-            delete_world(context, worlds, world);
+            delete_world(context, world);
+            forget_if_deserted(worlds, world);
         }
     }
     return CZ_OK;
@@ -132,13 +146,28 @@ static cz_status delete_named(cz_context *context, cz_worlds *worlds, const cz_p
 static void leave(cz_context *context, cz_worlds *worlds, cz_world_state *world, cz_member *member)
 {
     cz_error error;
-    if (member->creator && !member->keep) {
-        delete_world(context, worlds, world);
-    } else if (cz_world_dismiss(context, world, member, &error) != CZ_OK) {
-        fail_world(context, world, &error);
-    } else {
-        advance(context, world);
+    if (member->creator && !member->keep && !world->deleted) {
+        delete_world(context, world);
     }
+    if (cz_world_dismiss(context, world, member, &error) != CZ_OK) {
+        fail_world(context, world, &error);
+    }
+    advance(context, world);
+    forget_if_deserted(worlds, world);
+}
+
+static cz_status transfer(cz_world_state *world, const cz_member *member, const cz_pb_transfer *wish,
+                          cz_error *error)
+{
+    bool present = wish->client == 0;
+    for (size_t i = 0; i < world->members.count; i++) {
+        present |= world->members.items[i].client == wish->client;
+    }
+    if (!present) {
+        return cz_fail(error, CZ_ERROR_NOT_FOUND, "there is no client %" PRIu64 " in the world",
+                       wish->client);
+    }
+    return cz_registry_transfer(&world->registry, member->client, wish, error);
 }
 
 /* For add_shapes and layers, which are both answered with a number for each thing named. */
@@ -177,8 +206,10 @@ static cz_status serve_member(cz_context *context, cz_world_state *world, cz_mem
         return CZ_OK;
     case CZ_REQUEST(EDIT):
         return cz_inputs_take(context, world, member, call, message, cz_clock_is_due(context, world), error);
-    case CZ_REQUEST(STEP):
-        return cz_clock_ask(world, member, call, request->step, error);
+    case CZ_REQUEST(TRANSFER):
+        CZ_TRY(transfer(world, member, request->transfer, error));
+        cz_context_confirm(context, call);
+        return CZ_OK;
     case CZ_REQUEST(READ_BODIES):
         CZ_NEED(cz_array_push(&world->readers, call));
         return CZ_OK;
@@ -206,18 +237,19 @@ cz_status cz_worlds_request(cz_context *context, cz_worlds *worlds, cz_call call
     cz_world_state *world = by_id(worlds, id);
     cz_member *member = world ? cz_world_member(world, call.session) : NULL;
     if (!member) {
-        bool deleted = !world && id && id <= worlds->last_id;
-        return cz_fail(error, CZ_ERROR_NOT_FOUND,
-                       deleted ? "the world has been deleted"
-                               : "the request names no world that this client is in");
+        return cz_fail(error, CZ_ERROR_NOT_FOUND, "the request names no world that this client is in");
     }
     if (kind == CZ_REQUEST(LEAVE_WORLD)) {
         leave(context, worlds, world, member);
         cz_context_confirm(context, call);
         return CZ_OK;
     }
-    CZ_TRY(check_running(world, error));
-    CZ_TRY(serve_member(context, world, member, call, request, error));
+    if (kind == CZ_REQUEST(STEP) || kind == CZ_REQUEST(SUBSCRIBE) || kind == CZ_REQUEST(POLL)) {
+        CZ_TRY(cz_feed_request(context, world, member, call, request->request, error));
+    } else {
+        CZ_TRY(check_running(world, error));
+        CZ_TRY(serve_member(context, world, member, call, request, error));
+    }
     advance(context, world);
     return CZ_OK;
 }
@@ -230,7 +262,7 @@ void cz_worlds_hear(cz_context *context, cz_worlds *worlds, cz_node from, cz_mes
     }
     cz_error error;
     if (cz_validate_note(note->note, &error) != CZ_OK ||
-        cz_clock_hear(context, world, from, note, &error) != CZ_OK) {
+        cz_ticks_hear(context, world, from, note, &error) != CZ_OK) {
         fail_world(context, world, &error);
     }
     advance(context, world);

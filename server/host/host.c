@@ -213,17 +213,20 @@ static void start_job(cz_host *host, cz_letter *letter)
     uv_queue_work(host->def.loop, &running->work, run_job, return_job);
 }
 
-static double now(const cz_host *host)
+static double now(void)
 {
-    return (double)uv_now(host->def.loop) / 1000;
+    return (double)uv_hrtime() / 1e9;
 }
 
+/* Gives the coordinator the time, and sets the alarm for when it next wants it. */
 static void wake(uv_timer_t *alarm)
 {
     cz_host *host = alarm->data;
-    double next = cz_coordinator_wake(host->coordinator, now(host));
+    double next =
+        host->coordinator && !host->closed ? cz_coordinator_wake(host->coordinator, now()) : INFINITY;
     if (isfinite(next) && !host->closed) {
-        uv_timer_start(alarm, wake, (uint64_t)((next - now(host)) * 1000) + 1, 0);
+        uv_update_time(host->def.loop);
+        uv_timer_start(alarm, wake, (uint64_t)ceil(fmax(next - now(), 0) * 1000), 0);
     }
 }
 
@@ -238,27 +241,28 @@ static void open_letter(cz_host *host, const cz_letter *letter)
     } else if (letter->kind == CZ_LETTER_REQUEST && host->coordinator) {
         cz_coordinator_request(host->coordinator, letter->connection, letter->ticket, letter->message);
     } else if (letter->kind == CZ_LETTER_DISCONNECTED && host->coordinator) {
-        cz_coordinator_disconnected(host->coordinator, letter->connection, now(host));
-        wake(&host->alarm);
+        cz_coordinator_disconnected(host->coordinator, letter->connection);
     }
 }
 
 static void answer_door(uv_async_t *doorbell)
 {
     cz_host *host = doorbell->data;
-    for (int turn = 0; turn < LETTERS_A_TURN; turn++) {
-        cz_letter *letter = cz_mailbox_take(&host->mailbox, false);
-        if (!letter) {
-            return;
-        }
+    int turn = 0;
+    for (cz_letter *letter; turn < LETTERS_A_TURN && (letter = cz_mailbox_take(&host->mailbox, false));
+         turn++) {
         if (letter->kind == CZ_LETTER_JOB) {
             start_job(host, letter);
-        } else {
-            open_letter(host, letter);
-            cz_letter_free(letter);
+            continue;
         }
+        if (host->coordinator) {
+            cz_coordinator_wake(host->coordinator, now());
+        }
+        open_letter(host, letter);
+        cz_letter_free(letter);
     }
-    if (!host->closed) {
+    wake(&host->alarm);
+    if (turn == LETTERS_A_TURN && !host->closed) {
         uv_async_send(doorbell);
     }
 }
@@ -330,6 +334,7 @@ cz_status cz_host_start_worker(cz_host *host, cz_node id, cz_error *error)
 cz_status cz_host_worker_joined(cz_host *host, cz_node id, const char *address, const char *simd,
                                 cz_error *error)
 {
+    wake(&host->alarm);
     return cz_coordinator_worker_joined(host->coordinator, id, address, simd, error);
 }
 

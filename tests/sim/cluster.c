@@ -251,7 +251,8 @@ static cz_status send_request(cz_channel *channel, cz_message *request, cz_error
         run_a_few(sim);
     }
     submit(sim, client->connection, client, carry(sim, request));
-    while (kind != CZ_REQUEST(STEP) && client->last_answered < request->request->id && cz_sim_run_one(sim)) {
+    bool waits = kind != CZ_REQUEST(STEP) && kind != CZ_REQUEST(POLL);
+    while (waits && client->last_answered < request->request->id && cz_sim_run_one(sim)) {
     }
     return CZ_OK;
 }

@@ -110,6 +110,8 @@ START_TEST(a_kept_world_goes_on_with_another_client)
     ck_assert_ok(cz_world_join(services[1], NULL, &worlds[0], &error));
     ck_assert_uint_eq(cz_world_tick(worlds[0]), 1);
     cz_test_expect_row(step(), 1, 2, CZ_EVENT_PERSIST);
+    ck_assert_refused(cz_test_move(worlds[0], 1, -5, &error), CZ_ERROR_DENIED, "claim it first");
+    ck_assert_ok(cz_bodies_transfer(worlds[0], (cz_id[]){1}, 1, cz_world_client(worlds[0]), &error));
     ck_assert_ok(cz_test_move(worlds[0], 1, -5, &error));
     cz_test_expect_row(step(), 1, 2, CZ_EVENT_END);
     ck_assert_ok(cz_world_step_start(worlds[0], &error));
@@ -123,13 +125,14 @@ END_TEST
 START_TEST(a_session_outlives_its_connection_only_briefly)
 {
     create(1, 1, false, false);
-    cz_coordinator_disconnected(sim->coordinator, 1, 100);
+    cz_coordinator_wake(sim->coordinator, 100);
+    cz_coordinator_disconnected(sim->coordinator, 1);
     ck_assert_double_eq(cz_coordinator_wake(sim->coordinator, 101), 100 + CZ_SESSION_GRACE_SECONDS);
     add_row(1, 1);
     ck_assert_double_infinite(cz_coordinator_wake(sim->coordinator, 200));
     ck_assert_uint_eq(world_count(), 1);
 
-    cz_coordinator_disconnected(sim->coordinator, 1, 200);
+    cz_coordinator_disconnected(sim->coordinator, 1);
     cz_coordinator_wake(sim->coordinator, 200 + CZ_SESSION_GRACE_SECONDS);
     ck_assert_uint_eq(world_count(), 0);
     ck_assert_refused(cz_test_move(worlds[0], 1, 0, &error), CZ_ERROR_UNAVAILABLE, "session has ended");

@@ -35,6 +35,18 @@ CZ_API const cz_contact_point *cz_report_points(const cz_report *report);
 /* Edits that were scheduled ahead for this tick and no longer made sense when it came. */
 CZ_API size_t cz_report_refusal_count(const cz_report *report);
 CZ_API cz_status cz_report_refusal(const cz_report *report, size_t index, cz_error *error);
+CZ_API uint64_t cz_report_refused_client(const cz_report *report, size_t index); /* who sent it */
+
+/* The clients that missed this tick's deadline. */
+CZ_API size_t cz_report_late_count(const cz_report *report);
+CZ_API const uint64_t *cz_report_late(const cz_report *report);
+
+/* How many ticks just before this one the reader did not get. After such a gap, start afresh from this
+ * report, which has every live contact. */
+CZ_API uint64_t cz_report_missed(const cz_report *report);
+
+/* Whether the rows that persist are left out. */
+CZ_API bool cz_report_has_only_changes(const cz_report *report);
 
 CZ_API void cz_report_free(cz_report *report);
 
@@ -54,6 +66,7 @@ CZ_API const double *cz_bodies_angular_velocities(const cz_bodies *bodies);
 CZ_API const double *cz_bodies_margins(const cz_bodies *bodies);
 CZ_API const uint64_t *cz_bodies_layers(const cz_bodies *bodies);
 CZ_API const uint64_t *cz_bodies_masks(const cz_bodies *bodies);
+CZ_API const uint64_t *cz_bodies_owners(const cz_bodies *bodies); /* a client's number, or 0 */
 CZ_API void cz_bodies_free(cz_bodies *bodies);
 
 /* A service's workers and worlds. The library owns these structs, and may add fields at their ends. */

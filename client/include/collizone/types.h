@@ -70,6 +70,11 @@ typedef enum cz_motion {
     CZ_MOTION_KINEMATIC = 2 /* moved by its owner and by its own velocities */
 } cz_motion;
 
+typedef enum cz_clock {
+    CZ_CLOCK_LOCKSTEP = 1, /* a tick runs when every driver has asked for it, or the deadline has passed */
+    CZ_CLOCK_REALTIME = 2  /* a tick runs every dt of wall time, and waits for nobody */
+} cz_clock;
+
 typedef enum cz_event {
     CZ_EVENT_BEGIN = 1,   /* the pair came within its margin on this tick */
     CZ_EVENT_PERSIST = 2, /* it was within it on the last tick too */

@@ -22,6 +22,8 @@ typedef struct cz_world_def {
     bool spread;      /* use every worker, however small the world */
     bool driver;      /* whether this client is a driver, whom every tick waits for; true */
     bool keep;        /* whether the world outlives this client */
+    cz_clock clock;   /* lockstep */
+    double deadline;  /* lockstep: seconds that a tick waits for late drivers; 0, the default, is no end */
 } cz_world_def;
 
 typedef struct cz_join_def {
@@ -68,6 +70,18 @@ typedef struct cz_move_def {
     const double *angular_velocities; /* 3 */
 } cz_move_def;
 
+typedef struct cz_subscription_def {
+    size_t struct_size;
+    uint64_t from_tick;  /* CZ_LATEST_TICK */
+    bool only_changes;   /* leave out the rows that persist, but for the first report and after a gap */
+    const cz_id *bodies; /* only pairs with one of these; with none, the default, all pairs */
+    size_t body_count;
+} cz_subscription_def;
+
+/* In place of a tick: the latest that has run, or else tick 0. */
+#define CZ_LATEST_TICK UINT64_MAX
+
+CZ_API void cz_subscription_def_init(cz_subscription_def *def, size_t size);
 CZ_API void cz_world_def_init(cz_world_def *def, size_t size);
 CZ_API void cz_join_def_init(cz_join_def *def, size_t size);
 CZ_API void cz_body_def_init(cz_body_def *def, size_t size);
@@ -80,11 +94,14 @@ CZ_API cz_status cz_world_join(cz_service *service, const cz_join_def *def, cz_w
                                cz_error *error);
 
 /* Leaves the world. Unless `keep` was set, a world that this client created is deleted, and in one that it
- * joined its bodies are removed. Bodies that are kept have no owner, and any client may edit them. */
+ * joined its bodies are removed. Bodies that are kept have no owner until they are claimed. */
 CZ_API void cz_world_close(cz_world *world);
 
 /* The settings that the world was created with, which last as long as the handle. */
 CZ_API const cz_world_def *cz_world_settings(const cz_world *world);
+
+/* This client's number in the world, from 1, by which owners and late drivers are named. */
+CZ_API uint64_t cz_world_client(const cz_world *world);
 
 /* The tick that this client's next step asks for. */
 CZ_API uint64_t cz_world_tick(const cz_world *world);
@@ -116,21 +133,35 @@ CZ_API cz_status cz_bodies_remove(cz_world *world, const cz_id *ids, size_t coun
 CZ_API cz_status cz_pairs_ignore(cz_world *world, const cz_id *ids, size_t pair_count, cz_error *error);
 CZ_API cz_status cz_pairs_heed(cz_world *world, const cz_id *ids, size_t pair_count, cz_error *error);
 
-/* Names the tick for the edits that follow; CZ_NEXT_TICK at first. A past tick is refused. An edit for a
- * later tick is checked against the world when that tick comes: see cz_report_refusal. */
+/* Gives bodies to a client, at once, all or none. Each must be this client's or have no owner. This client's
+ * own number claims them, and 0 releases them. */
+CZ_API cz_status cz_bodies_transfer(cz_world *world, const cz_id *ids, size_t count, uint64_t client,
+                                    cz_error *error);
+
+/* Names the tick for the edits that follow; CZ_NEXT_TICK at first. Lockstep refuses a past tick. An edit for
+ * a later tick is checked against the world when that tick comes: see cz_report_refusal. */
 CZ_API void cz_world_schedule(cz_world *world, uint64_t tick);
 
 /* The tick on which the last edit landed. */
 CZ_API uint64_t cz_world_landed(const cz_world *world);
 
-/* Runs a tick, once every driver has asked for it: applies the edits, finds the contacts, and moves the
- * bodies by dt. `report` may be NULL. After CZ_ERROR_TIMEOUT, calling again waits for the same tick. */
+/* For a driver: asks for its next tick, and waits until the clock has run it. A tick applies the edits, finds
+ * the contacts, and moves the bodies by dt. `report` may be NULL. After CZ_ERROR_TIMEOUT, calling again waits
+ * for the same tick. */
 CZ_API cz_status cz_world_step(cz_world *world, cz_report **report, cz_error *error);
 
 /* The same in two halves. `timeout` is in seconds, and 0 only looks. Edits in between land on the tick
  * after. */
 CZ_API cz_status cz_world_step_start(cz_world *world, cz_error *error);
 CZ_API cz_status cz_world_step_finish(cz_world *world, double timeout, cz_report **report, cz_error *error);
+
+/* Follows the world's reports, without ever holding it back. A NULL definition takes the defaults. It
+ * replaces this client's subscription before. */
+CZ_API cz_status cz_world_subscribe(cz_world *world, const cz_subscription_def *def, cz_error *error);
+
+/* The subscription's next report. `timeout` is in seconds, and nothing is lost by it. Once the world has been
+ * deleted and its last report taken, this fails with CZ_ERROR_NOT_FOUND. */
+CZ_API cz_status cz_world_next(cz_world *world, double timeout, cz_report **report, cz_error *error);
 
 /* Every body, with the edits for the next tick applied. */
 CZ_API cz_status cz_bodies_read(cz_world *world, cz_bodies **bodies, cz_error *error);

@@ -47,6 +47,38 @@ START_TEST(a_world_goes_unless_it_is_kept)
 }
 END_TEST
 
+START_TEST(a_watcher_prints_what_the_driver_gets_until_the_world_is_deleted)
+{
+    cz_test_write("g.yaml", "bodies:\n- {" BALL ", position: [9, 0, 0], velocity: [-1, 0, 0]}\n");
+    ck_assert_exit(CLIENT("watch", "s"), 2, "no world \"s\"");
+    ck_assert_exit(CLIENT("run", "s.yaml", "--keep", "--steps", "0"), 0, "");
+    cz_process *watcher = CZ_START("watch", "s", "--connect", url);
+    cz_process_await(watcher, watcher->err_path, "watching");
+    ck_assert_exit(CLIENT("run", "g.yaml", "--join", "--world", "s", "--steps", "900", "--contacts", "c"), 0,
+                   "");
+    cz_process *changes = CZ_START("watch", "s", "--from", "100", "--changes", "--connect", url);
+    cz_process_await(changes, changes->err_path, "watching");
+    ck_assert_exit(CLIENT("world", "delete", "s"), 0, "");
+    ck_assert_exit(cz_process_wait(watcher), 0, "");
+    ck_assert(strcmp(watcher->out, cz_test_read("c")) == 0);
+    ck_assert_exit(cz_process_wait(changes), 0, "");
+    json_t *lines = cz_json_lines(changes->out);
+    ck_assert_uint_eq(json_array_size(lines), 3); /* the pair that lasts, and then the guest meets each */
+    ck_assert(cz_json_number(json_array_get(lines, 0), "tick") == 100);
+    ck_assert_str_eq(cz_json_text(json_array_get(lines, 2), "event"), "begin");
+}
+END_TEST
+
+START_TEST(a_realtime_world_goes_on_by_itself)
+{
+    cz_test_write("r.yaml", "world: {clock: realtime, dt: 0.002}\nbodies:\n- {" BALL "}\n- {" BALL "}\n");
+    ck_assert_exit(CLIENT("run", "r.yaml", "--keep", "--steps", "3"), 0, "");
+    cz_process *watcher = CZ_START("watch", "r", "--from", "50", "--connect", url);
+    cz_process_await(watcher, watcher->out_path, "{\"tick\":60,");
+    ck_assert_int_eq(cz_process_stop(watcher, SIGINT)->status, 128 + SIGINT);
+}
+END_TEST
+
 START_TEST(a_guest_meets_the_worlds_bodies_by_name)
 {
     cz_test_write("g.yaml", "bodies:\n- {name: guest, " BALL ", position: [9, 0, 0]}\n");
@@ -103,6 +135,8 @@ Suite *cz_test_suite(void)
     TCase *tests = cz_cli_case(suite);
     tcase_add_checked_fixture(tests, start_service, NULL);
     tcase_add_test(tests, a_world_goes_unless_it_is_kept);
+    tcase_add_test(tests, a_watcher_prints_what_the_driver_gets_until_the_world_is_deleted);
+    tcase_add_test(tests, a_realtime_world_goes_on_by_itself);
     tcase_add_test(tests, a_guest_meets_the_worlds_bodies_by_name);
     tcase_add_test(tests, no_world_is_left_by_a_run_that_ends_early);
     tcase_add_test(tests, a_frozen_service_does_not_hold_an_interrupted_run);

@@ -141,8 +141,9 @@ static const struct {
     {"bodies:\n- shape: {type: mesh, file: t.stl}", "does not support \"type: mesh\""},
     {"bodies:\n- shape: {type: compound, parts: []}", "does not support \"type: compound\""},
     {"bodies:\n- shape: {type: heightfield}", "does not support \"type: heightfield\""},
-    {"world: {clock: realtime}", "does not support \"clock: realtime\"; expected lockstep"},
-    {"world: {deadline: 1}", "does not support \"deadline\""},
+    {"world: {clock: autonomous}", "does not support \"clock: autonomous\""},
+    {"world: {deadline: -1}", "deadline"},
+    {"world: {clock: realtime, deadline: 1}", "waits for nobody"},
     {"robots: [{name: arm, urdf: arm.urdf}]", "s.yaml:1: this version does not support \"robots\""},
 };
 

@@ -1,43 +1,13 @@
-#include "server/coordinator/lockstep.h"
+#include "server/coordinator/ticks.h"
 
 #include <inttypes.h>
 
+#include "server/coordinator/clock.h"
 #include "server/coordinator/commands.h"
 #include "server/coordinator/crew.h"
+#include "server/coordinator/feed.h"
 #include "server/coordinator/inputs.h"
 #include "server/coordinator/merge.h"
-
-cz_status cz_clock_ask(cz_world_state *world, cz_member *member, cz_call call, const cz_pb_step *step,
-                       cz_error *error)
-{
-    if (!member->driver) {
-        return cz_fail(error, CZ_ERROR_DENIED, "only a driver may step the world \"%s\"",
-                       world->settings->name);
-    }
-    if (member->step.session) {
-        return cz_fail(error, CZ_ERROR_CONFLICT, "the step for tick %" PRIu64 " is still open",
-                       member->step_tick);
-    }
-    if (step->has_tick && step->tick != world->inputs.tick) {
-        return cz_fail(error, CZ_ERROR_CONFLICT, "the step asks for tick %" PRIu64 "; the next is %" PRIu64,
-                       step->tick, world->inputs.tick);
-    }
-    member->step = call;
-    member->step_tick = world->inputs.tick;
-    return CZ_OK;
-}
-
-bool cz_clock_is_due(const cz_context *context, const cz_world_state *world)
-{
-    for (size_t i = 0; i < world->members.count; i++) {
-        const cz_member *member = &world->members.items[i];
-        if (member->driver && (!member->step.session || member->step_tick != world->inputs.tick)) {
-            return false;
-        }
-    }
-    size_t needed = world->inputs.tick == 0 ? CZ_MAX(world->settings->drivers, 1) : 1;
-    return context->workers.count && cz_world_drivers(world) >= needed;
-}
 
 /* Each caller gets a Reply of its own, for its id, around the one body. */
 static void answer_with(cz_context *context, cz_call call, cz_message *shared)
@@ -54,16 +24,9 @@ static void answer_with(cz_context *context, cz_call call, cz_message *shared)
 
 static cz_status publish_report(cz_context *context, cz_world_state *world, cz_error *error)
 {
-    CZ_TRY(cz_merge_findings(world, error));
-    for (size_t i = 0; i < world->members.count; i++) {
-        cz_member *member = &world->members.items[i];
-        if (member->step.session && member->step_tick == world->tick) {
-            answer_with(context, member->step, world->report);
-            member->step = (cz_call){0};
-        }
-    }
-    world->tick++;
-    return CZ_OK;
+    cz_message *report = NULL;
+    CZ_TRY(cz_merge_findings(world, &report, error));
+    return cz_feed_publish(context, world, report, error);
 }
 
 static cz_status publish_snapshot(cz_context *context, cz_world_state *world, cz_error *error)
@@ -105,7 +68,7 @@ static cz_status finish_stage(cz_context *context, cz_world_state *world, cz_err
     return stage == CZ_STAGE_SAVING ? cz_crew_open(context, world, error) : CZ_OK;
 }
 
-cz_status cz_clock_hear(cz_context *context, cz_world_state *world, cz_node from, cz_message *note,
+cz_status cz_ticks_hear(cz_context *context, cz_world_state *world, cz_node from, cz_message *note,
                         cz_error *error)
 {
     static const cz_pb_note_case expected[CZ_STAGE_STOPPED + 1] = {
@@ -124,11 +87,12 @@ cz_status cz_clock_hear(cz_context *context, cz_world_state *world, cz_node from
     return world->crew.answered == world->crew.count ? finish_stage(context, world, error) : CZ_OK;
 }
 
-cz_status cz_clock_advance(cz_context *context, cz_world_state *world, cz_error *error)
+cz_status cz_ticks_advance(cz_context *context, cz_world_state *world, cz_error *error)
 {
     if (world->stage != CZ_STAGE_IDLE || context->workers.count == 0) {
         return CZ_OK;
     }
+    cz_clock_wind(context, world);
     bool due = cz_clock_is_due(context, world);
     if (!due && world->readers.count == 0) {
         return CZ_OK;
@@ -137,7 +101,8 @@ cz_status cz_clock_advance(cz_context *context, cz_world_state *world, cz_error 
         world->stage = CZ_STAGE_OPENING;
         return cz_crew_open(context, world, error);
     }
-    if (!due) {
+    world->read_last = world->readers.count && !(due && world->read_last);
+    if (world->read_last) {
         cz_calls emptied = world->reading;
         world->reading = world->readers;
         world->readers = emptied;
@@ -150,6 +115,7 @@ cz_status cz_clock_advance(cz_context *context, cz_world_state *world, cz_error 
         return cz_commands_send(context, world, CZ_ACTION(SAVE), error);
     }
     world->stage = CZ_STAGE_STEPPING;
+    CZ_NEED(cz_clock_strike(context, world));
     CZ_TRY(cz_commands_send(context, world, CZ_ACTION(STEP), error));
     return cz_inputs_turn_over(context, world, error);
 }

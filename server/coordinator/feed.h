@@ -1,0 +1,17 @@
+/* A world's recent reports, and the drivers and subscribers that read them. */
+#ifndef CZ_COORDINATOR_FEED_H
+#define CZ_COORDINATOR_FEED_H
+
+#include "server/coordinator/world.h"
+
+/* Takes a step, subscribe or poll request. */
+cz_status cz_feed_request(cz_context *context, cz_world_state *world, cz_member *member, cz_call call,
+                          const cz_pb_request *request, cz_error *error);
+
+/* Takes the report that ends a tick, and answers those who wait for it. */
+cz_status cz_feed_publish(cz_context *context, cz_world_state *world, cz_message *report, cz_error *error);
+
+/* Whether a late lockstep driver, who may lose no report, has left no room for another. */
+bool cz_feed_is_full(const cz_world_state *world);
+
+#endif

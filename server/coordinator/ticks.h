@@ -1,0 +1,14 @@
+/* Takes a world's workers through ticks, snapshots and new epochs, one at a time, whichever clock it has. */
+#ifndef CZ_COORDINATOR_TICKS_H
+#define CZ_COORDINATOR_TICKS_H
+
+#include "server/coordinator/world.h"
+
+/* Takes a worker's note for the present epoch. After a failure, here or below, the world must stop. */
+cz_status cz_ticks_hear(cz_context *context, cz_world_state *world, cz_node from, cz_message *note,
+                        cz_error *error);
+
+/* Starts whatever is due, if the workers are idle. */
+cz_status cz_ticks_advance(cz_context *context, cz_world_state *world, cz_error *error);
+
+#endif
