@@ -14,7 +14,7 @@ enum {
     CZ_MAX_SCHEDULED_EDITS = 100 * 1000,
     CZ_MAX_WORLDS = 4096,
     CZ_MAX_SESSIONS = 4096,
-    CZ_MAX_OPEN_REQUESTS = 64, /* unacknowledged, in one session */
+    CZ_MAX_OPEN_REQUESTS = 64, /* in one session; and as many replies are remembered */
     CZ_MAX_WORKERS = 1024,
     /* A world's past reports: as many as a reader that is behind may need, and as many as are kept anyway. */
     CZ_MAX_HISTORY_TICKS = 16384,

@@ -15,10 +15,10 @@ typedef enum cz_log_level {
     CZ_LOG_DEBUG
 } cz_log_level;
 
-/* Slow work. `run` is called on any thread, and the job is then handed back to the machine that started it,
- * or to `destroy` if that has stopped. */
+/* Slow work. `run` does a piece of it on any thread, and is called until it says that all is done. The job is
+ * then handed back to the machine that started it, or to `destroy` if that has stopped. */
 typedef struct cz_job {
-    void (*run)(struct cz_job *job);
+    bool (*run)(struct cz_job *job);
     void (*destroy)(struct cz_job *job);
 } cz_job;
 

@@ -82,6 +82,13 @@ cz_status cz_def_read(void *def, const void *array, size_t index, size_t stride,
         return cz_fail_at(error, CZ_ERROR_INVALID, index, "the stride is %zu, but a definition has %zu bytes",
                           stride, size);
     }
+    for (size_t i = own_size; i < size; i++) {
+        if (given[i]) {
+            return cz_fail_at(error, CZ_ERROR_UNSUPPORTED, index,
+                              "a definition sets a field that is newer than this library, version %s",
+                              CZ_VERSION_TEXT);
+        }
+    }
     memcpy((char *)def + sizeof size, given + sizeof size, CZ_MIN(size, own_size) - sizeof size);
     return CZ_OK;
 }

@@ -12,6 +12,10 @@ enum {
     BODIES_WORTH_A_WORKER = 2000,
     /* A placement is lopsided when a worker holds less than one part in this many of its fair share. */
     LOPSIDED_RATIO = 4,
+    /* Zones are chosen afresh when the sweep's work has grown this many times, and a body has so many
+     * neighbours in its zone that the sweep begins to rival the narrow phase. */
+    CROWDED_RATIO = 4,
+    CROWDED_NEIGHBOURS = 1024,
     /* A review reads every body, and may move them all, so a world waits a tick for each this many. */
     BODIES_PER_REVIEW_TICK = 1000
 };
@@ -63,6 +67,10 @@ bool cz_crew_needs_change(const cz_context *context, cz_world_state *world)
     if (grown && (crew->count > 1 || world->settings->zone_size == 0)) {
         return true;
     }
+    if (world->settings->zone_size == 0 && crew->crowding > CROWDED_RATIO * crew->first_crowding &&
+        crew->crowding > CROWDED_NEIGHBOURS * world->registry.moving) {
+        return true;
+    }
     if (crew->count == 1 || world->tick < crew->review_tick) {
         return false;
     }
@@ -105,6 +113,17 @@ static void count_in(cz_context *context, const cz_pb_open *open, int sign)
     }
 }
 
+void cz_crew_close(cz_context *context, const cz_pb_note *epoch, const cz_node *workers, size_t count)
+{
+    cz_message *note = cz_note_create(epoch->world, epoch->epoch, epoch->tick, CZ_NOTE(CLOSE));
+    if (note) {
+        note->note->close = CZ_PART(note, nothing);
+    }
+    if (cz_context_send(context, workers, count, note, note && note->note->close, NULL) != CZ_OK) {
+        cz_context_log(context, CZ_LOG_ERROR, "out of memory: workers still have a world that has gone");
+    }
+}
+
 /* Closes the world on its present workers, but for those in `staying`. */
 static void part_with(cz_context *context, const cz_world_state *world, const cz_pb_open *staying)
 {
@@ -122,15 +141,7 @@ static void part_with(cz_context *context, const cz_world_state *world, const cz
             leaving[count++] = worker;
         }
     }
-    cz_message *note =
-        cz_note_create(world->id, world->crew.opening->note->epoch, world->tick, CZ_NOTE(CLOSE));
-    if (note) {
-        note->note->close = CZ_PART(note, nothing);
-    }
-    if (cz_context_send(context, leaving, count, note, note && note->note->close, NULL) != CZ_OK) {
-        cz_context_log(context, CZ_LOG_ERROR, "out of memory: workers still have \"%s\"",
-                       world->settings->name);
-    }
+    cz_crew_close(context, world->crew.opening->note, leaving, count);
 }
 
 static cz_status write_opening(const cz_context *context, cz_world_state *world, cz_message *opening,

@@ -18,7 +18,10 @@ void cz_crew_clear_answers(cz_crew *crew);
 /* Counts the moving bodies that each rank holds, into `counts`, which is zeroed. */
 void cz_crew_count_bodies(const cz_world_state *world, uint64_t *counts);
 
-/* Tells the workers to drop the world. */
+/* Tells workers to drop their parts of the epoch that the note belongs to. */
+void cz_crew_close(cz_context *context, const cz_pb_note *epoch, const cz_node *workers, size_t count);
+
+/* The same for all of a world's workers. */
 void cz_crew_disband(cz_context *context, cz_world_state *world);
 
 void cz_crew_free(cz_crew *crew);

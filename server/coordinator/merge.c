@@ -159,10 +159,15 @@ static cz_status follow_migrants(cz_world_state *world, uint32_t rank, cz_error 
 
 cz_status cz_merge_findings(cz_world_state *world, cz_message **reply, cz_error *error)
 {
+    world->crew.crowding = 0;
     for (uint32_t rank = 0; rank < world->crew.count; rank++) {
         CZ_TRY(follow_migrants(world, rank, error));
+        world->crew.crowding += findings_of(world, rank)->crowding;
         world->crew.posts[rank].zones = findings_of(world, rank)->zones;
         world->crew.posts[rank].pairs = findings_of(world, rank)->pairs;
+    }
+    if (world->tick == world->crew.opening->note->tick) {
+        world->crew.first_crowding = world->crew.crowding;
     }
     cz_message *report = cz_reply_create(CZ_REPLY(REPORT));
     if (!report || !write_report(world, report)) {

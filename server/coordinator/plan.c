@@ -92,7 +92,7 @@ static cz_status choose_zone_size(const cz_world_state *world, survey *bodies, s
     CZ_TRY(sort_along_curve(&world->registry, bodies, *size, error));
     for (int doublings = 0; doublings < MOST_DOUBLINGS; doublings++) {
         occupancy now = occupancy_after(bodies, doublings);
-        bool full = now.neighbours >= WANTED_NEIGHBOURS * bodies->count || now.zones <= 8;
+        bool full = now.neighbours >= WANTED_NEIGHBOURS * bodies->count;
         bool too_few =
             workers > 1 && occupancy_after(bodies, doublings + 1).zones < ZONES_PER_WORKER * workers;
         if ((doublings >= LEAST_DOUBLINGS && full) || too_few) {

@@ -37,19 +37,38 @@ void cz_sessions_refuse_ticket(cz_sessions *sessions, uint64_t ticket, uint64_t 
 /* Drops the acknowledged replies, and the oldest of the others if there are too many. */
 static void forget(cz_session *session, uint64_t acknowledged)
 {
+    size_t answered = 0;
+    for (size_t i = 0; i < session->requests.count; i++) {
+        answered += session->requests.items[i].answered;
+    }
     size_t kept = 0;
-    size_t count = session->requests.count;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < session->requests.count; i++) {
         cz_request_record record = session->requests.items[i];
-        bool crowded = kept + count - i >= CZ_MAX_OPEN_REQUESTS;
-        if (record.answered && (record.id <= acknowledged || crowded)) {
+        if (record.answered && (record.id <= acknowledged || answered > CZ_MAX_OPEN_REQUESTS)) {
             session->forgotten = CZ_MAX(session->forgotten, record.id);
             cz_message_release(record.reply);
+            answered--;
         } else {
             session->requests.items[kept++] = record;
         }
     }
     session->requests.count = kept;
+}
+
+/* Only these can pile up. A world takes one step and one poll, and the rest are answered at once. */
+static bool is_counted(const cz_pb_request *request)
+{
+    return request->body_case == CZ_REQUEST(QUERY) || request->body_case == CZ_REQUEST(READ_BODIES) ||
+           request->body_case == CZ_REQUEST(EDIT);
+}
+
+static size_t count_open(const cz_session *session)
+{
+    size_t open = 0;
+    for (size_t i = 0; i < session->requests.count; i++) {
+        open += session->requests.items[i].counted && !session->requests.items[i].answered;
+    }
+    return open;
 }
 
 static void repeat(cz_sessions *sessions, cz_request_record *record, uint64_t ticket)
@@ -89,10 +108,14 @@ cz_status cz_sessions_admit(cz_sessions *sessions, uint64_t connection, uint64_t
     }
     uint64_t before = request->id ? request->id - 1 : 0;
     forget(session, request->has_acknowledged ? request->acknowledged : before);
-    if (session->requests.count >= CZ_MAX_OPEN_REQUESTS) {
-        return cz_fail(error, CZ_ERROR_LIMIT, "a client may have %d requests open", CZ_MAX_OPEN_REQUESTS);
+    if (is_counted(request) && count_open(session) >= CZ_MAX_OPEN_REQUESTS) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "a client may have %d queries, reads and edits open",
+                       CZ_MAX_OPEN_REQUESTS);
     }
-    cz_request_record record = {.serial = ++sessions->last_serial, .id = request->id, .ticket = ticket};
+    cz_request_record record = {.serial = ++sessions->last_serial,
+                                .id = request->id,
+                                .ticket = ticket,
+                                .counted = is_counted(request)};
     CZ_NEED(cz_array_push(&session->requests, record));
     *call = (cz_call){session->id, record.serial};
     return CZ_OK;

@@ -13,6 +13,7 @@ typedef struct cz_call {
 typedef struct cz_request_record {
     uint64_t serial, id, ticket;
     bool answered;
+    bool counted; /* towards the limit on open requests */
     cz_message *reply;
 } cz_request_record;
 

@@ -70,6 +70,7 @@ typedef struct cz_crew {
     /* What the placement was made for, and when to look at it again. */
     size_t planned_bodies, planned_workers;
     uint64_t review_tick;
+    uint64_t first_crowding, crowding; /* as in Findings: on the epoch's first tick, and on the last */
 } cz_crew;
 
 typedef enum cz_stage {

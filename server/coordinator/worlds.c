@@ -7,6 +7,7 @@
 #include "proto/placement.h"
 #include "proto/validate.h"
 #include "server/coordinator/clock.h"
+#include "server/coordinator/crew.h"
 #include "server/coordinator/feed.h"
 #include "server/coordinator/inputs.h"
 #include "server/coordinator/ticks.h"
@@ -258,7 +259,11 @@ void cz_worlds_hear(cz_context *context, cz_worlds *worlds, cz_node from, cz_mes
 {
     cz_world_state *world = by_id(worlds, note->note->world);
     if (!world || !world->crew.opening || world->crew.opening->note->epoch != note->note->epoch) {
-        return; /* it was on its way when the epoch ended */
+        /* It was on its way when the epoch ended. An Open may even have come after its Close. */
+        if (note->note->body_case == CZ_NOTE(OPENED) && cz_context_worker(context, from)) {
+            cz_crew_close(context, note->note, &from, 1);
+        }
+        return;
     }
     cz_error error;
     if (cz_validate_note(note->note, &error) != CZ_OK ||

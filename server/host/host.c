@@ -11,15 +11,19 @@ enum {
     /* After this many letters the loop sees to its timers and sockets. */
     LETTERS_A_TURN = 64,
     /* Enough for the narrow phase's polytopes, whatever the process's own limit is. */
-    WORKER_STACK_BYTES = 8 << 20
+    WORKER_STACK_BYTES = 8 << 20,
+    /* After this long a job goes to the back of the queue, so a long one holds up neither others nor the end.
+     */
+    JOB_TURN_NANOSECONDS = 2 * 1000 * 1000
 };
 
 typedef struct worker_thread {
     cz_host *host;
     cz_node id;
     cz_worker *worker;
-    cz_mailbox mailbox;
-    uv_thread_t thread;
+    cz_mailbox mailbox, jobs;
+    uv_thread_t threads[2]; /* the worker's own, and one for its jobs */
+    size_t thread_count;
 } worker_thread;
 
 struct cz_host {
@@ -31,15 +35,9 @@ struct cz_host {
     /* Only ever appended to, so any thread may read up to the count. */
     worker_thread *workers[CZ_MAX_WORKERS];
     atomic_size_t worker_count;
-    unsigned holds; /* open handles and running jobs */
+    unsigned holds; /* open handles */
     bool closed;
 };
-
-typedef struct running_job {
-    uv_work_t work;
-    cz_host *host;
-    cz_letter *letter;
-} running_job;
 
 static worker_thread *find_worker(cz_host *host, cz_node id)
 {
@@ -111,7 +109,11 @@ static bool worker_send(void *context, const cz_node *to, size_t count, cz_messa
 static bool worker_start(void *context, cz_job *job)
 {
     worker_thread *self = context;
-    return post_to_loop(self->host, (cz_letter){.kind = CZ_LETTER_JOB, .from = self->id, .job = job});
+    cz_letter *letter = cz_letter_create((cz_letter){.kind = CZ_LETTER_JOB, .job = job});
+    if (letter) {
+        cz_mailbox_post(&self->jobs, letter);
+    }
+    return letter;
 }
 
 static void worker_log(void *context, cz_log_level level, const char *text)
@@ -133,6 +135,19 @@ static void run_worker(void *context)
         } else {
             cz_worker_receive(self->worker, letter->from, letter->message);
         }
+    }
+}
+
+static void run_jobs(void *context)
+{
+    worker_thread *self = context;
+    for (cz_letter *letter; (letter = cz_mailbox_take(&self->jobs, true));) {
+        uint64_t start = uv_hrtime();
+        bool done = false;
+        while (!done && uv_hrtime() - start < JOB_TURN_NANOSECONDS) {
+            done = letter->job->run(letter->job);
+        }
+        cz_mailbox_post(done ? &self->mailbox : &self->jobs, letter);
     }
 }
 
@@ -179,40 +194,6 @@ static void let_go(cz_host *host)
     }
 }
 
-static void run_job(uv_work_t *work)
-{
-    cz_job *job = ((running_job *)work)->letter->job;
-    job->run(job);
-}
-
-static void return_job(uv_work_t *work, int status)
-{
-    (void)status;
-    running_job *running = (running_job *)work;
-    cz_host *host = running->host;
-    if (host->closed) {
-        cz_letter_free(running->letter);
-    } else {
-        cz_mailbox_post(&find_worker(host, running->letter->from)->mailbox, running->letter);
-    }
-    cz_free(running);
-    let_go(host);
-}
-
-/* Takes the letter, which goes back to the worker with the job. */
-static void start_job(cz_host *host, cz_letter *letter)
-{
-    running_job *running = cz_allocate(1, sizeof *running);
-    if (!running) {
-        letter->job->run(letter->job);
-        cz_mailbox_post(&find_worker(host, letter->from)->mailbox, letter);
-        return;
-    }
-    *running = (running_job){.host = host, .letter = letter};
-    host->holds++;
-    uv_queue_work(host->def.loop, &running->work, run_job, return_job);
-}
-
 static double now(void)
 {
     return (double)uv_hrtime() / 1e9;
@@ -251,10 +232,6 @@ static void answer_door(uv_async_t *doorbell)
     int turn = 0;
     for (cz_letter *letter; turn < LETTERS_A_TURN && (letter = cz_mailbox_take(&host->mailbox, false));
          turn++) {
-        if (letter->kind == CZ_LETTER_JOB) {
-            start_job(host, letter);
-            continue;
-        }
         if (host->coordinator) {
             cz_coordinator_wake(host->coordinator, now());
         }
@@ -270,10 +247,8 @@ static void answer_door(uv_async_t *doorbell)
 cz_status cz_host_create(const cz_host_def *def, cz_host **host, cz_error *error)
 {
     cz_host *made = cz_allocate(1, sizeof *made);
-    if (!made || !cz_mailbox_init(&made->mailbox)) {
-        cz_free(made);
-        return cz_fail_memory(error);
-    }
+    CZ_NEED(made);
+    made->mailbox = (cz_mailbox)CZ_MAILBOX_INIT;
     made->def = *def;
     made->holds = 1;
     uint64_t seed = 0;
@@ -297,10 +272,20 @@ cz_status cz_host_create(const cz_host_def *def, cz_host **host, cz_error *error
     return CZ_OK;
 }
 
+static void stop_worker(worker_thread *thread)
+{
+    cz_mailbox_close(&thread->mailbox);
+    cz_mailbox_close(&thread->jobs);
+    while (thread->thread_count) {
+        uv_thread_join(&thread->threads[--thread->thread_count]);
+    }
+}
+
 static void free_worker(worker_thread *thread)
 {
     cz_worker_free(thread->worker);
     cz_mailbox_free(&thread->mailbox);
+    cz_mailbox_free(&thread->jobs);
     cz_free(thread);
 }
 
@@ -310,18 +295,21 @@ cz_status cz_host_start_worker(cz_host *host, cz_node id, cz_error *error)
         return cz_fail(error, CZ_ERROR_LIMIT, "a process may have %d workers", CZ_MAX_WORKERS);
     }
     worker_thread *thread = cz_allocate(1, sizeof *thread);
-    if (!thread || !cz_mailbox_init(&thread->mailbox)) {
-        cz_free(thread);
-        return cz_fail_memory(error);
-    }
-    thread->host = host;
-    thread->id = id;
+    CZ_NEED(thread);
     cz_outbox outbox = {.context = thread, .send = worker_send, .start = worker_start, .log = worker_log};
-    thread->worker = cz_worker_create(id, &outbox);
+    *thread = (worker_thread){.host = host,
+                              .id = id,
+                              .worker = cz_worker_create(id, &outbox),
+                              .mailbox = CZ_MAILBOX_INIT,
+                              .jobs = CZ_MAILBOX_INIT};
     uv_thread_options_t options = {UV_THREAD_HAS_STACK_SIZE, WORKER_STACK_BYTES};
-    int failure =
-        thread->worker ? uv_thread_create_ex(&thread->thread, &options, run_worker, thread) : UV_ENOMEM;
+    int failure = thread->worker ? 0 : UV_ENOMEM;
+    for (size_t i = 0; !failure && i < CZ_COUNT_OF(thread->threads); i++) {
+        failure = uv_thread_create_ex(&thread->threads[i], &options, i ? run_jobs : run_worker, thread);
+        thread->thread_count += !failure;
+    }
     if (failure) {
+        stop_worker(thread);
         free_worker(thread);
         return cz_fail(error, failure == UV_ENOMEM ? CZ_ERROR_MEMORY : CZ_ERROR_IO,
                        "cannot start a worker: %s", uv_strerror(failure));
@@ -353,10 +341,7 @@ void cz_host_close(cz_host *host)
     host->closed = true;
     cz_mailbox_close(&host->mailbox);
     for (size_t i = 0; i < host->worker_count; i++) {
-        cz_mailbox_close(&host->workers[i]->mailbox);
-    }
-    for (size_t i = 0; i < host->worker_count; i++) {
-        uv_thread_join(&host->workers[i]->thread);
+        stop_worker(host->workers[i]);
     }
     while (host->worker_count) {
         free_worker(host->workers[--host->worker_count]);

@@ -1,5 +1,5 @@
 /* Runs state machines inside one process: the coordinator on a libuv loop, each worker on a thread of its
- * own, and their jobs on libuv's pool. Messages between them pass as structs. */
+ * own, and its jobs on a second one. Messages between them pass as structs. */
 #ifndef CZ_HOST_HOST_H
 #define CZ_HOST_HOST_H
 

@@ -20,19 +20,6 @@ void cz_letter_free(cz_letter *letter)
     cz_free(letter);
 }
 
-bool cz_mailbox_init(cz_mailbox *mailbox)
-{
-    *mailbox = (cz_mailbox){0};
-    if (uv_mutex_init(&mailbox->lock) != 0) {
-        return false;
-    }
-    if (uv_cond_init(&mailbox->filled) != 0) {
-        uv_mutex_destroy(&mailbox->lock);
-        return false;
-    }
-    return true;
-}
-
 void cz_mailbox_post(cz_mailbox *mailbox, cz_letter *letter)
 {
     letter->next = NULL;

@@ -38,7 +38,10 @@ typedef struct cz_mailbox {
 cz_letter *cz_letter_create(cz_letter letter);
 void cz_letter_free(cz_letter *letter);
 
-bool cz_mailbox_init(cz_mailbox *mailbox);
+#define CZ_MAILBOX_INIT                                                                                      \
+    {                                                                                                        \
+        .lock = PTHREAD_MUTEX_INITIALIZER, .filled = PTHREAD_COND_INITIALIZER                                \
+    }
 
 /* Takes the letter. */
 void cz_mailbox_post(cz_mailbox *mailbox, cz_letter *letter);

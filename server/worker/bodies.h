@@ -41,6 +41,12 @@ typedef struct cz_body_table {
     cz_bits posed;    /* a guest whose pose came this tick */
 } cz_body_table;
 
+/* False for a body that its filter keeps from every other, such as one that is parked for later. */
+static inline bool cz_body_can_pair(const cz_body *body)
+{
+    return body->listed && body->layers && body->mask;
+}
+
 static inline uint64_t cz_audience_bit(uint32_t rank)
 {
     return UINT64_C(1) << (rank % 64);

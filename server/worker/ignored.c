@@ -1,6 +1,5 @@
 #include "server/worker/ignored.h"
 
-#include "server/base/id_map.h"
 #include "server/base/sort.h"
 
 bool cz_ignored_set(cz_ignored *ignored, const cz_id *ids, size_t id_count, bool ignore)
@@ -16,39 +15,32 @@ bool cz_ignored_set(cz_ignored *ignored, const cz_id *ids, size_t id_count, bool
 
 bool cz_ignored_forget(cz_ignored *ignored, const cz_id *ids, size_t count)
 {
-    cz_id_map gone = {0};
-    if (ignored->rules.count == 0) {
-        return true;
-    }
-    if (!cz_id_map_reserve(&gone, count)) {
-        return false;
-    }
-    for (size_t i = 0; i < count; i++) {
-        cz_id_map_put(&gone, ids[i], 0);
-    }
-    size_t kept = 0;
-    size_t settled = 0;
-    for (size_t i = 0; i < ignored->rules.count; i++) {
-        cz_ignore_rule rule = ignored->rules.items[i];
-        if (cz_id_map_get(&gone, rule.a) == CZ_NONE && cz_id_map_get(&gone, rule.b) == CZ_NONE) {
-            ignored->rules.items[kept++] = rule;
-            settled += i < ignored->settled;
+    for (size_t i = 0; ignored->rules.count && i < count; i++) {
+        if (!cz_id_map_put(&ignored->removed, ids[i], (uint32_t)ignored->rules.count)) {
+            return false;
         }
     }
-    ignored->rules.count = kept;
-    ignored->settled = settled;
-    cz_id_map_free(&gone);
     return true;
+}
+
+static bool is_void(const cz_ignored *ignored, cz_id body, size_t rule)
+{
+    uint32_t rules_then = cz_id_map_get(&ignored->removed, body);
+    return rules_then != CZ_NONE && rule < rules_then;
 }
 
 bool cz_ignored_settle(cz_ignored *ignored)
 {
     cz_ignore_rule *rules = ignored->rules.items;
     size_t count = ignored->rules.count;
-    if (ignored->settled == count) {
+    if (ignored->settled == count && ignored->removed.count == 0) {
         return true;
     }
-    if (!cz_sort(rules, count, sizeof *rules, 2)) {
+    for (size_t i = 0; i < count; i++) {
+        rules[i].ignored &= !is_void(ignored, rules[i].a, i) && !is_void(ignored, rules[i].b, i);
+    }
+    cz_id_map_free(&ignored->removed);
+    if (ignored->settled < count && !cz_sort(rules, count, sizeof *rules, 2)) {
         return false;
     }
     /* The sort is stable, so the last rule for a pair is its newest. */

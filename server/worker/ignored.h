@@ -5,6 +5,7 @@
 #include <collizone/types.h>
 
 #include "server/base/array.h"
+#include "server/base/id_map.h"
 
 typedef struct cz_ignore_rule {
     cz_id a, b;
@@ -15,12 +16,13 @@ typedef struct cz_ignore_rule {
 typedef struct cz_ignored {
     CZ_ARRAY(cz_ignore_rule) rules;
     size_t settled;
+    cz_id_map removed; /* for a body that has gone: how many rules there were then */
 } cz_ignored;
 
 /* Those that return a bool are false when memory has run out. `ids` has two for each pair. */
 bool cz_ignored_set(cz_ignored *ignored, const cz_id *ids, size_t id_count, bool ignore);
 
-/* Drops the rules that name any of these bodies. */
+/* Voids the rules so far that name any of these bodies. */
 bool cz_ignored_forget(cz_ignored *ignored, const cz_id *ids, size_t count);
 
 bool cz_ignored_settle(cz_ignored *ignored);

@@ -46,6 +46,7 @@ static cz_status find_contacts(cz_share *share, cz_message *message, cz_error *e
     cz_pair_tick now = {share->tick, share->placement->settings->margin, share->rank};
     CZ_TRY(cz_pair_table_update(&share->pairs, &share->bodies, &share->ignored, now, message, error));
     CZ_SET(findings, zones, share->grid.zones.count);
+    CZ_SET(findings, crowding, share->grid.crowding);
     CZ_SET(findings, pairs, share->pairs.pairs.count);
     CZ_TRY(cz_migration_choose(share, message, error));
     cz_body_table_settle(&share->bodies);

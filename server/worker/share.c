@@ -55,6 +55,7 @@ void cz_share_free(cz_share *share)
     cz_shape_table_free(&share->shapes);
     cz_body_table_free(&share->bodies);
     cz_array_free(&share->ignored.rules);
+    cz_id_map_free(&share->ignored.removed);
     cz_grid_free(&share->grid);
     cz_wide_free(&share->wide);
     cz_array_free(&share->overlaps);

@@ -15,7 +15,7 @@ struct cz_worker {
 typedef struct note_job {
     cz_job job;
     cz_message *note;
-    cz_message *answers;
+    cz_distances distances;
 } note_job;
 
 cz_worker *cz_worker_create(cz_node id, const cz_outbox *outbox)
@@ -75,21 +75,21 @@ static void give_up(cz_worker *worker, const cz_pb_note *cause, const cz_error *
     cz_message_release(message);
 }
 
-static void run_job(cz_job *job)
+static bool run_job(cz_job *job)
 {
     note_job *work = (note_job *)job;
-    if (work->note->note->body_case == CZ_NOTE(SHAPES)) {
-        cz_shapes_build(work->note);
-    } else {
-        work->answers = cz_distances_answer(work->note->note);
+    if (work->note->note->body_case == CZ_NOTE(QUERY)) {
+        return cz_distances_work(&work->distances, work->note->note);
     }
+    cz_shapes_build(work->note);
+    return true;
 }
 
 static void destroy_job(cz_job *job)
 {
     note_job *work = (note_job *)job;
     cz_message_release(work->note);
-    cz_message_release(work->answers);
+    cz_distances_free(&work->distances);
     cz_free(work);
 }
 
@@ -97,7 +97,7 @@ static cz_status start_job(cz_worker *worker, cz_message *note, cz_error *error)
 {
     note_job *work = cz_allocate(1, sizeof *work);
     CZ_NEED(work);
-    *work = (note_job){{run_job, destroy_job}, cz_message_retain(note), NULL};
+    *work = (note_job){.job = {run_job, destroy_job}, .note = cz_message_retain(note)};
     if (!worker->outbox.start(worker->outbox.context, &work->job)) {
         destroy_job(&work->job);
         return cz_fail_memory(error);
@@ -131,7 +131,8 @@ static cz_status route(cz_worker *worker, cz_node from, cz_message *message, cz_
     case CZ_NOTE(OPEN):
         return open_share(worker, message, error);
     case CZ_NOTE(CLOSE):
-        drop(worker, cz_worker_share(worker, note->world));
+        share = cz_worker_share(worker, note->world);
+        drop(worker, share && share->epoch <= note->epoch ? share : NULL);
         return CZ_OK;
     case CZ_NOTE(QUERY):
     case CZ_NOTE(SHAPES):
@@ -164,7 +165,7 @@ void cz_worker_receive(cz_worker *worker, cz_node from, cz_message *note)
 static cz_status take_result(cz_worker *worker, const note_job *work, cz_error *error)
 {
     if (work->note->note->body_case == CZ_NOTE(QUERY)) {
-        CZ_NEED(tell_coordinator(worker, work->answers));
+        CZ_NEED(tell_coordinator(worker, work->distances.answers));
         return CZ_OK;
     }
     cz_share *share = share_for(worker, work->note->note);

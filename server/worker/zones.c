@@ -12,9 +12,9 @@ static bool place(cz_share *share, uint32_t slot)
 {
     cz_body *body = &share->bodies.records.items[slot];
     cz_proxy *proxy = &share->bodies.proxies.items[slot];
-    bool gridded = body->listed && body->motion != CZ_MOTION_STATIC;
+    bool gridded = cz_body_can_pair(body) && body->motion != CZ_MOTION_STATIC;
     cz_cells cells = gridded ? cz_grid_cells(&share->grid, &proxy->bounds) : (cz_cells){0};
-    body->wide = body->listed && cells.span[0] == 0;
+    body->wide = cz_body_can_pair(body) && cells.span[0] == 0;
     return cz_grid_place(&share->grid, slot, proxy, cells) &&
            (!body->wide || cz_wide_place(&share->wide, &share->bodies, slot));
 }
@@ -48,7 +48,7 @@ static bool tell_peers(cz_share *share, uint32_t slot)
         }
     }
     int32_t cell[3] = {cells->low[0], cells->low[1], cells->low[2]};
-    for (bool more = !body->wide; more; more = cz_cells_next(cells, cell)) {
+    for (bool more = cells->span[0] > 0; more; more = cz_cells_next(cells, cell)) {
         if (!queue_bounds(share, slot, cz_placement_rank_of_cell(share->placement, cz_cell_key(cell)))) {
             return false;
         }

@@ -184,7 +184,8 @@ bool cz_sim_run_one(cz_sim *sim)
     sim->now = due->time;
     cz_worker *worker = sim->nodes[due->to].worker;
     if (due->job && worker) {
-        due->job->run(due->job);
+        while (!due->job->run(due->job)) {
+        }
         cz_worker_finish(worker, due->job);
     } else if (due->job) {
         due->job->destroy(due->job);

@@ -230,6 +230,91 @@ START_TEST(a_world_splits_once_that_pays)
 }
 END_TEST
 
+static double zone_size(void)
+{
+    cz_overview *found = overview();
+    double size = cz_overview_world(found, 0)->zone_size;
+    cz_overview_free(found);
+    return size;
+}
+
+START_TEST(zones_shrink_when_bodies_gather)
+{
+    enum {
+        SIDE = 80,
+        BODIES = SIDE * SIDE
+    };
+    static cz_body_def bodies[BODIES];
+    create(1, 1, false, false);
+    for (size_t i = 0; i < BODIES; i++) {
+        size_t row = i / SIDE;
+        bodies[i] = cz_test_body(ball, i + 1, 0);
+        bodies[i].pose.position[1] = 100.0 * (double)row;
+        bodies[i].pose.position[2] = 100.0 * (double)(i % SIDE);
+    }
+    ck_assert_ok(cz_bodies_add(worlds[0], bodies, BODIES, sizeof *bodies, NULL, &error));
+    cz_report_free(step());
+    ck_assert_double_gt(zone_size(), 500);
+    for (size_t i = 0; i < BODIES; i++) {
+        bodies[i].pose.position[1] /= 80;
+        bodies[i].pose.position[2] /= 80;
+    }
+    ck_assert_ok(cz_bodies_change(worlds[0], bodies, BODIES, sizeof *bodies, CZ_CHANGE_POSE, &error));
+    cz_report_free(step());
+    cz_report_free(step());
+    ck_assert_double_lt(zone_size(), 50);
+}
+END_TEST
+
+START_TEST(too_many_bodies_at_one_place_stop_the_world_unless_they_are_parked)
+{
+    enum {
+        BODIES = 20000
+    };
+    static cz_body_def bodies[BODIES];
+    create(1, 1, false, false);
+    for (size_t i = 0; i < BODIES; i++) {
+        bodies[i] = cz_test_body(ball, i + 1, 0);
+        bodies[i].mask = i < 2 ? CZ_ALL_LAYERS : 0;
+    }
+    ck_assert_ok(cz_bodies_add(worlds[0], bodies, BODIES, sizeof *bodies, NULL, &error));
+    cz_test_expect_row(step(), 1, 2, CZ_EVENT_BEGIN);
+    for (size_t i = 0; i < BODIES; i++) {
+        bodies[i].mask = CZ_ALL_LAYERS;
+    }
+    ck_assert_ok(cz_bodies_change(worlds[0], bodies, BODIES, sizeof *bodies, CZ_CHANGE_FILTER, &error));
+    ck_assert_refused(cz_sim_step(sim, worlds[0], NULL, &error), CZ_ERROR_FAILED, "many bodies at one place");
+}
+END_TEST
+
+/* Some are deleted while their Open is on its way, and their Close overtakes it. */
+START_TEST(a_client_steps_many_worlds_at_once_and_leaves_nothing_behind)
+{
+    enum {
+        WORLDS = 2 * CZ_MAX_OPEN_REQUESTS
+    };
+    cz_world *many[WORLDS];
+    for (int i = 0; i < WORLDS; i++) {
+        cz_world_def def;
+        cz_world_def_init(&def, sizeof def);
+        char name[] = {(char)('A' + i / 16), (char)('A' + i % 16), '\0'};
+        def.name = name;
+        ck_assert_ok(cz_world_create(services[0], &def, &many[i], &error));
+        ck_assert_ok(cz_world_step_start(many[i], &error));
+    }
+    ck_assert_int_eq(cz_world_step_finish(many[WORLDS - 1], 0, NULL, &error), CZ_ERROR_TIMEOUT);
+    cz_sim_add_worker(sim);
+    for (int i = 0; i < WORLDS; i++) {
+        cz_world_close(many[i]);
+    }
+    cz_sim_settle(sim);
+    ck_assert_uint_eq(world_count(), 0);
+    for (uint64_t world = 1; world <= WORLDS; world++) {
+        ck_assert_ptr_null(cz_worker_share(sim->nodes[1].worker, world));
+    }
+}
+END_TEST
+
 START_TEST(cost_follows_activity)
 {
     create(3, 1, true, false);
@@ -340,6 +425,9 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, a_session_outlives_its_connection_only_briefly);
     tcase_add_test(tests, a_bare_client_follows_the_protocol);
     tcase_add_test(tests, a_world_splits_once_that_pays);
+    tcase_add_test(tests, zones_shrink_when_bodies_gather);
+    tcase_add_test(tests, too_many_bodies_at_one_place_stop_the_world_unless_they_are_parked);
+    tcase_add_test(tests, a_client_steps_many_worlds_at_once_and_leaves_nothing_behind);
     tcase_add_test(tests, cost_follows_activity);
     tcase_add_test(tests, workers_forget_what_is_removed);
     tcase_add_test(tests, a_lost_worker_stops_its_worlds_and_no_more);

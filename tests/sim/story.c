@@ -132,7 +132,7 @@ static void choose_fields(cz_story *story, cz_id id, uint32_t fields)
     }
     if (fields & CZ_CHANGE_FILTER) {
         body->layers = below(story, 3) == 0 ? UINT64_C(1) << 63 : CZ_LAYER_DEFAULT;
-        body->mask = below(story, 6) == 0 ? CZ_LAYER_DEFAULT : CZ_ALL_LAYERS;
+        body->mask = below(story, 5) == 0 ? below(story, 2) * CZ_LAYER_DEFAULT : CZ_ALL_LAYERS;
     }
 }
 

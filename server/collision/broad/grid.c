@@ -85,6 +85,7 @@ static void remove_zone(cz_grid *grid, uint32_t index)
 bool cz_grid_sweep(cz_grid *grid, const cz_proxy *proxies, const cz_bits *touched, size_t limit,
                    cz_overlaps *overlaps)
 {
+    grid->crowding = 0;
     for (size_t i = 0; i < grid->dirty.count; i++) {
         cz_zone *zone = &grid->zones.items[grid->dirty.items[i]];
         zone->dirty = false;
@@ -92,6 +93,7 @@ bool cz_grid_sweep(cz_grid *grid, const cz_proxy *proxies, const cz_bits *touche
             !cz_zone_sweep(zone, proxies, limit, &grid->scratch, overlaps)) {
             return false;
         }
+        grid->crowding += (uint64_t)zone->count * zone->touched_count;
     }
     /* A removal moves the last zone into the gap, and that one may be empty too. */
     for (size_t i = 0; i < grid->dirty.count; i++) {

@@ -17,6 +17,7 @@ typedef struct cz_grid {
     cz_id_map zone_of_cell;
     cz_indices dirty;
     cz_indices scratch;
+    uint64_t crowding; /* over the zones of the last sweep: members times touched members */
 } cz_grid;
 
 /* The cells that the bounds reach, or none if they are too many. */

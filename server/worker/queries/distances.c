@@ -28,25 +28,37 @@ static bool answer_pair(const cz_pb_query *query, size_t row, cz_geometry **geom
     return true;
 }
 
-cz_message *cz_distances_answer(const cz_pb_note *query)
+static bool begin(cz_distances *work, const cz_pb_note *query)
 {
     size_t rows = query->query->n_pairs / 2;
-    cz_message *message = cz_batch_note_create(query->batch, CZ_NOTE(ANSWERS));
-    cz_geometry **geometries = cz_allocate(query->query->n_shapes, sizeof *geometries);
-    cz_pb_contacts *answers =
-        message && geometries ? cz_contacts_create(message, rows, rows * CZ_MAX_POINTS) : NULL;
-    bool answered = answers;
-    for (size_t row = 0; answered && row < rows; row++) {
-        answered = answer_pair(query->query, row, geometries, answers);
+    work->answers = cz_batch_note_create(query->batch, CZ_NOTE(ANSWERS));
+    if (!work->answers || !cz_array_reserve(&work->geometries, query->query->n_shapes)) {
+        return false;
     }
-    for (size_t i = 0; geometries && i < query->query->n_shapes; i++) {
-        cz_geometry_free(geometries[i]);
+    while (work->geometries.count < query->query->n_shapes) {
+        work->geometries.items[work->geometries.count++] = NULL;
     }
-    cz_free(geometries);
-    if (!answered) {
-        cz_message_release(message);
-        return NULL;
+    work->answers->note->answers = cz_contacts_create(work->answers, rows, rows * CZ_MAX_POINTS);
+    return work->answers->note->answers;
+}
+
+bool cz_distances_work(cz_distances *work, const cz_pb_note *query)
+{
+    cz_pb_contacts *answers = work->answers ? work->answers->note->answers : NULL;
+    if (!(answers ? answer_pair(query->query, answers->n_distances, work->geometries.items, answers)
+                  : begin(work, query))) {
+        cz_distances_free(work);
+        return true;
     }
-    message->note->answers = answers;
-    return message;
+    return work->answers->note->answers->n_distances == query->query->n_pairs / 2;
+}
+
+void cz_distances_free(cz_distances *work)
+{
+    for (size_t i = 0; i < work->geometries.count; i++) {
+        cz_geometry_free(work->geometries.items[i]);
+    }
+    cz_array_free(&work->geometries);
+    cz_message_release(work->answers);
+    work->answers = NULL;
 }

@@ -165,6 +165,10 @@ START_TEST(definitions_of_other_versions_and_in_larger_structs_are_read)
     }
     ck_assert_ok(cz_bodies_add(world, &newer[0].def, 2, sizeof *newer, NULL, &error));
 
+    newer[1].from_a_newer_header[2] = 1;
+    ck_assert_refused(cz_bodies_add(world, &newer[0].def, 2, sizeof *newer, NULL, &error),
+                      CZ_ERROR_UNSUPPORTED, "newer than this library");
+
     cz_body_def older;
     memset(&older, 0, sizeof older);
     cz_body_def_init(&older, offsetof(cz_body_def, layers));
