@@ -81,7 +81,8 @@ cz_pb_state *cz_state_of_share(cz_message *message, const cz_share *share, bool 
 {
     cz_indices held = {0};
     cz_pb_state *state = CZ_PART(message, state);
-    if (!state || !cz_array_reserve(&held, share->bodies.records.count + 1)) {
+    held.items = state ? cz_allocate(share->bodies.records.count, sizeof *held.items) : NULL;
+    if (!held.items) {
         return NULL;
     }
     for (uint32_t slot = 0; slot < share->bodies.records.count; slot++) {

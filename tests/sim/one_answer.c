@@ -15,8 +15,8 @@ enum {
 };
 
 typedef struct setting {
-    uint32_t workers;
     double zone_size;
+    uint32_t workers;
     bool portable;
     bool hurried; /* edits follow the step at once, bodies are read, and requests come twice */
     bool growing; /* workers join on the way */

@@ -219,7 +219,8 @@ static cz_status edit_one(cz_story *story, cz_world *world, cz_id id, cz_error *
         return toggle_pair(story, world, id, error);
     }
     if (body->id) {
-        uint32_t fields = 1U << below(story, 6) | 1U << below(story, 6);
+        uint32_t fields = 1U << below(story, 6);
+        fields |= 1U << below(story, 6);
         choose_fields(story, id, fields);
         return cz_bodies_change(world, body, 1, sizeof *body, fields, error);
     }
