@@ -1,8 +1,10 @@
 /* A service inside the client's process: a host, on a loop and a thread of its own. */
 #include "client/lib/channel.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "proto/limits.h"
 #include "server/base/simd.h"
@@ -101,8 +103,8 @@ static cz_status start(embedded *self, uint32_t workers, cz_error *error)
     return status;
 }
 
-cz_status cz_embedded_open(uint32_t workers, const cz_channel_listener *listener, cz_channel **channel,
-                           cz_error *error)
+static cz_status open_channel(uint32_t workers, const cz_channel_listener *listener, cz_channel **channel,
+                              cz_error *error)
 {
     if (workers > CZ_MAX_WORKERS) {
         return cz_fail(error, CZ_ERROR_LIMIT, "%u workers; the limit is %d", workers, CZ_MAX_WORKERS);
@@ -125,4 +127,22 @@ cz_status cz_embedded_open(uint32_t workers, const cz_channel_listener *listener
     }
     *channel = &self->channel;
     return CZ_OK;
+}
+
+/* libuv aborts on closing a descriptor below 3, and would be given one by a program that has closed a
+ * standard stream. So those numbers are kept busy while the loop takes its own. */
+cz_status cz_embedded_open(uint32_t workers, const cz_channel_listener *listener, cz_channel **channel,
+                           cz_error *error)
+{
+    int placeholders[STDERR_FILENO + 1];
+    for (size_t i = 0; i < CZ_COUNT_OF(placeholders); i++) {
+        placeholders[i] = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    }
+    cz_status status = open_channel(workers, listener, channel, error);
+    for (size_t i = 0; i < CZ_COUNT_OF(placeholders); i++) {
+        if (placeholders[i] >= 0) {
+            close(placeholders[i]);
+        }
+    }
+    return status;
 }

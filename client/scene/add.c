@@ -75,6 +75,13 @@ static cz_status add_bodies(adding *a)
     }
     cz_status status =
         cz_bodies_add(a->world, a->bodies, scene->bodies.count, sizeof(cz_body_def), a->body_ids, &a->error);
+    if (status == CZ_ERROR_EXISTS && a->def.leave_ids) {
+        for (size_t i = 0; i < scene->bodies.count; i++) {
+            a->bodies[i].id = 0;
+        }
+        status = cz_bodies_add(a->world, a->bodies, scene->bodies.count, sizeof(cz_body_def), a->body_ids,
+                               &a->error);
+    }
     if (names_a_row(a, status, scene->bodies.count)) {
         cz_text_blame(status, scene->file, scene->origins.items[a->error.index].line, &a->error);
     }

@@ -52,8 +52,9 @@ CZ_API const char *cz_scene_warning(const cz_scene *scene, size_t index);
 
 typedef struct cz_scene_add_def {
     size_t struct_size;
-    bool leave_ids; /* the service chooses the ids that the file does not give, as a shared world needs */
-    double margin;  /* raises every body's margin to this; 0 */
+    /* For a shared world: the service chooses the ids that the file does not give, or all if one is taken. */
+    bool leave_ids;
+    double margin; /* raises every body's margin to this; 0 */
 } cz_scene_add_def;
 
 CZ_API void cz_scene_add_def_init(cz_scene_add_def *def, size_t size);

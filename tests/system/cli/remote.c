@@ -79,6 +79,17 @@ START_TEST(a_realtime_world_goes_on_by_itself)
 }
 END_TEST
 
+START_TEST(a_guest_whose_ids_are_taken_gets_others)
+{
+    cz_test_write("g.yaml", "bodies:\n- {id: 1, name: guest, " BALL ", position: [9, 0, 0]}\n");
+    cz_test_write("m", "{\"tick\": 0, \"id\": 1, \"position\": [-1.5, 0, 0]}\n");
+    ck_assert_exit(CLIENT("run", "s.yaml", "--keep"), 0, "");
+    cz_process *guest = CLIENT("run", "g.yaml", "--join", "--world", "s", "--motion", "m", "--json");
+    ck_assert_exit(guest, 0, "");
+    ck_assert_ptr_nonnull(strstr(guest->out, "\"a\":1,\"b\":3,\"names\":[\"left\",\"guest\"]"));
+}
+END_TEST
+
 START_TEST(a_guest_meets_the_worlds_bodies_by_name)
 {
     cz_test_write("g.yaml", "bodies:\n- {name: guest, " BALL ", position: [9, 0, 0]}\n");
@@ -137,6 +148,7 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, a_world_goes_unless_it_is_kept);
     tcase_add_test(tests, a_watcher_prints_what_the_driver_gets_until_the_world_is_deleted);
     tcase_add_test(tests, a_realtime_world_goes_on_by_itself);
+    tcase_add_test(tests, a_guest_whose_ids_are_taken_gets_others);
     tcase_add_test(tests, a_guest_meets_the_worlds_bodies_by_name);
     tcase_add_test(tests, no_world_is_left_by_a_run_that_ends_early);
     tcase_add_test(tests, a_frozen_service_does_not_hold_an_interrupted_run);

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "tests/support/balls.h"
 
@@ -222,6 +223,16 @@ START_TEST(a_body_that_leaves_all_space_stops_only_its_world)
 }
 END_TEST
 
+START_TEST(a_program_may_have_closed_its_standard_input)
+{
+    tear_down();
+    close(STDIN_FILENO);
+    set_up();
+    cz_test_expect_row(step(), 1, 2, CZ_EVENT_BEGIN);
+    ck_assert_int_eq(dup(STDIN_FILENO), -1);
+}
+END_TEST
+
 enum {
     THREADS = 4,
     PAIRS = 200
@@ -284,6 +295,7 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, definitions_of_other_versions_and_in_larger_structs_are_read);
     tcase_add_test(tests, edits_land_on_the_tick_that_they_name);
     tcase_add_test(tests, a_body_that_leaves_all_space_stops_only_its_world);
+    tcase_add_test(tests, a_program_may_have_closed_its_standard_input);
     tcase_add_test(tests, threads_share_a_service_and_shapes);
     return suite;
 }
