@@ -133,7 +133,11 @@ START_TEST(a_second_scene_gets_new_ids_and_the_same_layers)
     cz_id ids[3];
     ck_assert_ok(cz_scene_add(guest, world, &def, ids, &error));
     ck_assert(ids[0] > 2 && ids[1] > 2 && ids[2] == 50);
-    ck_assert_refused(cz_scene_add(guest, world, &def, NULL, &error), CZ_ERROR_EXISTS, "g.yaml:4: ");
+    cz_id again[3];
+    ck_assert_ok(cz_scene_add(guest, world, &def, again, &error));
+    ck_assert(again[0] > ids[1] && again[2] == again[0] + 2);
+    ck_assert_ok(cz_bodies_remove(world, again, 3, &error));
+    ck_assert_refused(cz_scene_add(guest, world, NULL, NULL, &error), CZ_ERROR_EXISTS, "g.yaml:2: ");
 
     /* Of ten pairs, the wall is blind to two and one is ignored. */
     cz_report *report = NULL;
