@@ -1,9 +1,5 @@
 #include "client/cli/lines.h"
 
-#include <inttypes.h>
-
-#include "client/cli/command.h"
-
 void cz_write_row_end(cz_output *output, const cz_report *report, size_t row)
 {
     bool converged = !(cz_report_flags(report)[row] & CZ_CONTACT_NOT_CONVERGED);
@@ -57,14 +53,5 @@ void cz_write_poses(cz_output *output, const cz_bodies *bodies)
         cz_output_numbers(output, ",\"angular_velocity\":", cz_bodies_angular_velocities(bodies) + 3 * row,
                           3);
         cz_output_text(output, "}\n");
-    }
-}
-
-void cz_say_missed(const cz_report *report)
-{
-    uint64_t tick = cz_report_tick(report);
-    if (cz_report_missed(report)) {
-        cz_command_say("missed ticks %" PRIu64 " to %" PRIu64 ", which the service no longer has",
-                       tick - cz_report_missed(report), tick - 1);
     }
 }

@@ -9,9 +9,6 @@
 void cz_write_contacts(cz_output *output, const cz_report *report);
 void cz_write_poses(cz_output *output, const cz_bodies *bodies);
 
-/* Tells the user of a gap before the report, if there is one. */
-void cz_say_missed(const cz_report *report);
-
 /* Ends a row's object, marked if it did not converge. */
 void cz_write_row_end(cz_output *output, const cz_report *report, size_t row);
 

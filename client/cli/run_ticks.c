@@ -54,7 +54,12 @@ static cz_status learn_names(cz_run *run, cz_error *error)
 /* The next tick is started first, so that it runs while this one's lines are written. */
 static cz_status take_report(cz_run *run, const cz_report *report, cz_error *error)
 {
-    cz_say_missed(report);
+    if (cz_report_missed(report)) {
+        return cz_fail(error, CZ_ERROR_FAILED,
+                       "fell behind the realtime world, and missed the %" PRIu64
+                       " ticks before tick %" PRIu64,
+                       cz_report_missed(report), cz_report_tick(report));
+    }
     cz_status status = cz_summary_add(&run->summary, report, error);
     if (status == CZ_OK && run->summary.lacks_names) {
         status = learn_names(run, error);

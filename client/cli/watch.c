@@ -6,23 +6,46 @@
 #include "client/cli/lines.h"
 #include "server/base/memory.h"
 
-/* Ends with CZ_OK when the world is deleted or a signal comes. */
-static cz_status print_reports(cz_world *world, cz_output *output, cz_error *error)
+/* After this many glances with no report, asks whether it is the world that is quiet or the service. */
+enum {
+    QUIET_GLANCES = 20
+};
+
+static cz_status check_alive(cz_service *service, cz_error *error)
 {
-    /* Lines are gathered while reports are at hand, and go out before any wait. */
-    for (double patience = 0; !cz_interruption();) {
+    cz_overview *overview = NULL;
+    cz_status status = cz_service_overview(service, &overview, error);
+    cz_overview_free(overview);
+    return status;
+}
+
+static void print_report(cz_output *output, const cz_report *report)
+{
+    uint64_t tick = cz_report_tick(report);
+    if (cz_report_missed(report)) {
+        cz_command_say("missed ticks %" PRIu64 " to %" PRIu64 ", which the service no longer has",
+                       tick - cz_report_missed(report), tick - 1);
+    }
+    cz_write_contacts(output, report);
+}
+
+/* Ends with CZ_OK when the world is deleted or a signal comes. Lines are gathered while reports are at hand,
+ * and go out before any wait. */
+static cz_status print_reports(cz_service *service, cz_world *world, cz_output *output, cz_error *error)
+{
+    for (uint64_t glances = 0; !cz_interruption();) {
         cz_report *report = NULL;
-        cz_status status = cz_world_next(world, patience, &report, error);
-        patience = status == CZ_OK ? 0 : CZ_GLANCE_SECONDS;
+        cz_status status = cz_world_next(world, glances ? CZ_GLANCE_SECONDS : 0, &report, error);
         if (status == CZ_ERROR_TIMEOUT) {
             CZ_TRY(cz_output_flush(output, error));
+            CZ_TRY(++glances % QUIET_GLANCES ? CZ_OK : check_alive(service, error));
             continue;
         }
         if (status != CZ_OK) {
             return status == CZ_ERROR_NOT_FOUND ? CZ_OK : status;
         }
-        cz_say_missed(report);
-        cz_write_contacts(output, report);
+        glances = 0;
+        print_report(output, report);
         cz_report_free(report);
         CZ_TRY(cz_output_check(output, error));
     }
@@ -41,7 +64,7 @@ static cz_status watch(cz_service *service, const char *name, const cz_subscript
     cz_status status = cz_world_subscribe(world, subscription, error);
     if (status == CZ_OK) {
         cz_command_say("watching \"%s\", whose next tick is %" PRIu64, name, cz_world_tick(world));
-        status = print_reports(world, output, error);
+        status = print_reports(service, world, output, error);
     }
     cz_world_close(world);
     return status;

@@ -33,7 +33,7 @@ bool cz_feed_is_full(const cz_world_state *world)
     return ticks > 1 && (ticks > CZ_MAX_HISTORY_TICKS || world->history.bytes > CZ_MAX_HISTORY_BYTES);
 }
 
-static void trim(cz_world_state *world)
+void cz_feed_trim(cz_world_state *world)
 {
     uint64_t owed = UINT64_MAX;
     uint64_t wanted = UINT64_MAX;
@@ -99,7 +99,7 @@ static cz_pb_report *read_one(const cz_world_state *world, cz_reader *reader, cz
 {
     uint64_t tick = reader->tick;
     if (tick < oldest_tick(world)) {
-        tick = reader->started ? world->tick - 1 : oldest_tick(world);
+        tick = reader->named_tick && !reader->started ? oldest_tick(world) : world->tick - 1;
     }
     cz_message *whole = report_at(world, tick);
     cz_pb_report *report = cz_arena_copy(&reply->arena, whole->reply->report, 1, sizeof *report);
@@ -180,7 +180,7 @@ cz_status cz_feed_publish(cz_context *context, cz_world_state *world, cz_message
     for (size_t i = 0; i < world->members.count; i++) {
         serve_member(context, world, &world->members.items[i]);
     }
-    trim(world);
+    cz_feed_trim(world);
     return CZ_OK;
 }
 
@@ -203,6 +203,7 @@ static cz_status subscribe(cz_context *context, const cz_world_state *world, cz_
                            const cz_pb_subscription *wish, cz_error *error)
 {
     cz_reader reader = {.tick = wish->has_from_tick ? wish->from_tick : CZ_MAX(world->tick, 1) - 1,
+                        .named_tick = wish->has_from_tick,
                         .only_changes = wish->only_changes};
     CZ_NEED(cz_id_map_reserve(&reader.bodies, wish->n_bodies));
     for (size_t i = 0; i < wish->n_bodies; i++) {
@@ -237,6 +238,6 @@ cz_status cz_feed_request(cz_context *context, cz_world_state *world, cz_member 
     }
     reader->call = call;
     serve_member(context, world, member);
-    trim(world);
+    cz_feed_trim(world);
     return CZ_OK;
 }

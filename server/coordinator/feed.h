@@ -11,6 +11,9 @@ cz_status cz_feed_request(cz_context *context, cz_world_state *world, cz_member 
 /* Takes the report that ends a tick, and answers those who wait for it. */
 cz_status cz_feed_publish(cz_context *context, cz_world_state *world, cz_message *report, cz_error *error);
 
+/* Drops the reports that no reader is owed, and for which there is no room. */
+void cz_feed_trim(cz_world_state *world);
+
 /* Whether a late lockstep driver, who may lose no report, has left no room for another. */
 bool cz_feed_is_full(const cz_world_state *world);
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "proto/limits.h"
 
@@ -130,9 +131,13 @@ void cz_sessions_answer(cz_sessions *sessions, cz_call call, cz_message *reply)
             if (reply) {
                 CZ_SET(reply->reply, id, record->id);
             }
-            record->answered = true;
-            record->reply = reply;
-            sessions->outbox->reply(sessions->outbox->context, record->ticket, reply);
+            /* To the back, so that a request that was open for long is not the first to be forgotten. */
+            cz_request_record answered = *record;
+            answered.answered = true;
+            answered.reply = reply;
+            memmove(record, record + 1, (session->requests.count - i - 1) * sizeof *record);
+            session->requests.items[session->requests.count - 1] = answered;
+            sessions->outbox->reply(sessions->outbox->context, answered.ticket, reply);
             return;
         }
     }

@@ -10,9 +10,10 @@ typedef CZ_ARRAY(cz_call) cz_calls;
 
 /* A client's place in a world's reports. */
 typedef struct cz_reader {
-    uint64_t tick; /* of the next that it gets */
-    cz_call call;  /* its open step or poll, if it has one */
-    bool started;  /* it has had one */
+    uint64_t tick;   /* of the next that it gets */
+    cz_call call;    /* its open step or poll, if it has one */
+    bool started;    /* it has had one */
+    bool named_tick; /* it chose where to start */
     bool only_changes;
     cz_id_map bodies; /* that it follows; empty for all */
 } cz_reader;

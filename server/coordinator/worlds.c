@@ -59,7 +59,9 @@ static void delete_world(cz_context *context, cz_world_state *world)
     cz_error reason;
     cz_error_set(&reason, CZ_ERROR_NOT_FOUND, -1, "the world \"%s\" was deleted", world->settings->name);
     cz_context_log(context, CZ_LOG_INFO, "%s", reason.message);
-    cz_world_stop(context, world, &reason);
+    if (world->stage != CZ_STAGE_STOPPED) {
+        cz_world_stop(context, world, &reason);
+    }
     world->deleted = true;
     cz_registry_free(&world->registry);
     cz_catalog_free(&world->catalog);
@@ -111,7 +113,7 @@ static cz_status check_running(const cz_world_state *world, cz_error *error)
         return CZ_OK;
     }
     *error = world->failure;
-    return world->deleted ? CZ_ERROR_NOT_FOUND : CZ_ERROR_FAILED;
+    return world->failure.code;
 }
 
 static cz_status join(cz_context *context, cz_worlds *worlds, cz_call call, const cz_pb_join_world *wish,
@@ -153,6 +155,7 @@ static void leave(cz_context *context, cz_worlds *worlds, cz_world_state *world,
     if (cz_world_dismiss(context, world, member, &error) != CZ_OK) {
         fail_world(context, world, &error);
     }
+    cz_feed_trim(world);
     advance(context, world);
     forget_if_deserted(worlds, world);
 }

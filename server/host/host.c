@@ -323,7 +323,9 @@ cz_status cz_host_worker_joined(cz_host *host, cz_node id, const char *address, 
                                 cz_error *error)
 {
     wake(&host->alarm);
-    return cz_coordinator_worker_joined(host->coordinator, id, address, simd, error);
+    cz_status status = cz_coordinator_worker_joined(host->coordinator, id, address, simd, error);
+    wake(&host->alarm);
+    return status;
 }
 
 void cz_host_worker_lost(cz_host *host, cz_node id, const char *reason)

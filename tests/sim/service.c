@@ -204,6 +204,22 @@ START_TEST(a_bare_client_follows_the_protocol)
     }
     request.id = 2;
     expect_refusal(&request, CZ_ERROR_CONFLICT, "an old one");
+
+    /* A step stays open through many other requests. Its reply is lost, and it is sent again. */
+    cz_pb_request long_step = request;
+    long_step.id = 5;
+    long_step.body_case = CZ_REQUEST(STEP);
+    long_step.step = &(cz_pb_step)COLLIZONE__V1__STEP__INIT;
+    ck_assert_ptr_null(cz_sim_request(sim, 9, &long_step));
+    CZ_SET(&request, acknowledged, 4);
+    request.body_case = CZ_REQUEST(PING);
+    request.ping = &(cz_pb_nothing)COLLIZONE__V1__NOTHING__INIT;
+    for (request.id = 6; request.id < 2 * CZ_MAX_OPEN_REQUESTS; request.id++) {
+        cz_message_release(expect_answer(&request, CZ_REPLY(_NOT_SET)));
+    }
+    cz_report_free(step());
+    cz_message_release(expect_answer(&request, CZ_REPLY(_NOT_SET)));
+    cz_message_release(expect_answer(&long_step, CZ_REPLY(REPORT)));
 }
 END_TEST
 

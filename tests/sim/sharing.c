@@ -136,6 +136,15 @@ START_TEST(a_driver_that_is_a_whole_history_behind_holds_the_world_back)
     ck_assert_ok(cz_world_step_start(worlds[1], &error));
     cz_test_expect_row(finish(1, 0), 1, 2, CZ_EVENT_BEGIN);
     cz_report_free(finish(0, CZ_MAX_HISTORY_TICKS + 1));
+
+    /* When it leaves, the world goes on without waiting for one that is only late. */
+    join(2, true);
+    ck_assert_ok(cz_world_step_start(worlds[0], &error));
+    pass_time_to(3 * CZ_MAX_HISTORY_TICKS);
+    ck_assert_uint_eq(ticks_run(), CZ_MAX_HISTORY_TICKS + 2);
+    cz_world_close(worlds[1]);
+    worlds[1] = NULL;
+    cz_report_free(finish(0, CZ_MAX_HISTORY_TICKS + 2));
 }
 END_TEST
 
@@ -225,6 +234,21 @@ START_TEST(a_slow_subscriber_is_told_what_it_missed)
 }
 END_TEST
 
+START_TEST(a_subscriber_that_is_behind_learns_why_the_world_stopped)
+{
+    create();
+    join(1, false);
+    ck_assert_ok(cz_world_subscribe(worlds[1], NULL, &error));
+    run_ticks(CZ_MAX_HISTORY_TICKS + 2);
+    cz_sim_lose_worker(sim, 1);
+    cz_world_close(worlds[0]);
+    worlds[0] = NULL;
+    cz_report *report = next(1, CZ_MAX_HISTORY_TICKS + 1, CZ_MAX_HISTORY_TICKS + 1);
+    cz_report_free(report);
+    ck_assert_refused(cz_world_next(worlds[1], 0, &report, &error), CZ_ERROR_FAILED, "worker 1 was lost");
+}
+END_TEST
+
 static cz_status transfer(int from, cz_id id, uint64_t to)
 {
     return cz_bodies_transfer(worlds[from], &id, 1, to, &error);
@@ -252,6 +276,7 @@ START_TEST(a_body_has_one_owner_at_a_time)
     ck_assert_ok(transfer(1, 3, third));
     run_ticks(1);
     ck_assert_ok(cz_world_step_start(worlds[0], &error));
+    ck_assert_refused(transfer(0, 1, third), CZ_ERROR_CONFLICT, "finish the step");
     cz_report *report = finish(0, 1);
     ck_assert_refused(cz_report_refusal(report, 0, &error), CZ_ERROR_DENIED, "body 3");
     ck_assert_uint_eq(cz_report_refused_client(report, 0), second);
@@ -277,6 +302,7 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, a_realtime_world_keeps_time_and_waits_for_nobody);
     tcase_add_test(tests, a_late_subscriber_gets_all_contacts_and_then_the_changes);
     tcase_add_test(tests, a_slow_subscriber_is_told_what_it_missed);
+    tcase_add_test(tests, a_subscriber_that_is_behind_learns_why_the_world_stopped);
     tcase_add_test(tests, a_body_has_one_owner_at_a_time);
     return suite;
 }

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "proto/limits.h"
 #include "tests/system/cli/json_lines.h"
 
 #define BALL "shape: {type: sphere, radius: 1}"
@@ -79,6 +80,21 @@ START_TEST(a_realtime_world_goes_on_by_itself)
 }
 END_TEST
 
+START_TEST(a_run_that_misses_ticks_gives_no_verdict)
+{
+    cz_test_write("r.yaml", "world: {clock: realtime, dt: 1e-6}\nbodies:\n- {" BALL "}\n- {" BALL "}\n");
+    cz_process *run =
+        CZ_START("run", "r.yaml", "--keep", "--steps", "99999999", "--contacts", "-", "--connect", url);
+    cz_process_await(run, run->out_path, "persist");
+    kill(run->pid, SIGSTOP);
+    double stopped_at = cz_json_number(json_array_get(worlds(), 0), "tick");
+    const char *later = cz_test_format("%.0f", stopped_at + 2 + CZ_MAX_HISTORY_TICKS);
+    cz_process *watcher = CZ_START("watch", "r", "--from", later, "--connect", url);
+    cz_process_await(watcher, watcher->out_path, "persist");
+    ck_assert_exit(cz_process_stop(run, SIGCONT), 1, "fell behind the realtime world");
+}
+END_TEST
+
 START_TEST(a_guest_whose_ids_are_taken_gets_others)
 {
     cz_test_write("g.yaml", "bodies:\n- {id: 1, name: guest, " BALL ", position: [9, 0, 0]}\n");
@@ -148,6 +164,7 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, a_world_goes_unless_it_is_kept);
     tcase_add_test(tests, a_watcher_prints_what_the_driver_gets_until_the_world_is_deleted);
     tcase_add_test(tests, a_realtime_world_goes_on_by_itself);
+    tcase_add_test(tests, a_run_that_misses_ticks_gives_no_verdict);
     tcase_add_test(tests, a_guest_whose_ids_are_taken_gets_others);
     tcase_add_test(tests, a_guest_meets_the_worlds_bodies_by_name);
     tcase_add_test(tests, no_world_is_left_by_a_run_that_ends_early);
