@@ -55,16 +55,6 @@ bool cz_table_is_whole(const ProtobufCMessage *table)
     return true;
 }
 
-bool cz_table_matches(const ProtobufCMessage *table, const ProtobufCMessage *other)
-{
-    for (unsigned column = 0; column < table->descriptor->n_fields; column++) {
-        if (width_of(table, column) != width_of(other, column)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 void *cz_table_gather(cz_message *message, const ProtobufCMessage *const *tables, const cz_row *rows,
                       size_t count)
 {

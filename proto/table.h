@@ -21,7 +21,4 @@ typedef struct cz_row {
 void *cz_table_gather(cz_message *message, const ProtobufCMessage *const *tables, const cz_row *rows,
                       size_t count);
 
-/* Whether two whole tables that both have rows can be gathered from together. */
-bool cz_table_matches(const ProtobufCMessage *table, const ProtobufCMessage *other);
-
 #endif
