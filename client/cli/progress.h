@@ -5,14 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "server/base/seconds.h"
+
 typedef struct cz_progress {
     uint64_t total;
     double started, drawn;
     bool enabled, visible;
 } cz_progress;
-
-/* Seconds on a steady clock. */
-double cz_seconds_now(void);
 
 cz_progress cz_progress_start(uint64_t total, bool wanted);
 void cz_progress_show(cz_progress *progress, uint64_t done);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "proto/validate.h"
+#include "server/base/seconds.h"
 
 /* If a farewell goes unanswered, the end of the connection says the same a little later. */
 #define PARTING_SECONDS 5.0
@@ -104,9 +105,9 @@ void cz_call_cancel(cz_service *service, cz_pending *pending)
 
 static bool await(cz_service *service, const cz_pending *pending, double timeout)
 {
-    double deadline = (double)uv_hrtime() / 1e9 + timeout;
+    double deadline = cz_seconds_now() + timeout;
     uv_mutex_lock(&service->lock);
-    for (double left = timeout; !pending->done && left > 0; left = deadline - (double)uv_hrtime() / 1e9) {
+    for (double left = timeout; !pending->done && left > 0; left = deadline - cz_seconds_now()) {
         uv_cond_timedwait(&service->answered, &service->lock,
                           (uint64_t)(fmin(left, LONGEST_WAIT_SECONDS) * 1e9));
     }

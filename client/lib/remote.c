@@ -64,7 +64,7 @@ static void on_connected(void *context)
 static void on_disconnected(void *context, const char *cause)
 {
     remote *self = context;
-    double now = cz_monitor_now();
+    double now = cz_seconds_now();
     cz_monitor_enter(&self->monitor);
     self->online = false;
     self->down_since = self->down_since > 0 ? self->down_since : now;

@@ -141,7 +141,7 @@ static int converse(cz_dialer *dialer, nng_stream *stream, double patience)
             call_out(dialer, def->connected);
         } else if (!announced || !def->pulse) {
             cz_monitor_wait(&dialer->monitor);
-        } else if (!cz_monitor_wait_until(&dialer->monitor, cz_monitor_now() + def->pulse_interval)) {
+        } else if (!cz_monitor_wait_until(&dialer->monitor, cz_seconds_now() + def->pulse_interval)) {
             call_out(dialer, def->pulse);
         }
     }
@@ -151,7 +151,7 @@ static int converse(cz_dialer *dialer, nng_stream *stream, double patience)
 
 static int attempt(cz_dialer *dialer)
 {
-    double deadline = cz_monitor_now() + dialer->def.patience;
+    double deadline = cz_seconds_now() + dialer->def.patience;
     cz_url url = cz_address_url(&dialer->def.address);
     nng_stream_dialer *route = NULL;
     nng_stream *stream = NULL;
@@ -161,7 +161,7 @@ static int attempt(cz_dialer *dialer)
     }
     failure = connect_stream(dialer, route, &stream);
     nng_stream_dialer_free(route);
-    double left = deadline - cz_monitor_now();
+    double left = deadline - cz_seconds_now();
     return failure ? failure : converse(dialer, stream, CZ_MAX(left, 0));
 }
 
@@ -180,7 +180,7 @@ static void *keep_dialling(void *argument)
         dialer->def.disconnected(dialer->def.context, failure ? explain(failure) : "the connection dropped");
         cz_monitor_enter(&dialer->monitor);
         pause = dialer->heard ? SHORTEST_PAUSE : CZ_MIN(2 * pause, LONGEST_PAUSE);
-        double until = cz_monitor_now() + pause;
+        double until = cz_seconds_now() + pause;
         while (!dialer->closing && cz_monitor_wait_until(&dialer->monitor, until)) {
         }
     }

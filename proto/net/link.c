@@ -215,7 +215,7 @@ void cz_link_redial(cz_link *link)
 
 void cz_link_flush(cz_link *link, double seconds)
 {
-    double deadline = cz_monitor_now() + seconds;
+    double deadline = cz_seconds_now() + seconds;
     cz_monitor_enter(&link->monitor);
     do {
         send_heartbeat(link);

@@ -1,4 +1,4 @@
-/* A mutex with its condition, and the clock that waits are measured on. */
+/* A mutex with its condition. Waits are measured by cz_seconds_now. */
 #ifndef CZ_PROTO_NET_MONITOR_H
 #define CZ_PROTO_NET_MONITOR_H
 
@@ -6,19 +6,14 @@
 #include <stdbool.h>
 #include <time.h>
 
+#include "server/base/seconds.h"
+
 typedef struct cz_monitor {
     pthread_mutex_t mutex;
     pthread_cond_t changed;
 } cz_monitor;
 
 #define CZ_MONITOR ((cz_monitor){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER})
-
-static inline double cz_monitor_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 static inline void cz_monitor_enter(cz_monitor *monitor)
 {
@@ -40,7 +35,7 @@ static inline void cz_monitor_wait(cz_monitor *monitor)
     pthread_cond_wait(&monitor->changed, &monitor->mutex);
 }
 
-/* False once the deadline, a finite time by cz_monitor_now, has passed. */
+/* False once the deadline, a finite time by cz_seconds_now, has passed. */
 static inline bool cz_monitor_wait_until(cz_monitor *monitor, double deadline)
 {
     struct timespec until = {.tv_sec = (time_t)deadline};

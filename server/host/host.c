@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "proto/limits.h"
+#include "server/base/seconds.h"
 #include "server/coordinator/coordinator.h"
 #include "server/host/mailbox.h"
 #include "server/worker/worker.h"
@@ -194,20 +195,16 @@ static void let_go(cz_host *host)
     }
 }
 
-static double now(void)
-{
-    return (double)uv_hrtime() / 1e9;
-}
-
 /* Gives the coordinator the time, and sets the alarm for when it next wants it. */
 static void wake(uv_timer_t *alarm)
 {
     cz_host *host = alarm->data;
-    double next =
-        host->coordinator && !host->closed ? cz_coordinator_wake(host->coordinator, now()) : INFINITY;
+    double next = host->coordinator && !host->closed
+                      ? cz_coordinator_wake(host->coordinator, cz_seconds_now())
+                      : INFINITY;
     if (isfinite(next) && !host->closed) {
         uv_update_time(host->def.loop);
-        uv_timer_start(alarm, wake, (uint64_t)ceil(fmax(next - now(), 0) * 1000), 0);
+        uv_timer_start(alarm, wake, (uint64_t)ceil(fmax(next - cz_seconds_now(), 0) * 1000), 0);
     }
 }
 
@@ -233,7 +230,7 @@ static void answer_door(uv_async_t *doorbell)
     for (cz_letter *letter; turn < LETTERS_A_TURN && (letter = cz_mailbox_take(&host->mailbox, false));
          turn++) {
         if (host->coordinator) {
-            cz_coordinator_wake(host->coordinator, now());
+            cz_coordinator_wake(host->coordinator, cz_seconds_now());
         }
         open_letter(host, letter);
         cz_letter_free(letter);

@@ -112,7 +112,7 @@ static const cz_channel_listener callbacks = {NULL, on_replied, on_failed};
 
 static bool reaches(const unsigned *counter, unsigned value, double seconds)
 {
-    double deadline = cz_monitor_now() + seconds;
+    double deadline = cz_seconds_now() + seconds;
     cz_monitor_enter(&seen.monitor);
     while (*counter < value && cz_monitor_wait_until(&seen.monitor, deadline)) {
     }
