@@ -1,13 +1,10 @@
-/* Reads callers' definitions, which may come from an older or a newer header. */
+/* Checks of callers' arguments. */
 #ifndef CZ_CLIENT_LIB_DEFS_H
 #define CZ_CLIENT_LIB_DEFS_H
 
 #include <collizone/collizone.h>
 
-#include "server/base/error.h"
-
-/* Lays element `index` of the caller's array over `def`, which an init call has filled with defaults. */
-cz_status cz_def_read(void *def, const void *array, size_t index, size_t stride, cz_error *error);
+#include "server/base/def.h"
 
 /* For a call's arguments: `what` names the one that must not be NULL. */
 static inline cz_status cz_need_argument(bool given, const char *what, cz_error *error)

@@ -8,6 +8,7 @@
 #include "proto/text/index.h"
 #include "proto/text/values.h"
 #include "proto/text/words.h"
+#include "server/base/def.h"
 
 /* What the file said of a body, beyond its definition. */
 typedef struct cz_body_origin {
@@ -48,21 +49,13 @@ cz_text_phrase cz_scene_suggest(const cz_text_index *names, const char *word);
 /* Definitions may come from callers that were built when they were shorter, or longer. */
 static inline void cz_scene_def_init(void *def, size_t size)
 {
-    memset(def, 0, size);
-    memcpy(def, &size, CZ_MIN(size, sizeof size));
+    cz_def_init(def, size, &size, sizeof size);
 }
 
 static inline cz_status cz_scene_def_read(void *ours, size_t our_size, const void *theirs, cz_error *error)
 {
-    size_t size = theirs ? *(const size_t *)theirs : 0;
-    if (theirs && size < sizeof size) {
-        return cz_fail(error, CZ_ERROR_INVALID, "the definition was not filled by its init call");
-    }
     cz_scene_def_init(ours, our_size);
-    if (theirs) {
-        memcpy(ours, theirs, CZ_MIN(size, our_size));
-    }
-    return CZ_OK;
+    return theirs ? cz_def_read(ours, theirs, 0, 0, error) : CZ_OK;
 }
 
 /* False when memory has run out. */
