@@ -17,4 +17,5 @@ endfunction()
 
 cz_schema(cz_schema client cluster)
 cz_part(cz_proto SOURCES contacts.c message.c placement.c shape.c table.c validate.c validate_note.c
+  validate_search.c validate_sharing.c
   LINK cz_schema cz_base Threads::Threads)

@@ -7,6 +7,11 @@
 
 #define CZ_PROTOCOL_VERSION 1
 
+/* The defaults of repeated fields, which a schema cannot state. */
+#define CZ_DEFAULT_GRAVITY 9.81
+#define CZ_DEFAULT_DENSITY 1000.0
+#define CZ_DEFAULT_FRICTION 0.5
+
 /* Declares the type cz_pb_NAME, and what CZ_PART and cz_message_create need to make one. */
 #define CZ_SCHEMA(name, Type, generated)                                                                     \
     typedef Collizone__V1__##Type cz_pb_##name;                                                              \
@@ -39,6 +44,12 @@ CZ_SCHEMA(subscription, Subscription, subscription);
 CZ_SCHEMA(feed, Feed, feed);
 CZ_SCHEMA(transfer, Transfer, transfer);
 CZ_SCHEMA(query, Query, query);
+CZ_SCHEMA(pushes, Pushes, pushes);
+CZ_SCHEMA(loads, Loads, loads);
+CZ_SCHEMA(changes, Changes, changes);
+CZ_SCHEMA(wishes, Wishes, wishes);
+CZ_SCHEMA(search, Search, search);
+CZ_SCHEMA(hits, Hits, hits);
 CZ_SCHEMA(overview, Overview, overview);
 CZ_SCHEMA(overview_worker, Overview__Worker, overview__worker);
 CZ_SCHEMA(overview_world, Overview__World, overview__world);
@@ -46,6 +57,9 @@ CZ_SCHEMA(note, Note, note);
 CZ_SCHEMA(open, Open, open);
 CZ_SCHEMA(new_shapes, NewShapes, new_shapes);
 CZ_SCHEMA(command, Command, command);
+CZ_SCHEMA(inquiry, Inquiry, inquiry);
+CZ_SCHEMA(found, Found, found);
+CZ_SCHEMA(found_answer, Found__Answer, found__answer);
 CZ_SCHEMA(state, State, state);
 CZ_SCHEMA(inner, State__Inner, state__inner);
 CZ_SCHEMA(pairs, State__Pairs, state__pairs);
@@ -68,6 +82,8 @@ typedef Collizone__V1__Edit__ActionCase cz_pb_edit_case;
 #define CZ_NOTE(name) COLLIZONE__V1__NOTE__BODY_##name
 #define CZ_EDIT(name) COLLIZONE__V1__EDIT__ACTION_##name
 #define CZ_ACTION(name) COLLIZONE__V1__COMMAND__ACTION__##name
+#define CZ_WANTED(name) COLLIZONE__V1__COMMAND__WANTED__##name
+#define CZ_SEARCH(name) COLLIZONE__V1__SEARCH__KIND__##name
 #define CZ_PHASE(name) COLLIZONE__V1__EXCHANGE__PHASE__##name
 
 /* Sets an optional scalar, which is not sent without its `has_` flag. */

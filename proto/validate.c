@@ -53,7 +53,7 @@ cz_status cz_validate_name(const char *name, const char *what, cz_error *error)
     return CZ_OK;
 }
 
-static inline cz_status check_numbers(const double *values, size_t count, const char *what, cz_error *error)
+cz_status cz_validate_numbers(const double *values, size_t count, const char *what, cz_error *error)
 {
     for (size_t i = 0; i < count; i++) {
         if (!(fabs(values[i]) <= CZ_MAX_MAGNITUDE)) {
@@ -67,15 +67,15 @@ static inline cz_status check_numbers(const double *values, size_t count, const 
     return CZ_OK;
 }
 
-static cz_status check_not_negative(double value, const char *what, cz_error *error)
+cz_status cz_validate_not_negative(double value, const char *what, cz_error *error)
 {
-    CZ_TRY(check_numbers(&value, 1, what, error));
+    CZ_TRY(cz_validate_numbers(&value, 1, what, error));
     return value < 0 ? cz_fail(error, CZ_ERROR_INVALID, "%s is negative (%g)", what, value) : CZ_OK;
 }
 
 static cz_status check_size(double value, bool may_be_zero, const char *what, cz_error *error)
 {
-    CZ_TRY(check_not_negative(value, what, error));
+    CZ_TRY(cz_validate_not_negative(value, what, error));
     if (value == 0) {
         return may_be_zero ? CZ_OK
                            : cz_fail(error, CZ_ERROR_INVALID, "%s is zero; it must be positive", what);
@@ -88,7 +88,7 @@ static cz_status check_size(double value, bool may_be_zero, const char *what, cz
 
 static inline cz_status check_orientation(const double *q, cz_error *error)
 {
-    CZ_TRY(check_numbers(q, 4, "the orientation", error));
+    CZ_TRY(cz_validate_numbers(q, 4, "the orientation", error));
     if (q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3] < SHORTEST_QUATERNION * SHORTEST_QUATERNION) {
         return cz_fail(error, CZ_ERROR_INVALID,
                        "the orientation is a zero quaternion; no rotation is [0, 0, 0, 1], as x y z w");
@@ -98,7 +98,7 @@ static inline cz_status check_orientation(const double *q, cz_error *error)
 
 cz_status cz_validate_pose(const double *position, const double *orientation, cz_error *error)
 {
-    CZ_TRY(check_numbers(position, 3, "the position", error));
+    CZ_TRY(cz_validate_numbers(position, 3, "the position", error));
     return check_orientation(orientation, error);
 }
 
@@ -172,7 +172,7 @@ cz_status cz_validate_shape(const cz_pb_shape *shape, cz_error *error)
         return cz_fail(error, CZ_ERROR_LIMIT, "the shape has %zu vertices; the limit is %d",
                        shape->n_vertices / 3, CZ_MAX_VERTICES);
     }
-    return check_numbers(shape->vertices, shape->n_vertices, "a vertex", error);
+    return cz_validate_numbers(shape->vertices, shape->n_vertices, "a vertex", error);
 }
 
 cz_status cz_blame_row(cz_status status, const char *kind, size_t row, cz_error *error)
@@ -196,9 +196,9 @@ cz_status cz_validate_settings(const cz_pb_world_settings *settings, cz_error *e
 {
     CZ_TRY(cz_validate_name(settings ? settings->name : NULL, "a world", error));
     CZ_TRY(check_size(settings->dt, false, "dt", error));
-    CZ_TRY(check_not_negative(settings->margin, "the margin", error));
+    CZ_TRY(cz_validate_not_negative(settings->margin, "the margin", error));
     CZ_TRY(check_size(settings->zone_size, true, "the zone size", error));
-    CZ_TRY(check_not_negative(settings->deadline, "the deadline", error));
+    CZ_TRY(cz_validate_not_negative(settings->deadline, "the deadline", error));
     cz_clock clock = (cz_clock)settings->clock;
     if (clock != CZ_CLOCK_LOCKSTEP && clock != CZ_CLOCK_REALTIME) {
         return cz_fail(error, CZ_ERROR_UNSUPPORTED, "unknown clock %d; expected lockstep or realtime",
@@ -268,6 +268,11 @@ static cz_status check_ids(const uint64_t *ids, size_t count, size_t per_row, bo
         }
     }
     return CZ_OK;
+}
+
+cz_status cz_validate_ids(const uint64_t *ids, size_t count, cz_error *error)
+{
+    return check_ids(ids, count, 1, false, error);
 }
 
 static cz_status check_columns(const cz_pb_bodies *bodies, cz_pb_edit_case action, cz_error *error)
@@ -347,18 +352,18 @@ static cz_status check_body(const cz_pb_bodies *bodies, size_t row, cz_error *er
                        (int)motion);
     }
     if (bodies->n_positions) {
-        CZ_TRY(check_numbers(bodies->positions + 3 * row, 3, "the position", error));
+        CZ_TRY(cz_validate_numbers(bodies->positions + 3 * row, 3, "the position", error));
     }
     if (bodies->n_orientations) {
         CZ_TRY(check_orientation(bodies->orientations + 4 * row, error));
     }
     if (bodies->n_velocities) {
-        CZ_TRY(check_numbers(bodies->velocities + 3 * row, 3, "the velocity", error));
+        CZ_TRY(cz_validate_numbers(bodies->velocities + 3 * row, 3, "the velocity", error));
     }
     if (bodies->n_angular_velocities) {
-        CZ_TRY(check_numbers(bodies->angular_velocities + 3 * row, 3, "the angular velocity", error));
+        CZ_TRY(cz_validate_numbers(bodies->angular_velocities + 3 * row, 3, "the angular velocity", error));
     }
-    return bodies->n_margins ? check_not_negative(bodies->margins[row], "the margin", error) : CZ_OK;
+    return bodies->n_margins ? cz_validate_not_negative(bodies->margins[row], "the margin", error) : CZ_OK;
 }
 
 static cz_status check_edit(const cz_pb_edit *edit, cz_error *error)
@@ -411,7 +416,11 @@ cz_status cz_validate_request(const cz_pb_request *request, cz_error *error)
     case CZ_REQUEST(EDIT):
         return check_edit(request->edit, error);
     case CZ_REQUEST(SUBSCRIBE):
-        return check_ids(request->subscribe->bodies, request->subscribe->n_bodies, 1, false, error);
+        return cz_validate_subscription(request->subscribe, error);
+    case CZ_REQUEST(ASK):
+        return cz_validate_ids(request->ask->ids, request->ask->n_ids, error);
+    case CZ_REQUEST(SEARCH):
+        return cz_validate_search(request->search, error);
     case CZ_REQUEST(TRANSFER):
         return check_ids(request->transfer->ids, request->transfer->n_ids, 1, false, error);
     case CZ_REQUEST(POLL):

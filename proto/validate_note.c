@@ -43,7 +43,7 @@ static bool contacts_are_sound(const cz_pb_contacts *table)
            table->n_b == table->n_a && pairs_rise(table->a, table->b, table->n_a, 1);
 }
 
-static bool bodies_are_complete(const cz_pb_bodies *bodies)
+bool cz_bodies_are_complete(const cz_pb_bodies *bodies)
 {
     size_t rows = bodies->n_ids;
     return bodies->n_shapes == rows && bodies->n_motions == rows && bodies->n_positions == 3 * rows &&
@@ -57,7 +57,7 @@ static bool state_is_sound(const cz_pb_state *state)
 {
     const cz_pb_inner *inner = state->inner;
     const cz_pb_pairs *pairs = state->pairs;
-    if (!state->bodies || !bodies_are_complete(state->bodies) || state->bodies->n_names ||
+    if (!state->bodies || !cz_bodies_are_complete(state->bodies) || state->bodies->n_names ||
         state->n_ignored % 2) {
         return false;
     }
@@ -86,7 +86,7 @@ static bool exchange_is_sound(const cz_pb_exchange *exchange)
 static bool findings_are_sound(const cz_pb_findings *findings)
 {
     return contacts_are_sound(findings->contacts) && findings->n_migrated % 2 == 0 &&
-           findings->n_ended % 2 == 0 &&
+           (!findings->bodies || cz_bodies_are_complete(findings->bodies)) && findings->n_ended % 2 == 0 &&
            (!findings->n_ended || pairs_rise(findings->ended, findings->ended + 1, findings->n_ended / 2, 2));
 }
 
@@ -98,7 +98,10 @@ static cz_status check_command(const cz_pb_command *command, cz_error *error)
     for (size_t i = 0; i < command->n_edits; i++) {
         CZ_TRY(cz_validate_edit_layout(command->edits[i], error));
     }
-    return require(command->action >= CZ_ACTION(STEP) && command->action <= CZ_ACTION(SAVE), "command",
+    for (size_t i = 0; i < command->n_inquiries; i++) {
+        CZ_TRY(cz_validate_inquiry(command->inquiries[i], error));
+    }
+    return require(command->action >= CZ_ACTION(STEP) && command->action <= CZ_ACTION(SEARCH), "command",
                    error);
 }
 
@@ -119,6 +122,8 @@ cz_status cz_validate_note(const cz_pb_note *note, cz_error *error)
         return cz_validate_query(note->query, error);
     case CZ_NOTE(FINDINGS):
         return require(findings_are_sound(note->findings), "findings", error);
+    case CZ_NOTE(FOUND):
+        return cz_validate_found(note->found, error);
     case CZ_NOTE(SAVED):
         return require(state_is_sound(note->saved), "state", error);
     case CZ_NOTE(ANSWERS):
@@ -139,6 +144,7 @@ static cz_status check_report(const cz_pb_report *report, cz_error *error)
     for (size_t i = 0; i < report->n_refusals; i++) {
         CZ_TRY(require(report->refusals[i]->error, "refusal", error));
     }
+    CZ_TRY(cz_validate_news(report, error));
     return require(contacts_are_sound(report->contacts) &&
                        report->contacts->n_events == report->contacts->n_a,
                    "report", error);
@@ -149,6 +155,8 @@ cz_status cz_validate_reply(const cz_pb_reply *reply, cz_error *error)
     switch (reply->body_case) {
     case CZ_REPLY(ANSWERS):
         return require(geometry_is_sound(reply->answers), "answers", error);
+    case CZ_REPLY(HITS):
+        return cz_validate_hits(reply->hits, error);
     case CZ_REPLY(MEMBERSHIP):
         return cz_validate_settings(reply->membership->settings, error);
     case CZ_REPLY(REPORT):
@@ -159,7 +167,7 @@ cz_status cz_validate_reply(const cz_pb_reply *reply, cz_error *error)
         }
         return require(reply->feed->n_reports > 0, "feed", error);
     case CZ_REPLY(SNAPSHOT):
-        return require(reply->snapshot->bodies && bodies_are_complete(reply->snapshot->bodies) &&
+        return require(reply->snapshot->bodies && cz_bodies_are_complete(reply->snapshot->bodies) &&
                            reply->snapshot->bodies->n_names == reply->snapshot->bodies->n_ids &&
                            reply->snapshot->n_owners == reply->snapshot->bodies->n_ids,
                        "snapshot", error);

@@ -1,6 +1,7 @@
 #include "client/lib/defs.h"
 
 #include "proto/limits.h"
+#include "proto/schema.h"
 
 enum {
     DEFAULT_TIMEOUT_SECONDS = 60
@@ -25,8 +26,13 @@ void cz_pair_def_init(cz_pair_def *def, size_t size)
 void cz_world_def_init(cz_world_def *def, size_t size)
 {
     cz_def_init(def, size,
-                &(cz_world_def){
-                    .name = "world", .dt = 0.01, .drivers = 1, .driver = true, .clock = CZ_CLOCK_LOCKSTEP},
+                &(cz_world_def){.name = "world",
+                                .dt = 0.01,
+                                .drivers = 1,
+                                .driver = true,
+                                .clock = CZ_CLOCK_LOCKSTEP,
+                                .gravity = {0, 0, -CZ_DEFAULT_GRAVITY},
+                                .sleep = true},
                 sizeof *def);
 }
 
@@ -40,7 +46,9 @@ void cz_body_def_init(cz_body_def *def, size_t size)
     static const cz_body_def defaults = {.motion = CZ_MOTION_KINEMATIC,
                                          .pose.orientation[3] = 1,
                                          .layers = CZ_LAYER_DEFAULT,
-                                         .mask = CZ_ALL_LAYERS};
+                                         .mask = CZ_ALL_LAYERS,
+                                         .density = CZ_DEFAULT_DENSITY,
+                                         .friction = CZ_DEFAULT_FRICTION};
     cz_def_init(def, size, &defaults, sizeof *def);
 }
 
@@ -49,9 +57,9 @@ void cz_move_def_init(cz_move_def *def, size_t size)
     cz_def_init(def, size, &(cz_move_def){0}, sizeof *def);
 }
 
-void cz_subscription_def_init(cz_subscription_def *def, size_t size)
+void cz_push_def_init(cz_push_def *def, size_t size)
 {
-    cz_def_init(def, size, &(cz_subscription_def){.from_tick = CZ_LATEST_TICK}, sizeof *def);
+    cz_def_init(def, size, &(cz_push_def){0}, sizeof *def);
 }
 
 cz_status cz_check_batch(const void *array, size_t count, cz_error *error)

@@ -3,11 +3,11 @@
 
 #define ALL_FIELDS                                                                                           \
     (CZ_CHANGE_SHAPE | CZ_CHANGE_MOTION | CZ_CHANGE_POSE | CZ_CHANGE_VELOCITIES | CZ_CHANGE_MARGIN |         \
-     CZ_CHANGE_FILTER)
+     CZ_CHANGE_FILTER | CZ_CHANGE_MASS | CZ_CHANGE_SURFACE | CZ_CHANGE_RATE | CZ_CHANGE_SENSOR)
 
 typedef struct edit_arguments {
     cz_pb_edit_case action;
-    const void *items; /* body definitions, a move's definition, or ids */
+    const void *items; /* body definitions, a move's or a push's definition, or ids */
     size_t count, stride;
     uint32_t fields;
     uint64_t tick;
@@ -27,7 +27,14 @@ static bool make_room(cz_message *request, cz_pb_bodies *table, const edit_argum
            CZ_ROOM(request, table, angular_velocities, fields & CZ_CHANGE_VELOCITIES ? 3 * rows : 0) &&
            CZ_ROOM(request, table, margins, fields & CZ_CHANGE_MARGIN ? rows : 0) &&
            CZ_ROOM(request, table, layers, fields & CZ_CHANGE_FILTER ? rows : 0) &&
-           CZ_ROOM(request, table, masks, fields & CZ_CHANGE_FILTER ? rows : 0);
+           CZ_ROOM(request, table, masks, fields & CZ_CHANGE_FILTER ? rows : 0) &&
+           CZ_ROOM(request, table, masses, fields & CZ_CHANGE_MASS ? rows : 0) &&
+           CZ_ROOM(request, table, densities, fields & CZ_CHANGE_MASS ? rows : 0) &&
+           CZ_ROOM(request, table, stiffnesses, fields & CZ_CHANGE_MASS ? rows : 0) &&
+           CZ_ROOM(request, table, frictions, fields & CZ_CHANGE_SURFACE ? rows : 0) &&
+           CZ_ROOM(request, table, restitutions, fields & CZ_CHANGE_SURFACE ? rows : 0) &&
+           CZ_ROOM(request, table, rates, fields & CZ_CHANGE_RATE ? rows : 0) &&
+           CZ_ROOM(request, table, sensors, fields & CZ_CHANGE_SENSOR ? rows : 0);
 }
 
 static void put_body(cz_pb_bodies *table, const cz_body_def *def, uint32_t fields)
@@ -53,6 +60,21 @@ static void put_body(cz_pb_bodies *table, const cz_body_def *def, uint32_t field
     if (fields & CZ_CHANGE_FILTER) {
         CZ_PUT(table, layers, def->layers);
         CZ_PUT(table, masks, def->mask);
+    }
+    if (fields & CZ_CHANGE_MASS) {
+        CZ_PUT(table, masses, def->mass);
+        CZ_PUT(table, densities, def->density);
+        CZ_PUT(table, stiffnesses, def->stiffness);
+    }
+    if (fields & CZ_CHANGE_SURFACE) {
+        CZ_PUT(table, frictions, def->friction);
+        CZ_PUT(table, restitutions, def->restitution);
+    }
+    if (fields & CZ_CHANGE_RATE) {
+        CZ_PUT(table, rates, def->rate);
+    }
+    if (fields & CZ_CHANGE_SENSOR) {
+        CZ_PUT(table, sensors, def->sensor);
     }
 }
 
@@ -92,7 +114,30 @@ static cz_status write_moves(cz_message *request, cz_pb_bodies *table, const cz_
     return CZ_OK;
 }
 
-/* The actions with a table share one pointer, and so do those with ids. */
+static cz_status write_pushes(cz_message *request, cz_pb_pushes *table, const cz_push_def *given,
+                              cz_error *error)
+{
+    cz_push_def def;
+    cz_push_def_init(&def, sizeof def);
+    CZ_TRY(cz_need_argument(given, "the push's definition", error));
+    CZ_TRY(cz_def_read(&def, given, 0, 0, error));
+    CZ_TRY(cz_check_batch(def.ids, def.count, error));
+    size_t values = 3 * def.count;
+    CZ_NEED(
+        table && CZ_COPY(request, table, ids, def.ids, def.count) &&
+        (!def.forces || CZ_COPY(request, table, forces, def.forces, values)) &&
+        (!def.torques || CZ_COPY(request, table, torques, def.torques, values)) &&
+        (!def.impulses || CZ_COPY(request, table, impulses, def.impulses, values)) &&
+        (!def.angular_impulses || CZ_COPY(request, table, angular_impulses, def.angular_impulses, values)) &&
+        (!def.points || CZ_COPY(request, table, points, def.points, values)) &&
+        CZ_ROOM(request, table, lasting, def.count));
+    while (table->n_lasting < def.count) {
+        CZ_PUT(table, lasting, def.lasting);
+    }
+    return CZ_OK;
+}
+
+/* The actions with a table of bodies share one pointer, and so do those with ids. */
 static cz_status write_edit(cz_message *request, const void *arguments, cz_error *error)
 {
     const edit_arguments *given = arguments;
@@ -106,6 +151,10 @@ static cz_status write_edit(cz_message *request, const void *arguments, cz_error
         CZ_TRY(cz_check_batch(given->items, given->count, error));
         size_t count = given->action == CZ_EDIT(REMOVE) ? given->count : 2 * given->count;
         return cz_write_ids(request, given->items, count, &edit->remove, error);
+    }
+    if (given->action == CZ_EDIT(PUSH)) {
+        edit->push = CZ_PART(request, pushes);
+        return write_pushes(request, edit->push, given->items, error);
     }
     edit->add = CZ_PART(request, bodies);
     CZ_NEED(edit->add);
@@ -146,6 +195,11 @@ cz_status cz_bodies_move(cz_world *world, const cz_move_def *moves, cz_error *er
     return send_edit(world, (edit_arguments){.action = CZ_EDIT(MOVE), .items = moves}, NULL, error);
 }
 
+cz_status cz_bodies_push(cz_world *world, const cz_push_def *pushes, cz_error *error)
+{
+    return send_edit(world, (edit_arguments){.action = CZ_EDIT(PUSH), .items = pushes}, NULL, error);
+}
+
 cz_status cz_bodies_remove(cz_world *world, const cz_id *ids, size_t count, cz_error *error)
 {
     return send_edit(world, (edit_arguments){.action = CZ_EDIT(REMOVE), .items = ids, .count = count}, NULL,
@@ -162,28 +216,6 @@ cz_status cz_pairs_heed(cz_world *world, const cz_id *ids, size_t pair_count, cz
 {
     return send_edit(world, (edit_arguments){.action = CZ_EDIT(HEED), .items = ids, .count = pair_count},
                      NULL, error);
-}
-
-static cz_status write_transfer(cz_message *request, const void *arguments, cz_error *error)
-{
-    const cz_pb_transfer *given = arguments;
-    cz_pb_transfer *transfer = request->request->transfer = CZ_PART(request, transfer);
-    CZ_NEED(transfer && CZ_COPY(request, transfer, ids, given->ids, given->n_ids));
-    CZ_SET(transfer, client, given->client);
-    return CZ_OK;
-}
-
-cz_status cz_bodies_transfer(cz_world *world, const cz_id *ids, size_t count, uint64_t client,
-                             cz_error *error)
-{
-    CZ_TRY(cz_check_batch(ids, count, error));
-    if (world && world->step.id && world->settings.clock == CZ_CLOCK_LOCKSTEP) {
-        return cz_fail(error, CZ_ERROR_CONFLICT,
-                       "finish the step first: a transfer would overtake the edits that wait for it");
-    }
-    cz_pb_transfer given = {.n_ids = count, .ids = (cz_id *)ids, .client = client};
-    cz_call_def call = {.kind = CZ_REQUEST(TRANSFER), .write = write_transfer, .arguments = &given};
-    return cz_world_call(world, call, NULL, error);
 }
 
 void cz_world_schedule(cz_world *world, uint64_t tick)

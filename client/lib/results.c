@@ -28,6 +28,11 @@ uint64_t cz_report_tick(const cz_report *report)
     return report_of(report) ? report_of(report)->tick : 0;
 }
 
+double cz_report_time(const cz_report *report)
+{
+    return report_of(report) ? report_of(report)->time : 0;
+}
+
 size_t cz_report_count(const cz_report *report)
 {
     return contacts_of(report)->n_distances;
@@ -76,6 +81,37 @@ const uint32_t *cz_report_point_starts(const cz_report *report)
 const cz_contact_point *cz_report_points(const cz_report *report)
 {
     return (const cz_contact_point *)contacts_of(report)->points;
+}
+
+const double *cz_report_forces(const cz_report *report)
+{
+    return contacts_of(report)->n_forces ? contacts_of(report)->forces : NULL;
+}
+
+static const cz_pb_loads *loads_of(const cz_report *report)
+{
+    static const cz_pb_loads none = COLLIZONE__V1__LOADS__INIT;
+    return report_of(report) && report_of(report)->loads ? report_of(report)->loads : &none;
+}
+
+size_t cz_report_load_count(const cz_report *report)
+{
+    return loads_of(report)->n_ids;
+}
+
+const cz_id *cz_report_load_ids(const cz_report *report)
+{
+    return loads_of(report)->ids;
+}
+
+const double *cz_report_load_forces(const cz_report *report)
+{
+    return loads_of(report)->forces;
+}
+
+const double *cz_report_load_torques(const cz_report *report)
+{
+    return loads_of(report)->torques;
 }
 
 size_t cz_report_refusal_count(const cz_report *report)
@@ -183,6 +219,46 @@ const uint64_t *cz_bodies_layers(const cz_bodies *bodies)
 const uint64_t *cz_bodies_masks(const cz_bodies *bodies)
 {
     return snapshot_of(bodies)->bodies->masks;
+}
+
+const double *cz_bodies_masses(const cz_bodies *bodies)
+{
+    return snapshot_of(bodies)->bodies->masses;
+}
+
+const double *cz_bodies_densities(const cz_bodies *bodies)
+{
+    return snapshot_of(bodies)->bodies->densities;
+}
+
+const double *cz_bodies_stiffnesses(const cz_bodies *bodies)
+{
+    return snapshot_of(bodies)->bodies->stiffnesses;
+}
+
+const double *cz_bodies_frictions(const cz_bodies *bodies)
+{
+    return snapshot_of(bodies)->bodies->frictions;
+}
+
+const double *cz_bodies_restitutions(const cz_bodies *bodies)
+{
+    return snapshot_of(bodies)->bodies->restitutions;
+}
+
+const double *cz_bodies_rates(const cz_bodies *bodies)
+{
+    return snapshot_of(bodies)->bodies->rates;
+}
+
+const uint32_t *cz_bodies_sensors(const cz_bodies *bodies)
+{
+    return (const uint32_t *)snapshot_of(bodies)->bodies->sensors;
+}
+
+const uint32_t *cz_bodies_asleep(const cz_bodies *bodies)
+{
+    return (const uint32_t *)snapshot_of(bodies)->bodies->asleep;
 }
 
 const uint64_t *cz_bodies_owners(const cz_bodies *bodies)

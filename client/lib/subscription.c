@@ -2,6 +2,11 @@
 #include "client/lib/results.h"
 #include "client/lib/world.h"
 
+void cz_subscription_def_init(cz_subscription_def *def, size_t size)
+{
+    cz_def_init(def, size, &(cz_subscription_def){.from_tick = CZ_LATEST_TICK}, sizeof *def);
+}
+
 static cz_status write_subscription(cz_message *request, const void *arguments, cz_error *error)
 {
     const cz_subscription_def *def = arguments;

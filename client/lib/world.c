@@ -4,6 +4,7 @@
 
 #include "client/lib/results.h"
 #include "client/lib/shape.h"
+#include "proto/settings.h"
 
 static cz_status write_creation(cz_message *request, const void *arguments, cz_error *error)
 {
@@ -20,6 +21,9 @@ static cz_status write_creation(cz_message *request, const void *arguments, cz_e
     CZ_SET(settings, drivers, def->drivers);
     CZ_SET(settings, clock, (Collizone__V1__WorldSettings__Clock)def->clock);
     CZ_SET(settings, deadline, def->deadline);
+    CZ_SET(settings, substeps, def->substeps);
+    CZ_SET(settings, sleep, def->sleep);
+    CZ_NEED(CZ_COPY(request, settings, gravity, def->gravity, 3));
     creation->settings = settings;
     CZ_SET(creation, driver, def->driver);
     CZ_SET(creation, keep, def->keep);
@@ -67,7 +71,10 @@ static cz_status enter(cz_service *service, cz_pb_request_case kind, cz_request_
                                     .driver = wish->driver,
                                     .keep = wish->keep,
                                     .clock = (cz_clock)settings->clock,
-                                    .deadline = settings->deadline};
+                                    .deadline = settings->deadline,
+                                    .substeps = settings->substeps,
+                                    .sleep = settings->sleep};
+    cz_vec3_store(made->settings.gravity, cz_settings_gravity(settings));
     *world = made;
     return CZ_OK;
 }

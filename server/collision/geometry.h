@@ -22,6 +22,24 @@ void cz_geometry_free(cz_geometry *geometry);
 /* Infinite for a plane. */
 double cz_geometry_diameter(const cz_geometry *geometry);
 
+/* A body of uniform density, in its own frame. One that is thinner than CZ_LEAST_THICKNESS of its diameter
+ * counts as that thick, so only a point or a plane has no volume; all of theirs is zero but the axes. */
+typedef struct cz_solid {
+    double volume;
+    double centre[3]; /* of mass */
+    double axes[4];   /* a unit quaternion that turns x, y and z into the principal axes */
+    double
+        moments[3]; /* of inertia about those, for each kilogram; equal bit for bit where symmetry says so */
+    double radius;  /* no point is farther from the centre */
+    double thickness; /* about the least width: that of a box with the same moments */
+    bool round;       /* a ball, which turning does not change */
+    bool curved;      /* a cylinder, cone or ellipsoid */
+} cz_solid;
+
+#define CZ_LEAST_THICKNESS 1e-3
+
+const cz_solid *cz_geometry_solid(const cz_geometry *geometry);
+
 /* Bounds that hold every point within `reach` of the body. The pose's quaternion is unit. */
 void cz_geometry_bounds(const cz_geometry *geometry, const cz_pose *pose, double reach, cz_bounds_hint *hint,
                         cz_dop *bounds);

@@ -192,6 +192,10 @@ static cz_status write_and_send(cz_context *context, const dispatch *work, cz_pb
         to->command = to->message->note->command = CZ_PART(to->message, command);
         CZ_NEED(to->command);
         CZ_SET(to->command, action, action);
+        if (action == CZ_ACTION(STEP) && work->world->wanted_bodies) {
+            CZ_SET(to->command, bodies, (Collizone__V1__Command__Wanted)work->world->wanted_bodies);
+        }
+        CZ_NEED(action != CZ_ACTION(SEARCH) || cz_searches_write(work->world, to->message));
     }
     if (action != CZ_ACTION(SAVE)) {
         CZ_TRY(hand_over_inputs(context, work, error));

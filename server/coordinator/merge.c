@@ -125,6 +125,7 @@ static bool write_report(cz_world_state *world, cz_message *message)
         return false;
     }
     CZ_SET(report, tick, world->tick);
+    CZ_SET(report, time, (double)world->tick * world->settings->dt);
     world->live_contacts = out.live;
     for (size_t i = 0; i < world->inputs.running_refusals.count; i++) {
         const cz_refusal *refused = &world->inputs.running_refusals.items[i];

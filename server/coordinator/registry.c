@@ -86,6 +86,9 @@ static cz_status insert(cz_registry *registry, cz_catalog *catalog, uint64_t cli
     cz_body_record body = {.id = table->ids[row],
                            .shape = table->shapes[row],
                            .owner = client,
+                           .layers = table->n_layers ? table->layers[row] : 1,
+                           .mask = table->n_masks ? table->masks[row] : UINT64_MAX,
+                           .sensor = table->n_sensors && table->sensors[row],
                            .holder = CZ_NONE,
                            .motion = table->n_motions ? (uint8_t)table->motions[row] : CZ_MOTION_KINEMATIC};
     if (cz_registry_find(registry, body.id)) {
@@ -184,9 +187,7 @@ static void retally(cz_registry *registry, cz_catalog *catalog, const cz_pb_bodi
 static cz_status change(cz_registry *registry, cz_catalog *catalog, const cz_pb_bodies *table,
                         cz_error *error)
 {
-    if (!table->n_shapes && !table->n_motions) {
-        return CZ_OK;
-    }
+
     for (size_t row = 0; row < table->n_ids; row++) {
         CZ_TRY(check_shape(catalog, table, row, error));
     }
@@ -200,6 +201,9 @@ static cz_status change(cz_registry *registry, cz_catalog *catalog, const cz_pb_
         cz_body_record *body = cz_registry_find(registry, table->ids[row]);
         body->shape = table->n_shapes ? table->shapes[row] : body->shape;
         body->motion = table->n_motions ? (uint8_t)table->motions[row] : body->motion;
+        body->layers = table->n_layers ? table->layers[row] : body->layers;
+        body->mask = table->n_masks ? table->masks[row] : body->mask;
+        body->sensor = table->n_sensors ? table->sensors[row] : body->sensor;
     }
     return CZ_OK;
 }

@@ -10,8 +10,10 @@ typedef struct cz_body_record {
     uint64_t owner; /* a client's number, or 0 */
     char *name;     /* or NULL */
     uint64_t last_edit;
+    uint64_t layers, mask;
     uint32_t holder; /* a rank, or CZ_NONE until a command has carried it to one */
     uint8_t motion;
+    bool sensor;
 } cz_body_record;
 
 typedef struct cz_registry {

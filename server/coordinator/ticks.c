@@ -60,6 +60,8 @@ static cz_status finish_stage(cz_context *context, cz_world_state *world, cz_err
         CZ_TRY(publish_report(context, world, error));
     } else if (stage == CZ_STAGE_READING) {
         CZ_TRY(publish_snapshot(context, world, error));
+    } else if (stage == CZ_STAGE_SEARCHING) {
+        CZ_TRY(cz_searches_finish(context, world, error));
     } else if (stage == CZ_STAGE_SAVING) {
         CZ_TRY(keep_saved(&world->crew, error));
     }
@@ -72,10 +74,9 @@ cz_status cz_ticks_hear(cz_context *context, cz_world_state *world, cz_node from
                         cz_error *error)
 {
     static const cz_pb_note_case expected[CZ_STAGE_STOPPED + 1] = {
-        [CZ_STAGE_SAVING] = CZ_NOTE(SAVED),
-        [CZ_STAGE_OPENING] = CZ_NOTE(OPENED),
-        [CZ_STAGE_STEPPING] = CZ_NOTE(FINDINGS),
-        [CZ_STAGE_READING] = CZ_NOTE(SAVED),
+        [CZ_STAGE_SAVING] = CZ_NOTE(SAVED),      [CZ_STAGE_OPENING] = CZ_NOTE(OPENED),
+        [CZ_STAGE_STEPPING] = CZ_NOTE(FINDINGS), [CZ_STAGE_READING] = CZ_NOTE(SAVED),
+        [CZ_STAGE_SEARCHING] = CZ_NOTE(FOUND),
     };
     if (note->note->body_case == CZ_NOTE(FAILED)) {
         return cz_error_from_part(note->note->failed, error);
@@ -87,22 +88,43 @@ cz_status cz_ticks_hear(cz_context *context, cz_world_state *world, cz_node from
     return world->crew.answered == world->crew.count ? finish_stage(context, world, error) : CZ_OK;
 }
 
+/* The first that is wanted of those after the last one to have a turn, or CZ_STAGE_IDLE. */
+static cz_stage next_turn(const cz_context *context, const cz_world_state *world)
+{
+    const bool wanted[] = {[CZ_STAGE_STEPPING] = cz_clock_is_due(context, world),
+                           [CZ_STAGE_READING] = world->readers.count,
+                           [CZ_STAGE_SEARCHING] = world->searches.waiting.count};
+    cz_stage last = world->last_turn ? world->last_turn : CZ_STAGE_STEPPING;
+    for (size_t after = 1; after <= CZ_COUNT_OF(wanted); after++) {
+        cz_stage turn = (cz_stage)((last + after) % CZ_COUNT_OF(wanted));
+        if (wanted[turn]) {
+            return turn;
+        }
+    }
+    return CZ_STAGE_IDLE;
+}
+
 cz_status cz_ticks_advance(cz_context *context, cz_world_state *world, cz_error *error)
 {
     if (world->stage != CZ_STAGE_IDLE || context->workers.count == 0) {
         return CZ_OK;
     }
     cz_clock_wind(context, world);
-    bool due = cz_clock_is_due(context, world);
-    if (!due && world->readers.count == 0) {
+    cz_stage turn = next_turn(context, world);
+    if (turn == CZ_STAGE_IDLE) {
         return CZ_OK;
     }
     if (!world->crew.opening) {
         world->stage = CZ_STAGE_OPENING;
         return cz_crew_open(context, world, error);
     }
-    world->read_last = world->readers.count && !(due && world->read_last);
-    if (world->read_last) {
+    world->last_turn = turn;
+    if (turn == CZ_STAGE_SEARCHING) {
+        world->stage = CZ_STAGE_SEARCHING;
+        CZ_TRY(cz_searches_start(context, world, error));
+        return cz_commands_send(context, world, CZ_ACTION(SEARCH), error);
+    }
+    if (turn == CZ_STAGE_READING) {
         cz_calls emptied = world->reading;
         world->reading = world->readers;
         world->readers = emptied;

@@ -96,6 +96,7 @@ void cz_world_stop(cz_context *context, cz_world_state *world, const cz_error *r
     }
     refuse_all(context, &world->readers, reason);
     refuse_all(context, &world->reading, reason);
+    cz_searches_abandon(context, &world->searches, reason);
 }
 
 void cz_messages_clear(cz_messages *messages)
@@ -117,6 +118,7 @@ void cz_world_state_free(cz_world_state *world)
     cz_array_free(&world->members);
     cz_array_free(&world->readers);
     cz_array_free(&world->reading);
+    cz_searches_free(&world->searches);
     cz_array_free(&world->clock.late);
     cz_messages_clear(&world->history.reports);
     cz_array_free(&world->history.reports);

@@ -4,6 +4,7 @@
 
 #include "server/coordinator/context.h"
 #include "server/coordinator/registry.h"
+#include "server/coordinator/searches.h"
 
 typedef CZ_ARRAY(cz_message *) cz_messages;
 typedef CZ_ARRAY(cz_call) cz_calls;
@@ -80,6 +81,7 @@ typedef enum cz_stage {
     CZ_STAGE_OPENING,
     CZ_STAGE_STEPPING,
     CZ_STAGE_READING,
+    CZ_STAGE_SEARCHING,
     CZ_STAGE_STOPPED
 } cz_stage;
 
@@ -99,7 +101,9 @@ typedef struct cz_world_state {
     cz_inputs inputs;
     cz_crew crew;
     cz_calls readers, reading; /* waiting for a snapshot: the next one, and the one being taken */
-    bool read_last;            /* snapshots and ticks take turns when both are wanted */
+    cz_searches searches;
+    cz_stage last_turn; /* ticks, snapshots and searches take turns when several are wanted */
+    int wanted_bodies;  /* a Command.Wanted for the next tick, or 0 */
     cz_clock_state clock;
     cz_history history;
     size_t live_contacts;

@@ -214,6 +214,10 @@ static cz_status serve_member(cz_context *context, cz_world_state *world, cz_mem
         CZ_TRY(transfer(world, member, request->transfer, error));
         cz_context_confirm(context, call);
         return CZ_OK;
+    case CZ_REQUEST(SEARCH):
+        return cz_searches_take(world, call, message, error);
+    case CZ_REQUEST(ASK):
+        return cz_fail(error, CZ_ERROR_UNSUPPORTED, "this version cannot pass a wish on");
     case CZ_REQUEST(READ_BODIES):
         CZ_NEED(cz_array_push(&world->readers, call));
         return CZ_OK;

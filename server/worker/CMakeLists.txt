@@ -1,4 +1,5 @@
 cz_part(cz_worker
-  SOURCES bodies.c edits.c exchange.c ignored.c kinds/rigid.c lockstep.c migration.c pairs.c queries/distances.c
+  SOURCES bodies.c edits.c exchange.c ignored.c kinds/rigid.c lockstep.c migration.c pairs.c
     shapes.c share.c state.c wide.c worker.c zones.c
   LINK cz_broad cz_collision cz_proto)
+add_subdirectory(queries)

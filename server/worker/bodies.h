@@ -12,6 +12,7 @@ typedef struct cz_body {
     double diameter;
     uint32_t holder; /* a rank, or CZ_NONE where it is gone or unknown */
     uint8_t motion;
+    bool sensor;
     bool listed; /* its proxy's bounds count on this worker */
     bool wide;   /* it stays out of the grid, and every worker has a copy */
 

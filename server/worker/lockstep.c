@@ -5,6 +5,7 @@
 #include "server/worker/edits.h"
 #include "server/worker/kinds/rigid.h"
 #include "server/worker/migration.h"
+#include "server/worker/queries/search.h"
 #include "server/worker/state.h"
 #include "server/worker/zones.h"
 
@@ -30,8 +31,20 @@ static cz_status obey(cz_share *share, const cz_pb_note *note, cz_error *error)
     for (size_t i = 0; i < command->n_removed_shapes; i++) {
         cz_shape_table_remove(&share->shapes, command->removed_shapes[i]);
     }
+    share->revision += command->n_restore || command->n_edits || command->action == CZ_ACTION(STEP);
+    if (command->action == CZ_ACTION(SEARCH)) {
+        return cz_search_answer(share, command, error);
+    }
     if (command->action != CZ_ACTION(STEP)) {
         return send_state(share, command->action == CZ_ACTION(SAVE), error);
+    }
+    share->findings = cz_share_note(share, CZ_NOTE(FINDINGS));
+    cz_pb_findings *findings = share->findings ? CZ_PART(share->findings, findings) : NULL;
+    CZ_NEED(findings);
+    share->findings->note->findings = findings;
+    if (command->has_bodies) {
+        findings->bodies = cz_state_of_held(share->findings, share, command->bodies == CZ_WANTED(TOUCHED));
+        CZ_NEED(findings->bodies);
     }
     share->ticking = true;
     share->awaited = CZ_PHASE(BOUNDS);
@@ -41,8 +54,7 @@ static cz_status obey(cz_share *share, const cz_pb_note *note, cz_error *error)
 
 static cz_status find_contacts(cz_share *share, cz_message *message, cz_error *error)
 {
-    cz_pb_findings *findings = message->note->findings = CZ_PART(message, findings);
-    CZ_NEED(findings);
+    cz_pb_findings *findings = message->note->findings;
     cz_pair_tick now = {share->tick, share->placement->settings->margin, share->rank};
     CZ_TRY(cz_pair_table_update(&share->pairs, &share->bodies, &share->ignored, now, message, error));
     CZ_SET(findings, zones, share->grid.zones.count);
@@ -56,8 +68,8 @@ static cz_status find_contacts(cz_share *share, cz_message *message, cz_error *e
 
 static cz_status report(cz_share *share, cz_error *error)
 {
-    cz_message *message = cz_share_note(share, CZ_NOTE(FINDINGS));
-    CZ_NEED(message);
+    cz_message *message = share->findings;
+    share->findings = NULL;
     cz_status status = find_contacts(share, message, error);
     if (status != CZ_OK) {
         cz_message_release(message);

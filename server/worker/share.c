@@ -1,6 +1,7 @@
 #include "server/worker/share.h"
 
 #include "proto/placement.h"
+#include "server/worker/queries/search.h"
 
 static bool hosts(const void *context, uint64_t cell_key)
 {
@@ -61,7 +62,9 @@ void cz_share_free(cz_share *share)
     cz_array_free(&share->overlaps);
     cz_pair_table_free(&share->pairs);
     cz_array_free(&share->wanted);
+    cz_search_index_free(share->search_index);
     cz_message_release(share->command);
+    cz_message_release(share->findings);
     cz_message_release(share->opening);
     cz_free(share);
 }

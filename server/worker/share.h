@@ -31,9 +31,13 @@ typedef struct cz_share {
     uint32_t received[CZ_PHASES];
     cz_words wanted; /* rank << 32 | slot: a held body whose pose a peer needs this tick */
 
+    uint64_t revision;                    /* rises whenever a held body may have changed, come or gone */
+    struct cz_search_index *search_index; /* NULL until there is a search */
+
     /* The clock's. */
     cz_message *command;
-    bool shapes_ready; /* the NewShapes that go with the command have been built */
+    bool shapes_ready;    /* the NewShapes that go with the command have been built */
+    cz_message *findings; /* of the tick that is running */
     bool ticking;
     cz_pb_phase awaited;
 } cz_share;

@@ -77,17 +77,37 @@ static bool save_ignored(cz_message *message, const cz_share *share, cz_pb_state
     return true;
 }
 
+/* False when memory has run out. */
+static bool list_held(const cz_share *share, bool only_touched, cz_indices *held)
+{
+    const cz_bits *touched = &share->bodies.touched;
+    for (uint32_t slot = 0;; slot++) {
+        slot = only_touched ? cz_bits_next(touched, slot) : slot;
+        if (slot >= share->bodies.records.count) {
+            return true;
+        }
+        if (cz_share_holds(share, slot) && !cz_array_push(held, slot)) {
+            cz_array_free(held);
+            return false;
+        }
+    }
+}
+
+cz_pb_bodies *cz_state_of_held(cz_message *message, const cz_share *share, bool only_touched)
+{
+    cz_indices held = {0};
+    cz_pb_bodies *table =
+        list_held(share, only_touched, &held) ? cz_rigid_save(message, &share->bodies, &held) : NULL;
+    cz_array_free(&held);
+    return table;
+}
+
 cz_pb_state *cz_state_of_share(cz_message *message, const cz_share *share, bool whole)
 {
     cz_indices held = {0};
     cz_pb_state *state = CZ_PART(message, state);
-    held.items = state ? cz_allocate(share->bodies.records.count, sizeof *held.items) : NULL;
-    if (!held.items) {
+    if (!state || !list_held(share, false, &held)) {
         return NULL;
-    }
-    for (uint32_t slot = 0; slot < share->bodies.records.count; slot++) {
-        held.items[held.count] = slot;
-        held.count += cz_share_holds(share, slot);
     }
     state->bodies = cz_rigid_save(message, &share->bodies, &held);
     if (whole) {

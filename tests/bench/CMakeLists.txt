@@ -42,3 +42,5 @@ add_custom_target(crowd DEPENDS crowd_collizone crowd_filters bench_narrow)
 crowd_peer(coal coal ${COLLIZONE_COAL_PREFIX})
 crowd_peer(fcl fcl)
 crowd_peer(bullet bullet-float64)
+
+add_subdirectory(rays)

@@ -6,8 +6,10 @@
 #define COLLIZONE_COLLIZONE_H
 
 #include <collizone/results.h>
+#include <collizone/search.h>
 #include <collizone/service.h>
 #include <collizone/shape.h>
+#include <collizone/sharing.h>
 #include <collizone/types.h>
 #include <collizone/world.h>
 

@@ -15,6 +15,7 @@ typedef struct cz_report cz_report;
 #define CZ_CONTACT_NOT_CONVERGED 1U
 
 CZ_API uint64_t cz_report_tick(const cz_report *report);
+CZ_API double cz_report_time(const cz_report *report); /* seconds since tick 0, in the world's own time */
 CZ_API size_t cz_report_count(const cz_report *report);
 
 /* The bodies, with a < b, and a cz_event for each row. NULL in the answers to queries. */
@@ -31,6 +32,17 @@ CZ_API const uint32_t *cz_report_flags(const cz_report *report);
 /* Row i has the points from starts[i] up to, but not including, starts[i + 1]. */
 CZ_API const uint32_t *cz_report_point_starts(const cz_report *report);
 CZ_API const cz_contact_point *cz_report_points(const cz_report *report);
+
+/* Three numbers a row: the mean force on b while the tick moves the bodies; a gets the opposite. A begin row
+ * adds the part of an impact that came before its tick. NULL where no body has a mass or a stiffness. */
+CZ_API const double *cz_report_forces(const cz_report *report);
+
+/* For each kinematic body that has a mass or a stiffness, in order of id: the mean force of its contacts over
+ * the tick, and their torque about its origin. Three numbers each, in the world frame. */
+CZ_API size_t cz_report_load_count(const cz_report *report);
+CZ_API const cz_id *cz_report_load_ids(const cz_report *report);
+CZ_API const double *cz_report_load_forces(const cz_report *report);
+CZ_API const double *cz_report_load_torques(const cz_report *report);
 
 /* Edits that were scheduled ahead for this tick and no longer made sense when it came. */
 CZ_API size_t cz_report_refusal_count(const cz_report *report);
@@ -66,7 +78,15 @@ CZ_API const double *cz_bodies_angular_velocities(const cz_bodies *bodies);
 CZ_API const double *cz_bodies_margins(const cz_bodies *bodies);
 CZ_API const uint64_t *cz_bodies_layers(const cz_bodies *bodies);
 CZ_API const uint64_t *cz_bodies_masks(const cz_bodies *bodies);
-CZ_API const uint64_t *cz_bodies_owners(const cz_bodies *bodies); /* a client's number, or 0 */
+CZ_API const double *cz_bodies_masses(const cz_bodies *bodies); /* a dynamic body's also if it gave none */
+CZ_API const double *cz_bodies_densities(const cz_bodies *bodies);
+CZ_API const double *cz_bodies_stiffnesses(const cz_bodies *bodies);
+CZ_API const double *cz_bodies_frictions(const cz_bodies *bodies);
+CZ_API const double *cz_bodies_restitutions(const cz_bodies *bodies);
+CZ_API const double *cz_bodies_rates(const cz_bodies *bodies);
+CZ_API const uint32_t *cz_bodies_sensors(const cz_bodies *bodies); /* 0 or 1 */
+CZ_API const uint32_t *cz_bodies_asleep(const cz_bodies *bodies);  /* 0 or 1 */
+CZ_API const uint64_t *cz_bodies_owners(const cz_bodies *bodies);  /* a client's number, or 0 */
 CZ_API void cz_bodies_free(cz_bodies *bodies);
 
 /* A service's workers and worlds. The library owns these structs, and may add fields at their ends. */

@@ -66,13 +66,15 @@ typedef enum cz_shape_type {
 } cz_shape_type;
 
 typedef enum cz_motion {
-    CZ_MOTION_STATIC = 1,   /* never moves; two static bodies are never reported */
-    CZ_MOTION_KINEMATIC = 2 /* moved by its owner and by its own velocities */
+    CZ_MOTION_STATIC = 1,    /* never moves; two static bodies are never reported */
+    CZ_MOTION_KINEMATIC = 2, /* moved by its owner and by its own velocities */
+    CZ_MOTION_DYNAMIC = 3    /* moved by gravity, contacts and its owner's pushes */
 } cz_motion;
 
 typedef enum cz_clock {
-    CZ_CLOCK_LOCKSTEP = 1, /* a tick runs when every driver has asked for it, or the deadline has passed */
-    CZ_CLOCK_REALTIME = 2  /* a tick runs every dt of wall time, and waits for nobody */
+    CZ_CLOCK_LOCKSTEP = 1,  /* a tick runs when every driver has asked for it, or the deadline has passed */
+    CZ_CLOCK_REALTIME = 2,  /* a tick runs every dt of wall time, and waits for nobody */
+    CZ_CLOCK_AUTONOMOUS = 3 /* each body steps at its own rate, and ticks count reports */
 } cz_clock;
 
 typedef enum cz_event {

@@ -14,16 +14,19 @@ typedef struct cz_world cz_world;
 
 typedef struct cz_world_def {
     size_t struct_size;
-    const char *name; /* unique in the service; "world" by default */
-    double dt;        /* seconds a tick; 0.01 */
-    double margin;    /* pairs up to this far apart are reported; 0 */
-    double zone_size; /* 0, the default, chooses it from the bodies. It never changes the answer */
-    uint32_t drivers; /* how many drivers tick 0 waits for; 1 */
-    bool spread;      /* use every worker, however small the world */
-    bool driver;      /* whether this client is a driver, whom every tick waits for; true */
-    bool keep;        /* whether the world outlives this client */
-    cz_clock clock;   /* lockstep */
-    double deadline;  /* lockstep: seconds that a tick waits for late drivers; 0, the default, is no end */
+    const char *name;  /* unique in the service; "world" by default */
+    double dt;         /* seconds a tick; 0.01 */
+    double margin;     /* pairs up to this far apart are reported; 0 */
+    double zone_size;  /* 0, the default, chooses it from the bodies. It never changes the answer */
+    uint32_t drivers;  /* how many drivers tick 0 waits for; 1 */
+    bool spread;       /* use every worker, however small the world */
+    bool driver;       /* whether this client is a driver, whom every tick waits for; true */
+    bool keep;         /* whether the world outlives this client */
+    cz_clock clock;    /* lockstep */
+    double deadline;   /* lockstep: seconds that a tick waits for late drivers; 0, the default, is no end */
+    double gravity[3]; /* 0 0 -9.81 */
+    uint32_t substeps; /* of a tick; 0, the default, takes as many as the dynamic bodies need */
+    bool sleep;        /* whether dynamic bodies that have come to rest may sleep; true */
 } cz_world_def;
 
 typedef struct cz_join_def {
@@ -44,11 +47,18 @@ typedef struct cz_body_def {
     cz_id shape;
     cz_motion motion; /* kinematic */
     cz_pose pose;
-    double velocity[3];
-    double angular_velocity[3]; /* world frame, radians a second, about the body's origin */
+    double velocity[3];         /* of a kinematic body's origin, or a dynamic body's centre of mass */
+    double angular_velocity[3]; /* about that point; world frame, radians a second */
     double margin;              /* a pair uses the largest of its bodies' and the world's */
     uint64_t layers;            /* CZ_LAYER_DEFAULT */
     uint64_t mask;              /* CZ_ALL_LAYERS */
+    double mass;                /* 0, the default: from the density if it is dynamic, and otherwise none */
+    double density;             /* 1000 */
+    double stiffness;           /* N/m; 0, the default: from the mass, or rigid if there is none */
+    double friction;            /* 0.5; a pair uses the geometric mean */
+    double restitution;         /* 0, and up to 1; a pair uses the larger */
+    double rate;                /* steps a second on the autonomous clock; 0, the default, is one each dt */
+    bool sensor;                /* it is reported, and neither pushes nor is pushed */
 } cz_body_def;
 
 /* Which fields cz_bodies_change takes from its definitions. */
@@ -57,7 +67,11 @@ typedef struct cz_body_def {
 #define CZ_CHANGE_POSE 0x04U
 #define CZ_CHANGE_VELOCITIES 0x08U
 #define CZ_CHANGE_MARGIN 0x10U
-#define CZ_CHANGE_FILTER 0x20U /* layers and mask */
+#define CZ_CHANGE_FILTER 0x20U  /* layers and mask */
+#define CZ_CHANGE_MASS 0x40U    /* mass, density and stiffness */
+#define CZ_CHANGE_SURFACE 0x80U /* friction and restitution */
+#define CZ_CHANGE_RATE 0x100U
+#define CZ_CHANGE_SENSOR 0x200U
 
 /* Columns with a row for each body. What a NULL column would set is left as it is. */
 typedef struct cz_move_def {
@@ -70,22 +84,24 @@ typedef struct cz_move_def {
     const double *angular_velocities; /* 3 */
 } cz_move_def;
 
-typedef struct cz_subscription_def {
+/* Columns with a row for each dynamic body, in the world frame. Any but `ids` may be NULL. */
+typedef struct cz_push_def {
     size_t struct_size;
-    uint64_t from_tick;  /* CZ_LATEST_TICK */
-    bool only_changes;   /* leave out the rows that persist, but for the first report and after a gap */
-    const cz_id *bodies; /* only pairs with one of these; with none, the default, all pairs */
-    size_t body_count;
-} cz_subscription_def;
+    size_t count;
+    const cz_id *ids;
+    const double *forces;           /* 3 a body; they act throughout one tick, and add up */
+    const double *torques;          /* 3 */
+    const double *impulses;         /* 3; they act at once */
+    const double *angular_impulses; /* 3 */
+    const double *points; /* 3: where the force and the impulse act; the centre of mass by default */
+    bool lasting;         /* the force and torque replace the body's lasting ones, which act on every tick */
+} cz_push_def;
 
-/* In place of a tick: the latest that has run, or else tick 0. */
-#define CZ_LATEST_TICK UINT64_MAX
-
-CZ_API void cz_subscription_def_init(cz_subscription_def *def, size_t size);
 CZ_API void cz_world_def_init(cz_world_def *def, size_t size);
 CZ_API void cz_join_def_init(cz_join_def *def, size_t size);
 CZ_API void cz_body_def_init(cz_body_def *def, size_t size);
 CZ_API void cz_move_def_init(cz_move_def *def, size_t size);
+CZ_API void cz_push_def_init(cz_push_def *def, size_t size);
 
 /* A NULL definition takes the defaults. */
 CZ_API cz_status cz_world_create(cz_service *service, const cz_world_def *def, cz_world **world,
@@ -127,16 +143,12 @@ CZ_API cz_status cz_bodies_change(cz_world *world, const cz_body_def *defs, size
                                   uint32_t fields, cz_error *error);
 
 CZ_API cz_status cz_bodies_move(cz_world *world, const cz_move_def *moves, cz_error *error);
+CZ_API cz_status cz_bodies_push(cz_world *world, const cz_push_def *pushes, cz_error *error);
 CZ_API cz_status cz_bodies_remove(cz_world *world, const cz_id *ids, size_t count, cz_error *error);
 
 /* Stops reporting pairs, or starts again. `ids` has two for each pair. Removing a body forgets its pairs. */
 CZ_API cz_status cz_pairs_ignore(cz_world *world, const cz_id *ids, size_t pair_count, cz_error *error);
 CZ_API cz_status cz_pairs_heed(cz_world *world, const cz_id *ids, size_t pair_count, cz_error *error);
-
-/* Gives bodies to a client, at once, all or none. Each must be this client's or have no owner. This client's
- * own number claims them, and 0 releases them. */
-CZ_API cz_status cz_bodies_transfer(cz_world *world, const cz_id *ids, size_t count, uint64_t client,
-                                    cz_error *error);
 
 /* Names the tick for the edits that follow; CZ_NEXT_TICK at first. Lockstep refuses a past tick. An edit for
  * a later tick is checked against the world when that tick comes: see cz_report_refusal. */
@@ -154,14 +166,6 @@ CZ_API cz_status cz_world_step(cz_world *world, cz_report **report, cz_error *er
  * after. */
 CZ_API cz_status cz_world_step_start(cz_world *world, cz_error *error);
 CZ_API cz_status cz_world_step_finish(cz_world *world, double timeout, cz_report **report, cz_error *error);
-
-/* Follows the world's reports, without ever holding it back. A NULL definition takes the defaults. It
- * replaces this client's subscription before. */
-CZ_API cz_status cz_world_subscribe(cz_world *world, const cz_subscription_def *def, cz_error *error);
-
-/* The subscription's next report. `timeout` is in seconds, and nothing is lost by it. Once the world has been
- * deleted and its last report taken, this fails with CZ_ERROR_NOT_FOUND. */
-CZ_API cz_status cz_world_next(cz_world *world, double timeout, cz_report **report, cz_error *error);
 
 /* Every body, with the edits for the next tick applied. */
 CZ_API cz_status cz_bodies_read(cz_world *world, cz_bodies **bodies, cz_error *error);

@@ -48,6 +48,8 @@ cz_status cz_rigid_edit(cz_share *share, uint32_t slot, const cz_pb_bodies *tabl
     }
     reset |= table->n_motions && replace(&body->motion, &(uint8_t){table->motions[row]}, sizeof body->motion);
 
+    reset |= table->n_sensors && replace(&body->sensor, &(bool){table->sensors[row]}, sizeof body->sensor);
+
     bool changed = reset;
     changed |= table->n_margins && replace(&body->margin, &table->margins[row], sizeof body->margin);
     changed |= table->n_positions &&
@@ -63,12 +65,11 @@ cz_status cz_rigid_edit(cz_share *share, uint32_t slot, const cz_pb_bodies *tabl
     touched |= table->n_layers && replace(&body->layers, &table->layers[row], sizeof body->layers);
     touched |= table->n_masks && replace(&body->mask, &table->masks[row], sizeof body->mask);
 
-    if (table->n_velocities) {
-        memcpy(body->velocity, table->velocities + 3 * row, sizeof body->velocity);
-    }
-    if (table->n_angular_velocities) {
-        memcpy(body->angular_velocity, table->angular_velocities + 3 * row, sizeof body->angular_velocity);
-    }
+    touched |=
+        table->n_velocities && replace(body->velocity, table->velocities + 3 * row, sizeof body->velocity);
+    touched |=
+        table->n_angular_velocities &&
+        replace(body->angular_velocity, table->angular_velocities + 3 * row, sizeof body->angular_velocity);
     if (table->n_velocities || table->n_angular_velocities || table->n_motions) {
         bool still = is_zero(body->velocity) && is_zero(body->angular_velocity);
         cz_bits_set(&share->bodies.coasting, slot, body->motion == CZ_MOTION_KINEMATIC && !still);

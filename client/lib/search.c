@@ -1,0 +1,2 @@
+/* Searches of a world. */
+#include "client/lib/world.h"

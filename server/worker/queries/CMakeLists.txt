@@ -1,0 +1,1 @@
+target_sources(cz_worker PRIVATE distances.c search.c)
