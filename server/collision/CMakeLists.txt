@@ -7,8 +7,8 @@ set(hot_sources
   primitives/boxes.c primitives/ellipsoid.c primitives/parallel.c primitives/point.c)
 
 cz_part(cz_collision
-  SOURCES dispatch.c geometry.c convex/climb.c convex/facets_grid.c convex/facets_qhull.c convex/grid.c
-    convex/hull.c convex/outline.c convex/shape.c primitives/plane.c ${hot_sources}
+  SOURCES dispatch.c geometry.c convex/bulk.c convex/climb.c convex/facets_grid.c convex/facets_qhull.c
+    convex/grid.c convex/hull.c convex/outline.c convex/shape.c convex/solid.c primitives/plane.c ${hot_sources}
   LINK cz_base PkgConfig::QHULL)
 
 # Vectors are passed only to inlined functions, so the warning about their calling convention is idle.

@@ -15,6 +15,7 @@ typedef enum cz_geometry_class {
 struct cz_geometry {
     cz_geometry_class class;
     cz_convex convex; /* of both classes */
+    cz_solid solid;
 };
 
 /* A table's cell for a routine that is compiled twice. Index it with cz_simd_enabled(). */

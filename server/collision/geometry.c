@@ -15,7 +15,11 @@ typedef struct geometry_routines {
 
 static bool build_convex(cz_geometry *geometry, const cz_shape_def *def)
 {
-    return cz_convex_build(&geometry->convex, def);
+    if (!cz_convex_build(&geometry->convex, def)) {
+        return false;
+    }
+    cz_convex_solid(&geometry->convex, &geometry->solid);
+    return true;
 }
 
 static void free_convex(cz_geometry *geometry)
@@ -64,6 +68,11 @@ void cz_geometry_free(cz_geometry *geometry)
 double cz_geometry_diameter(const cz_geometry *geometry)
 {
     return classes[geometry->class].diameter(geometry);
+}
+
+const cz_solid *cz_geometry_solid(const cz_geometry *geometry)
+{
+    return &geometry->solid;
 }
 
 void cz_geometry_bounds(const cz_geometry *geometry, const cz_pose *pose, double reach, cz_bounds_hint *hint,

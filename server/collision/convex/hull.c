@@ -82,6 +82,7 @@ static bool build_from_outline(cz_hull *hull, cz_outline *outline, const cz_vec3
 {
     size_t face_count = outline->faces.count;
     hull->plateau = outline->error;
+    hull->bulk = outline->bulk;
     hull->faces = outline->faces.items;
     outline->faces.items = NULL;
     return keep_vertices(hull, outline, points, count) && build_blocks(hull) &&

@@ -4,6 +4,7 @@
 
 #include <collizone/types.h>
 
+#include "server/collision/convex/bulk.h"
 #include "server/collision/convex/lanes.h"
 
 /* Up to this many vertices, a vector scan finds a support point sooner than climbing does. */
@@ -54,6 +55,8 @@ typedef struct cz_hull {
     cz_hull_face *faces;
     cz_index_lists face_corners; /* anticlockwise from outside */
     cz_index_lists vertex_faces;
+
+    cz_bulk bulk;
 } cz_hull;
 
 /* Fills a zeroed hull, and returns false when memory has run out; free the hull in either case. The

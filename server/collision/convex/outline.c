@@ -174,6 +174,18 @@ static bool add_face(cz_outline *outline, cz_hull_face added, const flat_points 
     return ok;
 }
 
+typedef CZ_ARRAY(cz_triangle) triangles;
+
+static bool add_fan(triangles *fans, const flat_points *ring)
+{
+    bool ok = true;
+    for (size_t i = 2; ok && i < ring->count; i++) {
+        ok = cz_array_push(
+            fans, (cz_triangle){{ring->items[0].index, ring->items[i - 1].index, ring->items[i].index}});
+    }
+    return ok;
+}
+
 static bool outline_polygon(cz_outline *outline, const frame *span, const cz_vec3 *points, size_t count)
 {
     flat_points flat = {0};
@@ -190,6 +202,12 @@ static bool outline_polygon(cz_outline *outline, const frame *span, const cz_vec
     cz_vec3 normal = cz_cross(span->axes[0], span->axes[1]);
     ok = ok && add_face(outline, (cz_hull_face){.normal = normal}, &ring, false, &ring) &&
          add_face(outline, (cz_hull_face){.normal = cz_neg(normal)}, &ring, true, &ring);
+    triangles fan = {0};
+    ok = ok && add_fan(&fan, &ring);
+    if (ok) {
+        outline->bulk = cz_bulk_of_triangles(points, fan.items, fan.count, true);
+    }
+    cz_array_free(&fan);
     cz_array_free(&flat);
     cz_array_free(&ring);
     return ok;
@@ -278,6 +296,39 @@ static bool join_facets(cz_outline *outline, solid *hull, const frame *span)
     return ok;
 }
 
+static bool add_facet_fan(triangles *fans, solid *hull, const cz_facet *facet)
+{
+    if (facet->corner_count == 3) {
+        return cz_array_push(fans, (cz_triangle){{corner_of(hull, facet, 0), corner_of(hull, facet, 1),
+                                                  corner_of(hull, facet, 2)}});
+    }
+    cz_vec3 across = cz_perpendicular(facet->normal);
+    cz_vec3 up = cz_cross(facet->normal, across);
+    bool ok = true;
+    hull->members.count = 0;
+    for (uint32_t i = 0; ok && i < facet->corner_count; i++) {
+        uint32_t index = corner_of(hull, facet, i);
+        cz_vec3 point = hull->points[index];
+        ok = cz_array_push(&hull->members, (flat_point){cz_dot(point, across), cz_dot(point, up), index});
+    }
+    return ok && find_ring(&hull->members, &hull->ring) && add_fan(fans, &hull->ring);
+}
+
+/* From the facets, since faces are only nearly flat and leave slivers out. */
+static bool find_bulk(cz_outline *outline, solid *hull)
+{
+    triangles fans = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < hull->found.facets.count; i++) {
+        ok = add_facet_fan(&fans, hull, &hull->found.facets.items[i]);
+    }
+    if (ok) {
+        outline->bulk = cz_bulk_of_triangles(hull->points, fans.items, fans.count, false);
+    }
+    cz_array_free(&fans);
+    return ok;
+}
+
 static bool find_facets(cz_facets *found, const frame *span, const cz_vec3 *points, size_t count)
 {
     cz_vec3 *stretched = cz_allocate(count, sizeof *stretched);
@@ -301,7 +352,8 @@ static bool find_facets(cz_facets *found, const frame *span, const cz_vec3 *poin
 static bool outline_solid(cz_outline *outline, const frame *span, const cz_vec3 *points, size_t count)
 {
     solid hull = {.points = points, .length = span->extents[0]};
-    bool ok = find_facets(&hull.found, span, points, count) && join_facets(outline, &hull, span);
+    bool ok = find_facets(&hull.found, span, points, count) && join_facets(outline, &hull, span) &&
+              find_bulk(outline, &hull);
     outline->edges = hull.found.edges;
     outline->error += 4 * hull.found.error * hull.length;
     cz_array_free(&hull.found.facets);
@@ -322,6 +374,7 @@ bool cz_outline_find(cz_outline *outline, const cz_vec3 *points, size_t count)
     int dimensions = find_frame(&span, points, count);
     outline->error = ROUNDING * span.extents[0];
     if (dimensions < 2) {
+        outline->bulk = cz_bulk_of_segment(points[span.ends[0]], points[span.ends[dimensions]]);
         return cz_add_edge(&outline->edges, span.ends[0], span.ends[dimensions]);
     }
     if (dimensions == 2) {

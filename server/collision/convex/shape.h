@@ -3,6 +3,7 @@
 #define CZ_COLLISION_CONVEX_SHAPE_H
 
 #include "server/collision/convex/hull.h"
+#include "server/collision/geometry.h"
 
 /* A pair is worked out in the frame of the body whose core comes later here. */
 typedef enum cz_core {
@@ -37,6 +38,8 @@ typedef struct cz_convex {
 bool cz_convex_build(cz_convex *shape, const cz_shape_def *def);
 
 void cz_convex_free(cz_convex *shape);
+
+void cz_convex_solid(const cz_convex *shape, cz_solid *solid);
 
 CZ_INLINE bool cz_core_is_curved(const cz_convex *shape)
 {
