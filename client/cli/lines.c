@@ -22,10 +22,19 @@ static void write_geometry(cz_output *output, const cz_report *report, size_t ro
     cz_output_text(output, "]");
 }
 
-void cz_write_contacts(cz_output *output, const cz_report *report)
+static void write_row_start(cz_output *output, const cz_world *world, const cz_report *report)
 {
+    cz_output_whole(output, "{\"tick\":", cz_report_tick(report));
+    if (cz_world_settings(world)->clock == CZ_CLOCK_AUTONOMOUS) {
+        cz_output_number(output, ",\"time\":", cz_report_time(report));
+    }
+}
+
+void cz_write_contacts(cz_output *output, const cz_world *world, const cz_report *report)
+{
+    const double *forces = cz_report_forces(report);
     for (size_t row = 0; row < cz_report_count(report); row++) {
-        cz_output_whole(output, "{\"tick\":", cz_report_tick(report));
+        write_row_start(output, world, report);
         cz_output_whole(output, ",\"a\":", cz_report_a(report)[row]);
         cz_output_whole(output, ",\"b\":", cz_report_b(report)[row]);
         uint32_t event = cz_report_events(report)[row];
@@ -35,7 +44,21 @@ void cz_write_contacts(cz_output *output, const cz_report *report)
         }
         cz_output_text(output, event == CZ_EVENT_BEGIN ? ",\"event\":\"begin\"" : ",\"event\":\"persist\"");
         write_geometry(output, report, row);
+        if (forces) {
+            cz_output_numbers(output, ",\"force\":", forces + 3 * row, 3);
+        }
         cz_write_row_end(output, report, row);
+    }
+}
+
+void cz_write_loads(cz_output *output, const cz_world *world, const cz_report *report)
+{
+    for (size_t row = 0; row < cz_report_load_count(report); row++) {
+        write_row_start(output, world, report);
+        cz_output_whole(output, ",\"id\":", cz_report_load_ids(report)[row]);
+        cz_output_numbers(output, ",\"force\":", cz_report_load_forces(report) + 3 * row, 3);
+        cz_output_numbers(output, ",\"torque\":", cz_report_load_torques(report) + 3 * row, 3);
+        cz_output_text(output, "}\n");
     }
 }
 

@@ -1,12 +1,14 @@
-/* Contacts and poses as JSON Lines. */
+/* Contacts, loads and poses as JSON Lines. */
 #ifndef CZ_CLI_LINES_H
 #define CZ_CLI_LINES_H
 
-#include <collizone/results.h>
+#include <collizone/world.h>
 
 #include "client/cli/output.h"
 
-void cz_write_contacts(cz_output *output, const cz_report *report);
+/* `world` is the report's: on the autonomous clock, lines have their time. */
+void cz_write_contacts(cz_output *output, const cz_world *world, const cz_report *report);
+void cz_write_loads(cz_output *output, const cz_world *world, const cz_report *report);
 void cz_write_poses(cz_output *output, const cz_bodies *bodies);
 
 /* Ends a row's object, marked if it did not converge. */

@@ -68,7 +68,7 @@ static cz_status take_report(cz_run *run, const cz_report *report, cz_error *err
         status = start_tick(run, error);
     }
     if (run->contacts) {
-        cz_write_contacts(run->contacts, report);
+        cz_write_contacts(run->contacts, run->world, report);
     }
     return status == CZ_OK ? cz_output_check(run->contacts, error) : status;
 }

@@ -19,14 +19,14 @@ static cz_status check_alive(cz_service *service, cz_error *error)
     return status;
 }
 
-static void print_report(cz_output *output, const cz_report *report)
+static void print_report(cz_output *output, const cz_world *world, const cz_report *report)
 {
     uint64_t tick = cz_report_tick(report);
     if (cz_report_missed(report)) {
         cz_command_say("missed ticks %" PRIu64 " to %" PRIu64 ", which the service no longer has",
                        tick - cz_report_missed(report), tick - 1);
     }
-    cz_write_contacts(output, report);
+    cz_write_contacts(output, world, report);
 }
 
 /* Ends with CZ_OK when the world is deleted or a signal comes. Lines are gathered while reports are at hand,
@@ -45,7 +45,7 @@ static cz_status print_reports(cz_service *service, cz_world *world, cz_output *
             return status == CZ_ERROR_NOT_FOUND ? CZ_OK : status;
         }
         glances = 0;
-        print_report(output, report);
+        print_report(output, world, report);
         cz_report_free(report);
         CZ_TRY(cz_output_check(output, error));
     }
