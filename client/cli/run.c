@@ -9,8 +9,11 @@
 #include "client/cli/progress.h"
 #include "proto/text/text.h"
 
+static const char *const output_options[CZ_RUN_OUTPUTS] = {"contacts", "loads", "poses"};
+
 typedef struct request {
-    const char *scene, *motion, *contacts, *poses, *world;
+    const char *scene, *motion, *world;
+    const char *outputs[CZ_RUN_OUTPUTS];
     double clearance, zone_size;
     bool has_steps, has_clearance;
     bool interpolate, fail_on_contact, json, spread, keep, join;
@@ -21,11 +24,18 @@ static void parse(int argc, const char **argv, request *asked, cz_run *run)
     const cz_option options[] = {
         {"steps", "N", "Run ticks 0 to N-1 (default: to the motion's last tick, else the scene's steps)",
          .whole = &run->steps, .given = &asked->has_steps},
-        {"motion", "FILE", "Move the bodies by these JSON lines", .text = &asked->motion},
-        {"interpolate", NULL, "Between its lines, move each body towards its next pose",
+        {"motion", "FILE", "Move and push the bodies by these JSON lines", .text = &asked->motion},
+        {"interpolate", NULL, "Between its lines, move each kinematic body towards its next pose",
          .flag = &asked->interpolate},
-        {"contacts", "FILE", "Write each tick's contacts as JSON lines", .text = &asked->contacts},
-        {"poses", "FILE", "Write every body's last pose as JSON lines", .text = &asked->poses},
+        {"contacts", "FILE", "Write each tick's contacts as JSON lines",
+         .text = &asked->outputs[CZ_RUN_CONTACTS]},
+        {"loads", "FILE",
+         "Write each tick's net force and torque on kinematic bodies with a mass or a stiffness",
+         .text = &asked->outputs[CZ_RUN_LOADS]},
+        {"poses", "FILE", "Write every body's last pose as JSON lines",
+         .text = &asked->outputs[CZ_RUN_POSES]},
+        {"poses-every", "N", "Write the poses on every Nth tick as well", .whole = &run->poses_every,
+         .least = 1},
         {"fail-on-contact", NULL, "Exit with 3 if any pair overlaps", .flag = &asked->fail_on_contact},
         {"clearance", "D", "Exit with 3 if any pair comes closer than D metres", .number = &asked->clearance,
          .given = &asked->has_clearance},
@@ -53,13 +63,16 @@ static void parse(int argc, const char **argv, request *asked, cz_run *run)
     asked->scene = operands.items[0];
 }
 
-static const char *find_clash(const request *asked, const cz_connection *connection)
+static const char *find_clash(const request *asked, const cz_run *run)
 {
-    if (!connection->url && (asked->keep || asked->join)) {
+    if (!run->connection.url && (asked->keep || asked->join)) {
         return asked->keep ? "--keep needs --connect URL" : "--join needs --connect URL";
     }
     if (asked->join && (asked->spread || asked->zone_size > 0)) {
         return "--spread and --zone-size are set when a world is made, so not with --join";
+    }
+    if (run->poses_every && !asked->outputs[CZ_RUN_POSES]) {
+        return "--poses-every needs --poses FILE";
     }
     if (asked->interpolate && !asked->motion) {
         return "--interpolate needs --motion FILE";
@@ -99,9 +112,6 @@ static cz_status read_inputs(const request *asked, cz_run *run, cz_error *error)
 static cz_status open_output(const request *asked, const cz_run *run, const char *path, cz_output **output,
                              cz_error *error)
 {
-    if (!path) {
-        return CZ_OK;
-    }
     CZ_TRY(cz_output_open(path, output, error));
     size_t count = cz_scene_file_count(run->scene);
     for (size_t i = 0; i <= count; i++) {
@@ -116,14 +126,39 @@ static cz_status open_output(const request *asked, const cz_run *run, const char
 
 static cz_status open_outputs(const request *asked, cz_run *run, cz_error *error)
 {
-    CZ_TRY(open_output(asked, run, asked->contacts, &run->contacts, error));
-    CZ_TRY(open_output(asked, run, asked->poses, &run->poses, error));
-    if (run->contacts && run->poses && !(run->contacts->standard && run->poses->standard) &&
-        cz_output_shares(run->contacts, run->poses->descriptor)) {
-        return cz_fail(error, CZ_ERROR_INVALID, "--contacts and --poses name the same file, %s",
-                       run->poses->name);
+    cz_output *standard = NULL;
+    for (size_t i = 0; i < CZ_RUN_OUTPUTS; i++) {
+        if (!asked->outputs[i]) {
+            continue;
+        }
+        if (standard && strcmp(asked->outputs[i], "-") == 0) {
+            run->outputs[i] = standard; /* two buffers would cut into each other's lines */
+            continue;
+        }
+        CZ_TRY(open_output(asked, run, asked->outputs[i], run->outputs + i, error));
+        standard = run->outputs[i]->standard ? run->outputs[i] : standard;
+        for (size_t other = 0; other < i; other++) {
+            if (run->outputs[other] && cz_output_shares(run->outputs[other], run->outputs[i]->descriptor)) {
+                return cz_fail(error, CZ_ERROR_INVALID, "--%s and --%s name the same file, %s",
+                               output_options[other], output_options[i], run->outputs[i]->name);
+            }
+        }
     }
     return CZ_OK;
+}
+
+static cz_status close_outputs(cz_run *run, cz_error *error)
+{
+    cz_status status = CZ_OK;
+    for (size_t i = 0; i < CZ_RUN_OUTPUTS; i++) {
+        cz_output *output = run->outputs[i];
+        for (size_t same = i; same < CZ_RUN_OUTPUTS; same++) {
+            run->outputs[same] = run->outputs[same] == output ? NULL : run->outputs[same];
+        }
+        cz_status closed = cz_output_close(output, status == CZ_OK ? error : NULL);
+        status = status == CZ_OK ? closed : status;
+    }
+    return status;
 }
 
 static const char *world_name(const request *asked, const cz_run *run)
@@ -174,8 +209,14 @@ static void log_effort(const cz_run *run, double seconds)
     for (size_t i = 0; i < cz_overview_world_count(overview); i++) {
         const cz_world_info *world = cz_overview_world(overview, i);
         if (world->workers && strcmp(world->name, run->summary.world) == 0) {
-            fprintf(stderr, "Ran on %" PRIu32 " worker%s in %.3g s.\n", world->workers,
+            fprintf(stderr, "Ran on %" PRIu32 " worker%s in %.3g s", world->workers,
                     world->workers == 1 ? "" : "s", seconds);
+            double simulated = (double)run->summary.ticks * run->summary.dt;
+            if (run->summary.dynamic.count) {
+                fprintf(stderr, ": %.6g s simulated, %.1f times as fast as real time", simulated,
+                        simulated / seconds);
+            }
+            fputs(".\n", stderr);
         }
     }
     cz_overview_free(overview);
@@ -193,27 +234,21 @@ static cz_status write_summary(const request *asked, cz_run *run, bool to_stderr
     return cz_output_close(output, error);
 }
 
-static cz_status close_output(cz_output **output, cz_error *error)
-{
-    cz_status status = cz_output_close(*output, error);
-    *output = NULL;
-    return status;
-}
-
 static cz_status play(const request *asked, cz_run *run, cz_error *error)
 {
     run->summary = (cz_summary){.world = world_name(asked, run),
                                 .dt = cz_world_settings(run->world)->dt,
                                 .judged = asked->fail_on_contact || asked->has_clearance,
-                                .clearance = asked->clearance};
-    bool stdout_taken = (run->contacts && cz_output_shares(run->contacts, STDOUT_FILENO)) ||
-                        (run->poses && cz_output_shares(run->poses, STDOUT_FILENO));
+                                .clearance = asked->clearance,
+                                .keeps_all = asked->json};
+    bool stdout_taken = false;
     double started = cz_seconds_now();
-    CZ_TRY(cz_output_start(run->contacts, error));
-    CZ_TRY(cz_output_start(run->poses, error));
+    for (size_t i = 0; i < CZ_RUN_OUTPUTS; i++) {
+        stdout_taken |= run->outputs[i] && cz_output_shares(run->outputs[i], STDOUT_FILENO);
+        CZ_TRY(cz_output_start(run->outputs[i], error));
+    }
     CZ_TRY(cz_run_ticks(run, error));
-    CZ_TRY(close_output(&run->contacts, error));
-    CZ_TRY(close_output(&run->poses, error));
+    CZ_TRY(close_outputs(run, error));
     if (!asked->json) {
         log_effort(run, cz_seconds_now() - started);
     }
@@ -250,13 +285,12 @@ int cz_command_run(int argc, const char **argv)
     request asked = {0};
     cz_run run = {0};
     parse(argc, argv, &asked, &run);
-    const char *clash = find_clash(&asked, &run.connection);
+    const char *clash = find_clash(&asked, &run);
     if (clash) {
         return cz_command_misuse(argv[0], "%s", clash);
     }
     int status = carry_out(&asked, &run);
-    cz_output_close(run.contacts, NULL);
-    cz_output_close(run.poses, NULL);
+    close_outputs(&run, NULL);
     /* A service that does not answer ends the session by itself, once the connection has closed. */
     cz_interrupt_hurry();
     cz_world_close(run.world);

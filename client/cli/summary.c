@@ -4,6 +4,11 @@
 #include <stdlib.h>
 
 #include "server/base/sort.h"
+#include "server/base/vec3.h"
+
+enum {
+    MOST_PARTED = 250 * 1000 /* pairs, which take about 40 MB */
+};
 
 cz_status cz_summary_name(cz_summary *summary, cz_id id, const char *name, cz_error *error)
 {
@@ -23,24 +28,73 @@ const char *cz_summary_name_of(const cz_summary *summary, cz_id id)
     return at == CZ_NONE ? NULL : summary->names.items[at];
 }
 
-static cz_encounter *find_pair(cz_summary *summary, cz_id a, cz_id b, uint64_t tick)
+cz_deed cz_encounter_deed(const cz_encounter *pair)
 {
-    const cz_encounter fresh = {{a, b}, tick, CZ_NEVER, CZ_NEVER, tick, INFINITY, false};
-    uint32_t at = cz_text_index_get(&summary->by_ids, fresh.ids, sizeof fresh.ids);
-    if (at != CZ_NONE) {
-        return summary->pairs.items[at];
+    if (pair->first_overlap_tick != CZ_NEVER) {
+        return CZ_OVERLAPPED;
     }
-    summary->lacks_names |= cz_id_map_get(&summary->name_of_id, a) == CZ_NONE ||
-                            cz_id_map_get(&summary->name_of_id, b) == CZ_NONE;
-    cz_encounter *pair = cz_arena_copy(&summary->arena, &fresh, 1, sizeof fresh);
+    return pair->first_touch_tick != CZ_NEVER ? CZ_TOUCHED : CZ_CAME_NEAR;
+}
+
+static cz_encounter *keep_pair(cz_summary *summary, const cz_encounter *given)
+{
+    cz_encounter *pair = cz_arena_copy(&summary->pair_arena, given, 1, sizeof *given);
     bool kept =
         pair && cz_array_push(&summary->pairs, pair) &&
         cz_text_index_put(&summary->by_ids, pair->ids, sizeof pair->ids, (uint32_t)summary->pairs.count - 1);
     return kept ? pair : NULL;
 }
 
+static cz_encounter *find_pair(cz_summary *summary, cz_id a, cz_id b, uint64_t tick)
+{
+    const cz_encounter fresh = {{a, b}, tick, CZ_NEVER, CZ_NEVER, tick, tick, INFINITY, -1, false};
+    uint32_t at = cz_text_index_get(&summary->by_ids, fresh.ids, sizeof fresh.ids);
+    if (at != CZ_NONE) {
+        return summary->pairs.items[at];
+    }
+    summary->lacks_names |= cz_id_map_get(&summary->name_of_id, a) == CZ_NONE ||
+                            cz_id_map_get(&summary->name_of_id, b) == CZ_NONE;
+    return keep_pair(summary, &fresh);
+}
+
+/* Keeps the worst pairs and those that are in contact on `tick`. */
+static cz_status forget_parted(cz_summary *summary, uint64_t tick, cz_error *error)
+{
+    size_t count = summary->pairs.count;
+    qsort(summary->pairs.items, count, sizeof *summary->pairs.items, cz_encounter_by_distance);
+    cz_arena old = summary->pair_arena;
+    summary->pair_arena = (cz_arena){0};
+    summary->pairs.count = 0;
+    cz_text_index_free(&summary->by_ids);
+    summary->by_ids = (cz_text_index){0};
+    bool kept = true;
+    for (size_t i = 0; i < count && kept; i++) {
+        const cz_encounter *pair = summary->pairs.items[i];
+        if (i < CZ_SUMMARY_ROWS || pair->last_tick == tick) {
+            kept = keep_pair(summary, pair);
+        } else {
+            summary->forgotten[cz_encounter_deed(pair)]++;
+        }
+    }
+    cz_arena_free(&old);
+    return kept ? CZ_OK : cz_fail_memory(error);
+}
+
+static void weigh(cz_summary *summary, cz_encounter *pair, uint64_t tick, double force)
+{
+    pair->greatest_force = fmax(pair->greatest_force, force);
+    if (force > summary->hardest.force) {
+        summary->hardest.force = force;
+        summary->hardest.tick = tick;
+        memcpy(summary->hardest.ids, pair->ids, sizeof pair->ids);
+    }
+}
+
 static void observe(cz_summary *summary, cz_encounter *pair, uint64_t tick, double distance, double tolerance)
 {
+    pair->last_tick = tick;
+    summary->last_contacts.count++;
+    summary->last_contacts.least_distance = CZ_MIN(summary->last_contacts.least_distance, distance);
     if (distance < pair->least_distance) {
         pair->least_distance = distance;
         pair->least_tick = tick;
@@ -60,6 +114,9 @@ static void observe(cz_summary *summary, cz_encounter *pair, uint64_t tick, doub
 cz_status cz_summary_add(cz_summary *summary, const cz_report *report, cz_error *error)
 {
     uint64_t tick = cz_report_tick(report);
+    const double *forces = cz_report_forces(report);
+    summary->last_contacts.count = 0;
+    summary->last_contacts.least_distance = INFINITY;
     for (size_t row = 0; row < cz_report_count(report); row++) {
         if (cz_report_events(report)[row] == CZ_EVENT_END) {
             continue;
@@ -68,9 +125,30 @@ cz_status cz_summary_add(cz_summary *summary, const cz_report *report, cz_error 
         CZ_NEED(pair);
         observe(summary, pair, tick, cz_report_distances(report)[row], cz_report_tolerances(report)[row]);
         summary->not_converged += (cz_report_flags(report)[row] & CZ_CONTACT_NOT_CONVERGED) != 0;
+        if (forces) {
+            weigh(summary, pair, tick, cz_length(cz_vec3_load(forces + 3 * row)));
+        }
     }
     summary->ticks++;
-    return CZ_OK;
+    size_t live = summary->last_contacts.count;
+    bool too_many = !summary->keeps_all && summary->pairs.count - live > CZ_MAX(live, MOST_PARTED);
+    return too_many ? forget_parted(summary, tick, error) : CZ_OK;
+}
+
+void cz_summary_end(cz_summary *summary, const cz_bodies *bodies)
+{
+    for (size_t row = 0; row < cz_bodies_count(bodies); row++) {
+        if (cz_bodies_motions(bodies)[row] != CZ_MOTION_DYNAMIC) {
+            continue;
+        }
+        double speed = cz_length(cz_vec3_load(cz_bodies_velocities(bodies) + 3 * row));
+        summary->dynamic.count++;
+        summary->dynamic.asleep += cz_bodies_asleep(bodies)[row];
+        if (speed > summary->dynamic.speed) {
+            summary->dynamic.speed = speed;
+            summary->dynamic.fastest = cz_bodies_ids(bodies)[row];
+        }
+    }
 }
 
 static int by_ids(const void *a, const void *b)
@@ -107,6 +185,9 @@ static void write_pair(const cz_summary *summary, const cz_encounter *pair, cz_o
     }
     cz_output_number(output, ",\"least_distance\":", pair->least_distance);
     cz_output_whole(output, ",\"least_tick\":", pair->least_tick);
+    if (pair->greatest_force >= 0) {
+        cz_output_number(output, ",\"greatest_force\":", pair->greatest_force);
+    }
     cz_output_text(output, "}");
 }
 
@@ -139,6 +220,12 @@ void cz_summary_write_json(cz_summary *summary, cz_output *output)
     cz_output_text(output, ",\"passed\":");
     cz_output_text(output, !summary->judged ? "null" : summary->too_close ? "false" : "true");
     write_least(summary, output);
+    if (summary->dynamic.count) {
+        cz_output_whole(output, ",\"dynamic\":{\"bodies\":", summary->dynamic.count);
+        cz_output_whole(output, ",\"asleep\":", summary->dynamic.asleep);
+        cz_output_number(output, ",\"greatest_speed\":", summary->dynamic.speed);
+        cz_output_text(output, "}");
+    }
     cz_output_text(output, ",\"pairs\":[");
     for (size_t i = 0; i < summary->pairs.count; i++) {
         cz_output_text(output, i ? "," : "");
@@ -153,5 +240,6 @@ void cz_summary_free(cz_summary *summary)
     cz_text_index_free(&summary->by_ids);
     cz_array_free(&summary->names);
     cz_id_map_free(&summary->name_of_id);
+    cz_arena_free(&summary->pair_arena);
     cz_arena_free(&summary->arena);
 }

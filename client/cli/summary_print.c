@@ -9,8 +9,8 @@
 #include "server/base/sort.h"
 
 enum {
-    MOST_ROWS = 14,
-    LONGEST_NAME = 40 /* characters */
+    ROWS_WITH_DYNAMICS = 5, /* there, a contact is seldom a fault */
+    LONGEST_NAME = 40       /* characters */
 };
 
 static const char *plural(uint64_t count)
@@ -67,14 +67,56 @@ static int by_time(const void *a, const void *b)
     return order ? order : cz_pair_order(x->ids[1], 0, y->ids[1], 0);
 }
 
+static size_t forgotten_pairs(const cz_summary *summary)
+{
+    return summary->forgotten[CZ_OVERLAPPED] + summary->forgotten[CZ_TOUCHED] +
+           summary->forgotten[CZ_CAME_NEAR];
+}
+
+/* A pair that was forgotten is counted again when it meets again. */
+static const char *up_to(const cz_summary *summary)
+{
+    return forgotten_pairs(summary) ? "up to " : "";
+}
+
+static void print_dynamics(const cz_summary *summary, FILE *stream)
+{
+    size_t count = summary->dynamic.count;
+    fprintf(stream, "At the end, %zu of %zu dynamic bod%s asleep", summary->dynamic.asleep, count,
+            count == 1 ? "y is" : "ies are");
+    if (summary->dynamic.speed > 0) {
+        fprintf(stream, ", and the fastest is %s, at %s/s", label_of(summary, summary->dynamic.fastest).text,
+                length_of(summary->dynamic.speed).text);
+    }
+    fputs(".\n", stream);
+    if (summary->last_contacts.count) {
+        fprintf(stream, "The last tick has %zu contact%s", summary->last_contacts.count,
+                plural(summary->last_contacts.count));
+        if (summary->last_contacts.least_distance < 0) {
+            fprintf(stream, ", up to %s deep", length_of(summary->last_contacts.least_distance).text);
+        }
+        fputs(".\n", stream);
+    }
+}
+
+static void print_hardest(const cz_summary *summary, FILE *stream)
+{
+    double force = summary->hardest.force;
+    fprintf(stream, "Hardest: %s and %s, ", label_of(summary, summary->hardest.ids[0]).text,
+            label_of(summary, summary->hardest.ids[1]).text);
+    fprintf(stream, force >= 999.5 && force < 1e9 ? "%.0f N" : "%.3g N", force);
+    fprintf(stream, " on tick %" PRIu64 ".\n", summary->hardest.tick);
+}
+
 static void print_counts(const cz_summary *summary, FILE *stream)
 {
     static const char *const deeds[] = {"overlapped", "touched", "came within the margin"};
-    size_t counts[CZ_COUNT_OF(deeds)] = {0};
+    size_t counts[CZ_DEEDS];
+    memcpy(counts, summary->forgotten, sizeof counts);
     for (size_t i = 0; i < summary->pairs.count; i++) {
-        const cz_encounter *pair = summary->pairs.items[i];
-        counts[(pair->first_overlap_tick == CZ_NEVER) + (pair->first_touch_tick == CZ_NEVER)]++;
+        counts[cz_encounter_deed(summary->pairs.items[i])]++;
     }
+    fputs(forgotten_pairs(summary) ? "Up to " : "", stream);
     const char *joint = "";
     for (size_t i = 0; i < CZ_COUNT_OF(deeds); i++) {
         if (counts[i]) {
@@ -111,7 +153,8 @@ static void print_verdict(const cz_summary *summary, const cz_encounter *least, 
         snprintf(rule, sizeof rule, "came closer than %s", length_of(summary->clearance).text);
     }
     if (summary->judged && summary->too_close) {
-        fprintf(stream, "FAILED: %zu pair%s %s.\n", summary->too_close, plural(summary->too_close), rule);
+        fprintf(stream, "FAILED: %s%zu pair%s %s.\n", up_to(summary), summary->too_close,
+                plural(summary->too_close), rule);
     } else if (summary->judged) {
         fprintf(stream, "PASSED: no pair %s.\n", rule);
     } else if (least && (least->first_overlap_tick != CZ_NEVER || least->first_touch_tick == CZ_NEVER)) {
@@ -127,11 +170,15 @@ void cz_summary_print(cz_summary *summary, FILE *stream)
     size_t bodies = summary->names.count;
     fprintf(stream, "%s: %zu bod%s, %" PRIu64 " tick%s of %.6g s\n", summary->world, bodies,
             bodies == 1 ? "y" : "ies", summary->ticks, plural(summary->ticks), summary->dt);
+    if (summary->dynamic.count) {
+        print_dynamics(summary, stream);
+    }
     print_counts(summary, stream);
     cz_encounter **pairs = summary->pairs.items;
     const cz_encounter *least = NULL;
     if (summary->pairs.count) {
-        size_t rows = CZ_MIN(summary->pairs.count, MOST_ROWS);
+        size_t rows =
+            CZ_MIN(summary->pairs.count, summary->dynamic.count ? ROWS_WITH_DYNAMICS : CZ_SUMMARY_ROWS);
         qsort(pairs, summary->pairs.count, sizeof *pairs, cz_encounter_by_distance);
         least = pairs[0];
         qsort(pairs, rows, sizeof *pairs, by_time);
@@ -143,14 +190,17 @@ void cz_summary_print(cz_summary *summary, FILE *stream)
         fputc('\n', stream);
         cz_columns_print(&columns, "  ", stream);
         if (rows < summary->pairs.count) {
-            fprintf(stream, "  ... and %zu more, none of them worse; --json lists all.\n",
-                    summary->pairs.count - rows);
+            fprintf(stream, "  ... and %s%zu more, none of them worse; --json lists all.\n", up_to(summary),
+                    summary->pairs.count + forgotten_pairs(summary) - rows);
         }
         fputc('\n', stream);
     }
     if (summary->not_converged) {
         fprintf(stream, "%" PRIu64 " contact%s did not converge, and may be outside the tolerance.\n",
                 summary->not_converged, plural(summary->not_converged));
+    }
+    if (summary->hardest.force > 0) {
+        print_hardest(summary, stream);
     }
     print_verdict(summary, least, stream);
 }

@@ -8,10 +8,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "client/scene/turns.h"
 #include "proto/text/input.h"
+#include "server/base/pose.h"
 
 typedef struct sighting {
     uint64_t tick, line; /* line 0: none yet */
+    bool switched;       /* from its motion in the scene */
 } sighting;
 
 typedef struct reader {
@@ -43,10 +46,6 @@ static cz_status find_body(const cz_scene *scene, cz_source source, const cz_fil
         return cz_source_fail(source, NULL, "the body %s has the id %" PRIu64 ", not %" PRIu64,
                               cz_text_quote(name).text, def->id, line->id);
     }
-    if (def->motion == CZ_MOTION_STATIC) {
-        return cz_source_fail(source, NULL, "body %" PRIu64 "%s%s is static; only kinematic bodies move",
-                              def->id, def->name ? " " : "", def->name ? cz_text_quote(def->name).text : "");
-    }
     return CZ_OK;
 }
 
@@ -65,24 +64,111 @@ static cz_status check_order(reader *r, cz_source source, const cz_keyframe *fra
                               "repeated line: line %" PRIu64 " already moves this body on tick %" PRIu64,
                               last->line, frame->tick);
     }
-    r->latest = *last = (sighting){frame->tick, frame->line};
+    r->latest = *last = (sighting){frame->tick, frame->line, last->switched};
     return CZ_OK;
+}
+
+static cz_status fail_for_body(cz_source source, const cz_body_def *def, const char *why)
+{
+    return cz_source_fail(source, NULL, "body %" PRIu64 "%s%s is %s", def->id, def->name ? " " : "",
+                          def->name ? cz_text_quote(def->name).text : "", why);
+}
+
+static cz_status read_state(cz_source source, const cz_file_motion_line *line, cz_keyframe *frame)
+{
+    frame->state.pose.orientation[3] = 1;
+    CZ_TRY(CZ_SOURCE_VECTOR(source, line, position, frame->state.pose.position));
+    CZ_TRY(cz_turn_read(source, line->orientation, frame->state.pose.orientation));
+    CZ_TRY(CZ_SOURCE_VECTOR(source, line, velocity, frame->state.velocity));
+    CZ_TRY(CZ_SOURCE_VECTOR(source, line, angular_velocity, frame->state.angular_velocity));
+    frame->fields = (line->n_position ? CZ_KEY_POSITION : 0) | (line->orientation ? CZ_KEY_ORIENTATION : 0) |
+                    (line->n_velocity ? CZ_KEY_VELOCITY : 0) |
+                    (line->n_angular_velocity ? CZ_KEY_ANGULAR_VELOCITY : 0);
+    return CZ_OK;
+}
+
+static cz_status read_push(cz_source source, const cz_file_motion_line *line, cz_keyframe *frame)
+{
+    frame->push = (cz_body_push){0};
+    CZ_TRY(CZ_SOURCE_VECTOR(source, line, force, frame->push.force));
+    CZ_TRY(CZ_SOURCE_VECTOR(source, line, torque, frame->push.torque));
+    CZ_TRY(CZ_SOURCE_VECTOR(source, line, impulse, frame->push.impulse));
+    CZ_TRY(CZ_SOURCE_VECTOR(source, line, angular_impulse, frame->push.angular_impulse));
+    CZ_TRY(CZ_SOURCE_VECTOR(source, line, point, frame->push.point));
+    if (line->n_point && (!line->n_impulse || line->n_force)) {
+        return cz_source_fail(
+            source, NULL,
+            "\"point\" is where an \"impulse\" acts; a \"force\" acts on the centre of mass, so "
+            "give it a \"torque\" instead");
+    }
+    frame->fields = (line->n_force ? CZ_KEY_FORCE : 0) | (line->n_torque ? CZ_KEY_TORQUE : 0) |
+                    (line->n_impulse || line->n_angular_impulse ? CZ_KEY_IMPULSES : 0) |
+                    (line->n_point ? CZ_KEY_POINT : 0);
+    return CZ_OK;
+}
+
+/* Whether the line is what a record of poses has for this static body. */
+static bool restates(const cz_keyframe *frame, const cz_body_def *def)
+{
+    cz_body_state given = frame->state;
+    cz_pose pose = def->pose;
+    cz_quaternion_normalize(given.pose.orientation);
+    cz_quaternion_normalize(pose.orientation);
+    bool same = frame->fields == CZ_KEY_STATE && given.pose.orientation[3] == pose.orientation[3];
+    for (size_t axis = 0; axis < 3; axis++) {
+        same &= given.pose.position[axis] == pose.position[axis] &&
+                given.pose.orientation[axis] == pose.orientation[axis] && given.velocity[axis] == 0 &&
+                given.angular_velocity[axis] == 0;
+    }
+    return same;
+}
+
+static cz_status follow_motion(reader *r, cz_source source, cz_keyframe *frame, bool pushes)
+{
+    const cz_file_motion_line *line = source.part;
+    const cz_body_def *def = r->scene->bodies.items + frame->body;
+    sighting *last = r->of_body + frame->body;
+    bool dynamic = (def->motion == CZ_MOTION_DYNAMIC) != last->switched;
+    if (line->has_motion && (cz_motion)line->motion == CZ_MOTION_STATIC) {
+        return cz_source_fail(source, NULL,
+                              "a line cannot make a body static; expected kinematic or dynamic");
+    }
+    if (line->has_motion && ((cz_motion)line->motion == CZ_MOTION_DYNAMIC) != dynamic) {
+        frame->fields |= dynamic ? CZ_KEY_GRAB : CZ_KEY_RELEASE;
+        last->switched = !last->switched;
+        dynamic = !dynamic;
+    }
+    return pushes && !dynamic ? fail_for_body(source, def, "kinematic; only a dynamic body can be pushed")
+                              : CZ_OK;
+}
+
+static cz_status spool(reader *r, const cz_keyframe *frame, cz_error *error)
+{
+    if (!frame->fields) {
+        return CZ_OK;
+    }
+    r->count++;
+    return fwrite(frame, sizeof *frame, 1, r->spool) == 1 ? CZ_OK : fail_to_spool(r, error);
 }
 
 static cz_status take(reader *r, const cz_file_motion_line *line, cz_error *error)
 {
     cz_source source = {r->input.file, line, error};
-    cz_keyframe frame = {.tick = line->tick, .line = r->input.lines, .state.pose.orientation[3] = 1};
+    cz_keyframe frame = {.tick = line->tick, .line = r->input.lines};
     CZ_TRY(find_body(r->scene, source, line, &frame.body));
     CZ_TRY(check_order(r, source, &frame));
-    CZ_TRY(CZ_SOURCE_POSE(source, line, &frame.state.pose));
-    CZ_TRY(CZ_SOURCE_VECTOR(source, line, velocity, frame.state.velocity));
-    CZ_TRY(CZ_SOURCE_VECTOR(source, line, angular_velocity, frame.state.angular_velocity));
-    frame.fields = (line->n_position ? CZ_KEY_POSITION : 0) | (line->n_orientation ? CZ_KEY_ORIENTATION : 0) |
-                   (line->n_velocity ? CZ_KEY_VELOCITY : 0) |
-                   (line->n_angular_velocity ? CZ_KEY_ANGULAR_VELOCITY : 0);
-    r->count++;
-    return fwrite(&frame, sizeof frame, 1, r->spool) == 1 ? CZ_OK : fail_to_spool(r, error);
+    cz_keyframe push = frame;
+    CZ_TRY(read_state(source, line, &frame));
+    CZ_TRY(read_push(source, line, &push));
+    const cz_body_def *def = r->scene->bodies.items + frame.body;
+    if (def->motion == CZ_MOTION_STATIC) {
+        return restates(&frame, def) && !push.fields && !line->has_motion
+                   ? CZ_OK
+                   : fail_for_body(source, def, "static; only kinematic and dynamic bodies move");
+    }
+    CZ_TRY(follow_motion(r, source, &frame, push.fields));
+    CZ_TRY(spool(r, &frame, error));
+    return spool(r, &push, error);
 }
 
 static cz_status open_spool(reader *r, cz_error *error)
@@ -126,7 +212,7 @@ static cz_status read_lines(reader *r, cz_keyframes *frames, cz_error *error)
     if (items == MAP_FAILED) {
         return fail_to_spool(r, error);
     }
-    *frames = (cz_keyframes){items, r->count};
+    *frames = (cz_keyframes){items, r->count, r->latest.line ? r->latest.tick + 1 : 0};
     return CZ_OK;
 }
 
@@ -148,9 +234,9 @@ void cz_keyframes_link(cz_keyframes *frames, const cz_keyframe **first)
 {
     for (size_t i = frames->count; i-- > 0;) {
         cz_keyframe *frame = frames->items + i;
-        if (frame->fields & CZ_KEY_POSE) {
-            frame->next_pose = first[frame->body];
-            first[frame->body] = frame;
+        if (frame->fields & (CZ_KEY_POSE | CZ_KEY_GRAB | CZ_KEY_RELEASE)) {
+            frame->next_pose = frame->fields & CZ_KEY_RELEASE ? NULL : first[frame->body];
+            first[frame->body] = frame->fields & CZ_KEY_POSE ? frame : NULL;
         }
     }
 }

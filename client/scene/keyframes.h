@@ -10,7 +10,17 @@ enum {
     CZ_KEY_ORIENTATION = 2,
     CZ_KEY_VELOCITY = 4,
     CZ_KEY_ANGULAR_VELOCITY = 8,
-    CZ_KEY_POSE = CZ_KEY_POSITION | CZ_KEY_ORIENTATION
+    CZ_KEY_GRAB = 0x10,    /* a dynamic body becomes kinematic */
+    CZ_KEY_RELEASE = 0x20, /* and the reverse */
+    CZ_KEY_FORCE = 0x40,
+    CZ_KEY_TORQUE = 0x80,
+    CZ_KEY_IMPULSES = 0x100,
+    CZ_KEY_POINT = 0x200,
+    CZ_KEY_POSE = CZ_KEY_POSITION | CZ_KEY_ORIENTATION,
+    CZ_KEY_VELOCITIES = CZ_KEY_VELOCITY | CZ_KEY_ANGULAR_VELOCITY,
+    CZ_KEY_STATE = CZ_KEY_POSE | CZ_KEY_VELOCITIES,
+    CZ_KEY_LASTING = CZ_KEY_FORCE | CZ_KEY_TORQUE,
+    CZ_KEY_PUSH = CZ_KEY_LASTING | CZ_KEY_IMPULSES | CZ_KEY_POINT
 };
 
 typedef struct cz_body_state {
@@ -18,22 +28,35 @@ typedef struct cz_body_state {
     double velocity[3], angular_velocity[3];
 } cz_body_state;
 
+typedef struct cz_body_push {
+    double force[3], torque[3];
+    double impulse[3], angular_impulse[3], point[3];
+} cz_body_push;
+
+/* A line that pushes has a second frame for that, so that the others need no room for it. */
 typedef struct cz_keyframe {
     uint64_t tick, line;
     uint32_t body;   /* its index in the scene */
-    uint32_t fields; /* which of `state` the line gives */
-    cz_body_state state;
-    const struct cz_keyframe *next_pose; /* set by cz_keyframes_link */
+    uint32_t fields; /* what the line gives */
+    union {
+        struct {
+            cz_body_state state;
+            const struct cz_keyframe *next_pose; /* set by cz_keyframes_link */
+        };
+        cz_body_push push; /* with CZ_KEY_PUSH */
+    };
 } cz_keyframe;
 
 typedef struct cz_keyframes {
     cz_keyframe *items;
     size_t count;
+    uint64_t ticks; /* the last line's, plus one */
 } cz_keyframes;
 
 cz_status cz_keyframes_read(const cz_scene *scene, const char *path, cz_keyframes *frames, cz_error *error);
 
-/* Chains each body's lines that give a pose. `first` starts as NULL for each body, and gets its first. */
+/* Chains each body's lines that give a pose, up to where it is released. A grab leads to the next of them.
+ * `first` starts as NULL for each body, and gets its first. */
 void cz_keyframes_link(cz_keyframes *frames, const cz_keyframe **first);
 
 void cz_keyframes_free(cz_keyframes *frames);

@@ -1,20 +1,16 @@
-/* Plays keyframes into a world, a tick at a time. */
-#include <math.h>
+/* Plays keyframes into a world, a tick at a time: first grabs and releases, then moves, then pushes. */
+#include <stdlib.h>
 
-#include "client/scene/keyframes.h"
+#include "client/scene/track.h"
 #include "server/base/pose.h"
+#include "server/base/sort.h"
 
-/* Below this angle, in radians, slerp and a straight line differ by less than rounding. */
-#define STRAIGHT_ANGLE 1e-6
-
-typedef struct track {
-    cz_body_state state; /* as the service has it, for as long as there is a goal */
-    cz_pose start;
-    uint64_t start_tick;
-    const cz_keyframe *goal; /* the pose that it is being interpolated towards */
-    uint32_t unsent;         /* fields */
+typedef struct player {
+    cz_track track;
+    double force[3], torque[3]; /* the lasting ones */
+    uint32_t unsent;            /* fields */
     uint64_t line;
-} track;
+} player;
 
 struct cz_playback {
     const cz_scene *scene;
@@ -22,50 +18,67 @@ struct cz_playback {
     cz_keyframes frames;
     size_t next_frame;
     uint64_t tick;
-    track *tracks;
-    CZ_ARRAY(uint32_t) gliding; /* bodies with a goal */
-    CZ_ARRAY(uint32_t) changed; /* bodies with something unsent */
+    player *players;
+    cz_indices gliding; /* bodies with a goal */
+    cz_indices changed; /* bodies with something unsent */
     struct {
+        size_t count;
         cz_id *ids;
-        uint32_t *bodies;
-        double *positions, *orientations, *velocities, *angular_velocities;
+        uint64_t *lines;
+        double *columns[4]; /* each has room for four numbers a body */
     } batch;
+    CZ_ARRAY(cz_body_def) switches;
     cz_arena arena;
 };
+
+/* One tick's frames, and where they go. */
+typedef struct turn {
+    cz_playback *playback;
+    cz_world *world;
+    const cz_id *ids;
+    const cz_keyframe *frames;
+    size_t count;
+    cz_error *error;
+} turn;
 
 void cz_playback_def_init(cz_playback_def *def, size_t size)
 {
     cz_scene_def_init(def, size);
 }
 
-/* Along the shorter arc: Shoemake, "Animating Rotation with Quaternion Curves" (1985). */
-static void slerp(const double *from, const double *to, double fraction, double *result)
+static cz_id id_of(const turn *t, uint32_t body)
 {
-    double end[4];
-    memcpy(end, to, sizeof end);
-    cz_quaternion_normalize(end);
-    double sign = from[0] * end[0] + from[1] * end[1] + from[2] * end[2] + from[3] * end[3] < 0 ? -1 : 1;
-    double apart = 0;
-    double together = 0;
-    for (size_t i = 0; i < 4; i++) {
-        end[i] *= sign;
-        apart += (from[i] - end[i]) * (from[i] - end[i]);
-        together += (from[i] + end[i]) * (from[i] + end[i]);
+    return t->ids ? t->ids[body] : t->playback->scene->bodies.items[body].id;
+}
+
+static size_t add_row(const turn *t, uint32_t body, uint64_t line)
+{
+    size_t row = t->playback->batch.count++;
+    t->playback->batch.ids[row] = id_of(t, body);
+    t->playback->batch.lines[row] = line;
+    return row;
+}
+
+static void set_cell(const turn *t, size_t column, size_t row, const double *values, size_t width)
+{
+    memcpy(t->playback->batch.columns[column] + width * row, values, width * sizeof *values);
+}
+
+/* Empties the batch, and puts the line of a row that was refused before the error. */
+static cz_status end_batch(const turn *t, cz_status status)
+{
+    cz_playback *playback = t->playback;
+    size_t count = playback->batch.count;
+    playback->batch.count = 0;
+    if (status != CZ_OK && t->error && t->error->index >= 0 && (size_t)t->error->index < count) {
+        cz_text_blame(status, playback->file, playback->batch.lines[t->error->index], t->error);
     }
-    /* Unlike the arc cosine of the dot product, this is accurate for small angles. */
-    double angle = 2 * atan2(sqrt(apart), sqrt(together));
-    for (size_t i = 0; i < 4; i++) {
-        result[i] =
-            angle < STRAIGHT_ANGLE
-                ? from[i] + (end[i] - from[i]) * fraction
-                : (from[i] * sin((1 - fraction) * angle) + end[i] * sin(fraction * angle)) / sin(angle);
-    }
-    cz_quaternion_normalize(result);
+    return status;
 }
 
 static void mark(cz_playback *playback, uint32_t body, uint32_t fields, uint64_t line)
 {
-    track *moved = playback->tracks + body;
+    player *moved = playback->players + body;
     if (fields && !moved->unsent) {
         playback->changed.items[playback->changed.count++] = body;
     }
@@ -73,65 +86,11 @@ static void mark(cz_playback *playback, uint32_t body, uint32_t fields, uint64_t
     moved->line = line;
 }
 
-static void copy_fields(cz_body_state *to, const cz_body_state *from, uint32_t fields)
-{
-    if (fields & CZ_KEY_POSITION) {
-        memcpy(to->pose.position, from->pose.position, sizeof to->pose.position);
-    }
-    if (fields & CZ_KEY_ORIENTATION) {
-        memcpy(to->pose.orientation, from->pose.orientation, sizeof to->pose.orientation);
-        cz_quaternion_normalize(to->pose.orientation);
-    }
-    if (fields & CZ_KEY_VELOCITY) {
-        memcpy(to->velocity, from->velocity, sizeof to->velocity);
-    }
-    if (fields & CZ_KEY_ANGULAR_VELOCITY) {
-        memcpy(to->angular_velocity, from->angular_velocity, sizeof to->angular_velocity);
-    }
-}
-
-static void interpolate(track *moving, uint64_t tick)
-{
-    const cz_keyframe *goal = moving->goal;
-    if (tick >= goal->tick) {
-        copy_fields(&moving->state, &goal->state, goal->fields & CZ_KEY_POSE);
-        return;
-    }
-    double fraction = (double)(tick - moving->start_tick) / (double)(goal->tick - moving->start_tick);
-    for (size_t axis = 0; (goal->fields & CZ_KEY_POSITION) && axis < 3; axis++) {
-        double start = moving->start.position[axis];
-        moving->state.pose.position[axis] = start + (goal->state.pose.position[axis] - start) * fraction;
-    }
-    if (goal->fields & CZ_KEY_ORIENTATION) {
-        slerp(moving->start.orientation, goal->state.pose.orientation, fraction,
-              moving->state.pose.orientation);
-    }
-}
-
 static void glide(cz_playback *playback)
 {
     for (size_t i = 0; i < playback->gliding.count; i++) {
-        track *moving = playback->tracks + playback->gliding.items[i];
-        interpolate(moving, playback->tick);
-        mark(playback, playback->gliding.items[i], moving->goal->fields & CZ_KEY_POSE, moving->goal->line);
-    }
-}
-
-static void take_frames(cz_playback *playback)
-{
-    for (; playback->next_frame < playback->frames.count; playback->next_frame++) {
-        const cz_keyframe *frame = playback->frames.items + playback->next_frame;
-        if (frame->tick != playback->tick) {
-            break;
-        }
-        track *moved = playback->tracks + frame->body;
-        copy_fields(&moved->state, &frame->state, frame->fields);
-        mark(playback, frame->body, frame->fields, frame->line);
-        if (frame == moved->goal) {
-            moved->start = moved->state.pose;
-            moved->start_tick = frame->tick;
-            moved->goal = frame->next_pose;
-        }
+        cz_track *track = &playback->players[playback->gliding.items[i]].track;
+        mark(playback, playback->gliding.items[i], cz_track_glide(track, playback->tick), track->goal->line);
     }
 }
 
@@ -140,66 +99,200 @@ static void coast(cz_playback *playback, double dt)
 {
     size_t kept = 0;
     for (size_t i = 0; i < playback->gliding.count; i++) {
-        track *moving = playback->tracks + playback->gliding.items[i];
-        if (moving->goal) {
-            cz_pose_advance(&moving->state.pose, moving->state.velocity, moving->state.angular_velocity, dt);
+        cz_track *track = &playback->players[playback->gliding.items[i]].track;
+        if (track->goal) {
+            cz_pose_advance(&track->state.pose, track->state.velocity, track->state.angular_velocity, dt);
             playback->gliding.items[kept++] = playback->gliding.items[i];
         }
     }
     playback->gliding.count = kept;
 }
 
-/* Sends the bodies for which exactly `fields` are unsent, and takes them off the list. */
-static cz_status send_batch(cz_playback *playback, cz_world *world, const cz_id *ids, uint32_t fields,
-                            cz_error *error)
+/* Sets the lasting force and torque that the frames with `fields` give. A grab ends both. */
+static cz_status send_lasting(const turn *t, uint32_t fields)
 {
-    __typeof__(playback->batch) batch = playback->batch;
-    cz_move_def moves;
-    cz_move_def_init(&moves, sizeof moves);
+    for (size_t i = 0; i < t->count; i++) {
+        const cz_keyframe *frame = t->frames + i;
+        player *pushed = t->playback->players + frame->body;
+        if (!(frame->fields & fields)) {
+            continue;
+        }
+        bool ends = frame->fields & CZ_KEY_GRAB;
+        for (size_t axis = 0; axis < 3; axis++) {
+            double force = frame->fields & CZ_KEY_FORCE ? frame->push.force[axis] : pushed->force[axis];
+            double torque = frame->fields & CZ_KEY_TORQUE ? frame->push.torque[axis] : pushed->torque[axis];
+            pushed->force[axis] = ends ? 0 : force;
+            pushed->torque[axis] = ends ? 0 : torque;
+        }
+        size_t row = add_row(t, frame->body, frame->line);
+        set_cell(t, 0, row, pushed->force, 3);
+        set_cell(t, 1, row, pushed->torque, 3);
+    }
+    cz_push_def pushes;
+    cz_push_def_init(&pushes, sizeof pushes);
+    pushes.count = t->playback->batch.count;
+    pushes.ids = t->playback->batch.ids;
+    pushes.forces = t->playback->batch.columns[0];
+    pushes.torques = t->playback->batch.columns[1];
+    pushes.lasting = true;
+    return pushes.count ? end_batch(t, cz_bodies_push(t->world, &pushes, t->error)) : CZ_OK;
+}
+
+static cz_status send_impulses(const turn *t, bool at_points)
+{
+    for (size_t i = 0; i < t->count; i++) {
+        const cz_keyframe *frame = t->frames + i;
+        if ((frame->fields & CZ_KEY_IMPULSES) && (bool)(frame->fields & CZ_KEY_POINT) == at_points) {
+            size_t row = add_row(t, frame->body, frame->line);
+            set_cell(t, 0, row, frame->push.impulse, 3);
+            set_cell(t, 1, row, frame->push.angular_impulse, 3);
+            set_cell(t, 2, row, frame->push.point, 3);
+        }
+    }
+    cz_push_def pushes;
+    cz_push_def_init(&pushes, sizeof pushes);
+    pushes.count = t->playback->batch.count;
+    pushes.ids = t->playback->batch.ids;
+    pushes.impulses = t->playback->batch.columns[0];
+    pushes.angular_impulses = t->playback->batch.columns[1];
+    pushes.points = at_points ? t->playback->batch.columns[2] : NULL;
+    return pushes.count ? end_batch(t, cz_bodies_push(t->world, &pushes, t->error)) : CZ_OK;
+}
+
+static cz_status send_switches(const turn *t)
+{
+    cz_playback *playback = t->playback;
+    cz_error *error = t->error;
+    playback->switches.count = 0;
+    for (size_t i = 0; i < t->count; i++) {
+        const cz_keyframe *frame = t->frames + i;
+        if (frame->fields & (CZ_KEY_GRAB | CZ_KEY_RELEASE)) {
+            cz_body_def def;
+            cz_body_def_init(&def, sizeof def);
+            def.id = playback->batch.ids[add_row(t, frame->body, frame->line)];
+            def.motion = frame->fields & CZ_KEY_GRAB ? CZ_MOTION_KINEMATIC : CZ_MOTION_DYNAMIC;
+            CZ_NEED(cz_array_push(&playback->switches, def));
+        }
+    }
+    if (playback->switches.count == 0) {
+        return CZ_OK;
+    }
+    return end_batch(t, cz_bodies_change(t->world, playback->switches.items, playback->switches.count,
+                                         sizeof(cz_body_def), CZ_CHANGE_MOTION, error));
+}
+
+static int by_id(const void *a, const void *b)
+{
+    return cz_pair_order(*(const cz_id *)a, 0, *(const cz_id *)b, 0);
+}
+
+/* Only the service knows where a dynamic body has got to. `bodies` is read when it is first needed. */
+static cz_status locate(const turn *t, const cz_keyframe *frame, cz_bodies **bodies, cz_pose *pose)
+{
+    CZ_TRY(*bodies ? CZ_OK : cz_bodies_read(t->world, bodies, t->error));
+    cz_id id = id_of(t, frame->body);
+    const cz_id *ids = cz_bodies_ids(*bodies);
+    const cz_id *found = ids ? bsearch(&id, ids, cz_bodies_count(*bodies), sizeof id, by_id) : NULL;
+    if (!found) {
+        return cz_text_fail(t->error, CZ_ERROR_NOT_FOUND, t->playback->file, frame->line,
+                            "body %" PRIu64 " is no longer in the world", id);
+    }
+    memcpy(pose->position, cz_bodies_positions(*bodies) + 3 * (found - ids), sizeof pose->position);
+    memcpy(pose->orientation, cz_bodies_orientations(*bodies) + 4 * (found - ids), sizeof pose->orientation);
+    return CZ_OK;
+}
+
+static cz_status take_frame(const turn *t, const cz_keyframe *frame, cz_bodies **bodies)
+{
+    cz_playback *playback = t->playback;
+    cz_track *track = &playback->players[frame->body].track;
+    bool grabbed = frame->fields & CZ_KEY_GRAB;
+    uint32_t fields = 0;
+    if (grabbed) {
+        track->state = (cz_body_state){0};
+        fields = CZ_KEY_VELOCITIES;
+    }
+    if (grabbed && frame->next_pose) {
+        CZ_TRY(locate(t, frame, bodies, &track->state.pose));
+        playback->gliding.items[playback->gliding.count++] = frame->body;
+    }
+    fields |= cz_track_take(track, frame);
+    if (grabbed || frame == track->goal) {
+        uint32_t velocities = cz_track_aim(track, frame->next_pose, frame->tick);
+        fields |= frame->fields & CZ_KEY_RELEASE ? 0 : velocities; /* it is thrown with those that it has */
+    }
+    mark(playback, frame->body, fields, frame->line);
+    return CZ_OK;
+}
+
+static cz_status take_frames(const turn *t)
+{
+    cz_bodies *bodies = NULL;
+    cz_status status = CZ_OK;
+    for (size_t i = 0; i < t->count && status == CZ_OK; i++) {
+        status = t->frames[i].fields & CZ_KEY_PUSH ? CZ_OK : take_frame(t, t->frames + i, &bodies);
+    }
+    cz_bodies_free(bodies);
+    return status;
+}
+
+/* Sends the bodies for which exactly `fields` are unsent, and takes them off the list. */
+static cz_status send_batch(const turn *t, uint32_t fields)
+{
+    cz_playback *playback = t->playback;
+    double dt = cz_world_settings(t->world)->dt;
     size_t kept = 0;
     for (size_t i = 0; i < playback->changed.count; i++) {
         uint32_t body = playback->changed.items[i];
-        track *moved = playback->tracks + body;
+        player *moved = playback->players + body;
         if (moved->unsent != fields) {
             playback->changed.items[kept++] = body;
             continue;
         }
-        size_t row = moves.count++;
-        const cz_body_state *state = &moved->state;
         moved->unsent = 0;
-        batch.bodies[row] = body;
-        batch.ids[row] = ids ? ids[body] : playback->scene->bodies.items[body].id;
-        memcpy(batch.positions + 3 * row, state->pose.position, sizeof state->pose.position);
-        memcpy(batch.orientations + 4 * row, state->pose.orientation, sizeof state->pose.orientation);
-        memcpy(batch.velocities + 3 * row, state->velocity, sizeof state->velocity);
-        memcpy(batch.angular_velocities + 3 * row, state->angular_velocity, sizeof state->angular_velocity);
+        cz_body_state state =
+            fields & CZ_KEY_VELOCITIES ? cz_track_state(&moved->track, dt) : moved->track.state;
+        size_t row = add_row(t, body, moved->line);
+        set_cell(t, 0, row, state.pose.position, 3);
+        set_cell(t, 1, row, state.pose.orientation, 4);
+        set_cell(t, 2, row, state.velocity, 3);
+        set_cell(t, 3, row, state.angular_velocity, 3);
     }
     playback->changed.count = kept;
-    moves.ids = batch.ids;
-    moves.positions = fields & CZ_KEY_POSITION ? batch.positions : NULL;
-    moves.orientations = fields & CZ_KEY_ORIENTATION ? batch.orientations : NULL;
-    moves.velocities = fields & CZ_KEY_VELOCITY ? batch.velocities : NULL;
-    moves.angular_velocities = fields & CZ_KEY_ANGULAR_VELOCITY ? batch.angular_velocities : NULL;
-    cz_status status = cz_bodies_move(world, &moves, error);
-    if (status != CZ_OK && error && error->index >= 0 && (size_t)error->index < moves.count) {
-        cz_text_blame(status, playback->file, playback->tracks[batch.bodies[error->index]].line, error);
-    }
-    return status;
+    cz_move_def moves;
+    cz_move_def_init(&moves, sizeof moves);
+    moves.count = playback->batch.count;
+    moves.ids = playback->batch.ids;
+    moves.positions = fields & CZ_KEY_POSITION ? playback->batch.columns[0] : NULL;
+    moves.orientations = fields & CZ_KEY_ORIENTATION ? playback->batch.columns[1] : NULL;
+    moves.velocities = fields & CZ_KEY_VELOCITY ? playback->batch.columns[2] : NULL;
+    moves.angular_velocities = fields & CZ_KEY_ANGULAR_VELOCITY ? playback->batch.columns[3] : NULL;
+    return end_batch(t, cz_bodies_move(t->world, &moves, t->error));
 }
 
-static cz_status send_changes(cz_playback *playback, cz_world *world, const cz_id *ids, cz_error *error)
+static cz_status send_moves(const turn *t)
 {
-    while (playback->changed.count) {
-        CZ_TRY(send_batch(playback, world, ids, playback->tracks[playback->changed.items[0]].unsent, error));
+    while (t->playback->changed.count) {
+        CZ_TRY(send_batch(t, t->playback->players[t->playback->changed.items[0]].unsent));
     }
     return CZ_OK;
 }
 
 cz_status cz_playback_apply(cz_playback *playback, cz_world *world, const cz_id *ids, cz_error *error)
 {
+    turn t = {playback, world, ids, .error = error};
+    while (playback->next_frame < playback->frames.count &&
+           playback->frames.items[playback->next_frame].tick == playback->tick) {
+        t.frames = playback->frames.items + playback->next_frame++ - t.count++;
+    }
+    CZ_TRY(send_lasting(&t, CZ_KEY_GRAB));
+    CZ_TRY(send_switches(&t));
     glide(playback);
-    take_frames(playback);
-    CZ_TRY(send_changes(playback, world, ids, error));
+    CZ_TRY(take_frames(&t));
+    CZ_TRY(send_moves(&t));
+    CZ_TRY(send_lasting(&t, CZ_KEY_LASTING));
+    CZ_TRY(send_impulses(&t, false));
+    CZ_TRY(send_impulses(&t, true));
     coast(playback, cz_world_settings(world)->dt);
     playback->tick++;
     return CZ_OK;
@@ -207,15 +300,22 @@ cz_status cz_playback_apply(cz_playback *playback, cz_world *world, const cz_id 
 
 cz_status cz_playback_finish(cz_playback *playback, cz_world *world, const cz_id *ids, cz_error *error)
 {
-    if (playback->tick > 0) {
-        glide(playback);
+    if (playback->tick == 0) {
+        return CZ_OK;
     }
-    return send_changes(playback, world, ids, error);
+    glide(playback);
+    for (size_t i = 0; i < playback->gliding.count; i++) {
+        player *moving = playback->players + playback->gliding.items[i];
+        mark(playback, playback->gliding.items[i], cz_track_aim(&moving->track, NULL, playback->tick),
+             moving->line);
+    }
+    playback->gliding.count = 0;
+    return send_moves(&(turn){playback, world, ids, .error = error});
 }
 
 uint64_t cz_playback_ticks(const cz_playback *playback)
 {
-    return playback->frames.count ? playback->frames.items[playback->frames.count - 1].tick + 1 : 0;
+    return playback->frames.ticks;
 }
 
 static cz_status set_goals(cz_playback *playback, cz_error *error)
@@ -226,13 +326,12 @@ static cz_status set_goals(cz_playback *playback, cz_error *error)
     cz_keyframes_link(&playback->frames, first);
     for (uint32_t body = 0; body < scene->bodies.count; body++) {
         const cz_body_def *def = scene->bodies.items + body;
-        track *moving = playback->tracks + body;
+        cz_track *moving = &playback->players[body].track;
         moving->state.pose = def->pose;
         cz_quaternion_normalize(moving->state.pose.orientation);
         memcpy(moving->state.velocity, def->velocity, sizeof def->velocity);
         memcpy(moving->state.angular_velocity, def->angular_velocity, sizeof def->angular_velocity);
-        moving->start = moving->state.pose;
-        moving->goal = first[body];
+        cz_track_aim(moving, def->motion == CZ_MOTION_KINEMATIC ? first[body] : NULL, 0);
         if (moving->goal) {
             playback->gliding.items[playback->gliding.count++] = body;
         }
@@ -246,14 +345,13 @@ static cz_status prepare(cz_playback *playback, const cz_playback_def *def, cz_e
     size_t count = playback->scene->bodies.count;
     cz_arena *arena = &playback->arena;
     CZ_NEED((playback->file = cz_arena_copy_text(arena, cz_text_file_name(def->path))) &&
-            (playback->tracks = cz_allocate(count, sizeof(track))) &&
+            (playback->players = cz_allocate(count, sizeof(player))) &&
             cz_array_reserve(&playback->gliding, count) && cz_array_reserve(&playback->changed, count) &&
             (playback->batch.ids = cz_arena_take(arena, count, sizeof(cz_id))) &&
-            (playback->batch.bodies = cz_arena_take(arena, count, sizeof(uint32_t))) &&
-            (playback->batch.positions = cz_arena_take(arena, count, sizeof(double[3]))) &&
-            (playback->batch.orientations = cz_arena_take(arena, count, sizeof(double[4]))) &&
-            (playback->batch.velocities = cz_arena_take(arena, count, sizeof(double[3]))) &&
-            (playback->batch.angular_velocities = cz_arena_take(arena, count, sizeof(double[3]))));
+            (playback->batch.lines = cz_arena_take(arena, count, sizeof(uint64_t))));
+    for (size_t i = 0; i < CZ_COUNT_OF(playback->batch.columns); i++) {
+        CZ_NEED(playback->batch.columns[i] = cz_arena_take(arena, count, sizeof(double[4])));
+    }
     CZ_TRY(cz_keyframes_read(playback->scene, def->path, &playback->frames, error));
     return def->interpolate ? set_goals(playback, error) : CZ_OK;
 }
@@ -284,7 +382,8 @@ void cz_playback_close(cz_playback *playback)
         return;
     }
     cz_keyframes_free(&playback->frames);
-    cz_free(playback->tracks);
+    cz_free(playback->players);
+    cz_array_free(&playback->switches);
     cz_array_free(&playback->gliding);
     cz_array_free(&playback->changed);
     cz_arena_free(&playback->arena);

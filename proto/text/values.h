@@ -8,6 +8,8 @@
 typedef Collizone__File__Scene cz_file_scene;
 typedef Collizone__File__World cz_file_world;
 typedef Collizone__File__Shape cz_file_shape;
+typedef Collizone__File__Orientation cz_file_orientation;
+typedef Collizone__File__Repeat cz_file_repeat;
 typedef Collizone__File__Body cz_file_body;
 typedef Collizone__File__BodyName cz_file_body_name;
 typedef Collizone__File__BodyPair cz_file_body_pair;

@@ -25,8 +25,8 @@ CZ_API uint64_t cz_scene_steps(const cz_scene *scene);
 CZ_API size_t cz_scene_shape_count(const cz_scene *scene);
 CZ_API const cz_shape_def *cz_scene_shape(const cz_scene *scene, size_t index);
 
-/* In file order, each with an id. Its `shape` is one more than an index of the scene's shapes, and bit i of
- * its `layers` and `mask` is the scene's layer i. */
+/* In file order, each with an id, and with every copy of one that is repeated. Its `shape` is one more than
+ * an index of the scene's shapes, and bit i of its `layers` and `mask` is the scene's layer i. */
 CZ_API size_t cz_scene_body_count(const cz_scene *scene);
 CZ_API const cz_body_def *cz_scene_body(const cz_scene *scene, size_t index);
 
@@ -70,7 +70,7 @@ typedef struct cz_playback cz_playback;
 typedef struct cz_playback_def {
     size_t struct_size;
     const char *path;
-    bool interpolate; /* between its lines a body goes straight to its next pose, turning evenly */
+    bool interpolate; /* between its lines a kinematic body goes straight to its next pose, turning evenly */
 } cz_playback_def;
 
 CZ_API void cz_playback_def_init(cz_playback_def *def, size_t size);
@@ -83,13 +83,13 @@ CZ_API void cz_playback_close(cz_playback *playback);
 /* The last line's tick plus one, or 0 if there is no line. */
 CZ_API uint64_t cz_playback_ticks(const cz_playback *playback);
 
-/* Sends one tick's moves, tick 0's first: call it before each step. `ids` are those from cz_scene_add, or
- * NULL for the scene's own. After a failure, part of the tick may have been sent, and the playback can only
- * be closed. */
+/* Sends one tick's moves and pushes, tick 0's first: call it before each step. `ids` are those from
+ * cz_scene_add, or NULL for the scene's own. After a failure, part of the tick may have been sent, and the
+ * playback can only be closed. */
 CZ_API cz_status cz_playback_apply(cz_playback *playback, cz_world *world, const cz_id *ids, cz_error *error);
 
 /* After the last step: makes that step's move for bodies that are being interpolated, so that
- * cz_bodies_read finds them where they would be. */
+ * cz_bodies_read finds them where they would be, and gives them their own velocities back. */
 CZ_API cz_status cz_playback_finish(cz_playback *playback, cz_world *world, const cz_id *ids,
                                     cz_error *error);
 

@@ -1,5 +1,6 @@
 /* Loading scene files. */
 #include <collizone/scene.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -36,6 +37,43 @@ static const char full[] =
     "  - {id: 7, " BALL ", motion: static, collides_with: [b, default], margin: 2}\n"
     "  - {shape: ball, collides_with: [], restitution: 1, density: 5}\n"
     "ignore: [[first, 9]]\n";
+
+START_TEST(reads_the_keys_of_dynamics)
+{
+    ck_assert_ok(
+        load("world: {gravity: [1, 2, 3], substeps: 7, sleep: false, clock: autonomous}\nbodies:\n"
+             "- {motion: dynamic, mass: 2, stiffness: 3, friction: 4, restitution: 0.5, rate: 6, " BALL "}\n"
+             "- {density: 5, sensor: true, " BALL "}"));
+    const cz_world_def *world = cz_scene_world(scene);
+    ck_assert(world->gravity[0] == 1 && world->gravity[2] == 3 && world->substeps == 7 && !world->sleep);
+    ck_assert(world->clock == CZ_CLOCK_AUTONOMOUS && cz_scene_warning_count(scene) == 0);
+    const cz_body_def *body = cz_scene_body(scene, 0);
+    ck_assert(body->motion == CZ_MOTION_DYNAMIC && body->mass == 2 && body->stiffness == 3 && !body->sensor);
+    ck_assert(body->friction == 4 && body->restitution == 0.5 && body->rate == 6);
+    body = cz_scene_body(scene, 1);
+    ck_assert(body->mass == 0 && body->density == 5 && body->friction == 0.5 && body->sensor);
+
+    ck_assert_ok(load("world: {}\nbodies:\n- {rate: 6, " BALL "}\n- {rate: 7, " BALL "}"));
+    ck_assert(cz_scene_world(scene)->sleep && cz_scene_world(scene)->gravity[2] == -9.81);
+    ck_assert_uint_eq(cz_scene_warning_count(scene), 1);
+    ck_assert_ptr_nonnull(strstr(cz_scene_warning(scene, 0), "s.yaml:3: \"rate\" has no effect"));
+}
+END_TEST
+
+START_TEST(an_axis_and_degrees_turn_by_the_right_hand)
+{
+    for (int degrees = -350; degrees < 360; degrees += 35) {
+        ck_assert_ok(load(
+            cz_test_format("bodies: [{" BALL ", orientation: {axis: [0, 3, -4], degrees: %d}}]", degrees)));
+        const double *q = cz_scene_body(scene, 0)->pose.orientation;
+        double half = degrees * M_PI / 360;
+        ck_assert_double_eq(q[0], 0);
+        ck_assert_double_eq_tol(q[1], 0.6 * sin(half), 1e-14);
+        ck_assert_double_eq_tol(q[2], -0.8 * sin(half), 1e-14);
+        ck_assert_double_eq_tol(q[3], cos(half), 1e-14);
+    }
+}
+END_TEST
 
 START_TEST(reads_every_key)
 {
@@ -136,12 +174,19 @@ static const struct {
     {"bodies:\n- {name: floor, " BALL "}\nignore:\n- [1, flor]", "s.yaml:4: unknown body \"flor\""},
     {"bodies:\n- {name: a, " BALL "}\nignore:\n- [1, a]", "paired with itself"},
     {"bodies:\n- " BALL "\nignore:\n- [1]", "expected 2"},
-    {"bodies:\n- {motion: dynamic, " BALL "}", "does not support \"motion: dynamic\""},
+    {"bodies:\n- " BALL "\n  stiffness: 0", "s.yaml:3: \"stiffness\" is out of range"},
+    {"bodies:\n- " BALL "\n  rate: -60", "s.yaml:3: \"rate\" is negative"},
+    {"bodies:\n- {name: a}", "s.yaml:2: \"shape\" is missing"},
+    {"bodies:\n- " BALL "\n  orientation: {degrees: 9}", "s.yaml:3: expected \"orientation\" to be"},
+    {"bodies:\n- " BALL "\n  orientation: 90", "{axis: [0, 0, 1], degrees: 90}"},
+    {"bodies:\n- " BALL "\n  orientation: {axis: [0, 0, 0], degrees: 9}", "s.yaml:3: \"axis\" is zero"},
+    {"bodies:\n- " BALL "\n  orientation: {axis: [1, 0, 0], degrees: .nan}", "s.yaml:3: \"degrees\""},
+    {"bodies:\n- " BALL "\n  orientation: random", "is for a body with \"repeat\""},
     {"bodies:\n- {parent: 1, " BALL "}", "does not support \"parent\""},
     {"bodies:\n- shape: {type: mesh, file: t.stl}", "does not support \"type: mesh\""},
     {"bodies:\n- shape: {type: compound, parts: []}", "does not support \"type: compound\""},
     {"bodies:\n- shape: {type: heightfield}", "does not support \"type: heightfield\""},
-    {"world: {clock: autonomous}", "does not support \"clock: autonomous\""},
+    {"world: {clock: autonomous, deadline: 1}", "waits for nobody"},
     {"world: {deadline: -1}", "deadline"},
     {"world: {clock: realtime, deadline: 1}", "waits for nobody"},
     {"robots: [{name: arm, urdf: arm.urdf}]", "s.yaml:1: this version does not support \"robots\""},
@@ -178,6 +223,8 @@ Suite *cz_test_suite(void)
     tcase_add_checked_fixture(tests, cz_test_folder_enter, cz_test_folder_leave);
     tcase_add_checked_fixture(tests, NULL, forget);
     tcase_add_test(tests, reads_every_key);
+    tcase_add_test(tests, reads_the_keys_of_dynamics);
+    tcase_add_test(tests, an_axis_and_degrees_turn_by_the_right_hand);
     tcase_add_test(tests, reads_a_mesh_once_from_beside_the_scene);
     tcase_add_test(tests, warns_of_a_layer_with_no_bodies);
     tcase_add_test(tests, equal_shapes_are_shared_in_a_large_scene);
