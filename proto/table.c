@@ -55,18 +55,34 @@ bool cz_table_is_whole(const ProtobufCMessage *table)
     return true;
 }
 
+char *cz_table_values(const ProtobufCMessage *table, unsigned column)
+{
+    return *values_of(table, column);
+}
+
+size_t cz_table_row_bytes(const ProtobufCMessage *table, unsigned column)
+{
+    return width_of(table, column) * value_size(table->descriptor->fields[column].type);
+}
+
+char *cz_table_make_column(cz_message *message, ProtobufCMessage *table, unsigned column, size_t rows,
+                           size_t row_bytes)
+{
+    *count_of(table, column) = rows * (row_bytes / value_size(table->descriptor->fields[column].type));
+    return *values_of(table, column) = cz_arena_take(&message->arena, rows, row_bytes);
+}
+
 void *cz_table_gather(cz_message *message, const ProtobufCMessage *const *tables, const cz_row *rows,
                       size_t count)
 {
     const ProtobufCMessageDescriptor *type = tables[0]->descriptor;
     ProtobufCMessage *gathered = cz_message_part(message, type);
     for (unsigned column = 0; gathered && count && column < type->n_fields; column++) {
-        size_t width = width_of(tables[rows[0].table], column);
-        size_t bytes = width * value_size(type->fields[column].type);
+        size_t bytes = cz_table_row_bytes(tables[rows[0].table], column);
         if (bytes == 0) {
             continue;
         }
-        char *values = cz_arena_take(&message->arena, count, bytes);
+        char *values = cz_table_make_column(message, gathered, column, count, bytes);
         if (!values) {
             return NULL;
         }
@@ -74,8 +90,6 @@ void *cz_table_gather(cz_message *message, const ProtobufCMessage *const *tables
             memcpy(values + i * bytes, *values_of(tables[rows[i].table], column) + rows[i].row * bytes,
                    bytes);
         }
-        *values_of(gathered, column) = values;
-        *count_of(gathered, column) = count * width;
     }
     return gathered;
 }

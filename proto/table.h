@@ -12,6 +12,14 @@ const uint64_t *cz_table_ids(const ProtobufCMessage *table);
 /* Whether every column has the same number of values for each row. */
 bool cz_table_is_whole(const ProtobufCMessage *table);
 
+/* A column, by its place in the descriptor. A table without rows has 0 bytes for each. */
+char *cz_table_values(const ProtobufCMessage *table, unsigned column);
+size_t cz_table_row_bytes(const ProtobufCMessage *table, unsigned column);
+
+/* Gives a column `rows` rows of `row_bytes`, for the caller to fill. NULL when memory has run out. */
+char *cz_table_make_column(cz_message *message, ProtobufCMessage *table, unsigned column, size_t rows,
+                           size_t row_bytes);
+
 typedef struct cz_row {
     uint32_t table, row;
 } cz_row;

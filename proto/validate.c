@@ -419,6 +419,8 @@ cz_status cz_validate_request(const cz_pb_request *request, cz_error *error)
         return cz_validate_subscription(request->subscribe, error);
     case CZ_REQUEST(ASK):
         return cz_validate_ids(request->ask->ids, request->ask->n_ids, error);
+    case CZ_REQUEST(READ_SHAPES):
+        return cz_validate_ids(request->read_shapes->ids, request->read_shapes->n_ids, error);
     case CZ_REQUEST(SEARCH):
         return cz_validate_search(request->search, error);
     case CZ_REQUEST(TRANSFER):

@@ -102,6 +102,7 @@ void cz_world_close(cz_world *world)
         cz_call_cancel(world->service, &world->step);
         cz_call_cancel(world->service, &world->poll);
         cz_message_release(world->feed);
+        cz_message_release(world->unheard);
         cz_call_in_parting(world->service,
                            &(cz_call_def){.world = world->id, .kind = CZ_REQUEST(LEAVE_WORLD)});
         cz_message_release(world->membership);

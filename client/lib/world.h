@@ -13,6 +13,7 @@ struct cz_world {
     cz_pending step, poll;
     cz_message *feed; /* the last poll's reports */
     size_t feed_taken;
+    cz_message *unheard; /* Wishes that came for a subscription which was replaced before they were read */
 };
 
 /* cz_call, about this world. */

@@ -10,6 +10,7 @@ typedef struct cz_shape_record {
     cz_pb_shape *shape;
     cz_message *request; /* owns the shape */
     double width;
+    uint64_t client; /* that it goes with, or 0 */
     uint32_t users;
     bool removed; /* but the edits that wait for the next command may still name it */
 } cz_shape_record;
