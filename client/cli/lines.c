@@ -62,10 +62,13 @@ void cz_write_loads(cz_output *output, const cz_world *world, const cz_report *r
     }
 }
 
-void cz_write_poses(cz_output *output, const cz_bodies *bodies)
+static void write_poses(cz_output *output, const cz_bodies *bodies, const double *time)
 {
     for (size_t row = 0; row < cz_bodies_count(bodies); row++) {
         cz_output_whole(output, "{\"tick\":", cz_bodies_tick(bodies));
+        if (time) {
+            cz_output_number(output, ",\"time\":", *time);
+        }
         cz_output_whole(output, ",\"id\":", cz_bodies_ids(bodies)[row]);
         if (cz_bodies_names(bodies)[row][0]) {
             cz_output_string(output, ",\"name\":", cz_bodies_names(bodies)[row]);
@@ -77,4 +80,14 @@ void cz_write_poses(cz_output *output, const cz_bodies *bodies)
                           3);
         cz_output_text(output, "}\n");
     }
+}
+
+void cz_write_poses(cz_output *output, const cz_bodies *bodies)
+{
+    write_poses(output, bodies, NULL);
+}
+
+void cz_write_timed_poses(cz_output *output, const cz_bodies *bodies, double time)
+{
+    write_poses(output, bodies, &time);
 }

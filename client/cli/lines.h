@@ -10,6 +10,7 @@
 void cz_write_contacts(cz_output *output, const cz_world *world, const cz_report *report);
 void cz_write_loads(cz_output *output, const cz_world *world, const cz_report *report);
 void cz_write_poses(cz_output *output, const cz_bodies *bodies);
+void cz_write_timed_poses(cz_output *output, const cz_bodies *bodies, double time);
 
 /* Ends a row's object, marked if it did not converge. */
 void cz_write_row_end(cz_output *output, const cz_report *report, size_t row);

@@ -153,6 +153,9 @@ static cz_status spool(reader *r, const cz_keyframe *frame, cz_error *error)
 
 static cz_status take(reader *r, const cz_file_motion_line *line, cz_error *error)
 {
+    if (line->gone) {
+        return CZ_OK;
+    }
     cz_source source = {r->input.file, line, error};
     cz_keyframe frame = {.tick = line->tick, .line = r->input.lines};
     CZ_TRY(find_body(r->scene, source, line, &frame.body));

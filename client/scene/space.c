@@ -79,9 +79,15 @@ void cz_space_expect(cz_space *space, cz_id shape, double gap)
     space->asked[level_of(space, shape, gap)] = true;
 }
 
-static int64_t cell_of(double coordinate, int level)
+static double cells_a_metre(int level)
 {
-    return (int64_t)fmax(-FARTHEST_CELL, fmin(floor(ldexp(coordinate, UNIT_LEVEL - level)), FARTHEST_CELL));
+    return ldexp(1, UNIT_LEVEL - level);
+}
+
+static int64_t cell_of(double in_cells)
+{
+    double kept = CZ_MAX(-FARTHEST_CELL, CZ_MIN(in_cells, FARTHEST_CELL));
+    return (int64_t)kept - (kept < (double)(int64_t)kept);
 }
 
 /* Two cells with one key would only share a list. */
@@ -94,6 +100,13 @@ static uint64_t key_of(int level, bool smaller, int64_t x, int64_t y, int64_t z)
     return key ? key : 1;
 }
 
+static uint64_t key_at(int level, bool smaller, const double *point)
+{
+    double scale = cells_a_metre(level);
+    return key_of(level, smaller, cell_of(point[0] * scale), cell_of(point[1] * scale),
+                  cell_of(point[2] * scale));
+}
+
 static cz_space_item item_of(const cz_space *space, uint32_t body)
 {
     const cz_body_def *def = space->scene->bodies.items + body;
@@ -101,7 +114,7 @@ static cz_space_item item_of(const cz_space *space, uint32_t body)
     cz_pose pose = def->pose;
     cz_quaternion_normalize(pose.orientation);
     cz_mat3 rotation = cz_mat3_of_quaternion(pose.orientation);
-    cz_space_item item = {.body = body};
+    cz_space_item item = {.radius = shape->radius, .body = body};
     for (size_t axis = 0; axis < 3; axis++) {
         cz_vec3 row = rotation.row[axis];
         cz_vec3 reach = {fabs(row.x), fabs(row.y), fabs(row.z)};
@@ -113,8 +126,7 @@ static cz_space_item item_of(const cz_space *space, uint32_t body)
 
 static bool enlist(cz_space *space, cz_space_item item, int level, bool smaller)
 {
-    uint64_t key = key_of(level, smaller, cell_of(item.centre[0], level), cell_of(item.centre[1], level),
-                          cell_of(item.centre[2], level));
+    uint64_t key = key_at(level, smaller, item.centre);
     item.next = cz_id_map_get(&space->lists, key);
     return cz_array_push(&space->items, item) &&
            cz_id_map_put(&space->lists, key, (uint32_t)space->items.count - 1);
@@ -168,17 +180,25 @@ static cz_status test_body(probe *p, uint32_t other)
     return CZ_OK;
 }
 
+static bool are_near(const cz_space_item *a, const cz_space_item *b, double gap)
+{
+    bool near = true;
+    double squared = 0;
+    for (size_t axis = 0; axis < 3; axis++) {
+        double apart = a->centre[axis] - b->centre[axis];
+        near &= fabs(apart) <= a->half[axis] + b->half[axis] + gap;
+        squared += apart * apart;
+    }
+    double reach = a->radius + b->radius + gap;
+    return near && squared <= reach * reach;
+}
+
 static cz_status test_list(probe *p, uint64_t key)
 {
     for (uint32_t at = cz_id_map_get(&p->space->lists, key); at != CZ_NONE && p->obstacle == CZ_NONE;) {
         const cz_space_item *other = p->space->items.items + at;
-        bool near = true;
-        for (size_t axis = 0; axis < 3; axis++) {
-            near &= fabs(other->centre[axis] - p->item.centre[axis]) <=
-                    other->half[axis] + p->item.half[axis] + p->gap;
-        }
         p->space->effort++;
-        CZ_TRY(near ? test_body(p, other->body) : CZ_OK);
+        CZ_TRY(are_near(other, &p->item, p->gap) ? test_body(p, other->body) : CZ_OK);
         at = other->next;
     }
     return CZ_OK;
@@ -186,18 +206,21 @@ static cz_status test_list(probe *p, uint64_t key)
 
 static cz_status test_level(probe *p, int level, bool smaller)
 {
+    uint64_t home = key_at(level, smaller, p->item.centre);
+    CZ_TRY(test_list(p, home)); /* in a crowd, most tests end here */
+    double scale = cells_a_metre(level);
     int64_t low[3];
     int64_t high[3];
     for (size_t axis = 0; axis < 3; axis++) {
-        double reach = p->item.half[axis] + p->gap + ldexp(smaller ? 0.25 : 0.5, level - UNIT_LEVEL);
-        low[axis] = cell_of(p->item.centre[axis] - reach, level);
-        /* Far from the origin, rounding could make a few cells very many. */
-        high[axis] = CZ_MIN(cell_of(p->item.centre[axis] + reach, level), low[axis] + 4);
+        double reach = (p->item.half[axis] + p->gap) * scale + (smaller ? 0.25 : 0.5);
+        low[axis] = cell_of(p->item.centre[axis] * scale - reach);
+        high[axis] = cell_of(p->item.centre[axis] * scale + reach);
     }
     for (int64_t z = low[2]; z <= high[2]; z++) {
         for (int64_t y = low[1]; y <= high[1]; y++) {
             for (int64_t x = low[0]; x <= high[0] && p->obstacle == CZ_NONE; x++) {
-                CZ_TRY(test_list(p, key_of(level, smaller, x, y, z)));
+                uint64_t key = key_of(level, smaller, x, y, z);
+                CZ_TRY(key == home ? CZ_OK : test_list(p, key));
             }
         }
     }

@@ -19,6 +19,7 @@ typedef struct cz_space_shape {
 
 typedef struct cz_space_item {
     double centre[3], half[3]; /* a box around the body */
+    double radius;             /* and a ball */
     uint32_t body;
     uint32_t next; /* in its list */
 } cz_space_item;

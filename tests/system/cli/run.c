@@ -232,6 +232,23 @@ START_TEST(the_summary_fits_a_screen)
 }
 END_TEST
 
+/* A row of 600 passes through another, so 360,000 pairs meet, each once. The first to do so is the deepest.
+ */
+START_TEST(the_summary_forgets_parted_pairs_but_not_the_worst)
+{
+    cz_test_write("s.yaml", "world: {dt: 1, steps: 1200}\nbodies:\n"
+                            "- {" BALL ", position: [0, 1.5, 0], velocity: [3, 0, 0],\n"
+                            "   repeat: {grid: [600, 1, 1], spacing: -3}}\n"
+                            "- {" BALL ", motion: static, repeat: {grid: [600, 1, 1], spacing: 3}}\n"
+                            "- {name: early, " BALL ", position: [0, 9, 0], velocity: [0, 9, 0]}\n"
+                            "- {name: post, " BALL ", position: [0, 9, 0]}\n");
+    const char *summary = CZ_RUN("run", "s.yaml")->out;
+    ck_assert_msg(strstr(summary, "Up to 360001 pairs overlapped.") && strstr(summary, "up to 359987 more") &&
+                      strstr(summary, "Deepest: early and post, 2 m on tick 0"),
+                  "%s", summary);
+}
+END_TEST
+
 START_TEST(standard_streams_may_be_closed)
 {
     write_drop();
@@ -259,5 +276,6 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, standard_streams_may_be_closed);
     tcase_add_test(tests, one_answer);
     tcase_add_test(tests, the_summary_fits_a_screen);
+    tcase_add_test(tests, the_summary_forgets_parted_pairs_but_not_the_worst);
     return suite;
 }

@@ -66,6 +66,7 @@ static void expect_path(const double (*expected)[2], size_t ticks)
 static const char motion[] = "{\"tick\": 0, \"id\": 1, \"position\": [1, 0, 0], \"velocity\": [2, 0, 0]}\n"
                              "{\"tick\": 3, \"name\": \"ball\", \"position\": [10, 0, 0], "
                              "\"orientation\": [0, 0, -1, -1]}\n"
+                             "{\"tick\": 4, \"time\": 2, \"id\": 1, \"gone\": true}\n"
                              "{\"tick\": 5, \"id\": 1, \"orientation\": [0, 0, 0, 1]}\n"
                              "{\"tick\": 7, \"id\": 1, \"position\": [0, 0, 0]}\n";
 
@@ -96,8 +97,28 @@ START_TEST(interpolation_starts_from_the_scene_and_makes_the_last_move)
     cz_bodies *bodies = NULL;
     ck_assert_ok(cz_playback_finish(playback, world, NULL, &error));
     ck_assert_ok(cz_bodies_read(world, &bodies, &error));
-    ck_assert_double_eq(cz_bodies_positions(bodies)[0], 4);
+    ck_assert(cz_bodies_positions(bodies)[0] == 4 && cz_bodies_velocities(bodies)[0] == 0);
     cz_bodies_free(bodies);
+}
+END_TEST
+
+START_TEST(an_interpolated_body_has_the_velocities_of_its_path_until_it_arrives)
+{
+    /* Of x, and about z: two seconds for 8 m and a quarter turn, then the body's own. */
+    static const double speeds[][2] = {{4, M_PI / 4}, {4, M_PI / 4}, {4, M_PI / 4}, {4, M_PI / 4}, {1, 0}};
+    ck_assert_ok(open_motion("{\"tick\": 1, \"id\": 1, \"velocity\": [1, 0, 0]}\n"
+                             "{\"tick\": 4, \"id\": 1, \"position\": [8, 0, 0], "
+                             "\"orientation\": {\"axis\": [0, 0, 1], \"degrees\": -270}}",
+                             true));
+    for (size_t tick = 0; tick < CZ_COUNT_OF(speeds); tick++) {
+        cz_bodies *bodies = NULL;
+        ck_assert_ok(cz_playback_apply(playback, world, NULL, &error));
+        ck_assert_ok(cz_bodies_read(world, &bodies, &error));
+        ck_assert_double_eq_tol(cz_bodies_velocities(bodies)[0], speeds[tick][0], 1e-12);
+        ck_assert_double_eq_tol(cz_bodies_angular_velocities(bodies)[2], speeds[tick][1], 1e-12);
+        cz_bodies_free(bodies);
+        ck_assert_ok(cz_world_step(world, NULL, &error));
+    }
 }
 END_TEST
 
@@ -112,6 +133,16 @@ static const char *const mistakes[][2] = {
     {"{\"id\": 1}", "\"tick\" is missing"},
     {"{\"tick\": 2, \"id\": 1, \"orientation\": [0, 0, 0, 0]}", "zero quaternion"},
     {"{\"tick\": 2, \"id\": 1, \"velocity\": [1e300, 0, 0]}", "at most 1e+15"},
+    {"{\"tick\": 2, \"id\": 2, \"position\": [0, 0, 1], \"orientation\": [0, 0, 0, 1], \"velocity\": [0, 0, "
+     "0], "
+     "\"angular_velocity\": [0, 0, 0]}",
+     "is static"},
+    {"{\"tick\": 2, \"id\": 1, \"force\": [1, 0, 0]}", "m.jsonl:3: body 1 \"ball\" is kinematic"},
+    {"{\"tick\": 2, \"id\": 1, \"motion\": \"dynamic\"}\n"
+     "{\"tick\": 3, \"id\": 1, \"motion\": \"kinematic\", \"impulse\": [1, 0, 0]}",
+     "m.jsonl:4: body 1"},
+    {"{\"tick\": 2, \"id\": 1, \"motion\": \"static\"}", "cannot make a body static"},
+    {"{\"tick\": 2, \"id\": 1, \"force\": [1, 0, 0], \"point\": [0, 0, 0]}", "where an \"impulse\" acts"},
 };
 
 START_TEST(refuses_a_mistake)
@@ -159,6 +190,7 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, between_lines_a_body_keeps_its_velocity);
     tcase_add_test(tests, interpolation_is_linear_and_takes_the_short_arc);
     tcase_add_test(tests, interpolation_starts_from_the_scene_and_makes_the_last_move);
+    tcase_add_test(tests, an_interpolated_body_has_the_velocities_of_its_path_until_it_arrives);
     tcase_add_loop_test(tests, refuses_a_mistake, 0, CZ_COUNT_OF(mistakes));
     tcase_add_test(tests, a_second_scene_gets_new_ids_and_the_same_layers);
     return suite;
