@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "proto/contacts.h"
 #include "proto/limits.h"
 
 /* One reply to a poll stops growing at either of these. */
@@ -25,6 +24,39 @@ static uint64_t oldest_tick(const cz_world_state *world)
 static cz_message *report_at(const cz_world_state *world, uint64_t tick)
 {
     return world->history.reports.items[world->history.reports.count - (world->tick - tick)];
+}
+
+static void drop_keyframes_before(cz_history *history, uint64_t tick)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < history->keyframes.count; i++) {
+        cz_keyframe keyframe = history->keyframes.items[i];
+        if (keyframe.tick >= tick) {
+            history->keyframes.items[kept++] = keyframe;
+        } else {
+            history->bytes -= keyframe.changes->arena.total;
+            cz_message_release(keyframe.changes);
+        }
+    }
+    history->keyframes.count = kept;
+}
+
+/* The first from `tick` on, or else a new one of the latest tick. NULL when memory has run out. */
+static const cz_keyframe *keyframe_from(cz_world_state *world, uint64_t tick)
+{
+    cz_history *history = &world->history;
+    for (size_t i = 0; i < history->keyframes.count; i++) {
+        if (history->keyframes.items[i].tick >= tick) {
+            return &history->keyframes.items[i];
+        }
+    }
+    cz_keyframe keyframe = {world->tick - 1, cz_mirror_write_whole(&world->mirror)};
+    if (!keyframe.changes || !cz_array_push(&history->keyframes, keyframe)) {
+        cz_message_release(keyframe.changes);
+        return NULL;
+    }
+    history->bytes += keyframe.changes->arena.total;
+    return &history->keyframes.items[history->keyframes.count - 1];
 }
 
 bool cz_feed_is_full(const cz_world_state *world)
@@ -54,6 +86,7 @@ void cz_feed_trim(cz_world_state *world)
         history->bytes -= (*oldest)->arena.total;
         cz_message_release(*oldest);
         *oldest = NULL;
+        drop_keyframes_before(history, oldest_tick(world));
     }
     if (history->first > kept_ticks(history)) {
         history->reports.count = kept_ticks(history);
@@ -63,120 +96,172 @@ void cz_feed_trim(cz_world_state *world)
     }
 }
 
-static bool selects(const cz_reader *reader, bool only_changes, const cz_pb_contacts *all, size_t row)
+static bool has_report(const cz_world_state *world, const cz_reader *reader)
 {
-    return !(only_changes && (cz_event)all->events[row] == CZ_EVENT_PERSIST) &&
-           (reader->bodies.count == 0 || cz_id_map_get(&reader->bodies, all->a[row]) != CZ_NONE ||
-            cz_id_map_get(&reader->bodies, all->b[row]) != CZ_NONE);
+    return reader->tick < world->tick &&
+           (!cz_selection_follows_bodies(&reader->selection) || cz_mirror_is_complete(&world->mirror));
 }
 
-static cz_pb_contacts *select_rows(cz_message *reply, const cz_reader *reader, bool only_changes,
-                                   const cz_pb_contacts *all)
+/* Keeps the bodies of a new reader's first tick, which it may be long in asking for. If memory is lacking, it
+ * starts later. */
+static void place(cz_world_state *world, cz_reader *reader)
 {
-    size_t rows = 0;
-    size_t points = 0;
-    for (size_t row = 0; row < all->n_a; row++) {
-        if (selects(reader, only_changes, all, row)) {
-            rows++;
-            points += all->point_starts[row + 1] - all->point_starts[row];
-        }
+    if (reader->placed || !cz_selection_follows_bodies(&reader->selection) || !has_report(world, reader)) {
+        return;
     }
-    cz_pb_contacts *selected = cz_contacts_create(reply, rows, points);
-    for (size_t row = 0; selected && selected->n_a < rows; row++) {
-        if (selects(reader, only_changes, all, row)) {
-            CZ_PUT(selected, a, all->a[row]);
-            CZ_PUT(selected, b, all->b[row]);
-            CZ_PUT(selected, events, all->events[row]);
-            cz_contacts_put_rows(selected, all, row, 1);
-        }
-    }
-    return selected;
+    const cz_keyframe *keyframe = keyframe_from(world, reader->tick);
+    reader->placed = keyframe;
+    reader->tick = keyframe && !reader->named_tick ? keyframe->tick : reader->tick;
 }
 
 /* The reader's next report, as a part of `reply`. One that has fallen off goes on from the latest, since it
  * would soon fall off again; one that asked for the past gets all of it that is left. */
-static cz_pb_report *read_one(const cz_world_state *world, cz_reader *reader, cz_message *reply)
+static cz_pb_report *read_one(cz_world_state *world, cz_reader *reader, cz_message *reply)
 {
     uint64_t tick = reader->tick;
     if (tick < oldest_tick(world)) {
         tick = reader->named_tick && !reader->started ? oldest_tick(world) : world->tick - 1;
+    }
+    bool afresh = !reader->started || tick != reader->tick;
+    const cz_keyframe *keyframe = NULL;
+    if (afresh && cz_selection_follows_bodies(&reader->selection)) {
+        keyframe = keyframe_from(world, tick);
+        if (!keyframe || !cz_message_borrow(reply, keyframe->changes)) {
+            return NULL;
+        }
+        tick = keyframe->tick;
     }
     cz_message *whole = report_at(world, tick);
     cz_pb_report *report = cz_arena_copy(&reply->arena, whole->reply->report, 1, sizeof *report);
     if (!report || !cz_message_borrow(reply, whole)) {
         return NULL;
     }
+    report->changes = keyframe ? (cz_pb_changes *)keyframe->changes->root : report->changes;
     report->missed = tick - reader->tick;
     report->has_missed = report->missed > 0;
-    report->has_only_changes = report->only_changes =
-        reader->only_changes && reader->started && !report->missed;
-    if (report->only_changes || reader->bodies.count) {
-        report->contacts = select_rows(reply, reader, report->only_changes, report->contacts);
-    }
     reader->tick = tick + 1;
-    reader->started = true;
-    return report->contacts ? report : NULL;
+    reader->started = reader->placed = true;
+    return cz_selection_apply(&reader->selection, afresh, reply, report) ? report : NULL;
 }
 
-static bool write_reply(const cz_world_state *world, cz_reader *reader, cz_message *reply)
+/* Returns the reply's first report, or NULL when memory has run out. */
+static cz_pb_report *write_reply(cz_world_state *world, cz_reader *reader, cz_message *reply)
 {
     if (reply->reply->body_case == CZ_REPLY(REPORT)) {
-        reply->reply->report = read_one(world, reader, reply);
-        return reply->reply->report;
+        return reply->reply->report = read_one(world, reader, reply);
     }
     cz_pb_feed *feed = reply->reply->feed = CZ_PART(reply, feed);
     if (!feed || !CZ_ROOM(reply, feed, reports, FEED_REPORTS)) {
-        return false;
+        return NULL;
     }
-    for (size_t bytes = 0;
-         reader->tick < world->tick && feed->n_reports < FEED_REPORTS && bytes < FEED_BYTES;) {
+    size_t bytes = 0;
+    do {
         cz_pb_report *report = read_one(world, reader, reply);
         if (!report) {
-            return false;
+            return NULL;
         }
         CZ_PUT(feed, reports, report);
         bytes += report_at(world, report->tick)->arena.total;
-    }
-    return true;
+    } while (reader->tick < world->tick && feed->n_reports < FEED_REPORTS && bytes < FEED_BYTES);
+    return feed->reports[0];
 }
 
-/* A reader keeps its place if there is no memory for its reply. */
-static void serve(cz_context *context, const cz_world_state *world, cz_reader *reader, cz_pb_reply_case body)
+/* NULL when memory has run out. The reader then keeps its place, or as near to it as there is a keyframe. */
+static cz_message *make_reply(cz_world_state *world, cz_member *member, cz_reader *reader,
+                              cz_pb_reply_case body)
+{
+    uint64_t tick = reader->tick;
+    bool started = reader->started;
+    cz_message *reply = cz_reply_create(body);
+    cz_pb_report *first = reply ? write_reply(world, reader, reply) : NULL;
+    if (first && cz_wishes_write(&member->wishes, &world->registry, member->client, reply, first)) {
+        cz_wishes_free(&member->wishes);
+        return reply;
+    }
+    cz_message_release(reply);
+    reader->tick = tick;
+    reader->started = started && !cz_selection_follows_bodies(&reader->selection);
+    return NULL;
+}
+
+static void serve(cz_context *context, cz_world_state *world, cz_member *member, cz_reader *reader,
+                  cz_pb_reply_case body)
 {
     cz_call call = reader->call;
-    if (!call.session || (reader->tick >= world->tick && world->stage != CZ_STAGE_STOPPED)) {
+    if (!call.session || (!has_report(world, reader) && world->stage != CZ_STAGE_STOPPED)) {
         return;
     }
     reader->call = (cz_call){0};
-    if (reader->tick >= world->tick) {
-        cz_sessions_refuse(&context->sessions, call, &world->failure);
-        return;
-    }
-    cz_reader moved = *reader;
-    cz_message *reply = cz_reply_create(body);
-    if (reply && write_reply(world, &moved, reply)) {
-        *reader = moved;
+    if (has_report(world, reader)) {
+        cz_sessions_answer(&context->sessions, call, make_reply(world, member, reader, body));
     } else {
-        cz_message_release(reply);
-        reply = NULL;
+        cz_sessions_refuse(&context->sessions, call, &world->failure);
     }
-    cz_sessions_answer(&context->sessions, call, reply);
 }
 
-static void serve_member(cz_context *context, const cz_world_state *world, cz_member *member)
+static void serve_member(cz_context *context, cz_world_state *world, cz_member *member)
 {
-    serve(context, world, &member->steps, CZ_REPLY(REPORT));
-    serve(context, world, &member->subscription, CZ_REPLY(FEED));
+    place(world, &member->subscription);
+    serve(context, world, member, &member->steps, CZ_REPLY(REPORT));
+    serve(context, world, member, &member->subscription, CZ_REPLY(FEED));
+}
+
+static void turn_mirror_off(cz_world_state *world)
+{
+    cz_mirror_free(&world->mirror);
+    drop_keyframes_before(&world->history, UINT64_MAX);
+    world->wanted_bodies = 0;
+}
+
+cz_status cz_feed_prepare(cz_world_state *world, cz_error *error)
+{
+    bool needed = false;
+    for (size_t i = 0; i < world->members.count; i++) {
+        needed |= cz_selection_follows_bodies(&world->members.items[i].subscription.selection);
+    }
+    world->wanted_bodies = cz_mirror_is_complete(&world->mirror) ? CZ_WANTED(TOUCHED) : CZ_WANTED(ALL);
+    cz_status status = needed ? cz_mirror_prepare(&world->mirror, &world->registry, error) : CZ_OK;
+    if (!needed || status != CZ_OK) {
+        turn_mirror_off(world);
+    }
+    return status;
+}
+
+static cz_status update_mirror(cz_world_state *world, cz_message *report, cz_error *error)
+{
+    const cz_pb_bodies *tables[CZ_MAX_WORKERS];
+    size_t count = 0;
+    for (uint32_t rank = 0; rank < world->crew.count; rank++) {
+        const cz_message *answer = world->crew.posts[rank].answer;
+        if (answer && answer->note->findings->bodies) {
+            tables[count++] = answer->note->findings->bodies;
+        }
+    }
+    cz_status status = cz_mirror_update(&world->mirror, tables, count, report, error);
+    if (status != CZ_OK) {
+        turn_mirror_off(world);
+    }
+    return status;
+}
+
+static cz_status record(cz_world_state *world, cz_message *report, cz_error *error)
+{
+    cz_messages *reports = &world->history.reports;
+    CZ_NEED(cz_array_reserve(reports, reports->count + 1));
+    CZ_TRY(world->mirror.on ? update_mirror(world, report, error) : CZ_OK);
+    reports->items[reports->count++] = report;
+    world->history.bytes += report->arena.total;
+    world->tick++;
+    return CZ_OK;
 }
 
 cz_status cz_feed_publish(cz_context *context, cz_world_state *world, cz_message *report, cz_error *error)
 {
-    if (!cz_array_push(&world->history.reports, report)) {
+    cz_status status = record(world, report, error);
+    if (status != CZ_OK) {
         cz_message_release(report);
-        return cz_fail_memory(error);
+        return status;
     }
-    world->history.bytes += report->arena.total;
-    world->tick++;
     for (size_t i = 0; i < world->members.count; i++) {
         serve_member(context, world, &world->members.items[i]);
     }
@@ -199,21 +284,18 @@ static cz_status check_step(const cz_world_state *world, const cz_member *member
     return CZ_OK;
 }
 
-static cz_status subscribe(cz_context *context, const cz_world_state *world, cz_member *member,
+static cz_status subscribe(cz_context *context, cz_world_state *world, cz_member *member,
                            const cz_pb_subscription *wish, cz_error *error)
 {
     cz_reader reader = {.tick = wish->has_from_tick ? wish->from_tick : CZ_MAX(world->tick, 1) - 1,
-                        .named_tick = wish->has_from_tick,
-                        .only_changes = wish->only_changes};
-    CZ_NEED(cz_id_map_reserve(&reader.bodies, wish->n_bodies));
-    for (size_t i = 0; i < wish->n_bodies; i++) {
-        cz_id_map_put(&reader.bodies, wish->bodies[i], 0);
-    }
+                        .named_tick = wish->has_from_tick};
+    CZ_NEED(cz_selection_init(&reader.selection, wish));
     cz_sessions_refuse(&context->sessions, member->subscription.call,
                        &(cz_error){CZ_ERROR_CONFLICT, -1, "the subscription was replaced"});
-    cz_id_map_free(&member->subscription.bodies);
+    cz_selection_free(&member->subscription.selection);
     member->subscription = reader;
     member->subscribed = true;
+    place(world, &member->subscription);
     return CZ_OK;
 }
 

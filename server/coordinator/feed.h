@@ -8,7 +8,11 @@
 cz_status cz_feed_request(cz_context *context, cz_world_state *world, cz_member *member, cz_call call,
                           const cz_pb_request *request, cz_error *error);
 
-/* Takes the report that ends a tick, and answers those who wait for it. */
+/* Before a STEP command goes out, while the registry is still that of its tick: sets `wanted_bodies`. */
+cz_status cz_feed_prepare(cz_world_state *world, cz_error *error);
+
+/* Takes the report that ends a tick, with the bodies of those workers whose findings are at their posts, and
+ * answers the readers who wait for it. */
 cz_status cz_feed_publish(cz_context *context, cz_world_state *world, cz_message *report, cz_error *error);
 
 /* Drops the reports that no reader is owed, and for which there is no room. */

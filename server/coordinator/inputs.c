@@ -23,7 +23,13 @@ static cz_status accept_edit(cz_world_state *world, uint64_t client, cz_message 
 {
     cz_messages *accepted = &world->inputs.accepted;
     CZ_NEED(cz_array_reserve(accepted, accepted->count + 1));
-    CZ_TRY(cz_registry_apply(&world->registry, &world->catalog, client, request->request->edit, error));
+    const cz_pb_edit *edit = request->request->edit;
+    CZ_TRY(cz_registry_apply(&world->registry, &world->catalog, client, edit, error));
+    if (edit->action_case == CZ_EDIT(ADD)) {
+        cz_mirror_note(&world->mirror, &world->registry, edit->add->ids, edit->add->n_ids);
+    } else if (edit->action_case == CZ_EDIT(REMOVE)) {
+        cz_mirror_note(&world->mirror, &world->registry, edit->remove->ids, edit->remove->n_ids);
+    }
     accepted->items[accepted->count++] = cz_message_retain(request);
     world->inputs.accepted_bytes += request->arena.total;
     return CZ_OK;
@@ -167,7 +173,10 @@ cz_status cz_inputs_release_owner(cz_context *context, cz_world_state *world, ui
     }
     for (size_t i = 0; i < world->registry.bodies.count; i++) {
         cz_body_record *body = &world->registry.bodies.items[i];
-        body->owner = body->owner == client ? 0 : body->owner;
+        if (body->owner == client) {
+            body->owner = 0;
+            cz_mirror_note(&world->mirror, &world->registry, &body->id, 1);
+        }
     }
     return CZ_OK;
 }

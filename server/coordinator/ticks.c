@@ -8,37 +8,13 @@
 #include "server/coordinator/feed.h"
 #include "server/coordinator/inputs.h"
 #include "server/coordinator/merge.h"
-
-/* Each caller gets a Reply of its own, for its id, around the one body. */
-static void answer_with(cz_context *context, cz_call call, cz_message *shared)
-{
-    cz_message *reply = cz_message_create(cz_pb_reply_type);
-    if (reply && cz_message_borrow(reply, shared)) {
-        *reply->reply = *shared->reply;
-    } else {
-        cz_message_release(reply);
-        reply = NULL;
-    }
-    cz_sessions_answer(&context->sessions, call, reply);
-}
+#include "server/coordinator/snapshots.h"
 
 static cz_status publish_report(cz_context *context, cz_world_state *world, cz_error *error)
 {
     cz_message *report = NULL;
     CZ_TRY(cz_merge_findings(world, &report, error));
     return cz_feed_publish(context, world, report, error);
-}
-
-static cz_status publish_snapshot(cz_context *context, cz_world_state *world, cz_error *error)
-{
-    cz_message *snapshot = NULL;
-    CZ_TRY(cz_merge_snapshot(world, &snapshot, error));
-    for (size_t i = 0; i < world->reading.count; i++) {
-        answer_with(context, world->reading.items[i], snapshot);
-    }
-    world->reading.count = 0;
-    cz_message_release(snapshot);
-    return CZ_OK;
 }
 
 static cz_status keep_saved(cz_crew *crew, cz_error *error)
@@ -59,7 +35,7 @@ static cz_status finish_stage(cz_context *context, cz_world_state *world, cz_err
     if (stage == CZ_STAGE_STEPPING) {
         CZ_TRY(publish_report(context, world, error));
     } else if (stage == CZ_STAGE_READING) {
-        CZ_TRY(publish_snapshot(context, world, error));
+        CZ_TRY(cz_snapshots_finish(context, world, error));
     } else if (stage == CZ_STAGE_SEARCHING) {
         CZ_TRY(cz_searches_finish(context, world, error));
     } else if (stage == CZ_STAGE_SAVING) {
@@ -125,10 +101,8 @@ cz_status cz_ticks_advance(cz_context *context, cz_world_state *world, cz_error 
         return cz_commands_send(context, world, CZ_ACTION(SEARCH), error);
     }
     if (turn == CZ_STAGE_READING) {
-        cz_calls emptied = world->reading;
-        world->reading = world->readers;
-        world->readers = emptied;
         world->stage = CZ_STAGE_READING;
+        CZ_TRY(cz_snapshots_start(world, error));
         return cz_commands_send(context, world, CZ_ACTION(READ), error);
     }
     /* Saved state that has not gone out yet is all that there is of the bodies. */
@@ -138,6 +112,7 @@ cz_status cz_ticks_advance(cz_context *context, cz_world_state *world, cz_error 
     }
     world->stage = CZ_STAGE_STEPPING;
     CZ_NEED(cz_clock_strike(context, world));
+    CZ_TRY(cz_feed_prepare(world, error));
     CZ_TRY(cz_commands_send(context, world, CZ_ACTION(STEP), error));
     return cz_inputs_turn_over(context, world, error);
 }

@@ -2,6 +2,7 @@
 
 #include "server/coordinator/crew.h"
 #include "server/coordinator/inputs.h"
+#include "server/coordinator/shapes.h"
 
 cz_world_state *cz_world_state_create(uint64_t id, cz_message *request)
 {
@@ -63,6 +64,12 @@ static void refuse_readers(cz_context *context, cz_member *member, const cz_erro
     member->steps.call = member->subscription.call = (cz_call){0};
 }
 
+static void free_member(cz_member *member)
+{
+    cz_selection_free(&member->subscription.selection);
+    cz_wishes_free(&member->wishes);
+}
+
 cz_status cz_world_dismiss(cz_context *context, cz_world_state *world, cz_member *member, cz_error *error)
 {
     cz_member gone = *member;
@@ -71,10 +78,15 @@ cz_status cz_world_dismiss(cz_context *context, cz_world_state *world, cz_member
     cz_error_set(&left, CZ_ERROR_CONFLICT, -1, "this client has left the world \"%s\"",
                  world->settings->name);
     refuse_readers(context, &gone, &left);
-    cz_id_map_free(&gone.subscription.bodies);
-    return world->stage == CZ_STAGE_STOPPED
-               ? CZ_OK
-               : cz_inputs_release_owner(context, world, gone.client, gone.keep, &left, error);
+    free_member(&gone);
+    if (world->stage == CZ_STAGE_STOPPED) {
+        return CZ_OK;
+    }
+    for (size_t i = 0; i < world->members.count; i++) {
+        cz_wishes_withdraw(&world->members.items[i].wishes, gone.client);
+    }
+    CZ_TRY(cz_inputs_release_owner(context, world, gone.client, gone.keep, &left, error));
+    return cz_shapes_release(world, gone.client, error);
 }
 
 static void refuse_all(cz_context *context, cz_calls *calls, const cz_error *reason)
@@ -99,6 +111,18 @@ void cz_world_stop(cz_context *context, cz_world_state *world, const cz_error *r
     cz_searches_abandon(context, &world->searches, reason);
 }
 
+cz_message *cz_ids_reply_create(size_t count)
+{
+    cz_message *reply = cz_reply_create(CZ_REPLY(IDS));
+    cz_pb_ids *ids = reply ? CZ_PART(reply, ids) : NULL;
+    if (!ids || !CZ_ROOM(reply, ids, ids, count)) {
+        cz_message_release(reply);
+        return NULL;
+    }
+    reply->reply->ids = ids;
+    return reply;
+}
+
 void cz_messages_clear(cz_messages *messages)
 {
     while (messages->count) {
@@ -113,15 +137,21 @@ void cz_world_state_free(cz_world_state *world)
     cz_registry_free(&world->registry);
     cz_catalog_free(&world->catalog);
     for (size_t i = 0; i < world->members.count; i++) {
-        cz_id_map_free(&world->members.items[i].subscription.bodies);
+        free_member(&world->members.items[i]);
     }
     cz_array_free(&world->members);
     cz_array_free(&world->readers);
     cz_array_free(&world->reading);
+    cz_message_release(world->snapshot);
     cz_searches_free(&world->searches);
     cz_array_free(&world->clock.late);
     cz_messages_clear(&world->history.reports);
     cz_array_free(&world->history.reports);
+    for (size_t i = 0; i < world->history.keyframes.count; i++) {
+        cz_message_release(world->history.keyframes.items[i].changes);
+    }
+    cz_array_free(&world->history.keyframes);
+    cz_mirror_free(&world->mirror);
     cz_message_release(world->creation);
     cz_free(world);
 }

@@ -3,8 +3,10 @@
 #define CZ_COORDINATOR_WORLD_H
 
 #include "server/coordinator/context.h"
-#include "server/coordinator/registry.h"
+#include "server/coordinator/mirror.h"
 #include "server/coordinator/searches.h"
+#include "server/coordinator/selection.h"
+#include "server/coordinator/wishes.h"
 
 typedef CZ_ARRAY(cz_message *) cz_messages;
 typedef CZ_ARRAY(cz_call) cz_calls;
@@ -15,20 +17,28 @@ typedef struct cz_reader {
     cz_call call;    /* its open step or poll, if it has one */
     bool started;    /* it has had one */
     bool named_tick; /* it chose where to start */
-    bool only_changes;
-    cz_id_map bodies; /* that it follows; empty for all */
+    bool placed;     /* if it follows the bodies: a keyframe has been made for its start */
+    cz_selection selection;
 } cz_reader;
 
 typedef struct cz_member {
     uint64_t session, client;
     bool driver, keep, creator, subscribed;
     cz_reader steps, subscription;
+    cz_wishes wishes;
 } cz_member;
+
+/* Every body of one tick, from which a reader that follows the bodies can start. */
+typedef struct cz_keyframe {
+    uint64_t tick;
+    cz_message *changes;
+} cz_keyframe;
 
 /* The latest reports, oldest first, from `first` on. The last is also the list of live contacts. */
 typedef struct cz_history {
     cz_messages reports;
     size_t first;
+    CZ_ARRAY(cz_keyframe) keyframes; /* oldest first; each report after one has its Changes */
     size_t bytes;
 } cz_history;
 
@@ -101,11 +111,13 @@ typedef struct cz_world_state {
     cz_inputs inputs;
     cz_crew crew;
     cz_calls readers, reading; /* waiting for a snapshot: the next one, and the one being taken */
+    cz_message *snapshot;      /* the one being taken */
     cz_searches searches;
     cz_stage last_turn; /* ticks, snapshots and searches take turns when several are wanted */
     int wanted_bodies;  /* a Command.Wanted for the next tick, or 0 */
     cz_clock_state clock;
     cz_history history;
+    cz_mirror mirror;
     size_t live_contacts;
 } cz_world_state;
 
@@ -140,6 +152,9 @@ cz_status cz_world_dismiss(cz_context *context, cz_world_state *world, cz_member
 
 /* Refuses, with this reason, all that waits on the world and all that is asked of it later. */
 void cz_world_stop(cz_context *context, cz_world_state *world, const cz_error *reason);
+
+/* A reply of no ids yet, with room for `count`. NULL when memory has run out. */
+cz_message *cz_ids_reply_create(size_t count);
 
 void cz_messages_clear(cz_messages *messages);
 

@@ -10,6 +10,8 @@
 #include "server/coordinator/crew.h"
 #include "server/coordinator/feed.h"
 #include "server/coordinator/inputs.h"
+#include "server/coordinator/owners.h"
+#include "server/coordinator/shapes.h"
 #include "server/coordinator/ticks.h"
 
 static cz_world_state *by_id(const cz_worlds *worlds, uint64_t id)
@@ -160,38 +162,12 @@ static void leave(cz_context *context, cz_worlds *worlds, cz_world_state *world,
     forget_if_deserted(worlds, world);
 }
 
-static cz_status transfer(cz_world_state *world, const cz_member *member, const cz_pb_transfer *wish,
-                          cz_error *error)
+static cz_status number_layers(cz_context *context, cz_catalog *catalog, cz_call call,
+                               const cz_pb_names *names, cz_error *error)
 {
-    bool present = wish->client == 0;
-    for (size_t i = 0; i < world->members.count; i++) {
-        present |= world->members.items[i].client == wish->client;
-    }
-    if (!present) {
-        return cz_fail(error, CZ_ERROR_NOT_FOUND, "there is no client %" PRIu64 " in the world",
-                       wish->client);
-    }
-    return cz_registry_transfer(&world->registry, member->client, wish, error);
-}
-
-/* For add_shapes and layers, which are both answered with a number for each thing named. */
-static cz_status number(cz_context *context, cz_catalog *catalog, cz_call call, cz_message *message,
-                        cz_error *error)
-{
-    const cz_pb_request *request = message->request;
-    bool layers = request->body_case == CZ_REQUEST(LAYERS);
-    size_t count = layers ? request->layers->n_names : request->add_shapes->n_shapes;
-    cz_message *reply = cz_reply_create(CZ_REPLY(IDS));
-    cz_pb_ids *ids = reply ? CZ_PART(reply, ids) : NULL;
-    if (!ids || !CZ_ROOM(reply, ids, ids, count)) {
-        return cz_context_reply(context, call, reply, false, error);
-    }
-    reply->reply->ids = ids;
-    for (size_t i = 0; !layers && i < count; i++) {
-        CZ_PUT(ids, ids, catalog->last_id + 1 + i);
-    }
-    cz_status status = layers ? cz_catalog_layers(catalog, request->layers, ids, error)
-                              : cz_catalog_add(catalog, message, error);
+    cz_message *reply = cz_ids_reply_create(names->n_names);
+    CZ_NEED(reply);
+    cz_status status = cz_catalog_layers(catalog, names, reply->reply->ids, error);
     if (status != CZ_OK) {
         cz_message_release(reply);
         return status;
@@ -204,6 +180,10 @@ static cz_status serve_member(cz_context *context, cz_world_state *world, cz_mem
 {
     const cz_pb_request *request = message->request;
     switch (request->body_case) {
+    case CZ_REQUEST(ADD_SHAPES):
+        return cz_shapes_take(context, &world->catalog, member, call, message, error);
+    case CZ_REQUEST(READ_SHAPES):
+        return cz_shapes_tell(context, &world->catalog, call, request->read_shapes, error);
     case CZ_REQUEST(REMOVE_SHAPES):
         CZ_TRY(cz_catalog_remove(&world->catalog, request->remove_shapes, error));
         cz_context_confirm(context, call);
@@ -211,18 +191,16 @@ static cz_status serve_member(cz_context *context, cz_world_state *world, cz_mem
     case CZ_REQUEST(EDIT):
         return cz_inputs_take(context, world, member, call, message, cz_clock_is_due(context, world), error);
     case CZ_REQUEST(TRANSFER):
-        CZ_TRY(transfer(world, member, request->transfer, error));
-        cz_context_confirm(context, call);
-        return CZ_OK;
+        return cz_owners_transfer(context, world, member, call, request->transfer, error);
     case CZ_REQUEST(SEARCH):
         return cz_searches_take(world, call, message, error);
     case CZ_REQUEST(ASK):
-        return cz_fail(error, CZ_ERROR_UNSUPPORTED, "this version cannot pass a wish on");
+        return cz_owners_ask(context, world, member, call, request->ask, error);
     case CZ_REQUEST(READ_BODIES):
         CZ_NEED(cz_array_push(&world->readers, call));
         return CZ_OK;
     default:
-        return number(context, &world->catalog, call, message, error);
+        return number_layers(context, &world->catalog, call, request->layers, error);
     }
 }
 

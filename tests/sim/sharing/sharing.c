@@ -191,7 +191,7 @@ START_TEST(a_late_subscriber_gets_all_contacts_and_then_the_changes)
     def.only_changes = true;
     ck_assert_ok(cz_world_subscribe(worlds[1], &def, &error));
     def = (cz_subscription_def){
-        .struct_size = sizeof def, .from_tick = 6, .bodies = (cz_id[]){3}, .body_count = 1};
+        .struct_size = sizeof def, .contacts = true, .from_tick = 6, .bodies = (cz_id[]){3}, .body_count = 1};
     ck_assert_ok(cz_world_subscribe(worlds[2], &def, &error));
     cz_test_expect_row(next(1, 4, 0), 1, 2, CZ_EVENT_PERSIST);
     ck_assert_int_eq(cz_world_next(worlds[1], 0, &report, &error), CZ_ERROR_TIMEOUT);
