@@ -34,12 +34,19 @@ static bool stage_label(cz_mirror *mirror, const cz_registry *registry, cz_id id
     return label->name;
 }
 
+static bool stage_if_removed(cz_mirror *mirror, const cz_registry *registry, cz_id id)
+{
+    return cz_registry_find(registry, id) || stage_label(mirror, registry, id);
+}
+
 static bool stage_all_labels(cz_mirror *mirror, const cz_registry *registry)
 {
     bool staged = true;
-    for (size_t i = 0, earlier = mirror->upcoming.count; staged && i < earlier + mirror->labels.count; i++) {
-        cz_id id = i < earlier ? mirror->upcoming.items[i].id : mirror->labels.items[i - earlier].id;
-        staged = cz_registry_find(registry, id) || stage_label(mirror, registry, id);
+    for (size_t i = mirror->upcoming.count; staged && i-- > 0;) {
+        staged = stage_if_removed(mirror, registry, mirror->upcoming.items[i].id);
+    }
+    for (size_t i = 0; staged && i < mirror->labels.count; i++) {
+        staged = stage_if_removed(mirror, registry, mirror->labels.items[i].id);
     }
     for (size_t i = 0; staged && i < registry->bodies.count; i++) {
         staged = stage_label(mirror, registry, registry->bodies.items[i].id);

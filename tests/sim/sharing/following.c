@@ -124,7 +124,8 @@ static void await_command(void)
     } while (cz_world_landed(readers[0].world) == cz_world_tick(world));
 }
 
-/* The first two readers remove, replace, rename, release and take over bodies of their own. */
+/* The first two readers remove, replace, rename, release and take over bodies of their own. These touch
+ * each other, on both sides of the selected region's edge. */
 static void meddle(cz_random *random, cz_id shape)
 {
     cz_id id = GUEST + cz_random_below(random, GUESTS);
@@ -139,7 +140,8 @@ static void meddle(cz_random *random, cz_id shape)
     ck_assert_ok(status == CZ_OK ? cz_bodies_remove(guest, &id, 1, &error) : CZ_OK);
     char name[32];
     snprintf(name, sizeof name, "guest %d.%d", (int)id, (int)cz_random_below(random, 2));
-    cz_body_def body = cz_test_body(shape, id, (double)cz_random_below(random, 2));
+    cz_body_def body = cz_test_body(shape, id, cz_random_below(random, 2) ? -1.3 : -1.7);
+    body.layers = 1 + cz_random_below(random, 2);
     body.name = name;
     ck_assert_ok(choice < 4 ? cz_test_add(guest, body, &error) : CZ_OK);
 }
