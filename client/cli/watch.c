@@ -4,12 +4,134 @@
 #include "client/cli/connect.h"
 #include "client/cli/interrupt.h"
 #include "client/cli/lines.h"
+#include "proto/text/words.h"
+#include "server/base/arena.h"
 #include "server/base/memory.h"
 
 /* After this many glances with no report, asks whether it is the world that is quiet or the service. */
 enum {
     QUIET_GLANCES = 20
 };
+
+typedef struct list {
+    char **items;
+    size_t count;
+} list;
+
+/* What the command line asks for. The arena has the lists. */
+typedef struct wish {
+    const char *bodies, *layers, *region;
+    cz_subscription_def subscription;
+    double corners[6];
+    cz_arena arena;
+} wish;
+
+static char *trim(char *text)
+{
+    text += strspn(text, " ");
+    for (size_t length = strlen(text); length && text[length - 1] == ' ';) {
+        text[--length] = '\0';
+    }
+    return text;
+}
+
+static cz_status split(cz_arena *arena, const char *option, const char *text, list *parts, cz_error *error)
+{
+    char *rest = cz_arena_copy_text(arena, text);
+    *parts = (list){cz_arena_take(arena, strlen(text) + 1, sizeof *parts->items), 0};
+    CZ_NEED(rest && parts->items);
+    while (rest) {
+        char *item = parts->items[parts->count++] = trim(strsep(&rest, ","));
+        if (!item[0]) {
+            return cz_fail(error, CZ_ERROR_INVALID, "--%s is %s, which has an empty item", option,
+                           cz_text_quote(text).text);
+        }
+    }
+    return CZ_OK;
+}
+
+static cz_status read_region(wish *asked, cz_error *error)
+{
+    list numbers;
+    CZ_TRY(split(&asked->arena, "region", asked->region, &numbers, error));
+    bool read = numbers.count == CZ_COUNT_OF(asked->corners);
+    for (size_t i = 0; read && i < numbers.count; i++) {
+        read = cz_text_to_number(numbers.items[i], &asked->corners[i]);
+    }
+    if (!read) {
+        return cz_fail(error, CZ_ERROR_INVALID,
+                       "--region is %s; expected the low and the high corner, such as -1,-1,0,1,1,2",
+                       cz_text_quote(asked->region).text);
+    }
+    asked->subscription.region = asked->corners;
+    return CZ_OK;
+}
+
+/* An id may be of a body that is yet to come. A name must be in the world now. */
+static cz_status find_body(const cz_bodies *bodies, const char *word, cz_id *id, cz_error *error)
+{
+    if (!word[strspn(word, "0123456789")] && cz_text_to_whole(word, id)) {
+        return CZ_OK;
+    }
+    const char *const *names = cz_bodies_names(bodies);
+    for (size_t row = 0; row < cz_bodies_count(bodies); row++) {
+        if (strcmp(names[row], word) == 0) {
+            *id = cz_bodies_ids(bodies)[row];
+            return CZ_OK;
+        }
+    }
+    cz_text_guess guess = {.word = word};
+    for (size_t row = 0; row < cz_bodies_count(bodies); row++) {
+        if (names[row][0]) {
+            cz_text_guess_offer(&guess, names[row]);
+        }
+    }
+    return cz_fail(error, CZ_ERROR_NOT_FOUND, "the world has no body %s%s", cz_text_quote(word).text,
+                   cz_text_suggest(&guess).text);
+}
+
+static cz_status choose_bodies(wish *asked, const cz_bodies *bodies, cz_error *error)
+{
+    list words;
+    CZ_TRY(split(&asked->arena, "bodies", asked->bodies, &words, error));
+    cz_id *ids = cz_arena_take(&asked->arena, words.count, sizeof *ids);
+    CZ_NEED(ids);
+    for (size_t i = 0; i < words.count; i++) {
+        CZ_TRY(find_body(bodies, words.items[i], &ids[i], error));
+    }
+    asked->subscription.bodies = ids;
+    asked->subscription.body_count = words.count;
+    return CZ_OK;
+}
+
+static cz_status choose_layers(wish *asked, cz_world *world, const cz_bodies *bodies, cz_error *error)
+{
+    list names;
+    CZ_TRY(split(&asked->arena, "layers", asked->layers, &names, error));
+    uint64_t in_use = 0;
+    for (size_t row = 0; row < cz_bodies_count(bodies); row++) {
+        in_use |= cz_bodies_layers(bodies)[row];
+    }
+    for (size_t i = 0; i < names.count; i++) {
+        uint64_t bit = 0;
+        CZ_TRY(cz_world_layer(world, names.items[i], &bit, error));
+        asked->subscription.layers |= bit;
+        if (!(in_use & bit)) {
+            cz_command_say("no body is in the layer %s yet", cz_text_quote(names.items[i]).text);
+        }
+    }
+    return CZ_OK;
+}
+
+static cz_status subscribe(wish *asked, cz_world *world, cz_error *error)
+{
+    cz_bodies *bodies = NULL;
+    cz_status status = asked->bodies || asked->layers ? cz_bodies_read(world, &bodies, error) : CZ_OK;
+    status = status == CZ_OK && asked->bodies ? choose_bodies(asked, bodies, error) : status;
+    status = status == CZ_OK && asked->layers ? choose_layers(asked, world, bodies, error) : status;
+    cz_bodies_free(bodies);
+    return status == CZ_OK ? cz_world_subscribe(world, &asked->subscription, error) : status;
+}
 
 static cz_status check_alive(cz_service *service, cz_error *error)
 {
@@ -23,8 +145,19 @@ static void print_report(cz_output *output, const cz_world *world, const cz_repo
 {
     uint64_t tick = cz_report_tick(report);
     if (cz_report_missed(report)) {
-        cz_command_say("missed ticks %" PRIu64 " to %" PRIu64 ", which the service no longer has",
-                       tick - cz_report_missed(report), tick - 1);
+        cz_output_flush(output, NULL); /* so that on a terminal the message stands where the gap is */
+        cz_command_say("missed ticks %" PRIu64 " to %" PRIu64
+                       ", which the service does not have; tick %" PRIu64 " is listed in full",
+                       tick - cz_report_missed(report), tick - 1, tick);
+    }
+    for (size_t i = 0; i < cz_report_gone_count(report); i++) {
+        cz_output_whole(output, "{\"tick\":", tick);
+        cz_output_number(output, ",\"time\":", cz_report_time(report));
+        cz_output_whole(output, ",\"id\":", cz_report_gone(report)[i]);
+        cz_output_text(output, ",\"gone\":true}\n");
+    }
+    if (cz_report_bodies(report)) {
+        cz_write_timed_poses(output, cz_report_bodies(report), cz_report_time(report));
     }
     cz_write_contacts(output, world, report);
 }
@@ -52,8 +185,7 @@ static cz_status print_reports(cz_service *service, cz_world *world, cz_output *
     return CZ_OK;
 }
 
-static cz_status watch(cz_service *service, const char *name, const cz_subscription_def *subscription,
-                       cz_output *output, cz_error *error)
+static cz_status watch(cz_service *service, const char *name, wish *asked, cz_output *output, cz_error *error)
 {
     cz_join_def join;
     cz_join_def_init(&join, sizeof join);
@@ -61,7 +193,7 @@ static cz_status watch(cz_service *service, const char *name, const cz_subscript
     join.driver = false;
     cz_world *world = NULL;
     CZ_TRY(cz_world_join(service, &join, &world, error));
-    cz_status status = cz_world_subscribe(world, subscription, error);
+    cz_status status = subscribe(asked, world, error);
     if (status == CZ_OK) {
         cz_command_say("watching \"%s\", whose next tick is %" PRIu64, name, cz_world_tick(world));
         status = print_reports(service, world, output, error);
@@ -70,15 +202,42 @@ static cz_status watch(cz_service *service, const char *name, const cz_subscript
     return status;
 }
 
+static int connect_and_watch(const char *command, cz_connection *connection, const char *name, wish *asked)
+{
+    cz_error error;
+    if (asked->region && read_region(asked, &error) != CZ_OK) {
+        return cz_command_misuse(command, "%s", error.message);
+    }
+    cz_service *service = NULL;
+    int exit_status = cz_connection_open(connection, command, &service);
+    if (exit_status != CZ_EXIT_DONE) {
+        return exit_status;
+    }
+    cz_interrupt_defer();
+    cz_output *output = NULL;
+    cz_status status = cz_output_open_standard(STDOUT_FILENO, &output, &error);
+    status = status == CZ_OK ? watch(service, name, asked, output, &error) : status;
+    cz_status closed = cz_output_close(output, status == CZ_OK ? &error : NULL);
+    cz_service_close(service);
+    cz_interrupt_resume();
+    return status == CZ_OK && closed == CZ_OK ? CZ_EXIT_DONE : cz_command_fail(&error);
+}
+
 int cz_command_watch(int argc, const char **argv)
 {
     cz_connection connection = {.url = CZ_DEFAULT_URL};
-    cz_subscription_def subscription;
-    cz_subscription_def_init(&subscription, sizeof subscription);
+    wish asked = {0};
+    cz_subscription_def *def = &asked.subscription;
+    cz_subscription_def_init(def, sizeof *def);
+    bool only_poses = false;
     const cz_option options[] = {
-        {"from", "TICK", "Start at this tick; by default, at the latest", .whole = &subscription.from_tick},
-        {"changes", NULL, "After the first tick, print only begin and end lines",
-         .flag = &subscription.only_changes},
+        {"from", "TICK", "Start at this tick; by default, at the latest", .whole = &def->from_tick},
+        {"changes", NULL, "After the first tick, print no persist lines", .flag = &def->only_changes},
+        {"poses", NULL, "Also print each body's pose, at first and as it changes", .flag = &def->poses},
+        {"only-poses", NULL, "Print poses and no contacts", .flag = &only_poses},
+        {"bodies", "LIST", "Only these ids or names, between commas", .text = &asked.bodies},
+        {"layers", "LIST", "Only bodies in one of these layers", .text = &asked.layers},
+        {"region", "BOX", "Only bodies whose origin is within X,Y,Z,X,Y,Z", .text = &asked.region},
         cz_connect_option(&connection),
         cz_timeout_option(&connection),
     };
@@ -87,19 +246,9 @@ int cz_command_watch(int argc, const char **argv)
                             1,       1};
     cz_operands operands;
     cz_command_parse(argc, argv, &usage, &operands);
-
-    cz_service *service = NULL;
-    int exit_status = cz_connection_open(&connection, argv[0], &service);
-    if (exit_status != CZ_EXIT_DONE) {
-        return exit_status;
-    }
-    cz_interrupt_defer();
-    cz_error error;
-    cz_output *output = NULL;
-    cz_status status = cz_output_open_standard(STDOUT_FILENO, &output, &error);
-    status = status == CZ_OK ? watch(service, operands.items[0], &subscription, output, &error) : status;
-    cz_status closed = cz_output_close(output, status == CZ_OK ? &error : NULL);
-    cz_service_close(service);
-    cz_interrupt_resume();
-    return status == CZ_OK && closed == CZ_OK ? CZ_EXIT_DONE : cz_command_fail(&error);
+    def->poses |= only_poses;
+    def->contacts = !only_poses;
+    int exit_status = connect_and_watch(argv[0], &connection, operands.items[0], &asked);
+    cz_arena_free(&asked.arena);
+    return exit_status;
 }

@@ -10,6 +10,7 @@ extern "C" {
 
 /* A body is selected if it passes each of `bodies`, `layers` and `region` that is given, and a pair if one of
  * its bodies is. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): fields are only ever added at the end. */
 typedef struct cz_subscription_def {
     size_t struct_size;
     uint64_t from_tick;  /* CZ_LATEST_TICK */
