@@ -70,7 +70,8 @@ cz_status cz_space_open(cz_space *space, const cz_scene *scene, cz_error *error)
 static int level_of(const cz_space *space, cz_id shape, double gap)
 {
     int exponent = 0;
-    frexp(fmax(2 * (space->shapes[shape - 1].radius + gap), CZ_MIN_SIZE), &exponent);
+    double width = fmax(2 * (space->shapes[shape - 1].radius + gap), CZ_MIN_SIZE);
+    frexp(nextafter(width, 0), &exponent); /* a width that is a power of two fits that level */
     return UNIT_LEVEL + exponent;
 }
 
