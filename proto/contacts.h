@@ -12,7 +12,11 @@ enum {
 /* An empty table with room in every column. NULL when memory has run out. */
 cz_pb_contacts *cz_contacts_create(cz_message *message, size_t rows, size_t points);
 
-/* These append geometry. The caller appends to a, b and events where the table has them. */
+/* Gives an empty table its column of forces. False when memory has run out. */
+bool cz_contacts_add_forces(cz_message *message, cz_pb_contacts *table, size_t rows);
+
+/* These append geometry, and the force, or else zero, where the table has that column.
+ * The caller appends to a, b and events where the table has them. */
 void cz_contacts_put(cz_pb_contacts *table, const cz_contact *contact);
 void cz_contacts_put_rows(cz_pb_contacts *table, const cz_pb_contacts *from, size_t first, size_t count);
 void cz_contacts_put_nothing(cz_pb_contacts *table);

@@ -13,6 +13,7 @@ enum {
     CZ_MAX_PAIRS = 20 * 1000 * 1000,   /* overlapping bounds of one world on one worker */
     CZ_MAX_SCHEDULED_EDITS = 100 * 1000,
     CZ_MAX_WISHES = 100 * 1000, /* that one owner has not heard yet */
+    CZ_MAX_SUBSTEPS = 1000,     /* in one tick */
     CZ_MAX_WORLDS = 4096,
     CZ_MAX_SESSIONS = 4096,
     CZ_MAX_OPEN_REQUESTS = 64, /* in one session; and as many replies are remembered */

@@ -66,6 +66,8 @@ CZ_SCHEMA(pairs, State__Pairs, state__pairs);
 CZ_SCHEMA(exchange, Exchange, exchange);
 CZ_SCHEMA(bounds, Exchange__Bounds, exchange__bounds);
 CZ_SCHEMA(poses, Exchange__Poses, exchange__poses);
+CZ_SCHEMA(springs, Exchange__Springs, exchange__springs);
+CZ_SCHEMA(stances, Exchange__Stances, exchange__stances);
 CZ_SCHEMA(findings, Findings, findings);
 
 typedef Collizone__V1__Motion cz_pb_motion;

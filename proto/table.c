@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "server/base/sort.h"
+
 static size_t *count_of(const ProtobufCMessage *table, unsigned column)
 {
     return (size_t *)((char *)table + table->descriptor->fields[column].quantifier_offset);
@@ -92,4 +94,34 @@ void *cz_table_gather(cz_message *message, const ProtobufCMessage *const *tables
         }
     }
     return gathered;
+}
+
+void *cz_table_merge(cz_message *message, const ProtobufCMessage *const *tables, size_t table_count)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < table_count; i++) {
+        count += cz_table_rows(tables[i]);
+    }
+    struct {
+        cz_id id;
+        cz_row row;
+    } *order = cz_allocate(count, sizeof *order);
+    cz_row *rows = cz_allocate(count, sizeof *rows);
+    size_t filled = 0;
+    for (uint32_t table = 0; order && table < table_count; table++) {
+        for (uint32_t row = 0; row < cz_table_rows(tables[table]); row++, filled++) {
+            order[filled].id = cz_table_ids(tables[table])[row];
+            order[filled].row = (cz_row){table, row};
+        }
+    }
+    void *merged = NULL;
+    if (order && rows && cz_sort(order, count, sizeof *order, 1)) {
+        for (size_t i = 0; i < count; i++) {
+            rows[i] = order[i].row;
+        }
+        merged = cz_table_gather(message, tables, rows, count);
+    }
+    cz_free(order);
+    cz_free(rows);
+    return merged;
 }

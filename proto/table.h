@@ -29,4 +29,7 @@ typedef struct cz_row {
 void *cz_table_gather(cz_message *message, const ProtobufCMessage *const *tables, const cz_row *rows,
                       size_t count);
 
+/* The same, with all their rows in order of id. */
+void *cz_table_merge(cz_message *message, const ProtobufCMessage *const *tables, size_t table_count);
+
 #endif

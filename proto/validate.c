@@ -73,7 +73,7 @@ cz_status cz_validate_not_negative(double value, const char *what, cz_error *err
     return value < 0 ? cz_fail(error, CZ_ERROR_INVALID, "%s is negative (%g)", what, value) : CZ_OK;
 }
 
-static cz_status check_size(double value, bool may_be_zero, const char *what, cz_error *error)
+cz_status cz_validate_size(double value, bool may_be_zero, const char *what, cz_error *error)
 {
     CZ_TRY(cz_validate_not_negative(value, what, error));
     if (value == 0) {
@@ -86,7 +86,7 @@ static cz_status check_size(double value, bool may_be_zero, const char *what, cz
     return CZ_OK;
 }
 
-static inline cz_status check_orientation(const double *q, cz_error *error)
+cz_status cz_validate_orientation(const double *q, cz_error *error)
 {
     CZ_TRY(cz_validate_numbers(q, 4, "the orientation", error));
     if (q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3] < SHORTEST_QUATERNION * SHORTEST_QUATERNION) {
@@ -99,7 +99,7 @@ static inline cz_status check_orientation(const double *q, cz_error *error)
 cz_status cz_validate_pose(const double *position, const double *orientation, cz_error *error)
 {
     CZ_TRY(cz_validate_numbers(position, 3, "the position", error));
-    return check_orientation(orientation, error);
+    return cz_validate_orientation(orientation, error);
 }
 
 typedef enum need {
@@ -140,7 +140,7 @@ static cz_status check_dimension(const char *shape, const char *field, need rule
                        expected);
     }
     for (size_t i = 0; i < count; i++) {
-        if (check_size(values[i], rule == OR_ZERO, field, error) != CZ_OK) {
+        if (cz_validate_size(values[i], rule == OR_ZERO, field, error) != CZ_OK) {
             cz_error_prefix(error, "%s's ", shape);
             return CZ_ERROR_INVALID;
         }
@@ -195,10 +195,18 @@ cz_status cz_validate_shapes(cz_pb_shape *const *shapes, size_t count, cz_error 
 cz_status cz_validate_settings(const cz_pb_world_settings *settings, cz_error *error)
 {
     CZ_TRY(cz_validate_name(settings ? settings->name : NULL, "a world", error));
-    CZ_TRY(check_size(settings->dt, false, "dt", error));
+    CZ_TRY(cz_validate_size(settings->dt, false, "dt", error));
     CZ_TRY(cz_validate_not_negative(settings->margin, "the margin", error));
-    CZ_TRY(check_size(settings->zone_size, true, "the zone size", error));
+    CZ_TRY(cz_validate_size(settings->zone_size, true, "the zone size", error));
     CZ_TRY(cz_validate_not_negative(settings->deadline, "the deadline", error));
+    if (settings->n_gravity && settings->n_gravity != 3) {
+        return cz_fail(error, CZ_ERROR_INVALID, "gravity has %zu numbers; expected 3", settings->n_gravity);
+    }
+    CZ_TRY(cz_validate_numbers(settings->gravity, settings->n_gravity, "gravity", error));
+    if (settings->substeps > CZ_MAX_SUBSTEPS) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "%" PRIu32 " substeps; the limit is %d", settings->substeps,
+                       CZ_MAX_SUBSTEPS);
+    }
     cz_clock clock = (cz_clock)settings->clock;
     if (clock != CZ_CLOCK_LOCKSTEP && clock != CZ_CLOCK_REALTIME) {
         return cz_fail(error, CZ_ERROR_UNSUPPORTED, "unknown clock %d; expected lockstep or realtime",
@@ -229,7 +237,7 @@ static cz_status check_pair(const cz_pb_query *query, size_t row, cz_error *erro
     return planes == 2 ? cz_fail(error, CZ_ERROR_UNSUPPORTED, "two planes have no finite distance") : CZ_OK;
 }
 
-static cz_status check_rows(size_t rows, cz_error *error)
+cz_status cz_validate_rows(size_t rows, cz_error *error)
 {
     if (rows > CZ_MAX_BODIES) {
         return cz_fail(error, CZ_ERROR_LIMIT, "a batch of %zu; the limit is %d", rows, CZ_MAX_BODIES);
@@ -242,142 +250,10 @@ cz_status cz_validate_query(const cz_pb_query *query, cz_error *error)
     if (query->n_pairs % 2 || query->n_poses != 7 * query->n_pairs) {
         return cz_fail(error, CZ_ERROR_INVALID, "a query needs 2 shape indices and 14 pose numbers a pair");
     }
-    CZ_TRY(check_rows(query->n_pairs / 2, error));
+    CZ_TRY(cz_validate_rows(query->n_pairs / 2, error));
     CZ_TRY(cz_validate_shapes(query->shapes, query->n_shapes, error));
     for (size_t row = 0; row < query->n_pairs / 2; row++) {
         CZ_TRY(cz_blame_row(check_pair(query, row, error), "pair", row, error));
-    }
-    return CZ_OK;
-}
-
-cz_pb_bodies *cz_edit_bodies(const cz_pb_edit *edit)
-{
-    cz_pb_edit_case action = edit->action_case;
-    /* The three share a union. */
-    return action == CZ_EDIT(ADD) || action == CZ_EDIT(CHANGE) || action == CZ_EDIT(MOVE) ? edit->add : NULL;
-}
-
-static cz_status check_ids(const uint64_t *ids, size_t count, size_t per_row, bool may_be_zero,
-                           cz_error *error)
-{
-    CZ_TRY(check_rows(count / per_row, error));
-    for (size_t i = 0; i < count; i++) {
-        if (ids[i] > CZ_ID_MAX || (ids[i] == 0 && !may_be_zero)) {
-            return cz_fail_at(error, CZ_ERROR_INVALID, i / per_row,
-                              "the id %" PRIu64 " is outside 1 to 2^53 - 1", ids[i]);
-        }
-    }
-    return CZ_OK;
-}
-
-cz_status cz_validate_ids(const uint64_t *ids, size_t count, cz_error *error)
-{
-    return check_ids(ids, count, 1, false, error);
-}
-
-static cz_status check_columns(const cz_pb_bodies *bodies, cz_pb_edit_case action, cz_error *error)
-{
-    bool moving = action == CZ_EDIT(MOVE);
-    const struct {
-        const char *name;
-        size_t count, width;
-        bool allowed;
-    } columns[] = {
-        {"names", bodies->n_names, 1, action == CZ_EDIT(ADD)},
-        {"shapes", bodies->n_shapes, 1, !moving},
-        {"motions", bodies->n_motions, 1, !moving},
-        {"positions", bodies->n_positions, 3, true},
-        {"orientations", bodies->n_orientations, 4, true},
-        {"velocities", bodies->n_velocities, 3, true},
-        {"angular_velocities", bodies->n_angular_velocities, 3, true},
-        {"margins", bodies->n_margins, 1, !moving},
-        {"layers", bodies->n_layers, 1, !moving},
-        {"masks", bodies->n_masks, 1, !moving},
-    };
-    for (size_t i = 0; i < CZ_COUNT_OF(columns); i++) {
-        if (columns[i].count && !columns[i].allowed) {
-            return cz_fail(error, CZ_ERROR_INVALID, "this kind of edit cannot set %s", columns[i].name);
-        }
-        if (columns[i].count && columns[i].count != columns[i].width * bodies->n_ids) {
-            return cz_fail(error, CZ_ERROR_INVALID, "%s has %zu values; expected %zu for each of %zu ids",
-                           columns[i].name, columns[i].count, columns[i].width, bodies->n_ids);
-        }
-    }
-    if (action == CZ_EDIT(ADD) && bodies->n_shapes != bodies->n_ids) {
-        return cz_fail(error, CZ_ERROR_INVALID, "a new body needs a shape");
-    }
-    return check_ids(bodies->ids, bodies->n_ids, 1, action == CZ_EDIT(ADD), error);
-}
-
-static cz_status check_id_pairs(const cz_pb_ids *pairs, cz_error *error)
-{
-    if (pairs->n_ids % 2) {
-        return cz_fail(error, CZ_ERROR_INVALID, "pairs need an even number of ids");
-    }
-    for (size_t i = 0; i < pairs->n_ids; i += 2) {
-        if (pairs->ids[i] == pairs->ids[i + 1]) {
-            return cz_fail_at(error, CZ_ERROR_INVALID, i / 2, "body %" PRIu64 " is paired with itself",
-                              pairs->ids[i]);
-        }
-    }
-    return check_ids(pairs->ids, pairs->n_ids, 2, false, error);
-}
-
-cz_status cz_validate_edit_layout(const cz_pb_edit *edit, cz_error *error)
-{
-    switch (edit->action_case) {
-    case CZ_EDIT(ADD):
-    case CZ_EDIT(CHANGE):
-    case CZ_EDIT(MOVE):
-        return check_columns(cz_edit_bodies(edit), edit->action_case, error);
-    case CZ_EDIT(REMOVE):
-        return check_ids(edit->remove->ids, edit->remove->n_ids, 1, false, error);
-    case CZ_EDIT(IGNORE):
-        return check_id_pairs(edit->ignore, error);
-    case CZ_EDIT(HEED):
-        return check_id_pairs(edit->heed, error);
-    default:
-        return cz_fail(error, CZ_ERROR_UNSUPPORTED, "the edit has no action that this service knows");
-    }
-}
-
-static cz_status check_body(const cz_pb_bodies *bodies, size_t row, cz_error *error)
-{
-    if (bodies->n_names && bodies->names[row][0]) {
-        CZ_TRY(cz_validate_name(bodies->names[row], "a body", error));
-    }
-    cz_motion motion = bodies->n_motions ? (cz_motion)bodies->motions[row] : CZ_MOTION_KINEMATIC;
-    if (motion != CZ_MOTION_STATIC && motion != CZ_MOTION_KINEMATIC) {
-        return cz_fail(error, CZ_ERROR_INVALID, "unknown motion %d; expected static or kinematic",
-                       (int)motion);
-    }
-    if (bodies->n_positions) {
-        CZ_TRY(cz_validate_numbers(bodies->positions + 3 * row, 3, "the position", error));
-    }
-    if (bodies->n_orientations) {
-        CZ_TRY(check_orientation(bodies->orientations + 4 * row, error));
-    }
-    if (bodies->n_velocities) {
-        CZ_TRY(cz_validate_numbers(bodies->velocities + 3 * row, 3, "the velocity", error));
-    }
-    if (bodies->n_angular_velocities) {
-        CZ_TRY(cz_validate_numbers(bodies->angular_velocities + 3 * row, 3, "the angular velocity", error));
-    }
-    return bodies->n_margins ? cz_validate_not_negative(bodies->margins[row], "the margin", error) : CZ_OK;
-}
-
-static cz_status check_edit(const cz_pb_edit *edit, cz_error *error)
-{
-    CZ_TRY(cz_validate_edit_layout(edit, error));
-    const cz_pb_bodies *bodies = cz_edit_bodies(edit);
-    for (size_t row = 0; bodies && row < bodies->n_ids; row++) {
-        cz_status status = check_body(bodies, row, error);
-        if (status != CZ_OK && error && bodies->ids[row]) {
-            cz_error_prefix(error, "body %" PRIu64 ": ", bodies->ids[row]);
-            error->index = (int64_t)row;
-            return status;
-        }
-        CZ_TRY(cz_blame_row(status, "body", row, error));
     }
     return CZ_OK;
 }
@@ -410,11 +286,11 @@ cz_status cz_validate_request(const cz_pb_request *request, cz_error *error)
     case CZ_REQUEST(ADD_SHAPES):
         return cz_validate_shapes(request->add_shapes->shapes, request->add_shapes->n_shapes, error);
     case CZ_REQUEST(REMOVE_SHAPES):
-        return check_ids(request->remove_shapes->ids, request->remove_shapes->n_ids, 1, false, error);
+        return cz_validate_ids(request->remove_shapes->ids, request->remove_shapes->n_ids, error);
     case CZ_REQUEST(LAYERS):
         return check_names(request->layers, "a layer", error);
     case CZ_REQUEST(EDIT):
-        return check_edit(request->edit, error);
+        return cz_validate_edit(request->edit, error);
     case CZ_REQUEST(SUBSCRIBE):
         return cz_validate_subscription(request->subscribe, error);
     case CZ_REQUEST(ASK):
@@ -424,7 +300,7 @@ cz_status cz_validate_request(const cz_pb_request *request, cz_error *error)
     case CZ_REQUEST(SEARCH):
         return cz_validate_search(request->search, error);
     case CZ_REQUEST(TRANSFER):
-        return check_ids(request->transfer->ids, request->transfer->n_ids, 1, false, error);
+        return cz_validate_ids(request->transfer->ids, request->transfer->n_ids, error);
     case CZ_REQUEST(POLL):
     case CZ_REQUEST(PING):
     case CZ_REQUEST(GOODBYE):

@@ -15,6 +15,7 @@ cz_status cz_validate_shape(const cz_pb_shape *shape, cz_error *error);
 cz_status cz_validate_shapes(cz_pb_shape *const *shapes, size_t count, cz_error *error);
 cz_status cz_validate_settings(const cz_pb_world_settings *settings, cz_error *error);
 cz_status cz_validate_query(const cz_pb_query *query, cz_error *error);
+cz_status cz_validate_edit(const cz_pb_edit *edit, cz_error *error);
 cz_status cz_validate_search(const cz_pb_search *search, cz_error *error);
 cz_status cz_validate_inquiry(const cz_pb_inquiry *inquiry, cz_error *error);
 cz_status cz_validate_found(const cz_pb_found *found, cz_error *error);
@@ -22,10 +23,13 @@ cz_status cz_validate_hits(const cz_pb_hits *hits, cz_error *error);
 cz_status cz_validate_subscription(const cz_pb_subscription *subscription, cz_error *error);
 cz_status cz_validate_news(const cz_pb_report *report, cz_error *error); /* its changes and wishes */
 cz_status cz_validate_ids(const uint64_t *ids, size_t count, cz_error *error);
+cz_status cz_validate_rows(size_t rows, cz_error *error);
+cz_status cz_validate_orientation(const double *q, cz_error *error);
 
 /* `what` names the value, such as "the position". The numbers must be finite and within the limit. */
 cz_status cz_validate_numbers(const double *values, size_t count, const char *what, cz_error *error);
 cz_status cz_validate_not_negative(double value, const char *what, cz_error *error);
+cz_status cz_validate_size(double value, bool may_be_zero, const char *what, cz_error *error);
 
 /* Whether a table has every column, leaving aside the names. */
 bool cz_bodies_are_complete(const cz_pb_bodies *bodies);

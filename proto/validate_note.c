@@ -16,7 +16,8 @@ static bool geometry_is_sound(const cz_pb_contacts *table)
 {
     size_t rows = table->n_distances;
     if (table->n_normals != 3 * rows || table->n_tolerances != rows || table->n_flags != rows ||
-        table->n_point_starts != rows + 1 || table->point_starts[0] != 0) {
+        (table->n_forces && table->n_forces != 3 * rows) || table->n_point_starts != rows + 1 ||
+        table->point_starts[0] != 0) {
         return false;
     }
     for (size_t i = 0; i < rows; i++) {
@@ -49,7 +50,10 @@ bool cz_bodies_are_complete(const cz_pb_bodies *bodies)
     return bodies->n_shapes == rows && bodies->n_motions == rows && bodies->n_positions == 3 * rows &&
            bodies->n_orientations == 4 * rows && bodies->n_velocities == 3 * rows &&
            bodies->n_angular_velocities == 3 * rows && bodies->n_margins == rows &&
-           bodies->n_layers == rows && bodies->n_masks == rows;
+           bodies->n_layers == rows && bodies->n_masks == rows && bodies->n_masses == rows &&
+           bodies->n_densities == rows && bodies->n_frictions == rows && bodies->n_restitutions == rows &&
+           bodies->n_stiffnesses == rows && bodies->n_sensors == rows && bodies->n_rates == rows &&
+           bodies->n_asleep == rows;
 }
 
 /* The widths of hints and bounds are the workers' own business, and they check them. */
@@ -80,13 +84,21 @@ static bool exchange_is_sound(const cz_pb_exchange *exchange)
                         bounds->n_diameters == bounds->n_ids)) &&
            (!poses || (poses->n_shapes == poses->n_ids && poses->n_poses == 7 * poses->n_ids &&
                        poses->n_margins == poses->n_ids && poses->n_changed_ticks == poses->n_ids &&
-                       poses->n_reset_ticks == poses->n_ids));
+                       poses->n_reset_ticks == poses->n_ids && poses->n_motions == poses->n_ids &&
+                       poses->n_sensors == poses->n_ids)) &&
+           (!exchange->springs || exchange->springs->n_others == exchange->springs->n_leads);
+}
+
+static bool loads_are_sound(const cz_pb_loads *loads)
+{
+    return !loads || (loads->n_forces == 3 * loads->n_ids && loads->n_torques == 3 * loads->n_ids);
 }
 
 static bool findings_are_sound(const cz_pb_findings *findings)
 {
-    return contacts_are_sound(findings->contacts) && findings->n_migrated % 2 == 0 &&
-           (!findings->bodies || cz_bodies_are_complete(findings->bodies)) && findings->n_ended % 2 == 0 &&
+    return contacts_are_sound(findings->contacts) && loads_are_sound(findings->loads) &&
+           findings->n_migrated % 2 == 0 && (!findings->bodies || cz_bodies_are_complete(findings->bodies)) &&
+           findings->n_ended % 2 == 0 &&
            (!findings->n_ended || pairs_rise(findings->ended, findings->ended + 1, findings->n_ended / 2, 2));
 }
 
@@ -101,8 +113,9 @@ static cz_status check_command(const cz_pb_command *command, cz_error *error)
     for (size_t i = 0; i < command->n_inquiries; i++) {
         CZ_TRY(cz_validate_inquiry(command->inquiries[i], error));
     }
-    return require(command->action >= CZ_ACTION(STEP) && command->action <= CZ_ACTION(SEARCH), "command",
-                   error);
+    return require(command->substeps <= CZ_MAX_SUBSTEPS && command->action >= CZ_ACTION(STEP) &&
+                       command->action <= CZ_ACTION(SEARCH),
+                   "command", error);
 }
 
 cz_status cz_validate_note(const cz_pb_note *note, cz_error *error)
@@ -145,7 +158,7 @@ static cz_status check_report(const cz_pb_report *report, cz_error *error)
         CZ_TRY(require(report->refusals[i]->error, "refusal", error));
     }
     CZ_TRY(cz_validate_news(report, error));
-    return require(contacts_are_sound(report->contacts) &&
+    return require(contacts_are_sound(report->contacts) && loads_are_sound(report->loads) &&
                        report->contacts->n_events == report->contacts->n_a,
                    "report", error);
 }

@@ -22,6 +22,15 @@ void cz_quaternion_normalize(double *quaternion)
     }
 }
 
+void cz_quaternion_multiply(const double *first, const double *second, double *product)
+{
+    cz_vec3 a = cz_vec3_load(first);
+    cz_vec3 b = cz_vec3_load(second);
+    double w = first[3] * second[3] - cz_dot(a, b);
+    cz_vec3_store(product, cz_add(cz_add_scaled(cz_scale(b, first[3]), a, second[3]), cz_cross(a, b)));
+    product[3] = w;
+}
+
 /* Taylor series and angle doubling, because libm's last bit differs from one version to the next. */
 static void sine_and_cosine(double angle, double *sine, double *cosine)
 {
@@ -62,10 +71,6 @@ void cz_pose_advance(cz_pose *pose, const double *velocity, const double *angula
     double cosine = 0;
     sine_and_cosine(rate * time / 2, &sine, &cosine);
     cz_vec3 turn = cz_scale(spin, sine / rate);
-    cz_vec3 old = cz_vec3_load(pose->orientation);
-    double old_w = pose->orientation[3];
-    cz_vec3_store(pose->orientation,
-                  cz_add(cz_add_scaled(cz_scale(old, cosine), turn, old_w), cz_cross(turn, old)));
-    pose->orientation[3] = cosine * old_w - cz_dot(turn, old);
+    cz_quaternion_multiply((double[4]){turn.x, turn.y, turn.z, cosine}, pose->orientation, pose->orientation);
     cz_quaternion_normalize(pose->orientation);
 }

@@ -3,6 +3,7 @@
 #define CZ_BASE_VEC3_H
 
 #include <math.h>
+#include <stdbool.h>
 
 typedef struct cz_vec3 {
     double x, y, z;
@@ -22,6 +23,11 @@ static inline void cz_vec3_store(double *xyz, cz_vec3 v)
     xyz[0] = v.x;
     xyz[1] = v.y;
     xyz[2] = v.z;
+}
+
+static inline bool cz_vec3_is_zero(cz_vec3 v)
+{
+    return v.x == 0 && v.y == 0 && v.z == 0;
 }
 
 static inline cz_vec3 cz_add(cz_vec3 a, cz_vec3 b)

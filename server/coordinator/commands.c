@@ -81,27 +81,37 @@ static bool route_state(const dispatch *work, cz_message *note)
     return routed;
 }
 
+/* The table of an edit that has one, without the names, which workers do not need. */
+static const ProtobufCMessage *table_for(cz_message *message, const cz_pb_edit *edit)
+{
+    if (edit->action_case == CZ_EDIT(PUSH)) {
+        return &edit->push->base;
+    }
+    cz_pb_bodies nameless = *edit->add;
+    nameless.n_names = 0;
+    return cz_arena_copy(&message->arena, &nameless, 1, sizeof nameless);
+}
+
+/* All of an edit's actions share one pointer. */
 static bool route_edit(const dispatch *work, cz_message *request)
 {
     const cz_pb_edit *whole = request->request->edit;
-    const cz_pb_bodies *table = cz_edit_bodies(whole);
-    if (table && !sort_rows(work, &table->base)) {
+    bool has_table = cz_edit_bodies(whole) || whole->action_case == CZ_EDIT(PUSH);
+    if (has_table && !sort_rows(work, &whole->add->base)) {
         return false;
     }
     for (uint32_t rank = 0; rank < work->ranks; rank++) {
         parcel *to = &work->parcels[rank];
-        if (table && work->ranks > 1 && to->rows.count == 0) {
+        if (has_table && work->ranks > 1 && to->rows.count == 0) {
             continue;
         }
         cz_pb_edit *edit = cz_arena_copy(&to->message->arena, whole, 1, sizeof *whole);
         if (!edit || !cz_message_borrow(to->message, request)) {
             return false;
         }
-        if (table) {
-            cz_pb_bodies nameless = *table;
-            nameless.n_names = 0;
-            edit->add = cz_arena_copy(&to->message->arena, &nameless, 1, sizeof nameless);
-            edit->add = edit->add ? rows_for(work, rank, &edit->add->base) : NULL;
+        if (has_table) {
+            const ProtobufCMessage *table = table_for(to->message, whole);
+            edit->add = table ? rows_for(work, rank, table) : NULL;
             if (!edit->add) {
                 return false;
             }
@@ -192,6 +202,7 @@ static cz_status write_and_send(cz_context *context, const dispatch *work, cz_pb
         to->command = to->message->note->command = CZ_PART(to->message, command);
         CZ_NEED(to->command);
         CZ_SET(to->command, action, action);
+        CZ_SET(to->command, substeps, cz_registry_substeps(&work->world->registry));
         if (action == CZ_ACTION(STEP) && work->world->wanted_bodies) {
             CZ_SET(to->command, bodies, (Collizone__V1__Command__Wanted)work->world->wanted_bodies);
         }

@@ -104,6 +104,23 @@ static void merge(const cz_world_state *world, const cz_pb_contacts *old, const 
     flush(out);
 }
 
+static bool has_forces(const cz_world_state *world)
+{
+    return findings_of(world, 0)->loads;
+}
+
+static cz_pb_loads *gather_loads(const cz_world_state *world, cz_message *message)
+{
+    const ProtobufCMessage *tables[CZ_MAX_WORKERS];
+    size_t count = 0;
+    for (uint32_t rank = 0; rank < world->crew.count; rank++) {
+        if (findings_of(world, rank)->loads) {
+            tables[count++] = &findings_of(world, rank)->loads->base;
+        }
+    }
+    return cz_table_merge(message, tables, count);
+}
+
 static bool write_report(cz_world_state *world, cz_message *message)
 {
     static const cz_pb_contacts none = COLLIZONE__V1__CONTACTS__INIT;
@@ -115,6 +132,12 @@ static bool write_report(cz_world_state *world, cz_message *message)
     writer out = {0};
     if (report && collect(world, &all, &points)) {
         out.table = report->contacts = cz_contacts_create(message, old->n_a + all.count, points);
+    }
+    if (out.table && has_forces(world)) {
+        report->loads = gather_loads(world, message);
+        out.table = report->loads && cz_contacts_add_forces(message, out.table, old->n_a + all.count)
+                        ? out.table
+                        : NULL;
     }
     if (out.table) {
         merge(world, old, &all, &out);

@@ -4,8 +4,6 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "proto/limits.h"
-
 /* The service's ids follow the clients' own only this far, so that it never runs out. */
 #define LAST_FOLLOWED_ID (CZ_ID_MAX / 2)
 
@@ -30,17 +28,28 @@ void cz_registry_give_ids(cz_registry *registry, cz_pb_bodies *added)
     }
 }
 
-/* Adds a body to the counts that depend on its shape and motion, or with a `sign` of -1 takes it away. */
-static void tally(cz_registry *registry, cz_catalog *catalog, cz_id shape_id, uint8_t motion, int sign)
+/* Adds a body to the counts, or with a `sign` of -1 takes it away. */
+static void tally(cz_registry *registry, cz_catalog *catalog, const cz_body_record *body, int sign)
 {
-    cz_shape_record *shape = cz_catalog_find(catalog, shape_id);
+    cz_shape_record *shape = cz_catalog_find(catalog, body->shape);
     size_t step = (size_t)sign;
     bool plane = (cz_shape_type)shape->shape->type == CZ_SHAPE_PLANE;
-    bool moving = motion != CZ_MOTION_STATIC;
+    bool moving = body->motion != CZ_MOTION_STATIC;
     shape->users += (uint32_t)sign;
     registry->moving += moving * step;
     registry->planes += plane * step;
     registry->moving_planes += (plane && moving) * step;
+    registry->needing[body->substeps] += (uint32_t)sign;
+    registry->most_needed = CZ_MAX(registry->most_needed, body->substeps);
+}
+
+uint32_t cz_registry_substeps(cz_registry *registry)
+{
+    while (registry->most_needed && !registry->needing[registry->most_needed]) {
+        registry->most_needed--;
+    }
+    return registry->most_needed && registry->settings->substeps ? registry->settings->substeps
+                                                                 : registry->most_needed;
 }
 
 static cz_status check_planes(const cz_registry *registry, size_t row, cz_error *error)
@@ -53,13 +62,32 @@ static cz_status check_planes(const cz_registry *registry, size_t row, cz_error 
     return CZ_OK;
 }
 
-static cz_status check_shape(const cz_catalog *catalog, const cz_pb_bodies *table, size_t row,
-                             cz_error *error)
+/* Takes a row's columns into a record, if the body that they make is possible. */
+static cz_status revise(const cz_registry *registry, const cz_catalog *catalog, const cz_pb_bodies *table,
+                        size_t row, cz_body_record *body, cz_error *error)
 {
-    if (table->n_shapes && !cz_catalog_find(catalog, table->shapes[row])) {
+    body->shape = table->n_shapes ? table->shapes[row] : body->shape;
+    body->motion = table->n_motions ? (uint8_t)table->motions[row] : body->motion;
+    body->layers = table->n_layers ? table->layers[row] : body->layers;
+    body->mask = table->n_masks ? table->masks[row] : body->mask;
+    body->sensor = table->n_sensors ? table->sensors[row] : body->sensor;
+    cz_heft *heft = &body->heft;
+    heft->mass = table->n_masses ? table->masses[row] : heft->mass;
+    heft->density = table->n_densities ? table->densities[row] : heft->density;
+    heft->stiffness = table->n_stiffnesses ? table->stiffnesses[row] : heft->stiffness;
+    heft->rate = table->n_rates ? table->rates[row] : heft->rate;
+    const cz_shape_record *shape = cz_catalog_find(catalog, body->shape);
+    if (!shape) {
         return cz_fail_at(error, CZ_ERROR_NOT_FOUND, row, "body %" PRIu64 " has the unknown shape %" PRIu64,
-                          table->ids[row], table->shapes[row]);
+                          body->id, body->shape);
     }
+    uint32_t substeps = 0;
+    cz_error reason;
+    if (cz_substeps_needed(registry->settings, shape->shape, shape->width, body->motion, heft, &substeps,
+                           &reason) != CZ_OK) {
+        return cz_fail_at(error, reason.code, row, "body %" PRIu64 " %s", body->id, reason.message);
+    }
+    body->substeps = (uint16_t)substeps;
     return CZ_OK;
 }
 
@@ -67,7 +95,7 @@ static void erase(cz_registry *registry, cz_catalog *catalog, cz_id id)
 {
     cz_body_record *body = cz_registry_find(registry, id);
     size_t index = (size_t)(body - registry->bodies.items);
-    tally(registry, catalog, body->shape, body->motion, -1);
+    tally(registry, catalog, body, -1);
     if (body->name) {
         cz_id_map_remove(&registry->names, name_key(body->name));
         cz_free(body->name);
@@ -84,18 +112,17 @@ static cz_status insert(cz_registry *registry, cz_catalog *catalog, uint64_t cli
                         const cz_pb_bodies *table, size_t row, cz_error *error)
 {
     cz_body_record body = {.id = table->ids[row],
-                           .shape = table->shapes[row],
                            .owner = client,
-                           .layers = table->n_layers ? table->layers[row] : 1,
-                           .mask = table->n_masks ? table->masks[row] : UINT64_MAX,
-                           .sensor = table->n_sensors && table->sensors[row],
+                           .layers = 1,
+                           .mask = UINT64_MAX,
+                           .heft.density = CZ_DEFAULT_DENSITY,
                            .holder = CZ_NONE,
-                           .motion = table->n_motions ? (uint8_t)table->motions[row] : CZ_MOTION_KINEMATIC};
+                           .motion = CZ_MOTION_KINEMATIC};
     if (cz_registry_find(registry, body.id)) {
         return cz_fail_at(error, CZ_ERROR_EXISTS, row, "duplicate id: there is a body %" PRIu64 " already",
                           body.id);
     }
-    CZ_TRY(check_shape(catalog, table, row, error));
+    CZ_TRY(revise(registry, catalog, table, row, &body, error));
     if (table->n_names && table->names[row][0]) {
         uint64_t key = name_key(table->names[row]);
         if (cz_id_map_get(&registry->names, key) != CZ_NONE) {
@@ -108,7 +135,7 @@ static cz_status insert(cz_registry *registry, cz_catalog *catalog, uint64_t cli
     }
     cz_id_map_put(&registry->index_of_id, body.id, (uint32_t)registry->bodies.count);
     registry->bodies.items[registry->bodies.count++] = body;
-    tally(registry, catalog, body.shape, body.motion, 1);
+    tally(registry, catalog, &body, 1);
     return check_planes(registry, row, error);
 }
 
@@ -149,7 +176,7 @@ static cz_status not_yours(const cz_body_record *body, size_t row, cz_error *err
 
 /* Each id must name, once, a body that the client may edit. */
 static cz_status check_targets(cz_registry *registry, uint64_t client, const cz_id *ids, size_t count,
-                               bool moving, cz_error *error)
+                               cz_pb_edit_case action, cz_error *error)
 {
     uint64_t edit = ++registry->edits;
     for (size_t row = 0; row < count; row++) {
@@ -164,48 +191,49 @@ static cz_status check_targets(cz_registry *registry, uint64_t client, const cz_
             return cz_fail_at(error, CZ_ERROR_INVALID, row, "body %" PRIu64 " is in the batch twice",
                               body->id);
         }
-        if (moving && body->motion == CZ_MOTION_STATIC) {
+        if (action == CZ_EDIT(MOVE) && body->motion == CZ_MOTION_STATIC) {
             return cz_fail_at(error, CZ_ERROR_CONFLICT, row,
                               "body %" PRIu64 " is static, and cannot be moved", body->id);
+        }
+        if (action == CZ_EDIT(PUSH) && body->motion != CZ_MOTION_DYNAMIC) {
+            return cz_fail_at(error, CZ_ERROR_CONFLICT, row,
+                              "body %" PRIu64 " is not dynamic, and cannot be pushed", body->id);
         }
         body->last_edit = edit;
     }
     return CZ_OK;
 }
 
-/* Moves the counts from the bodies as they are to the table's values, or with a `sign` of -1 back. */
-static void retally(cz_registry *registry, cz_catalog *catalog, const cz_pb_bodies *table, int sign)
+/* Swaps the bodies' records with these, which undoes itself. */
+static void swap_records(cz_registry *registry, cz_catalog *catalog, cz_body_record *records, size_t count)
 {
-    for (size_t row = 0; row < table->n_ids; row++) {
-        const cz_body_record *body = cz_registry_find(registry, table->ids[row]);
-        tally(registry, catalog, body->shape, body->motion, -sign);
-        tally(registry, catalog, table->n_shapes ? table->shapes[row] : body->shape,
-              table->n_motions ? (uint8_t)table->motions[row] : body->motion, sign);
+    for (size_t row = 0; row < count; row++) {
+        cz_body_record *body = cz_registry_find(registry, records[row].id);
+        cz_body_record old = *body;
+        *body = records[row];
+        records[row] = old;
+        tally(registry, catalog, &old, -1);
+        tally(registry, catalog, body, 1);
     }
 }
 
 static cz_status change(cz_registry *registry, cz_catalog *catalog, const cz_pb_bodies *table,
                         cz_error *error)
 {
-
-    for (size_t row = 0; row < table->n_ids; row++) {
-        CZ_TRY(check_shape(catalog, table, row, error));
+    cz_body_record *records = cz_allocate(table->n_ids, sizeof *records);
+    CZ_NEED(records);
+    cz_status status = CZ_OK;
+    for (size_t row = 0; status == CZ_OK && row < table->n_ids; row++) {
+        records[row] = *cz_registry_find(registry, table->ids[row]);
+        status = revise(registry, catalog, table, row, &records[row], error);
     }
-    retally(registry, catalog, table, 1);
-    cz_status status = check_planes(registry, SIZE_MAX, error);
-    if (status != CZ_OK) {
-        retally(registry, catalog, table, -1);
-        return status;
+    if (status == CZ_OK) {
+        swap_records(registry, catalog, records, table->n_ids);
+        status = check_planes(registry, SIZE_MAX, error);
+        swap_records(registry, catalog, records, status == CZ_OK ? 0 : table->n_ids);
     }
-    for (size_t row = 0; row < table->n_ids; row++) {
-        cz_body_record *body = cz_registry_find(registry, table->ids[row]);
-        body->shape = table->n_shapes ? table->shapes[row] : body->shape;
-        body->motion = table->n_motions ? (uint8_t)table->motions[row] : body->motion;
-        body->layers = table->n_layers ? table->layers[row] : body->layers;
-        body->mask = table->n_masks ? table->masks[row] : body->mask;
-        body->sensor = table->n_sensors ? table->sensors[row] : body->sensor;
-    }
-    return CZ_OK;
+    cz_free(records);
+    return status;
 }
 
 static cz_status check_pairs(const cz_registry *registry, uint64_t client, const cz_pb_ids *pairs,
@@ -232,12 +260,16 @@ cz_status cz_registry_apply(cz_registry *registry, cz_catalog *catalog, uint64_t
     case CZ_EDIT(ADD):
         return add(registry, catalog, client, edit->add, error);
     case CZ_EDIT(CHANGE):
-        CZ_TRY(check_targets(registry, client, edit->change->ids, edit->change->n_ids, false, error));
+        CZ_TRY(
+            check_targets(registry, client, edit->change->ids, edit->change->n_ids, CZ_EDIT(CHANGE), error));
         return change(registry, catalog, edit->change, error);
     case CZ_EDIT(MOVE):
-        return check_targets(registry, client, edit->move->ids, edit->move->n_ids, true, error);
+        return check_targets(registry, client, edit->move->ids, edit->move->n_ids, CZ_EDIT(MOVE), error);
+    case CZ_EDIT(PUSH):
+        return check_targets(registry, client, edit->push->ids, edit->push->n_ids, CZ_EDIT(PUSH), error);
     case CZ_EDIT(REMOVE):
-        CZ_TRY(check_targets(registry, client, edit->remove->ids, edit->remove->n_ids, false, error));
+        CZ_TRY(
+            check_targets(registry, client, edit->remove->ids, edit->remove->n_ids, CZ_EDIT(REMOVE), error));
         for (size_t i = 0; i < edit->remove->n_ids; i++) {
             erase(registry, catalog, edit->remove->ids[i]);
         }

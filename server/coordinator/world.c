@@ -11,6 +11,7 @@ cz_world_state *cz_world_state_create(uint64_t id, cz_message *request)
         world->id = id;
         world->creation = cz_message_retain(request);
         world->settings = request->request->create_world->settings;
+        world->registry.settings = world->settings;
     }
     return world;
 }

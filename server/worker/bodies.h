@@ -2,8 +2,9 @@
 #ifndef CZ_WORKER_BODIES_H
 #define CZ_WORKER_BODIES_H
 
+#include "proto/substeps.h"
 #include "server/collision/broad/zone.h"
-#include "server/collision/geometry.h"
+#include "server/worker/matter.h"
 
 typedef struct cz_body {
     /* What a zone agent needs to propose a pair. */
@@ -22,13 +23,14 @@ typedef struct cz_body {
     double margin;
     uint64_t changed_tick; /* when its pose, shape or margin last changed */
     uint64_t reset_tick;   /* when its shape or motion type did */
+    cz_matter *matter;     /* NULL stands for the default */
 
     /* What only the holder needs. */
     cz_id shape;
     uint64_t audience; /* bit (rank mod 64): that worker may have it as a guest */
     cz_bounds_hint hint;
     uint32_t wide_tree; /* the number of the tree that has its present bounds */
-    double velocity[3], angular_velocity[3];
+    cz_twist twist;     /* a guest has it too in a world with forces, and then with any drift */
 } cz_body;
 
 /* A body keeps its slot while this worker knows of it, whoever holds it. */
@@ -38,7 +40,8 @@ typedef struct cz_body_table {
     cz_id_map slot_of_id;
     cz_indices free_slots;
     cz_bits touched;  /* all its pairs are proposed afresh this tick, and those that are not, end */
-    cz_bits coasting; /* held, with a velocity */
+    cz_bits coasting; /* held and kinematic, with a velocity */
+    cz_bits lively;   /* held, and dynamic and awake, or gauged */
     cz_bits posed;    /* a guest whose pose came this tick */
 } cz_body_table;
 
@@ -46,6 +49,45 @@ typedef struct cz_body_table {
 static inline bool cz_body_can_pair(const cz_body *body)
 {
     return body->listed && body->layers && body->mask;
+}
+
+static inline const cz_matter *cz_body_matter(const cz_body *body)
+{
+    return body->matter ? body->matter : &cz_default_matter;
+}
+
+/* Its own, for changing. NULL when memory has run out. */
+cz_matter *cz_body_own_matter(cz_body *body);
+
+/* Takes the leading `count` values of its matter, or with NULL the default. False when memory has run out. */
+bool cz_body_take_matter(cz_body *body, const double *values, size_t count);
+
+bool cz_any_has_matter(const cz_body_table *bodies, const cz_indices *slots);
+
+static inline cz_role cz_body_role(const cz_body *body)
+{
+    const cz_matter *matter = cz_body_matter(body);
+    if (body->motion == CZ_MOTION_DYNAMIC) {
+        return matter->asleep > 0 ? CZ_ROLE_FIXED : CZ_ROLE_DYNAMIC;
+    }
+    return cz_feels_forces(body->motion, matter->material.mass, matter->material.stiffness) ? CZ_ROLE_GAUGED
+                                                                                            : CZ_ROLE_FIXED;
+}
+
+static inline bool cz_body_sleeps(const cz_body *body)
+{
+    return cz_body_matter(body)->asleep > 0;
+}
+
+static inline bool cz_twist_is_zero(const cz_twist *twist)
+{
+    return cz_vec3_is_zero(twist->velocity) && cz_vec3_is_zero(twist->spin);
+}
+
+/* The velocities that contacts see. */
+static inline cz_twist cz_body_twist(const cz_body *body)
+{
+    return body->matter && cz_twist_is_zero(&body->twist) ? body->matter->drift : body->twist;
 }
 
 static inline uint64_t cz_audience_bit(uint32_t rank)
@@ -64,6 +106,15 @@ uint32_t cz_body_find_or_make(cz_body_table *bodies, cz_id id);
 static inline void cz_body_touch(cz_body_table *bodies, uint32_t slot)
 {
     cz_bits_set(&bodies->touched, slot, true);
+}
+
+/* For a body that this worker no longer holds. */
+static inline void cz_body_let_go(cz_body_table *bodies, uint32_t slot, uint32_t holder)
+{
+    bodies->records.items[slot].holder = holder;
+    cz_bits_set(&bodies->coasting, slot, false);
+    cz_bits_set(&bodies->lively, slot, false);
+    cz_body_touch(bodies, slot);
 }
 
 /* Ends a tick: frees the touched slots that no zone, tree or pair refers to now, and clears the marks. */

@@ -1,5 +1,6 @@
 #include "server/worker/edits.h"
 
+#include "server/worker/kinds/dynamic.h"
 #include "server/worker/kinds/rigid.h"
 
 static cz_status add(cz_share *share, const cz_pb_bodies *table, cz_error *error)
@@ -25,16 +26,25 @@ static cz_status change(cz_share *share, const cz_pb_bodies *table, cz_error *er
     return CZ_OK;
 }
 
+static cz_status push(cz_share *share, const cz_pb_pushes *table, cz_error *error)
+{
+    for (size_t row = 0; row < table->n_ids; row++) {
+        uint32_t slot = cz_body_find(&share->bodies, table->ids[row]);
+        if (slot != CZ_NONE && cz_share_holds(share, slot)) {
+            CZ_TRY(cz_dynamic_push(share, slot, table, row, error));
+        }
+    }
+    return CZ_OK;
+}
+
 /* Every worker hears of a removal, so guests go without a word from their holder. */
 static cz_status remove_bodies(cz_share *share, const cz_pb_ids *ids, cz_error *error)
 {
     for (size_t i = 0; i < ids->n_ids; i++) {
         uint32_t slot = cz_body_find(&share->bodies, ids->ids[i]);
         if (slot != CZ_NONE) {
-            share->bodies.records.items[slot].holder = CZ_NONE;
             share->bodies.records.items[slot].listed = false;
-            cz_bits_set(&share->bodies.coasting, slot, false);
-            cz_body_touch(&share->bodies, slot);
+            cz_body_let_go(&share->bodies, slot, CZ_NONE);
         }
     }
     CZ_NEED(cz_ignored_forget(&share->ignored, ids->ids, ids->n_ids));
@@ -64,6 +74,8 @@ static cz_status apply(cz_share *share, const cz_pb_edit *edit, cz_error *error)
         return change(share, edit->change, error);
     case CZ_EDIT(MOVE):
         return change(share, edit->move, error);
+    case CZ_EDIT(PUSH):
+        return push(share, edit->push, error);
     case CZ_EDIT(REMOVE):
         return remove_bodies(share, edit->remove, error);
     case CZ_EDIT(IGNORE):

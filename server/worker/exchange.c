@@ -4,10 +4,13 @@
 #include <string.h>
 
 #include "proto/placement.h"
+#include "server/worker/forces/crossings.h"
+#include "server/worker/forces/waking.h"
 #include "server/worker/state.h"
 
 enum {
-    POSE_VALUES = sizeof(cz_pose) / sizeof(double)
+    POSE_VALUES = sizeof(cz_pose) / sizeof(double),
+    TWIST_VALUES = sizeof(cz_twist) / sizeof(double)
 };
 
 static cz_pb_bounds *write_bounds(cz_message *message, const cz_body_table *bodies, const cz_indices *slots)
@@ -32,13 +35,19 @@ static cz_pb_bounds *write_bounds(cz_message *message, const cz_body_table *bodi
     return table;
 }
 
-static cz_pb_poses *write_poses(cz_message *message, const cz_body_table *bodies, const cz_indices *slots)
+static cz_pb_poses *write_poses(cz_message *message, const cz_share *share, const cz_indices *slots)
 {
+    const cz_body_table *bodies = &share->bodies;
     size_t rows = slots->count;
+    size_t twist_values = cz_share_has_forces(share) ? TWIST_VALUES : 0;
+    size_t trait_values = cz_any_has_matter(bodies, slots) ? CZ_TRAIT_VALUES : 0;
     cz_pb_poses *table = CZ_PART(message, poses);
-    if (!table || !CZ_ROOM(message, table, ids, rows) || !CZ_ROOM(message, table, shapes, rows) ||
-        !CZ_ROOM(message, table, poses, POSE_VALUES * rows) || !CZ_ROOM(message, table, margins, rows) ||
-        !CZ_ROOM(message, table, changed_ticks, rows) || !CZ_ROOM(message, table, reset_ticks, rows)) {
+    if (!table || !CZ_ROOM(message, table, motions, rows) || !CZ_ROOM(message, table, sensors, rows) ||
+        !CZ_ROOM(message, table, twists, twist_values * rows) ||
+        !CZ_ROOM(message, table, traits, trait_values * rows) || !CZ_ROOM(message, table, ids, rows) ||
+        !CZ_ROOM(message, table, shapes, rows) || !CZ_ROOM(message, table, poses, POSE_VALUES * rows) ||
+        !CZ_ROOM(message, table, margins, rows) || !CZ_ROOM(message, table, changed_ticks, rows) ||
+        !CZ_ROOM(message, table, reset_ticks, rows)) {
         return NULL;
     }
     for (size_t i = 0; i < rows; i++) {
@@ -49,59 +58,72 @@ static cz_pb_poses *write_poses(cz_message *message, const cz_body_table *bodies
         CZ_PUT(table, margins, body->margin);
         CZ_PUT(table, changed_ticks, body->changed_tick);
         CZ_PUT(table, reset_ticks, body->reset_tick);
+        CZ_PUT(table, motions, (cz_pb_motion)body->motion);
+        CZ_PUT(table, sensors, body->sensor);
+        cz_twist twist = cz_body_twist(body);
+        CZ_PUT_ALL(table, twists, &twist, twist_values);
+        CZ_PUT_ALL(table, traits, cz_body_matter(body), trait_values);
     }
     return table;
 }
 
 /* Only what the phase's own work queued is there to be written. */
-static bool write_exchange(cz_message *message, const cz_share *share, uint32_t rank, cz_pb_phase phase)
+static bool write_exchange(cz_message *message, const cz_share *share, uint32_t rank)
 {
     const cz_peer *peer = &share->peers[rank];
     cz_pb_exchange *exchange = message->note->exchange = CZ_PART(message, exchange);
     if (!exchange) {
         return false;
     }
-    CZ_SET(exchange, phase, phase);
-    return (!peer->bounds.count ||
+    CZ_SET(exchange, phase, share->awaited);
+    CZ_SET(exchange, round, share->round);
+    CZ_SET(exchange, news, share->news);
+    const cz_words *woken = &share->forces.woken;
+    return CZ_COPY(message, exchange, woken, woken->items, woken->count) &&
+           cz_crossings_write(message, share, rank) &&
+           (!peer->bounds.count ||
             (exchange->bounds = write_bounds(message, &share->bodies, &peer->bounds))) &&
-           (!peer->poses.count || (exchange->poses = write_poses(message, &share->bodies, &peer->poses))) &&
+           (!peer->poses.count || (exchange->poses = write_poses(message, share, &peer->poses))) &&
            (!peer->migrants.count || (exchange->migrants = cz_state_of_migrants(message, share, rank))) &&
            CZ_COPY(message, exchange, withdrawn, peer->withdrawn.items, peer->withdrawn.count) &&
            CZ_COPY(message, exchange, pairs, peer->pairs.items, peer->pairs.count) &&
            CZ_COPY(message, exchange, wanted, peer->wanted.items, peer->wanted.count);
 }
 
-cz_status cz_exchange_send(cz_share *share, cz_pb_phase phase, cz_error *error)
+cz_status cz_exchange_send(cz_share *share, cz_pb_phase phase, bool news, cz_error *error)
 {
+    share->awaited = phase;
+    share->news = news;
     for (uint32_t rank = 0; rank < share->ranks; rank++) {
         if (rank == share->rank) {
             continue;
         }
         cz_message *message = cz_share_note(share, CZ_NOTE(EXCHANGE));
-        bool written = message && write_exchange(message, share, rank, phase);
+        bool written = message && write_exchange(message, share, rank);
         CZ_TRY(cz_share_send(share, share->placement->workers[rank], message, written, error));
         cz_peer *peer = &share->peers[rank];
         peer->bounds.count = peer->poses.count = peer->migrants.count = peer->migrant_pairs.count = 0;
-        peer->withdrawn.count = peer->pairs.count = peer->wanted.count = 0;
+        peer->withdrawn.count = peer->pairs.count = peer->wanted.count = peer->springs.count = 0;
     }
+    share->forces.woken.count = 0;
     return CZ_OK;
 }
 
 cz_status cz_exchange_keep(cz_share *share, cz_node from, cz_message *note, cz_error *error)
 {
     uint32_t rank = cz_placement_rank_of_node(share->placement, from);
-    cz_pb_phase phase = note->note->exchange->phase;
-    if (rank == CZ_NONE || rank == share->rank || share->peers[rank].received[phase]) {
+    uint64_t parity = note->note->exchange->round % 2;
+    if (rank == CZ_NONE || rank == share->rank || share->peers[rank].received[parity]) {
         return cz_fail(error, CZ_ERROR_PROTOCOL, "worker %" PRIu32 " spoke out of turn", from);
     }
-    share->peers[rank].received[phase] = cz_message_retain(note);
-    share->received[phase]++;
+    share->peers[rank].received[parity] = cz_message_retain(note);
+    share->received[parity]++;
     return CZ_OK;
 }
 
-bool cz_exchange_is_complete(const cz_share *share, cz_pb_phase phase)
+bool cz_exchange_is_complete(const cz_share *share)
 {
-    return share->received[phase] + 1 == share->ranks;
+    return share->received[share->round % 2] + 1 == share->ranks;
 }
 
 static void take_withdrawn(cz_share *share, const cz_pb_exchange *exchange)
@@ -146,6 +168,10 @@ static cz_status take_bounds(cz_share *share, uint32_t rank, const cz_pb_bounds 
 
 static cz_status take_poses(cz_share *share, uint32_t rank, const cz_pb_poses *table, cz_error *error)
 {
+    if (table && ((table->n_twists && table->n_twists != TWIST_VALUES * table->n_ids) ||
+                  (table->n_traits && table->n_traits != CZ_TRAIT_VALUES * table->n_ids))) {
+        return cz_fail(error, CZ_ERROR_PROTOCOL, "poses were sent by a different version");
+    }
     for (size_t row = 0; table && row < table->n_ids; row++) {
         uint32_t slot = CZ_NONE;
         CZ_TRY(guest_slot(share, table->ids[row], rank, &slot, error));
@@ -155,6 +181,11 @@ static cz_status take_poses(cz_share *share, uint32_t rank, const cz_pb_poses *t
         body->margin = table->margins[row];
         body->changed_tick = table->changed_ticks[row];
         body->reset_tick = table->reset_ticks[row];
+        body->motion = (uint8_t)table->motions[row];
+        body->sensor = table->sensors[row];
+        body->twist = table->n_twists ? ((const cz_twist *)table->twists)[row] : (cz_twist){0};
+        CZ_NEED(cz_body_take_matter(body, table->n_traits ? table->traits + CZ_TRAIT_VALUES * row : NULL,
+                                    CZ_TRAIT_VALUES));
         cz_bits_set(&share->bodies.posed, slot, true);
     }
     return CZ_OK;
@@ -190,11 +221,15 @@ static cz_status take_overlaps(cz_share *share, const cz_pb_exchange *exchange, 
 
 static cz_status take_one(cz_share *share, uint32_t rank, const cz_pb_note *note, cz_error *error)
 {
-    if (note->tick != share->tick) {
-        return cz_fail(error, CZ_ERROR_PROTOCOL, "a peer is at tick %" PRIu64 ", not %" PRIu64, note->tick,
-                       share->tick);
-    }
     const cz_pb_exchange *exchange = note->exchange;
+    if (note->tick != share->tick || exchange->round != share->round || exchange->phase != share->awaited) {
+        return cz_fail(error, CZ_ERROR_PROTOCOL,
+                       "a peer is at phase %d of tick %" PRIu64 ", not %d of %" PRIu64, (int)exchange->phase,
+                       note->tick, (int)share->awaited, share->tick);
+    }
+    share->news |= exchange->news;
+    CZ_TRY(cz_waking_take(share, exchange, error));
+    CZ_TRY(cz_crossings_take(share, rank, exchange, error));
     take_withdrawn(share, exchange);
     CZ_TRY(take_bounds(share, rank, exchange->bounds, error));
     CZ_TRY(take_poses(share, rank, exchange->poses, error));
@@ -202,17 +237,19 @@ static cz_status take_one(cz_share *share, uint32_t rank, const cz_pb_note *note
     return exchange->migrants ? cz_state_restore(share, exchange->migrants, error) : CZ_OK;
 }
 
-cz_status cz_exchange_take(cz_share *share, cz_pb_phase phase, cz_error *error)
+cz_status cz_exchange_take(cz_share *share, cz_error *error)
 {
+    uint64_t parity = share->round % 2;
     for (uint32_t rank = 0; rank < share->ranks; rank++) {
-        cz_message **received = &share->peers[rank].received[phase];
+        cz_message **received = &share->peers[rank].received[parity];
         if (*received) {
             CZ_TRY(take_one(share, rank, (*received)->note, error));
             cz_message_release(*received);
             *received = NULL;
         }
     }
-    share->received[phase] = 0;
+    share->received[parity] = 0;
+    share->round++;
     return CZ_OK;
 }
 
@@ -225,7 +262,8 @@ void cz_peer_free(cz_peer *peer)
     cz_array_free(&peer->withdrawn);
     cz_array_free(&peer->pairs);
     cz_array_free(&peer->wanted);
-    for (int phase = 0; phase < CZ_PHASES; phase++) {
-        cz_message_release(peer->received[phase]);
-    }
+    cz_array_free(&peer->springs);
+    cz_array_free(&peer->stances);
+    cz_message_release(peer->received[0]);
+    cz_message_release(peer->received[1]);
 }

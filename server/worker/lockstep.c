@@ -2,7 +2,11 @@
 
 #include <inttypes.h>
 
+#include "proto/contacts.h"
 #include "server/worker/edits.h"
+#include "server/worker/forces/crossings.h"
+#include "server/worker/forces/waking.h"
+#include "server/worker/kinds/dynamic.h"
 #include "server/worker/kinds/rigid.h"
 #include "server/worker/migration.h"
 #include "server/worker/queries/search.h"
@@ -47,50 +51,112 @@ static cz_status obey(cz_share *share, const cz_pb_note *note, cz_error *error)
         CZ_NEED(findings->bodies);
     }
     share->ticking = true;
-    share->awaited = CZ_PHASE(BOUNDS);
+    const cz_pb_world_settings *settings = share->placement->settings;
+    share->forces.timing = cz_forces_timing(settings, settings->dt, command->substeps);
     CZ_TRY(cz_zones_publish(share, error));
-    return cz_exchange_send(share, CZ_PHASE(BOUNDS), error);
+    return cz_exchange_send(share, CZ_PHASE(BOUNDS), false, error);
 }
 
-static cz_status find_contacts(cz_share *share, cz_message *message, cz_error *error)
+static cz_status move_bodies(cz_share *share, cz_error *error)
 {
-    cz_pb_findings *findings = message->note->findings;
-    cz_pair_tick now = {share->tick, share->placement->settings->margin, share->rank};
-    CZ_TRY(cz_pair_table_update(&share->pairs, &share->bodies, &share->ignored, now, message, error));
-    CZ_SET(findings, zones, share->grid.zones.count);
-    CZ_SET(findings, crowding, share->grid.crowding);
-    CZ_SET(findings, pairs, share->pairs.pairs.count);
-    CZ_TRY(cz_migration_choose(share, message, error));
-    cz_body_table_settle(&share->bodies);
-    CZ_TRY(cz_rigid_advance(share, error));
-    return cz_migration_send(share, error);
+    CZ_TRY(cz_share_has_forces(share) ? cz_forces_finish(share, error) : CZ_OK);
+    CZ_EACH_BIT (slot, &share->bodies.coasting) {
+        CZ_TRY(cz_rigid_coast(share, slot, share->forces.timing.dt, error));
+    }
+    for (cz_indices *prepared = &share->forces.prepared; prepared->count;) {
+        CZ_TRY(cz_dynamic_settle(share, prepared->items[--prepared->count], error));
+    }
+    return CZ_OK;
 }
 
 static cz_status report(cz_share *share, cz_error *error)
 {
     cz_message *message = share->findings;
+    cz_pb_findings *findings = message->note->findings;
+    CZ_SET(findings, zones, share->grid.zones.count);
+    CZ_SET(findings, crowding, share->grid.crowding);
+    CZ_SET(findings, pairs, share->pairs.pairs.count);
+    CZ_NEED(cz_pair_table_write_ends(&share->pairs, message));
+    CZ_TRY(cz_migration_choose(share, message, error));
+    cz_body_table_settle(&share->bodies);
+    CZ_TRY(move_bodies(share, error));
+    CZ_TRY(cz_migration_send(share, error));
     share->findings = NULL;
-    cz_status status = find_contacts(share, message, error);
-    if (status != CZ_OK) {
-        cz_message_release(message);
-        return status;
-    }
     return cz_share_send(share, CZ_COORDINATOR, message, true, error);
+}
+
+/* With no spring across a border, each worker runs all its substeps without a word. */
+static cz_status run_substeps(cz_share *share, bool crossing, cz_error *error)
+{
+    cz_solver *solver = &share->forces.solver;
+    CZ_NEED(solver->substep > 0 || cz_solver_pack(solver));
+    while (solver->substep < solver->timing.substeps) {
+        cz_solver_substep(solver);
+        if (crossing && solver->substep < solver->timing.substeps) {
+            return cz_exchange_send(share, CZ_PHASE(SUBSTEP), true, error);
+        }
+    }
+    return report(share, error);
+}
+
+static cz_status find_springs(cz_share *share, cz_error *error)
+{
+    bool crossing = false;
+    CZ_TRY(cz_forces_gather(share, &crossing, error));
+    return cz_exchange_send(share, CZ_PHASE(CONTACTS), crossing, error);
+}
+
+static cz_status spread_waking(cz_share *share, cz_error *error)
+{
+    CZ_TRY(cz_waking_spread(share, error));
+    return cz_exchange_send(share, CZ_PHASE(WAKING), share->forces.woken.count, error);
+}
+
+static cz_status find_contacts(cz_share *share, cz_error *error)
+{
+    const cz_pb_world_settings *settings = share->placement->settings;
+    cz_pair_tick now = {share->tick, settings->margin, share->rank, cz_share_has_forces(share)};
+    cz_pb_findings *findings = share->findings->note->findings;
+    size_t proposed = share->pairs.proposals.count;
+    CZ_NEED(now.forces ||
+            (findings->contacts = cz_contacts_create(share->findings, proposed, proposed * CZ_MAX_POINTS)));
+    CZ_TRY(
+        cz_pair_table_update(&share->pairs, &share->bodies, &share->ignored, now, findings->contacts, error));
+    if (!now.forces) {
+        return report(share, error);
+    }
+    if (!settings->sleep) {
+        return find_springs(share, error);
+    }
+    CZ_TRY(cz_waking_start(share, error));
+    return spread_waking(share, error);
 }
 
 static cz_status finish_phase(cz_share *share, cz_error *error)
 {
-    cz_pb_phase phase = share->awaited++;
-    CZ_TRY(cz_exchange_take(share, phase, error));
-    switch (phase) {
+    CZ_TRY(cz_exchange_take(share, error));
+    switch (share->awaited) {
     case CZ_PHASE(BOUNDS):
         CZ_TRY(cz_zones_propose(share, error));
-        return cz_exchange_send(share, CZ_PHASE(OVERLAPS), error);
+        return cz_exchange_send(share, CZ_PHASE(OVERLAPS), false, error);
     case CZ_PHASE(OVERLAPS):
         CZ_TRY(cz_zones_answer(share, error));
-        return cz_exchange_send(share, CZ_PHASE(QUERIES), error);
+        return cz_exchange_send(share, CZ_PHASE(QUERIES), false, error);
     case CZ_PHASE(QUERIES):
-        return report(share, error);
+        return find_contacts(share, error);
+    case CZ_PHASE(WAKING):
+        if (share->news) {
+            return spread_waking(share, error);
+        }
+        CZ_TRY(cz_waking_finish(share, error));
+        return find_springs(share, error);
+    case CZ_PHASE(CONTACTS):
+        cz_crossings_settle(share);
+        CZ_NEED(cz_solver_brace(&share->forces.solver));
+        return share->news ? cz_exchange_send(share, CZ_PHASE(SUBSTEP), true, error)
+                           : run_substeps(share, false, error);
+    case CZ_PHASE(SUBSTEP):
+        return run_substeps(share, true, error);
     default:
         share->ticking = false;
         share->tick++;
@@ -102,7 +168,7 @@ cz_status cz_lockstep_advance(cz_share *share, cz_error *error)
 {
     for (;;) {
         cz_message *command = share->command;
-        if (share->ticking && cz_exchange_is_complete(share, share->awaited)) {
+        if (share->ticking && cz_exchange_is_complete(share)) {
             CZ_TRY(finish_phase(share, error));
         } else if (!share->ticking && command &&
                    share->shapes_ready >= command->note->command->await_shapes) {

@@ -63,9 +63,7 @@ cz_status cz_migration_send(cz_share *share, cz_error *error)
     for (uint32_t rank = 0; rank < share->ranks; rank++) {
         const cz_indices *migrants = &share->peers[rank].migrants;
         for (size_t i = 0; i < migrants->count; i++) {
-            bodies->records.items[migrants->items[i]].holder = rank;
-            cz_bits_set(&bodies->coasting, migrants->items[i], false);
-            cz_body_touch(bodies, migrants->items[i]);
+            cz_body_let_go(bodies, migrants->items[i], rank);
             any = true;
         }
     }
@@ -73,7 +71,7 @@ cz_status cz_migration_send(cz_share *share, cz_error *error)
         uint32_t holder = bodies->records.items[cz_pair_lead(&share->pairs.pairs.items[i])].holder;
         CZ_NEED(holder == share->rank || cz_array_push(&share->peers[holder].migrant_pairs, i));
     }
-    CZ_TRY(cz_exchange_send(share, CZ_PHASE(MIGRATION), error));
+    CZ_TRY(cz_exchange_send(share, CZ_PHASE(MIGRATION), false, error));
     if (any) {
         cz_pair_table_release(&share->pairs, bodies, share->rank);
     }

@@ -11,8 +11,7 @@ enum {
 typedef struct update {
     cz_pair_table *table;
     const cz_body *bodies;
-    uint64_t tick;
-    double world_margin;
+    cz_pair_tick now;
     cz_pb_contacts *contacts;
 } update;
 
@@ -29,16 +28,47 @@ static uint32_t take_hint(cz_pair_table *table, const cz_pair_hint *value)
     return taken ? (uint32_t)table->hints.count - 1 : CZ_NONE;
 }
 
+static void clear_bond(cz_pair_table *table, uint32_t hint)
+{
+    if (hint < table->bonds.count) {
+        table->bonds.items[hint] = (cz_bond){0};
+    }
+}
+
+static bool cover_bonds(cz_pair_table *table)
+{
+    while (table->bonds.count < table->hints.count) {
+        if (!cz_array_push(&table->bonds, (cz_bond){0})) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool note_release(cz_pair_table *table, const cz_pair *pair)
+{
+    return pair->hint >= table->bonds.count || table->bonds.items[pair->hint].pressed == 0 ||
+           (cz_array_push(&table->let_go, pair->bodies.slot_a) &&
+            cz_array_push(&table->let_go, pair->bodies.slot_b));
+}
+
 static void give_back_hint(cz_pair_table *table, uint32_t hint)
 {
+    clear_bond(table, hint);
     table->free_hints.items[table->free_hints.count++] = hint;
 }
 
-bool cz_pair_adopt(cz_pair_table *table, cz_pair pair, const cz_pair_hint *hint)
+bool cz_pair_adopt(cz_pair_table *table, cz_pair pair, const cz_pair_hint *hint, const cz_bond *bond)
 {
     pair.hint = take_hint(table, hint);
     table->adopted++;
-    return pair.hint != CZ_NONE && cz_array_push(&table->pairs, pair);
+    if (pair.hint == CZ_NONE || (bond && !cover_bonds(table))) {
+        return false;
+    }
+    if (bond) {
+        table->bonds.items[pair.hint] = *bond;
+    }
+    return cz_array_push(&table->pairs, pair);
 }
 
 void cz_pair_table_release(cz_pair_table *table, const cz_body_table *bodies, uint32_t rank)
@@ -93,29 +123,43 @@ static bool end_contact(cz_pair_table *table, const cz_pair *pair)
            (cz_array_push(&table->ended, pair->bodies.a) && cz_array_push(&table->ended, pair->bodies.b));
 }
 
-static bool compute(const update *work, cz_pair *pair, bool is_new)
+bool cz_pair_report(cz_pair_table *table, cz_pair *pair, const cz_contact *contact, cz_pb_contacts *contacts)
 {
-    const cz_body *a = &work->bodies[pair->bodies.slot_a];
-    const cz_body *b = &work->bodies[pair->bodies.slot_b];
-    cz_pair_hint *hint = &work->table->hints.items[pair->hint];
-    if (!is_new && a->changed_tick != work->tick && b->changed_tick != work->tick) {
-        return true;
-    }
-    if (a->reset_tick == work->tick || b->reset_tick == work->tick) {
-        *hint = (cz_pair_hint){0};
-    }
-    double margin = CZ_MAX(work->world_margin, CZ_MAX(a->margin, b->margin));
-    cz_contact contact;
-    bool touching = cz_pair_contact(a->geometry, &a->pose, b->geometry, &b->pose, margin, hint, &contact);
-    if (touching) {
-        CZ_PUT(work->contacts, a, a->id);
-        CZ_PUT(work->contacts, b, b->id);
-        cz_contacts_put(work->contacts, &contact);
-    } else if (!end_contact(work->table, pair)) {
+    if (contact) {
+        CZ_PUT(contacts, a, pair->bodies.a);
+        CZ_PUT(contacts, b, pair->bodies.b);
+        cz_contacts_put(contacts, contact);
+    } else if (!end_contact(table, pair)) {
         return false;
     }
-    pair->touching = touching;
+    pair->touching = contact;
     return true;
+}
+
+static bool compute(const update *work, cz_pair *pair)
+{
+    cz_pair_table *table = work->table;
+    const cz_body *a = &work->bodies[pair->bodies.slot_a];
+    const cz_body *b = &work->bodies[pair->bodies.slot_b];
+    cz_pair_hint *hint = &table->hints.items[pair->hint];
+    uint64_t tick = work->now.tick;
+    if (!pair->is_new && a->changed_tick != tick && b->changed_tick != tick) {
+        return true;
+    }
+    if (a->reset_tick == tick || b->reset_tick == tick) {
+        if (!note_release(table, pair)) {
+            return false;
+        }
+        *hint = (cz_pair_hint){0};
+        clear_bond(table, pair->hint);
+    }
+    if (work->now.forces) {
+        return cz_array_push(&table->due, (uint32_t)table->spare.count);
+    }
+    cz_contact contact;
+    bool touching = cz_pair_contact(a->geometry, &a->pose, b->geometry, &b->pose,
+                                    cz_pair_margin(a, b, work->now.world_margin), hint, &contact);
+    return cz_pair_report(table, pair, touching ? &contact : NULL, work->contacts);
 }
 
 static void fetch_body(const cz_body *body)
@@ -138,10 +182,10 @@ static bool pass_unproposed(cz_pair_table *table, const cz_bits *touched, const 
             table->spare.items[table->spare.count++] = *pair;
             continue;
         }
-        give_back_hint(table, pair->hint);
-        if (!end_contact(table, pair)) {
+        if (!note_release(table, pair) || !end_contact(table, pair)) {
             return false;
         }
+        give_back_hint(table, pair->hint);
     }
     return true;
 }
@@ -182,7 +226,8 @@ static cz_status merge(const update *work, const cz_body_table *bodies, const cz
         const cz_body *a = &work->bodies[proposal->slot_a];
         const cz_body *b = &work->bodies[proposal->slot_b];
         pair.a_leads = a->holder == rank && (b->holder != rank || cz_body_leads(a, b));
-        CZ_NEED(compute(work, &pair, is_new));
+        pair.is_new = is_new;
+        CZ_NEED(compute(work, &pair));
         table->spare.items[table->spare.count++] = pair;
     }
     CZ_NEED(pass_unproposed(table, &bodies->touched, NULL, &next));
@@ -190,28 +235,33 @@ static cz_status merge(const update *work, const cz_body_table *bodies, const cz
 }
 
 cz_status cz_pair_table_update(cz_pair_table *table, const cz_body_table *bodies, const cz_ignored *ignored,
-                               cz_pair_tick now, cz_message *message, cz_error *error)
+                               cz_pair_tick now, cz_pb_contacts *contacts, cz_error *error)
 {
-    cz_pb_findings *findings = message->note->findings;
     size_t proposed = table->proposals.count;
-    findings->contacts = cz_contacts_create(message, proposed, proposed * CZ_MAX_POINTS);
-    CZ_NEED(findings->contacts);
+    table->ended.count = table->due.count = table->let_go.count = 0;
     if (proposed == 0 && cz_bits_next(&bodies->touched, 0) == CZ_NONE) {
         return CZ_OK;
     }
     CZ_NEED(restore_order(table) && cz_sort(table->proposals.items, proposed, sizeof(cz_proposal), 2) &&
             cz_array_reserve(&table->spare, table->pairs.count + proposed));
     table->spare.count = 0;
-    table->ended.count = 0;
-    update work = {table, bodies->records.items, now.tick, now.world_margin, findings->contacts};
+    update work = {table, bodies->records.items, now, contacts};
     CZ_TRY(merge(&work, bodies, ignored, now.rank, error));
 
     __typeof__(table->pairs) old = table->pairs;
     table->pairs = table->spare;
     table->spare = old;
     table->proposals.count = 0;
-    CZ_NEED(CZ_COPY(message, findings, ended, table->ended.items, table->ended.count));
+    CZ_NEED(!now.forces || cover_bonds(table));
     return CZ_OK;
+}
+
+bool cz_pair_table_write_ends(cz_pair_table *table, cz_message *message)
+{
+    cz_words *ended = &table->ended;
+    /* Pairs that were due ended after those that were dropped. */
+    return (table->due.count == 0 || cz_sort(ended->items, ended->count / 2, 2 * sizeof *ended->items, 2)) &&
+           CZ_COPY(message, message->note->findings, ended, ended->items, ended->count);
 }
 
 void cz_pair_table_free(cz_pair_table *table)
@@ -222,4 +272,7 @@ void cz_pair_table_free(cz_pair_table *table)
     cz_array_free(&table->free_hints);
     cz_array_free(&table->proposals);
     cz_array_free(&table->ended);
+    cz_array_free(&table->bonds);
+    cz_array_free(&table->due);
+    cz_array_free(&table->let_go);
 }

@@ -3,7 +3,7 @@
 #define CZ_WORKER_PAIRS_H
 
 #include "proto/message.h"
-#include "server/collision/dispatch.h"
+#include "server/dynamics/rigid/spring.h"
 #include "server/worker/bodies.h"
 #include "server/worker/ignored.h"
 
@@ -18,6 +18,7 @@ typedef struct cz_pair {
     uint32_t hint;
     bool touching; /* within its margin, as the coordinator was last told */
     bool a_leads;
+    bool is_new; /* on this tick; kept only for those that are due */
 } cz_pair;
 
 typedef struct cz_pair_table {
@@ -27,9 +28,13 @@ typedef struct cz_pair_table {
     cz_indices free_hints;
     CZ_ARRAY(cz_proposal) proposals;
     cz_words ended;
+    /* For a world with forces. */
+    CZ_ARRAY(cz_bond) bonds; /* beside the hints, as far as it goes */
+    cz_indices due;          /* the pairs that have changed this tick */
+    cz_indices let_go;       /* the slots of pairs that were pressed together, and have ended or been reset */
 } cz_pair_table;
 
-/* Kinematic before static, then the smaller body, then the lower id. */
+/* Dynamic before kinematic before static, then the smaller body, then the lower id. */
 static inline bool cz_body_leads(const cz_body *body, const cz_body *other)
 {
     if (body->motion != other->motion) {
@@ -51,8 +56,9 @@ static inline uint32_t cz_pair_lead(const cz_pair *pair)
     return pair->a_leads ? pair->bodies.slot_a : pair->bodies.slot_b;
 }
 
-/* Takes over a pair from another worker or a checkpoint. False when memory has run out. */
-bool cz_pair_adopt(cz_pair_table *table, cz_pair pair, const cz_pair_hint *hint);
+/* Takes over a pair from another worker or a checkpoint. `bond` may be NULL. False when memory has run out.
+ */
+bool cz_pair_adopt(cz_pair_table *table, cz_pair pair, const cz_pair_hint *hint, const cz_bond *bond);
 
 /* Lets go of the pairs whose lead has just left `rank`, and is marked as touched, without ending them. */
 void cz_pair_table_release(cz_pair_table *table, const cz_body_table *bodies, uint32_t rank);
@@ -61,12 +67,24 @@ typedef struct cz_pair_tick {
     uint64_t tick;
     double world_margin;
     uint32_t rank;
+    bool forces; /* the pairs that changed are only listed as due, for the caller to compute */
 } cz_pair_tick;
 
-/* Settles this tick's proposals: makes pairs, drops them, computes those that changed, and writes the
- * contacts and the ends into the Findings of `message`. */
+/* Settles this tick's proposals: makes pairs, drops them, and computes those that changed into `contacts`,
+ * which has room for them. */
 cz_status cz_pair_table_update(cz_pair_table *table, const cz_body_table *bodies, const cz_ignored *ignored,
-                               cz_pair_tick now, cz_message *message, cz_error *error);
+                               cz_pair_tick now, cz_pb_contacts *contacts, cz_error *error);
+
+static inline double cz_pair_margin(const cz_body *a, const cz_body *b, double world_margin)
+{
+    return CZ_MAX(world_margin, CZ_MAX(a->margin, b->margin));
+}
+
+/* Reports a pair's contact, or with NULL that it is outside its margin. False when memory has run out. */
+bool cz_pair_report(cz_pair_table *table, cz_pair *pair, const cz_contact *contact, cz_pb_contacts *contacts);
+
+/* Writes the tick's ends into the Findings of `message`. False when memory has run out. */
+bool cz_pair_table_write_ends(cz_pair_table *table, cz_message *message);
 
 void cz_pair_table_free(cz_pair_table *table);
 

@@ -61,6 +61,7 @@ void cz_share_free(cz_share *share)
     cz_wide_free(&share->wide);
     cz_array_free(&share->overlaps);
     cz_pair_table_free(&share->pairs);
+    cz_forces_free(&share->forces);
     cz_array_free(&share->wanted);
     cz_search_index_free(share->search_index);
     cz_message_release(share->command);

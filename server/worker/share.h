@@ -4,6 +4,7 @@
 
 #include "server/collision/broad/grid.h"
 #include "server/worker/exchange.h"
+#include "server/worker/forces/forces.h"
 #include "server/worker/pairs.h"
 #include "server/worker/shapes.h"
 #include "server/worker/wide.h"
@@ -26,10 +27,13 @@ typedef struct cz_share {
     cz_wide wide;
     cz_overlaps overlaps;
     cz_pair_table pairs;
+    cz_forces forces;
 
-    cz_peer *peers; /* by rank; this worker's own is unused */
-    uint32_t received[CZ_PHASES];
-    cz_words wanted; /* rank << 32 | slot: a held body whose pose a peer needs this tick */
+    cz_peer *peers;       /* by rank; this worker's own is unused */
+    uint64_t round;       /* counts the phases */
+    uint32_t received[2]; /* by the parity of their round */
+    bool news;            /* see Exchange.news */
+    cz_words wanted;      /* rank << 32 | slot: a held body whose pose a peer needs this tick */
 
     uint64_t revision;                    /* rises whenever a held body may have changed, come or gone */
     struct cz_search_index *search_index; /* NULL until there is a search */
@@ -47,6 +51,11 @@ cz_status cz_share_create(const cz_outbox *outbox, cz_node self, cz_message *ope
                           cz_share **share, cz_error *error);
 
 void cz_share_free(cz_share *share);
+
+static inline bool cz_share_has_forces(const cz_share *share)
+{
+    return share->forces.timing.substeps > 0;
+}
 
 static inline bool cz_share_holds(const cz_share *share, uint32_t slot)
 {

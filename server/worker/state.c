@@ -6,16 +6,18 @@
 
 enum {
     BOUNDS_HINT_WORDS = sizeof(cz_bounds_hint) / sizeof(uint32_t),
-    PAIR_HINT_WORDS = sizeof(cz_pair_hint) / sizeof(uint64_t)
+    PAIR_HINT_WORDS = sizeof(cz_pair_hint) / sizeof(uint64_t),
+    BOND_VALUES = sizeof(cz_bond) / sizeof(double)
 };
 
 static cz_pb_inner *save_inner(cz_message *message, const cz_share *share, const cz_indices *slots,
                                bool same_epoch)
 {
     size_t rows = slots->count;
+    size_t matter_values = cz_any_has_matter(&share->bodies, slots) ? CZ_MATTER_VALUES : 0;
     cz_pb_inner *table = CZ_PART(message, inner);
-    if (!table || !CZ_ROOM(message, table, ids, rows) ||
-        !CZ_ROOM(message, table, bounds, CZ_DOP_VALUES * rows) ||
+    if (!table || !CZ_ROOM(message, table, matter, matter_values * rows) ||
+        !CZ_ROOM(message, table, ids, rows) || !CZ_ROOM(message, table, bounds, CZ_DOP_VALUES * rows) ||
         !CZ_ROOM(message, table, hints, BOUNDS_HINT_WORDS * rows) ||
         !CZ_ROOM(message, table, changed_ticks, rows) || !CZ_ROOM(message, table, reset_ticks, rows) ||
         !CZ_ROOM(message, table, audiences, rows)) {
@@ -26,6 +28,7 @@ static cz_pb_inner *save_inner(cz_message *message, const cz_share *share, const
         CZ_PUT(table, ids, body->id);
         CZ_PUT_ALL(table, bounds, &share->bodies.proxies.items[slots->items[i]].bounds, CZ_DOP_VALUES);
         CZ_PUT_ALL(table, hints, body->hint.words, BOUNDS_HINT_WORDS);
+        CZ_PUT_ALL(table, matter, cz_body_matter(body), matter_values);
         CZ_PUT(table, changed_ticks, body->changed_tick);
         CZ_PUT(table, reset_ticks, body->reset_tick);
         CZ_PUT(table, audiences, same_epoch ? body->audience | cz_audience_bit(share->rank) : 0);
@@ -36,8 +39,10 @@ static cz_pb_inner *save_inner(cz_message *message, const cz_share *share, const
 static cz_pb_pairs *save_pairs(cz_message *message, const cz_share *share, const cz_indices *chosen)
 {
     size_t rows = chosen ? chosen->count : share->pairs.pairs.count;
+    size_t bond_values = share->pairs.bonds.count ? BOND_VALUES : 0;
     cz_pb_pairs *table = CZ_PART(message, pairs);
-    if (!table || !CZ_ROOM(message, table, leads, rows) || !CZ_ROOM(message, table, others, rows) ||
+    if (!table || !CZ_ROOM(message, table, bonds, bond_values * rows) ||
+        !CZ_ROOM(message, table, leads, rows) || !CZ_ROOM(message, table, others, rows) ||
         !CZ_ROOM(message, table, touching, rows) || !CZ_ROOM(message, table, hints, PAIR_HINT_WORDS * rows)) {
         return NULL;
     }
@@ -47,6 +52,10 @@ static cz_pb_pairs *save_pairs(cz_message *message, const cz_share *share, const
         CZ_PUT(table, others, pair->a_leads ? pair->bodies.b : pair->bodies.a);
         CZ_PUT(table, touching, pair->touching);
         CZ_PUT_ALL(table, hints, share->pairs.hints.items[pair->hint].words, PAIR_HINT_WORDS);
+        static const cz_bond none;
+        CZ_PUT_ALL(table, bonds,
+                   pair->hint < share->pairs.bonds.count ? &share->pairs.bonds.items[pair->hint] : &none,
+                   bond_values);
     }
     return table;
 }
@@ -135,6 +144,9 @@ static cz_status restore_body(cz_share *share, const cz_pb_state *state, size_t 
     body->changed_tick = inner->changed_ticks[row];
     body->reset_tick = inner->reset_ticks[row];
     body->audience = inner->audiences[row];
+    CZ_NEED(cz_body_take_matter(body, inner->n_matter ? inner->matter + CZ_MATTER_VALUES * row : NULL,
+                                CZ_MATTER_VALUES));
+    cz_rigid_enlist(share, slot);
     return CZ_OK;
 }
 
@@ -162,7 +174,8 @@ static cz_status restore_pair(cz_share *share, const cz_pb_pairs *table, size_t 
                     .a_leads = table->leads[row] < table->others[row]};
     cz_pair_hint hint;
     memcpy(&hint, table->hints + PAIR_HINT_WORDS * row, sizeof hint);
-    CZ_NEED(cz_pair_adopt(&share->pairs, pair, &hint));
+    const cz_bond *bond = table->n_bonds ? (const cz_bond *)table->bonds + row : NULL;
+    CZ_NEED(cz_pair_adopt(&share->pairs, pair, &hint, bond));
     return CZ_OK;
 }
 
@@ -172,7 +185,9 @@ cz_status cz_state_restore(cz_share *share, const cz_pb_state *state, cz_error *
     const cz_pb_pairs *pairs = state->pairs;
     if (!inner || !pairs || inner->n_bounds != CZ_DOP_VALUES * inner->n_ids ||
         inner->n_hints != BOUNDS_HINT_WORDS * inner->n_ids ||
-        pairs->n_hints != PAIR_HINT_WORDS * pairs->n_leads) {
+        pairs->n_hints != PAIR_HINT_WORDS * pairs->n_leads ||
+        (inner->n_matter && inner->n_matter != CZ_MATTER_VALUES * inner->n_ids) ||
+        (pairs->n_bonds && pairs->n_bonds != BOND_VALUES * pairs->n_leads)) {
         return cz_fail(error, CZ_ERROR_PROTOCOL, "bodies were saved by a different version");
     }
     for (size_t row = 0; row < inner->n_ids; row++) {

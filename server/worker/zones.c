@@ -2,6 +2,7 @@
 
 #include "proto/placement.h"
 #include "server/base/sort.h"
+#include "server/worker/kinds/dynamic.h"
 
 enum {
     READ_AHEAD = 8
@@ -73,9 +74,14 @@ cz_status cz_zones_publish(cz_share *share, cz_error *error)
         if (body->holder != share->rank) {
             continue;
         }
-        if (body->changed_tick == share->tick) {
-            cz_geometry_bounds(body->geometry, &body->pose, CZ_MAX(body->margin, least_reach), &body->hint,
-                               &share->bodies.proxies.items[slot].bounds);
+        double reach = CZ_MAX(body->margin, least_reach);
+        cz_dop *bounds = &share->bodies.proxies.items[slot].bounds;
+        if (body->changed_tick == share->tick && cz_share_has_forces(share)) {
+            CZ_TRY(cz_dynamic_prepare(share, slot, &share->forces.timing, error));
+            cz_dynamic_bounds(body, reach, &share->forces.timing, bounds);
+        } else if (body->changed_tick == share->tick) {
+            cz_dynamic_forget_drift(body);
+            cz_geometry_bounds(body->geometry, &body->pose, reach, &body->hint, bounds);
         }
         CZ_NEED(place(share, slot) && (share->ranks == 1 || tell_peers(share, slot)));
     }

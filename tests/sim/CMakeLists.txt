@@ -3,5 +3,6 @@ cz_part(cz_test_sim SOURCES cluster.c story.c LINK cz_client PkgConfig::CHECK)
 cz_test(sim_one_answer SOURCES one_answer.c LINK cz_test_sim)
 cz_test(sim_service SOURCES service.c LINK cz_test_sim)
 
+add_subdirectory(dynamics)
 add_subdirectory(search)
 add_subdirectory(sharing)

@@ -58,6 +58,8 @@ cz_message *cz_sim_request(cz_sim *sim, uint64_t connection, const cz_pb_request
 /* Settles, and hashes every held body and every pair of a world, wherever they are. */
 uint64_t cz_sim_hash_state(cz_sim *sim, uint64_t world);
 
+uint64_t cz_sim_hash_report(const cz_report *report);
+
 void cz_sim_free(cz_sim *sim);
 
 #endif

@@ -1,7 +1,6 @@
 /* Seeded stories are right, and give the same bytes however they are run. COLLIZONE_SEEDS sets how many. */
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 
 #include "server/base/simd.h"
 #include "tests/sim/cluster.h"
@@ -28,30 +27,6 @@ typedef struct outcome {
     size_t rows;
     cz_sim_counts counts;
 } outcome;
-
-static uint64_t hash_report(const cz_report *report)
-{
-    size_t rows = cz_report_count(report);
-    const struct {
-        const void *values;
-        size_t bytes;
-    } columns[] = {
-        {cz_report_a(report), rows * sizeof(cz_id)},
-        {cz_report_b(report), rows * sizeof(cz_id)},
-        {cz_report_events(report), rows * sizeof(uint32_t)},
-        {cz_report_distances(report), rows * sizeof(double)},
-        {cz_report_normals(report), 3 * rows * sizeof(double)},
-        {cz_report_tolerances(report), rows * sizeof(double)},
-        {cz_report_flags(report), rows * sizeof(uint32_t)},
-        {cz_report_point_starts(report), (rows + 1) * sizeof(uint32_t)},
-        {cz_report_points(report), cz_report_point_starts(report)[rows] * sizeof(cz_contact_point)},
-    };
-    uint64_t hash = cz_report_tick(report);
-    for (size_t i = 0; i < CZ_COUNT_OF(columns); i++) {
-        hash = XXH3_64bits_withSeed(columns[i].values, columns[i].bytes, hash);
-    }
-    return hash;
-}
 
 static void check_bodies(const cz_story *story, cz_world *world)
 {
@@ -91,7 +66,7 @@ static outcome run(uint64_t seed, uint64_t network_seed, setting how, bool thoro
         ck_assert_ok(cz_world_step_start(world, &error));
         ck_assert_ok(how.hurried ? cz_story_edit(story, world, &error) : CZ_OK);
         ck_assert_ok(cz_sim_finish_step(sim, world, &report, &error));
-        result.reports[tick] = hash_report(report);
+        result.reports[tick] = cz_sim_hash_report(report);
         result.rows += thorough ? cz_story_check_report(story, report) : 0;
         cz_report_free(report);
         if (!how.hurried) {

@@ -1,4 +1,4 @@
-/* What is particular to static and kinematic rigid bodies. */
+/* What all rigid bodies have in common, and how kinematic ones move. */
 #ifndef CZ_WORKER_KINDS_RIGID_H
 #define CZ_WORKER_KINDS_RIGID_H
 
@@ -11,8 +11,19 @@ void cz_rigid_create(cz_share *share, uint32_t slot);
 cz_status cz_rigid_edit(cz_share *share, uint32_t slot, const cz_pb_bodies *table, size_t row,
                         cz_error *error);
 
-/* Moves the bodies that have a velocity on to the next tick. */
-cz_status cz_rigid_advance(cz_share *share, cz_error *error);
+/* Puts a held body in the sets that its motion calls for. */
+void cz_rigid_enlist(cz_share *share, uint32_t slot);
+
+/* Marks a held body as changed by its owner, which wakes it. */
+void cz_rigid_stir(cz_share *share, uint32_t slot);
+
+cz_status cz_rigid_check_limits(const cz_body *body, cz_error *error);
+
+/* Marks a held body as changed for the next tick. Fails if it has gone past the limits. */
+cz_status cz_rigid_moved(cz_share *share, uint32_t slot, cz_error *error);
+
+/* Moves a kinematic body by its velocities. */
+cz_status cz_rigid_coast(cz_share *share, uint32_t slot, double time, cz_error *error);
 
 /* A table with every column but the names, or NULL when memory has run out. */
 cz_pb_bodies *cz_rigid_save(cz_message *message, const cz_body_table *bodies, const cz_indices *slots);

@@ -1,0 +1,115 @@
+/* A rigid body during one tick: what its contacts need to know of it, and its own integration. */
+#ifndef CZ_DYNAMICS_RIGID_MOVER_H
+#define CZ_DYNAMICS_RIGID_MOVER_H
+
+#include "server/base/vec3.h"
+#include "server/collision/geometry.h"
+
+/* A contact's stiffness and damping across its normal, as a share of those along it. At 2/7 a ball swings at
+ * the same frequency in both directions. */
+#define CZ_SHEAR_SHARE (2.0 / 7)
+
+/* The same on every worker. */
+typedef struct cz_timing {
+    double dt, substep; /* seconds */
+    uint32_t substeps;
+    double frequency; /* radians a second at which a body swings on one contact of default stiffness */
+    cz_vec3 gravity;
+} cz_timing;
+
+typedef struct cz_material {
+    double mass, density, stiffness, friction, restitution;
+} cz_material;
+
+typedef enum cz_role {
+    CZ_ROLE_FIXED,  /* contacts do not change its motion, and nobody asks what they do to it */
+    CZ_ROLE_GAUGED, /* its owner integrates it, once a tick */
+    CZ_ROLE_DYNAMIC
+} cz_role;
+
+typedef struct cz_wrench {
+    cz_vec3 force, torque;
+} cz_wrench;
+
+typedef struct cz_twist {
+    cz_vec3 velocity, spin;
+} cz_twist;
+
+/* All that a worker needs of a body at the far end of a contact. It travels as plain doubles. */
+typedef struct cz_stance {
+    cz_twist twist;
+    double give;     /* 1 / stiffness */
+    double slack;    /* 1 / damping */
+    double share;    /* of its inertia that one contact may count on */
+    double restless; /* 1: it keeps its partners awake */
+} cz_stance;
+
+/* xx, yy, zz, xy, xz, yz */
+typedef struct cz_symmetric {
+    double terms[6];
+} cz_symmetric;
+
+typedef struct cz_mover {
+    cz_wrench contacts; /* summed over a substep, or for a gauged body over the tick */
+    cz_stance stance;
+    cz_wrench applied; /* with its weight */
+    double inverse_mass;
+    cz_mat3 inverse_inertia; /* in the world frame, as it stands at the tick's start */
+    cz_twist summed;         /* over the substeps */
+
+    cz_vec3 centre; /* the point that `twist` is of */
+    double step;    /* seconds between changes of its velocities */
+    double spare;   /* how much nearer than its velocity says it may come to anything within the tick */
+    cz_role role;
+    bool own;         /* this worker integrates it */
+    bool disturbed;   /* it has a restless partner */
+    bool supported;   /* it ends the tick pressed against something */
+    uint32_t mark;    /* for the caller */
+    uint32_t springs; /* and the sums over them, for the highest frequency that they give it: */
+    cz_symmetric normals, levers;
+} cz_mover;
+
+/* Zero for a body that has none. */
+double cz_material_mass(const cz_material *material, const cz_solid *solid, bool dynamic);
+
+/* From a body's origin to its centre of mass, in the world frame. */
+cz_vec3 cz_centre_offset(const cz_solid *solid, const cz_pose *pose);
+
+/* Zero about an axis for which there is no moment. */
+cz_mat3 cz_inverse_inertia(const cz_solid *solid, const cz_pose *pose, double mass);
+
+/* See cz_mover.spare. `falls` is for a dynamic body, which gravity and contacts speed up. */
+double cz_spare_reach(const cz_solid *solid, cz_vec3 spin, bool falls, const cz_timing *timing);
+
+typedef struct cz_mover_def {
+    const cz_solid *solid;
+    const cz_pose *pose;
+    const cz_material *material;
+    cz_twist twist;
+    cz_role role;
+    bool dynamic; /* also when it is asleep, and so fixed */
+} cz_mover_def;
+
+void cz_mover_init(cz_mover *mover, const cz_mover_def *def, const cz_timing *timing);
+
+/* Once its springs are summed: takes all the damping that is stable, and softens them if it must. */
+void cz_mover_brace(cz_mover *mover);
+
+/* One substep's change of velocities. */
+static inline void cz_mover_kick(cz_mover *mover, double time)
+{
+    cz_twist *twist = &mover->stance.twist;
+    cz_vec3 force = cz_add(mover->contacts.force, mover->applied.force);
+    cz_vec3 torque = cz_add(mover->contacts.torque, mover->applied.torque);
+    twist->velocity = cz_add_scaled(twist->velocity, force, mover->inverse_mass * time);
+    twist->spin = cz_add_scaled(twist->spin, cz_rotate(&mover->inverse_inertia, torque), time);
+    mover->summed.velocity = cz_add(mover->summed.velocity, twist->velocity);
+    mover->summed.spin = cz_add(mover->summed.spin, twist->spin);
+    mover->contacts = (cz_wrench){0};
+}
+
+/* After the substeps: takes a dynamic body's pose and velocities from the tick's start to its end. */
+void cz_mover_finish(cz_mover *mover, const cz_solid *solid, const cz_timing *timing, cz_pose *pose,
+                     cz_twist *twist);
+
+#endif

@@ -1,0 +1,88 @@
+/* A pair's contact during one tick: a spring at each of its points, and friction at their centre of pressure.
+ * The geometry is found once, and the gaps then follow the bodies' velocities. */
+#ifndef CZ_DYNAMICS_RIGID_SPRING_H
+#define CZ_DYNAMICS_RIGID_SPRING_H
+
+#include "server/collision/dispatch.h"
+#include "server/dynamics/rigid/mover.h"
+
+/* What a contact carries from one substep to the next. */
+#define CZ_SPRING_MEMORY(number)                                                                             \
+    number pressed; /* 1 or 0: a point was below the other's surface */                                      \
+    number force;   /* along the normal */                                                                   \
+    number speed;   /* at which the bodies were parting */                                                   \
+    number load;    /* the force that would have kept that speed as it was */                                \
+    number rebound; /* the speed at which they are to part after an impact, or 0 */                          \
+    number twist    /* radians by which friction's spring is wound about the normal */
+
+/* One list for a spring and for four side by side. Lengths are in the frame `axes`, from the first point. */
+#define CZ_SPRING_FIELDS(number, vector)                                                                     \
+    CZ_SPRING_MEMORY(number);                                                                                \
+    number slip[2];    /* how far friction's spring is stretched */                                          \
+    number impulse[3]; /* the forces on b, summed over the substeps; along the normal first */               \
+    vector axes[3];    /* the normal, from a to b, and two tangents */                                       \
+    vector arms[2];    /* from each body's centre */                                                         \
+    number stiffness, damping, friction, restitution;                                                        \
+    number grip_squared; /* the least radius at which friction resists a twist */                            \
+    number share;        /* of the pair's inertia that this contact may count on */                          \
+    number heed;         /* how much of `load` a substep renews */                                           \
+    number leave;        /* a speed at which the bodies may always part */                                   \
+    number mobility;     /* how much faster they part after one step of unit force */                        \
+    number gaps[CZ_MAX_POINTS];                                                                              \
+    /* From gaps[1] on, only for a patch: a contact of more than one point. */                               \
+    number weight;                                                                                           \
+    number x[CZ_MAX_POINTS - 1], y[CZ_MAX_POINTS - 1];                                                       \
+    number mobility_terms[5] /* of x, y, xx, xy and yy, for a force that acts elsewhere */
+
+/* It travels as plain doubles. */
+typedef struct cz_spring {
+    CZ_SPRING_FIELDS(double, cz_vec3);
+} cz_spring;
+
+/* What a pair keeps from one tick to the next. Zeroed to start; it travels as plain doubles. */
+typedef struct cz_bond {
+    CZ_SPRING_MEMORY(double);
+    cz_vec3 slip;
+    cz_vec3 mean_force; /* on b, over the last tick that it had a spring */
+    double near;        /* 1: it had one when it was last looked at. Otherwise all is zero */
+} cz_bond;
+
+/* One end of a contact. */
+typedef struct cz_party {
+    const cz_geometry *geometry;
+    const cz_pose *pose;
+    const cz_material *material;
+    const cz_mover *mover;
+} cz_party;
+
+/* Two bodies that are farther apart than this do not meet within the tick. */
+double cz_spring_reach(const cz_party parties[2], const cz_timing *timing);
+
+/* Whether they may, given their contact at its start. */
+bool cz_spring_may_close(const cz_party parties[2], const cz_contact *contact, const cz_timing *timing);
+
+/* Makes all but what cz_spring_tune does. */
+void cz_spring_init(cz_spring *spring, const cz_party parties[2], const cz_contact *contact,
+                    const cz_pair_hint *hint, const cz_bond *bond, const cz_timing *timing);
+
+/* Adds the spring to the sums of the body at one end, 0 or 1. */
+void cz_spring_count(const cz_spring *spring, int end, cz_mover *mover);
+
+/* Once both bodies are braced. */
+void cz_spring_tune(cz_spring *spring, const cz_stance *a, const cz_stance *b, const cz_timing *timing);
+
+/* After the substeps. */
+cz_bond cz_spring_bond(const cz_spring *spring, const cz_timing *timing);
+
+static inline bool cz_spring_is_patch(const cz_spring *spring)
+{
+    return spring->weight < 1;
+}
+
+/* The velocity of the point of a body that is at `arm` from its centre. */
+static inline cz_vec3 cz_velocity_at(const cz_twist *twist, cz_vec3 arm)
+{
+    return cz_add(twist->velocity, cz_cross(twist->spin, arm));
+}
+
+#endif

@@ -1,0 +1,61 @@
+/* The narrow phase for a pair that may push: it looks as far as the bodies can move within the tick. */
+#ifndef CZ_WORKER_FORCES_MEETING_H
+#define CZ_WORKER_FORCES_MEETING_H
+
+#include "server/worker/share.h"
+
+typedef struct cz_meeting {
+    cz_party parties[2];
+    uint32_t movers[2];
+    double margin;
+    bool pushes; /* neither is a sensor, and one feels forces */
+    bool lively; /* and one is awake */
+    bool found;  /* there is a contact, within the margin or the bodies' reach */
+    bool near;   /* they push, and may touch within the tick */
+    cz_contact contact;
+} cz_meeting;
+
+static inline bool cz_body_feels_forces(const cz_body *body)
+{
+    return body->motion == CZ_MOTION_DYNAMIC || cz_body_role(body) == CZ_ROLE_GAUGED;
+}
+
+/* All but the parties' movers. */
+static inline void cz_meeting_begin(cz_meeting *meeting, const cz_share *share, const cz_pair *pair)
+{
+    const cz_body *a = &share->bodies.records.items[pair->bodies.slot_a];
+    const cz_body *b = &share->bodies.records.items[pair->bodies.slot_b];
+    meeting->parties[0] = (cz_party){a->geometry, &a->pose, &cz_body_matter(a)->material, NULL};
+    meeting->parties[1] = (cz_party){b->geometry, &b->pose, &cz_body_matter(b)->material, NULL};
+    meeting->margin = cz_pair_margin(a, b, share->placement->settings->margin);
+    meeting->pushes = !a->sensor && !b->sensor && (cz_body_feels_forces(a) || cz_body_feels_forces(b));
+    meeting->lively = cz_body_role(a) != CZ_ROLE_FIXED || cz_body_role(b) != CZ_ROLE_FIXED;
+}
+
+/* With the solver's movers. False when memory has run out. */
+static inline bool cz_meeting_init(cz_meeting *meeting, cz_share *share, const cz_pair *pair)
+{
+    cz_meeting_begin(meeting, share, pair);
+    if (!meeting->pushes) {
+        return true;
+    }
+    meeting->movers[0] = cz_forces_mover(share, pair->bodies.slot_a);
+    meeting->movers[1] = cz_forces_mover(share, pair->bodies.slot_b);
+    for (int end = 0; end < 2; end++) {
+        meeting->parties[end].mover = &share->forces.solver.movers.items[meeting->movers[end]];
+    }
+    return meeting->movers[0] && meeting->movers[1];
+}
+
+static inline void cz_meeting_find(cz_meeting *meeting, const cz_timing *timing, cz_pair_hint *hint)
+{
+    const cz_party *parties = meeting->parties;
+    double reach = meeting->pushes ? cz_spring_reach(parties, timing) : 0;
+    meeting->found =
+        cz_pair_contact(parties[0].geometry, parties[0].pose, parties[1].geometry, parties[1].pose,
+                        CZ_MAX(meeting->margin, reach), hint, &meeting->contact);
+    meeting->near =
+        meeting->found && meeting->pushes && cz_spring_may_close(parties, &meeting->contact, timing);
+}
+
+#endif
