@@ -54,7 +54,7 @@ START_TEST(fills_fields_and_keeps_lines)
     ck_assert(scene->world->dt == 0.001 && scene->world->spread && scene->world->steps == 10);
     ck_assert(scene->world->has_dt && !scene->world->has_margin && scene->world->drivers == 1);
     const cz_file_body *body = scene->bodies[0];
-    ck_assert_str_eq(body->shape->as_text, "ball");
+    ck_assert_str_eq(body->shape[0]->as_text, "ball");
     ck_assert_str_eq(body->name, "\xe7\x90\x83");
     ck_assert_uint_eq(body->n_layer, 1);
     ck_assert(signbit(body->position[0]) && body->position[1] == 0.5 && body->position[2] == 2);
@@ -98,7 +98,7 @@ START_TEST(own_keys_beat_merged_ones_and_earlier_merges_beat_later)
     const cz_file_scene *scene = scene_of(merging);
     const cz_file_body *body = scene->bodies[2];
     ck_assert(body->mass == 3 && body->margin == 1 && body->friction == 2);
-    ck_assert_ptr_eq(body->shape, scene->bodies[1]->shape);
+    ck_assert_ptr_eq(body->shape[0], scene->bodies[1]->shape[0]);
     ck_assert_uint_eq(scene->n_shapes, 2);
     ck_assert_str_eq(scene->shapes[0]->key, "y");
     ck_assert_int_eq(scene->shapes[0]->value->type, CZ_SHAPE_PLANE);
@@ -128,7 +128,6 @@ static const struct {
     {"world: {name: \"a\\0b\"}", "NUL"},
     {"world: [1]", "expected a mapping"},
     {"- 1", "the top level has a list"},
-    {"bodies: [{id: 1}]", "\"shape\" is missing"},
     {"shapes: {a: {type: spere}}", "did you mean \"sphere\"?"},
     {"bodies: &a [*a]", "cycle"},
     {"world: &a {<<: *a}", "cycle"},
