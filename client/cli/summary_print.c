@@ -82,8 +82,8 @@ static const char *up_to(const cz_summary *summary)
 static void print_dynamics(const cz_summary *summary, FILE *stream)
 {
     size_t count = summary->dynamic.count;
-    fprintf(stream, "At the end, %zu of %zu dynamic bod%s asleep", summary->dynamic.asleep, count,
-            count == 1 ? "y is" : "ies are");
+    fprintf(stream, "At the end, %zu of %zu dynamic bod%s %s asleep", summary->dynamic.asleep, count,
+            count == 1 ? "y" : "ies", count == 1 || summary->dynamic.asleep == 1 ? "is" : "are");
     if (summary->dynamic.speed > 0) {
         fprintf(stream, ", and the fastest is %s, at %s/s", label_of(summary, summary->dynamic.fastest).text,
                 length_of(summary->dynamic.speed).text);

@@ -1,3 +1,5 @@
-add_executable(example_falling_ball falling_ball.c)
-target_link_libraries(example_falling_ball PRIVATE collizone)
-set_target_properties(example_falling_ball PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+foreach(name falling_ball own_integrator shared_world)
+  add_executable(example_${name} ${name}.c)
+  target_link_libraries(example_${name} PRIVATE collizone)
+  set_target_properties(example_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+endforeach()
