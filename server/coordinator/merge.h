@@ -7,7 +7,4 @@
 /* The next Report, from the last and every worker's findings, with its events. */
 cz_status cz_merge_findings(cz_world_state *world, cz_message **reply, cz_error *error);
 
-/* A Snapshot reply, from every worker's bodies. */
-cz_status cz_merge_snapshot(const cz_world_state *world, cz_message **reply, cz_error *error);
-
 #endif

@@ -46,33 +46,10 @@ cz_status cz_snapshots_start(cz_world_state *world, cz_error *error)
 static cz_pb_bodies *gather_bodies(const cz_crew *crew, cz_message *message)
 {
     const ProtobufCMessage *tables[CZ_MAX_WORKERS];
-    size_t count = 0;
     for (uint32_t rank = 0; rank < crew->count; rank++) {
         tables[rank] = &crew->posts[rank].answer->note->saved->bodies->base;
-        count += cz_table_rows(tables[rank]);
     }
-    struct {
-        cz_id id;
-        cz_row row;
-    } *order = cz_allocate(count, sizeof *order);
-    cz_row *rows = cz_allocate(count, sizeof *rows);
-    size_t filled = 0;
-    for (uint32_t rank = 0; order && rank < crew->count; rank++) {
-        for (uint32_t row = 0; row < cz_table_rows(tables[rank]); row++, filled++) {
-            order[filled].id = cz_table_ids(tables[rank])[row];
-            order[filled].row = (cz_row){rank, row};
-        }
-    }
-    cz_pb_bodies *bodies = NULL;
-    if (order && rows && cz_sort(order, count, sizeof *order, 1)) {
-        for (size_t i = 0; i < count; i++) {
-            rows[i] = order[i].row;
-        }
-        bodies = cz_table_gather(message, tables, rows, count);
-    }
-    cz_free(order);
-    cz_free(rows);
-    return bodies;
+    return cz_table_merge(message, tables, crew->count);
 }
 
 static bool have_same_ids(const cz_pb_bodies *a, const cz_pb_bodies *b)
