@@ -134,14 +134,14 @@ static cz_status store_rows(cz_mirror *mirror, const cz_pb_bodies *table, cz_err
     if (table->n_names) {
         return cz_fail(error, CZ_ERROR_PROTOCOL, "a worker's bodies have names");
     }
-    CZ_TRY(cz_rows_reserve(&mirror->rows, &table->base, mirror->labels.count, error));
+    CZ_TRY(cz_rows_open(&mirror->rows, &table->base, mirror->labels.count, error));
     for (size_t row = 0; row < table->n_ids; row++) {
         uint32_t index = cz_id_map_get(&mirror->index_of_id, table->ids[row]);
         if (index == CZ_NONE) {
             continue; /* from a worker that is behind, and has yet to remove it */
         }
         cz_label *label = &mirror->labels.items[index];
-        if (cz_rows_store(&mirror->rows, index, &table->base, row) || !label->has_row) {
+        if (cz_rows_store(&mirror->rows, index, row) || !label->has_row) {
             CZ_NEED(cz_array_push(&mirror->changed, label->id));
         }
         mirror->awaited -= label->awaited;

@@ -4,18 +4,23 @@
 
 #include "proto/table.h"
 
+typedef struct cz_column {
+    size_t bytes;       /* in a row */
+    const char *source; /* its values in the open table */
+} cz_column;
+
 /* A zeroed one has no columns yet. */
 typedef struct cz_rows {
-    CZ_ARRAY(size_t) columns; /* the bytes that each has in a row */
+    CZ_ARRAY(cz_column) columns;
     size_t row_bytes;
     CZ_ARRAY(char) bytes;
 } cz_rows;
 
-/* Makes room for `count` rows like those of `table`, which has some. The first table sets the columns. */
-cz_status cz_rows_reserve(cz_rows *rows, const ProtobufCMessage *table, size_t count, cz_error *error);
+/* Opens a table that has rows, to store from, and makes room for `count`. The first one sets the columns. */
+cz_status cz_rows_open(cz_rows *rows, const ProtobufCMessage *table, size_t count, cz_error *error);
 
-/* Copies a table's row in. Returns whether any bit differs from what was there. */
-bool cz_rows_store(cz_rows *rows, size_t index, const ProtobufCMessage *table, size_t row);
+/* Copies a row of the open table in. Returns whether any bit differs from what was there. */
+bool cz_rows_store(cz_rows *rows, size_t index, size_t row);
 
 void cz_rows_move(cz_rows *rows, size_t to, size_t from);
 

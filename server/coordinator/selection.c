@@ -147,7 +147,10 @@ static bool narrow_contacts(view *work)
         }
     }
     cz_pb_contacts *own = work->report->contacts = cz_contacts_create(work->reply, work->rows.count, points);
-    for (size_t i = 0; own && i < work->rows.count; i++) {
+    if (!own || (all->n_forces && !cz_contacts_add_forces(work->reply, own, work->rows.count))) {
+        return false;
+    }
+    for (size_t i = 0; i < work->rows.count; i++) {
         uint32_t row = work->rows.items[i].row;
         cz_event event = event_of(work, all, row);
         CZ_PUT(own, a, all->a[row]);
@@ -159,7 +162,7 @@ static bool narrow_contacts(view *work)
             cz_contacts_put_rows(own, all, row, 1);
         }
     }
-    return own;
+    return true;
 }
 
 static bool narrow_loads(view *work)

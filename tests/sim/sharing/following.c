@@ -217,6 +217,82 @@ static void add_balls(void)
     ck_assert_ok(cz_bodies_add(world, bodies, 3, sizeof *bodies, NULL, &error));
 }
 
+static size_t count_asleep(const cz_bodies *bodies)
+{
+    size_t asleep = 0;
+    for (size_t row = 0; row < cz_bodies_count(bodies); row++) {
+        asleep += cz_bodies_asleep(bodies)[row];
+    }
+    return asleep;
+}
+
+/* Runs a tick that every reader takes at once. Returns how many bodies slept in it. */
+static size_t run_followed_tick(void)
+{
+    truths_from = cz_world_tick(world);
+    run_tick();
+    for (reader *one = readers; one < readers + READERS; one++) {
+        ck_assert_ok(catch_up(one));
+    }
+    size_t asleep = count_asleep(truths->bodies);
+    cz_bodies_free(truths->bodies);
+    cz_report_free(truths->report);
+    *truths = (cz_truth){0};
+    return asleep;
+}
+
+/* A row of balls drops on a floor and falls asleep. Then a heavy kinematic ball ploughs into them. */
+static uint64_t follow_balls(uint32_t workers)
+{
+    enum {
+        BALLS = 6,
+        MOST_TICKS = 200
+    };
+    open_world(0, workers);
+    cz_body_def floor = cz_test_body(cz_test_add_shape(world, CZ_SHAPE_PLANE), 1, 0);
+    floor.motion = CZ_MOTION_STATIC;
+    floor.pose.position[2] = -2.1;
+    ck_assert_ok(cz_test_add(world, floor, &error));
+    cz_body_def ball = cz_test_body(cz_test_add_shape(world, CZ_SHAPE_SPHERE), 0, 0);
+    for (ball.id = 2; ball.id <= 2 + BALLS; ball.id++) {
+        ball.motion = ball.id == 2 ? CZ_MOTION_KINEMATIC : CZ_MOTION_DYNAMIC;
+        ball.mass = 100;
+        ball.pose.position[0] = 1.05 * (double)ball.id - 6;
+        ball.pose.position[2] = -1.55;
+        ck_assert_ok(cz_test_add(world, ball, &error));
+    }
+    for (size_t i = 0; i < READERS; i++) {
+        ck_assert_ok(subscribe(&readers[i], selection_number(i)));
+    }
+    while (run_followed_tick() < BALLS) {
+        ck_assert_uint_lt(cz_world_tick(world), MOST_TICKS);
+    }
+    size_t rows = readers[0].replica.rows;
+    run_followed_tick();
+    ck_assert_uint_eq(readers[0].replica.rows, rows);
+
+    ball.id = 2;
+    ball.velocity[0] = 1;
+    ck_assert_ok(cz_bodies_change(world, &ball, 1, sizeof ball, CZ_CHANGE_VELOCITIES, &error));
+    while (run_followed_tick() > 0) {
+        ck_assert_uint_lt(cz_world_tick(world), 2 * MOST_TICKS);
+    }
+    uint64_t hash = 0;
+    for (size_t i = 0; i < READERS; i++) {
+        hash += readers[i].replica.hash;
+    }
+    close_world();
+    return hash;
+}
+
+START_TEST(so_it_does_with_forces_and_bodies_that_sleep_and_wake)
+{
+    uint64_t hash = follow_balls(1);
+    ck_assert_uint_eq(follow_balls(2), hash);
+    ck_assert_uint_eq(follow_balls(3), hash);
+}
+END_TEST
+
 START_TEST(a_reader_that_falls_off_the_history_starts_afresh)
 {
     open_world(0, 2);
@@ -365,6 +441,7 @@ Suite *cz_test_suite(void)
     TCase *tests = cz_test_case(suite, "simulated");
     tcase_add_loop_test(tests, every_selection_keeps_an_exact_copy_from_the_same_bytes, 0,
                         seeds ? (int)strtol(seeds, NULL, 10) : 4);
+    tcase_add_test(tests, so_it_does_with_forces_and_bodies_that_sleep_and_wake);
     tcase_add_test(tests, a_reader_that_falls_off_the_history_starts_afresh);
     tcase_add_test(tests, a_world_that_stands_still_shows_the_bodies_that_it_has_kept);
     tcase_add_test(tests, bodies_are_kept_again_after_a_time_when_nobody_needed_them);

@@ -87,6 +87,10 @@ static void apply_contacts(cz_replica *replica, const cz_report *report, const c
         EXPECT(report, points == (*live ? source_starts[1] - source_starts[0] : 0));
         EXPECT(report, !*live || cz_report_points(report)[starts[row]].a[0] ==
                                      cz_report_points(whole)[*source_starts].a[0]);
+        EXPECT(report, !cz_report_forces(report) == !cz_report_forces(whole));
+        EXPECT(report,
+               !cz_report_forces(report) || cz_report_forces(report)[3 * row + 2] ==
+                                                (*live ? cz_report_forces(whole)[3 * source + 2] : 0));
     }
 }
 
@@ -106,6 +110,16 @@ static void compare(const cz_replica *replica, const cz_report *report, const cz
         cz_id b = cz_report_b(truth->report)[row];
         live[a][b] = (bodies[a] || bodies[b]) && cz_report_events(truth->report)[row] != CZ_EVENT_END;
     }
+    size_t loads = 0;
+    for (size_t row = 0; replica->def.contacts && row < cz_report_load_count(truth->report); row++) {
+        if (bodies[cz_report_load_ids(truth->report)[row]]) {
+            EXPECT(report, loads < cz_report_load_count(report) &&
+                               cz_report_load_forces(report)[3 * loads + 2] ==
+                                   cz_report_load_forces(truth->report)[3 * row + 2]);
+            loads++;
+        }
+    }
+    EXPECT(report, loads == cz_report_load_count(report));
     EXPECT(report, memcmp(live, replica->live, sizeof live) == 0);
 }
 
