@@ -2,12 +2,13 @@
 
 #include <inttypes.h>
 
-#include "proto/limits.h"
 #include "proto/settings.h"
 
-/* A tower of ten cubes of edge a sinks by 0.5% when each swings on a rigid floor at the root of this times
- * g / a, and it buckles at about half that stiffness. */
-#define TOWER_STIFFNESS 2200
+/* The squared frequency of a body on a rigid floor, in units of gravity over its width. At the first a tower
+ * of ten cubes sinks by 0.25%; it buckles at a quarter of that, or at half if the cubes are twisted. Balls do
+ * not stand in towers, and at the second ten of them sink by 0.7%. */
+#define TOWER_STIFFNESS 4000
+#define BALL_STIFFNESS 1500
 
 /* Large bodies need no such stiffness, but an impact goes about one substep's travel deep. So substeps last
  * at most this many seconds, up to IMPACT_SUBSTEPS of them. */
@@ -16,6 +17,14 @@
 /* An outside integrator hears of a force once a tick, so a swing of more radians than this in one outruns it.
  */
 #define OUTSIDE_SWING_A_TICK 1.0
+
+/* That stiffness also lets a body carry this many times its mass. Where masses differ more, substeps grow to
+ * keep the sinking the same, up to the second ratio. */
+#define EASY_MASS_RATIO 20.0
+#define HARD_MASS_RATIO 100.0
+
+/* A guess at how much of a cube of its width a hull fills. It serves only for that ratio. */
+#define HULL_FILL 0.25
 
 /* A quotient that should be whole may come out a little over. */
 #define ROUNDING_SLACK 1e-9
@@ -86,15 +95,15 @@ static cz_status need_for_stiffness(const cz_pb_world_settings *settings, const 
     return CZ_OK;
 }
 
-cz_status cz_substeps_needed(const cz_pb_world_settings *settings, const cz_pb_shape *shape, double width,
-                             cz_motion motion, const cz_heft *heft, uint32_t *substeps, cz_error *error)
+cz_status cz_demand_of(const cz_pb_world_settings *settings, const cz_pb_shape *shape, double width,
+                       cz_motion motion, const cz_heft *heft, cz_demand *demand, cz_error *error)
 {
     double dt = settings->dt;
     bool own_rate = (cz_clock)settings->clock == CZ_CLOCK_AUTONOMOUS && heft->rate > 0;
     double period = own_rate ? 1 / heft->rate : dt;
-    *substeps = cz_feels_forces(motion, heft->mass, heft->stiffness);
+    *demand = (cz_demand){.substeps = cz_feels_forces(motion, heft->mass, heft->stiffness)};
     if (motion != CZ_MOTION_DYNAMIC) {
-        return *substeps ? check_outside(heft, period, error) : CZ_OK;
+        return demand->substeps ? check_outside(heft, period, error) : CZ_OK;
     }
     if (width == 0) {
         return cz_fail(error, CZ_ERROR_INVALID, "is a plane or a point, and cannot be dynamic");
@@ -108,12 +117,56 @@ cz_status cz_substeps_needed(const cz_pb_world_settings *settings, const cz_pb_s
                        period, width, own_rate ? "raise its rate, to a period of" : "make dt",
                        0.99 * sqrt(width / gravity));
     }
-    double needed =
-        sqrt(TOWER_STIFFNESS * CZ_MAX(gravity, CZ_DEFAULT_GRAVITY) / width) * dt / CZ_SWING_A_STEP;
+    double stiffness = (cz_shape_type)shape->type == CZ_SHAPE_SPHERE ? BALL_STIFFNESS : TOWER_STIFFNESS;
+    double needed = sqrt(stiffness * CZ_MAX(gravity, CZ_DEFAULT_GRAVITY) / width) * dt / CZ_SWING_A_STEP;
     needed = CZ_MIN(whole(needed), MOST_FOR_SIZE);
     if (heft->stiffness > 0) {
         CZ_TRY(need_for_stiffness(settings, shape, heft, &needed, error));
+    } else {
+        double volume = volume_of(shape) > 0 ? volume_of(shape) : HULL_FILL * width * width * width;
+        double mass = heft->mass > 0 ? heft->mass : heft->density * volume;
+        demand->for_size = (uint16_t)needed;
+        demand->mass_class = (uint16_t)(CZ_MASS_CLASSES / 2 + ilogb(mass * mass));
     }
-    *substeps = (uint32_t)CZ_MAX(needed, CZ_MIN(whole(dt / IMPACT_SUBSTEP), IMPACT_SUBSTEPS));
+    demand->substeps = (uint16_t)CZ_MAX(needed, CZ_MIN(whole(dt / IMPACT_SUBSTEP), IMPACT_SUBSTEPS));
     return CZ_OK;
+}
+
+void cz_demands_count(cz_demands *demands, cz_demand demand, int sign)
+{
+    demands->substeps[demand.substeps] += (uint32_t)sign;
+    demands->for_size[demand.for_size] += (uint32_t)sign;
+    demands->mass_classes[demand.mass_class] += (uint32_t)sign;
+    demands->changed |= demand.substeps > 0;
+}
+
+static uint32_t greatest_counted(const uint32_t *counts, uint32_t last)
+{
+    while (last > 0 && counts[last] == 0) {
+        last--;
+    }
+    return last;
+}
+
+/* How many times as many substeps the lightest body needs, to carry the heaviest. */
+static double burden(const cz_demands *demands)
+{
+    uint32_t heaviest = greatest_counted(demands->mass_classes, CZ_MASS_CLASSES);
+    uint32_t lightest = 1;
+    while (lightest < heaviest && demands->mass_classes[lightest] == 0) {
+        lightest++;
+    }
+    double ratio = sqrt(ldexp(1, (int)heaviest - (int)lightest));
+    return sqrt(CZ_MIN(CZ_MAX(ratio, EASY_MASS_RATIO), HARD_MASS_RATIO) / EASY_MASS_RATIO);
+}
+
+uint32_t cz_demands_substeps(cz_demands *demands, const cz_pb_world_settings *settings)
+{
+    if (demands->changed) {
+        uint32_t for_masses =
+            (uint32_t)(greatest_counted(demands->for_size, CZ_MAX_SUBSTEPS) * burden(demands));
+        demands->total = CZ_MAX(greatest_counted(demands->substeps, CZ_MAX_SUBSTEPS), for_masses);
+        demands->changed = false;
+    }
+    return demands->total && settings->substeps ? settings->substeps : demands->total;
 }

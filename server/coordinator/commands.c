@@ -202,7 +202,8 @@ static cz_status write_and_send(cz_context *context, const dispatch *work, cz_pb
         to->command = to->message->note->command = CZ_PART(to->message, command);
         CZ_NEED(to->command);
         CZ_SET(to->command, action, action);
-        CZ_SET(to->command, substeps, cz_registry_substeps(&work->world->registry));
+        CZ_SET(to->command, substeps,
+               cz_demands_substeps(&work->world->registry.demands, work->world->settings));
         if (action == CZ_ACTION(STEP) && work->world->wanted_bodies) {
             CZ_SET(to->command, bodies, (Collizone__V1__Command__Wanted)work->world->wanted_bodies);
         }

@@ -39,17 +39,7 @@ static void tally(cz_registry *registry, cz_catalog *catalog, const cz_body_reco
     registry->moving += moving * step;
     registry->planes += plane * step;
     registry->moving_planes += (plane && moving) * step;
-    registry->needing[body->substeps] += (uint32_t)sign;
-    registry->most_needed = CZ_MAX(registry->most_needed, body->substeps);
-}
-
-uint32_t cz_registry_substeps(cz_registry *registry)
-{
-    while (registry->most_needed && !registry->needing[registry->most_needed]) {
-        registry->most_needed--;
-    }
-    return registry->most_needed && registry->settings->substeps ? registry->settings->substeps
-                                                                 : registry->most_needed;
+    cz_demands_count(&registry->demands, body->demand, sign);
 }
 
 static cz_status check_planes(const cz_registry *registry, size_t row, cz_error *error)
@@ -81,13 +71,11 @@ static cz_status revise(const cz_registry *registry, const cz_catalog *catalog, 
         return cz_fail_at(error, CZ_ERROR_NOT_FOUND, row, "body %" PRIu64 " has the unknown shape %" PRIu64,
                           body->id, body->shape);
     }
-    uint32_t substeps = 0;
     cz_error reason;
-    if (cz_substeps_needed(registry->settings, shape->shape, shape->width, body->motion, heft, &substeps,
-                           &reason) != CZ_OK) {
+    if (cz_demand_of(registry->settings, shape->shape, shape->width, body->motion, heft, &body->demand,
+                     &reason) != CZ_OK) {
         return cz_fail_at(error, reason.code, row, "body %" PRIu64 " %s", body->id, reason.message);
     }
-    body->substeps = (uint16_t)substeps;
     return CZ_OK;
 }
 

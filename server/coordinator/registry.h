@@ -2,7 +2,6 @@
 #ifndef CZ_COORDINATOR_REGISTRY_H
 #define CZ_COORDINATOR_REGISTRY_H
 
-#include "proto/limits.h"
 #include "proto/substeps.h"
 #include "server/coordinator/catalog.h"
 
@@ -14,8 +13,8 @@ typedef struct cz_body_record {
     uint64_t last_edit;
     uint64_t layers, mask;
     cz_heft heft;
-    uint32_t holder;   /* a rank, or CZ_NONE until a command has carried it to one */
-    uint16_t substeps; /* that it needs */
+    uint32_t holder; /* a rank, or CZ_NONE until a command has carried it to one */
+    cz_demand demand;
     uint8_t motion;
     bool sensor;
 } cz_body_record;
@@ -29,8 +28,7 @@ typedef struct cz_registry {
     uint64_t edits;
     size_t moving;
     size_t planes, moving_planes;
-    uint32_t needing[CZ_MAX_SUBSTEPS + 1]; /* how many bodies need each number of substeps */
-    uint32_t most_needed;                  /* none needs more */
+    cz_demands demands;
 } cz_registry;
 
 static inline cz_body_record *cz_registry_find(const cz_registry *registry, cz_id id)
@@ -38,9 +36,6 @@ static inline cz_body_record *cz_registry_find(const cz_registry *registry, cz_i
     uint32_t index = cz_id_map_get(&registry->index_of_id, id);
     return index == CZ_NONE ? NULL : &registry->bodies.items[index];
 }
-
-/* Of the next tick; 0 if no body feels forces. */
-uint32_t cz_registry_substeps(cz_registry *registry);
 
 /* Writes an id into each row that leaves it to the service. */
 void cz_registry_give_ids(cz_registry *registry, cz_pb_bodies *added);

@@ -1,5 +1,5 @@
 cz_part(cz_dynamics
-  SOURCES rigid/foresight.c rigid/mover.c rigid/press.c rigid/solver.c rigid/spring.c rigid/tumble.c
+  SOURCES rigid/foresight.c rigid/mover.c rigid/patch.c rigid/press.c rigid/solver.c rigid/spring.c rigid/tumble.c
   LINK cz_collision)
 
 # As in server/collision, the hot file is compiled twice.

@@ -59,8 +59,7 @@ double cz_spare_reach(const cz_solid *solid, cz_vec3 spin, bool falls, const cz_
     bool still_ball = solid->round || cz_vec3_is_zero(spin);
     double lever = falls ? solid->radius : solid->radius + cz_length(cz_vec3_load(solid->centre));
     double turning = still_ball ? 0 : lever * CZ_MIN(cz_length(spin) * dt, 2);
-    return falls ? turning + NUDGE_REACH * solid->thickness + cz_length(timing->gravity) * dt * dt / 2
-                 : turning;
+    return falls ? turning + NUDGE_REACH * solid->thickness + timing->weight * dt * dt / 2 : turning;
 }
 
 void cz_mover_init(cz_mover *mover, const cz_mover_def *def, const cz_timing *timing)

@@ -15,6 +15,7 @@ typedef struct cz_timing {
     uint32_t substeps;
     double frequency; /* radians a second at which a body swings on one contact of default stiffness */
     cz_vec3 gravity;
+    double weight; /* its length */
 } cz_timing;
 
 typedef struct cz_material {
@@ -61,6 +62,7 @@ typedef struct cz_mover {
     double step;    /* seconds between changes of its velocities */
     double spare;   /* how much nearer than its velocity says it may come to anything within the tick */
     cz_role role;
+    bool driven;      /* kinematic */
     bool own;         /* this worker integrates it */
     bool disturbed;   /* it has a restless partner */
     bool supported;   /* it ends the tick pressed against something */

@@ -10,6 +10,10 @@
 /* As a share of what gravity adds to a speed in one tick: a slower rebound is a body coming to rest. */
 #define LEAST_REBOUND 0.5
 
+/* Bodies that part this many times as fast as any overlap may push them are being thrown apart. Nearer to 1,
+ * the shiver of a light body under a heavy one would count, and keep itself going. */
+#define THROWN_RATIO 2
+
 /* Keeps a quotient finite where both its terms are zero. */
 #define NEXT_TO_NOTHING 1e-150
 
@@ -80,13 +84,25 @@ CZ_INLINE cz_lanes parting_at(const relative *motion, cz_lanes x, cz_lanes y)
     return motion->velocity[0] + (motion->spin[1] * y - motion->spin[2] * x);
 }
 
+/* An impact that bounces may be softer, so that it lasts; the faster it is, the less so. */
+CZ_INLINE cz_lanes bounce_stiffness(const cz_spring_block *block)
+{
+    return cz_lanes_min(cz_lanes_max(block->hardening * block->rebound * block->rebound, block->softest),
+                        block->stiffness);
+}
+
 CZ_INLINE pressure push_points(const cz_spring_block *block, const cz_lanes *speeds, const constants *with,
                                int points)
 {
-    cz_lanes damping = cz_lanes_where_above(block->rebound, with->zero, with->zero, block->damping);
+    cz_lanes stiffness = block->stiffness;
+    cz_lanes damping = block->damping;
+    if (cz_lanes_above(block->rebound, with->zero)) {
+        stiffness = cz_lanes_where_above(block->rebound, with->zero, bounce_stiffness(block), stiffness);
+        damping = cz_lanes_where_above(block->rebound, with->zero, with->zero, damping);
+    }
     pressure sum = {with->zero, with->zero, with->zero, with->zero};
     for (int i = 0; i < points; i++) {
-        cz_lanes force = cz_lanes_max(-(block->stiffness * block->gaps[i] + damping * speeds[i]), with->zero);
+        cz_lanes force = cz_lanes_max(-(stiffness * block->gaps[i] + damping * speeds[i]), with->zero);
         force = cz_lanes_where_above(with->zero, block->gaps[i], force, with->zero);
         sum.force += force;
         if (i > 0) {
@@ -120,8 +136,14 @@ CZ_INLINE cz_lanes limit_force(cz_spring_block *block, const pressure *push, cz_
     cz_lanes firmness = block->share / (mobility + NEXT_TO_NOTHING);
     cz_lanes load =
         block->load + block->heed * (block->force - block->load) - firmness * (speed - block->speed);
-    block->load = cz_lanes_min(cz_lanes_max(load, with->zero), block->force);
-    cz_lanes allowed = cz_lanes_max(cz_lanes_max(block->rebound, block->leave), depth * with->recovery);
+
+    cz_lanes recovery = cz_lanes_min(depth * with->recovery, block->recovery);
+    cz_lanes allowed = cz_lanes_max(
+        cz_lanes_where_above(block->rebound, with->zero, block->rebound, recovery), block->leave);
+    /* A light body under a heavy one would shed its force too slowly, and throw the other back. */
+    cz_lanes thrown = cz_lanes_max(allowed, block->recovery * THROWN_RATIO);
+    cz_lanes most = block->force * thrown / (cz_lanes_max(speed, thrown) + NEXT_TO_NOTHING);
+    block->load = cz_lanes_min(cz_lanes_max(load, with->zero), most);
     cz_lanes ceiling = block->load + firmness * (allowed - speed);
     /* A rebound is over once the bodies, having parted, close again. */
     cz_lanes if_closing = cz_lanes_where_above(block->speed, with->zero, with->zero, block->rebound);
@@ -245,7 +267,7 @@ void CZ_VARIANT(cz_press)(const cz_pressing *work)
                       cz_lanes_all(work->first ? timing->substep / 2 : timing->substep),
                       cz_lanes_all(timing->substep),
                       cz_lanes_all(1 / (RECOVERY_TICKS * timing->dt)),
-                      cz_lanes_all(LEAST_REBOUND * cz_length(timing->gravity) * timing->dt)};
+                      cz_lanes_all(LEAST_REBOUND * timing->weight * timing->dt)};
     for (size_t i = 0; i < work->point_blocks; i++) {
         press(&work->blocks[i], work->movers, &with, false);
     }

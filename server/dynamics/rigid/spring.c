@@ -3,6 +3,7 @@
 #include "server/base/memory.h"
 #include "server/collision/convex/lanes.h"
 #include "server/dynamics/rigid/foresight.h"
+#include "server/dynamics/rigid/patch.h"
 
 /* As a share of the smaller body's radius: about how wide a real point contact is. Without it a ball would
  * spin on the spot for ever. */
@@ -11,6 +12,15 @@
 /* As a share of what gravity adds to a speed in one tick: bodies may always part this fast, so that the limit
  * on parting leaves those at rest alone. */
 #define LEAVE_SHARE 0.1
+
+/* As a share of the thinner body: how high one may hop when an overlap has pushed it out. */
+#define RECOVERY_HOP 0.01
+#define USUAL_GRAVITY 9.81
+
+/* Radians a tick. A bounce is half a swing, so at this it lasts longer than a tick and is in some report. But
+ * it is stiff enough to go no deeper than the given share of the thinner body. */
+#define BOUNCE_SWING 2.5
+#define DEEPEST_BOUNCE 0.25
 
 /* Stands for no limit, and for a point that is not there. */
 #define OUT_OF_REACH 1e100
@@ -100,8 +110,27 @@ static double add_mobility(cz_spring *spring, int end, const cz_mover *mover)
     return lightness;
 }
 
+static void set_limits(cz_spring *spring, const cz_party parties[2], double mass, const cz_timing *timing)
+{
+    double thickness = cz_smaller_size(cz_geometry_solid(parties[0].geometry)->thickness,
+                                       cz_geometry_solid(parties[1].geometry)->thickness);
+    spring->leave = LEAVE_SHARE * timing->weight * timing->dt;
+    /* A body that its owner moves may force its way in at any speed, and must be able to push as fast. */
+    bool driven = parties[0].mover->driven || parties[1].mover->driven;
+    spring->recovery = driven
+                           ? OUT_OF_REACH
+                           : sqrt(2 * cz_greater(timing->weight, USUAL_GRAVITY) * RECOVERY_HOP * thickness);
+    spring->softest = OUT_OF_REACH;
+    if (spring->restitution > 0 && thickness > 0) {
+        double frequency = BOUNCE_SWING / timing->dt;
+        double depth = spring->restitution * DEEPEST_BOUNCE * thickness;
+        spring->softest = mass * frequency * frequency;
+        spring->hardening = mass / (depth * depth + CZ_NO_LENGTH);
+    }
+}
+
 void cz_spring_init(cz_spring *spring, const cz_party parties[2], const cz_contact *contact,
-                    const cz_pair_hint *hint, const cz_bond *bond, const cz_timing *timing)
+                    const cz_pair_hint *hint, cz_bond *bond, const cz_timing *timing)
 {
     const cz_material *a = parties[0].material;
     const cz_material *b = parties[1].material;
@@ -117,10 +146,17 @@ void cz_spring_init(cz_spring *spring, const cz_party parties[2], const cz_conta
                     .friction = a->friction == b->friction ? a->friction : sqrt(a->friction * b->friction),
                     .restitution = cz_greater(a->restitution, b->restitution),
                     .grip_squared = grip * grip};
-    cz_contact later;
-    double time = cz_foresee(parties, contact, hint, timing, &later);
-    set_frame(spring, parties, time > 0 ? &later : contact, time);
-    set_points(spring, parties, time > 0 ? &later : contact, time);
+    cz_contact other;
+    double time = 0;
+    if (cz_patch_pin(parties, contact, timing, &bond->pins, &other)) {
+        contact = &other;
+    } else {
+        time = cz_foresee(parties, contact, hint, timing, &other);
+        contact = time > 0 ? &other : contact;
+        contact = cz_patch_flatten(parties, contact, &other) ? &other : contact;
+    }
+    set_frame(spring, parties, contact, time);
+    set_points(spring, parties, contact, time);
     spring->slip[0] = cz_dot(bond->slip, spring->axes[1]);
     spring->slip[1] = cz_dot(bond->slip, spring->axes[2]);
 
@@ -128,7 +164,10 @@ void cz_spring_init(cz_spring *spring, const cz_party parties[2], const cz_conta
     lightness += add_mobility(spring, 1, parties[1].mover);
     /* cz_spring_tune scales this by the share. With no mass on either side it is a bare spring. */
     spring->heed = lightness > 0 ? timing->substep * lightness / spring->mobility : 0;
-    spring->leave = lightness > 0 ? LEAVE_SHARE * cz_length(timing->gravity) * timing->dt : OUT_OF_REACH;
+    spring->leave = OUT_OF_REACH;
+    if (lightness > 0) {
+        set_limits(spring, parties, 1 / lightness, timing);
+    }
 }
 
 static void add_outer(cz_symmetric *sum, cz_vec3 v, double weight)
@@ -180,20 +219,20 @@ static cz_vec3 along_tangents(const cz_spring *spring, const double *values)
     return cz_add_scaled(cz_scale(spring->axes[1], values[0]), spring->axes[2], values[1]);
 }
 
-cz_bond cz_spring_bond(const cz_spring *spring, const cz_timing *timing)
+void cz_spring_keep(const cz_spring *spring, const cz_timing *timing, cz_bond *bond)
 {
+    static const cz_spring open;
+    const cz_spring *kept = spring->pressed > 0 ? spring : &open;
+    bond->pressed = kept->pressed;
+    bond->force = kept->force;
+    bond->speed = kept->speed;
+    bond->load = kept->load;
+    bond->rebound = kept->rebound;
+    /* Adding zero clears the sign of a zero, which may depend on a spring's neighbours in its block. */
+    bond->twist = kept->twist + 0.0;
+    bond->slip = cz_add(along_tangents(kept, kept->slip), (cz_vec3){0});
     cz_vec3 summed =
         cz_add_scaled(along_tangents(spring, spring->impulse + 1), spring->axes[0], spring->impulse[0]);
-    /* Adding zero clears the sign of a zero, which may depend on a spring's neighbours in its block. */
-    cz_bond bond = {.mean_force = cz_add(cz_scale(summed, 1.0 / timing->substeps), (cz_vec3){0}), .near = 1};
-    if (spring->pressed > 0) {
-        bond.pressed = 1;
-        bond.force = spring->force;
-        bond.speed = spring->speed;
-        bond.load = spring->load;
-        bond.rebound = spring->rebound;
-        bond.twist = spring->twist + 0.0;
-        bond.slip = cz_add(along_tangents(spring, spring->slip), (cz_vec3){0});
-    }
-    return bond;
+    bond->mean_force = cz_add(cz_scale(summed, 1.0 / timing->substeps), (cz_vec3){0});
+    bond->near = 1;
 }

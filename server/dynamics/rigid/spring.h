@@ -23,11 +23,13 @@
     vector axes[3];    /* the normal, from a to b, and two tangents */                                       \
     vector arms[2];    /* from each body's centre */                                                         \
     number stiffness, damping, friction, restitution;                                                        \
-    number grip_squared; /* the least radius at which friction resists a twist */                            \
-    number share;        /* of the pair's inertia that this contact may count on */                          \
-    number heed;         /* how much of `load` a substep renews */                                           \
-    number leave;        /* a speed at which the bodies may always part */                                   \
-    number mobility;     /* how much faster they part after one step of unit force */                        \
+    number grip_squared;       /* the least radius at which friction resists a twist */                      \
+    number share;              /* of the pair's inertia that this contact may count on */                    \
+    number heed;               /* how much of `load` a substep renews */                                     \
+    number leave;              /* a speed at which the bodies may always part */                             \
+    number recovery;           /* the fastest that depth alone lets them part */                             \
+    number softest, hardening; /* of an impact that bounces: see bounce_stiffness */                         \
+    number mobility;           /* how much faster they part after one step of unit force */                  \
     number gaps[CZ_MAX_POINTS];                                                                              \
     /* From gaps[1] on, only for a patch: a contact of more than one point. */                               \
     number weight;                                                                                           \
@@ -39,12 +41,20 @@ typedef struct cz_spring {
     CZ_SPRING_FIELDS(double, cz_vec3);
 } cz_spring;
 
+/* The points at which two faces rest on each other. */
+typedef struct cz_pins {
+    double count;                  /* 0 for none */
+    double wander;                 /* metres that the faces have slid since they were chosen */
+    cz_vec3 points[CZ_MAX_POINTS]; /* in a's frame */
+} cz_pins;
+
 /* What a pair keeps from one tick to the next. Zeroed to start; it travels as plain doubles. */
 typedef struct cz_bond {
     CZ_SPRING_MEMORY(double);
     cz_vec3 slip;
     cz_vec3 mean_force; /* on b, over the last tick that it had a spring */
     double near;        /* 1: it had one when it was last looked at. Otherwise all is zero */
+    cz_pins pins;
 } cz_bond;
 
 /* One end of a contact. */
@@ -61,9 +71,9 @@ double cz_spring_reach(const cz_party parties[2], const cz_timing *timing);
 /* Whether they may, given their contact at its start. */
 bool cz_spring_may_close(const cz_party parties[2], const cz_contact *contact, const cz_timing *timing);
 
-/* Makes all but what cz_spring_tune does. */
+/* Makes all but what cz_spring_tune does, and renews the bond's pins. */
 void cz_spring_init(cz_spring *spring, const cz_party parties[2], const cz_contact *contact,
-                    const cz_pair_hint *hint, const cz_bond *bond, const cz_timing *timing);
+                    const cz_pair_hint *hint, cz_bond *bond, const cz_timing *timing);
 
 /* Adds the spring to the sums of the body at one end, 0 or 1. */
 void cz_spring_count(const cz_spring *spring, int end, cz_mover *mover);
@@ -72,7 +82,7 @@ void cz_spring_count(const cz_spring *spring, int end, cz_mover *mover);
 void cz_spring_tune(cz_spring *spring, const cz_stance *a, const cz_stance *b, const cz_timing *timing);
 
 /* After the substeps. */
-cz_bond cz_spring_bond(const cz_spring *spring, const cz_timing *timing);
+void cz_spring_keep(const cz_spring *spring, const cz_timing *timing, cz_bond *bond);
 
 static inline bool cz_spring_is_patch(const cz_spring *spring)
 {

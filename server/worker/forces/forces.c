@@ -9,7 +9,8 @@
 cz_timing cz_forces_timing(const cz_pb_world_settings *settings, double dt, uint32_t substeps)
 {
     double substep = dt / CZ_MAX(substeps, 1);
-    return (cz_timing){dt, substep, substeps, CZ_SWING_A_STEP / substep, cz_settings_gravity(settings)};
+    cz_vec3 gravity = cz_settings_gravity(settings);
+    return (cz_timing){dt, substep, substeps, CZ_SWING_A_STEP / substep, gravity, cz_length(gravity)};
 }
 
 static bool start_solver(cz_share *share)
@@ -102,7 +103,7 @@ static bool compute(cz_share *share, cz_pair *pair, cz_pb_contacts *contacts)
     if (touching && (active ? !was_reported : meeting.near)) {
         cz_vec3_store(contacts->forces + 3 * (size_t)row, bond->mean_force);
     }
-    if (!meeting.near) {
+    if (!meeting.near && bond->near > 0) {
         *bond = (cz_bond){0};
     }
     return !active || make_spring(share, pair, &meeting, row);
@@ -135,7 +136,7 @@ static void keep_bonds(cz_share *share)
     for (size_t i = 0; i < forces->homes.count; i++) {
         cz_spring_home home = forces->homes.items[i];
         cz_bond *bond = &share->pairs.bonds.items[home.bond];
-        *bond = cz_spring_bond(&forces->solver.springs.items[i], &forces->timing);
+        cz_spring_keep(&forces->solver.springs.items[i], &forces->timing, bond);
         if (home.row != CZ_NONE) {
             double *force = reported + 3 * (size_t)home.row;
             cz_vec3_store(force, cz_add(cz_vec3_load(force), bond->mean_force));

@@ -139,6 +139,7 @@ void cz_dynamic_init_mover(const cz_body *body, const cz_timing *timing, uint64_
         cz_geometry_solid(body->geometry), &body->pose, &matter->material, twist, cz_body_role(body),
         body->motion == CZ_MOTION_DYNAMIC};
     cz_mover_init(mover, &def, timing);
+    mover->driven = body->motion == CZ_MOTION_KINEMATIC;
     mover->stance.restless = cz_dynamic_is_restless(body, tick);
     mover->applied.force = cz_add(mover->applied.force, cz_add(matter->once.force, matter->lasting.force));
     mover->applied.torque = cz_add(matter->once.torque, matter->lasting.torque);
