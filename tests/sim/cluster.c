@@ -87,6 +87,8 @@ static void count(cz_sim_counts *counts, const cz_pb_note *note)
     if (note->body_case == CZ_NOTE(EXCHANGE)) {
         counts->bounds_rows += note->exchange->bounds ? note->exchange->bounds->n_ids : 0;
         counts->pose_rows += note->exchange->poses ? note->exchange->poses->n_ids : 0;
+        counts->springs += note->exchange->springs ? note->exchange->springs->n_leads : 0;
+        counts->woken += note->exchange->n_woken;
     }
 }
 

@@ -14,7 +14,7 @@ enum {
 };
 
 typedef struct cz_sim_counts {
-    size_t epochs, migrations, bounds_rows, pose_rows, shapes_notes, contacts_found, queries;
+    size_t epochs, migrations, bounds_rows, pose_rows, shapes_notes, contacts_found, queries, springs, woken;
 } cz_sim_counts;
 
 typedef struct cz_sim_node {

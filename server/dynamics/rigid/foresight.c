@@ -9,6 +9,11 @@
  * then finds the next tile under it, and not in its way. */
 #define AIM_DEPTH 0.005
 
+/* To get that deep it may go on for this many ticks, and past the closest approach by this share of the
+ * depth. */
+#define FARTHEST_TICKS 2
+#define MOST_OVERSHOOT 0.25
+
 /* A curved body's contact point moves as it rocks, and one that lags pumps energy in. Half way through the
  * tick is neutral; a little later damps. */
 #define ROCKING_TIME 0.6
@@ -33,8 +38,8 @@ static cz_pose pose_at(const cz_party *party, double time)
     return pose;
 }
 
-/* The time at which the first point reaches the depth, or infinity. */
-static double meeting_time(const cz_party parties[2], const cz_contact *contact, double time, double depth)
+/* At the first point of a contact that was found at `time`. */
+static double closing_speed(const cz_party parties[2], const cz_contact *contact, double time)
 {
     cz_vec3 velocities[2];
     for (int end = 0; end < 2; end++) {
@@ -43,8 +48,7 @@ static double meeting_time(const cz_party parties[2], const cz_contact *contact,
         cz_vec3 centre = cz_add_scaled(mover->centre, mover->stance.twist.velocity, time);
         velocities[end] = cz_velocity_at(&mover->stance.twist, cz_sub(point, centre));
     }
-    double closing = cz_dot(cz_sub(velocities[0], velocities[1]), cz_vec3_load(contact->normal));
-    return contact->distance > 0 && closing > 0 ? time + (contact->distance + depth) / closing : INFINITY;
+    return cz_dot(cz_sub(velocities[0], velocities[1]), cz_vec3_load(contact->normal));
 }
 
 static bool rocks(const cz_party *party, double dt)
@@ -54,38 +58,50 @@ static bool rocks(const cz_party *party, double dt)
            cz_dot(spin, spin) * dt * dt > LEAST_ROCKING * LEAST_ROCKING;
 }
 
-/* False, with `later` as it was, if they are then out of each other's reach. */
+/* False if they are then out of each other's reach. */
 static bool look(const cz_party parties[2], double time, cz_pair_hint *hint, const cz_timing *timing,
                  cz_contact *later)
 {
     cz_pose poses[2] = {pose_at(&parties[0], time), pose_at(&parties[1], time)};
-    cz_contact found;
-    bool near = cz_pair_contact(parties[0].geometry, &poses[0], parties[1].geometry, &poses[1],
-                                cz_spring_reach(parties, timing), hint, &found);
-    if (near) {
-        *later = found;
-    }
-    return near;
+    return cz_pair_contact(parties[0].geometry, &poses[0], parties[1].geometry, &poses[1],
+                           cz_spring_reach(parties, timing), hint, later);
 }
 
-double cz_foresee(const cz_party parties[2], const cz_contact *contact, const cz_pair_hint *hint,
-                  const cz_timing *timing, cz_contact *later)
+static double advance(const cz_party parties[2], const cz_contact *contact, cz_pair_hint *hint,
+                      const cz_timing *timing, cz_contact *later)
 {
     double depth = AIM_DEPTH * cz_smaller_size(cz_geometry_solid(parties[0].geometry)->thickness,
                                                cz_geometry_solid(parties[1].geometry)->thickness);
-    cz_pair_hint scratch = *hint;
     double time = 0;
-    for (int advance = 0; advance < MOST_ADVANCES; advance++) {
-        double next = meeting_time(parties, advance ? later : contact, time, depth);
-        if (next > timing->dt || !look(parties, next, &scratch, timing, later)) {
+    double closing = closing_speed(parties, contact, 0);
+    for (int i = 0; i < MOST_ADVANCES && closing > 0 && contact->distance > (i ? 0 : -depth) &&
+                    contact->distance < closing * (timing->dt - time);
+         i++) {
+        double next = CZ_MIN(time + (contact->distance + depth) / closing, FARTHEST_TICKS * timing->dt);
+        cz_contact found;
+        if (!look(parties, next, hint, timing, &found)) {
             break;
         }
+        /* Past the closest approach, a plane that is taken back to the start would cut into the bodies. */
+        closing = closing_speed(parties, &found, next);
+        if (-closing * next > MOST_OVERSHOOT * depth) {
+            break;
+        }
+        *later = found;
+        contact = later;
         time = next;
     }
-    double rocking_time = ROCKING_TIME * timing->dt;
-    if (contact->distance <= 0 && (rocks(&parties[0], timing->dt) || rocks(&parties[1], timing->dt)) &&
-        look(parties, rocking_time, &scratch, timing, later)) {
-        return rocking_time;
-    }
     return time;
+}
+
+double cz_foresee(const cz_party parties[2], const cz_contact *contact, bool pressed,
+                  const cz_pair_hint *hint, const cz_timing *timing, cz_contact *later)
+{
+    cz_pair_hint scratch = *hint;
+    if (!pressed) {
+        return advance(parties, contact, &scratch, timing, later);
+    }
+    double time = ROCKING_TIME * timing->dt;
+    bool rocking = rocks(&parties[0], timing->dt) || rocks(&parties[1], timing->dt);
+    return rocking && look(parties, time, &scratch, timing, later) ? time : 0;
 }

@@ -23,6 +23,7 @@ typedef struct constants {
     cz_lanes zero, one;
     cz_lanes advance, substep; /* seconds that the gaps, and friction's spring, move on */
     cz_lanes recovery, least_rebound;
+    cz_lanes late_fall; /* the most that gravity has added to an impact by the time that it is seen */
 } constants;
 
 /* Of b relative to a at the first point, in the contact's frame. */
@@ -233,7 +234,7 @@ CZ_INLINE void press(cz_spring_block *block, cz_mover *movers, const constants *
     if (!cz_lanes_above(depth + block->pressed, with->zero)) {
         return;
     }
-    cz_lanes rebound = block->restitution * impact;
+    cz_lanes rebound = block->restitution * (impact - with->late_fall);
     rebound = cz_lanes_where_above(rebound, with->least_rebound, rebound, with->zero);
     block->rebound = cz_lanes_where_above(block->pressed, with->zero, block->rebound, rebound);
     block->speed *= block->pressed;
@@ -267,7 +268,8 @@ void CZ_VARIANT(cz_press)(const cz_pressing *work)
                       cz_lanes_all(work->first ? timing->substep / 2 : timing->substep),
                       cz_lanes_all(timing->substep),
                       cz_lanes_all(1 / (RECOVERY_TICKS * timing->dt)),
-                      cz_lanes_all(LEAST_REBOUND * timing->weight * timing->dt)};
+                      cz_lanes_all(LEAST_REBOUND * timing->weight * timing->dt),
+                      cz_lanes_all(timing->weight * timing->substep)};
     for (size_t i = 0; i < work->point_blocks; i++) {
         press(&work->blocks[i], work->movers, &with, false);
     }

@@ -22,6 +22,12 @@
 #define BOUNCE_SWING 2.5
 #define DEEPEST_BOUNCE 0.25
 
+/* With less, the limit on parting would also hold back the loading of a body that has many contacts. */
+#define LEAST_HEED 0.5
+
+/* The cosine between a force and its normal is above this for any friction up to 3. */
+#define SAME_WAY 0.3
+
 /* Stands for no limit, and for a point that is not there. */
 #define OUT_OF_REACH 1e100
 
@@ -129,6 +135,14 @@ static void set_limits(cz_spring *spring, const cz_party parties[2], double mass
     }
 }
 
+/* Bodies that have been pressing in quite another direction are only now meeting in this one. */
+static bool has_met(const cz_bond *bond, const cz_contact *contact)
+{
+    double along = cz_dot(bond->mean_force, cz_vec3_load(contact->normal));
+    return bond->pressed > 0 &&
+           along * fabs(along) >= SAME_WAY * SAME_WAY * cz_dot(bond->mean_force, bond->mean_force);
+}
+
 void cz_spring_init(cz_spring *spring, const cz_party parties[2], const cz_contact *contact,
                     const cz_pair_hint *hint, cz_bond *bond, const cz_timing *timing)
 {
@@ -151,7 +165,7 @@ void cz_spring_init(cz_spring *spring, const cz_party parties[2], const cz_conta
     if (cz_patch_pin(parties, contact, timing, &bond->pins, &other)) {
         contact = &other;
     } else {
-        time = cz_foresee(parties, contact, hint, timing, &other);
+        time = cz_foresee(parties, contact, has_met(bond, contact), hint, timing, &other);
         contact = time > 0 ? &other : contact;
         contact = cz_patch_flatten(parties, contact, &other) ? &other : contact;
     }
@@ -211,7 +225,7 @@ void cz_spring_tune(cz_spring *spring, const cz_stance *a, const cz_stance *b, c
         spring->damping = cz_lesser(1 / (a->slack + b->slack), critical);
     }
     spring->share = cz_lesser(a->share, b->share);
-    spring->heed *= spring->share;
+    spring->heed *= cz_greater(spring->share, LEAST_HEED);
 }
 
 static cz_vec3 along_tangents(const cz_spring *spring, const double *values)

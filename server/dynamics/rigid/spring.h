@@ -54,6 +54,7 @@ typedef struct cz_bond {
     cz_vec3 slip;
     cz_vec3 mean_force; /* on b, over the last tick that it had a spring */
     double near;        /* 1: it had one when it was last looked at. Otherwise all is zero */
+    double rest_force;  /* for the caller: its size when both bodies were last awake */
     cz_pins pins;
 } cz_bond;
 

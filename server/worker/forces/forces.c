@@ -58,7 +58,7 @@ static bool make_spring(cz_share *share, const cz_pair *pair, const cz_meeting *
     uint32_t index = (uint32_t)forces->solver.springs.count;
     cz_spring *spring = cz_solver_add_spring(&forces->solver, pair->bodies.a, pair->bodies.b,
                                              meeting->movers[0], meeting->movers[1]);
-    if (!spring || !cz_array_push(&forces->homes, (cz_spring_home){pair->hint, row})) {
+    if (!spring || !cz_array_push(&forces->homes, (cz_spring_home){pair->hint, row, meeting->has_sleeper})) {
         return false;
     }
     cz_spring_init(spring, meeting->parties, &meeting->contact, &share->pairs.hints.items[pair->hint],
@@ -137,6 +137,7 @@ static void keep_bonds(cz_share *share)
         cz_spring_home home = forces->homes.items[i];
         cz_bond *bond = &share->pairs.bonds.items[home.bond];
         cz_spring_keep(&forces->solver.springs.items[i], &forces->timing, bond);
+        bond->rest_force = home.has_sleeper ? bond->rest_force : cz_length(bond->mean_force);
         if (home.row != CZ_NONE) {
             double *force = reported + 3 * (size_t)home.row;
             cz_vec3_store(force, cz_add(cz_vec3_load(force), bond->mean_force));

@@ -10,6 +10,7 @@
 typedef struct cz_spring_home {
     uint32_t bond;
     uint32_t row; /* in the findings, or CZ_NONE */
+    bool has_sleeper;
 } cz_spring_home;
 
 typedef struct cz_forces {

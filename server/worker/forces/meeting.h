@@ -10,8 +10,9 @@ typedef struct cz_meeting {
     double margin;
     bool pushes; /* neither is a sensor, and one feels forces */
     bool lively; /* and one is awake */
-    bool found;  /* there is a contact, within the margin or the bodies' reach */
-    bool near;   /* they push, and may touch within the tick */
+    bool has_sleeper;
+    bool found; /* there is a contact, within the margin or the bodies' reach */
+    bool near;  /* they push, and may touch within the tick */
     cz_contact contact;
 } cz_meeting;
 
@@ -29,6 +30,7 @@ static inline void cz_meeting_begin(cz_meeting *meeting, const cz_share *share, 
     meeting->parties[1] = (cz_party){b->geometry, &b->pose, &cz_body_matter(b)->material, NULL};
     meeting->margin = cz_pair_margin(a, b, share->placement->settings->margin);
     meeting->pushes = !a->sensor && !b->sensor && (cz_body_feels_forces(a) || cz_body_feels_forces(b));
+    meeting->has_sleeper = cz_body_sleeps(a) || cz_body_sleeps(b);
     meeting->lively = cz_body_role(a) != CZ_ROLE_FIXED || cz_body_role(b) != CZ_ROLE_FIXED;
 }
 

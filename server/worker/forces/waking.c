@@ -4,6 +4,10 @@
 #include "server/worker/kinds/dynamic.h"
 #include "server/worker/kinds/rigid.h"
 
+/* A sleeper ignores a change of force of this share of its weight, and a speed that it would stop with that
+ * force in one tick. */
+#define GENTLE_SHARE 0.25
+
 /* These are false when memory has run out. */
 
 static bool rouse(cz_share *share, uint32_t slot)
@@ -45,6 +49,31 @@ static bool may_meet(const cz_share *share, const cz_pair *pair)
     return meeting.near;
 }
 
+static bool is_gentle(const cz_body *body, const cz_timing *timing)
+{
+    double speed = cz_length(body->twist.velocity) +
+                   cz_length(body->twist.spin) * cz_geometry_solid(body->geometry)->radius;
+    return cz_body_matter(body)->calm > 0 && speed < GENTLE_SHARE * timing->weight * timing->dt;
+}
+
+/* A dynamic body that only creeps or rattles is left to lean on a sleeper as on a wall, until the force
+ * between them has changed enough to matter. */
+static bool disturbs(const cz_share *share, const cz_pair *pair, const cz_body *other, const cz_body *sleeper)
+{
+    const cz_timing *timing = &share->forces.timing;
+    const cz_bond *bond = &share->pairs.bonds.items[pair->hint];
+    bool restless = cz_dynamic_is_restless(other, share->tick);
+    if (other->motion == CZ_MOTION_DYNAMIC && !cz_body_sleeps(other)) {
+        double weight = timing->weight * cz_material_mass(&sleeper->matter->material,
+                                                          cz_geometry_solid(sleeper->geometry), true);
+        if (fabs(cz_length(bond->mean_force) - bond->rest_force) > GENTLE_SHARE * weight) {
+            return true;
+        }
+        restless &= !is_gentle(other, timing);
+    }
+    return (restless || pair->is_new) && (bond->pressed > 0 || may_meet(share, pair));
+}
+
 static bool find_disturbed(cz_share *share, cz_indices *slots)
 {
     const cz_body *records = share->bodies.records.items;
@@ -52,9 +81,8 @@ static bool find_disturbed(cz_share *share, cz_indices *slots)
         const cz_pair *pair = &share->pairs.pairs.items[share->pairs.due.items[i]];
         uint32_t ends[2] = {pair->bodies.slot_a, pair->bodies.slot_b};
         for (int end = 0; end < 2; end++) {
-            if (cz_body_sleeps(&records[ends[end]]) &&
-                (pair->is_new || cz_dynamic_is_restless(&records[ends[!end]], share->tick)) &&
-                (share->pairs.bonds.items[pair->hint].pressed > 0 || may_meet(share, pair)) &&
+            const cz_body *body = &records[ends[end]];
+            if (cz_body_sleeps(body) && disturbs(share, pair, &records[ends[!end]], body) &&
                 !cz_array_push(slots, ends[end])) {
                 return false;
             }

@@ -10,6 +10,11 @@
 #define CALM_DISTANCE 2e-3
 #define CALM_SECONDS 0.5
 
+/* A sleeper's contacts keep their last forces. So it waits, but only this long, for a tick on which they
+ * match its weight to within this share. */
+#define PATIENCE_SECONDS 2
+#define MOST_IMBALANCE 2e-3
+
 static cz_vec3 row_or_zero(const double *values, size_t count, size_t row)
 {
     return count ? cz_vec3_load(values + 3 * row) : (cz_vec3){0};
@@ -160,12 +165,13 @@ static void note_calm(cz_body *body, const cz_solid *solid, double dt)
 
 /* Without gravity a slow drift is momentum that must be kept, so there only a body that is quite still rests.
  */
-static bool is_at_rest(const cz_body *body, const cz_mover *mover, const cz_timing *timing)
+static bool is_at_rest(const cz_body *body, const cz_mover *mover, cz_vec3 gained, const cz_timing *timing)
 {
     if (cz_vec3_is_zero(timing->gravity)) {
         return cz_twist_is_zero(&body->twist) && !mover->supported;
     }
-    return mover->supported;
+    bool balanced = cz_length(gained) <= MOST_IMBALANCE * timing->weight * timing->dt;
+    return mover->supported && (balanced || body->matter->calm >= PATIENCE_SECONDS);
 }
 
 cz_status cz_dynamic_finish(cz_share *share, uint32_t slot, cz_mover *mover, const cz_timing *timing,
@@ -179,11 +185,12 @@ cz_status cz_dynamic_finish(cz_share *share, uint32_t slot, cz_mover *mover, con
         return cz_rigid_moved(share, slot, error);
     }
     const cz_solid *solid = cz_geometry_solid(body->geometry);
+    cz_vec3 before = body->twist.velocity;
     cz_mover_finish(mover, solid, timing, &body->pose, &body->twist);
     matter->once = (cz_wrench){0};
     note_calm(body, solid, timing->dt);
     if (matter->calm >= CALM_SECONDS && share->placement->settings->sleep && !mover->disturbed &&
-        is_at_rest(body, mover, timing)) {
+        is_at_rest(body, mover, cz_sub(body->twist.velocity, before), timing)) {
         matter->asleep = 1;
         body->twist = (cz_twist){0};
         cz_rigid_enlist(share, slot);
