@@ -4,8 +4,8 @@
 #include "server/worker/kinds/dynamic.h"
 #include "server/worker/kinds/rigid.h"
 
-/* A sleeper ignores a change of force of this share of its weight, and a speed that it would stop with that
- * force in one tick. */
+/* A sleeper ignores a change in a force of this share of that force and its weight, and a speed of this share of
+ * what gravity adds in a tick. */
 #define GENTLE_SHARE 0.25
 
 /* These are false when memory has run out. */
@@ -66,7 +66,7 @@ static bool disturbs(const cz_share *share, const cz_pair *pair, const cz_body *
     if (other->motion == CZ_MOTION_DYNAMIC && !cz_body_sleeps(other)) {
         double weight = timing->weight * cz_material_mass(&sleeper->matter->material,
                                                           cz_geometry_solid(sleeper->geometry), true);
-        if (fabs(cz_length(bond->mean_force) - bond->rest_force) > GENTLE_SHARE * weight) {
+        if (fabs(cz_length(bond->mean_force) - bond->rest_force) > GENTLE_SHARE * (weight + bond->rest_force)) {
             return true;
         }
         restless &= !is_gentle(other, timing);
