@@ -7,7 +7,7 @@
 #include "server/base/vec3.h"
 
 enum {
-    MOST_PARTED = 250 * 1000 /* pairs, which take about 40 MB */
+    MOST_PARTED = 250 * 1000 /* pairs, which take about 45 MB */
 };
 
 cz_status cz_summary_name(cz_summary *summary, cz_id id, const char *name, cz_error *error)

@@ -38,6 +38,7 @@ static cz_status read_world(cz_scene *scene, const cz_file_world *world, cz_erro
     CZ_TRY(cz_source_range(source, "drivers", world->drivers, 0, CZ_MAX_SESSIONS));
     CZ_TRY(cz_source_range(source, "steps", (double)world->steps, 0, (double)CZ_ID_MAX));
     CZ_TRY(cz_source_range(source, "deadline", world->deadline, 0, CZ_MAX_MAGNITUDE));
+    CZ_TRY(cz_source_range(source, "substeps", world->substeps, 0, CZ_MAX_SUBSTEPS));
     def->clock = world->has_clock ? (cz_clock)world->clock : def->clock;
     if (def->clock != CZ_CLOCK_LOCKSTEP && world->deadline > 0) {
         return cz_source_fail(source, "deadline",

@@ -187,6 +187,7 @@ static const struct {
     {"bodies:\n- shape: {type: compound, parts: []}", "does not support \"type: compound\""},
     {"bodies:\n- shape: {type: heightfield}", "does not support \"type: heightfield\""},
     {"world: {clock: autonomous, deadline: 1}", "waits for nobody"},
+    {"world:\n  substeps: 1e6", "s.yaml:2: \"substeps\" is out of range"},
     {"world: {deadline: -1}", "deadline"},
     {"world: {clock: realtime, deadline: 1}", "waits for nobody"},
     {"robots: [{name: arm, urdf: arm.urdf}]", "s.yaml:1: this version does not support \"robots\""},
