@@ -1,7 +1,7 @@
 # Three towers of cubes and cylinders, each under a cone. They should stand, and fall asleep.
 #
 #   collizone run config/scenes/stack.yaml
-world: {steps: 500}
+world: {steps: 2000}
 shapes:
   cube: {type: box, size: [0.2, 0.2, 0.2]}
   cylinder: {type: cylinder, radius: 0.1, length: 0.2}

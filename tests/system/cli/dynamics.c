@@ -1,5 +1,6 @@
 /* collizone run with dynamic bodies, and the bundled scenes. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "tests/system/cli/json_lines.h"
 
@@ -169,6 +170,9 @@ START_TEST(the_spheres_come_to_rest_in_their_bin)
         lines += *at == '\n';
     }
     ck_assert_msg(lines < 24 && strstr(run->out, " of 600 dynamic bodies are asleep"), "%s", run->out);
+    /* Nothing resists rolling, so a few that bear no load may go on. */
+    const char *asleep = strstr(run->out, "At the end, ") + strlen("At the end, ");
+    ck_assert_msg(strtol(asleep, NULL, 10) >= 500, "%s", run->out);
     json_t *poses = lines_of("p");
     for (size_t i = 0; i < 600; i++) {
         json_t *pose = json_array_get(poses, i);
@@ -176,6 +180,8 @@ START_TEST(the_spheres_come_to_rest_in_their_bin)
         double y = cz_json_item(pose, "position", 1);
         double z = cz_json_item(pose, "position", 2);
         ck_assert_msg(fmax(fabs(x), fabs(y)) < 0.551 && z > 0.049 && z < 1.7, "ball %zu is astray", i + 1);
+        ck_assert_double_lt(hypot(cz_json_item(pose, "velocity", 0), cz_json_item(pose, "velocity", 1)),
+                            0.02);
     }
 }
 END_TEST
@@ -186,7 +192,7 @@ START_TEST(the_stack_stands)
     json_t *before = cz_json_lines(CZ_RUN("run", scene, "--steps", "0", "--poses", "-")->out);
     cz_process *run = CZ_RUN("run", scene, "--poses", "p", "--json");
     json_t *dynamic = json_object_get(json_array_get(cz_json_lines(run->out), 0), "dynamic");
-    ck_assert(cz_json_number(dynamic, "bodies") == 21);
+    ck_assert(cz_json_number(dynamic, "bodies") == 21 && cz_json_number(dynamic, "asleep") == 21);
     json_t *after = lines_of("p");
     for (size_t i = 0; i < 3 * json_array_size(before); i++) {
         ck_assert_double_eq_tol(cz_json_item(json_array_get(after, i / 3), "position", i % 3),
