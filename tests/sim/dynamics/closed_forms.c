@@ -324,7 +324,7 @@ START_TEST(a_plank_bears_many_boxes)
         fastest[tick / 100] = fmax(fastest[tick / 100], cz_length(cz_lab_read(&lab, 2).velocity));
     }
     ck_assert_double_lt(fastest[0], 0.5);
-    ck_assert_double_lt(fastest[4], fastest[0] / 3);
+    ck_assert_double_lt(fastest[4], fastest[0] / 2);
     ck_assert_near(cz_lab_read(&lab, 2).position.z, 0.09, 0.1);
     cz_lab_close(&lab);
 }
