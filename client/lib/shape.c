@@ -81,3 +81,27 @@ cz_status cz_shape_contact(const cz_shape *a, const cz_pose *pose_a, const cz_sh
     cz_pair_contact(first, &poses[0], second, &poses[1], INFINITY, NULL, contact);
     return CZ_OK;
 }
+
+cz_status cz_shape_mass_properties(const cz_shape *shape, double *volume, double *centre, double *inertia,
+                                   cz_error *error)
+{
+    CZ_TRY(cz_need_argument(shape, "the shape", error));
+    const cz_geometry *geometry = (const cz_geometry *)shape;
+    if (isinf(cz_geometry_diameter(geometry))) {
+        return cz_fail(error, CZ_ERROR_UNSUPPORTED, "a plane has no finite volume");
+    }
+    const cz_solid *solid = cz_geometry_solid(geometry);
+    if (volume) {
+        *volume = solid->volume;
+    }
+    if (centre) {
+        cz_vec3_store(centre, cz_vec3_load(solid->centre));
+    }
+    cz_mat3 axes = cz_mat3_of_quaternion(solid->axes);
+    for (int i = 0; inertia && i < 9; i++) {
+        cz_vec3 a = axes.row[i / 3];
+        cz_vec3 b = axes.row[i % 3];
+        inertia[i] = cz_dot((cz_vec3){a.x * b.x, a.y * b.y, a.z * b.z}, cz_vec3_load(solid->moments));
+    }
+    return CZ_OK;
+}

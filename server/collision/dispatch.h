@@ -18,4 +18,18 @@ bool cz_pair_supported(const cz_geometry *a, const cz_geometry *b);
 bool cz_pair_contact(const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b, const cz_pose *pose_b,
                      double margin, cz_pair_hint *hint, cz_contact *contact);
 
+/* A contact with only its witness. */
+typedef struct cz_distance {
+    double distance, tolerance;
+    cz_vec3 normal; /* from a to b */
+    cz_vec3 on_a, on_b;
+    bool converged;
+} cz_distance;
+
+/* As cz_pair_contact, but quicker. The margin decides whether there is an answer, and leaves the bits of one
+ * that is within it by more than its tolerance and rounding as they would be with none. */
+bool cz_pair_distance(const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b,
+                      const cz_pose *pose_b, double margin, cz_pair_hint *hint, cz_distance *found,
+                      cz_effort *effort);
+
 #endif

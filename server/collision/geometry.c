@@ -11,6 +11,7 @@ typedef struct geometry_routines {
     void (*free)(cz_geometry *geometry);                           /* also after a failed build */
     double (*diameter)(const cz_geometry *geometry);
     cz_bounds_routine *bounds[2];
+    cz_ray_routine *ray[2];
 } geometry_routines;
 
 static bool build_convex(cz_geometry *geometry, const cz_shape_def *def)
@@ -39,8 +40,13 @@ static double plane_diameter(const cz_geometry *geometry)
 }
 
 static const geometry_routines classes[CZ_CLASS_COUNT] = {
-    [CZ_CLASS_CONVEX] = {build_convex, free_convex, convex_diameter, CZ_BOTH_BUILDS(cz_convex_bounds)},
-    [CZ_CLASS_PLANE] = {build_convex, free_convex, plane_diameter, {cz_plane_bounds, cz_plane_bounds}},
+    [CZ_CLASS_CONVEX] = {build_convex, free_convex, convex_diameter, CZ_BOTH_BUILDS(cz_convex_bounds),
+                         CZ_BOTH_BUILDS(cz_convex_ray)},
+    [CZ_CLASS_PLANE] = {build_convex,
+                        free_convex,
+                        plane_diameter,
+                        {cz_plane_bounds, cz_plane_bounds},
+                        CZ_BOTH_BUILDS(cz_convex_ray)},
 };
 
 cz_status cz_geometry_build(const cz_shape_def *def, cz_geometry **geometry, cz_error *error)
@@ -79,4 +85,17 @@ void cz_geometry_bounds(const cz_geometry *geometry, const cz_pose *pose, double
                         cz_dop *bounds)
 {
     classes[geometry->class].bounds[cz_simd_enabled()](geometry, pose, reach, hint, bounds);
+}
+
+bool cz_geometry_ray(const cz_geometry *geometry, const cz_pose *pose, const cz_ray *ray, cz_hit *hit,
+                     cz_effort *effort)
+{
+    return classes[geometry->class].ray[cz_simd_enabled()](geometry, pose, ray, hit, effort);
+}
+
+const cz_geometry *cz_geometry_point(void)
+{
+    static const cz_geometry point = {
+        .class = CZ_CLASS_CONVEX, .convex = {.core = CZ_CORE_POINT, .element_count = 1}, .solid.axes[3] = 1};
+    return &point;
 }

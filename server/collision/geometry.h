@@ -4,6 +4,7 @@
 
 #include <collizone/types.h>
 
+#include "server/base/vec3.h"
 #include "server/collision/dop.h"
 
 typedef struct cz_geometry cz_geometry;
@@ -18,6 +19,9 @@ typedef struct cz_bounds_hint {
 cz_status cz_geometry_build(const cz_shape_def *def, cz_geometry **geometry, cz_error *error);
 
 void cz_geometry_free(cz_geometry *geometry);
+
+/* A sphere of no radius, which is never freed. */
+const cz_geometry *cz_geometry_point(void);
 
 /* Infinite for a plane. */
 double cz_geometry_diameter(const cz_geometry *geometry);
@@ -43,5 +47,29 @@ const cz_solid *cz_geometry_solid(const cz_geometry *geometry);
 /* Bounds that hold every point within `reach` of the body. The pose's quaternion is unit. */
 void cz_geometry_bounds(const cz_geometry *geometry, const cz_pose *pose, double reach, cz_bounds_hint *hint,
                         cz_dop *bounds);
+
+/* Work is counted, never timed, so that a limit on it falls alike on every machine. A unit is about the cost
+ * of testing one node of a tree. */
+typedef uint64_t cz_effort;
+
+/* Where a search met a body. */
+typedef struct cz_hit {
+    double distance;
+    cz_vec3 point;  /* on the body */
+    cz_vec3 normal; /* unit, out of it */
+    bool collides;  /* by more than the tolerance, and without moving */
+    bool converged;
+} cz_hit;
+
+typedef struct cz_ray {
+    cz_vec3 origin;
+    cz_vec3 direction; /* unit */
+    double limit;      /* it decides whether there is a hit, and never changes one's bits */
+} cz_ray;
+
+/* True, with the hit filled, if the ray meets the body. One that starts inside collides at its origin, and
+ * one that only leaves the surface misses. */
+bool cz_geometry_ray(const cz_geometry *geometry, const cz_pose *pose, const cz_ray *ray, cz_hit *hit,
+                     cz_effort *effort);
 
 #endif

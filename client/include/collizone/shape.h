@@ -1,4 +1,4 @@
-/* Pair queries that need no service. Any number of threads may use the same shapes at once. */
+/* Questions about shapes that need no service. Any number of threads may use the same shapes at once. */
 #ifndef COLLIZONE_SHAPE_H
 #define COLLIZONE_SHAPE_H
 
@@ -23,6 +23,12 @@ CZ_API void cz_shape_free(cz_shape *shape);
 /* The signed distance, normal and closest or deepest points of two shapes, however far apart. */
 CZ_API cz_status cz_shape_contact(const cz_shape *a, const cz_pose *pose_a, const cz_shape *b,
                                   const cz_pose *pose_b, cz_contact *contact, cz_error *error);
+
+/* A uniform body of this shape, in its own frame: its volume, its centre of mass (3 numbers), and its inertia
+ * tensor about that centre for each kilogram (9). These are what a dynamic body gets. A shape that is thinner
+ * than a thousandth of its diameter counts as that thick, and a point's are zero. Any output may be NULL. */
+CZ_API cz_status cz_shape_mass_properties(const cz_shape *shape, double *volume, double *centre,
+                                          double *inertia, cz_error *error);
 
 #ifdef __cplusplus
 }

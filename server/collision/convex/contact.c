@@ -20,6 +20,11 @@
 /* Beyond this many diameters, rounding in the change of frame begins to show in the distance. */
 #define FAR_APART 1e4
 
+/* What a distance costs: by a formula, and what a search adds for flat and for curved cores. */
+#define FORMULA_EFFORT 8
+#define SEARCH_EFFORT 64
+#define SMOOTH_SEARCH_EFFORT 160
+
 typedef struct body {
     const cz_convex *shape;
     const cz_pose *pose;
@@ -80,6 +85,7 @@ CZ_INLINE void set_up(cz_convex_pair *pair, body a, body b, const cz_mat3 *to_wo
     if (a.shape->core != CZ_CORE_PLANE) {
         pair->accuracy += GAP_ROUNDING * largest_coordinate(pair->offset);
     }
+    pair->effort = NULL;
     pair->limit = margin + (a.shape->rounding + b.shape->rounding);
 }
 
@@ -183,5 +189,65 @@ bool CZ_VARIANT(cz_convex_contact)(const cz_geometry *a, const cz_pose *pose_a, 
         cz_vec3_store(swapped ? point->a : point->b,
                       cz_add(position, cz_add_scaled(on_first, normal, point->distance)));
     }
+    return true;
+}
+
+/* Two boxes' outlines are clipped with no limit, so that the witness does not depend on one. */
+CZ_INLINE bool separate_boxes_with_witness(const cz_convex_pair *pair, cz_separation *separation)
+{
+    if (cz_separate_boxes(pair, separation) || separation->gap > pair->limit) {
+        return true;
+    }
+    cz_convex_pair unlimited = *pair;
+    unlimited.limit = INFINITY;
+    cz_touch touches[CZ_MAX_POINTS];
+    if (!cz_manifold(&unlimited, separation, false, touches)) {
+        return false;
+    }
+    separation->on_a = touches[0].on_a;
+    return true;
+}
+
+bool CZ_VARIANT(cz_convex_distance)(const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b,
+                                    const cz_pose *pose_b, double margin, cz_pair_hint *hint,
+                                    cz_distance *found, cz_effort *effort)
+{
+    bool swapped = b->convex.core > a->convex.core;
+    body bodies[2] = {{&a->convex, pose_a}, {&b->convex, pose_b}};
+    body first = bodies[swapped];
+    body second = bodies[!swapped];
+    cz_mat3 to_world = cz_mat3_of_quaternion(first.pose->orientation);
+    cz_convex_pair pair;
+    set_up(&pair, first, second, &to_world, margin);
+    pair.effort = effort;
+    *effort += FORMULA_EFFORT;
+
+    cz_separation separation = {.converged = true};
+    bool boxes = pair.a->core == CZ_CORE_BOX && pair.b->core == CZ_CORE_BOX;
+    if (!(boxes ? separate_boxes_with_witness(&pair, &separation)
+                : separate_by_formula(&pair, &separation))) {
+        cz_search(&pair, hint, &separation);
+        *effort += pair.smooth ? SMOOTH_SEARCH_EFFORT : SEARCH_EFFORT;
+    }
+    if (separation.gap > pair.limit) {
+        return false;
+    }
+
+    if (separation.gap > FAR_APART * pair.size && first.shape->core != CZ_CORE_PLANE) {
+        separation.gap = unstretched_gap(&pair, first, second, &separation);
+    }
+    double distance = separation.gap - (first.shape->rounding + second.shape->rounding);
+    cz_vec3 normal = cz_rotate(&to_world, separation.normal);
+    cz_vec3 arm = cz_rotate(&to_world, cz_add(separation.on_a, first.shape->centre));
+    arm = cz_add_scaled(arm, normal, first.shape->rounding);
+    cz_vec3 on_first = cz_add(cz_vec3_load(first.pose->position), arm);
+    cz_vec3 on_second = cz_add(cz_vec3_load(first.pose->position), cz_add_scaled(arm, normal, distance));
+    *found =
+        (cz_distance){.distance = distance,
+                      .tolerance = relative_tolerance(&pair) * pair.size + position_tolerance(first, second),
+                      .normal = swapped ? cz_neg(normal) : normal,
+                      .on_a = swapped ? on_second : on_first,
+                      .on_b = swapped ? on_first : on_second,
+                      .converged = separation.converged};
     return true;
 }

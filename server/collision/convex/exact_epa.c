@@ -11,6 +11,8 @@
 #define FIRST_CAPACITY 256     /* faces; these are on the stack */
 #define MAX_CAPACITY (1 << 20) /* about 130 MB */
 
+#define FACE_EFFORT 16
+
 typedef struct queued {
     double distance;
     uint32_t face;
@@ -234,6 +236,9 @@ void cz_exact_epa(const cz_convex_pair *pair, cz_simplex *simplex, cz_separation
     } else {
         separation->on_a = cz_simplex_on_a(simplex);
         separation->converged = true;
+    }
+    if (pair->effort) {
+        *pair->effort += FACE_EFFORT * (cz_effort)hull.grid.face_count;
     }
     free_storage(&hull);
 }

@@ -27,6 +27,28 @@ static bool build_blocks(cz_hull *hull)
     return hull->blocks != NULL;
 }
 
+static bool build_planes(cz_hull *hull, const cz_vec3 *normals, uint32_t count)
+{
+    if (count == 0) {
+        return true;
+    }
+    hull->plane_block_count = (count + CZ_LANES - 1) / CZ_LANES;
+    hull->planes = cz_allocate(hull->plane_block_count, sizeof *hull->planes);
+    for (uint32_t i = 0; hull->planes && i < hull->plane_block_count * CZ_LANES; i++) {
+        cz_vec3 normal = normals[CZ_MIN(i, count - 1)];
+        double offset = -INFINITY;
+        for (uint32_t vertex = 0; vertex < hull->vertex_count; vertex++) {
+            offset = cz_greater(cz_dot(normal, hull->vertices[vertex]), offset);
+        }
+        cz_plane_block *block = &hull->planes[i / CZ_LANES];
+        block->normals.x[i % CZ_LANES] = normal.x;
+        block->normals.y[i % CZ_LANES] = normal.y;
+        block->normals.z[i % CZ_LANES] = normal.z;
+        block->offsets[i % CZ_LANES] = offset;
+    }
+    return hull->planes != NULL;
+}
+
 /* Groups the links by key, keeping their order. */
 static bool build_lists(cz_index_lists *lists, const cz_links *links, size_t key_count)
 {
@@ -86,6 +108,7 @@ static bool build_from_outline(cz_hull *hull, cz_outline *outline, const cz_vec3
     hull->faces = outline->faces.items;
     outline->faces.items = NULL;
     return keep_vertices(hull, outline, points, count) && build_blocks(hull) &&
+           build_planes(hull, outline->facet_normals.items, (uint32_t)outline->facet_normals.count) &&
            build_lists(&hull->neighbours, &outline->edges, hull->vertex_count) &&
            build_lists(&hull->face_corners, &outline->face_corners, face_count) &&
            build_lists(&hull->vertex_faces, &outline->point_faces, hull->vertex_count) &&
@@ -111,6 +134,7 @@ void cz_hull_free(cz_hull *hull)
     cz_free(hull->vertices);
     cz_free(hull->blocks);
     cz_free(hull->map);
+    cz_free(hull->planes);
     cz_free(hull->faces);
     free_lists(&hull->neighbours);
     free_lists(&hull->face_corners);

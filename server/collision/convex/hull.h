@@ -41,6 +41,15 @@ typedef struct cz_hull_cell {
 
 #define CZ_NO_VERTEX UINT32_MAX
 
+/* Four facets' planes, each moved out to the farthest vertex. The last block repeats the last plane. */
+typedef struct cz_plane_block {
+    cz_lanes3 normals;
+    cz_lanes offsets;
+} cz_plane_block;
+
+/* Up to this many facets, clipping a ray by all of them is quicker than a search. */
+#define CZ_HULL_PLANES_LIMIT 1024
+
 typedef struct cz_hull {
     uint32_t vertex_count;
     uint32_t block_count; /* zero above CZ_HULL_BOUNDS_SCAN_LIMIT */
@@ -56,6 +65,8 @@ typedef struct cz_hull {
     cz_index_lists face_corners; /* anticlockwise from outside */
     cz_index_lists vertex_faces;
 
+    cz_plane_block *planes; /* NULL if the hull is large, or so thin that its planes meet uncertainly */
+    uint32_t plane_block_count;
     cz_bulk bulk;
 } cz_hull;
 

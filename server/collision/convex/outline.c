@@ -32,6 +32,9 @@
 #define SHARP 1e-3
 #define SLIVER 1e-6
 
+/* Rounding moves the meeting of two planes by its own size over their angle, so a thinner hull has none. */
+#define PLUMP 1e-4
+
 /* Axes along which the set is longest, less long and thinnest. */
 typedef struct frame {
     cz_vec3 origin;
@@ -329,6 +332,17 @@ static bool find_bulk(cz_outline *outline, solid *hull)
     return ok;
 }
 
+static bool keep_normals(cz_outline *outline, const cz_facets *found, const frame *span)
+{
+    bool ok = true;
+    if (found->facets.count <= CZ_HULL_PLANES_LIMIT && span->extents[2] >= PLUMP * span->extents[0]) {
+        for (size_t i = 0; ok && i < found->facets.count; i++) {
+            ok = cz_array_push(&outline->facet_normals, found->facets.items[i].normal);
+        }
+    }
+    return ok;
+}
+
 static bool find_facets(cz_facets *found, const frame *span, const cz_vec3 *points, size_t count)
 {
     cz_vec3 *stretched = cz_allocate(count, sizeof *stretched);
@@ -353,7 +367,7 @@ static bool outline_solid(cz_outline *outline, const frame *span, const cz_vec3 
 {
     solid hull = {.points = points, .length = span->extents[0]};
     bool ok = find_facets(&hull.found, span, points, count) && join_facets(outline, &hull, span) &&
-              find_bulk(outline, &hull);
+              find_bulk(outline, &hull) && keep_normals(outline, &hull.found, span);
     outline->edges = hull.found.edges;
     outline->error += 4 * hull.found.error * hull.length;
     cz_array_free(&hull.found.facets);
@@ -390,4 +404,5 @@ void cz_outline_free(cz_outline *outline)
     cz_array_free(&outline->face_corners);
     cz_array_free(&outline->point_faces);
     cz_array_free(&outline->faces);
+    cz_array_free(&outline->facet_normals);
 }

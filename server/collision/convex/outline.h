@@ -23,6 +23,7 @@ typedef struct cz_outline {
     cz_links face_corners; /* from a face to a point, in order */
     cz_links point_faces;  /* from a point to each face that it lies in */
     CZ_ARRAY(cz_hull_face) faces;
+    CZ_ARRAY(cz_vec3) facet_normals; /* of a hull that is to have planes */
     cz_bulk bulk;
     double error; /* how far from convex it may be */
 } cz_outline;

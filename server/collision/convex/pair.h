@@ -9,12 +9,13 @@
 
 typedef struct cz_convex_pair {
     const cz_convex *a, *b;
-    cz_mat3 rotation; /* from b's frame to a's */
-    cz_vec3 offset;   /* b's origin */
-    double size;      /* the larger diameter */
-    double accuracy;  /* a search stops when its two bounds on the distance are this close */
-    double limit;     /* cores farther apart than this are of no interest */
-    bool smooth;      /* a core is curved */
+    cz_mat3 rotation;  /* from b's frame to a's */
+    cz_vec3 offset;    /* b's origin */
+    double size;       /* the larger diameter */
+    double accuracy;   /* a search stops when its two bounds on the distance are this close */
+    double limit;      /* cores farther apart than this are of no interest */
+    bool smooth;       /* a core is curved */
+    cz_effort *effort; /* or NULL */
 } cz_convex_pair;
 
 /* A point of the difference. */

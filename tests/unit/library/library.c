@@ -282,12 +282,41 @@ START_TEST(threads_share_a_service_and_shapes)
 }
 END_TEST
 
+/* A corner of a brick, whose principal axes are not its own. */
+START_TEST(a_shape_tells_its_mass_properties)
+{
+    cz_shape_def def = cz_test_shape(CZ_SHAPE_CONVEX);
+    def.vertices = (double[]){0, 0, 0, 1, 0, 0, 0, 2, 0, 0, 0, 3};
+    def.vertex_count = 4;
+    cz_shape *shape = NULL;
+    double volume;
+    double centre[3];
+    double inertia[9];
+    ck_assert_ok(cz_shape_create(&def, &shape, &error));
+    ck_assert_ok(cz_shape_mass_properties(shape, NULL, NULL, NULL, &error));
+    ck_assert_ok(cz_shape_mass_properties(shape, &volume, centre, inertia, &error));
+    ck_assert_double_eq_tol(volume, 1, 1e-14);
+    const double eightieths[9] = {39, 2, 3, 2, 30, 6, 3, 6, 15};
+    for (int i = 0; i < 9; i++) {
+        ck_assert_double_eq_tol(centre[i % 3], (1 + i % 3) / 4.0, 1e-14);
+        ck_assert_double_eq_tol(inertia[i], eightieths[i] / 80, 1e-12);
+    }
+    cz_shape_free(shape);
+    def = cz_test_shape(CZ_SHAPE_PLANE);
+    ck_assert_ok(cz_shape_create(&def, &shape, &error));
+    ck_assert_refused(cz_shape_mass_properties(shape, &volume, NULL, NULL, &error), CZ_ERROR_UNSUPPORTED,
+                      "plane");
+    cz_shape_free(shape);
+}
+END_TEST
+
 Suite *cz_test_suite(void)
 {
     Suite *suite = suite_create("library");
     TCase *tests = cz_test_case(suite, "embedded");
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, a_contact_begins_persists_and_ends);
+    tcase_add_test(tests, a_shape_tells_its_mass_properties);
     tcase_add_loop_test(tests, a_bad_batch_names_its_cause_and_changes_nothing, 0, 9);
     tcase_add_test(tests, bad_shapes_moves_and_removals_are_refused);
     tcase_add_test(tests, a_moving_plane_may_not_meet_another);

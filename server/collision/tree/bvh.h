@@ -1,0 +1,63 @@
+/* A hierarchy of boxes, eight to a node, for searches that want the nearest item first. Items may come, move
+ * and go between builds: that keeps the answers right, and makes walks slower until the next build. */
+#ifndef CZ_COLLISION_TREE_BVH_H
+#define CZ_COLLISION_TREE_BVH_H
+
+#include "server/base/vec3.h"
+#include "server/collision/tree/box_tree.h"
+
+enum {
+    CZ_BVH_WIDTH = 8,
+    CZ_BVH_DEPTH = 40 /* no path has more nodes */
+};
+
+/* In a child: the rest is an item, and not a node's index. */
+#define CZ_BVH_ITEM 0x80000000U
+
+typedef struct cz_bvh_node {
+    float sides[2][3][CZ_BVH_WIDTH]; /* low and high, by axis; an unused lane's low is above its high */
+    uint32_t children[CZ_BVH_WIDTH];
+    uint32_t used;    /* a bit for each lane */
+    float built_size; /* the sum of its extents when it was built */
+} cz_bvh_node;
+
+/* A zeroed one is empty. */
+typedef struct cz_bvh {
+    /* The first `linked` are one tree, with parents before children. Each of the others holds loose items:
+     * those that have come since the build, and those that have no bounds. */
+    CZ_ARRAY(cz_bvh_node) nodes;
+    size_t linked;
+    size_t built;      /* the nodes that there were after the build */
+    cz_indices places; /* of each item: its node times the width plus its lane, or CZ_NONE */
+    size_t item_count;
+    bool changed; /* since it was last refitted */
+    bool worn;    /* enough has changed that a build would make walks quicker */
+} cz_bvh;
+
+/* Adds or moves an item, which is a small number. False when memory has run out. */
+bool cz_bvh_put(cz_bvh *tree, uint32_t item, const cz_box *box);
+
+void cz_bvh_remove(cz_bvh *tree, uint32_t item);
+
+/* Must come between those two and a walk. */
+void cz_bvh_refit(cz_bvh *tree);
+
+/* False, with the tree as it was, when memory has run out. */
+bool cz_bvh_build(cz_bvh *tree);
+
+void cz_bvh_free(cz_bvh *tree);
+
+/* A walk visits at least the items that are within `limit`, roughly from the nearest on. */
+typedef struct cz_bvh_walk {
+    void (*visit)(struct cz_bvh_walk *walk, uint32_t item);
+    double limit;   /* a visit may lower it; minus infinity ends the walk */
+    uint64_t steps; /* rises by one for each node */
+} cz_bvh_walk;
+
+/* By the travel along a unit direction at which `box` meets theirs. Boxes that only touch may be left out. */
+void cz_bvh_sweep(const cz_bvh *tree, const cz_box *box, cz_vec3 direction, cz_bvh_walk *walk);
+
+/* By the signed distance between `box` and theirs. */
+void cz_bvh_near(const cz_bvh *tree, const cz_box *box, cz_bvh_walk *walk);
+
+#endif
