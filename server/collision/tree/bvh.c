@@ -100,6 +100,12 @@ static bool add_node(cz_bvh *tree)
     return cz_array_push(&tree->nodes, node);
 }
 
+static void add_tags(cz_bvh_node *node, cz_bvh_tags tags)
+{
+    node->tags.words[0] |= tags.words[0];
+    node->tags.words[1] |= tags.words[1];
+}
+
 static void seat(cz_bvh *tree, size_t place, uint32_t item, bounds box)
 {
     cz_bvh_node *node = &tree->nodes.items[place / CZ_BVH_WIDTH];
@@ -107,6 +113,7 @@ static void seat(cz_bvh *tree, size_t place, uint32_t item, bounds box)
     set_lane(node, lane, box);
     node->children[lane] = item | CZ_BVH_ITEM;
     node->used |= 1U << lane;
+    add_tags(node, tree->tags.items[item]);
     tree->places.items[item] = (uint32_t)place;
 }
 
@@ -122,13 +129,16 @@ static bool add_loose(cz_bvh *tree, uint32_t item, bounds box)
     return true;
 }
 
-bool cz_bvh_put(cz_bvh *tree, uint32_t item, const cz_box *box)
+bool cz_bvh_put(cz_bvh *tree, uint32_t item, const cz_box *box, cz_bvh_tags tags)
 {
     while (tree->places.count <= item) {
-        if (!cz_array_push(&tree->places, CZ_NONE)) {
+        if (!cz_array_reserve(&tree->tags, tree->places.count + 1) ||
+            !cz_array_push(&tree->places, CZ_NONE)) {
             return false;
         }
     }
+    tree->tags.count = tree->places.count;
+    tree->tags.items[item] = tags;
     tree->changed = true;
     if (tree->places.items[item] != CZ_NONE) {
         seat(tree, tree->places.items[item], item, bounds_of(box));
@@ -168,6 +178,7 @@ void cz_bvh_refit(cz_bvh *tree)
             const cz_bvh_node *child = &tree->nodes.items[node->children[lane]];
             bounds box = node_bounds(child);
             set_lane(node, lane, box);
+            add_tags(node, child->tags);
             node->used &= ~((unsigned)!child->used << lane);
             growth += child->used ? fminf(size_of(box) / child->built_size, GROWTH_CAP) : GROWTH_CAP;
         }
@@ -315,11 +326,13 @@ static bool build_node(cz_bvh *tree, range whole, int depth)
         }
         cz_bvh_node *node = &tree->nodes.items[at];
         set_lane(node, lane, parts[lane].box);
-        node->children[lane] = (uint32_t)tree->nodes.count;
+        size_t child = tree->nodes.count;
+        node->children[lane] = (uint32_t)child;
         node->used |= 1U << lane;
         if (!build_node(tree, parts[lane], depth + 1)) {
             return false;
         }
+        add_tags(&tree->nodes.items[at], tree->nodes.items[child].tags);
     }
     return true;
 }
@@ -346,7 +359,7 @@ static size_t list_leaves(const cz_bvh *tree, leaf *leaves)
 
 bool cz_bvh_build(cz_bvh *tree)
 {
-    cz_bvh made = {.item_count = tree->item_count};
+    cz_bvh made = {.tags = tree->tags, .item_count = tree->item_count};
     leaf *leaves = cz_allocate(tree->item_count, sizeof *leaves);
     bool ok = leaves && cz_array_reserve(&made.places, tree->places.count + 1);
     if (ok) {
@@ -361,7 +374,9 @@ bool cz_bvh_build(cz_bvh *tree)
         made.built = made.nodes.count;
     }
     cz_free(leaves);
-    cz_bvh_free(ok ? tree : &made);
+    cz_bvh *unwanted = ok ? tree : &made;
+    cz_array_free(&unwanted->nodes);
+    cz_array_free(&unwanted->places);
     if (ok) {
         *tree = made;
     }
@@ -372,6 +387,7 @@ void cz_bvh_free(cz_bvh *tree)
 {
     cz_array_free(&tree->nodes);
     cz_array_free(&tree->places);
+    cz_array_free(&tree->tags);
     *tree = (cz_bvh){0};
 }
 

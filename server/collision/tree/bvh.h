@@ -14,7 +14,13 @@ enum {
 /* In a child: the rest is an item, and not a node's index. */
 #define CZ_BVH_ITEM 0x80000000U
 
+/* Two sets of bits by which a walk may pass over whole subtrees, such as bodies' layers and masks. */
+typedef struct cz_bvh_tags {
+    uint64_t words[2];
+} cz_bvh_tags;
+
 typedef struct cz_bvh_node {
+    cz_bvh_tags tags;                /* at least those of every item under it */
     float sides[2][3][CZ_BVH_WIDTH]; /* low and high, by axis; an unused lane's low is above its high */
     uint32_t children[CZ_BVH_WIDTH];
     uint32_t used;    /* a bit for each lane */
@@ -27,15 +33,31 @@ typedef struct cz_bvh {
      * those that have come since the build, and those that have no bounds. */
     CZ_ARRAY(cz_bvh_node) nodes;
     size_t linked;
-    size_t built;      /* the nodes that there were after the build */
-    cz_indices places; /* of each item: its node times the width plus its lane, or CZ_NONE */
+    size_t built;               /* the nodes that there were after the build */
+    cz_indices places;          /* of each item: its node times the width plus its lane, or CZ_NONE */
+    CZ_ARRAY(cz_bvh_tags) tags; /* of each item */
     size_t item_count;
     bool changed; /* since it was last refitted */
     bool worn;    /* enough has changed that a build would make walks quicker */
 } cz_bvh;
 
 /* Adds or moves an item, which is a small number. False when memory has run out. */
-bool cz_bvh_put(cz_bvh *tree, uint32_t item, const cz_box *box);
+bool cz_bvh_put(cz_bvh *tree, uint32_t item, const cz_box *box, cz_bvh_tags tags);
+
+static inline void cz_bvh_fetch(const cz_bvh_node *node)
+{
+    for (size_t at = 0; at < sizeof *node; at += 64) {
+        __builtin_prefetch((const char *)node + at);
+    }
+}
+
+/* Starts to fetch what putting the item will write to. */
+static inline void cz_bvh_expect(const cz_bvh *tree, uint32_t item)
+{
+    if (item < tree->places.count && tree->places.items[item] != UINT32_MAX) {
+        cz_bvh_fetch(&tree->nodes.items[tree->places.items[item] / CZ_BVH_WIDTH]);
+    }
+}
 
 void cz_bvh_remove(cz_bvh *tree, uint32_t item);
 
@@ -50,8 +72,9 @@ void cz_bvh_free(cz_bvh *tree);
 /* A walk visits at least the items that are within `limit`, roughly from the nearest on. */
 typedef struct cz_bvh_walk {
     void (*visit)(struct cz_bvh_walk *walk, uint32_t item);
-    double limit;   /* a visit may lower it; minus infinity ends the walk */
-    uint64_t steps; /* rises by one for each node */
+    double limit;       /* a visit may lower it; minus infinity ends the walk */
+    cz_bvh_tags wanted; /* it may skip an item that has no bit of one of these, unless that one is empty */
+    uint64_t steps;     /* rises by one for each node */
 } cz_bvh_walk;
 
 /* By the travel along a unit direction at which `box` meets theirs. Boxes that only touch may be left out. */

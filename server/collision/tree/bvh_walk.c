@@ -114,11 +114,15 @@ typedef struct waiting {
 } waiting;
 
 /* Keeps the nearest on top. */
-CZ_INLINE waiting *push_in_order(waiting *top, const cz_bvh_node *node, unsigned lanes, const float *keys)
+CZ_INLINE waiting *push_in_order(waiting *top, const cz_bvh *tree, const cz_bvh_node *node, unsigned lanes,
+                                 const float *keys)
 {
     const waiting *floor = top;
     for (; lanes; lanes &= lanes - 1) {
         int lane = __builtin_ctz(lanes);
+        if (!(node->children[lane] & CZ_BVH_ITEM)) {
+            cz_bvh_fetch(&tree->nodes.items[node->children[lane]]);
+        }
         waiting *at = top++;
         for (; at > floor && at[-1].key < keys[lane]; at--) {
             *at = at[-1];
@@ -132,6 +136,13 @@ CZ_INLINE waiting *push_in_order(waiting *top, const cz_bvh_node *node, unsigned
 CZ_INLINE float limit_of(const cz_bvh_walk *walk)
 {
     return (float)cz_lesser(walk->limit, FLT_MAX);
+}
+
+CZ_INLINE bool is_wanted(const cz_bvh_walk *walk, const cz_bvh_node *node)
+{
+    const uint64_t *wanted = walk->wanted.words;
+    return (!wanted[0] || (node->tags.words[0] & wanted[0])) &&
+           (!wanted[1] || (node->tags.words[1] & wanted[1]));
 }
 
 CZ_INLINE void walk_from(const cz_bvh *tree, uint32_t root, const probe *from, bool moving, cz_bvh_walk *walk)
@@ -152,13 +163,13 @@ CZ_INLINE void walk_from(const cz_bvh *tree, uint32_t root, const probe *from, b
                                  : distance_keys(from, node, lane, limit, keys))
                          << lane;
             }
-            lanes &= node->used;
+            lanes &= is_wanted(walk, node) ? node->used : 0;
             walk->steps++;
             if (lanes && !(lanes & (lanes - 1))) {
                 child = node->children[__builtin_ctz(lanes)];
                 continue;
             }
-            top = push_in_order(top, node, lanes, keys);
+            top = push_in_order(top, tree, node, lanes, keys);
         }
         do {
             if (top == stack) {

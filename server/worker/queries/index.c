@@ -10,6 +10,8 @@
 #define LEAST_SLACK 1e-20
 #define PLANE_SLACK 2e-9
 
+#define READ_AHEAD 8
+
 static double sum_of_sizes(const double *xyz)
 {
     return fabs(xyz[0]) + fabs(xyz[1]) + fabs(xyz[2]);
@@ -57,7 +59,7 @@ static bool refresh_slot(cz_search_index *index, const cz_share *share, uint32_t
     *target = (cz_target){body->id,     body->layers, body->geometry, body->pose,
                           body->sensor, body->mask,   body->shape};
     cz_box box = cz_search_box(body->geometry, &body->pose);
-    return cz_bvh_put(&index->tree, slot, &box);
+    return cz_bvh_put(&index->tree, slot, &box, (cz_bvh_tags){{body->layers, body->mask}});
 }
 
 static bool refresh(cz_search_index *index, const cz_share *share)
@@ -69,6 +71,7 @@ static bool refresh(cz_search_index *index, const cz_share *share)
         index->targets.items[index->targets.count++] = (cz_target){0};
     }
     for (uint32_t slot = 0; slot < index->targets.count; slot++) {
+        cz_bvh_expect(&index->tree, slot + READ_AHEAD);
         if (!refresh_slot(index, share, slot)) {
             return false;
         }

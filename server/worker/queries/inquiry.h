@@ -9,6 +9,11 @@
 #include "server/collision/dispatch.h"
 #include "server/worker/queries/index.h"
 
+/* What it costs to look at a body, which in a large world is seldom in the cache, and to find a shape's box.
+ */
+#define CZ_VISIT_EFFORT 8
+#define CZ_BOX_EFFORT 8
+
 typedef struct cz_finding {
     cz_id body; /* 0 for none */
     cz_id placed;
@@ -37,7 +42,7 @@ static inline bool cz_inquiry_is_exhausted(const cz_inquiry *inquiry)
 static inline const cz_target *cz_inquiry_target(cz_inquiry *inquiry, uint32_t slot)
 {
     const cz_target *target = &inquiry->index->targets.items[slot];
-    inquiry->effort++;
+    inquiry->effort += CZ_VISIT_EFFORT;
     if (cz_inquiry_is_exhausted(inquiry)) {
         inquiry->walk.limit = -INFINITY;
         return NULL;
@@ -45,6 +50,13 @@ static inline const cz_target *cz_inquiry_target(cz_inquiry *inquiry, uint32_t s
     bool counts = (target->layers & inquiry->search->mask) && (inquiry->search->sensors || !target->sensor) &&
                   cz_id_map_get(&inquiry->excluded, target->id) == CZ_NONE;
     return counts ? target : NULL;
+}
+
+/* Before each question. */
+static inline void cz_inquiry_begin(cz_inquiry *inquiry, void (*visit)(cz_bvh_walk *, uint32_t), double limit)
+{
+    uint64_t mask = inquiry->search->mask;
+    inquiry->walk = (cz_bvh_walk){.visit = visit, .limit = mask ? limit : -INFINITY, .wanted = {{mask, 0}}};
 }
 
 /* After each walk. */

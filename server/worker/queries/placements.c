@@ -2,9 +2,6 @@
 
 #include <stdlib.h>
 
-/* What finding a placed body's box costs. */
-#define BOX_EFFORT 8
-
 static bool may_pair(const cz_share *share, const cz_target *a, const cz_target *b)
 {
     return (a->layers & b->mask) && (b->layers & a->mask) &&
@@ -128,17 +125,26 @@ static void test_own_pairs(const cz_placements *placements, cz_inquiry *inquiry)
     }
 }
 
+/* A body must be in a layer of each mask, but not in the same one, so either will do for the tree. */
+static uint64_t sparser(uint64_t a, uint64_t b)
+{
+    return __builtin_popcountll(a) < __builtin_popcountll(b) ? a : b;
+}
+
 /* The workers take the pairs among the placed bodies in turn, a placement each. */
 void cz_placements_test(cz_placements *placements, cz_inquiry *inquiry, size_t question)
 {
-    inquiry->walk = (cz_bvh_walk){.visit = visit, .limit = limit_of(inquiry)};
+    cz_inquiry_begin(inquiry, visit, limit_of(inquiry));
     for (size_t i = 0; i < placements->bodies.count; i++) {
         cz_placed_body *placed = &placements->bodies.items[i];
         placed->body.pose =
             cz_search_pose(inquiry->search, question * inquiry->search->n_bodies + placed->column);
         placed->box = cz_search_box(placed->body.geometry, &placed->body.pose);
-        inquiry->effort += BOX_EFFORT;
-        if (!is_beaten(inquiry, placed->body.id, 0) && !cz_inquiry_is_exhausted(inquiry)) {
+        inquiry->effort += CZ_BOX_EFFORT;
+        cz_bvh_tags wanted = {{sparser(inquiry->search->mask, placed->body.mask), placed->body.layers}};
+        if (wanted.words[0] && wanted.words[1] && !is_beaten(inquiry, placed->body.id, 0) &&
+            !cz_inquiry_is_exhausted(inquiry)) {
+            inquiry->walk.wanted = wanted;
             inquiry->question = &placed->body;
             cz_bvh_near(&inquiry->index->tree, &placed->box, &inquiry->walk);
             cz_inquiry_walked(inquiry);

@@ -9,9 +9,6 @@
 /* Twice a float's rounding, and more than a ray's own. */
 #define ORIGIN_SLACK (2 * FLT_EPSILON)
 
-/* What finding a shape's box costs. */
-#define BOX_EFFORT 8
-
 static cz_vec3 direction_of(const cz_pb_search *search, size_t question)
 {
     cz_vec3 direction = cz_vec3_load(search->directions + 3 * question);
@@ -48,7 +45,7 @@ void cz_inquiry_ray(cz_inquiry *inquiry, size_t question)
         box.high[axis] = (float)(origin[axis] + slack);
     }
     inquiry->question = &ray;
-    inquiry->walk = (cz_bvh_walk){.visit = visit_with_ray, .limit = ray.limit};
+    cz_inquiry_begin(inquiry, visit_with_ray, ray.limit);
     cz_bvh_sweep(&inquiry->index->tree, &box, ray.direction, &inquiry->walk);
     inquiry->question = NULL;
     cz_inquiry_walked(inquiry);
@@ -73,9 +70,9 @@ void cz_inquiry_cast(cz_inquiry *inquiry, size_t question, const cz_geometry *sh
     cz_slide slide = {shape, cz_search_pose(search, question), direction_of(search, question), length,
                       length};
     cz_box box = cz_search_box(shape, &slide.start);
-    inquiry->effort += BOX_EFFORT;
+    inquiry->effort += CZ_BOX_EFFORT;
     inquiry->question = &slide;
-    inquiry->walk = (cz_bvh_walk){.visit = visit_with_cast, .limit = length};
+    cz_inquiry_begin(inquiry, visit_with_cast, length);
     cz_bvh_sweep(&inquiry->index->tree, &box, slide.direction, &inquiry->walk);
     inquiry->question = NULL;
     cz_inquiry_walked(inquiry);
@@ -126,9 +123,9 @@ void cz_inquiry_nearest(cz_inquiry *inquiry, size_t question, const cz_geometry 
 {
     cz_target probe = {.geometry = shape, .pose = cz_search_pose(inquiry->search, question)};
     cz_box box = cz_search_box(shape, &probe.pose);
-    inquiry->effort += BOX_EFFORT;
+    inquiry->effort += CZ_BOX_EFFORT;
     inquiry->question = &probe;
-    inquiry->walk = (cz_bvh_walk){.visit = visit_near, .limit = cz_search_limit(inquiry->search, question)};
+    cz_inquiry_begin(inquiry, visit_near, cz_search_limit(inquiry->search, question));
     cz_bvh_near(&inquiry->index->tree, &box, &inquiry->walk);
     inquiry->question = NULL;
     cz_inquiry_walked(inquiry);

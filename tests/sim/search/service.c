@@ -287,10 +287,9 @@ START_TEST(too_much_work_is_refused)
 {
     open_world(1, 20000, 0);
     cz_pb_search search = costly_search(20000);
-    CZ_SET(&search, mask, 2);
     ck_assert_refused(send_raw(&search), CZ_ERROR_LIMIT, "limit on its work");
-    ck_assert(error.index > 10000 && error.index < 20000);
-    search.n_positions = 3;
+    ck_assert(error.index > 1000 && error.index < 2000);
+    CZ_SET(&search, mask, 2); /* a layer that nobody is in costs nothing */
     ck_assert_ok(send_raw(&search));
     close_world();
 }

@@ -7,6 +7,7 @@ cz_test(convex_hulls SOURCES hulls.c LINK cz_convex_oracle)
 cz_test(convex_known SOURCES known.c LINK cz_convex_oracle)
 cz_test(convex_properties SOURCES properties.c LINK cz_convex_oracle)
 cz_test(convex_solids SOURCES solids.c LINK cz_convex_oracle)
+cz_test(convex_tree SOURCES tree.c LINK cz_collision)
 
 # The hull test reads headers whose inlined functions pass vectors.
 target_compile_options(test_convex_hulls PRIVATE -Wno-psabi)
