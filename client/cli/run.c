@@ -212,7 +212,7 @@ static void log_effort(const cz_run *run, double seconds)
             fprintf(stderr, "Ran on %" PRIu32 " worker%s in %.3g s", world->workers,
                     world->workers == 1 ? "" : "s", seconds);
             double simulated = (double)run->summary.ticks * run->summary.dt;
-            if (run->summary.dynamic.count) {
+            if (run->summary.dynamic.count && run->summary.ticks) {
                 fprintf(stderr, ": %.6g s simulated, %.1f times as fast as real time", simulated,
                         simulated / seconds);
             }

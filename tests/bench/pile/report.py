@@ -46,7 +46,7 @@ def list_entries(programs: dict[str, Path]) -> list[Entry]:
         Entry(engine, program, sleep, substeps)
         for sleep in (False, True)
         for engine, program in programs.items()
-        for substeps in ([0] if engine == COLLIZONE else [0, FINER_SUBSTEPS])
+        for substeps in ([0] if engine == COLLIZONE or sleep else [0, FINER_SUBSTEPS])
     ]
 
 
