@@ -2,8 +2,6 @@
  * largest child again and again (Wald, Benthin and Boulos, 2008). */
 #include "server/collision/tree/bvh.h"
 
-#include <string.h>
-
 #include "server/base/id_map.h"
 #include "server/collision/classes.h"
 #include "server/collision/tree/bvh_walk.h"
@@ -361,10 +359,12 @@ bool cz_bvh_build(cz_bvh *tree)
 {
     cz_bvh made = {.tags = tree->tags, .item_count = tree->item_count};
     leaf *leaves = cz_allocate(tree->item_count, sizeof *leaves);
-    bool ok = leaves && cz_array_reserve(&made.places, tree->places.count + 1);
+    bool ok = leaves && cz_array_reserve(&made.places, tree->places.count);
     if (ok) {
         made.places.count = tree->places.count;
-        memset(made.places.items, 0xff, made.places.count * sizeof *made.places.items);
+        for (size_t i = 0; i < made.places.count; i++) {
+            made.places.items[i] = CZ_NONE;
+        }
         size_t bounded = list_leaves(tree, leaves);
         ok = bounded == 0 || build_node(&made, range_of(leaves, bounded), 1);
         made.linked = made.nodes.count;

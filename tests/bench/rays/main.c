@@ -22,8 +22,8 @@ static const rays_recipe recipes[] = {
     {"1,000 mixed, long rays", 1000, .room = 8},
     {"10,000 mixed, long rays", 10000, .room = 8},
     {"10,000 mixed, 2 m rays", 10000, .room = 8, .length = 2},
-    {"10,000 spheres, long rays", 10000, CZ_SHAPE_SPHERE, .room = 8},
-    {"10,000 hulls, long rays", 10000, CZ_SHAPE_CONVEX, .room = 8},
+    {"10,000 spheres, long rays", 10000, .only = CZ_SHAPE_SPHERE, .room = 8},
+    {"10,000 hulls, long rays", 10000, .only = CZ_SHAPE_CONVEX, .room = 8},
     {"10,000 mixed on the ground, a scan", 10000, .room = 4, .scan = true},
     {"100,000 mixed, sparse, long rays", 100000, .room = 200},
     {"100,000 mixed, sparse, 2 m rays", 100000, .room = 200, .length = 2},
@@ -97,7 +97,7 @@ static double height_above(const rays_scene *scene, cz_id id, const double *poin
     dot.type = CZ_SHAPE_SPHERE;
     cz_pose place = {{point[0], point[1], point[2]}, {0, 0, 0, 1}};
     cz_shape *shapes[2] = {NULL, NULL};
-    cz_contact contact;
+    cz_contact contact = {0};
     require(cz_shape_create(&scene->shapes[body->shape - 1], &shapes[0], &error) == CZ_OK &&
                 cz_shape_create(&dot, &shapes[1], &error) == CZ_OK &&
                 cz_shape_contact(shapes[0], &body->pose, shapes[1], &place, &contact, &error) == CZ_OK,

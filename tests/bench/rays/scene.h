@@ -16,9 +16,9 @@ enum {
 typedef struct rays_recipe {
     const char *name;
     size_t bodies;
-    cz_shape_type only; /* or 0 for six kinds */
     double room;        /* cubic metres for each body, which is about a metre across */
     double length;      /* of a ray; 0 for right across the scene */
+    cz_shape_type only; /* or 0 for six kinds */
     bool scan;          /* the bodies stand on the ground, and the rays fan out from one place in rows */
 } rays_recipe;
 

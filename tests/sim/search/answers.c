@@ -64,7 +64,7 @@ static void make_batch(test_crowd *crowd, cz_random *random, kind which, batch *
                     .clearance = 0.2 * cz_random_below(random, 2),
                     .reach = (double[]){0.1, 1, INFINITY}[cz_random_below(random, 3)]};
     for (int i = 0; i < POSES; i++) {
-        cz_pose pose = test_crowd_pose(random);
+        cz_pose pose = test_crowd_pose(random, which >= COLLISIONS && i % PLACED ? 0 : crowd->offset);
         for (int axis = 0; which >= COLLISIONS && i % PLACED && axis < 3; axis++) {
             pose.position[axis] = made->positions[i - 1][axis] + pose.position[axis] / 4;
         }

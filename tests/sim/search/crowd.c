@@ -41,7 +41,7 @@ static void add_shape(test_crowd *crowd, cz_id id)
     ck_assert_ok(cz_geometry_build(&def, &crowd->shapes[id], &error));
 }
 
-cz_pose test_crowd_pose(cz_random *random)
+cz_pose test_crowd_pose(cz_random *random, double offset)
 {
     cz_pose pose = {.orientation[3] = 1};
     bool aligned = cz_random_below(random, 2);
@@ -49,16 +49,18 @@ cz_pose test_crowd_pose(cz_random *random)
         pose.position[i] =
             aligned ? (double)cz_random_below(random, 13) - 6 : cz_random_between(random, -8, 8);
     }
+    pose.position[0] += offset;
     if (!aligned) {
         cz_random_unit(random, pose.orientation, 4);
     }
     return pose;
 }
 
-static cz_body_def random_body(cz_random *random, cz_id id)
+static cz_body_def random_body(test_crowd *crowd, cz_id id)
 {
+    cz_random *random = &crowd->random;
     cz_body_def def = cz_test_body(1 + cz_random_below(random, CROWD_SHAPES - 1), id, 0);
-    def.pose = test_crowd_pose(random);
+    def.pose = test_crowd_pose(random, crowd->offset);
     def.layers = cz_random_below(random, 16);
     def.mask = cz_random_below(random, 2) ? CZ_ALL_LAYERS : cz_random_below(random, 16);
     def.sensor = cz_random_below(random, 6) == 0;
@@ -74,7 +76,7 @@ static void add_body(test_crowd *crowd)
 {
     cz_error error;
     cz_id id = ++crowd->last_id;
-    cz_body_def def = random_body(&crowd->random, id);
+    cz_body_def def = random_body(crowd, id);
     if (id <= PLANES) {
         def = cz_test_body(CROWD_SHAPES, id, 0);
         def.motion = CZ_MOTION_STATIC;
@@ -114,6 +116,7 @@ test_crowd *test_crowd_create(uint64_t seed, cz_service *service)
     cz_error error;
     test_crowd *crowd = calloc(1, sizeof *crowd);
     crowd->random.state = seed;
+    crowd->offset = seed % 3 == 2 ? 1e6 : 0;
     cz_world_def def;
     cz_world_def_init(&def, sizeof def);
     def.spread = true;
@@ -135,7 +138,7 @@ void test_crowd_edit(test_crowd *crowd)
                                        CZ_CHANGE_SENSOR};
     cz_error error;
     for (size_t i = 0; i < 2 * CZ_COUNT_OF(changes); i++) {
-        cz_body_def def = random_body(&crowd->random, test_crowd_pick(crowd));
+        cz_body_def def = random_body(crowd, test_crowd_pick(crowd));
         ck_assert_ok(cz_bodies_change(crowd->world, &def, 1, sizeof def, changes[i / 2], &error));
     }
     for (int i = 0; i < 4; i++) {

@@ -17,6 +17,7 @@ typedef struct test_crowd {
     bool alive[CROWD_MOST_IDS];            /* by id */
     bool ignored[CROWD_MOST_IDS][CROWD_MOST_IDS];
     cz_id last_id;
+    double offset; /* along x: some worlds are far from the origin */
 } test_crowd;
 
 test_crowd *test_crowd_create(uint64_t seed, cz_service *service);
@@ -27,7 +28,7 @@ void test_crowd_edit(test_crowd *crowd);
 cz_id test_crowd_pick(test_crowd *crowd);
 
 /* Half of them are on a coarse lattice and not turned, so that there are ties and exact touches. */
-cz_pose test_crowd_pose(cz_random *random);
+cz_pose test_crowd_pose(cz_random *random, double offset);
 
 void test_crowd_free(test_crowd *crowd);
 
