@@ -71,3 +71,18 @@ void cz_contacts_put_nothing(cz_pb_contacts *table)
 {
     cz_contacts_put(table, &(cz_contact){.distance = INFINITY, .converged = true});
 }
+
+cz_pb_loads *cz_loads_create(cz_message *message, size_t rows)
+{
+    cz_pb_loads *table = CZ_PART(message, loads);
+    bool made = table && CZ_ROOM(message, table, ids, rows) && CZ_ROOM(message, table, forces, 3 * rows) &&
+                CZ_ROOM(message, table, torques, 3 * rows);
+    return made ? table : NULL;
+}
+
+void cz_loads_put(cz_pb_loads *table, cz_id id, cz_vec3 force, cz_vec3 torque)
+{
+    CZ_PUT(table, ids, id);
+    CZ_PUT_ALL(table, forces, &force, 3);
+    CZ_PUT_ALL(table, torques, &torque, 3);
+}

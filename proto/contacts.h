@@ -3,6 +3,7 @@
 #define CZ_PROTO_CONTACTS_H
 
 #include "proto/message.h"
+#include "server/base/vec3.h"
 
 enum {
     CZ_VALUES_PER_POINT = sizeof(cz_contact_point) / sizeof(double),
@@ -25,5 +26,9 @@ static inline size_t cz_contacts_points(const cz_pb_contacts *table)
 {
     return table->n_points / CZ_VALUES_PER_POINT;
 }
+
+/* The same for the Loads table. */
+cz_pb_loads *cz_loads_create(cz_message *message, size_t rows);
+void cz_loads_put(cz_pb_loads *table, cz_id id, cz_vec3 force, cz_vec3 torque);
 
 #endif

@@ -12,8 +12,10 @@ enum {
     CZ_MAX_BODIES = 16 * 1000 * 1000,  /* in one world, and rows in one batch */
     CZ_MAX_PAIRS = 20 * 1000 * 1000,   /* overlapping bounds of one world on one worker */
     CZ_MAX_SCHEDULED_EDITS = 100 * 1000,
-    CZ_MAX_WISHES = 100 * 1000, /* that one owner has not heard yet */
-    CZ_MAX_SUBSTEPS = 1000,     /* in one tick */
+    CZ_MAX_WISHES = 100 * 1000,  /* that one owner has not heard yet */
+    CZ_MAX_SUBSTEPS = 1000,      /* in one tick */
+    CZ_MAX_RATE = 20 * 1000,     /* a body's steps a second */
+    CZ_MAX_BACKLOG = 100 * 1000, /* commands that a worker has yet to take, on the autonomous clock */
     CZ_MAX_WORLDS = 4096,
     CZ_MAX_SESSIONS = 4096,
     CZ_MAX_OPEN_REQUESTS = 64, /* in one session; and as many replies are remembered */
@@ -29,5 +31,9 @@ enum {
 
 /* How long a session outlives its connection: many redials, yet a killed client's world soon goes. */
 #define CZ_SESSION_GRACE_SECONDS 3.0
+
+/* A world that has fallen behind wall time catches up by this many seconds at most. Beyond that it lets steps
+ * go, since a long burst of them would be of no use to anyone who is watching. */
+#define CZ_LONGEST_CATCH_UP 0.25
 
 #endif

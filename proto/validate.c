@@ -208,13 +208,13 @@ cz_status cz_validate_settings(const cz_pb_world_settings *settings, cz_error *e
                        CZ_MAX_SUBSTEPS);
     }
     cz_clock clock = (cz_clock)settings->clock;
-    if (clock != CZ_CLOCK_LOCKSTEP && clock != CZ_CLOCK_REALTIME) {
-        return cz_fail(error, CZ_ERROR_UNSUPPORTED, "unknown clock %d; expected lockstep or realtime",
-                       (int)clock);
+    if (clock < CZ_CLOCK_LOCKSTEP || clock > CZ_CLOCK_AUTONOMOUS) {
+        return cz_fail(error, CZ_ERROR_UNSUPPORTED,
+                       "unknown clock %d; expected lockstep, realtime or autonomous", (int)clock);
     }
-    if (clock == CZ_CLOCK_REALTIME && settings->deadline > 0) {
+    if (clock != CZ_CLOCK_LOCKSTEP && settings->deadline > 0) {
         return cz_fail(error, CZ_ERROR_INVALID,
-                       "a deadline is for the lockstep clock; a realtime one waits for nobody");
+                       "a deadline is for the lockstep clock; the others wait for nobody");
     }
     if (settings->drivers > CZ_MAX_SESSIONS) {
         return cz_fail(error, CZ_ERROR_LIMIT, "%" PRIu32 " drivers; the limit is %d", settings->drivers,

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "proto/limits.h"
+
 cz_pb_bodies *cz_edit_bodies(const cz_pb_edit *edit)
 {
     cz_pb_edit_case action = edit->action_case;
@@ -133,6 +135,10 @@ static cz_status check_material(const cz_pb_bodies *bodies, size_t row, cz_error
     CZ_TRY(bodies->n_rates ? cz_validate_size(bodies->rates[row], true, "the rate", error) : CZ_OK);
     CZ_TRY(bodies->n_frictions ? cz_validate_not_negative(bodies->frictions[row], "the friction", error)
                                : CZ_OK);
+    if (bodies->n_rates && bodies->rates[row] > CZ_MAX_RATE) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "the rate is %g steps a second; the limit is %d",
+                       bodies->rates[row], CZ_MAX_RATE);
+    }
     if (bodies->n_restitutions && !(bodies->restitutions[row] >= 0 && bodies->restitutions[row] <= 1)) {
         return cz_fail(error, CZ_ERROR_INVALID, "the restitution is %g; expected from 0 to 1",
                        bodies->restitutions[row]);

@@ -114,7 +114,7 @@ static cz_status check_command(const cz_pb_command *command, cz_error *error)
         CZ_TRY(cz_validate_inquiry(command->inquiries[i], error));
     }
     return require(command->substeps <= CZ_MAX_SUBSTEPS && command->action >= CZ_ACTION(STEP) &&
-                       command->action <= CZ_ACTION(SEARCH),
+                       command->action <= CZ_ACTION(APPLY),
                    "command", error);
 }
 

@@ -1,10 +1,7 @@
 #include "server/coordinator/clock.h"
 
+#include "proto/settings.h"
 #include "server/coordinator/feed.h"
-
-/* A realtime world that has fallen behind catches up by this many seconds at most. Beyond that its time
- * slips, since a long burst of ticks would be of no use to anyone who is watching. */
-#define LONGEST_CATCH_UP 0.25
 
 typedef struct attendance {
     size_t drivers, asking;
@@ -42,7 +39,8 @@ void cz_clock_wind(cz_context *context, cz_world_state *world)
 
 bool cz_clock_is_due(const cz_context *context, const cz_world_state *world)
 {
-    bool time_has_come = world->clock.timed && context->now >= world->clock.due_time;
+    bool time_has_come = !cz_settings_are_autonomous(world->settings) && world->clock.timed &&
+                         context->now >= world->clock.due_time;
     if (context->workers.count == 0 || !cz_world_is_lockstep(world)) {
         return context->workers.count && time_has_come;
     }
@@ -54,8 +52,9 @@ bool cz_clock_is_due(const cz_context *context, const cz_world_state *world)
 bool cz_clock_strike(const cz_context *context, cz_world_state *world)
 {
     cz_clock_state *clock = &world->clock;
+    clock->time = (double)world->tick * world->settings->dt;
     if (!cz_world_is_lockstep(world)) {
-        clock->due_time = CZ_MAX(clock->due_time + world->settings->dt, context->now - LONGEST_CATCH_UP);
+        clock->due_time = CZ_MAX(clock->due_time + world->settings->dt, context->now - CZ_LONGEST_CATCH_UP);
         return true;
     }
     clock->timed = false;

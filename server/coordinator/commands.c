@@ -2,6 +2,7 @@
 
 #include "proto/limits.h"
 #include "proto/placement.h"
+#include "proto/settings.h"
 #include "proto/table.h"
 #include "proto/validate.h"
 
@@ -171,8 +172,22 @@ static cz_status send_shapes(cz_context *context, const dispatch *work, bool has
         return CZ_OK;
     }
     cz_message *note = create_note(world, CZ_NOTE(SHAPES));
-    return cz_context_send(context, to, count, note, note && cz_catalog_write(&world->catalog, after, note),
-                           error);
+    bool written = note && cz_catalog_write(&world->catalog, after, note);
+    if (written) {
+        CZ_SET(note->note->shapes, revision, world->crew.revision);
+    }
+    return cz_context_send(context, to, count, note, written, error);
+}
+
+static bool is_new_revision(const cz_world_state *world)
+{
+    bool is_new = world->crew.revision == 0 || world->catalog.last_sent < world->catalog.last_id ||
+                  world->catalog.removed.count;
+    for (size_t i = 0; !is_new && i < world->inputs.accepted.count; i++) {
+        cz_pb_edit_case action = world->inputs.accepted.items[i]->request->edit->action_case;
+        is_new = action == CZ_EDIT(ADD) || action == CZ_EDIT(REMOVE);
+    }
+    return is_new;
 }
 
 static cz_status hand_over_inputs(cz_context *context, const dispatch *work, cz_error *error)
@@ -192,29 +207,49 @@ static cz_status hand_over_inputs(cz_context *context, const dispatch *work, cz_
     return CZ_OK;
 }
 
+static cz_status start_command(const dispatch *work, uint32_t rank, cz_pb_action action, cz_error *error)
+{
+    cz_world_state *world = work->world;
+    const cz_post *post = &world->crew.posts[rank];
+    parcel *to = &work->parcels[rank];
+    to->message = create_note(world, CZ_NOTE(COMMAND));
+    CZ_NEED(to->message);
+    to->command = to->message->note->command = CZ_PART(to->message, command);
+    CZ_NEED(to->command);
+    if (action == CZ_ACTION(STEP) && cz_settings_are_autonomous(world->settings)) {
+        action = post->called ? action : CZ_ACTION(APPLY);
+        CZ_SET(to->command, time, post->asked_time);
+    }
+    CZ_SET(to->command, action, action);
+    CZ_SET(to->command, sequence, post->commands);
+    CZ_SET(to->command, revision, world->crew.revision);
+    CZ_SET(to->command, substeps, cz_demands_substeps(&world->registry.demands, world->settings));
+    if (action == CZ_ACTION(STEP) && world->wanted_bodies) {
+        CZ_SET(to->command, bodies, (Collizone__V1__Command__Wanted)world->wanted_bodies);
+    }
+    CZ_NEED(action != CZ_ACTION(SEARCH) || cz_searches_write(world, to->message));
+    return CZ_OK;
+}
+
 static cz_status write_and_send(cz_context *context, const dispatch *work, cz_pb_action action,
                                 cz_error *error)
 {
+    cz_crew *crew = &work->world->crew;
+    bool revised = action != CZ_ACTION(SAVE) && is_new_revision(work->world);
+    crew->revision += revised;
     for (uint32_t rank = 0; rank < work->ranks; rank++) {
-        parcel *to = &work->parcels[rank];
-        to->message = create_note(work->world, CZ_NOTE(COMMAND));
-        CZ_NEED(to->message);
-        to->command = to->message->note->command = CZ_PART(to->message, command);
-        CZ_NEED(to->command);
-        CZ_SET(to->command, action, action);
-        CZ_SET(to->command, substeps,
-               cz_demands_substeps(&work->world->registry.demands, work->world->settings));
-        if (action == CZ_ACTION(STEP) && work->world->wanted_bodies) {
-            CZ_SET(to->command, bodies, (Collizone__V1__Command__Wanted)work->world->wanted_bodies);
-        }
-        CZ_NEED(action != CZ_ACTION(SEARCH) || cz_searches_write(work->world, to->message));
+        CZ_TRY(start_command(work, rank, action, error));
     }
     if (action != CZ_ACTION(SAVE)) {
         CZ_TRY(hand_over_inputs(context, work, error));
     }
     for (uint32_t rank = 0; rank < work->ranks; rank++) {
-        CZ_TRY(cz_context_send(context, &cz_world_placement(work->world)->workers[rank], 1,
-                               cz_message_retain(work->parcels[rank].message), true, error));
+        const parcel *to = &work->parcels[rank];
+        if (to->command->action != CZ_ACTION(APPLY) || to->command->n_edits || revised) {
+            crew->posts[rank].commands++;
+            CZ_TRY(cz_context_send(context, &cz_world_placement(work->world)->workers[rank], 1,
+                                   cz_message_retain(to->message), true, error));
+        }
     }
     return CZ_OK;
 }

@@ -180,6 +180,7 @@ cz_status cz_crew_open(cz_context *context, cz_world_state *world, cz_error *err
                       .posts = posts,
                       .count = (uint32_t)open->n_workers,
                       .saved = crew->saved,
+                      .opened_time = context->now,
                       .planned_bodies = world->registry.moving,
                       .planned_workers = context->workers.count};
     set_review(world, is_lopsided(world));
@@ -191,12 +192,24 @@ cz_status cz_crew_open(cz_context *context, cz_world_state *world, cz_error *err
 cz_status cz_crew_hear(cz_crew *crew, cz_node from, cz_message *note, cz_error *error)
 {
     uint32_t rank = cz_placement_rank_of_node(crew->opening->note->open, from);
-    if (rank == CZ_NONE || crew->posts[rank].answer) {
+    bool findings = note->note->body_case == CZ_NOTE(FINDINGS);
+    cz_message **place = rank == CZ_NONE ? NULL
+                         : findings      ? &crew->posts[rank].findings
+                                         : &crew->posts[rank].answer;
+    if (!place || *place) {
         return cz_fail(error, CZ_ERROR_PROTOCOL, "worker %" PRIu32 " spoke out of turn", from);
     }
-    crew->posts[rank].answer = cz_message_retain(note);
+    *place = cz_message_retain(note);
     crew->answered++;
     return CZ_OK;
+}
+
+void cz_crew_clear_findings(cz_crew *crew)
+{
+    for (uint32_t rank = 0; rank < crew->count; rank++) {
+        cz_message_release(crew->posts[rank].findings);
+        crew->posts[rank].findings = NULL;
+    }
 }
 
 void cz_crew_clear_answers(cz_crew *crew)
@@ -217,6 +230,7 @@ void cz_crew_disband(cz_context *context, cz_world_state *world)
 void cz_crew_free(cz_crew *crew)
 {
     cz_crew_clear_answers(crew);
+    cz_crew_clear_findings(crew);
     cz_messages_clear(&crew->saved);
     cz_array_free(&crew->saved);
     cz_message_release(crew->opening);

@@ -14,6 +14,7 @@ cz_status cz_crew_open(cz_context *context, cz_world_state *world, cz_error *err
 cz_status cz_crew_hear(cz_crew *crew, cz_node from, cz_message *note, cz_error *error);
 
 void cz_crew_clear_answers(cz_crew *crew);
+void cz_crew_clear_findings(cz_crew *crew);
 
 /* Counts the moving bodies that each rank holds, into `counts`, which is zeroed. */
 void cz_crew_count_bodies(const cz_world_state *world, uint64_t *counts);

@@ -232,9 +232,9 @@ static cz_status update_mirror(cz_world_state *world, cz_message *report, cz_err
     const cz_pb_bodies *tables[CZ_MAX_WORKERS];
     size_t count = 0;
     for (uint32_t rank = 0; rank < world->crew.count; rank++) {
-        const cz_message *answer = world->crew.posts[rank].answer;
-        if (answer && answer->note->findings->bodies) {
-            tables[count++] = answer->note->findings->bodies;
+        const cz_message *found = world->crew.posts[rank].findings;
+        if (found && found->note->findings->bodies) {
+            tables[count++] = found->note->findings->bodies;
         }
     }
     cz_status status = cz_mirror_update(&world->mirror, tables, count, report, error);

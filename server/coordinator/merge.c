@@ -22,9 +22,14 @@ typedef struct writer {
     size_t live;
 } writer;
 
+static const cz_pb_contacts no_contacts = COLLIZONE__V1__CONTACTS__INIT;
+
+/* On the autonomous clock a report may have nothing from a worker. */
 static const cz_pb_findings *findings_of(const cz_world_state *world, uint32_t rank)
 {
-    return world->crew.posts[rank].answer->note->findings;
+    static const cz_pb_findings none = {.contacts = (cz_pb_contacts *)&no_contacts};
+    const cz_message *found = world->crew.posts[rank].findings;
+    return found ? found->note->findings : &none;
 }
 
 static void flush(writer *out)
@@ -106,7 +111,11 @@ static void merge(const cz_world_state *world, const cz_pb_contacts *old, const 
 
 static bool has_forces(const cz_world_state *world)
 {
-    return findings_of(world, 0)->loads;
+    bool any = false;
+    for (uint32_t rank = 0; rank < world->crew.count; rank++) {
+        any |= findings_of(world, rank)->loads != NULL;
+    }
+    return any;
 }
 
 static cz_pb_loads *gather_loads(const cz_world_state *world, cz_message *message)
@@ -123,9 +132,9 @@ static cz_pb_loads *gather_loads(const cz_world_state *world, cz_message *messag
 
 static bool write_report(cz_world_state *world, cz_message *message)
 {
-    static const cz_pb_contacts none = COLLIZONE__V1__CONTACTS__INIT;
     const cz_messages *past = &world->history.reports;
-    const cz_pb_contacts *old = past->count ? past->items[past->count - 1]->reply->report->contacts : &none;
+    const cz_pb_contacts *old =
+        past->count ? past->items[past->count - 1]->reply->report->contacts : &no_contacts;
     cz_pb_report *report = message->reply->report = CZ_PART(message, report);
     changes all = {0};
     size_t points = cz_contacts_points(old);
@@ -148,7 +157,7 @@ static bool write_report(cz_world_state *world, cz_message *message)
         return false;
     }
     CZ_SET(report, tick, world->tick);
-    CZ_SET(report, time, (double)world->tick * world->settings->dt);
+    CZ_SET(report, time, world->clock.time);
     world->live_contacts = out.live;
     for (size_t i = 0; i < world->inputs.running_refusals.count; i++) {
         const cz_refusal *refused = &world->inputs.running_refusals.items[i];
@@ -185,6 +194,9 @@ cz_status cz_merge_findings(cz_world_state *world, cz_message **reply, cz_error 
 {
     world->crew.crowding = 0;
     for (uint32_t rank = 0; rank < world->crew.count; rank++) {
+        if (!world->crew.posts[rank].findings) {
+            continue;
+        }
         CZ_TRY(follow_migrants(world, rank, error));
         world->crew.crowding += findings_of(world, rank)->crowding;
         world->crew.posts[rank].zones = findings_of(world, rank)->zones;

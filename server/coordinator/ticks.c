@@ -2,19 +2,23 @@
 
 #include <inttypes.h>
 
+#include "proto/settings.h"
 #include "server/coordinator/clock.h"
 #include "server/coordinator/commands.h"
 #include "server/coordinator/crew.h"
 #include "server/coordinator/feed.h"
 #include "server/coordinator/inputs.h"
 #include "server/coordinator/merge.h"
+#include "server/coordinator/pacing.h"
 #include "server/coordinator/snapshots.h"
 
-static cz_status publish_report(cz_context *context, cz_world_state *world, cz_error *error)
+cz_status cz_ticks_publish(cz_context *context, cz_world_state *world, cz_error *error)
 {
     cz_message *report = NULL;
     CZ_TRY(cz_merge_findings(world, &report, error));
-    return cz_feed_publish(context, world, report, error);
+    CZ_TRY(cz_feed_publish(context, world, report, error));
+    cz_crew_clear_findings(&world->crew);
+    return CZ_OK;
 }
 
 static cz_status keep_saved(cz_crew *crew, cz_error *error)
@@ -33,7 +37,7 @@ static cz_status finish_stage(cz_context *context, cz_world_state *world, cz_err
 {
     cz_stage stage = world->stage;
     if (stage == CZ_STAGE_STEPPING) {
-        CZ_TRY(publish_report(context, world, error));
+        CZ_TRY(cz_ticks_publish(context, world, error));
     } else if (stage == CZ_STAGE_READING) {
         CZ_TRY(cz_snapshots_finish(context, world, error));
     } else if (stage == CZ_STAGE_SEARCHING) {
@@ -57,7 +61,11 @@ cz_status cz_ticks_hear(cz_context *context, cz_world_state *world, cz_node from
     if (note->note->body_case == CZ_NOTE(FAILED)) {
         return cz_error_from_part(note->note->failed, error);
     }
-    if (note->note->body_case != expected[world->stage] || note->note->tick != world->tick) {
+    bool autonomous = cz_settings_are_autonomous(world->settings);
+    if (autonomous && note->note->body_case == CZ_NOTE(FINDINGS)) {
+        return cz_pacing_hear(world, from, note, error);
+    }
+    if (note->note->body_case != expected[world->stage] || (!autonomous && note->note->tick != world->tick)) {
         return cz_fail(error, CZ_ERROR_PROTOCOL, "worker %" PRIu32 " sent what was not asked for", from);
     }
     CZ_TRY(cz_crew_hear(&world->crew, from, note, error));
@@ -82,10 +90,16 @@ static cz_stage next_turn(const cz_context *context, const cz_world_state *world
 
 cz_status cz_ticks_advance(cz_context *context, cz_world_state *world, cz_error *error)
 {
-    if (world->stage != CZ_STAGE_IDLE || context->workers.count == 0) {
+    if (context->workers.count == 0) {
         return CZ_OK;
     }
-    cz_clock_wind(context, world);
+    CZ_TRY(cz_settings_are_autonomous(world->settings) ? cz_pacing_advance(context, world, error) : CZ_OK);
+    if (world->stage != CZ_STAGE_IDLE) {
+        return CZ_OK;
+    }
+    if (!cz_settings_are_autonomous(world->settings)) {
+        cz_clock_wind(context, world);
+    }
     cz_stage turn = next_turn(context, world);
     if (turn == CZ_STAGE_IDLE) {
         return CZ_OK;

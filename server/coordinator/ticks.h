@@ -11,4 +11,7 @@ cz_status cz_ticks_hear(cz_context *context, cz_world_state *world, cz_node from
 /* Starts whatever is due, if the workers are idle. */
 cz_status cz_ticks_advance(cz_context *context, cz_world_state *world, cz_error *error);
 
+/* Makes a report of the findings that are at the workers' posts. */
+cz_status cz_ticks_publish(cz_context *context, cz_world_state *world, cz_error *error);
+
 #endif

@@ -44,7 +44,8 @@ typedef struct cz_history {
 
 typedef struct cz_clock_state {
     bool timed;      /* the next tick has a time */
-    double due_time; /* when it runs, whoever has asked for it */
+    double due_time; /* when it runs, whoever has asked for it; on the autonomous clock, when it started */
+    double time;     /* of the tick that is running, in the world's own seconds */
     cz_words late;   /* the drivers that the running tick did not wait for */
 } cz_clock_state;
 
@@ -69,19 +70,30 @@ typedef struct cz_inputs {
 
 /* One worker of the present epoch. */
 typedef struct cz_post {
-    cz_message *answer; /* to what it was last sent */
+    cz_message *answer; /* to a stage other than a step */
     bool has_shapes;    /* those up to the catalog's last_sent */
     uint64_t zones, pairs;
+    uint64_t commands;    /* sent so far */
+    cz_message *findings; /* that are in no report yet */
+
+    /* On the autonomous clock. */
+    bool called; /* the next command is a step for it */
+    bool stepping;
+    uint64_t asked_tick, asked_command; /* of its last step */
+    double asked_time, next_time;       /* in the world's time */
+    uint64_t strays;
 } cz_post;
 
 typedef struct cz_crew {
     cz_message *opening; /* the Open note, or NULL before the first epoch */
     cz_post *posts;      /* by rank */
     uint32_t count, answered;
+    uint64_t revision; /* as in Command */
     cz_messages saved; /* from the epoch before, to go out with the first command */
     /* What the placement was made for, and when to look at it again. */
     size_t planned_bodies, planned_workers;
     uint64_t review_tick;
+    double opened_time;
     uint64_t first_crowding, crowding; /* as in Findings: on the epoch's first tick, and on the last */
 } cz_crew;
 

@@ -51,6 +51,11 @@ static inline bool cz_body_can_pair(const cz_body *body)
     return body->listed && body->layers && body->mask;
 }
 
+static inline bool cz_filters_pass(const cz_body *a, const cz_body *b)
+{
+    return (a->layers & b->mask) && (b->layers & a->mask);
+}
+
 static inline const cz_matter *cz_body_matter(const cz_body *body)
 {
     return body->matter ? body->matter : &cz_default_matter;

@@ -37,12 +37,12 @@ static cz_status push(cz_share *share, const cz_pb_pushes *table, cz_error *erro
     return CZ_OK;
 }
 
-/* Every worker hears of a removal, so guests go without a word from their holder. */
+/* Every worker hears of a removal, so guests go without a word from their holder, if all hear at once. */
 static cz_status remove_bodies(cz_share *share, const cz_pb_ids *ids, cz_error *error)
 {
     for (size_t i = 0; i < ids->n_ids; i++) {
         uint32_t slot = cz_body_find(&share->bodies, ids->ids[i]);
-        if (slot != CZ_NONE) {
+        if (slot != CZ_NONE && (!share->autonomy || cz_share_holds(share, slot))) {
             share->bodies.records.items[slot].listed = false;
             cz_body_let_go(&share->bodies, slot, CZ_NONE);
         }

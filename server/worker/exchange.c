@@ -1,71 +1,12 @@
 #include "server/worker/exchange.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "proto/placement.h"
 #include "server/worker/forces/crossings.h"
 #include "server/worker/forces/waking.h"
+#include "server/worker/guests.h"
 #include "server/worker/state.h"
-
-enum {
-    POSE_VALUES = sizeof(cz_pose) / sizeof(double),
-    TWIST_VALUES = sizeof(cz_twist) / sizeof(double)
-};
-
-static cz_pb_bounds *write_bounds(cz_message *message, const cz_body_table *bodies, const cz_indices *slots)
-{
-    size_t rows = slots->count;
-    cz_pb_bounds *table = CZ_PART(message, bounds);
-    if (!table || !CZ_ROOM(message, table, ids, rows) ||
-        !CZ_ROOM(message, table, bounds, CZ_DOP_VALUES * rows) || !CZ_ROOM(message, table, layers, rows) ||
-        !CZ_ROOM(message, table, masks, rows) || !CZ_ROOM(message, table, motions, rows) ||
-        !CZ_ROOM(message, table, diameters, rows)) {
-        return NULL;
-    }
-    for (size_t i = 0; i < rows; i++) {
-        const cz_body *body = &bodies->records.items[slots->items[i]];
-        CZ_PUT(table, ids, body->id);
-        CZ_PUT_ALL(table, bounds, &bodies->proxies.items[slots->items[i]].bounds, CZ_DOP_VALUES);
-        CZ_PUT(table, layers, body->layers);
-        CZ_PUT(table, masks, body->mask);
-        CZ_PUT(table, motions, (cz_pb_motion)body->motion);
-        CZ_PUT(table, diameters, body->diameter);
-    }
-    return table;
-}
-
-static cz_pb_poses *write_poses(cz_message *message, const cz_share *share, const cz_indices *slots)
-{
-    const cz_body_table *bodies = &share->bodies;
-    size_t rows = slots->count;
-    size_t twist_values = cz_share_has_forces(share) ? TWIST_VALUES : 0;
-    size_t trait_values = cz_any_has_matter(bodies, slots) ? CZ_TRAIT_VALUES : 0;
-    cz_pb_poses *table = CZ_PART(message, poses);
-    if (!table || !CZ_ROOM(message, table, motions, rows) || !CZ_ROOM(message, table, sensors, rows) ||
-        !CZ_ROOM(message, table, twists, twist_values * rows) ||
-        !CZ_ROOM(message, table, traits, trait_values * rows) || !CZ_ROOM(message, table, ids, rows) ||
-        !CZ_ROOM(message, table, shapes, rows) || !CZ_ROOM(message, table, poses, POSE_VALUES * rows) ||
-        !CZ_ROOM(message, table, margins, rows) || !CZ_ROOM(message, table, changed_ticks, rows) ||
-        !CZ_ROOM(message, table, reset_ticks, rows)) {
-        return NULL;
-    }
-    for (size_t i = 0; i < rows; i++) {
-        const cz_body *body = &bodies->records.items[slots->items[i]];
-        CZ_PUT(table, ids, body->id);
-        CZ_PUT(table, shapes, body->shape);
-        CZ_PUT_ALL(table, poses, &body->pose, POSE_VALUES);
-        CZ_PUT(table, margins, body->margin);
-        CZ_PUT(table, changed_ticks, body->changed_tick);
-        CZ_PUT(table, reset_ticks, body->reset_tick);
-        CZ_PUT(table, motions, (cz_pb_motion)body->motion);
-        CZ_PUT(table, sensors, body->sensor);
-        cz_twist twist = cz_body_twist(body);
-        CZ_PUT_ALL(table, twists, &twist, twist_values);
-        CZ_PUT_ALL(table, traits, cz_body_matter(body), trait_values);
-    }
-    return table;
-}
 
 /* Only what the phase's own work queued is there to be written. */
 static bool write_exchange(cz_message *message, const cz_share *share, uint32_t rank)
@@ -82,8 +23,8 @@ static bool write_exchange(cz_message *message, const cz_share *share, uint32_t 
     return CZ_COPY(message, exchange, woken, woken->items, woken->count) &&
            cz_crossings_write(message, share, rank) &&
            (!peer->bounds.count ||
-            (exchange->bounds = write_bounds(message, &share->bodies, &peer->bounds))) &&
-           (!peer->poses.count || (exchange->poses = write_poses(message, share, &peer->poses))) &&
+            (exchange->bounds = cz_guests_write_bounds(message, &share->bodies, &peer->bounds))) &&
+           (!peer->poses.count || (exchange->poses = cz_guests_write_poses(message, share, &peer->poses))) &&
            (!peer->migrants.count || (exchange->migrants = cz_state_of_migrants(message, share, rank))) &&
            CZ_COPY(message, exchange, withdrawn, peer->withdrawn.items, peer->withdrawn.count) &&
            CZ_COPY(message, exchange, pairs, peer->pairs.items, peer->pairs.count) &&
@@ -148,44 +89,16 @@ static cz_status guest_slot(cz_share *share, cz_id id, uint32_t holder, uint32_t
     return CZ_OK;
 }
 
-static cz_status take_bounds(cz_share *share, uint32_t rank, const cz_pb_bounds *table, cz_error *error)
+static cz_status take_guests(cz_share *share, uint32_t rank, const cz_pb_exchange *exchange, cz_error *error)
 {
-    for (size_t row = 0; table && row < table->n_ids; row++) {
-        uint32_t slot = CZ_NONE;
-        CZ_TRY(guest_slot(share, table->ids[row], rank, &slot, error));
-        cz_body *body = &share->bodies.records.items[slot];
-        body->layers = table->layers[row];
-        body->mask = table->masks[row];
-        body->motion = (uint8_t)table->motions[row];
-        body->diameter = table->diameters[row];
-        body->listed = true;
-        memcpy(&share->bodies.proxies.items[slot].bounds, table->bounds + CZ_DOP_VALUES * row,
-               sizeof(cz_dop));
-        cz_body_touch(&share->bodies, slot);
+    uint32_t slot = CZ_NONE;
+    for (size_t row = 0; exchange->bounds && row < exchange->bounds->n_ids; row++) {
+        CZ_TRY(guest_slot(share, exchange->bounds->ids[row], rank, &slot, error));
+        cz_guest_take_bounds(&share->bodies, slot, exchange->bounds, row);
     }
-    return CZ_OK;
-}
-
-static cz_status take_poses(cz_share *share, uint32_t rank, const cz_pb_poses *table, cz_error *error)
-{
-    if (table && ((table->n_twists && table->n_twists != TWIST_VALUES * table->n_ids) ||
-                  (table->n_traits && table->n_traits != CZ_TRAIT_VALUES * table->n_ids))) {
-        return cz_fail(error, CZ_ERROR_PROTOCOL, "poses were sent by a different version");
-    }
-    for (size_t row = 0; table && row < table->n_ids; row++) {
-        uint32_t slot = CZ_NONE;
-        CZ_TRY(guest_slot(share, table->ids[row], rank, &slot, error));
-        cz_body *body = &share->bodies.records.items[slot];
-        CZ_TRY(cz_shape_table_get(&share->shapes, table->shapes[row], &body->geometry, error));
-        memcpy(&body->pose, table->poses + POSE_VALUES * row, sizeof body->pose);
-        body->margin = table->margins[row];
-        body->changed_tick = table->changed_ticks[row];
-        body->reset_tick = table->reset_ticks[row];
-        body->motion = (uint8_t)table->motions[row];
-        body->sensor = table->sensors[row];
-        body->twist = table->n_twists ? ((const cz_twist *)table->twists)[row] : (cz_twist){0};
-        CZ_NEED(cz_body_take_matter(body, table->n_traits ? table->traits + CZ_TRAIT_VALUES * row : NULL,
-                                    CZ_TRAIT_VALUES));
+    for (size_t row = 0; exchange->poses && row < exchange->poses->n_ids; row++) {
+        CZ_TRY(guest_slot(share, exchange->poses->ids[row], rank, &slot, error));
+        CZ_TRY(cz_guest_take_pose(share, slot, exchange->poses, row, error));
         cz_bits_set(&share->bodies.posed, slot, true);
     }
     return CZ_OK;
@@ -231,8 +144,7 @@ static cz_status take_one(cz_share *share, uint32_t rank, const cz_pb_note *note
     CZ_TRY(cz_waking_take(share, exchange, error));
     CZ_TRY(cz_crossings_take(share, rank, exchange, error));
     take_withdrawn(share, exchange);
-    CZ_TRY(take_bounds(share, rank, exchange->bounds, error));
-    CZ_TRY(take_poses(share, rank, exchange->poses, error));
+    CZ_TRY(take_guests(share, rank, exchange, error));
     CZ_TRY(take_overlaps(share, exchange, error));
     return exchange->migrants ? cz_state_restore(share, exchange->migrants, error) : CZ_OK;
 }

@@ -11,8 +11,9 @@ typedef struct cz_matter {
     /* Its traits, which guests have too. */
     cz_material material;
     double rate;
-    double calm;   /* seconds for which it has stayed near `anchor`, with no edit */
-    double asleep; /* 1 or 0 */
+    double calm;    /* seconds for which it has stayed near `anchor`, with no edit */
+    double asleep;  /* 1 or 0 */
+    double held_up; /* 1 or 0: in its last step, contacts bore most of its weight */
 
     cz_pose anchor; /* of a kinematic body, where the last tick left it. The orientation is zero until then */
     cz_wrench once, lasting;

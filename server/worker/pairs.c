@@ -215,7 +215,8 @@ static cz_status merge(const update *work, const cz_body_table *bodies, const cz
         if (cz_ignored_has(ignored, proposal->a, proposal->b)) {
             continue;
         }
-        if (!is_posed(bodies, proposal->slot_a, rank) || !is_posed(bodies, proposal->slot_b, rank)) {
+        if (!work->now.autonomous &&
+            (!is_posed(bodies, proposal->slot_a, rank) || !is_posed(bodies, proposal->slot_b, rank))) {
             return cz_fail(error, CZ_ERROR_PROTOCOL, "a pair was proposed without its poses");
         }
         CZ_NEED(pass_unproposed(table, &bodies->touched, proposal, &next));
@@ -225,7 +226,8 @@ static cz_status merge(const update *work, const cz_body_table *bodies, const cz
         CZ_NEED(pair.hint != CZ_NONE);
         const cz_body *a = &work->bodies[proposal->slot_a];
         const cz_body *b = &work->bodies[proposal->slot_b];
-        pair.a_leads = a->holder == rank && (b->holder != rank || cz_body_leads(a, b));
+        pair.a_leads = work->now.autonomous ? a->motion != CZ_MOTION_STATIC
+                                            : a->holder == rank && (b->holder != rank || cz_body_leads(a, b));
         pair.is_new = is_new;
         CZ_NEED(compute(work, &pair));
         table->spare.items[table->spare.count++] = pair;

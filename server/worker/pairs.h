@@ -18,6 +18,7 @@ typedef struct cz_pair {
     uint32_t hint;
     bool touching; /* within its margin, as the coordinator was last told */
     bool a_leads;
+    bool stale;  /* on the autonomous clock: it has changed since it was computed */
     bool is_new; /* on this tick; kept only for those that are due */
 } cz_pair;
 
@@ -67,7 +68,8 @@ typedef struct cz_pair_tick {
     uint64_t tick;
     double world_margin;
     uint32_t rank;
-    bool forces; /* the pairs that changed are only listed as due, for the caller to compute */
+    bool autonomous; /* both holders have a pair. It is led by its lower id, unless that is static */
+    bool forces;     /* the pairs that changed are only listed as due, for the caller to compute */
 } cz_pair_tick;
 
 /* Settles this tick's proposals: makes pairs, drops them, and computes those that changed into `contacts`,

@@ -1,12 +1,16 @@
 #include "server/worker/share.h"
 
 #include "proto/placement.h"
+#include "proto/settings.h"
+#include "server/worker/autonomous/clock.h"
 #include "server/worker/queries/search.h"
 
 static bool hosts(const void *context, uint64_t cell_key)
 {
     const cz_share *share = context;
-    return cz_placement_rank_of_cell(share->placement, cell_key) == share->rank;
+    /* On the autonomous clock a worker also finds, by itself, its bodies' pairs with the guests that it has.
+     */
+    return share->autonomy || cz_placement_rank_of_cell(share->placement, cell_key) == share->rank;
 }
 
 cz_status cz_share_create(const cz_outbox *outbox, cz_node self, cz_message *opening, cz_share *before,
@@ -36,6 +40,11 @@ cz_status cz_share_create(const cz_outbox *outbox, cz_node self, cz_message *ope
         .grid = {.cells_per_metre = 1 / note->open->zone_size, .hosts = hosts, .context = made},
         .peers = peers,
     };
+    if (cz_settings_are_autonomous(note->open->settings) &&
+        !(made->autonomy = cz_autonomy_create(made->ranks))) {
+        cz_share_free(made);
+        return cz_fail_memory(error);
+    }
     if (before) {
         made->shapes = before->shapes;
         before->shapes = (cz_shape_table){0};
@@ -64,7 +73,12 @@ void cz_share_free(cz_share *share)
     cz_forces_free(&share->forces);
     cz_array_free(&share->wanted);
     cz_search_index_free(share->search_index);
-    cz_message_release(share->command);
+    while (share->commands.count) {
+        cz_message_release(share->commands.items[--share->commands.count]);
+    }
+    cz_array_free(&share->commands);
+    cz_array_free(&share->built_revisions);
+    cz_autonomy_free(share->autonomy);
     cz_message_release(share->findings);
     cz_message_release(share->opening);
     cz_free(share);

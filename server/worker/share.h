@@ -38,10 +38,15 @@ typedef struct cz_share {
     uint64_t revision;                    /* rises whenever a held body may have changed, come or gone */
     struct cz_search_index *search_index; /* NULL until there is a search */
 
+    /* The coordinator's commands. */
+    CZ_ARRAY(cz_message *) commands; /* that wait, in any order */
+    uint64_t obeyed;                 /* how many */
+    uint64_t world_revision;         /* as in the last of those */
+    cz_words built_revisions;        /* of the NewShapes that are ready, until their commands come */
+
     /* The clock's. */
-    cz_message *command;
-    bool shapes_ready;    /* the NewShapes that go with the command have been built */
-    cz_message *findings; /* of the tick that is running */
+    struct cz_autonomy *autonomy; /* NULL on the other clocks */
+    cz_message *findings;         /* of the tick that is running */
     bool ticking;
     cz_pb_phase awaited;
 } cz_share;

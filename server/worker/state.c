@@ -48,6 +48,10 @@ static cz_pb_pairs *save_pairs(cz_message *message, const cz_share *share, const
     }
     for (size_t i = 0; i < rows; i++) {
         const cz_pair *pair = &share->pairs.pairs.items[chosen ? chosen->items[i] : i];
+        /* On the autonomous clock both ends have the pair. */
+        if (!chosen && !cz_share_holds(share, cz_pair_lead(pair))) {
+            continue;
+        }
         CZ_PUT(table, leads, pair->a_leads ? pair->bodies.a : pair->bodies.b);
         CZ_PUT(table, others, pair->a_leads ? pair->bodies.b : pair->bodies.a);
         CZ_PUT(table, touching, pair->touching);
@@ -87,11 +91,10 @@ static bool save_ignored(cz_message *message, const cz_share *share, cz_pb_state
 }
 
 /* False when memory has run out. */
-static bool list_held(const cz_share *share, bool only_touched, cz_indices *held)
+static bool list_held(const cz_share *share, const cz_bits *among, cz_indices *held)
 {
-    const cz_bits *touched = &share->bodies.touched;
     for (uint32_t slot = 0;; slot++) {
-        slot = only_touched ? cz_bits_next(touched, slot) : slot;
+        slot = among ? cz_bits_next(among, slot) : slot;
         if (slot >= share->bodies.records.count) {
             return true;
         }
@@ -102,11 +105,11 @@ static bool list_held(const cz_share *share, bool only_touched, cz_indices *held
     }
 }
 
-cz_pb_bodies *cz_state_of_held(cz_message *message, const cz_share *share, bool only_touched)
+cz_pb_bodies *cz_state_of_held(cz_message *message, const cz_share *share, const cz_bits *among)
 {
     cz_indices held = {0};
     cz_pb_bodies *table =
-        list_held(share, only_touched, &held) ? cz_rigid_save(message, &share->bodies, &held) : NULL;
+        list_held(share, among, &held) ? cz_rigid_save(message, &share->bodies, &held) : NULL;
     cz_array_free(&held);
     return table;
 }
@@ -115,7 +118,7 @@ cz_pb_state *cz_state_of_share(cz_message *message, const cz_share *share, bool 
 {
     cz_indices held = {0};
     cz_pb_state *state = CZ_PART(message, state);
-    if (!state || !list_held(share, false, &held)) {
+    if (!state || !list_held(share, NULL, &held)) {
         return NULL;
     }
     state->bodies = cz_rigid_save(message, &share->bodies, &held);
@@ -141,7 +144,8 @@ static cz_status restore_body(cz_share *share, const cz_pb_state *state, size_t 
     memcpy(body->pose.orientation, state->bodies->orientations + 4 * row, sizeof body->pose.orientation);
     memcpy(&share->bodies.proxies.items[slot].bounds, inner->bounds + CZ_DOP_VALUES * row, sizeof(cz_dop));
     memcpy(&body->hint, inner->hints + BOUNDS_HINT_WORDS * row, sizeof body->hint);
-    body->changed_tick = inner->changed_ticks[row];
+    /* On the autonomous clock each worker counts its own steps. */
+    body->changed_tick = share->autonomy ? share->tick : inner->changed_ticks[row];
     body->reset_tick = inner->reset_ticks[row];
     body->audience = inner->audiences[row];
     CZ_NEED(cz_body_take_matter(body, inner->n_matter ? inner->matter + CZ_MATTER_VALUES * row : NULL,

@@ -14,7 +14,7 @@ cz_pb_state *cz_state_of_share(cz_message *message, const cz_share *share, bool 
 
 cz_status cz_state_restore(cz_share *share, const cz_pb_state *state, cz_error *error);
 
-/* Their columns alone. NULL when memory has run out. */
-cz_pb_bodies *cz_state_of_held(cz_message *message, const cz_share *share, bool only_touched);
+/* The columns alone, of the held bodies in a set, or with NULL of all. */
+cz_pb_bodies *cz_state_of_held(cz_message *message, const cz_share *share, const cz_bits *among);
 
 #endif

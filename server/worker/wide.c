@@ -81,7 +81,8 @@ static bool search(cz_wide *wide, const cz_wide_tree *tree, const cz_body_table 
 
 static bool searches(const cz_body *body, uint32_t rank)
 {
-    return body->holder == rank && cz_body_can_pair(body) && body->motion != CZ_MOTION_STATIC;
+    return (body->holder == rank || rank == CZ_NONE) && cz_body_can_pair(body) &&
+           body->motion != CZ_MOTION_STATIC;
 }
 
 bool cz_wide_sweep(cz_wide *wide, cz_body_table *bodies, uint32_t rank, size_t limit, cz_overlaps *overlaps)

@@ -2,7 +2,8 @@
 #include "server/worker/worker.h"
 
 #include "proto/validate.h"
-#include "server/worker/lockstep.h"
+#include "server/worker/autonomous/neighbours.h"
+#include "server/worker/commands.h"
 #include "server/worker/queries/distances.h"
 
 struct cz_worker {
@@ -138,15 +139,16 @@ static cz_status route(cz_worker *worker, cz_node from, cz_message *message, cz_
     case CZ_NOTE(SHAPES):
         return start_job(worker, message, error);
     case CZ_NOTE(COMMAND):
-        if (share && !share->command) {
-            share->command = cz_message_retain(message);
-            return cz_lockstep_advance(share, error);
+        if (share) {
+            CZ_NEED(cz_array_push(&share->commands, cz_message_retain(message)));
+            return cz_commands_advance(share, error);
         }
-        return share ? cz_fail(error, CZ_ERROR_PROTOCOL, "two commands came at once") : CZ_OK;
+        return CZ_OK;
     case CZ_NOTE(EXCHANGE):
         if (share) {
-            CZ_TRY(cz_exchange_keep(share, from, message, error));
-            return cz_lockstep_advance(share, error);
+            CZ_TRY(share->autonomy ? cz_neighbours_hear(share, from, message, error)
+                                   : cz_exchange_keep(share, from, message, error));
+            return cz_commands_advance(share, error);
         }
         return CZ_OK;
     default:
@@ -173,8 +175,8 @@ static cz_status take_result(cz_worker *worker, const note_job *work, cz_error *
         return CZ_OK;
     }
     CZ_TRY(cz_shape_table_add(&share->shapes, work->note, error));
-    share->shapes_ready = true;
-    return cz_lockstep_advance(share, error);
+    CZ_NEED(cz_array_push(&share->built_revisions, work->note->note->shapes->revision));
+    return cz_commands_advance(share, error);
 }
 
 void cz_worker_finish(cz_worker *worker, cz_job *job)

@@ -8,8 +8,7 @@ enum {
     READ_AHEAD = 8
 };
 
-/* Gives a touched body to this worker's zones, or to the trees, or takes it out of both. */
-static bool place(cz_share *share, uint32_t slot)
+bool cz_zones_place(cz_share *share, uint32_t slot)
 {
     cz_body *body = &share->bodies.records.items[slot];
     cz_proxy *proxy = &share->bodies.proxies.items[slot];
@@ -83,7 +82,7 @@ cz_status cz_zones_publish(cz_share *share, cz_error *error)
             cz_dynamic_forget_drift(body);
             cz_geometry_bounds(body->geometry, &body->pose, reach, &body->hint, bounds);
         }
-        CZ_NEED(place(share, slot) && (share->ranks == 1 || tell_peers(share, slot)));
+        CZ_NEED(cz_zones_place(share, slot) && (share->ranks == 1 || tell_peers(share, slot)));
     }
     return CZ_OK;
 }
@@ -101,7 +100,7 @@ static bool propose(cz_share *share, cz_overlap overlap)
     uint32_t other_slot = overlap.slots[first_leads];
     const cz_body *lead = &records[lead_slot];
     const cz_body *other = &records[other_slot];
-    if (!(lead->layers & other->mask) || !(other->layers & lead->mask)) {
+    if (!cz_filters_pass(lead, other)) {
         return true;
     }
     bool proposed =
@@ -116,21 +115,29 @@ static bool propose(cz_share *share, cz_overlap overlap)
                : push_two(&share->peers[other->holder].wanted, other->id, lead->holder);
 }
 
-cz_status cz_zones_propose(cz_share *share, cz_error *error)
+cz_status cz_zones_sweep(cz_share *share, cz_error *error)
 {
     cz_body_table *bodies = &share->bodies;
     CZ_EACH_BIT (slot, &bodies->touched) {
-        CZ_NEED(cz_share_holds(share, slot) || place(share, slot));
+        CZ_NEED(cz_share_holds(share, slot) || cz_zones_place(share, slot));
     }
     cz_overlaps *overlaps = &share->overlaps;
     size_t limit = share->placement->max_pairs;
     overlaps->count = 0;
     CZ_NEED(cz_grid_sweep(&share->grid, bodies->proxies.items, &bodies->touched, limit, overlaps) &&
-            cz_wide_sweep(&share->wide, bodies, share->rank, limit, overlaps));
+            cz_wide_sweep(&share->wide, bodies, share->autonomy ? CZ_NONE : share->rank, limit, overlaps));
     if (overlaps->count > limit) {
         return cz_fail(error, CZ_ERROR_LIMIT,
                        "the bounds of more than %zu pairs overlap; are many bodies at one place?", limit);
     }
+    return CZ_OK;
+}
+
+cz_status cz_zones_propose(cz_share *share, cz_error *error)
+{
+    CZ_TRY(cz_zones_sweep(share, error));
+    const cz_body_table *bodies = &share->bodies;
+    const cz_overlaps *overlaps = &share->overlaps;
     for (size_t i = 0; i < overlaps->count; i++) {
         const cz_overlap *coming = &overlaps->items[CZ_MIN(i + READ_AHEAD, overlaps->count - 1)];
         for (int side = 0; side < 2; side++) {

@@ -60,19 +60,26 @@ static cz_message *carry(const cz_sim *sim, cz_message *message)
     return sim->packs ? pack_and_unpack(message->root) : cz_message_retain(message);
 }
 
-/* Most delays are short, and a few are long enough for whole phases to overtake them. */
-static void post(cz_sim *sim, event value)
+static void enqueue(cz_sim *sim, event *added)
 {
-    double longest = cz_random_below(&sim->random, 10) == 0 ? 0.05 : 0.001;
-    event *added = make(sizeof *added);
-    *added = value;
-    added->time = sim->now + cz_random_between(&sim->random, 0, longest);
     event **link = &sim->events;
     while (*link && (*link)->time <= added->time) {
         link = &(*link)->next;
     }
     added->next = *link;
     *link = added;
+}
+
+/* Most delays are short, and a few are long enough for whole phases to overtake them. */
+static void post(cz_sim *sim, event value)
+{
+    double longest = sim->latency > 0                         ? 2 * sim->latency
+                     : cz_random_below(&sim->random, 10) == 0 ? 0.05
+                                                              : 0.001;
+    event *added = make(sizeof *added);
+    *added = value;
+    added->time = sim->now + cz_random_between(&sim->random, 0, longest);
+    enqueue(sim, added);
 }
 
 static void count(cz_sim_counts *counts, const cz_pb_note *note)
@@ -184,6 +191,14 @@ bool cz_sim_run_one(cz_sim *sim)
     }
     sim->events = due->next;
     sim->now = due->time;
+    if (due->to == sim->stalled && sim->now < sim->stalled_until) {
+        due->time = sim->stalled_until;
+        enqueue(sim, due);
+        return true;
+    }
+    if (sim->latency > 0) {
+        cz_coordinator_wake(sim->coordinator, sim->now);
+    }
     cz_worker *worker = sim->nodes[due->to].worker;
     if (due->job && worker) {
         while (!due->job->run(due->job)) {
@@ -199,6 +214,19 @@ bool cz_sim_run_one(cz_sim *sim)
     cz_message_release(due->message);
     free(due);
     return true;
+}
+
+void cz_sim_pass(cz_sim *sim, double seconds)
+{
+    double end = sim->now + seconds;
+    while (sim->now < end) {
+        double next = fmin(cz_coordinator_wake(sim->coordinator, sim->now), end);
+        if (sim->events && sim->events->time <= next) {
+            cz_sim_run_one(sim);
+        } else {
+            sim->now = next;
+        }
+    }
 }
 
 void cz_sim_settle(cz_sim *sim)

@@ -26,6 +26,9 @@ typedef struct cz_sim_node {
 typedef struct cz_sim {
     cz_random random;
     double now;
+    double latency;  /* if set: the mean delay, and the coordinator is told the time */
+    cz_node stalled; /* a worker that hears nothing before: */
+    double stalled_until;
     bool packs;   /* false passes structs, as inside a process */
     bool repeats; /* some requests arrive twice, as after a dropped connection */
     cz_coordinator *coordinator;
@@ -47,6 +50,9 @@ cz_service *cz_sim_connect(cz_sim *sim);
 /* A started step needs these to go on. The first runs one event, and is false if there was none. */
 bool cz_sim_run_one(cz_sim *sim);
 void cz_sim_settle(cz_sim *sim);
+
+/* With a latency: lets time go by. */
+void cz_sim_pass(cz_sim *sim, double seconds);
 
 /* Runs only until the report has come, so that workers may still be busy when the next request does. */
 cz_status cz_sim_finish_step(cz_sim *sim, cz_world *world, cz_report **report, cz_error *error);

@@ -3,7 +3,6 @@
 #include "server/dynamics/rigid/foresight.h"
 
 #include "server/base/memory.h"
-#include "server/base/pose.h"
 
 /* As a share of the thinner body: the advance aims this deep. A body that slides over a seam in its floor
  * then finds the next tile under it, and not in its way. */
@@ -27,19 +26,11 @@ enum {
 
 static cz_pose pose_at(const cz_party *party, double time)
 {
-    const cz_twist *twist = &party->mover->stance.twist;
-    cz_pose pose = *party->pose;
-    cz_mat3 rotation = cz_mat3_of_quaternion(pose.orientation);
-    cz_vec3 local = cz_unrotate(&rotation, cz_sub(cz_vec3_load(pose.position), party->mover->centre));
-    cz_pose_advance(&pose, (double[3]){0}, (double[3]){twist->spin.x, twist->spin.y, twist->spin.z}, time);
-    rotation = cz_mat3_of_quaternion(pose.orientation);
-    cz_vec3_store(pose.position, cz_add(cz_add_scaled(party->mover->centre, twist->velocity, time),
-                                        cz_rotate(&rotation, local)));
-    return pose;
+    return cz_pose_after(party->pose, party->mover->centre, &party->mover->stance.twist, time);
 }
 
 /* At the first point of a contact that was found at `time`. */
-static double closing_speed(const cz_party parties[2], const cz_contact *contact, double time)
+static double closing_speed(const cz_party *parties, const cz_contact *contact, double time)
 {
     cz_vec3 velocities[2];
     for (int end = 0; end < 2; end++) {
@@ -59,7 +50,7 @@ static bool rocks(const cz_party *party, double dt)
 }
 
 /* False if they are then out of each other's reach. */
-static bool look(const cz_party parties[2], double time, cz_pair_hint *hint, const cz_timing *timing,
+static bool look(const cz_party *parties, double time, cz_pair_hint *hint, const cz_timing *timing,
                  cz_contact *later)
 {
     cz_pose poses[2] = {pose_at(&parties[0], time), pose_at(&parties[1], time)};
@@ -67,7 +58,7 @@ static bool look(const cz_party parties[2], double time, cz_pair_hint *hint, con
                            cz_spring_reach(parties, timing), hint, later);
 }
 
-static double advance(const cz_party parties[2], const cz_contact *contact, cz_pair_hint *hint,
+static double advance(const cz_party *parties, const cz_contact *contact, cz_pair_hint *hint,
                       const cz_timing *timing, cz_contact *later)
 {
     double depth = AIM_DEPTH * cz_smaller_size(cz_geometry_solid(parties[0].geometry)->thickness,
@@ -94,7 +85,7 @@ static double advance(const cz_party parties[2], const cz_contact *contact, cz_p
     return time;
 }
 
-double cz_foresee(const cz_party parties[2], const cz_contact *contact, bool pressed,
+double cz_foresee(const cz_party *parties, const cz_contact *contact, bool pressed,
                   const cz_pair_hint *hint, const cz_timing *timing, cz_contact *later)
 {
     cz_pair_hint scratch = *hint;

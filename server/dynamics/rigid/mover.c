@@ -1,6 +1,7 @@
 #include "server/dynamics/rigid/mover.h"
 
 #include "server/base/memory.h"
+#include "server/base/pose.h"
 #include "server/dynamics/rigid/tumble.h"
 
 /* A mode of frequency w and damping rate g is stable under steps of h while (w h)^2 + 2 g h < 4. These share
@@ -28,6 +29,27 @@ cz_vec3 cz_centre_offset(const cz_solid *solid, const cz_pose *pose)
     }
     cz_mat3 rotation = cz_mat3_of_quaternion(pose->orientation);
     return cz_rotate(&rotation, cz_vec3_load(solid->centre));
+}
+
+cz_pose cz_pose_after(const cz_pose *pose, cz_vec3 centre, const cz_twist *twist, double time)
+{
+    cz_pose after = *pose;
+    cz_mat3 rotation = cz_mat3_of_quaternion(pose->orientation);
+    cz_vec3 local = cz_unrotate(&rotation, cz_sub(cz_vec3_load(pose->position), centre));
+    cz_pose_advance(&after, (double[3]){0}, (const double *)&twist->spin, time);
+    rotation = cz_mat3_of_quaternion(after.orientation);
+    cz_vec3_store(after.position,
+                  cz_add(cz_add_scaled(centre, twist->velocity, time), cz_rotate(&rotation, local)));
+    return after;
+}
+
+cz_twist cz_way_between(const cz_pose *from, const cz_pose *to)
+{
+    const double *q = from->orientation;
+    double turn[4];
+    cz_quaternion_multiply(to->orientation, (double[4]){-q[0], -q[1], -q[2], q[3]}, turn);
+    return (cz_twist){cz_sub(cz_vec3_load(to->position), cz_vec3_load(from->position)),
+                      cz_scale(cz_vec3_load(turn), copysign(2, turn[3]))};
 }
 
 static double inverse_or_zero(double value)

@@ -71,11 +71,22 @@ typedef struct cz_mover {
     cz_symmetric normals, levers;
 } cz_mover;
 
+static inline cz_wrench cz_wrench_scale(cz_wrench wrench, double factor)
+{
+    return (cz_wrench){cz_scale(wrench.force, factor), cz_scale(wrench.torque, factor)};
+}
+
 /* Zero for a body that has none. */
 double cz_material_mass(const cz_material *material, const cz_solid *solid, bool dynamic);
 
 /* From a body's origin to its centre of mass, in the world frame. */
 cz_vec3 cz_centre_offset(const cz_solid *solid, const cz_pose *pose);
+
+/* Where a body comes to if its point `centre` moves, and it turns about that, at constant velocities. */
+cz_pose cz_pose_after(const cz_pose *pose, cz_vec3 centre, const cz_twist *twist, double time);
+
+/* The shift from one pose to another, and the turn as a vector, which is good for small ones. */
+cz_twist cz_way_between(const cz_pose *from, const cz_pose *to);
 
 /* Zero about an axis for which there is no moment. */
 cz_mat3 cz_inverse_inertia(const cz_solid *solid, const cz_pose *pose, double mass);

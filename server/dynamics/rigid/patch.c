@@ -12,13 +12,13 @@
 /* As a share of the smaller body's radius. */
 #define FLAT_RADIUS 0.03
 
-static double smaller_radius(const cz_party parties[2])
+static double smaller_radius(const cz_party *parties)
 {
     return cz_smaller_size(cz_geometry_solid(parties[0].geometry)->radius,
                            cz_geometry_solid(parties[1].geometry)->radius);
 }
 
-static double sliding_speed(const cz_party parties[2], const cz_contact *contact)
+static double sliding_speed(const cz_party *parties, const cz_contact *contact)
 {
     cz_vec3 normal = cz_vec3_load(contact->normal);
     cz_vec3 point = cz_vec3_load(contact->points[0].a);
@@ -49,7 +49,7 @@ static void set_point(cz_contact *contact, uint32_t index, cz_vec3 on_a, double 
     contact->points[index].distance = gap;
 }
 
-bool cz_patch_pin(const cz_party parties[2], const cz_contact *contact, const cz_timing *timing,
+bool cz_patch_pin(const cz_party *parties, const cz_contact *contact, const cz_timing *timing,
                   cz_pins *pins, cz_contact *pinned)
 {
     if (contact->point_count < 3 || contact->distance >= 0) {
@@ -84,7 +84,7 @@ bool cz_patch_pin(const cz_party parties[2], const cz_contact *contact, const cz
     return false;
 }
 
-bool cz_patch_flatten(const cz_party parties[2], const cz_contact *contact, cz_contact *flattened)
+bool cz_patch_flatten(const cz_party *parties, const cz_contact *contact, cz_contact *flattened)
 {
     bool rocks = false;
     for (int end = 0; end < 2; end++) {

@@ -31,7 +31,7 @@
 /* Stands for no limit, and for a point that is not there. */
 #define OUT_OF_REACH 1e100
 
-double cz_spring_reach(const cz_party parties[2], const cz_timing *timing)
+double cz_spring_reach(const cz_party *parties, const cz_timing *timing)
 {
     const cz_mover *a = parties[0].mover;
     const cz_mover *b = parties[1].mover;
@@ -40,7 +40,7 @@ double cz_spring_reach(const cz_party parties[2], const cz_timing *timing)
 }
 
 /* Either may be stopped by something else, so one that is moving away counts as standing. */
-bool cz_spring_may_close(const cz_party parties[2], const cz_contact *contact, const cz_timing *timing)
+bool cz_spring_may_close(const cz_party *parties, const cz_contact *contact, const cz_timing *timing)
 {
     const cz_mover *a = parties[0].mover;
     const cz_mover *b = parties[1].mover;
@@ -50,7 +50,7 @@ bool cz_spring_may_close(const cz_party parties[2], const cz_contact *contact, c
     return contact->distance <= closing * timing->dt + (a->spare + b->spare);
 }
 
-static void set_frame(cz_spring *spring, const cz_party parties[2], const cz_contact *contact, double time)
+static void set_frame(cz_spring *spring, const cz_party *parties, const cz_contact *contact, double time)
 {
     cz_vec3 normal = spring->axes[0] = cz_vec3_load(contact->normal);
     spring->axes[1] = cz_perpendicular(normal);
@@ -68,7 +68,7 @@ static void set_frame(cz_spring *spring, const cz_party parties[2], const cz_con
 }
 
 /* The contact is as it will be at `time`, and the gaps are taken back from there to the tick's start. */
-static void set_points(cz_spring *spring, const cz_party parties[2], const cz_contact *contact, double time)
+static void set_points(cz_spring *spring, const cz_party *parties, const cz_contact *contact, double time)
 {
     for (uint32_t i = 0; i < CZ_MAX_POINTS; i++) {
         spring->gaps[i] = OUT_OF_REACH;
@@ -116,7 +116,7 @@ static double add_mobility(cz_spring *spring, int end, const cz_mover *mover)
     return lightness;
 }
 
-static void set_limits(cz_spring *spring, const cz_party parties[2], double mass, const cz_timing *timing)
+static void set_limits(cz_spring *spring, const cz_party *parties, double mass, const cz_timing *timing)
 {
     double thickness = cz_smaller_size(cz_geometry_solid(parties[0].geometry)->thickness,
                                        cz_geometry_solid(parties[1].geometry)->thickness);
@@ -143,7 +143,7 @@ static bool has_met(const cz_bond *bond, const cz_contact *contact)
            along * fabs(along) >= SAME_WAY * SAME_WAY * cz_dot(bond->mean_force, bond->mean_force);
 }
 
-void cz_spring_init(cz_spring *spring, const cz_party parties[2], const cz_contact *contact,
+void cz_spring_init(cz_spring *spring, const cz_party *parties, const cz_contact *contact,
                     const cz_pair_hint *hint, cz_bond *bond, const cz_timing *timing)
 {
     const cz_material *a = parties[0].material;

@@ -58,7 +58,7 @@ typedef struct cz_bond {
     cz_pins pins;
 } cz_bond;
 
-/* One end of a contact. */
+/* One end of a contact. Calls take the two: a, and then b. */
 typedef struct cz_party {
     const cz_geometry *geometry;
     const cz_pose *pose;
@@ -67,13 +67,13 @@ typedef struct cz_party {
 } cz_party;
 
 /* Two bodies that are farther apart than this do not meet within the tick. */
-double cz_spring_reach(const cz_party parties[2], const cz_timing *timing);
+double cz_spring_reach(const cz_party *parties, const cz_timing *timing);
 
 /* Whether they may, given their contact at its start. */
-bool cz_spring_may_close(const cz_party parties[2], const cz_contact *contact, const cz_timing *timing);
+bool cz_spring_may_close(const cz_party *parties, const cz_contact *contact, const cz_timing *timing);
 
 /* Makes all but what cz_spring_tune does, and renews the bond's pins. */
-void cz_spring_init(cz_spring *spring, const cz_party parties[2], const cz_contact *contact,
+void cz_spring_init(cz_spring *spring, const cz_party *parties, const cz_contact *contact,
                     const cz_pair_hint *hint, cz_bond *bond, const cz_timing *timing);
 
 /* Adds the spring to the sums of the body at one end, 0 or 1. */

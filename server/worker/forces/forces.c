@@ -66,18 +66,6 @@ static bool make_spring(cz_share *share, const cz_pair *pair, const cz_meeting *
     return share->ranks == 1 || cz_crossings_queue(share, pair, index);
 }
 
-/* The contact as a query for the margin alone would have it. */
-static cz_contact within(const cz_contact *contact, double margin)
-{
-    cz_contact kept = *contact;
-    kept.point_count = 0;
-    for (uint32_t i = 0; i < contact->point_count; i++) {
-        kept.points[kept.point_count] = contact->points[i];
-        kept.point_count += contact->points[i].distance <= margin;
-    }
-    return kept;
-}
-
 static bool compute(cz_share *share, cz_pair *pair, cz_pb_contacts *contacts)
 {
     cz_meeting meeting;
@@ -86,15 +74,11 @@ static bool compute(cz_share *share, cz_pair *pair, cz_pb_contacts *contacts)
     }
     cz_meeting_find(&meeting, &share->forces.timing, &share->pairs.hints.items[pair->hint]);
     bool was_reported = pair->touching;
-    bool touching = meeting.found && meeting.contact.distance <= meeting.margin;
     cz_contact trimmed;
-    const cz_contact *reported = &meeting.contact;
-    if (touching && meeting.contact.point_count > 1) {
-        trimmed = within(&meeting.contact, meeting.margin);
-        reported = &trimmed;
-    }
+    const cz_contact *reported = cz_meeting_reported(&meeting, &trimmed);
+    bool touching = reported;
     uint32_t row = touching ? (uint32_t)contacts->n_a : CZ_NONE;
-    if (!cz_pair_report(&share->pairs, pair, touching ? reported : NULL, contacts)) {
+    if (!cz_pair_report(&share->pairs, pair, reported, contacts)) {
         return false;
     }
     /* A pair at rest goes on with its last force, and a new one starts with what went unreported. */
@@ -129,18 +113,24 @@ cz_status cz_forces_gather(cz_share *share, bool *crossing, cz_error *error)
     return CZ_OK;
 }
 
+cz_vec3 cz_forces_keep_bond(const cz_forces *forces, size_t spring, cz_bond *bond)
+{
+    cz_spring_keep(&forces->solver.springs.items[spring], &forces->timing, bond);
+    bond->rest_force =
+        forces->homes.items[spring].has_sleeper ? bond->rest_force : cz_length(bond->mean_force);
+    return bond->mean_force;
+}
+
 static void keep_bonds(cz_share *share)
 {
     const cz_forces *forces = &share->forces;
     double *reported = share->findings->note->findings->contacts->forces;
     for (size_t i = 0; i < forces->homes.count; i++) {
         cz_spring_home home = forces->homes.items[i];
-        cz_bond *bond = &share->pairs.bonds.items[home.bond];
-        cz_spring_keep(&forces->solver.springs.items[i], &forces->timing, bond);
-        bond->rest_force = home.has_sleeper ? bond->rest_force : cz_length(bond->mean_force);
+        cz_vec3 found = cz_forces_keep_bond(forces, i, &share->pairs.bonds.items[home.bond]);
         if (home.row != CZ_NONE) {
             double *force = reported + 3 * (size_t)home.row;
-            cz_vec3_store(force, cz_add(cz_vec3_load(force), bond->mean_force));
+            cz_vec3_store(force, cz_add(cz_vec3_load(force), found));
         }
     }
 }
@@ -152,21 +142,16 @@ static bool write_loads(cz_share *share)
     for (size_t i = 0; i < forces->solver.movers.count; i++) {
         rows += forces->solver.movers.items[i].role == CZ_ROLE_GAUGED;
     }
-    cz_message *message = share->findings;
-    cz_pb_loads *loads = message->note->findings->loads = CZ_PART(message, loads);
-    if (!loads || !CZ_ROOM(message, loads, ids, rows) || !CZ_ROOM(message, loads, forces, 3 * rows) ||
-        !CZ_ROOM(message, loads, torques, 3 * rows)) {
+    cz_pb_loads *loads = share->findings->note->findings->loads = cz_loads_create(share->findings, rows);
+    if (!loads) {
         return false;
     }
     for (size_t i = 0; rows && i < forces->moved_slots.count; i++) {
         uint32_t slot = forces->moved_slots.items[i];
         const cz_mover *mover = &forces->solver.movers.items[forces->mover_of_slot.items[slot]];
         if (mover->own && mover->role == CZ_ROLE_GAUGED) {
-            cz_wrench mean = {cz_scale(mover->contacts.force, 1.0 / forces->timing.substeps),
-                              cz_scale(mover->contacts.torque, 1.0 / forces->timing.substeps)};
-            CZ_PUT(loads, ids, share->bodies.records.items[slot].id);
-            CZ_PUT_ALL(loads, forces, &mean.force, 3);
-            CZ_PUT_ALL(loads, torques, &mean.torque, 3);
+            cz_wrench mean = cz_wrench_scale(mover->contacts, 1.0 / forces->timing.substeps);
+            cz_loads_put(loads, share->bodies.records.items[slot].id, mean.force, mean.torque);
         }
     }
     return true;

@@ -38,6 +38,9 @@ cz_status cz_forces_gather(struct cz_share *share, bool *crossing, cz_error *err
 /* The mover of a body that this worker holds or has the pose of. 0 when memory has run out. */
 uint32_t cz_forces_mover(struct cz_share *share, uint32_t slot);
 
+/* Returns the mean force of a spring that has a home. */
+cz_vec3 cz_forces_keep_bond(const cz_forces *forces, size_t spring, cz_bond *bond);
+
 /* After the substeps: keeps the bonds, reports the forces, and moves the dynamic bodies. */
 cz_status cz_forces_finish(struct cz_share *share, cz_error *error);
 

@@ -60,4 +60,23 @@ static inline void cz_meeting_find(cz_meeting *meeting, const cz_timing *timing,
         meeting->found && meeting->pushes && cz_spring_may_close(parties, &meeting->contact, timing);
 }
 
+/* The contact as a query for the margin alone would have it, or NULL. It may be put in `trimmed`. */
+static inline const cz_contact *cz_meeting_reported(const cz_meeting *meeting, cz_contact *trimmed)
+{
+    const cz_contact *contact = &meeting->contact;
+    if (!meeting->found || contact->distance > meeting->margin) {
+        return NULL;
+    }
+    if (contact->point_count == 1) {
+        return contact;
+    }
+    *trimmed = *contact;
+    trimmed->point_count = 0;
+    for (uint32_t i = 0; i < contact->point_count; i++) {
+        trimmed->points[trimmed->point_count] = contact->points[i];
+        trimmed->point_count += contact->points[i].distance <= meeting->margin;
+    }
+    return trimmed;
+}
+
 #endif

@@ -4,8 +4,8 @@
 #include "server/worker/kinds/dynamic.h"
 #include "server/worker/kinds/rigid.h"
 
-/* A sleeper ignores a change in a force of this share of that force and its weight, and a speed of this share of
- * what gravity adds in a tick. */
+/* A sleeper ignores a change in a force of this share of that force and its weight, and a speed of this share
+ * of what gravity adds in a tick. */
 #define GENTLE_SHARE 0.25
 
 /* These are false when memory has run out. */
@@ -58,7 +58,8 @@ static bool is_gentle(const cz_body *body, const cz_timing *timing)
 
 /* A dynamic body that only creeps or rattles is left to lean on a sleeper as on a wall, until the force
  * between them has changed enough to matter. */
-static bool disturbs(const cz_share *share, const cz_pair *pair, const cz_body *other, const cz_body *sleeper)
+bool cz_waking_disturbs(const cz_share *share, const cz_pair *pair, const cz_body *other,
+                        const cz_body *sleeper)
 {
     const cz_timing *timing = &share->forces.timing;
     const cz_bond *bond = &share->pairs.bonds.items[pair->hint];
@@ -66,7 +67,8 @@ static bool disturbs(const cz_share *share, const cz_pair *pair, const cz_body *
     if (other->motion == CZ_MOTION_DYNAMIC && !cz_body_sleeps(other)) {
         double weight = timing->weight * cz_material_mass(&sleeper->matter->material,
                                                           cz_geometry_solid(sleeper->geometry), true);
-        if (fabs(cz_length(bond->mean_force) - bond->rest_force) > GENTLE_SHARE * (weight + bond->rest_force)) {
+        if (fabs(cz_length(bond->mean_force) - bond->rest_force) >
+            GENTLE_SHARE * (weight + bond->rest_force)) {
             return true;
         }
         restless &= !is_gentle(other, timing);
@@ -82,7 +84,7 @@ static bool find_disturbed(cz_share *share, cz_indices *slots)
         uint32_t ends[2] = {pair->bodies.slot_a, pair->bodies.slot_b};
         for (int end = 0; end < 2; end++) {
             const cz_body *body = &records[ends[end]];
-            if (cz_body_sleeps(body) && disturbs(share, pair, &records[ends[!end]], body) &&
+            if (cz_body_sleeps(body) && cz_waking_disturbs(share, pair, &records[ends[!end]], body) &&
                 !cz_array_push(slots, ends[end])) {
                 return false;
             }

@@ -6,6 +6,10 @@
 
 #include "server/worker/share.h"
 
+/* Whether the other body of a pair wakes the one that sleeps. */
+bool cz_waking_disturbs(const cz_share *share, const cz_pair *pair, const cz_body *other,
+                        const cz_body *sleeper);
+
 /* Finds the first to wake, among the pairs that are due or have ended. */
 cz_status cz_waking_start(cz_share *share, cz_error *error);
 

@@ -2,7 +2,6 @@
 
 #include <float.h>
 
-#include "server/base/pose.h"
 #include "server/worker/kinds/rigid.h"
 
 /* A body may sleep once none of its points has strayed by this share of its radius for this many seconds. A
@@ -58,16 +57,6 @@ static bool has_anchor(const cz_matter *matter)
     return !cz_vec3_is_zero(cz_vec3_load(matter->anchor.orientation)) || matter->anchor.orientation[3] != 0;
 }
 
-/* The shift from one pose to another, and the turn as a vector, which is good for small ones. */
-static cz_twist way_between(const cz_pose *from, const cz_pose *to)
-{
-    const double *q = from->orientation;
-    double turn[4];
-    cz_quaternion_multiply(to->orientation, (double[4]){-q[0], -q[1], -q[2], q[3]}, turn);
-    return (cz_twist){cz_sub(cz_vec3_load(to->position), cz_vec3_load(from->position)),
-                      cz_scale(cz_vec3_load(turn), copysign(2, turn[3]))};
-}
-
 /* As much of a velocity as the one before it bears out. One jump by itself is a body being put somewhere. */
 static cz_vec3 borne_out(cz_vec3 now, cz_vec3 before)
 {
@@ -85,7 +74,7 @@ cz_status cz_dynamic_prepare(cz_share *share, uint32_t slot, const cz_timing *ti
     CZ_NEED(matter && cz_array_push(&share->forces.prepared, slot));
     cz_twist jump = {0};
     if (has_anchor(matter) && cz_twist_is_zero(&body->twist)) {
-        cz_twist way = way_between(&matter->anchor, &body->pose);
+        cz_twist way = cz_way_between(&matter->anchor, &body->pose);
         jump = (cz_twist){cz_scale(way.velocity, 1 / timing->dt), cz_scale(way.spin, 1 / timing->dt)};
     }
     matter->drift =
@@ -107,22 +96,29 @@ static float outwards(double value, double side)
     return (float)(value + side * (fabs(value) * FLT_EPSILON + FLT_MIN));
 }
 
-void cz_dynamic_bounds(cz_body *body, double margin, const cz_timing *timing, cz_dop *bounds)
+void cz_dop_stretch(cz_dop *bounds, cz_vec3 way)
 {
-    cz_twist twist = cz_body_twist(body);
-    double spare = cz_spare_reach(cz_geometry_solid(body->geometry), twist.spin,
-                                  body->motion == CZ_MOTION_DYNAMIC, timing);
-    bool moves = body->motion != CZ_MOTION_STATIC && !body->sensor;
-    cz_geometry_bounds(body->geometry, &body->pose,
-                       moves ? CZ_MIN(CZ_MAX(margin, spare), CZ_MAX_MAGNITUDE) : margin, &body->hint, bounds);
-    cz_vec3 way = cz_scale(twist.velocity, timing->dt);
     double shifts[CZ_DOP_AXES] = {way.x,         way.y,         way.z,         way.x + way.y, way.x - way.y,
                                   way.x + way.z, way.x - way.z, way.y + way.z, way.y - way.z};
-    for (int axis = 0; moves && axis < CZ_DOP_AXES; axis++) {
+    for (int axis = 0; axis < CZ_DOP_AXES; axis++) {
         double shift = CZ_MAX(CZ_MIN(shifts[axis], CZ_MAX_MAGNITUDE), -CZ_MAX_MAGNITUDE);
         bounds->low[axis] = outwards(bounds->low[axis] + CZ_MIN(shift, 0), -1);
         bounds->high[axis] = outwards(bounds->high[axis] + CZ_MAX(shift, 0), 1);
     }
+}
+
+void cz_dynamic_bounds(cz_body *body, double margin, const cz_timing *timing, cz_dop *bounds)
+{
+    if (body->motion == CZ_MOTION_STATIC || body->sensor) {
+        cz_geometry_bounds(body->geometry, &body->pose, margin, &body->hint, bounds);
+        return;
+    }
+    cz_twist twist = cz_body_twist(body);
+    double spare = cz_spare_reach(cz_geometry_solid(body->geometry), twist.spin,
+                                  body->motion == CZ_MOTION_DYNAMIC, timing);
+    cz_geometry_bounds(body->geometry, &body->pose, CZ_MIN(CZ_MAX(margin, spare), CZ_MAX_MAGNITUDE),
+                       &body->hint, bounds);
+    cz_dop_stretch(bounds, cz_scale(twist.velocity, timing->dt));
 }
 
 bool cz_dynamic_is_restless(const cz_body *body, uint64_t tick)
@@ -153,7 +149,7 @@ void cz_dynamic_init_mover(const cz_body *body, const cz_timing *timing, uint64_
 static void note_calm(cz_body *body, const cz_solid *solid, double dt)
 {
     cz_matter *matter = body->matter;
-    cz_twist way = way_between(&matter->anchor, &body->pose);
+    cz_twist way = cz_way_between(&matter->anchor, &body->pose);
     double lever = solid->radius + cz_length(cz_vec3_load(solid->centre));
     if (matter->calm == 0 ||
         cz_length(way.velocity) + cz_length(way.spin) * lever > CALM_DISTANCE * solid->radius) {
@@ -187,10 +183,13 @@ cz_status cz_dynamic_finish(cz_share *share, uint32_t slot, cz_mover *mover, con
     const cz_solid *solid = cz_geometry_solid(body->geometry);
     cz_vec3 before = body->twist.velocity;
     cz_mover_finish(mover, solid, timing, &body->pose, &body->twist);
+    cz_vec3 gained = cz_sub(body->twist.velocity, before);
     matter->once = (cz_wrench){0};
+    matter->held_up = mover->supported &&
+                      cz_dot(gained, timing->gravity) < timing->weight * timing->weight * timing->dt / 2;
     note_calm(body, solid, timing->dt);
     if (matter->calm >= CALM_SECONDS && share->placement->settings->sleep && !mover->disturbed &&
-        is_at_rest(body, mover, cz_sub(body->twist.velocity, before), timing)) {
+        is_at_rest(body, mover, gained, timing)) {
         matter->asleep = 1;
         body->twist = (cz_twist){0};
         cz_rigid_enlist(share, slot);

@@ -18,6 +18,9 @@ static inline void cz_dynamic_forget_drift(cz_body *body)
     }
 }
 
+/* Grows bounds to hold all that they pass through on the way. */
+void cz_dop_stretch(cz_dop *bounds, cz_vec3 way);
+
 /* Bounds that also hold all that the body may come to touch within the tick. */
 void cz_dynamic_bounds(cz_body *body, double margin, const cz_timing *timing, cz_dop *bounds);
 

@@ -34,6 +34,7 @@ void cz_rigid_create(cz_share *share, uint32_t slot)
                       .layers = 1,
                       .mask = UINT64_MAX,
                       .holder = share->rank,
+                      .audience = share->autonomy ? body->audience : 0,
                       .motion = CZ_MOTION_KINEMATIC,
                       .listed = true,
                       .pose.orientation[3] = 1,

@@ -1,0 +1,103 @@
+#include "server/worker/commands.h"
+
+#include <inttypes.h>
+
+#include "server/worker/autonomous/clock.h"
+#include "server/worker/edits.h"
+#include "server/worker/lockstep.h"
+#include "server/worker/queries/search.h"
+#include "server/worker/state.h"
+
+static cz_status send_state(cz_share *share, bool whole, cz_error *error)
+{
+    cz_message *message = cz_share_note(share, CZ_NOTE(SAVED));
+    CZ_NEED(message);
+    message->note->saved = cz_state_of_share(message, share, whole);
+    return cz_share_send(share, CZ_COORDINATOR, message, message->note->saved, error);
+}
+
+static cz_status take_inputs(cz_share *share, const cz_pb_command *command, cz_error *error)
+{
+    for (size_t i = 0; i < command->n_restore; i++) {
+        CZ_TRY(cz_state_restore(share, command->restore[i], error));
+    }
+    CZ_TRY(cz_edits_apply(share, command->edits, command->n_edits, error));
+    CZ_TRY(share->autonomy ? cz_autonomy_take_inputs(share, command, error) : CZ_OK);
+    for (size_t i = 0; i < command->n_removed_shapes; i++) {
+        cz_shape_table_remove(&share->shapes, command->removed_shapes[i]);
+    }
+    share->world_revision = command->revision;
+    share->revision += command->n_restore || command->n_edits || command->action == CZ_ACTION(STEP);
+    return CZ_OK;
+}
+
+static cz_status step(cz_share *share, const cz_pb_command *command, cz_error *error)
+{
+    share->findings = cz_share_note(share, CZ_NOTE(FINDINGS));
+    CZ_NEED(share->findings);
+    share->findings->note->findings = CZ_PART(share->findings, findings);
+    CZ_NEED(share->findings->note->findings);
+    return share->autonomy ? cz_autonomy_run(share, command, error)
+                           : cz_lockstep_begin(share, command, error);
+}
+
+static cz_status obey(cz_share *share, const cz_pb_note *note, cz_error *error)
+{
+    const cz_pb_command *command = note->command;
+    if (!share->autonomy && note->tick != share->tick) {
+        return cz_fail(error, CZ_ERROR_PROTOCOL, "a command for tick %" PRIu64 " came at tick %" PRIu64,
+                       note->tick, share->tick);
+    }
+    CZ_TRY(take_inputs(share, command, error));
+    switch (command->action) {
+    case CZ_ACTION(STEP):
+        return step(share, command, error);
+    case CZ_ACTION(SEARCH):
+        return cz_search_answer(share, command, error);
+    case CZ_ACTION(APPLY):
+        return CZ_OK;
+    default:
+        return send_state(share, command->action == CZ_ACTION(SAVE), error);
+    }
+}
+
+static bool take_shapes(cz_share *share, uint64_t revision)
+{
+    for (size_t i = 0; i < share->built_revisions.count; i++) {
+        if (share->built_revisions.items[i] == revision) {
+            cz_array_remove(&share->built_revisions, i);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* NULL unless it has come, and so have its shapes. */
+static cz_message *take_next(cz_share *share)
+{
+    for (size_t i = 0; i < share->commands.count; i++) {
+        cz_message *message = share->commands.items[i];
+        const cz_pb_command *command = message->note->command;
+        if (command->sequence == share->obeyed &&
+            (!command->await_shapes || take_shapes(share, command->revision))) {
+            cz_array_remove(&share->commands, i);
+            share->obeyed++;
+            return message;
+        }
+    }
+    return NULL;
+}
+
+cz_status cz_commands_advance(cz_share *share, cz_error *error)
+{
+    for (;;) {
+        CZ_TRY(share->autonomy ? cz_autonomy_advance(share, error) : cz_lockstep_advance(share, error));
+        cz_message *command = share->ticking ? NULL : take_next(share);
+        if (!command) {
+            return CZ_OK;
+        }
+        cz_status status = obey(share, command->note, error);
+        cz_message_release(command);
+        CZ_TRY(status);
+    }
+}

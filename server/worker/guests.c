@@ -1,0 +1,97 @@
+#include "server/worker/guests.h"
+
+#include <string.h>
+
+enum {
+    POSE_VALUES = sizeof(cz_pose) / sizeof(double),
+    TWIST_VALUES = sizeof(cz_twist) / sizeof(double)
+};
+
+cz_pb_bounds *cz_guests_write_bounds(cz_message *message, const cz_body_table *bodies,
+                                     const cz_indices *slots)
+{
+    size_t rows = slots->count;
+    cz_pb_bounds *table = CZ_PART(message, bounds);
+    if (!table || !CZ_ROOM(message, table, ids, rows) ||
+        !CZ_ROOM(message, table, bounds, CZ_DOP_VALUES * rows) || !CZ_ROOM(message, table, layers, rows) ||
+        !CZ_ROOM(message, table, masks, rows) || !CZ_ROOM(message, table, motions, rows) ||
+        !CZ_ROOM(message, table, diameters, rows)) {
+        return NULL;
+    }
+    for (size_t i = 0; i < rows; i++) {
+        const cz_body *body = &bodies->records.items[slots->items[i]];
+        CZ_PUT(table, ids, body->id);
+        CZ_PUT_ALL(table, bounds, &bodies->proxies.items[slots->items[i]].bounds, CZ_DOP_VALUES);
+        CZ_PUT(table, layers, body->layers);
+        CZ_PUT(table, masks, body->mask);
+        CZ_PUT(table, motions, (cz_pb_motion)body->motion);
+        CZ_PUT(table, diameters, body->diameter);
+    }
+    return table;
+}
+
+cz_pb_poses *cz_guests_write_poses(cz_message *message, const cz_share *share, const cz_indices *slots)
+{
+    const cz_body_table *bodies = &share->bodies;
+    size_t rows = slots->count;
+    size_t twist_values = cz_share_has_forces(share) || share->autonomy ? TWIST_VALUES : 0;
+    size_t trait_values = cz_any_has_matter(bodies, slots) ? CZ_TRAIT_VALUES : 0;
+    cz_pb_poses *table = CZ_PART(message, poses);
+    if (!table || !CZ_ROOM(message, table, motions, rows) || !CZ_ROOM(message, table, sensors, rows) ||
+        !CZ_ROOM(message, table, twists, twist_values * rows) ||
+        !CZ_ROOM(message, table, traits, trait_values * rows) || !CZ_ROOM(message, table, ids, rows) ||
+        !CZ_ROOM(message, table, shapes, rows) || !CZ_ROOM(message, table, poses, POSE_VALUES * rows) ||
+        !CZ_ROOM(message, table, margins, rows) || !CZ_ROOM(message, table, changed_ticks, rows) ||
+        !CZ_ROOM(message, table, reset_ticks, rows)) {
+        return NULL;
+    }
+    for (size_t i = 0; i < rows; i++) {
+        const cz_body *body = &bodies->records.items[slots->items[i]];
+        CZ_PUT(table, ids, body->id);
+        CZ_PUT(table, shapes, body->shape);
+        CZ_PUT_ALL(table, poses, &body->pose, POSE_VALUES);
+        CZ_PUT(table, margins, body->margin);
+        CZ_PUT(table, changed_ticks, body->changed_tick);
+        CZ_PUT(table, reset_ticks, body->reset_tick);
+        CZ_PUT(table, motions, (cz_pb_motion)body->motion);
+        CZ_PUT(table, sensors, body->sensor);
+        cz_twist twist = cz_body_twist(body);
+        CZ_PUT_ALL(table, twists, &twist, twist_values);
+        CZ_PUT_ALL(table, traits, cz_body_matter(body), trait_values);
+    }
+    return table;
+}
+
+void cz_guest_take_bounds(cz_body_table *bodies, uint32_t slot, const cz_pb_bounds *table, size_t row)
+{
+    cz_body *body = &bodies->records.items[slot];
+    body->layers = table->layers[row];
+    body->mask = table->masks[row];
+    body->motion = (uint8_t)table->motions[row];
+    body->diameter = table->diameters[row];
+    body->listed = true;
+    memcpy(&bodies->proxies.items[slot].bounds, table->bounds + CZ_DOP_VALUES * row, sizeof(cz_dop));
+    cz_body_touch(bodies, slot);
+}
+
+cz_status cz_guest_take_pose(cz_share *share, uint32_t slot, const cz_pb_poses *table, size_t row,
+                             cz_error *error)
+{
+    if ((table->n_twists && table->n_twists != TWIST_VALUES * table->n_ids) ||
+        (table->n_traits && table->n_traits != CZ_TRAIT_VALUES * table->n_ids)) {
+        return cz_fail(error, CZ_ERROR_PROTOCOL, "poses were sent by a different version");
+    }
+    cz_body *body = &share->bodies.records.items[slot];
+    CZ_TRY(cz_shape_table_get(&share->shapes, table->shapes[row], &body->geometry, error));
+    body->shape = table->shapes[row];
+    memcpy(&body->pose, table->poses + POSE_VALUES * row, sizeof body->pose);
+    body->margin = table->margins[row];
+    body->changed_tick = table->changed_ticks[row];
+    body->reset_tick = table->reset_ticks[row];
+    body->motion = (uint8_t)table->motions[row];
+    body->sensor = table->sensors[row];
+    body->twist = table->n_twists ? ((const cz_twist *)table->twists)[row] : (cz_twist){0};
+    CZ_NEED(cz_body_take_matter(body, table->n_traits ? table->traits + CZ_TRAIT_VALUES * row : NULL,
+                                CZ_TRAIT_VALUES));
+    return CZ_OK;
+}
