@@ -263,8 +263,8 @@ static ticket *submit(cz_sim *sim, uint64_t connection, sim_channel *client, cz_
 
 static void run_a_few(cz_sim *sim)
 {
-    for (uint32_t left = cz_random_below(&sim->random, 1U << cz_random_below(&sim->random, 7)); left;
-         left--) {
+    for (uint32_t left = cz_random_below(&sim->random, 1U << cz_random_below(&sim->random, 7));
+         left && sim->latency == 0; left--) {
         cz_sim_run_one(sim);
     }
 }

@@ -98,6 +98,7 @@ void cz_mover_init(cz_mover *mover, const cz_mover_def *def, const cz_timing *ti
         .centre = def->dynamic ? cz_add(origin, cz_centre_offset(def->solid, def->pose)) : origin,
         .step = def->dynamic ? timing->substep : timing->dt,
         .spare = cz_spare_reach(def->solid, def->twist.spin, def->dynamic, timing),
+        .period = timing->dt,
         .role = def->role,
     };
     if (def->role != CZ_ROLE_FIXED) {

@@ -60,6 +60,7 @@ typedef struct cz_mover {
 
     cz_vec3 centre; /* the point that `twist` is of */
     double step;    /* seconds between changes of its velocities */
+    double period;  /* seconds between its searches for contacts */
     double spare;   /* how much nearer than its velocity says it may come to anything within the tick */
     cz_role role;
     bool driven;      /* kinematic */

@@ -128,7 +128,7 @@ static void set_limits(cz_spring *spring, const cz_party *parties, double mass, 
                            : sqrt(2 * cz_greater(timing->weight, USUAL_GRAVITY) * RECOVERY_HOP * thickness);
     spring->softest = OUT_OF_REACH;
     if (spring->restitution > 0 && thickness > 0) {
-        double frequency = BOUNCE_SWING / timing->dt;
+        double frequency = BOUNCE_SWING / cz_greater(parties[0].mover->period, parties[1].mover->period);
         double depth = spring->restitution * DEEPEST_BOUNCE * thickness;
         spring->softest = mass * frequency * frequency;
         spring->hardening = mass / (depth * depth + CZ_NO_LENGTH);

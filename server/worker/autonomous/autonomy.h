@@ -8,25 +8,39 @@
 #include "server/worker/autonomous/news.h"
 #include "server/worker/share.h"
 
-/* The wrench with which each partner's other contacts seem to answer this group's, by the partner's id. */
-typedef struct cz_backing {
+/* A dynamic partner as a group's own steps have left it, since it was last set by what its holder said. */
+typedef struct cz_copy {
+    cz_pose pose;
+    cz_twist twist;
+    double set_time;
+} cz_copy;
+
+typedef struct cz_copies {
     cz_id_map index_of_id;
-    CZ_ARRAY(cz_wrench) wrenches;
-} cz_backing;
+    CZ_ARRAY(cz_copy) all;
+} cz_copies;
 
 typedef struct cz_group {
     double period;
-    uint64_t steps; /* its bodies' poses are those of this many periods from the start */
-    cz_backing backing;
+    uint64_t steps;   /* its bodies' poses are those of this many periods from the start */
+    cz_copies copies; /* of the partners that it has pushed */
 } cz_group;
+
+/* How a step treats a body: see partners.h. */
+typedef enum cz_view {
+    CZ_VIEW_FREE,
+    CZ_VIEW_MOVING_WALL,
+    CZ_VIEW_STILL_WALL,
+    CZ_VIEWS
+} cz_view;
 
 /* A body's state before its latest, and the times of both. */
 typedef struct cz_track {
     double time, earlier_time;
     cz_pose earlier_pose;
     cz_twist earlier_twist;
-    uint64_t unwanted;  /* of a held body: the bits of its audience that go when it next moves */
-    uint32_t movers[2]; /* in the step that is running: as it is, and as a wall */
+    uint64_t unwanted;         /* of a held body: the bits of its audience that go when it next moves */
+    uint32_t movers[CZ_VIEWS]; /* in the step that is running */
 } cz_track;
 
 /* One message is on its way at a time, and what comes up meanwhile is merged into the next. */

@@ -106,7 +106,7 @@ static bool regroup(cz_share *share)
         }
     }
     while (grouped && autonomy->groups.count > kept) {
-        cz_backing_free(&autonomy->groups.items[--autonomy->groups.count].backing);
+        cz_copies_free(&autonomy->groups.items[--autonomy->groups.count].copies);
     }
     autonomy->regroup = false;
     return grouped;
@@ -255,7 +255,7 @@ void cz_autonomy_free(cz_autonomy *autonomy)
         cz_neighbour_free(&autonomy->neighbours[rank]);
     }
     for (size_t i = 0; i < autonomy->groups.count; i++) {
-        cz_backing_free(&autonomy->groups.items[i].backing);
+        cz_copies_free(&autonomy->groups.items[i].copies);
     }
     cz_free(autonomy->neighbours);
     cz_array_free(&autonomy->groups);

@@ -6,8 +6,9 @@
 #include "server/worker/guests.h"
 #include "server/worker/kinds/dynamic.h"
 
-/* A partner is looked at from a period before its pose to this many after. */
-#define PERIODS_AHEAD 2
+/* Bounds cover a body's own step, the one before, and this many of the world's periods more: for the sake of
+ * a slower partner, and of the time that news takes. */
+#define PERIODS_AHEAD 3
 
 static void tell(cz_share *share, uint32_t slot, uint32_t rank)
 {
@@ -23,7 +24,8 @@ static void refresh_bounds(cz_share *share, cz_body *body, cz_dop *bounds)
     cz_dynamic_bounds(body, reach, &timing, bounds);
     if (body->motion != CZ_MOTION_STATIC) {
         cz_dop_stretch(bounds, cz_scale(body->twist.velocity, -timing.dt));
-        cz_dop_stretch(bounds, cz_scale(body->twist.velocity, (PERIODS_AHEAD - 1) * timing.dt));
+        cz_dop_stretch(bounds, cz_scale(body->twist.velocity,
+                                        PERIODS_AHEAD * CZ_MAX(timing.dt, share->placement->settings->dt)));
     }
 }
 

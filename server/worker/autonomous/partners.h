@@ -1,10 +1,11 @@
-/* How a group's step sees the bodies that are not in it.
+/* How a group's step sees the dynamic bodies that are not in it.
  *
- * A dynamic partner is simulated along with the group, from its last known state, and the result is thrown
- * away. Its holder does the same the other way round, so in a collision both work out much the same impulse.
- * What its other contacts do is learnt from step to step. But it is a wall where its path is known already,
- * and where it lies underneath and is held up, which lets a stack settle from the bottom (Guendelman and
- * others, 2003). */
+ * As a rule a copy of the partner is simulated along with the group, from its last known state. Its holder
+ * does the same the other way round, so in a collision both work out much the same impulse. The copy knows
+ * nothing of the partner's other contacts, so a partner that is held up is a wall in two cases. If it lies
+ * underneath, the wall moves as it does (Guendelman, Bridson and Fedkiw, 2003). If both bodies are slow, the
+ * wall stands still: each then only lowers the energy that the other has left, and so a heap comes to rest.
+ */
 #ifndef CZ_WORKER_AUTONOMOUS_PARTNERS_H
 #define CZ_WORKER_AUTONOMOUS_PARTNERS_H
 
@@ -14,10 +15,9 @@
 /* What goes with each of a step's movers. */
 typedef struct cz_standing {
     uint32_t slot;
-    bool copy; /* it is a dynamic partner that is being simulated */
-    cz_pose pose;
-    cz_twist twist;
-    cz_wrench backing;
+    bool is_copy;
+    bool was_pushed; /* by an earlier step, since it was set */
+    cz_copy state;
 } cz_standing;
 
 /* Whether a body is one whose step this is, and that feels forces. */
@@ -32,14 +32,14 @@ static inline bool cz_group_moves(const cz_share *share, const cz_group *group, 
 bool cz_partners_start(cz_share *share);
 
 /* A body's mover at the group's time. */
-uint32_t cz_partners_mover(cz_share *share, const cz_group *group, uint32_t slot, bool wall);
+uint32_t cz_partners_mover(cz_share *share, const cz_group *group, uint32_t slot, cz_view view);
 
 /* Finds a pair's contact at the group's time, and chooses its movers. */
 bool cz_partners_meet(cz_share *share, const cz_group *group, const cz_pair *pair, cz_meeting *meeting);
 
 /* After the substeps. */
-bool cz_partners_learn(cz_share *share, cz_group *group);
+bool cz_partners_keep_copies(cz_share *share, cz_group *group);
 
-void cz_backing_free(cz_backing *backing);
+void cz_copies_free(cz_copies *copies);
 
 #endif

@@ -146,8 +146,8 @@ static bool run_springs(cz_share *share, cz_group *group)
     forces->homes.count = 0;
     bool going = cz_partners_start(share);
     CZ_EACH_BIT (slot, &share->bodies.lively) {
-        going =
-            going && (!cz_group_moves(share, group, slot) || cz_partners_mover(share, group, slot, false));
+        going = going &&
+                (!cz_group_moves(share, group, slot) || cz_partners_mover(share, group, slot, CZ_VIEW_FREE));
     }
     for (size_t i = 0; going && i < share->pairs.pairs.count; i++) {
         cz_pair *pair = &share->pairs.pairs.items[i];
@@ -171,7 +171,7 @@ static bool run_springs(cz_share *share, cz_group *group)
             sighting->force = cz_add(sighting->force, force);
         }
     }
-    return cz_partners_learn(share, group);
+    return cz_partners_keep_copies(share, group);
 }
 
 static void leave_track(cz_share *share, const cz_group *group, uint32_t slot)
@@ -192,7 +192,8 @@ static cz_status move_bodies(cz_share *share, const cz_group *group, cz_error *e
         if (!cz_group_moves(share, group, slot)) {
             continue;
         }
-        cz_mover *mover = &share->forces.solver.movers.items[autonomy->tracks.items[slot].movers[0]];
+        cz_mover *mover =
+            &share->forces.solver.movers.items[autonomy->tracks.items[slot].movers[CZ_VIEW_FREE]];
         cz_load_news load = {share->bodies.records.items[slot].id,
                              cz_wrench_scale(mover->contacts, 1.0 / timing->substeps)};
         CZ_NEED(mover->role != CZ_ROLE_GAUGED || cz_array_push(&autonomy->news.loads, load));

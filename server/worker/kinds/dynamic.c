@@ -14,6 +14,9 @@
 #define PATIENCE_SECONDS 2
 #define MOST_IMBALANCE 2e-3
 
+/* A body in a heap loses its contacts for a moment now and then. */
+#define HELD_UP_SECONDS 0.1
+
 static cz_vec3 row_or_zero(const double *values, size_t count, size_t row)
 {
     return count ? cz_vec3_load(values + 3 * row) : (cz_vec3){0};
@@ -185,8 +188,8 @@ cz_status cz_dynamic_finish(cz_share *share, uint32_t slot, cz_mover *mover, con
     cz_mover_finish(mover, solid, timing, &body->pose, &body->twist);
     cz_vec3 gained = cz_sub(body->twist.velocity, before);
     matter->once = (cz_wrench){0};
-    matter->held_up = mover->supported &&
-                      cz_dot(gained, timing->gravity) < timing->weight * timing->weight * timing->dt / 2;
+    matter->held_up =
+        mover->supported && timing->weight > 0 ? HELD_UP_SECONDS : CZ_MAX(matter->held_up - timing->dt, 0);
     note_calm(body, solid, timing->dt);
     if (matter->calm >= CALM_SECONDS && share->placement->settings->sleep && !mover->disturbed &&
         is_at_rest(body, mover, gained, timing)) {

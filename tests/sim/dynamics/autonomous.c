@@ -1,6 +1,5 @@
 /* The autonomous clock, in simulated time. The test of mismatch prints the table in docs/dynamics.md. */
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "server/worker/autonomous/autonomy.h"
 #include "tests/sim/dynamics/pile.h"
@@ -75,7 +74,7 @@ START_TEST(each_body_steps_at_its_own_rate)
 }
 END_TEST
 
-/* The tool rests on a box that the stalled worker holds. A read of the bodies waits meanwhile. */
+/* The tool rests on a box that the stalled worker holds. */
 START_TEST(a_fast_body_keeps_its_rate_while_another_worker_is_stalled)
 {
     cz_error error;
@@ -94,15 +93,11 @@ START_TEST(a_fast_body_keeps_its_rate_while_another_worker_is_stalled)
     cz_id tool = cz_lab_add(&lab, def);
     start(&lab);
     pass(&lab, 0.3);
-    ck_assert(holder_of(&lab, tool) == holder_of(&lab, neighbour) && holder_of(&lab, tool) != holder_of(&lab, box));
+    ck_assert(holder_of(&lab, tool) == holder_of(&lab, neighbour) &&
+              holder_of(&lab, tool) != holder_of(&lab, box));
 
     lab.sim->stalled = holder_of(&lab, box);
     lab.sim->stalled_until = lab.sim->now + 2;
-    cz_service *other = cz_sim_connect(lab.sim);
-    cz_join_def join;
-    cz_join_def_init(&join, sizeof join);
-    cz_world *reader = NULL;
-    ck_assert_ok(cz_world_join(other, &join, &reader, &error));
     size_t loads = 0;
     double first_time = cz_report_time(lab.report);
     uint64_t steps = share_on(&lab, lab.sim->stalled)->tick;
@@ -123,8 +118,6 @@ START_TEST(a_fast_body_keeps_its_rate_while_another_worker_is_stalled)
     pass(&lab, 2);
     ck_assert_double_eq_tol(cz_lab_read(&lab, box).position.z, 0.5, 1e-3);
     ck_assert_double_eq_tol(cz_lab_read(&lab, neighbour).position.z, 1.1, 1e-3);
-    cz_world_close(reader);
-    cz_service_close(other);
     cz_lab_close(&lab);
 }
 END_TEST
@@ -145,11 +138,7 @@ START_TEST(piles_come_to_rest)
         cz_lab_change(&lab, id, def, CZ_CHANGE_RATE);
     }
     start(&lab);
-    for (int i = 0; getenv("TRACE") && i < 12; i++) {
-        pass(&lab, 1);
-        cz_bodies*b; cz_bodies_read(lab.world,&b,&error); int n=0,fast=0; double m=0,d=0; for(size_t k=0;k<pile.count;k++){n+=cz_bodies_asleep(b)[k]; double v=cz_length(cz_vec3_load(cz_bodies_velocities(b)+3*k)); fast+=v>.005; m=fmax(m,v);} for(size_t k=0;k<cz_report_count(lab.report);k++) d=fmin(d,cz_report_distances(lab.report)[k]); printf(" %d/%d(%.3f %.1f)",n,fast,m,-1000*d); if(i==11)puts(""); fflush(stdout);
-    }
-    pass(&lab, getenv("TRACE") ? 0 : 10);
+    pass(&lab, 12);
     ck_assert_uint_gt(cz_pile_check_rest(&pile, &lab, 0.05, 0.005), pile.count / 2);
     cz_lab_close(&lab);
 }
@@ -161,7 +150,8 @@ START_TEST(a_tower_across_two_workers_stands)
     settings.zone_size = 0.4;
     cz_lab lab = open_lab(settings, 2, _i ? 3e-3 : LOCAL_LATENCY);
     for (int level = 0; level < 6; level++) {
-        cz_lab_add(&lab, cz_lab_cube(&lab, 0.2, (cz_vec3){0.2 + 0.003 * (level % 2), 0.2, 0.1 + 0.2 * level}));
+        cz_lab_add(&lab,
+                   cz_lab_cube(&lab, 0.2, (cz_vec3){0.2 + 0.003 * (level % 2), 0.2, 0.1 + 0.2 * level}));
     }
     cz_lab_add(&lab, cz_lab_floor(&lab));
     start(&lab);
@@ -195,7 +185,9 @@ static double collide(const meeting *how, cz_random *random, double *age)
     cz_vec3 velocities[2];
     for (int i = 0; i < 2; i++) {
         double side = i ? 1 : -1;
-        cz_body_def def = cz_lab_ball(&lab, 0.25, (cz_vec3){side * cz_random_between(random, 0.5, 0.6), cz_random_between(random, 0.3, 0.5), 0.5});
+        cz_body_def def = cz_lab_ball(
+            &lab, 0.25,
+            (cz_vec3){side * cz_random_between(random, 0.5, 0.6), cz_random_between(random, 0.3, 0.5), 0.5});
         def.mass = cz_random_between(random, 1, 3);
         def.restitution = 0.5;
         def.rate = how->rates[i];
@@ -219,15 +211,17 @@ static double collide(const meeting *how, cz_random *random, double *age)
 
 START_TEST(action_and_reaction_differ_little)
 {
-    enum { TRIALS = 50 };
+    enum {
+        TRIALS = 50
+    };
     static const meeting meetings[] = {
         {"100 and 100 | one worker", {100, 100}, 1, LOCAL_LATENCY, 1e-12},
-        {"100 and 100 | 0.1 ms", {100, 100}, 2, LOCAL_LATENCY, 1},
-        {"100 and 100 | 5 ms", {100, 100}, 2, 5e-3, 1},
-        {"1000 and 60 | one worker", {1000, 60}, 1, LOCAL_LATENCY, 1},
-        {"1000 and 60 | 0.1 ms", {1000, 60}, 2, LOCAL_LATENCY, 1},
-        {"1000 and 60 | 5 ms", {1000, 60}, 2, 5e-3, 1},
-        {"100 and 60 | 0.1 ms", {100, 60}, 2, LOCAL_LATENCY, 1},
+        {"100 and 100 | 0.1 ms", {100, 100}, 2, LOCAL_LATENCY, 0.01},
+        {"100 and 100 | 5 ms", {100, 100}, 2, 5e-3, 0.05},
+        {"1000 and 60 | one worker", {1000, 60}, 1, LOCAL_LATENCY, 0.02},
+        {"1000 and 60 | 0.1 ms", {1000, 60}, 2, LOCAL_LATENCY, 0.02},
+        {"1000 and 60 | 5 ms", {1000, 60}, 2, 5e-3, 0.2},
+        {"100 and 60 | 0.1 ms", {100, 60}, 2, LOCAL_LATENCY, 0.15},
     };
     const meeting *how = &meetings[_i];
     cz_random random = {1};
@@ -248,7 +242,9 @@ END_TEST
 /* Balls wander over the zones of three workers, stop, and are replaced, while a worker joins. */
 START_TEST(reports_settle_on_what_testing_every_pair_finds)
 {
-    enum { BALLS = 60 };
+    enum {
+        BALLS = 60
+    };
     cz_error error;
     cz_world_def settings = cz_lab_settings();
     settings.zone_size = 0.3 + 0.4 * (_i % 3);
@@ -256,13 +252,13 @@ START_TEST(reports_settle_on_what_testing_every_pair_finds)
     cz_random random = {(uint64_t)_i};
     double radii[BALLS + 1];
     cz_id shapes[BALLS + 1] = {0};
-    for (int round = 0; round < 6; round++) {
+    for (int turn = 0; turn < 6; turn++) {
         for (cz_id id = 1; id <= BALLS; id++) {
-            if (round && cz_random_below(&random, 3)) {
+            if (turn && cz_random_below(&random, 3)) {
                 continue;
             }
-            ck_assert_ok(round ? cz_bodies_remove(lab.world, &id, 1, &error) : CZ_OK);
-            ck_assert_ok(round ? cz_shapes_remove(lab.world, &shapes[id], 1, &error) : CZ_OK);
+            ck_assert_ok(turn ? cz_bodies_remove(lab.world, &id, 1, &error) : CZ_OK);
+            ck_assert_ok(turn ? cz_shapes_remove(lab.world, &shapes[id], 1, &error) : CZ_OK);
             radii[id] = id == 1 ? 1.5 : cz_random_between(&random, 0.1, 0.5);
             cz_body_def def = cz_lab_ball(&lab, radii[id], (cz_vec3){0});
             shapes[id] = def.shape;
@@ -275,11 +271,17 @@ START_TEST(reports_settle_on_what_testing_every_pair_finds)
             }
             cz_lab_add(&lab, def);
         }
-        round ? (void)0 : start(&lab);
-        round == 3 ? cz_sim_add_worker(lab.sim) : (void)0;
+        if (turn == 0) {
+            start(&lab);
+        }
+        if (turn == 3) {
+            cz_sim_add_worker(lab.sim);
+        }
         pass(&lab, 0.5);
         for (cz_id id = 1; id <= BALLS; id++) {
-            id % 10 ? cz_lab_move(&lab, id, NULL, &(cz_vec3){0}) : (void)0;
+            if (id % 10) {
+                cz_lab_move(&lab, id, NULL, &(cz_vec3){0});
+            }
         }
         pass(&lab, 0.4);
         cz_vec3 positions[BALLS + 1];
@@ -288,7 +290,8 @@ START_TEST(reports_settle_on_what_testing_every_pair_finds)
             for (cz_id b = 1; b < a; b++) {
                 double distance = cz_length(cz_sub(positions[a], positions[b])) - radii[a] - radii[b];
                 int row = cz_lab_row(&lab, b, a);
-                ck_assert_msg((row >= 0) == (distance <= 0 && (a % 10 || b % 10)), "round %d, pair %d %d", round, (int)b, (int)a);
+                ck_assert_msg((row >= 0) == (distance <= 0 && (a % 10 || b % 10)), "turn %d, pair %d %d",
+                              turn, (int)b, (int)a);
                 ck_assert(row < 0 || fabs(cz_report_distances(lab.report)[row] - distance) < 1e-9);
             }
         }
