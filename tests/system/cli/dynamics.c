@@ -161,6 +161,22 @@ START_TEST(what_the_service_refuses_has_its_line)
 }
 END_TEST
 
+START_TEST(an_autonomous_run_takes_so_many_reports_with_their_times)
+{
+    cz_test_write("s.yaml",
+                  "world: {clock: autonomous, steps: 30}\nbodies:\n" FLOOR
+                  "- {motion: dynamic, rate: 1000, " CUBE ", position: [0, 0, 0.1], margin: 0.01}\n");
+    cz_process *run = CZ_RUN("run", "s.yaml", "--contacts", "-");
+    ck_assert_exit(run, 0, "30 ticks");
+    json_t *lines = cz_json_lines(run->out);
+    ck_assert_uint_gt(json_array_size(lines), 1);
+    for (size_t i = 1; i < json_array_size(lines); i++) {
+        ck_assert_double_gt(cz_json_number(json_array_get(lines, i), "time"),
+                            cz_json_number(json_array_get(lines, i - 1), "time"));
+    }
+}
+END_TEST
+
 START_TEST(the_spheres_come_to_rest_in_their_bin)
 {
     cz_process *run = CZ_RUN("run", bundled("spheres"), "--poses", "p");
@@ -212,6 +228,7 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, recorded_poses_play_back);
     tcase_add_test(tests, outputs_share_a_stream_in_whole_lines_and_in_order);
     tcase_add_test(tests, what_the_service_refuses_has_its_line);
+    tcase_add_test(tests, an_autonomous_run_takes_so_many_reports_with_their_times);
     tcase_add_test(tests, the_spheres_come_to_rest_in_their_bin);
     tcase_add_test(tests, the_stack_stands);
     return suite;
