@@ -48,8 +48,8 @@ static cz_pb_pairs *save_pairs(cz_message *message, const cz_share *share, const
     }
     for (size_t i = 0; i < rows; i++) {
         const cz_pair *pair = &share->pairs.pairs.items[chosen ? chosen->items[i] : i];
-        /* On the autonomous clock both ends have the pair. */
-        if (!chosen && !cz_share_holds(share, cz_pair_lead(pair))) {
+        /* On the autonomous clock both ends have the pair, and only the one that reports it says so. */
+        if (share->autonomy && !pair->touching) {
             continue;
         }
         CZ_PUT(table, leads, pair->a_leads ? pair->bodies.a : pair->bodies.b);

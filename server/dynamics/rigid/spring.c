@@ -5,9 +5,9 @@
 #include "server/dynamics/rigid/foresight.h"
 #include "server/dynamics/rigid/patch.h"
 
-/* As a share of the smaller body's radius: about how wide a real point contact is. Without it a ball would
- * spin on the spot for ever. */
-#define GRIP_RADIUS 0.02
+/* As a share of the thinner body: about how wide a real point contact is. Without it a ball would spin on the
+ * spot for ever. */
+#define GRIP_RADIUS 0.015
 
 /* As a share of what gravity adds to a speed in one tick: bodies may always part this fast, so that the limit
  * on parting leaves those at rest alone. */
