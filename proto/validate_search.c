@@ -94,9 +94,16 @@ static cz_status check_layout(const cz_pb_search *search, cz_error *error)
     return check_columns(search, rule, error);
 }
 
+/* It has no upper bound, since many write FLT_MAX or 1e30 for no limit. */
 static cz_status check_limit(double limit, const char *what, cz_error *error)
 {
-    return limit == INFINITY ? CZ_OK : cz_validate_not_negative(limit, what, error);
+    return limit >= 0 ? CZ_OK : cz_validate_not_negative(limit, what, error);
+}
+
+static cz_status check_row_limit(const cz_pb_search *search, size_t row, cz_error *error)
+{
+    return check_limit(search->limits[row], search->kind == CZ_SEARCH(OVERLAPS) ? "the margin" : "the limit",
+                       error);
 }
 
 static cz_status check_id_list(const uint64_t *ids, size_t count, const char *what, cz_error *error)
@@ -122,7 +129,7 @@ static cz_status check_placed(const cz_pb_search *search, cz_error *error)
         return cz_fail_at(error, CZ_ERROR_INVALID, at, "body %" PRIu64 " is placed twice",
                           search->bodies[at]);
     }
-    CZ_TRY(cz_validate_not_negative(search->clearance, "the clearance", error));
+    CZ_TRY(cz_validate_numbers(&search->clearance, 1, "the clearance", error));
     return check_limit(search->reach, "the reach", error);
 }
 
@@ -134,7 +141,12 @@ static inline double sum_of_sizes(const double *xyz)
 
 static cz_status check_direction(const double *direction, cz_error *error)
 {
-    CZ_TRY(cz_validate_numbers(direction, 3, "the direction", error));
+    for (size_t axis = 0; axis < 3; axis++) {
+        if (!isfinite(direction[axis])) {
+            return cz_fail(error, CZ_ERROR_INVALID, "the direction has %s; expected a finite number",
+                           isnan(direction[axis]) ? "a NaN" : "an infinity");
+        }
+    }
     return sum_of_sizes(direction) > 0 ? CZ_OK : cz_fail(error, CZ_ERROR_INVALID, "the direction is zero");
 }
 
@@ -151,7 +163,7 @@ static inline cz_status check_row(const cz_pb_search *search, size_t row, cz_err
     if (!(size > 0 && size <= CZ_MAX_MAGNITUDE)) {
         CZ_TRY(check_direction(search->directions + 3 * row, error));
     }
-    return search->n_limits > 1 ? check_limit(search->limits[row], "the limit", error) : CZ_OK;
+    return search->n_limits > 1 ? check_row_limit(search, row, error) : CZ_OK;
 }
 
 cz_status cz_validate_search(const cz_pb_search *search, cz_error *error)
@@ -159,7 +171,7 @@ cz_status cz_validate_search(const cz_pb_search *search, cz_error *error)
     CZ_TRY(check_layout(search, error));
     CZ_TRY(check_id_list(search->excluded, search->n_excluded, "the excluded bodies", error));
     CZ_TRY(check_placed(search, error));
-    CZ_TRY(search->n_limits == 1 ? check_limit(search->limits[0], "the limit", error) : CZ_OK);
+    CZ_TRY(search->n_limits == 1 ? check_row_limit(search, 0, error) : CZ_OK);
     for (size_t row = 0; row < cz_search_poses(search); row++) {
         cz_status status = check_row(search, row, error);
         if (status != CZ_OK) {

@@ -1,4 +1,6 @@
 /* Subscriptions, and what they add to a report. */
+#include <math.h>
+
 #include "proto/validate.h"
 
 static cz_status check_region(const double *corners, size_t count, cz_error *error)
@@ -7,8 +9,10 @@ static cz_status check_region(const double *corners, size_t count, cz_error *err
         return cz_fail(error, CZ_ERROR_INVALID,
                        "the region has %zu numbers; expected 6, the low corner and then the high one", count);
     }
-    CZ_TRY(cz_validate_numbers(corners, count, "the region", error));
     for (size_t axis = 0; axis < 3; axis++) {
+        if (isunordered(corners[axis], corners[3 + axis])) {
+            return cz_fail(error, CZ_ERROR_INVALID, "the region has a NaN; expected numbers or infinities");
+        }
         if (corners[axis] > corners[3 + axis]) {
             return cz_fail(error, CZ_ERROR_INVALID,
                            "the region's %c runs from %g down to %g; expected the low corner first",

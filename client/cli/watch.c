@@ -1,4 +1,6 @@
 #include <inttypes.h>
+#include <math.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "client/cli/connect.h"
@@ -50,13 +52,21 @@ static cz_status split(cz_arena *arena, const char *option, const char *text, li
     return CZ_OK;
 }
 
+/* As a scene writes a number, or as C prints an infinity. */
+static bool read_bound(const char *text, double *bound)
+{
+    *bound = text[0] == '-' ? -INFINITY : INFINITY;
+    return strcasecmp(text + (text[0] == '-' || text[0] == '+'), "inf") == 0 ||
+           cz_text_to_number(text, bound);
+}
+
 static cz_status read_region(wish *asked, cz_error *error)
 {
     list numbers;
     CZ_TRY(split(&asked->arena, "region", asked->region, &numbers, error));
     bool read = numbers.count == CZ_COUNT_OF(asked->corners);
     for (size_t i = 0; read && i < numbers.count; i++) {
-        read = cz_text_to_number(numbers.items[i], &asked->corners[i]);
+        read = read_bound(numbers.items[i], &asked->corners[i]);
     }
     if (!read) {
         return cz_fail(error, CZ_ERROR_INVALID,

@@ -53,7 +53,7 @@ cz_status cz_searches_take(cz_world_state *world, cz_call call, cz_message *requ
 static cz_status check_shapes(const cz_world_state *world, const cz_pb_search *search, cz_error *error)
 {
     for (size_t row = 0; row < search->n_shapes; row++) {
-        if (!cz_catalog_find(&world->catalog, search->shapes[row])) {
+        if (search->shapes[row] && !cz_catalog_find(&world->catalog, search->shapes[row])) {
             cz_status status =
                 cz_fail(error, CZ_ERROR_NOT_FOUND, "there is no shape %" PRIu64, search->shapes[row]);
             return search->n_shapes > 1 ? cz_blame_row(status, cz_search_noun(search), row, error) : status;

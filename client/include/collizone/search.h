@@ -33,8 +33,8 @@ typedef struct cz_ray_def {
 typedef struct cz_cast_def {
     size_t struct_size;
     size_t count;
-    const cz_id *shapes;        /* the world's, or NULL */
-    cz_id shape;                /* for all, if that is NULL; 0, the default, is a point */
+    const cz_id *shapes;        /* the world's, where 0 is a point, or NULL */
+    cz_id shape;                /* for all, if that is NULL; 0 */
     const double *positions;    /* 3 a cast: where it starts */
     const double *orientations; /* 4, or NULL for no rotation */
     const double *directions;   /* 3; of any length but zero */
@@ -75,7 +75,7 @@ typedef struct cz_placement_def {
     size_t body_count;
     const double *positions;    /* 3 for each body of the first placement, then of the second, and so on */
     const double *orientations; /* 4 likewise, or NULL for no rotation */
-    double clearance;           /* a pair that is closer than this collides; 0 */
+    double clearance;           /* a pair that is closer collides; 0. A negative one allows that depth */
     bool measure;               /* find each placement's least distance and its pair, clear or not */
     double reach;               /* with `measure`: a clear placement has a hit only up to this; infinite */
     const cz_filter_def *filter;

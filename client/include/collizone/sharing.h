@@ -13,10 +13,10 @@ extern "C" {
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): fields are only ever added at the end. */
 typedef struct cz_subscription_def {
     size_t struct_size;
-    uint64_t from_tick;  /* CZ_LATEST_TICK */
-    bool only_changes;   /* leave out the rows that persist, but for the first report and after a gap */
-    const cz_id *bodies; /* it is one of these, which need not exist yet */
-    size_t body_count;
+    uint64_t from_tick;   /* CZ_LATEST_TICK */
+    bool only_changes;    /* leave out the rows that persist, but for the first report and after a gap */
+    const cz_id *bodies;  /* it is one of these, which need not exist yet */
+    size_t body_count;    /* 0, the default, is not given */
     uint64_t layers;      /* it is in one of these; 0, the default, is not given */
     const double *region; /* 6: the low and the high corner of a box that its origin is in or on */
     bool contacts;        /* reports have the selected pairs; true */

@@ -12,8 +12,9 @@
 static cz_vec3 direction_of(const cz_pb_search *search, size_t question)
 {
     cz_vec3 direction = cz_vec3_load(search->directions + 3 * question);
-    if (cz_dot(direction, direction) < DBL_MIN / DBL_EPSILON) {
-        direction = cz_scale(direction, 0x1p600); /* exact, and clear of underflow */
+    double squared = cz_dot(direction, direction);
+    if (squared < DBL_MIN / DBL_EPSILON || squared > DBL_MAX) {
+        direction = cz_scale(direction, squared < 1 ? 0x1p600 : 0x1p-600); /* exact, and back in range */
     }
     double length = cz_length(direction);
     return (cz_vec3){direction.x / length, direction.y / length, direction.z / length};

@@ -26,10 +26,8 @@ static cz_status ask(cz_inquiry *inquiry, cz_placements *placements, size_t ques
 {
     const cz_pb_search *search = inquiry->search;
     const cz_geometry *shape = cz_geometry_point();
-    if (search->n_shapes) {
-        cz_id id = search->shapes[search->n_shapes > 1 ? question : 0];
-        CZ_TRY(cz_shape_table_get(&inquiry->share->shapes, id, &shape, error));
-    }
+    cz_id id = search->n_shapes ? search->shapes[search->n_shapes > 1 ? question : 0] : 0;
+    CZ_TRY(id ? cz_shape_table_get(&inquiry->share->shapes, id, &shape, error) : CZ_OK);
     inquiry->best.body = 0;
     switch (search->kind) {
     case CZ_SEARCH(RAYS):

@@ -1,5 +1,6 @@
 /* Every kind of search gives, bit for bit, what testing every body does, however the world is run, and leaves
  * no trace in it. COLLIZONE_SEEDS sets how many worlds. */
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
@@ -61,8 +62,8 @@ typedef struct scene {
 static void make_batch(test_crowd *crowd, cz_random *random, kind which, batch *made)
 {
     *made = (batch){.kind = which,
-                    .clearance = 0.2 * cz_random_below(random, 2),
-                    .reach = (double[]){0.1, 1, INFINITY}[cz_random_below(random, 3)]};
+                    .clearance = (double[]){0, 0.2, -0.1}[cz_random_below(random, 3)],
+                    .reach = (double[]){0.1, 1, DBL_MAX, INFINITY}[cz_random_below(random, 4)]};
     for (int i = 0; i < POSES; i++) {
         cz_pose pose = test_crowd_pose(random, which >= COLLISIONS && i % PLACED ? 0 : crowd->offset);
         for (int axis = 0; which >= COLLISIONS && i % PLACED && axis < 3; axis++) {
@@ -75,7 +76,8 @@ static void make_batch(test_crowd *crowd, cz_random *random, kind which, batch *
             cz_random_unit(random, made->directions[i], 3);
         }
         made->shapes[i] = 1 + cz_random_below(random, CROWD_SHAPES);
-        made->limits[i] = (double[]){0, 0.5, 3, which == OVERLAPS ? 0 : INFINITY}[cz_random_below(random, 4)];
+        double endless = (double[]){FLT_MAX, 1e200, DBL_MAX, INFINITY}[i / 4 % 4];
+        made->limits[i] = (double[]){0, 0.5, 3, which == OVERLAPS ? 0 : endless}[cz_random_below(random, 4)];
     }
     for (int i = 0; i < PLACED;) {
         made->placed[i] = 3 + cz_random_below(random, (uint32_t)crowd->last_id - 2);

@@ -1,4 +1,5 @@
 /* Searches as a user meets them: plain answers, refusals, limits, turns and the index's upkeep. */
+#include <float.h>
 #include <stdlib.h>
 
 #include "client/lib/world.h"
@@ -132,6 +133,34 @@ START_TEST(each_kind_answers_with_its_defaults)
 }
 END_TEST
 
+START_TEST(numbers_may_be_written_as_people_do)
+{
+    open_world(2, 4, 2);
+    cz_ray_def ray = ray_along_x();
+    ray.limit = FLT_MAX;
+    for (int i = 0; i < 3; i++) {
+        ray.directions = (double[]){(double[]){DBL_TRUE_MIN, 1e30, DBL_MAX}[i], 0, 0};
+        ck_assert_ok(cz_search_rays(world, &ray, &hits, &error));
+        expect(1, 1.5, 0);
+    }
+    ray.directions = (double[]){INFINITY, 0, 0};
+    ck_assert_refused(cz_search_rays(world, &ray, &hits, &error), CZ_ERROR_INVALID, "has an infinity");
+
+    cz_overlap_def overlap;
+    cz_overlap_def_init(&overlap, sizeof overlap);
+    overlap.count = 2;
+    overlap.shapes = (cz_id[]){0, ball};
+    overlap.positions = (double[]){1.25, 0, 0, 1.25, 0, 0};
+    ck_assert_ok(cz_search_overlaps(world, &overlap, &hits, &error));
+    ck_assert_uint_eq(cz_hits_starts(hits)[1], 0);
+    expect(1, -0.25, CZ_HIT_COLLIDES);
+    overlap.margin = -1;
+    ck_assert_refused(cz_search_overlaps(world, &overlap, &hits, &error), CZ_ERROR_INVALID,
+                      "the margin is negative");
+    close_world();
+}
+END_TEST
+
 START_TEST(placements_leave_real_poses_out_and_let_bodies_touch)
 {
     open_world(1 + 2 * (uint32_t)_i, 4, 2);
@@ -149,6 +178,12 @@ START_TEST(placements_leave_real_poses_out_and_let_bodies_touch)
     ck_assert_ok(cz_search_placements(world, &def, &hits, &error));
     expect(3, 0, CZ_HIT_COLLIDES);
     positions[3] = 2.5;
+    ck_assert_ok(cz_search_placements(world, &def, &hits, &error));
+    expect(2, -0.5, CZ_HIT_COLLIDES);
+    def.clearance = -0.5;
+    ck_assert_ok(cz_search_placements(world, &def, &hits, &error));
+    expect(0, 0, 0);
+    def.clearance = -0.49;
     ck_assert_ok(cz_search_placements(world, &def, &hits, &error));
     expect(2, -0.5, CZ_HIT_COLLIDES);
     ck_assert_ok(cz_pairs_ignore(world, moved, 1, &error));
@@ -428,6 +463,7 @@ Suite *cz_test_suite(void)
     Suite *suite = suite_create("search service");
     TCase *all = cz_test_case(suite, "all");
     tcase_add_loop_test(all, each_kind_answers_with_its_defaults, 0, 2);
+    tcase_add_test(all, numbers_may_be_written_as_people_do);
     tcase_add_loop_test(all, placements_leave_real_poses_out_and_let_bodies_touch, 0, 2);
     tcase_add_test(all, a_bad_search_is_refused_and_the_world_goes_on);
     tcase_add_test(all, so_is_one_that_the_library_would_never_write);

@@ -50,7 +50,7 @@ static const char *printed_by(cz_process *watcher)
 START_TEST(each_selection_prints_its_own_lines)
 {
     cz_process *named = WATCH("--bodies", "far, 99", "--poses", "--changes");
-    cz_process *region = WATCH("--region", "0.25,-1,-1,1,1,1", "--poses");
+    cz_process *region = WATCH("--region", "0.25,-inf,-1e30,1,Inf,1", "--poses");
     cz_process *layer = WATCH("--layers", "default", "--changes", "--from", "0");
     cz_process *empty_layer = WATCH("--layers", "tools", "--poses");
     cz_process *poses = WATCH("--only-poses", "--bodies", "post");
