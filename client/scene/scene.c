@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "proto/limits.h"
+
 void cz_scene_free(cz_scene *scene)
 {
     if (!scene) {
@@ -122,6 +124,12 @@ cz_status cz_scene_find_body(const cz_scene *scene, const char *name, cz_id id, 
     if (found >= 0) {
         *body = (uint32_t)found;
         return CZ_OK;
+    }
+    char first[CZ_MAX_NAME_BYTES + 1];
+    if (name && (size_t)snprintf(first, sizeof first, "%s-1", name) < sizeof first &&
+        cz_scene_find_name(scene, first) >= 0) {
+        return cz_source_fail(source, key, "unknown body %s: copies are numbered, so name each, such as %s",
+                              cz_text_quote(name).text, cz_text_quote(first).text);
     }
     if (name) {
         return cz_source_fail(source, key, "unknown body %s: the scene has none of that name%s",

@@ -214,6 +214,14 @@ START_TEST(refuses_a_mistake)
 }
 END_TEST
 
+START_TEST(the_name_of_all_copies_gets_a_hint)
+{
+    ck_assert_refused(load("bodies:\n- {name: b, " BALL ", repeat: {grid: [2, 1, 1], spacing: 3}}\n"
+                           "ignore: [[b, 2]]"),
+                      CZ_ERROR_INVALID, "such as \"b-1\"");
+}
+END_TEST
+
 START_TEST(survives_each_failed_allocation)
 {
     cz_test_write("s.yaml",
@@ -241,6 +249,7 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, positions_orientations_and_shapes_are_uniform);
     tcase_add_loop_test(tests, accepts_overlaps_that_are_meant_and_touching, 0, CZ_COUNT_OF(harmless));
     tcase_add_loop_test(tests, refuses_a_mistake, 0, CZ_COUNT_OF(mistakes));
+    tcase_add_test(tests, the_name_of_all_copies_gets_a_hint);
     tcase_add_test(tests, survives_each_failed_allocation);
     return suite;
 }
