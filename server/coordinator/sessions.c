@@ -60,7 +60,7 @@ static void forget(cz_session *session, uint64_t acknowledged)
 static bool is_counted(const cz_pb_request *request)
 {
     return request->body_case == CZ_REQUEST(QUERY) || request->body_case == CZ_REQUEST(READ_BODIES) ||
-           request->body_case == CZ_REQUEST(EDIT);
+           request->body_case == CZ_REQUEST(EDIT) || request->body_case == CZ_REQUEST(SEARCH);
 }
 
 static size_t count_open(const cz_session *session)

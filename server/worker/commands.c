@@ -41,8 +41,9 @@ static cz_status step(cz_share *share, const cz_pb_command *command, cz_error *e
                            : cz_lockstep_begin(share, command, error);
 }
 
-static cz_status obey(cz_share *share, const cz_pb_note *note, cz_error *error)
+static cz_status obey(cz_share *share, cz_message *message, cz_error *error)
 {
+    const cz_pb_note *note = message->note;
     const cz_pb_command *command = note->command;
     if (!share->autonomy && note->tick != share->tick) {
         return cz_fail(error, CZ_ERROR_PROTOCOL, "a command for tick %" PRIu64 " came at tick %" PRIu64,
@@ -53,7 +54,7 @@ static cz_status obey(cz_share *share, const cz_pb_note *note, cz_error *error)
     case CZ_ACTION(STEP):
         return step(share, command, error);
     case CZ_ACTION(SEARCH):
-        return cz_search_answer(share, command, error);
+        return cz_search_begin(share, message, error);
     case CZ_ACTION(APPLY):
         return CZ_OK;
     default:
@@ -92,11 +93,11 @@ cz_status cz_commands_advance(cz_share *share, cz_error *error)
 {
     for (;;) {
         CZ_TRY(share->autonomy ? cz_autonomy_advance(share, error) : cz_lockstep_advance(share, error));
-        cz_message *command = share->ticking ? NULL : take_next(share);
+        cz_message *command = share->ticking || share->search_turn ? NULL : take_next(share);
         if (!command) {
             return CZ_OK;
         }
-        cz_status status = obey(share, command->note, error);
+        cz_status status = obey(share, command, error);
         cz_message_release(command);
         CZ_TRY(status);
     }

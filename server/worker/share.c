@@ -72,6 +72,7 @@ void cz_share_free(cz_share *share)
     cz_pair_table_free(&share->pairs);
     cz_forces_free(&share->forces);
     cz_array_free(&share->wanted);
+    cz_search_turn_free(share->search_turn);
     cz_search_index_free(share->search_index);
     while (share->commands.count) {
         cz_message_release(share->commands.items[--share->commands.count]);

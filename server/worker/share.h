@@ -37,6 +37,7 @@ typedef struct cz_share {
 
     uint64_t revision;                    /* rises whenever a held body may have changed, come or gone */
     struct cz_search_index *search_index; /* NULL until there is a search */
+    struct cz_search_turn *search_turn;   /* NULL unless one is under way, which later commands wait for */
 
     /* The coordinator's commands. */
     CZ_ARRAY(cz_message *) commands; /* that wait, in any order */

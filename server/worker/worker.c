@@ -5,6 +5,7 @@
 #include "server/worker/autonomous/neighbours.h"
 #include "server/worker/commands.h"
 #include "server/worker/queries/distances.h"
+#include "server/worker/queries/search.h"
 
 struct cz_worker {
     cz_node id;
@@ -12,7 +13,7 @@ struct cz_worker {
     CZ_ARRAY(cz_share *) shares;
 };
 
-/* The slow part of a NewShapes or a Query. */
+/* The slow part of a NewShapes or a Query. That of a Command does nothing but let other notes go first. */
 typedef struct note_job {
     cz_job job;
     cz_message *note;
@@ -82,7 +83,9 @@ static bool run_job(cz_job *job)
     if (work->note->note->body_case == CZ_NOTE(QUERY)) {
         return cz_distances_work(&work->distances, work->note->note);
     }
-    cz_shapes_build(work->note);
+    if (work->note->note->body_case == CZ_NOTE(SHAPES)) {
+        cz_shapes_build(work->note);
+    }
     return true;
 }
 
@@ -104,6 +107,13 @@ static cz_status start_job(cz_worker *worker, cz_message *note, cz_error *error)
         return cz_fail_memory(error);
     }
     return CZ_OK;
+}
+
+static cz_status advance(cz_worker *worker, cz_share *share, cz_error *error)
+{
+    CZ_TRY(cz_commands_advance(share, error));
+    cz_message *paused = cz_search_take_pause(share);
+    return paused ? start_job(worker, paused, error) : CZ_OK;
 }
 
 static cz_status open_share(cz_worker *worker, cz_message *opening, cz_error *error)
@@ -141,14 +151,14 @@ static cz_status route(cz_worker *worker, cz_node from, cz_message *message, cz_
     case CZ_NOTE(COMMAND):
         if (share) {
             CZ_NEED(cz_array_push(&share->commands, cz_message_retain(message)));
-            return cz_commands_advance(share, error);
+            return advance(worker, share, error);
         }
         return CZ_OK;
     case CZ_NOTE(EXCHANGE):
         if (share) {
             CZ_TRY(share->autonomy ? cz_neighbours_hear(share, from, message, error)
                                    : cz_exchange_keep(share, from, message, error));
-            return cz_commands_advance(share, error);
+            return advance(worker, share, error);
         }
         return CZ_OK;
     default:
@@ -174,9 +184,13 @@ static cz_status take_result(cz_worker *worker, const note_job *work, cz_error *
     if (!share) {
         return CZ_OK;
     }
-    CZ_TRY(cz_shape_table_add(&share->shapes, work->note, error));
-    CZ_NEED(cz_array_push(&share->built_revisions, work->note->note->shapes->revision));
-    return cz_commands_advance(share, error);
+    if (work->note->note->body_case == CZ_NOTE(COMMAND)) {
+        CZ_TRY(cz_search_resume(share, error));
+    } else {
+        CZ_TRY(cz_shape_table_add(&share->shapes, work->note, error));
+        CZ_NEED(cz_array_push(&share->built_revisions, work->note->note->shapes->revision));
+    }
+    return advance(worker, share, error);
 }
 
 void cz_worker_finish(cz_worker *worker, cz_job *job)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "client/lib/world.h"
+#include "proto/limits.h"
 #include "proto/search.h"
 #include "server/worker/queries/index.h"
 #include "tests/sim/cluster.h"
@@ -318,6 +319,13 @@ static cz_pb_search costly_search(size_t questions)
     return search;
 }
 
+static void start_search(size_t questions, cz_pending *pending)
+{
+    cz_pb_search search = costly_search(questions);
+    cz_call_def call = raw_call(&search);
+    ck_assert_ok(cz_call_start(service, &call, pending, &error));
+}
+
 START_TEST(too_much_work_is_refused)
 {
     open_world(1, 20000, 0);
@@ -338,9 +346,7 @@ START_TEST(searches_that_come_together_take_turns_and_are_all_answered)
     open_world(0, 2000, 0);
     cz_pending pending[SEARCHES];
     for (size_t i = 0; i < SEARCHES; i++) {
-        cz_pb_search search = costly_search(i % 2 ? i : 1500);
-        cz_call_def call = raw_call(&search);
-        ck_assert_ok(cz_call_start(service, &call, &pending[i], &error));
+        start_search(i % 2 ? i : 1500, &pending[i]);
     }
     cz_sim_add_worker(sim);
     size_t turns = 0; /* that ended with some still open */
@@ -358,6 +364,65 @@ START_TEST(searches_that_come_together_take_turns_and_are_all_answered)
         ck_assert_ok(cz_call_finish(service, &pending[i], CZ_REPLY(HITS), 0, &reply, &error));
         ck_assert_uint_eq(reply->reply->hits->n_bodies, i % 2 ? i : 1500);
         cz_message_release(reply);
+    }
+    close_world();
+}
+END_TEST
+
+static void run_until_paused(void)
+{
+    const cz_share *share = NULL;
+    while (!share || !share->search_turn) {
+        ck_assert(cz_sim_run_one(sim));
+        share = cz_worker_share(sim->nodes[1].worker, FIRST_WORLD);
+    }
+}
+
+/* The second time, the worker is lost while the search is paused. */
+START_TEST(a_long_search_holds_up_only_its_own_world)
+{
+    open_world(0, 2000, 0);
+    cz_world_def def;
+    cz_world_def_init(&def, sizeof def);
+    def.name = "other";
+    cz_world *other = NULL;
+    ck_assert_ok(cz_world_create(service, &def, &other, &error));
+    cz_pending pending;
+    start_search(1500, &pending);
+    cz_sim_add_worker(sim);
+    run_until_paused();
+    for (int tick = 0; tick < 3; tick++) {
+        ck_assert_ok(cz_sim_step(sim, other, NULL, &error));
+    }
+    ck_assert(!pending.done);
+    if (_i) {
+        cz_sim_lose_worker(sim, 1);
+    }
+    cz_sim_settle(sim);
+    cz_message *reply = NULL;
+    cz_status status = cz_call_finish(service, &pending, CZ_REPLY(HITS), 0, &reply, &error);
+    ck_assert_int_eq(status, _i ? CZ_ERROR_FAILED : CZ_OK);
+    ck_assert(_i || reply->reply->hits->n_bodies == 1500);
+    cz_message_release(reply);
+    cz_world_close(other);
+    close_world();
+}
+END_TEST
+
+/* An empty one has no rows to count against the world's limit. */
+START_TEST(a_client_has_a_limit_of_open_searches)
+{
+    open_world(0, 1, 0);
+    cz_pending pending[CZ_MAX_OPEN_REQUESTS + 1];
+    for (size_t i = 0; i < CZ_COUNT_OF(pending); i++) {
+        start_search(0, &pending[i]);
+        cz_sim_settle(sim);
+    }
+    cz_sim_add_worker(sim);
+    cz_sim_settle(sim);
+    for (size_t i = 0; i < CZ_COUNT_OF(pending); i++) {
+        ck_assert_int_eq(cz_call_finish(service, &pending[i], CZ_REPLY(HITS), 0, NULL, &error),
+                         i < CZ_MAX_OPEN_REQUESTS ? CZ_OK : CZ_ERROR_LIMIT);
     }
     close_world();
 }
@@ -445,10 +510,8 @@ END_TEST
 START_TEST(losing_the_worker_ends_the_wait)
 {
     open_world(0, 4, 2);
-    cz_pb_search search = costly_search(1);
-    cz_call_def call = raw_call(&search);
     cz_pending pending;
-    ck_assert_ok(cz_call_start(service, &call, &pending, &error));
+    start_search(1, &pending);
     cz_sim_add_worker(sim);
     cz_sim_lose_worker(sim, 1);
     cz_sim_settle(sim);
@@ -470,6 +533,8 @@ Suite *cz_test_suite(void)
     tcase_add_loop_test(all, too_many_hits_are_refused_on_any_workers, 0, 2);
     tcase_add_test(all, too_much_work_is_refused);
     tcase_add_test(all, searches_that_come_together_take_turns_and_are_all_answered);
+    tcase_add_loop_test(all, a_long_search_holds_up_only_its_own_world, 0, 2);
+    tcase_add_test(all, a_client_has_a_limit_of_open_searches);
     tcase_add_test(all, the_tree_is_built_only_when_that_pays);
     tcase_add_loop_test(all, running_out_of_memory_is_an_error_that_says_so, 0, 2);
     tcase_add_test(all, losing_the_worker_ends_the_wait);
