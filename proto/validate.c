@@ -308,6 +308,7 @@ cz_status cz_validate_request(const cz_pb_request *request, cz_error *error)
     case CZ_REQUEST(LEAVE_WORLD):
     case CZ_REQUEST(STEP):
     case CZ_REQUEST(READ_BODIES):
+    case CZ_REQUEST(READ_LAYERS):
         return CZ_OK;
     default:
         return cz_fail(error, CZ_ERROR_UNSUPPORTED, "the request is of no kind that this service knows");

@@ -100,47 +100,55 @@ static cz_status find_body(const cz_bodies *bodies, const char *word, cz_id *id,
                    cz_text_suggest(&guess).text);
 }
 
-static cz_status choose_bodies(wish *asked, const cz_bodies *bodies, cz_error *error)
+static cz_status choose_bodies(wish *asked, cz_world *world, cz_error *error)
 {
     list words;
     CZ_TRY(split(&asked->arena, "bodies", asked->bodies, &words, error));
     cz_id *ids = cz_arena_take(&asked->arena, words.count, sizeof *ids);
     CZ_NEED(ids);
-    for (size_t i = 0; i < words.count; i++) {
-        CZ_TRY(find_body(bodies, words.items[i], &ids[i], error));
+    cz_bodies *bodies = NULL;
+    cz_status status = cz_bodies_read(world, &bodies, error);
+    for (size_t i = 0; status == CZ_OK && i < words.count; i++) {
+        status = find_body(bodies, words.items[i], &ids[i], error);
     }
+    cz_bodies_free(bodies);
     asked->subscription.bodies = ids;
     asked->subscription.body_count = words.count;
-    return CZ_OK;
+    return status;
 }
 
-static cz_status choose_layers(wish *asked, cz_world *world, const cz_bodies *bodies, cz_error *error)
+static cz_status add_layer(wish *asked, const cz_layers *layers, const char *word, cz_error *error)
+{
+    cz_text_guess guess = {.word = word};
+    for (size_t index = 0; cz_layers_name(layers, index); index++) {
+        if (strcmp(cz_layers_name(layers, index), word) == 0) {
+            asked->subscription.layers |= UINT64_C(1) << index;
+            return CZ_OK;
+        }
+        cz_text_guess_offer(&guess, cz_layers_name(layers, index));
+    }
+    return cz_fail(error, CZ_ERROR_NOT_FOUND, "the world has no layer %s%s", cz_text_quote(word).text,
+                   cz_text_suggest(&guess).text);
+}
+
+static cz_status choose_layers(wish *asked, cz_world *world, cz_error *error)
 {
     list names;
     CZ_TRY(split(&asked->arena, "layers", asked->layers, &names, error));
-    uint64_t in_use = 0;
-    for (size_t row = 0; row < cz_bodies_count(bodies); row++) {
-        in_use |= cz_bodies_layers(bodies)[row];
+    cz_layers *layers = NULL;
+    cz_status status = cz_layers_read(world, &layers, error);
+    for (size_t i = 0; status == CZ_OK && i < names.count; i++) {
+        status = add_layer(asked, layers, names.items[i], error);
     }
-    for (size_t i = 0; i < names.count; i++) {
-        uint64_t bit = 0;
-        CZ_TRY(cz_world_layer(world, names.items[i], &bit, error));
-        asked->subscription.layers |= bit;
-        if (!(in_use & bit)) {
-            cz_command_say("no body is in the layer %s yet", cz_text_quote(names.items[i]).text);
-        }
-    }
-    return CZ_OK;
+    cz_layers_free(layers);
+    return status;
 }
 
 static cz_status subscribe(wish *asked, cz_world *world, cz_error *error)
 {
-    cz_bodies *bodies = NULL;
-    cz_status status = asked->bodies || asked->layers ? cz_bodies_read(world, &bodies, error) : CZ_OK;
-    status = status == CZ_OK && asked->bodies ? choose_bodies(asked, bodies, error) : status;
-    status = status == CZ_OK && asked->layers ? choose_layers(asked, world, bodies, error) : status;
-    cz_bodies_free(bodies);
-    return status == CZ_OK ? cz_world_subscribe(world, &asked->subscription, error) : status;
+    CZ_TRY(asked->bodies ? choose_bodies(asked, world, error) : CZ_OK);
+    CZ_TRY(asked->layers ? choose_layers(asked, world, error) : CZ_OK);
+    return cz_world_subscribe(world, &asked->subscription, error);
 }
 
 static cz_status check_alive(cz_service *service, cz_error *error)
@@ -176,18 +184,23 @@ static void print_report(cz_output *output, const cz_world *world, const cz_repo
  * and go out before any wait. */
 static cz_status print_reports(cz_service *service, cz_world *world, cz_output *output, cz_error *error)
 {
+    bool started = false;
     for (uint64_t glances = 0; !cz_interruption();) {
         cz_report *report = NULL;
         cz_status status = cz_world_next(world, glances ? CZ_GLANCE_SECONDS : 0, &report, error);
         if (status == CZ_ERROR_TIMEOUT) {
             CZ_TRY(cz_output_flush(output, error));
             CZ_TRY(++glances % QUIET_GLANCES ? CZ_OK : check_alive(service, error));
+            if (!started && glances == QUIET_GLANCES) {
+                cz_command_say("the first lines will be those of a tick that has not run yet");
+            }
             continue;
         }
         if (status != CZ_OK) {
             return status == CZ_ERROR_NOT_FOUND ? CZ_OK : status;
         }
         glances = 0;
+        started = true;
         print_report(output, world, report);
         cz_report_free(report);
         CZ_TRY(cz_output_check(output, error));

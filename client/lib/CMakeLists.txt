@@ -1,5 +1,5 @@
-set(sources calls.c defs.c edits.c embedded.c owners.c remote.c results.c search.c service.c shape.c
-  shapes.c subscription.c world.c)
+set(sources calls.c defs.c edits.c embedded.c layers.c owners.c remote.c results.c search.c service.c
+  shape.c shapes.c subscription.c world.c)
 
 add_library(cz_client_objects OBJECT ${sources})
 target_link_libraries(cz_client_objects PRIVATE cz_host cz_net)

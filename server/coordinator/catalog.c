@@ -140,6 +140,22 @@ cz_status cz_catalog_layers(cz_catalog *catalog, const cz_pb_names *names, cz_pb
     return CZ_OK;
 }
 
+cz_pb_names *cz_catalog_layer_names(const cz_catalog *catalog, cz_message *message)
+{
+    cz_pb_names *names = CZ_PART(message, names);
+    if (!names || !CZ_ROOM(message, names, names, catalog->layers.count + 1)) {
+        return NULL;
+    }
+    for (size_t bit = 0; bit <= catalog->layers.count; bit++) {
+        char *name = cz_arena_copy_text(&message->arena, bit ? catalog->layers.items[bit - 1] : "default");
+        if (!name) {
+            return NULL;
+        }
+        CZ_PUT(names, names, name);
+    }
+    return names;
+}
+
 void cz_catalog_free(cz_catalog *catalog)
 {
     for (size_t i = 0; i < catalog->shapes.count; i++) {

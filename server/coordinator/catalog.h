@@ -41,6 +41,9 @@ void cz_catalog_forget_removed(cz_catalog *catalog);
 /* Fills `bits`, which has room, with each name's bit. */
 cz_status cz_catalog_layers(cz_catalog *catalog, const cz_pb_names *names, cz_pb_ids *bits, cz_error *error);
 
+/* From the lowest bit up. NULL when memory has run out. */
+cz_pb_names *cz_catalog_layer_names(const cz_catalog *catalog, cz_message *message);
+
 void cz_catalog_free(cz_catalog *catalog);
 
 #endif

@@ -175,6 +175,14 @@ static cz_status number_layers(cz_context *context, cz_catalog *catalog, cz_call
     return cz_context_reply(context, call, reply, true, error);
 }
 
+static cz_status name_layers(cz_context *context, const cz_catalog *catalog, cz_call call, cz_error *error)
+{
+    cz_message *reply = cz_reply_create(CZ_REPLY(NAMES));
+    CZ_NEED(reply);
+    reply->reply->names = cz_catalog_layer_names(catalog, reply);
+    return cz_context_reply(context, call, reply, reply->reply->names, error);
+}
+
 static cz_status serve_member(cz_context *context, cz_world_state *world, cz_member *member, cz_call call,
                               cz_message *message, cz_error *error)
 {
@@ -184,6 +192,8 @@ static cz_status serve_member(cz_context *context, cz_world_state *world, cz_mem
         return cz_shapes_take(context, &world->catalog, member, call, message, error);
     case CZ_REQUEST(READ_SHAPES):
         return cz_shapes_tell(context, &world->catalog, call, request->read_shapes, error);
+    case CZ_REQUEST(READ_LAYERS):
+        return name_layers(context, &world->catalog, call, error);
     case CZ_REQUEST(REMOVE_SHAPES):
         CZ_TRY(cz_catalog_remove(&world->catalog, request->remove_shapes, error));
         cz_context_confirm(context, call);

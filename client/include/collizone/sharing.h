@@ -60,6 +60,16 @@ CZ_API const cz_shape_def *cz_shapes_def(const cz_shapes *shapes, size_t index);
 
 CZ_API void cz_shapes_free(cz_shapes *shapes);
 
+typedef struct cz_layers cz_layers;
+
+/* The names of a world's layers so far, whoever made them. Unlike cz_world_layer, it makes none. */
+CZ_API cz_status cz_layers_read(cz_world *world, cz_layers **layers, cz_error *error);
+
+/* That of the bit 1 << index, or NULL from the first bit that has none. */
+CZ_API const char *cz_layers_name(const cz_layers *layers, size_t index);
+
+CZ_API void cz_layers_free(cz_layers *layers);
+
 /* Asks for bodies. Those that have no owner become this client's at once, and the owners of the rest hear of
  * the wish. `owners`, which may be NULL, receives each body's owner afterwards. */
 CZ_API cz_status cz_bodies_ask(cz_world *world, const cz_id *ids, size_t count, uint64_t *owners,

@@ -267,6 +267,21 @@ START_TEST(any_client_can_read_a_shape)
 }
 END_TEST
 
+START_TEST(any_client_can_read_the_layers_names)
+{
+    uint64_t bit = 0;
+    ck_assert_ok(cz_world_layer(worlds[0], "tools", &bit, &error));
+    cz_layers *layers = NULL;
+    ck_assert_ok(cz_layers_read(worlds[1], &layers, &error));
+    leave(0);
+    ck_assert_uint_eq(bit, 1 << 1);
+    ck_assert_str_eq(cz_layers_name(layers, 0), "default");
+    ck_assert_str_eq(cz_layers_name(layers, 1), "tools");
+    ck_assert_ptr_null(cz_layers_name(layers, 2));
+    cz_layers_free(layers);
+}
+END_TEST
+
 START_TEST(a_joiners_shapes_go_with_it_unless_they_are_in_use_or_kept)
 {
     cz_id shapes[4];
@@ -305,6 +320,7 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, an_owner_that_never_reads_has_a_limit_of_wishes);
     tcase_add_test(tests, a_snapshot_has_the_names_and_owners_of_the_bodies_that_it_read);
     tcase_add_test(tests, any_client_can_read_a_shape);
+    tcase_add_test(tests, any_client_can_read_the_layers_names);
     tcase_add_test(tests, a_joiners_shapes_go_with_it_unless_they_are_in_use_or_kept);
     return suite;
 }

@@ -14,7 +14,7 @@ static void start_world(void)
     cz_cluster_join(server);
     url = cz_cluster_url(server);
     cz_test_write("s.yaml", "world: {dt: 0.25, zone_size: 2, spread: true}\nbodies:\n"
-                            "- {id: 1, name: post, " BALL "}\n"
+                            "- {id: 1, name: post, collides_with: [default, tools], " BALL "}\n"
                             "- {id: 2, name: far, " BALL ", position: [0, 9, 0]}\n"
                             "- {id: 3, " BALL ", position: [0, 9.5, 0]}\n");
     ck_assert_exit(CZ_RUN("run", "s.yaml", "--keep", "--steps", "2", "--connect", url), 0, "");
@@ -54,6 +54,7 @@ START_TEST(each_selection_prints_its_own_lines)
     cz_process *layer = WATCH("--layers", "default", "--changes", "--from", "0");
     cz_process *empty_layer = WATCH("--layers", "tools", "--poses");
     cz_process *poses = WATCH("--only-poses", "--bodies", "post");
+    cz_process_await(poses, poses->err_path, "a tick that has not run yet");
     pass_by_and_delete();
 
     ck_assert_str_eq(printed_by(named),
@@ -73,7 +74,6 @@ START_TEST(each_selection_prints_its_own_lines)
                                         "{\"tick\":8,\"a\":1,\"b\":7,\"event\":\"end\"}\n");
     ck_assert_exit(layer, 0, "missed ticks 0 to 1");
     ck_assert_str_eq(printed_by(empty_layer), "");
-    ck_assert_exit(empty_layer, 0, "no body is in the layer \"tools\"");
     ck_assert_str_eq(printed_by(poses),
                      "{\"tick\":2,\"time\":0.5,\"id\":1,\"name\":\"post\",\"position\":[0,0,0]" AT_REST);
 }
@@ -83,6 +83,7 @@ START_TEST(a_mistaken_selection_is_bad_usage)
 {
     static const char *const mistakes[][3] = {
         {"--bodies", "psot", "did you mean \"post\""},
+        {"--layers", "default,tool", "no layer \"tool\"; did you mean \"tools\""},
         {"--bodies", "1,,2", "empty item"},
         {"--bodies", "0", "outside 1 to"},
         {"--region", "0,0,0,1,1", "the low and the high corner"},
