@@ -196,6 +196,9 @@ static cz_status read_entry(reading *r, const cz_file_body *body, cz_error *erro
         CZ_TRY(cz_repeat_read(source, body, r->repeats.count + 1, &repeat));
         repeat.first = (uint32_t)r->scene->bodies.count;
         CZ_NEED(cz_array_push(&r->repeats, repeat));
+        CZ_NEED(repeat.count ||
+                cz_scene_warn(r->scene, "%s:%" PRIu64 ": \"repeat\" makes no copies%s", source.file,
+                              repeat.line, repeat.in_region ? "" : "; a flat grid has a count of 1, not 0"));
     }
     for (uint32_t copy = 0; copy < repeat.count; copy++) {
         def.shape = (cz_id)r->choices.items[cz_repeat_pick(&repeat, copy, r->choices.count)] + 1;

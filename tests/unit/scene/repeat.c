@@ -214,6 +214,15 @@ START_TEST(refuses_a_mistake)
 }
 END_TEST
 
+START_TEST(a_repeat_of_nothing_gets_a_warning)
+{
+    ck_assert_ok(load("bodies:\n- {" BALL ", repeat: {grid: [3, 3, 0], spacing: 3}}"));
+    ck_assert_uint_eq(cz_scene_body_count(scene), 0);
+    ck_assert_str_eq(cz_scene_warning(scene, 0),
+                     "s.yaml:2: \"repeat\" makes no copies; a flat grid has a count of 1, not 0");
+}
+END_TEST
+
 START_TEST(the_name_of_all_copies_gets_a_hint)
 {
     ck_assert_refused(load("bodies:\n- {name: b, " BALL ", repeat: {grid: [2, 1, 1], spacing: 3}}\n"
@@ -249,6 +258,7 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, positions_orientations_and_shapes_are_uniform);
     tcase_add_loop_test(tests, accepts_overlaps_that_are_meant_and_touching, 0, CZ_COUNT_OF(harmless));
     tcase_add_loop_test(tests, refuses_a_mistake, 0, CZ_COUNT_OF(mistakes));
+    tcase_add_test(tests, a_repeat_of_nothing_gets_a_warning);
     tcase_add_test(tests, the_name_of_all_copies_gets_a_hint);
     tcase_add_test(tests, survives_each_failed_allocation);
     return suite;
