@@ -12,6 +12,12 @@
 /* As a share of the smaller body's radius. */
 #define FLAT_RADIUS 0.03
 
+/* Radians a tick. The narrow phase gives the corners of an edge or a face that lies flatter than this. */
+#define LEAST_TUMBLE 0.03
+
+/* A landing belongs to the same contact if the cosine between their normals is above this. */
+#define SAME_SIDE 0.8
+
 static double smaller_radius(const cz_party *parties)
 {
     return cz_smaller_size(cz_geometry_solid(parties[0].geometry)->radius,
@@ -49,8 +55,8 @@ static void set_point(cz_contact *contact, uint32_t index, cz_vec3 on_a, double 
     contact->points[index].distance = gap;
 }
 
-bool cz_patch_pin(const cz_party *parties, const cz_contact *contact, const cz_timing *timing,
-                  cz_pins *pins, cz_contact *pinned)
+bool cz_patch_pin(const cz_party *parties, const cz_contact *contact, const cz_timing *timing, cz_pins *pins,
+                  cz_contact *pinned)
 {
     if (contact->point_count < 3 || contact->distance >= 0) {
         if (pins->count > 0) {
@@ -103,5 +109,79 @@ bool cz_patch_flatten(const cz_party *parties, const cz_contact *contact, cz_con
         aside = cz_cross(normal, aside);
     }
     flattened->point_count = CZ_MAX_POINTS;
+    return true;
+}
+
+/* The velocities after a frictionless blow at the first point. */
+static void strike(const cz_party *parties, const cz_contact *contact, const cz_vec3 *centres,
+                   cz_twist *twists)
+{
+    cz_vec3 normal = cz_vec3_load(contact->normal);
+    cz_vec3 turns[2];
+    double closing = 0;
+    double lightness = 0;
+    for (int end = 0; end < 2; end++) {
+        const cz_mover *mover = parties[end].mover;
+        cz_vec3 arm = cz_sub(cz_vec3_load(end ? contact->points[0].b : contact->points[0].a), centres[end]);
+        twists[end] = mover->stance.twist;
+        turns[end] = cz_rotate(&mover->inverse_inertia, cz_cross(arm, normal));
+        closing += cz_dot(cz_velocity_at(&twists[end], arm), normal) * (end ? -1 : 1);
+        lightness += mover->inverse_mass + cz_dot(turns[end], cz_cross(arm, normal));
+    }
+    double restitution = cz_greater(parties[0].material->restitution, parties[1].material->restitution);
+    double impulse =
+        contact->distance <= 0 && closing > 0 && lightness > 0 ? (1 + restitution) * closing / lightness : 0;
+    for (int end = 0; end < 2; end++) {
+        double share = parties[end].mover->role != CZ_ROLE_DYNAMIC ? 0 : end ? impulse : -impulse;
+        twists[end].velocity =
+            cz_add_scaled(twists[end].velocity, normal, share * parties[end].mover->inverse_mass);
+        twists[end].spin = cz_add_scaled(twists[end].spin, turns[end], share);
+    }
+}
+
+bool cz_patch_add_landing(const cz_party *parties, const cz_contact *contact, double time,
+                          const cz_pair_hint *hint, const cz_timing *timing, cz_contact *widened)
+{
+    double left = timing->dt - time;
+    bool round[2] = {cz_geometry_solid(parties[0].geometry)->round,
+                     cz_geometry_solid(parties[1].geometry)->round};
+    if (round[0] || round[1] || contact->point_count > 2 || left <= 0) {
+        return false;
+    }
+    cz_vec3 centres[2];
+    cz_twist twists[2];
+    for (int end = 0; end < 2; end++) {
+        centres[end] =
+            cz_add_scaled(parties[end].mover->centre, parties[end].mover->stance.twist.velocity, time);
+    }
+    strike(parties, contact, centres, twists);
+    if (cz_length(cz_sub(twists[1].spin, twists[0].spin)) * left < LEAST_TUMBLE) {
+        return false;
+    }
+    cz_pose poses[2];
+    for (int end = 0; end < 2; end++) {
+        const cz_mover *mover = parties[end].mover;
+        poses[end] = cz_pose_after(parties[end].pose, mover->centre, &mover->stance.twist, time);
+        poses[end] = cz_pose_after(&poses[end], centres[end], &twists[end], left);
+    }
+    cz_pair_hint scratch = *hint;
+    cz_contact landing;
+    cz_vec3 normal = cz_vec3_load(contact->normal);
+    if (!cz_pair_contact(parties[0].geometry, &poses[0], parties[1].geometry, &poses[1], 0, &scratch,
+                         &landing) ||
+        landing.distance >= contact->distance || cz_dot(cz_vec3_load(landing.normal), normal) < SAME_SIDE) {
+        return false;
+    }
+    /* The points go back with the body that turns the faster, whose corners they are likely to be. */
+    int turning = cz_length(twists[1].spin) > cz_length(twists[0].spin);
+    double deepest = contact->distance;
+    *widened = *contact;
+    for (uint32_t i = 0; i < landing.point_count && widened->point_count < CZ_MAX_POINTS; i++) {
+        cz_vec3 point = cz_add_scaled(cz_vec3_load(landing.points[i].a), twists[turning].velocity, -left);
+        cz_vec3 parting = cz_sub(cz_velocity_at(&twists[1], cz_sub(point, centres[1])),
+                                 cz_velocity_at(&twists[0], cz_sub(point, centres[0])));
+        set_point(widened, widened->point_count++, point,
+                  cz_greater(landing.points[i].distance - left * cz_dot(parting, normal), deepest));
+    }
     return true;
 }

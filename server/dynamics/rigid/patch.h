@@ -7,11 +7,17 @@
 /* Two faces may share more corners than a contact has points, and the choice among them follows the deepest.
  * A stack would shiver with it, and walk. So a choice is pinned while the faces stay put. True if `pinned`
  * now has the contact with an earlier choice; otherwise the pins are renewed. */
-bool cz_patch_pin(const cz_party *parties, const cz_contact *contact, const cz_timing *timing,
-                  cz_pins *pins, cz_contact *pinned);
+bool cz_patch_pin(const cz_party *parties, const cz_contact *contact, const cz_timing *timing, cz_pins *pins,
+                  cz_contact *pinned);
 
 /* On one point an egg would rock for ever, so a curved body gets the small flat that a real one has. False if
  * there is nothing to do. The two contacts may be the same. */
 bool cz_patch_flatten(const cz_party *parties, const cz_contact *contact, cz_contact *flattened);
+
+/* A body that is struck on a corner may turn so fast that another lands within the tick. This looks at where
+ * the blow leaves it, and adds that corner to a contact that was found at `time`. False if there is none. The
+ * two contacts may be the same. */
+bool cz_patch_add_landing(const cz_party *parties, const cz_contact *contact, double time,
+                          const cz_pair_hint *hint, const cz_timing *timing, cz_contact *widened);
 
 #endif

@@ -14,6 +14,10 @@
  * the shiver of a light body under a heavy one would count, and keep itself going. */
 #define THROWN_RATIO 2
 
+/* A point's grip is so narrow that a body would wind to and fro on it for minutes. So it resists a twist this
+ * many times as stiffly, as one a quarter as wide as the body would. It slips no later. */
+#define POINT_TWIST 280.0
+
 /* Keeps a quotient finite where both its terms are zero. */
 #define NEXT_TO_NOTHING 1e-150
 
@@ -162,6 +166,7 @@ CZ_INLINE cz_lanes3 rub(cz_spring_block *block, const relative *motion, const pr
 {
     cz_lanes sliding[2] = {motion->velocity[1], motion->velocity[2]};
     cz_lanes radius_squared = block->grip_squared;
+    cz_lanes twisting = motion->spin[0] * (patch ? 1 : POINT_TWIST);
     if (patch) {
         sliding[0] -= motion->spin[0] * push->y;
         sliding[1] += motion->spin[0] * push->x;
@@ -171,9 +176,9 @@ CZ_INLINE cz_lanes3 rub(cz_spring_block *block, const relative *motion, const pr
     cz_lanes damping = block->damping * -CZ_SHEAR_SHARE;
     cz_lanes3 stretch = {block->slip[0] + sliding[0] * with->substep,
                          block->slip[1] + sliding[1] * with->substep,
-                         block->twist + motion->spin[0] * with->substep};
-    cz_lanes3 trial = sum_of(scaled(stretch, stiffness),
-                             scaled((cz_lanes3){sliding[0], sliding[1], motion->spin[0]}, damping));
+                         block->twist + twisting * with->substep};
+    cz_lanes3 trial =
+        sum_of(scaled(stretch, stiffness), scaled((cz_lanes3){sliding[0], sliding[1], twisting}, damping));
     cz_lanes torque = trial.z * radius_squared;
     cz_lanes size = cz_lanes_sqrt(trial.x * trial.x + trial.y * trial.y + trial.z * torque);
     cz_lanes held = cz_lanes_min(block->friction * block->force / (size + NEXT_TO_NOTHING), with->one);

@@ -148,8 +148,8 @@ void cz_spring_init(cz_spring *spring, const cz_party *parties, const cz_contact
 {
     const cz_material *a = parties[0].material;
     const cz_material *b = parties[1].material;
-    double grip = GRIP_RADIUS * cz_smaller_size(cz_geometry_solid(parties[0].geometry)->radius,
-                                                cz_geometry_solid(parties[1].geometry)->radius);
+    double grip = GRIP_RADIUS * cz_smaller_size(cz_geometry_solid(parties[0].geometry)->thickness,
+                                                cz_geometry_solid(parties[1].geometry)->thickness);
     *spring =
         (cz_spring){.pressed = bond->pressed,
                     .force = bond->force,
@@ -167,7 +167,10 @@ void cz_spring_init(cz_spring *spring, const cz_party *parties, const cz_contact
     } else {
         time = cz_foresee(parties, contact, has_met(bond, contact), hint, timing, &other);
         contact = time > 0 ? &other : contact;
-        contact = cz_patch_flatten(parties, contact, &other) ? &other : contact;
+        if (cz_patch_add_landing(parties, contact, time, hint, timing, &other) ||
+            cz_patch_flatten(parties, contact, &other)) {
+            contact = &other;
+        }
     }
     set_frame(spring, parties, contact, time);
     set_points(spring, parties, contact, time);

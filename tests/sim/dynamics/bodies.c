@@ -280,6 +280,47 @@ START_TEST(a_box_slides_over_the_seams_of_a_tiled_floor)
 }
 END_TEST
 
+/* They land at 5 m/s on a corner or a rim, and so fall half their width in a tick. */
+START_TEST(tumbling_bodies_do_not_sink_into_the_floor)
+{
+    cz_random random = {(uint64_t)_i};
+    cz_lab lab = cz_lab_open(cz_lab_settings(), 1);
+    cz_lab_add(&lab, cz_lab_floor(&lab));
+    cz_body_def def = _i ? cz_lab_def(&lab, CZ_SHAPE_CYLINDER, (cz_vec3){0.05, 0.1, 0}, (cz_vec3){0})
+                         : cz_lab_cube(&lab, 0.1, (cz_vec3){0});
+    for (int i = 0; i < 100; i++) {
+        cz_vec3_store(def.pose.position, (cz_vec3){5 * i, 0, cz_random_between(&random, 0.1, 0.2)});
+        cz_random_unit(&random, def.pose.orientation, 4);
+        def.velocity[2] = -5;
+        cz_lab_add(&lab, def);
+    }
+    double deepest = 0;
+    for (int tick = 0; tick < 40; tick++) {
+        cz_lab_run(&lab, 1);
+        for (size_t row = 0; row < cz_report_count(lab.report); row++) {
+            deepest = fmax(deepest, -cz_report_distances(lab.report)[row]);
+        }
+    }
+    ck_assert_double_lt(deepest, 0.02);
+    cz_lab_close(&lab);
+}
+END_TEST
+
+START_TEST(a_ball_stops_spinning_on_the_spot)
+{
+    cz_lab lab = cz_lab_open(cz_lab_settings(), 1);
+    cz_lab_add(&lab, cz_lab_floor(&lab));
+    cz_body_def def = cz_lab_ball(&lab, 0.05, (cz_vec3){0, 0, 0.05});
+    def.angular_velocity[2] = 3;
+    cz_lab_add(&lab, def);
+    cz_lab_run(&lab, 20);
+    ck_assert_double_gt(cz_lab_read(&lab, 2).spin.z, 1);
+    cz_lab_run(&lab, 130);
+    ck_assert(cz_lab_read(&lab, 2).asleep);
+    cz_lab_close(&lab);
+}
+END_TEST
+
 START_TEST(every_shape_comes_to_rest)
 {
     static const cz_shape_type types[] = {CZ_SHAPE_SPHERE,   CZ_SHAPE_BOX,  CZ_SHAPE_CAPSULE,
@@ -385,6 +426,8 @@ Suite *cz_test_suite(void)
     tcase_add_loop_test(sleep, a_creeping_box_wakes_the_ball_in_its_way, 0, 2);
     tcase_add_loop_test(sleep, every_shape_comes_to_rest, 0, 7);
     TCase *awkward = cz_test_case(suite, "awkward");
+    tcase_add_loop_test(awkward, tumbling_bodies_do_not_sink_into_the_floor, 0, 2);
+    tcase_add_test(awkward, a_ball_stops_spinning_on_the_spot);
     tcase_add_test(awkward, a_deep_overlap_parts_gently);
     tcase_add_loop_test(awkward, a_fast_ball_is_stopped_by_a_thin_wall_but_not_by_one_that_it_misses, 0, 9);
     tcase_add_loop_test(awkward, a_box_slides_over_the_seams_of_a_tiled_floor, 0, 4);
