@@ -7,7 +7,7 @@
 typedef uint64_t __attribute__((may_alias)) word;
 
 enum {
-    DIGIT_BITS = 9,
+    DIGIT_BITS = 10,
     DIGITS = 1 << DIGIT_BITS,
     FEW_RECORDS = 48,
     MOST_WORDS = 8

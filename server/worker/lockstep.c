@@ -56,7 +56,6 @@ static cz_status report(cz_share *share, cz_error *error)
 static cz_status run_substeps(cz_share *share, bool crossing, cz_error *error)
 {
     cz_solver *solver = &share->forces.solver;
-    CZ_NEED(solver->substep > 0 || cz_solver_pack(solver));
     while (solver->substep < solver->timing.substeps) {
         cz_solver_substep(solver);
         if (crossing && solver->substep < solver->timing.substeps) {

@@ -45,24 +45,22 @@ static double closing_speed(const cz_party *parties, const cz_contact *contact, 
 static bool rocks(const cz_party *party, double dt)
 {
     cz_vec3 spin = party->mover->stance.twist.spin;
-    return party->mover->role != CZ_ROLE_FIXED && cz_geometry_solid(party->geometry)->curved &&
+    return party->mover->role != CZ_ROLE_FIXED && party->mover->curved &&
            cz_dot(spin, spin) * dt * dt > LEAST_ROCKING * LEAST_ROCKING;
 }
 
 /* False if they are then out of each other's reach. */
-static bool look(const cz_party *parties, double time, cz_pair_hint *hint, const cz_timing *timing,
-                 cz_contact *later)
+static bool look(const cz_party *parties, double time, cz_pair_hint *hint, cz_contact *later)
 {
     cz_pose poses[2] = {pose_at(&parties[0], time), pose_at(&parties[1], time)};
     return cz_pair_contact(parties[0].geometry, &poses[0], parties[1].geometry, &poses[1],
-                           cz_spring_reach(parties, timing), hint, later);
+                           cz_spring_reach(parties), hint, later);
 }
 
 static double advance(const cz_party *parties, const cz_contact *contact, cz_pair_hint *hint,
                       const cz_timing *timing, cz_contact *later)
 {
-    double depth = AIM_DEPTH * cz_smaller_size(cz_geometry_solid(parties[0].geometry)->thickness,
-                                               cz_geometry_solid(parties[1].geometry)->thickness);
+    double depth = AIM_DEPTH * cz_smaller_size(parties[0].mover->thickness, parties[1].mover->thickness);
     double time = 0;
     double closing = closing_speed(parties, contact, 0);
     for (int i = 0; i < MOST_ADVANCES && closing > 0 && contact->distance > (i ? 0 : -depth) &&
@@ -70,7 +68,7 @@ static double advance(const cz_party *parties, const cz_contact *contact, cz_pai
          i++) {
         double next = CZ_MIN(time + (contact->distance + depth) / closing, FARTHEST_TICKS * timing->dt);
         cz_contact found;
-        if (!look(parties, next, hint, timing, &found)) {
+        if (!look(parties, next, hint, &found)) {
             break;
         }
         /* Past the closest approach, a plane that is taken back to the start would cut into the bodies. */
@@ -85,8 +83,8 @@ static double advance(const cz_party *parties, const cz_contact *contact, cz_pai
     return time;
 }
 
-double cz_foresee(const cz_party *parties, const cz_contact *contact, bool pressed,
-                  const cz_pair_hint *hint, const cz_timing *timing, cz_contact *later)
+double cz_foresee(const cz_party *parties, const cz_contact *contact, bool pressed, const cz_pair_hint *hint,
+                  const cz_timing *timing, cz_contact *later)
 {
     cz_pair_hint scratch = *hint;
     if (!pressed) {
@@ -94,5 +92,5 @@ double cz_foresee(const cz_party *parties, const cz_contact *contact, bool press
     }
     double time = ROCKING_TIME * timing->dt;
     bool rocking = rocks(&parties[0], timing->dt) || rocks(&parties[1], timing->dt);
-    return rocking && look(parties, time, &scratch, timing, later) ? time : 0;
+    return rocking && look(parties, time, &scratch, later) ? time : 0;
 }

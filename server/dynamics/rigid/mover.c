@@ -93,14 +93,22 @@ void cz_mover_init(cz_mover *mover, const cz_mover_def *def, const cz_timing *ti
                        : counts                     ? mass * frequency * frequency
                                                     : 0;
     cz_vec3 origin = cz_vec3_load(def->pose->position);
-    *mover = (cz_mover){
-        .stance = {.twist = def->twist, .give = inverse_or_zero(stiffness), .share = 1},
-        .centre = def->dynamic ? cz_add(origin, cz_centre_offset(def->solid, def->pose)) : origin,
-        .step = def->dynamic ? timing->substep : timing->dt,
-        .spare = cz_spare_reach(def->solid, def->twist.spin, def->dynamic, timing),
-        .period = timing->dt,
-        .role = def->role,
-    };
+    const cz_solid *solid = def->solid;
+    static const cz_mover blank;
+    *mover = blank;
+    mover->stance = (cz_stance){.twist = def->twist, .give = inverse_or_zero(stiffness), .share = 1};
+    mover->centre = def->dynamic ? cz_add(origin, cz_centre_offset(solid, def->pose)) : origin;
+    mover->step = def->dynamic ? timing->substep : timing->dt;
+    mover->period = timing->dt;
+    mover->spare = cz_spare_reach(solid, def->twist.spin, def->dynamic, timing);
+    mover->reach = cz_length(def->twist.velocity) * timing->dt + mover->spare;
+    mover->friction = def->material->friction;
+    mover->restitution = def->material->restitution;
+    mover->radius = solid->radius;
+    mover->thickness = solid->thickness;
+    mover->role = def->role;
+    mover->round = solid->round;
+    mover->curved = solid->curved;
     if (def->role != CZ_ROLE_FIXED) {
         mover->inverse_mass = inverse_or_zero(mass);
         mover->inverse_inertia = cz_inverse_inertia(def->solid, def->pose, mass);
@@ -108,9 +116,8 @@ void cz_mover_init(cz_mover *mover, const cz_mover_def *def, const cz_timing *ti
     }
 }
 
-static cz_mat3 expanded(const cz_symmetric *matrix)
+static cz_mat3 expanded(const double *t)
 {
-    const double *t = matrix->terms;
     return (cz_mat3){{{t[0], t[3], t[4]}, {t[3], t[1], t[5]}, {t[4], t[5], t[2]}}};
 }
 
@@ -130,8 +137,8 @@ void cz_mover_brace(cz_mover *mover)
     if (mover->springs == 0 || mover->inverse_mass == 0) {
         return;
     }
-    cz_mat3 normals = expanded(&mover->normals);
-    cz_mat3 levers = expanded(&mover->levers);
+    cz_mat3 normals = expanded(mover->normals);
+    cz_mat3 levers = expanded(mover->levers);
     cz_mat3 turning;
     for (int i = 0; i < 3; i++) {
         turning.row[i] = cz_rotate(&levers, mover->inverse_inertia.row[i]);

@@ -45,31 +45,32 @@ typedef struct cz_stance {
     double restless; /* 1: it keeps its partners awake */
 } cz_stance;
 
-/* xx, yy, zz, xy, xz, yz */
-typedef struct cz_symmetric {
-    double terms[6];
-} cz_symmetric;
-
+/* In the order in which the substeps, the making of a spring and the rest use them. */
 typedef struct cz_mover {
     cz_wrench contacts; /* summed over a substep, or for a gauged body over the tick */
     cz_stance stance;
     cz_wrench applied; /* with its weight */
+    cz_twist summed;   /* over the substeps */
     double inverse_mass;
     cz_mat3 inverse_inertia; /* in the world frame, as it stands at the tick's start */
-    cz_twist summed;         /* over the substeps */
 
     cz_vec3 centre; /* the point that `twist` is of */
     double step;    /* seconds between changes of its velocities */
     double period;  /* seconds between its searches for contacts */
-    double spare;   /* how much nearer than its velocity says it may come to anything within the tick */
+    double reach;   /* how much nearer it may come to anything within the tick */
+    double spare;   /* the part of that which its velocity does not account for */
+    double friction, restitution, radius, thickness;
     cz_role role;
-    bool driven;      /* kinematic */
-    bool own;         /* this worker integrates it */
-    bool disturbed;   /* it has a restless partner */
-    bool supported;   /* it ends the tick pressed against something */
-    uint32_t mark;    /* for the caller */
-    uint32_t springs; /* and the sums over them, for the highest frequency that they give it: */
-    cz_symmetric normals, levers;
+    bool round, curved;
+    bool driven;    /* kinematic */
+    bool own;       /* this worker integrates it */
+    bool disturbed; /* it has a restless partner */
+    bool supported; /* it ends the tick pressed against something */
+    uint32_t mark;  /* for the caller */
+
+    /* Its springs, and their stiffness against shifts and turns: xx, yy, zz, xy, xz and yz of each. */
+    uint32_t springs;
+    double normals[6], levers[6];
 } cz_mover;
 
 static inline cz_wrench cz_wrench_scale(cz_wrench wrench, double factor)

@@ -20,8 +20,7 @@
 
 static double smaller_radius(const cz_party *parties)
 {
-    return cz_smaller_size(cz_geometry_solid(parties[0].geometry)->radius,
-                           cz_geometry_solid(parties[1].geometry)->radius);
+    return cz_smaller_size(parties[0].mover->radius, parties[1].mover->radius);
 }
 
 static double sliding_speed(const cz_party *parties, const cz_contact *contact)
@@ -94,8 +93,7 @@ bool cz_patch_flatten(const cz_party *parties, const cz_contact *contact, cz_con
 {
     bool rocks = false;
     for (int end = 0; end < 2; end++) {
-        rocks |=
-            parties[end].mover->role == CZ_ROLE_DYNAMIC && cz_geometry_solid(parties[end].geometry)->curved;
+        rocks |= parties[end].mover->role == CZ_ROLE_DYNAMIC && parties[end].mover->curved;
     }
     if (!rocks || contact->point_count > 1) {
         return false;
@@ -128,7 +126,7 @@ static void strike(const cz_party *parties, const cz_contact *contact, const cz_
         closing += cz_dot(cz_velocity_at(&twists[end], arm), normal) * (end ? -1 : 1);
         lightness += mover->inverse_mass + cz_dot(turns[end], cz_cross(arm, normal));
     }
-    double restitution = cz_greater(parties[0].material->restitution, parties[1].material->restitution);
+    double restitution = cz_greater(parties[0].mover->restitution, parties[1].mover->restitution);
     double impulse =
         contact->distance <= 0 && closing > 0 && lightness > 0 ? (1 + restitution) * closing / lightness : 0;
     for (int end = 0; end < 2; end++) {
@@ -143,8 +141,7 @@ bool cz_patch_add_landing(const cz_party *parties, const cz_contact *contact, do
                           const cz_pair_hint *hint, const cz_timing *timing, cz_contact *widened)
 {
     double left = timing->dt - time;
-    bool round[2] = {cz_geometry_solid(parties[0].geometry)->round,
-                     cz_geometry_solid(parties[1].geometry)->round};
+    bool round[2] = {parties[0].mover->round, parties[1].mover->round};
     if (round[0] || round[1] || contact->point_count > 2 || left <= 0) {
         return false;
     }

@@ -2,7 +2,7 @@
  * bodies bounce, and deep overlaps burst, so the force also has a ceiling: the one that makes them part at
  * the speed that restitution asks for. An impact that is to bounce has no dashpot, and so stores enough to.
  */
-#include "server/dynamics/rigid/press.h"
+#include "server/dynamics/rigid/blocks.h"
 
 /* Bodies that overlap may part as fast as would take them out in this many ticks. */
 #define RECOVERY_TICKS 4
@@ -18,10 +18,9 @@
  * many times as stiffly, as one a quarter as wide as the body would. It slips no later. */
 #define POINT_TWIST 280.0
 
-/* Keeps a quotient finite where both its terms are zero. */
-#define NEXT_TO_NOTHING 1e-150
-
-typedef double number_pair __attribute__((vector_size(16), aligned(8), may_alias));
+enum {
+    BLOCKS_A_TURN = 8
+};
 
 typedef struct constants {
     cz_lanes zero, one;
@@ -40,39 +39,15 @@ typedef struct pressure {
     cz_lanes force, x, y, spread; /* the spread is the mean squared distance from (x, y) */
 } pressure;
 
-CZ_INLINE cz_lanes3 sum_of(cz_lanes3 a, cz_lanes3 b)
-{
-    return (cz_lanes3){a.x + b.x, a.y + b.y, a.z + b.z};
-}
-
-CZ_INLINE cz_lanes3 scaled(cz_lanes3 v, cz_lanes factor)
-{
-    return (cz_lanes3){v.x * factor, v.y * factor, v.z * factor};
-}
-
-CZ_INLINE void load_two(const number_pair *const *rows, int at, cz_lanes *first, cz_lanes *second)
-{
-    cz_lanes even = __builtin_shufflevector(rows[0][at], rows[2][at], 0, 1, 2, 3);
-    cz_lanes odd = __builtin_shufflevector(rows[1][at], rows[3][at], 0, 1, 2, 3);
-    *first = __builtin_shufflevector(even, odd, 0, 4, 2, 6);
-    *second = __builtin_shufflevector(even, odd, 1, 5, 3, 7);
-}
-
 CZ_INLINE relative relative_motion(const cz_spring_block *block, const cz_mover *movers)
 {
     cz_lanes3 velocities[2];
     cz_lanes3 spins[2];
 #pragma GCC unroll 2
     for (int end = 0; end < 2; end++) {
-        const number_pair *rows[CZ_LANES];
-        for (int lane = 0; lane < CZ_LANES; lane++) {
-            rows[lane] = (const number_pair *)&movers[block->movers[end][lane]].stance.twist;
-        }
         cz_lanes3 velocity;
-        load_two(rows, 0, &velocity.x, &velocity.y);
-        load_two(rows, 1, &velocity.z, &spins[end].x);
-        load_two(rows, 2, &spins[end].y, &spins[end].z);
-        velocities[end] = sum_of(velocity, cz_lanes3_cross(spins[end], block->arms[end]));
+        cz_block_load(block, end, movers, offsetof(cz_mover, stance.twist), &velocity, &spins[end]);
+        velocities[end] = cz_lanes3_add(velocity, cz_lanes3_cross(spins[end], block->arms[end]));
     }
     cz_lanes3 velocity = cz_lanes3_sub(velocities[1], velocities[0]);
     cz_lanes3 spin = cz_lanes3_sub(spins[1], spins[0]);
@@ -121,7 +96,7 @@ CZ_INLINE pressure push_points(const cz_spring_block *block, const cz_lanes *spe
     if (points == 1) {
         return sum;
     }
-    cz_lanes inverse = 1 / (sum.force + NEXT_TO_NOTHING);
+    cz_lanes inverse = 1 / (sum.force + CZ_NEXT_TO_NOTHING);
     cz_lanes x = sum.x * inverse;
     cz_lanes y = sum.y * inverse;
     return (pressure){sum.force * block->weight, x, y,
@@ -132,13 +107,12 @@ CZ_INLINE pressure push_points(const cz_spring_block *block, const cz_lanes *spe
 CZ_INLINE cz_lanes limit_force(cz_spring_block *block, const pressure *push, cz_lanes speed, cz_lanes depth,
                                const constants *with, bool patch)
 {
-    cz_lanes mobility = block->mobility;
+    cz_lanes firmness = block->firmness;
     if (patch) {
         const cz_lanes *terms = block->mobility_terms;
-        mobility += push->x * (terms[0] + push->x * terms[2] + push->y * terms[3]) +
-                    push->y * (terms[1] + push->y * terms[4]);
+        firmness /= block->mobility + push->x * (terms[0] + push->x * terms[2] + push->y * terms[3]) +
+                    push->y * (terms[1] + push->y * terms[4]) + CZ_NEXT_TO_NOTHING;
     }
-    cz_lanes firmness = block->share / (mobility + NEXT_TO_NOTHING);
     cz_lanes load =
         block->load + block->heed * (block->force - block->load) - firmness * (speed - block->speed);
 
@@ -147,7 +121,10 @@ CZ_INLINE cz_lanes limit_force(cz_spring_block *block, const pressure *push, cz_
         cz_lanes_where_above(block->rebound, with->zero, block->rebound, recovery), block->leave);
     /* A light body under a heavy one would shed its force too slowly, and throw the other back. */
     cz_lanes thrown = cz_lanes_max(allowed, block->recovery * THROWN_RATIO);
-    cz_lanes most = block->force * thrown / (cz_lanes_max(speed, thrown) + NEXT_TO_NOTHING);
+    cz_lanes most = block->force;
+    if (cz_lanes_above(speed, thrown)) {
+        most = cz_lanes_where_above(speed, thrown, most * thrown / speed, most);
+    }
     block->load = cz_lanes_min(cz_lanes_max(load, with->zero), most);
     cz_lanes ceiling = block->load + firmness * (allowed - speed);
     /* A rebound is over once the bodies, having parted, close again. */
@@ -177,108 +154,119 @@ CZ_INLINE cz_lanes3 rub(cz_spring_block *block, const relative *motion, const pr
     cz_lanes3 stretch = {block->slip[0] + sliding[0] * with->substep,
                          block->slip[1] + sliding[1] * with->substep,
                          block->twist + twisting * with->substep};
-    cz_lanes3 trial =
-        sum_of(scaled(stretch, stiffness), scaled((cz_lanes3){sliding[0], sliding[1], twisting}, damping));
+    cz_lanes3 trial = cz_lanes3_add(cz_lanes3_scale(stretch, stiffness),
+                                    cz_lanes3_scale((cz_lanes3){sliding[0], sliding[1], twisting}, damping));
     cz_lanes torque = trial.z * radius_squared;
     cz_lanes size = cz_lanes_sqrt(trial.x * trial.x + trial.y * trial.y + trial.z * torque);
-    cz_lanes held = cz_lanes_min(block->friction * block->force / (size + NEXT_TO_NOTHING), with->one);
+    cz_lanes held = cz_lanes_min(block->friction * block->force / (size + CZ_NEXT_TO_NOTHING), with->one);
     block->slip[0] = stretch.x * held;
     block->slip[1] = stretch.y * held;
     block->twist = stretch.z * held;
-    return scaled((cz_lanes3){trial.x, trial.y, torque}, held);
+    return cz_lanes3_scale((cz_lanes3){trial.x, trial.y, torque}, held);
 }
 
-typedef struct wrench_rows {
-    cz_lanes even[3], odd[3]; /* lanes 0 and 2, and lanes 1 and 3, two numbers at a time */
-} wrench_rows;
+/* One block on its way through a substep. */
+typedef struct passage {
+    relative motion;
+    pressure push;
+    cz_lanes3 friction;
+    bool pressing; /* in any lane, now or in the last substep */
+} passage;
 
-CZ_INLINE wrench_rows transposed(cz_lanes3 force, cz_lanes3 torque)
+CZ_INLINE void note_impacts(cz_spring_block *block, cz_lanes impact, const constants *with)
 {
-    cz_lanes values[] = {force.x, force.y, force.z, torque.x, torque.y, torque.z};
-    wrench_rows rows;
-    for (size_t i = 0; i < 3; i++) {
-        rows.even[i] = __builtin_shufflevector(values[2 * i], values[2 * i + 1], 0, 4, 2, 6);
-        rows.odd[i] = __builtin_shufflevector(values[2 * i], values[2 * i + 1], 1, 5, 3, 7);
-    }
-    return rows;
+    cz_lanes rebound = block->restitution * (impact - with->late_fall);
+    rebound = cz_lanes_where_above(rebound, with->least_rebound, rebound, with->zero);
+    block->rebound = cz_lanes_where_above(block->pressed, with->zero, block->rebound, rebound);
+    block->speed *= block->pressed;
 }
 
-CZ_INLINE void apply(const cz_spring_block *block, cz_mover *movers, cz_lanes3 force, cz_lanes3 torque)
-{
-    wrench_rows ends[2] = {transposed(force, sum_of(torque, cz_lanes3_cross(block->arms[0], force))),
-                           transposed(force, sum_of(torque, cz_lanes3_cross(block->arms[1], force)))};
-#pragma GCC unroll 4
-    for (int lane = 0; lane < CZ_LANES; lane++) {
-#pragma GCC unroll 2
-        for (int end = 0; end < 2; end++) {
-            number_pair *sum = (number_pair *)&movers[block->movers[end][lane]].contacts;
-            for (int i = 0; i < 3; i++) {
-                cz_lanes both = lane % 2 ? ends[end].odd[i] : ends[end].even[i];
-                number_pair part = lane < 2 ? __builtin_shufflevector(both, both, 0, 1)
-                                            : __builtin_shufflevector(both, both, 2, 3);
-                sum[i] = end ? sum[i] + part : sum[i] - part;
-            }
-        }
-    }
-}
-
-CZ_INLINE void press(cz_spring_block *block, cz_mover *movers, const constants *with, bool patch)
+CZ_INLINE void press(cz_spring_block *block, passage *work, const constants *with, bool patch)
 {
     int points = patch ? CZ_MAX_POINTS : 1;
-    relative motion = relative_motion(block, movers);
     cz_lanes speeds[CZ_MAX_POINTS];
     cz_lanes depth = with->zero;
     cz_lanes impact = with->zero;
     for (int i = 0; i < points; i++) {
-        speeds[i] = i ? parting_at(&motion, block->x[i - 1], block->y[i - 1]) : motion.velocity[0];
+        speeds[i] =
+            i ? parting_at(&work->motion, block->x[i - 1], block->y[i - 1]) : work->motion.velocity[0];
         block->gaps[i] += speeds[i] * with->advance;
         depth = cz_lanes_max(-block->gaps[i], depth);
         impact =
             cz_lanes_max(cz_lanes_where_above(with->zero, block->gaps[i], -speeds[i], with->zero), impact);
     }
-    if (!cz_lanes_above(depth + block->pressed, with->zero)) {
+    work->pressing = cz_lanes_above(depth + block->pressed, with->zero);
+    if (!work->pressing) {
         return;
     }
-    cz_lanes rebound = block->restitution * (impact - with->late_fall);
-    rebound = cz_lanes_where_above(rebound, with->least_rebound, rebound, with->zero);
-    block->rebound = cz_lanes_where_above(block->pressed, with->zero, block->rebound, rebound);
-    block->speed *= block->pressed;
-    block->pressed = cz_lanes_where_above(depth, with->zero, with->one, with->zero);
-
-    pressure push = push_points(block, speeds, with, points);
-    cz_lanes speed = patch ? parting_at(&motion, push.x, push.y) : speeds[0];
-    cz_lanes normal = limit_force(block, &push, speed, depth, with, patch);
-    cz_lanes3 friction = rub(block, &motion, &push, with, patch);
-    block->impulse[0] += normal;
-    block->impulse[1] += friction.x;
-    block->impulse[2] += friction.y;
-
-    const cz_lanes3 *axes = block->axes;
-    cz_lanes3 force =
-        sum_of(scaled(axes[0], normal), sum_of(scaled(axes[1], friction.x), scaled(axes[2], friction.y)));
-    cz_lanes3 torque = scaled(axes[0], friction.z);
-    if (patch) {
-        torque = sum_of(torque, scaled(axes[0], push.x * friction.y - push.y * friction.x));
-        torque =
-            sum_of(torque, cz_lanes3_sub(scaled(axes[1], normal * push.y), scaled(axes[2], normal * push.x)));
+    cz_lanes pressed = cz_lanes_where_above(depth, with->zero, with->one, with->zero);
+    if (cz_lanes_above(pressed, block->pressed)) {
+        note_impacts(block, impact, with);
     }
-    apply(block, movers, force, torque);
+    block->pressed = pressed;
+    work->push = push_points(block, speeds, with, points);
+    cz_lanes speed = patch ? parting_at(&work->motion, work->push.x, work->push.y) : speeds[0];
+    block->impulse[0] += limit_force(block, &work->push, speed, depth, with, patch);
 }
 
-void CZ_VARIANT(cz_press)(const cz_pressing *work)
+CZ_INLINE void apply(cz_spring_block *block, const passage *work, cz_mover *movers, bool patch)
 {
-    const cz_timing *timing = work->timing;
+    const cz_lanes3 *axes = block->axes;
+    const pressure *push = &work->push;
+    cz_lanes3 friction = work->friction;
+    block->impulse[1] += friction.x;
+    block->impulse[2] += friction.y;
+    cz_lanes3 force = cz_lanes3_add(
+        cz_lanes3_scale(axes[0], block->force),
+        cz_lanes3_add(cz_lanes3_scale(axes[1], friction.x), cz_lanes3_scale(axes[2], friction.y)));
+    cz_lanes3 torque = cz_lanes3_scale(axes[0], friction.z);
+    if (patch) {
+        torque = cz_lanes3_add(torque, cz_lanes3_scale(axes[0], push->x * friction.y - push->y * friction.x));
+        torque = cz_lanes3_add(torque, cz_lanes3_sub(cz_lanes3_scale(axes[1], block->force * push->y),
+                                                     cz_lanes3_scale(axes[2], block->force * push->x)));
+    }
+    cz_six_rows ends[2] = {
+        cz_six_rows_of(force, cz_lanes3_add(torque, cz_lanes3_cross(block->arms[0], force))),
+        cz_six_rows_of(force, cz_lanes3_add(torque, cz_lanes3_cross(block->arms[1], force)))};
+    cz_block_add(block, movers, offsetof(cz_mover, contacts), ends, true);
+}
+
+/* Each stage is a long chain of operations that wait for each other, so it runs over several blocks in a row.
+ */
+CZ_INLINE void press_all(const cz_blocks *blocks, cz_mover *movers, const constants *with, bool patch)
+{
+    for (size_t first = 0; first < cz_blocks_count(blocks); first += BLOCKS_A_TURN) {
+        size_t count = CZ_MIN(BLOCKS_A_TURN, cz_blocks_count(blocks) - first);
+        passage work[BLOCKS_A_TURN];
+        for (size_t i = 0; i < count; i++) {
+            work[i].motion = relative_motion(cz_block_at(blocks, patch, first + i), movers);
+        }
+        for (size_t i = 0; i < count; i++) {
+            press(cz_block_at(blocks, patch, first + i), &work[i], with, patch);
+        }
+        for (size_t i = 0; i < count; i++) {
+            if (work[i].pressing) {
+                work[i].friction =
+                    rub(cz_block_at(blocks, patch, first + i), &work[i].motion, &work[i].push, with, patch);
+            }
+        }
+        for (size_t i = 0; i < count; i++) {
+            if (work[i].pressing) {
+                apply(cz_block_at(blocks, patch, first + i), &work[i], movers, patch);
+            }
+        }
+    }
+}
+
+void CZ_VARIANT(cz_press)(const cz_blocks *blocks, cz_mover *movers, const cz_timing *timing, bool first)
+{
     constants with = {cz_lanes_all(0),
                       cz_lanes_all(1),
-                      cz_lanes_all(work->first ? timing->substep / 2 : timing->substep),
+                      cz_lanes_all(first ? timing->substep / 2 : timing->substep),
                       cz_lanes_all(timing->substep),
                       cz_lanes_all(1 / (RECOVERY_TICKS * timing->dt)),
                       cz_lanes_all(LEAST_REBOUND * timing->weight * timing->dt),
                       cz_lanes_all(timing->weight * timing->substep)};
-    for (size_t i = 0; i < work->point_blocks; i++) {
-        press(&work->blocks[i], work->movers, &with, false);
-    }
-    for (size_t i = work->point_blocks; i < work->block_count; i++) {
-        press(&work->blocks[i], work->movers, &with, true);
-    }
+    press_all(&blocks[0], movers, &with, false);
+    press_all(&blocks[1], movers, &with, true);
 }

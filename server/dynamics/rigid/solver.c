@@ -1,21 +1,22 @@
 #include "server/dynamics/rigid/solver.h"
 
-#include <stddef.h>
+#include <string.h>
 
 #include "server/base/sort.h"
-#include "server/dynamics/rigid/press.h"
+#include "server/dynamics/rigid/blocks.h"
 
-/* How many of a spring's leading numbers a substep changes, and how many a single point or a patch uses. */
-enum {
-    CHANGING_VALUES = offsetof(cz_spring, axes) / sizeof(double),
-    POINT_VALUES = offsetof(cz_spring, gaps) / sizeof(double) + 1,
-    PATCH_VALUES = sizeof(cz_spring) / sizeof(double)
-};
+#if CZ_HAS_AVX2
+#define CHOSEN_BUILD(name) (cz_simd_enabled() ? name##_avx2 : name##_portable)
+#else
+#define CHOSEN_BUILD(name) name##_portable
+#endif
 
 bool cz_solver_start(cz_solver *solver, const cz_timing *timing)
 {
     solver->timing = *timing;
-    solver->movers.count = solver->springs.count = solver->links.count = solver->kicked.count = 0;
+    solver->movers.count = solver->links.count = solver->kicked.count = 0;
+    solver->blocks[0].springs = solver->blocks[1].springs = 0;
+    solver->shuffled = false;
     solver->substep = 0;
     return cz_array_push(&solver->movers, (cz_mover){0});
 }
@@ -27,43 +28,126 @@ cz_mover *cz_solver_add_mover(cz_solver *solver)
                : NULL;
 }
 
-cz_spring *cz_solver_add_spring(cz_solver *solver, cz_id a, cz_id b, uint32_t mover_a, uint32_t mover_b)
+/* A vector that straddles two cache lines costs twice as much to load. */
+static bool make_room(cz_blocks *blocks, bool patch)
 {
-    uint32_t index = (uint32_t)solver->springs.count;
-    if (!cz_array_reserve(&solver->springs, index + 1) ||
-        !cz_array_push(&solver->links, (cz_link){a, b, {mover_a, mover_b}, index, 0})) {
-        return NULL;
+    size_t used = cz_blocks_count(blocks) * cz_block_size(patch);
+    size_t skipped = blocks->first ? (size_t)(blocks->first - blocks->memory.items) : 0;
+    if (!cz_array_reserve(&blocks->memory, used + cz_block_size(patch) + sizeof(cz_lanes))) {
+        return false;
     }
-    return &solver->springs.items[solver->springs.count++];
-}
-
-static bool put_in_order(cz_solver *solver)
-{
-    cz_link *links = solver->links.items;
-    for (size_t i = 1; i < solver->links.count; i++) {
-        if (cz_pair_order(links[i - 1].a, links[i - 1].b, links[i].a, links[i].b) > 0) {
-            return cz_sort(links, solver->links.count, sizeof *links, 2);
-        }
+    blocks->first = blocks->memory.items + -(uintptr_t)blocks->memory.items % sizeof(cz_lanes);
+    if (blocks->first != blocks->memory.items + skipped) {
+        memmove(blocks->first, blocks->memory.items + skipped, used);
     }
     return true;
 }
 
-bool cz_solver_brace(cz_solver *solver)
+CZ_INLINE void put_values(double *lane, const cz_spring *spring, size_t count)
 {
-    if (!put_in_order(solver) || !cz_array_reserve(&solver->kicked, solver->movers.count)) {
+#pragma GCC unroll 64
+    for (size_t i = 0; i < count; i++) {
+        lane[i * CZ_LANES] = ((const double *)spring)[i];
+    }
+}
+
+static bool append(cz_blocks *blocks, bool patch, const uint32_t *movers, const cz_spring *spring)
+{
+    size_t lane = blocks->springs % CZ_LANES;
+    if (lane == 0 && !make_room(blocks, patch)) {
         return false;
     }
-    cz_mover *movers = solver->movers.items;
-    for (size_t i = 0; i < solver->links.count; i++) {
-        const cz_link *link = &solver->links.items[i];
-        for (int end = 0; end < 2; end++) {
-            if (movers[link->movers[end]].own) {
-                cz_spring_count(&solver->springs.items[link->spring], end, &movers[link->movers[end]]);
-            }
+    cz_spring_block *block = cz_block_at(blocks, patch, blocks->springs++ / CZ_LANES);
+    block->movers[0][lane] = movers[0];
+    block->movers[1][lane] = movers[1];
+    if (patch) {
+        put_values((double *)&block->pressed + lane, spring, CZ_PATCH_VALUES);
+    } else {
+        put_values((double *)&block->pressed + lane, spring, CZ_POINT_VALUES);
+    }
+    return true;
+}
+
+bool cz_solver_add_spring(cz_solver *solver, cz_id a, cz_id b, const uint32_t *movers,
+                          const cz_spring *spring)
+{
+    bool patch = cz_spring_is_patch(spring);
+    const cz_link *last = solver->links.count ? &solver->links.items[solver->links.count - 1] : NULL;
+    solver->shuffled |= last && cz_pair_order(last->a, last->b, a, b) > 0;
+    return cz_array_push(&solver->links, (cz_link){a, b, (uint32_t)solver->blocks[patch].springs, patch}) &&
+           append(&solver->blocks[patch], patch, movers, spring);
+}
+
+CZ_INLINE const cz_spring_block *get_values(const cz_solver *solver, const cz_link *link, cz_spring *spring,
+                                            size_t count)
+{
+    const cz_spring_block *block =
+        cz_block_at(&solver->blocks[link->patch], link->patch, link->lane / CZ_LANES);
+    const double *lane = (const double *)&block->pressed + link->lane % CZ_LANES;
+    for (size_t i = 0; i < count; i++) {
+        ((double *)spring)[i] = lane[i * CZ_LANES];
+    }
+    return block;
+}
+
+void cz_solver_read_spring(const cz_solver *solver, size_t index, cz_spring *spring)
+{
+    const cz_link *link = &solver->links.items[index];
+    *spring = (cz_spring){.weight = 1};
+    get_values(solver, link, spring, link->patch ? CZ_PATCH_VALUES : CZ_POINT_VALUES);
+}
+
+/* Forces are added in the order of their pairs, whichever worker leads those. */
+static bool put_in_order(cz_solver *solver)
+{
+    size_t count = solver->links.count;
+    struct {
+        cz_id a, b;
+        uint64_t index;
+    } *order = cz_allocate(count, sizeof *order);
+    for (size_t i = 0; order && i < count; i++) {
+        order[i].a = solver->links.items[i].a;
+        order[i].b = solver->links.items[i].b;
+        order[i].index = i;
+    }
+    cz_blocks *sorted = solver->spare_blocks;
+    sorted[0].springs = sorted[1].springs = 0;
+    bool done = order && cz_sort(order, count, sizeof *order, 2);
+    for (size_t i = 0; done && i < count; i++) {
+        cz_link *link = &solver->links.items[order[i].index];
+        cz_spring spring;
+        const cz_spring_block *block =
+            get_values(solver, link, &spring, link->patch ? CZ_PATCH_VALUES : CZ_POINT_VALUES);
+        uint32_t movers[2] = {block->movers[0][link->lane % CZ_LANES],
+                              block->movers[1][link->lane % CZ_LANES]};
+        link->lane = (uint32_t)sorted[link->patch].springs;
+        done = append(&sorted[link->patch], link->patch, movers, &spring);
+    }
+    cz_free(order);
+    for (int patch = 0; patch < 2; patch++) {
+        cz_blocks old = solver->blocks[patch];
+        solver->blocks[patch] = sorted[patch];
+        sorted[patch] = old;
+    }
+    return done;
+}
+
+bool cz_solver_brace(cz_solver *solver)
+{
+    if ((solver->shuffled && !put_in_order(solver)) ||
+        !cz_array_reserve(&solver->kicked, solver->movers.count)) {
+        return false;
+    }
+    static const cz_spring idle;
+    for (int patch = 0; patch < 2; patch++) {
+        while (solver->blocks[patch].springs % CZ_LANES) {
+            append(&solver->blocks[patch], patch, (uint32_t[2]){0}, &idle);
         }
     }
+    cz_mover *movers = solver->movers.items;
+    CHOSEN_BUILD(cz_count)(solver->blocks, movers);
     for (uint32_t i = 0; i < solver->movers.count; i++) {
-        if (movers[i].springs) {
+        if (movers[i].own && movers[i].springs) {
             cz_mover_brace(&movers[i]);
             solver->kicked.items[solver->kicked.count] = i;
             solver->kicked.count += movers[i].role == CZ_ROLE_DYNAMIC;
@@ -72,95 +156,48 @@ bool cz_solver_brace(cz_solver *solver)
     return true;
 }
 
-static double *lane_values(const cz_solver *solver, size_t lane)
-{
-    return (double *)&solver->blocks.items[lane / CZ_LANES].pressed + lane % CZ_LANES;
-}
-
-static void put_lane(cz_solver *solver, size_t lane, const cz_spring *spring, const uint32_t *movers,
-                     size_t count)
-{
-    double *values = lane_values(solver, lane);
-    for (size_t i = 0; i < count; i++) {
-        values[i * CZ_LANES] = ((const double *)spring)[i];
-    }
-    for (int end = 0; end < 2; end++) {
-        solver->blocks.items[lane / CZ_LANES].movers[end][lane % CZ_LANES] = movers[end];
-    }
-}
-
-static size_t blocks_for(size_t springs)
-{
-    return (springs + CZ_LANES - 1) / CZ_LANES;
-}
-
-bool cz_solver_pack(cz_solver *solver)
-{
-    size_t patches = 0;
-    for (size_t i = 0; i < solver->springs.count; i++) {
-        patches += cz_spring_is_patch(&solver->springs.items[i]);
-    }
-    solver->point_blocks = blocks_for(solver->springs.count - patches);
-    size_t blocks = solver->point_blocks + blocks_for(patches);
-    if (!cz_array_reserve(&solver->blocks, blocks)) {
-        return false;
-    }
-    solver->blocks.count = blocks;
-    size_t next[2] = {0, solver->point_blocks * CZ_LANES};
-    const cz_mover *movers = solver->movers.items;
-    for (size_t i = 0; i < solver->links.count; i++) {
-        cz_link *link = &solver->links.items[i];
-        cz_spring *spring = &solver->springs.items[link->spring];
-        cz_spring_tune(spring, &movers[link->movers[0]].stance, &movers[link->movers[1]].stance,
-                       &solver->timing);
-        bool patch = cz_spring_is_patch(spring);
-        link->lane = (uint32_t)next[patch]++;
-        put_lane(solver, link->lane, spring, link->movers, patch ? PATCH_VALUES : POINT_VALUES);
-    }
-    for (int patch = 0; patch < 2; patch++) {
-        for (; next[patch] % CZ_LANES; next[patch]++) {
-            put_lane(solver, next[patch], &(cz_spring){0}, (uint32_t[2]){0}, PATCH_VALUES);
-        }
-    }
-    return true;
-}
-
 void cz_solver_substep(cz_solver *solver)
 {
-    cz_pressing work = {solver->blocks.items, solver->point_blocks, solver->blocks.count,
-                        solver->movers.items, &solver->timing,      solver->substep++ == 0};
-#if CZ_HAS_AVX2
-    (cz_simd_enabled() ? cz_press_avx2 : cz_press_portable)(&work);
-#else
-    cz_press_portable(&work);
-#endif
+    bool first = solver->substep++ == 0;
+    if (first) {
+        CHOSEN_BUILD(cz_tune)(solver->blocks, solver->movers.items, &solver->timing);
+    }
+    CHOSEN_BUILD(cz_press)(solver->blocks, solver->movers.items, &solver->timing, first);
     for (size_t i = 0; i < solver->kicked.count; i++) {
         cz_mover_kick(&solver->movers.items[solver->kicked.items[i]], solver->timing.substep);
     }
 }
 
-void cz_solver_unpack(cz_solver *solver)
+void cz_solver_finish(cz_solver *solver)
 {
-    cz_mover *movers = solver->movers.items;
-    for (size_t i = 0; i < solver->links.count; i++) {
-        const cz_link *link = &solver->links.items[i];
-        cz_spring *spring = &solver->springs.items[link->spring];
-        const double *values = lane_values(solver, link->lane);
-        for (size_t value = 0; value < CHANGING_VALUES; value++) {
-            ((double *)spring)[value] = values[value * CZ_LANES];
-        }
-        for (int end = 0; end < 2; end++) {
-            movers[link->movers[end]].disturbed |= movers[link->movers[!end]].stance.restless > 0;
-            movers[link->movers[end]].supported |= spring->pressed > 0;
+    for (int patch = 0; patch < 2; patch++) {
+        for (size_t i = 0; i < solver->blocks[patch].springs; i++) {
+            const cz_spring_block *block = cz_block_at(&solver->blocks[patch], patch, i / CZ_LANES);
+            cz_mover *a = &solver->movers.items[block->movers[0][i % CZ_LANES]];
+            cz_mover *b = &solver->movers.items[block->movers[1][i % CZ_LANES]];
+            bool pressed = block->pressed[i % CZ_LANES] > 0;
+            a->disturbed |= b->stance.restless > 0;
+            b->disturbed |= a->stance.restless > 0;
+            a->supported |= pressed;
+            b->supported |= pressed;
         }
     }
+}
+
+void cz_solver_keep(const cz_solver *solver, size_t index, cz_bond *bond)
+{
+    cz_spring spring;
+    get_values(solver, &solver->links.items[index], &spring, CZ_OUTCOME_VALUES);
+    cz_spring_keep(&spring, &solver->timing, bond);
 }
 
 void cz_solver_free(cz_solver *solver)
 {
     cz_array_free(&solver->movers);
-    cz_array_free(&solver->springs);
     cz_array_free(&solver->links);
     cz_array_free(&solver->kicked);
-    cz_array_free(&solver->blocks);
+    for (int patch = 0; patch < 2; patch++) {
+        cz_array_free(&solver->blocks[patch].memory);
+        cz_array_free(&solver->spare_blocks[patch].memory);
+    }
 }

@@ -9,19 +9,24 @@
 /* Begins with its sort keys. */
 typedef struct cz_link {
     cz_id a, b;
-    uint32_t movers[2];
-    uint32_t spring;
-    uint32_t lane; /* its place among the blocks */
+    uint32_t lane;
+    uint32_t patch; /* 1 or 0: which blocks it is in */
 } cz_link;
+
+typedef struct cz_blocks {
+    CZ_ARRAY(char) memory;
+    char *first; /* aligned */
+    size_t springs;
+} cz_blocks;
 
 typedef struct cz_solver {
     cz_timing timing;
     CZ_ARRAY(cz_mover) movers; /* the first stands for nobody */
-    CZ_ARRAY(cz_spring) springs;
-    CZ_ARRAY(cz_link) links;
+    CZ_ARRAY(cz_link) links;   /* for each spring, as they were added */
+    cz_blocks blocks[2];       /* of single points, and of patches */
+    cz_blocks spare_blocks[2];
+    bool shuffled; /* springs were added out of the order of their pairs */
     cz_indices kicked;
-    CZ_ARRAY(struct cz_spring_block) blocks;
-    size_t point_blocks;
     uint32_t substep; /* the next */
 } cz_solver;
 
@@ -30,20 +35,24 @@ typedef struct cz_solver {
 
 bool cz_solver_start(cz_solver *solver, const cz_timing *timing);
 
-/* These are for the caller to fill, and stay where they are only until the next is added. */
+/* It is for the caller to fill, and stays where it is only until the next is added. */
 cz_mover *cz_solver_add_mover(cz_solver *solver);
-cz_spring *cz_solver_add_spring(cz_solver *solver, cz_id a, cz_id b, uint32_t mover_a, uint32_t mover_b);
 
-/* Settles the stances of this worker's own movers. */
+bool cz_solver_add_spring(cz_solver *solver, cz_id a, cz_id b, const uint32_t *movers,
+                          const cz_spring *spring);
+
+/* Reads a spring back whole, before the substeps. */
+void cz_solver_read_spring(const cz_solver *solver, size_t index, cz_spring *spring);
+
+/* Settles the stances of this worker's own movers. The others' must come before the first substep. */
 bool cz_solver_brace(cz_solver *solver);
-
-/* Once the others' stances have come too. */
-bool cz_solver_pack(cz_solver *solver);
 
 void cz_solver_substep(cz_solver *solver);
 
-/* Brings the springs, and the movers' flags, up to date. */
-void cz_solver_unpack(cz_solver *solver);
+/* After the last: sets the movers' flags. */
+void cz_solver_finish(cz_solver *solver);
+
+void cz_solver_keep(const cz_solver *solver, size_t index, cz_bond *bond);
 
 void cz_solver_free(cz_solver *solver);
 

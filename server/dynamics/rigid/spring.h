@@ -3,6 +3,9 @@
 #ifndef CZ_DYNAMICS_RIGID_SPRING_H
 #define CZ_DYNAMICS_RIGID_SPRING_H
 
+#include <stddef.h>
+
+#include "server/base/memory.h"
 #include "server/collision/dispatch.h"
 #include "server/dynamics/rigid/mover.h"
 
@@ -22,12 +25,12 @@
     number impulse[3]; /* the forces on b, summed over the substeps; along the normal first */               \
     vector axes[3];    /* the normal, from a to b, and two tangents */                                       \
     vector arms[2];    /* from each body's centre */                                                         \
-    number stiffness, damping, friction, restitution;                                                        \
-    number grip_squared;       /* the least radius at which friction resists a twist */                      \
-    number share;              /* of the pair's inertia that this contact may count on */                    \
-    number heed;               /* how much of `load` a substep renews */                                     \
-    number leave;              /* a speed at which the bodies may always part */                             \
-    number recovery;           /* the fastest that depth alone lets them part */                             \
+    number friction;                                                                                         \
+    number grip_squared; /* the least radius at which friction resists a twist */                            \
+    number heed;         /* how much of `load` a substep renews */                                           \
+    number leave;        /* a speed at which the bodies may always part */                                   \
+    number recovery;     /* the fastest that depth alone lets them part */                                   \
+    number restitution;                                                                                      \
     number softest, hardening; /* of an impact that bounces: see bounce_stiffness */                         \
     number mobility;           /* how much faster they part after one step of unit force */                  \
     number gaps[CZ_MAX_POINTS];                                                                              \
@@ -40,6 +43,16 @@
 typedef struct cz_spring {
     CZ_SPRING_FIELDS(double, cz_vec3);
 } cz_spring;
+
+/* How many of its leading numbers cz_spring_keep needs, and how many a single point and a patch have. */
+enum {
+    CZ_OUTCOME_VALUES = offsetof(cz_spring, arms) / sizeof(double),
+    CZ_POINT_VALUES = offsetof(cz_spring, gaps) / sizeof(double) + 1,
+    CZ_PATCH_VALUES = sizeof(cz_spring) / sizeof(double)
+};
+
+/* Stands for no limit, and for the gap of a point that is not there. */
+#define CZ_OUT_OF_REACH 1e100
 
 /* The points at which two faces rest on each other. */
 typedef struct cz_pins {
@@ -62,25 +75,31 @@ typedef struct cz_bond {
 typedef struct cz_party {
     const cz_geometry *geometry;
     const cz_pose *pose;
-    const cz_material *material;
     const cz_mover *mover;
 } cz_party;
 
 /* Two bodies that are farther apart than this do not meet within the tick. */
-double cz_spring_reach(const cz_party *parties, const cz_timing *timing);
+static inline double cz_spring_reach(const cz_party *parties)
+{
+    return parties[0].mover->reach + parties[1].mover->reach;
+}
 
-/* Whether they may, given their contact at its start. */
-bool cz_spring_may_close(const cz_party *parties, const cz_contact *contact, const cz_timing *timing);
+/* Whether they may, given their contact at its start. Either may be stopped by something else, so one that is
+ * moving away counts as standing. */
+static inline bool cz_spring_may_close(const cz_party *parties, const cz_contact *contact,
+                                       const cz_timing *timing)
+{
+    const cz_mover *a = parties[0].mover;
+    const cz_mover *b = parties[1].mover;
+    cz_vec3 normal = cz_vec3_load(contact->normal);
+    double towards[2] = {cz_dot(a->stance.twist.velocity, normal), -cz_dot(b->stance.twist.velocity, normal)};
+    return contact->distance <=
+           (CZ_MAX(towards[0], 0) + CZ_MAX(towards[1], 0)) * timing->dt + (a->spare + b->spare);
+}
 
-/* Makes all but what cz_spring_tune does, and renews the bond's pins. */
+/* Also renews the bond's pins. */
 void cz_spring_init(cz_spring *spring, const cz_party *parties, const cz_contact *contact,
                     const cz_pair_hint *hint, cz_bond *bond, const cz_timing *timing);
-
-/* Adds the spring to the sums of the body at one end, 0 or 1. */
-void cz_spring_count(const cz_spring *spring, int end, cz_mover *mover);
-
-/* Once both bodies are braced. */
-void cz_spring_tune(cz_spring *spring, const cz_stance *a, const cz_stance *b, const cz_timing *timing);
 
 /* After the substeps. */
 void cz_spring_keep(const cz_spring *spring, const cz_timing *timing, cz_bond *bond);

@@ -129,15 +129,7 @@ static bool compute(cz_share *share, const cz_group *group, cz_pair *pair, bool 
         bond->pressed = meeting.near && meeting.contact.distance < 0 ? 1 : bond->pressed;
         return true;
     }
-    cz_forces *forces = &share->forces;
-    cz_spring *spring = cz_solver_add_spring(&forces->solver, pair->bodies.a, pair->bodies.b,
-                                             meeting.movers[0], meeting.movers[1]);
-    if (!spring || !cz_array_push(&forces->homes, home)) {
-        return false;
-    }
-    cz_spring_init(spring, meeting.parties, &meeting.contact, &share->pairs.hints.items[pair->hint], bond,
-                   &forces->timing);
-    return true;
+    return cz_meeting_make_spring(&meeting, share, pair, bond, home);
 }
 
 static bool run_springs(cz_share *share, cz_group *group)
@@ -156,13 +148,13 @@ static bool run_springs(cz_share *share, cz_group *group)
         going = !(a_moves || b_moves || wants_looking_at(share, group, pair)) ||
                 compute(share, group, pair, a_moves, b_moves);
     }
-    if (!going || !cz_solver_brace(&forces->solver) || !cz_solver_pack(&forces->solver)) {
+    if (!going || !cz_solver_brace(&forces->solver)) {
         return false;
     }
     while (forces->solver.substep < forces->timing.substeps) {
         cz_solver_substep(&forces->solver);
     }
-    cz_solver_unpack(&forces->solver);
+    cz_solver_finish(&forces->solver);
     for (size_t i = 0; i < forces->homes.count; i++) {
         cz_spring_home home = forces->homes.items[i];
         cz_vec3 force = cz_forces_keep_bond(forces, i, bond_at(share, home.bond));

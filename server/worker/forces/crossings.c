@@ -3,7 +3,6 @@
 #include <string.h>
 
 enum {
-    SPRING_VALUES = sizeof(cz_spring) / sizeof(double),
     STANCE_VALUES = sizeof(cz_stance) / sizeof(double),
     TWIST_VALUES = sizeof(cz_twist) / sizeof(double)
 };
@@ -46,7 +45,7 @@ static cz_pb_springs *write_springs(cz_message *message, const cz_share *share, 
     size_t rows = peer->springs.count;
     cz_pb_springs *table = CZ_PART(message, springs);
     if (!table || !CZ_ROOM(message, table, leads, rows) || !CZ_ROOM(message, table, others, rows) ||
-        !CZ_ROOM(message, table, springs, SPRING_VALUES * rows) ||
+        !CZ_ROOM(message, table, springs, CZ_PATCH_VALUES * rows) ||
         !CZ_ROOM(message, table, stances, STANCE_VALUES * rows)) {
         return NULL;
     }
@@ -54,7 +53,9 @@ static cz_pb_springs *write_springs(cz_message *message, const cz_share *share, 
         const cz_crossing *crossing = &peer->springs.items[i];
         CZ_PUT(table, leads, share->bodies.records.items[crossing->lead].id);
         CZ_PUT(table, others, crossing->other);
-        CZ_PUT_ALL(table, springs, &share->forces.solver.springs.items[crossing->spring], SPRING_VALUES);
+        cz_spring spring;
+        cz_solver_read_spring(&share->forces.solver, crossing->spring, &spring);
+        CZ_PUT_ALL(table, springs, &spring, CZ_PATCH_VALUES);
         CZ_PUT_ALL(table, stances, &mover_at(share, crossing->lead)->stance, STANCE_VALUES);
     }
     return table;
@@ -112,7 +113,7 @@ static uint32_t foreign_mover(cz_forces *forces, cz_id id, const double *stance)
 static cz_status take_springs(cz_share *share, uint32_t rank, const cz_pb_springs *table, cz_error *error)
 {
     cz_forces *forces = &share->forces;
-    if (share->awaited != CZ_PHASE(CONTACTS) || table->n_springs != SPRING_VALUES * table->n_leads ||
+    if (share->awaited != CZ_PHASE(CONTACTS) || table->n_springs != CZ_PATCH_VALUES * table->n_leads ||
         table->n_stances != STANCE_VALUES * table->n_leads) {
         return misfit(error);
     }
@@ -125,10 +126,10 @@ static cz_status take_springs(cz_share *share, uint32_t rank, const cz_pb_spring
         uint32_t movers[2] = {foreign_mover(forces, ids[0], table->stances + STANCE_VALUES * row),
                               forces->mover_of_slot.items[slot]};
         int a = ids[1] < ids[0];
-        cz_spring *spring =
-            movers[0] ? cz_solver_add_spring(&forces->solver, ids[a], ids[!a], movers[a], movers[!a]) : NULL;
-        CZ_NEED(spring && cz_array_push(&share->peers[rank].stances, slot));
-        memcpy(spring, table->springs + SPRING_VALUES * row, sizeof *spring);
+        const cz_spring *spring = (const cz_spring *)table->springs + row;
+        CZ_NEED(movers[0] && cz_array_push(&share->peers[rank].stances, slot) &&
+                cz_solver_add_spring(&forces->solver, ids[a], ids[!a], (uint32_t[2]){movers[a], movers[!a]},
+                                     spring));
     }
     return CZ_OK;
 }

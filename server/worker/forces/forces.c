@@ -6,6 +6,18 @@
 #include "server/worker/forces/meeting.h"
 #include "server/worker/kinds/dynamic.h"
 
+/* How many pairs ahead to start fetching bonds, which lie all over memory. */
+enum {
+    READ_AHEAD = 4
+};
+
+static void fetch_bond(const cz_pair_table *table, uint32_t index)
+{
+    __builtin_prefetch(&table->bonds.items[index]);
+    __builtin_prefetch(&table->bonds.items[index].slip.z);
+    __builtin_prefetch(&table->bonds.items[index].rest_force);
+}
+
 cz_timing cz_forces_timing(const cz_pb_world_settings *settings, double dt, uint32_t substeps)
 {
     double substep = dt / CZ_MAX(substeps, 1);
@@ -55,15 +67,10 @@ uint32_t cz_forces_mover(cz_share *share, uint32_t slot)
 static bool make_spring(cz_share *share, const cz_pair *pair, const cz_meeting *meeting, uint32_t row)
 {
     cz_forces *forces = &share->forces;
-    uint32_t index = (uint32_t)forces->solver.springs.count;
-    cz_spring *spring = cz_solver_add_spring(&forces->solver, pair->bodies.a, pair->bodies.b,
-                                             meeting->movers[0], meeting->movers[1]);
-    if (!spring || !cz_array_push(&forces->homes, (cz_spring_home){pair->hint, row, meeting->has_sleeper})) {
-        return false;
-    }
-    cz_spring_init(spring, meeting->parties, &meeting->contact, &share->pairs.hints.items[pair->hint],
-                   &share->pairs.bonds.items[pair->hint], &forces->timing);
-    return share->ranks == 1 || cz_crossings_queue(share, pair, index);
+    uint32_t index = (uint32_t)forces->homes.count;
+    return cz_meeting_make_spring(meeting, share, pair, &share->pairs.bonds.items[pair->hint],
+                                  (cz_spring_home){pair->hint, row, meeting->has_sleeper}) &&
+           (share->ranks == 1 || cz_crossings_queue(share, pair, index));
 }
 
 static bool compute(cz_share *share, cz_pair *pair, cz_pb_contacts *contacts)
@@ -104,6 +111,8 @@ cz_status cz_forces_gather(cz_share *share, bool *crossing, cz_error *error)
         CZ_NEED(cz_forces_mover(share, slot));
     }
     for (size_t i = 0; i < due->count; i++) {
+        fetch_bond(&share->pairs,
+                   share->pairs.pairs.items[due->items[CZ_MIN(i + READ_AHEAD, due->count - 1)]].hint);
         CZ_NEED(compute(share, &share->pairs.pairs.items[due->items[i]], contacts));
     }
     *crossing = false;
@@ -115,7 +124,7 @@ cz_status cz_forces_gather(cz_share *share, bool *crossing, cz_error *error)
 
 cz_vec3 cz_forces_keep_bond(const cz_forces *forces, size_t spring, cz_bond *bond)
 {
-    cz_spring_keep(&forces->solver.springs.items[spring], &forces->timing, bond);
+    cz_solver_keep(&forces->solver, spring, bond);
     bond->rest_force =
         forces->homes.items[spring].has_sleeper ? bond->rest_force : cz_length(bond->mean_force);
     return bond->mean_force;
@@ -126,6 +135,7 @@ static void keep_bonds(cz_share *share)
     const cz_forces *forces = &share->forces;
     double *reported = share->findings->note->findings->contacts->forces;
     for (size_t i = 0; i < forces->homes.count; i++) {
+        fetch_bond(&share->pairs, forces->homes.items[CZ_MIN(i + READ_AHEAD, forces->homes.count - 1)].bond);
         cz_spring_home home = forces->homes.items[i];
         cz_vec3 found = cz_forces_keep_bond(forces, i, &share->pairs.bonds.items[home.bond]);
         if (home.row != CZ_NONE) {
@@ -160,7 +170,7 @@ static bool write_loads(cz_share *share)
 cz_status cz_forces_finish(cz_share *share, cz_error *error)
 {
     cz_forces *forces = &share->forces;
-    cz_solver_unpack(&forces->solver);
+    cz_solver_finish(&forces->solver);
     keep_bonds(share);
     CZ_NEED(write_loads(share));
     CZ_EACH_BIT (slot, &share->bodies.lively) {

@@ -26,8 +26,8 @@ static inline void cz_meeting_begin(cz_meeting *meeting, const cz_share *share, 
 {
     const cz_body *a = &share->bodies.records.items[pair->bodies.slot_a];
     const cz_body *b = &share->bodies.records.items[pair->bodies.slot_b];
-    meeting->parties[0] = (cz_party){a->geometry, &a->pose, &cz_body_matter(a)->material, NULL};
-    meeting->parties[1] = (cz_party){b->geometry, &b->pose, &cz_body_matter(b)->material, NULL};
+    meeting->parties[0] = (cz_party){a->geometry, &a->pose, NULL};
+    meeting->parties[1] = (cz_party){b->geometry, &b->pose, NULL};
     meeting->margin = cz_pair_margin(a, b, share->placement->settings->margin);
     meeting->pushes = !a->sensor && !b->sensor && (cz_body_feels_forces(a) || cz_body_feels_forces(b));
     meeting->has_sleeper = cz_body_sleeps(a) || cz_body_sleeps(b);
@@ -52,12 +52,24 @@ static inline bool cz_meeting_init(cz_meeting *meeting, cz_share *share, const c
 static inline void cz_meeting_find(cz_meeting *meeting, const cz_timing *timing, cz_pair_hint *hint)
 {
     const cz_party *parties = meeting->parties;
-    double reach = meeting->pushes ? cz_spring_reach(parties, timing) : 0;
+    double reach = meeting->pushes ? cz_spring_reach(parties) : 0;
     meeting->found =
         cz_pair_contact(parties[0].geometry, parties[0].pose, parties[1].geometry, parties[1].pose,
                         CZ_MAX(meeting->margin, reach), hint, &meeting->contact);
     meeting->near =
         meeting->found && meeting->pushes && cz_spring_may_close(parties, &meeting->contact, timing);
+}
+
+/* False when memory has run out. */
+static inline bool cz_meeting_make_spring(const cz_meeting *meeting, cz_share *share, const cz_pair *pair,
+                                          cz_bond *bond, cz_spring_home home)
+{
+    cz_forces *forces = &share->forces;
+    cz_spring spring;
+    cz_spring_init(&spring, meeting->parties, &meeting->contact, &share->pairs.hints.items[pair->hint], bond,
+                   &forces->timing);
+    return cz_solver_add_spring(&forces->solver, pair->bodies.a, pair->bodies.b, meeting->movers, &spring) &&
+           cz_array_push(&forces->homes, home);
 }
 
 /* The contact as a query for the margin alone would have it, or NULL. It may be put in `trimmed`. */
