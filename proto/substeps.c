@@ -6,9 +6,9 @@
 
 /* The squared frequency of a body on a rigid floor, in units of gravity over its width. At the first a tower
  * of ten cubes sinks by 0.25%; it buckles at a quarter of that, or at half if the cubes are twisted. Balls do
- * not stand in towers, and at the second ten of them sink by 0.7%. */
+ * not stand in towers, and at the second ten of them sink by 1%. */
 #define TOWER_STIFFNESS 4000
-#define BALL_STIFFNESS 1500
+#define BALL_STIFFNESS 1000
 
 /* Large bodies need no such stiffness, but an impact goes about one substep's travel deep. So substeps last
  * at most this many seconds, up to IMPACT_SUBSTEPS of them. */

@@ -31,7 +31,20 @@ void cz_quaternion_multiply(const double *first, const double *second, double *p
     product[3] = w;
 }
 
-/* Taylor series and angle doubling, because libm's last bit differs from one version to the next. */
+/* Taylor series, because libm's last bit differs from one version to the next. The first is of sin(x) / x. */
+static inline void series(double squared, double *sinc, double *cosine)
+{
+    double s = 1;
+    double c = 1;
+    for (int power = 12; power > 0; power -= 2) {
+        s = 1 - s * (squared * (1.0 / (power * (power + 1))));
+        c = 1 - c * (squared * (1.0 / (power * (power - 1))));
+    }
+    *sinc = s;
+    *cosine = c;
+}
+
+/* For a larger angle: the series for a part of it, and then doublings. */
 static void sine_and_cosine(double angle, double *sine, double *cosine)
 {
     if (angle > M_PI) {
@@ -42,12 +55,9 @@ static void sine_and_cosine(double angle, double *sine, double *cosine)
         angle /= 2;
         doublings++;
     }
-    double s = 1;
-    double c = 1;
-    for (int power = 12; power > 0; power -= 2) {
-        s = 1 - s * (angle * angle) * (1.0 / (power * (power + 1)));
-        c = 1 - c * (angle * angle) * (1.0 / (power * (power - 1)));
-    }
+    double s = 0;
+    double c = 0;
+    series(angle * angle, &s, &c);
     s *= angle;
     for (; doublings > 0; doublings--) {
         double doubled = 2 * s * c;
@@ -63,14 +73,20 @@ void cz_pose_advance(cz_pose *pose, const double *velocity, const double *angula
     cz_vec3_store(pose->position, cz_add_scaled(cz_vec3_load(pose->position), cz_vec3_load(velocity), time));
 
     cz_vec3 spin = cz_vec3_load(angular_velocity);
-    double rate = cz_length(spin);
-    if (rate == 0) {
+    if (cz_vec3_is_zero(spin)) {
         return;
     }
-    double sine = 0;
+    cz_vec3 turn = cz_scale(spin, time / 2);
+    double squared = cz_dot(turn, turn);
+    double sinc = 0;
     double cosine = 0;
-    sine_and_cosine(rate * time / 2, &sine, &cosine);
-    cz_vec3 turn = cz_scale(spin, sine / rate);
+    if (squared <= SERIES_REACH * SERIES_REACH) {
+        series(squared, &sinc, &cosine);
+    } else {
+        sine_and_cosine(sqrt(squared), &sinc, &cosine);
+        sinc /= sqrt(squared);
+    }
+    turn = cz_scale(turn, sinc);
     cz_quaternion_multiply((double[4]){turn.x, turn.y, turn.z, cosine}, pose->orientation, pose->orientation);
     cz_quaternion_normalize(pose->orientation);
 }

@@ -47,8 +47,6 @@ void cz_tune_avx2(const cz_blocks *blocks, const cz_mover *movers, const cz_timi
 void cz_press_portable(const cz_blocks *blocks, cz_mover *movers, const cz_timing *timing, bool first);
 void cz_press_avx2(const cz_blocks *blocks, cz_mover *movers, const cz_timing *timing, bool first);
 
-typedef double cz_number_pair __attribute__((vector_size(16), aligned(8), may_alias));
-
 CZ_INLINE cz_lanes3 cz_lanes3_add(cz_lanes3 a, cz_lanes3 b)
 {
     return (cz_lanes3){a.x + b.x, a.y + b.y, a.z + b.z};

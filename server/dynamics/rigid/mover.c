@@ -1,5 +1,7 @@
 #include "server/dynamics/rigid/mover.h"
 
+#include <string.h>
+
 #include "server/base/memory.h"
 #include "server/base/pose.h"
 #include "server/dynamics/rigid/tumble.h"
@@ -94,8 +96,15 @@ void cz_mover_init(cz_mover *mover, const cz_mover_def *def, const cz_timing *ti
                                                     : 0;
     cz_vec3 origin = cz_vec3_load(def->pose->position);
     const cz_solid *solid = def->solid;
-    static const cz_mover blank;
-    *mover = blank;
+    mover->contacts = mover->applied = (cz_wrench){0};
+    mover->summed = (cz_twist){0};
+    mover->inverse_mass = 0;
+    mover->inverse_inertia = (cz_mat3){0};
+    mover->isotropic = cz_is_isotropic(solid);
+    mover->driven = mover->own = mover->disturbed = mover->supported = false;
+    mover->mark = mover->springs = 0;
+    memset(mover->normals, 0, sizeof mover->normals);
+    memset(mover->levers, 0, sizeof mover->levers);
     mover->stance = (cz_stance){.twist = def->twist, .give = inverse_or_zero(stiffness), .share = 1};
     mover->centre = def->dynamic ? cz_add(origin, cz_centre_offset(solid, def->pose)) : origin;
     mover->step = def->dynamic ? timing->substep : timing->dt;

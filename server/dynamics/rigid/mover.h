@@ -51,6 +51,7 @@ typedef struct cz_mover {
     cz_stance stance;
     cz_wrench applied; /* with its weight */
     cz_twist summed;   /* over the substeps */
+    bool isotropic;
     double inverse_mass;
     cz_mat3 inverse_inertia; /* in the world frame, as it stands at the tick's start */
 
@@ -110,17 +111,32 @@ void cz_mover_init(cz_mover *mover, const cz_mover_def *def, const cz_timing *ti
 /* Once its springs are summed: takes all the damping that is stable, and softens them if it must. */
 void cz_mover_brace(cz_mover *mover);
 
-/* One substep's change of velocities. */
+typedef double cz_number_pair __attribute__((vector_size(16), aligned(8), may_alias));
+
+/* One substep's change of velocities. A wrench or a twist is three pairs of numbers. */
 static inline void cz_mover_kick(cz_mover *mover, double time)
 {
-    cz_twist *twist = &mover->stance.twist;
-    cz_vec3 force = cz_add(mover->contacts.force, mover->applied.force);
-    cz_vec3 torque = cz_add(mover->contacts.torque, mover->applied.torque);
-    twist->velocity = cz_add_scaled(twist->velocity, force, mover->inverse_mass * time);
-    twist->spin = cz_add_scaled(twist->spin, cz_rotate(&mover->inverse_inertia, torque), time);
-    mover->summed.velocity = cz_add(mover->summed.velocity, twist->velocity);
-    mover->summed.spin = cz_add(mover->summed.spin, twist->spin);
-    mover->contacts = (cz_wrench){0};
+    cz_number_pair *contacts = (cz_number_pair *)&mover->contacts;
+    const cz_number_pair *applied = (const cz_number_pair *)&mover->applied;
+    cz_number_pair sums[3] = {contacts[0] + applied[0], contacts[1] + applied[1], contacts[2] + applied[2]};
+    double lightness = mover->inverse_mass;
+    cz_number_pair gains[3];
+    if (mover->isotropic) {
+        double turning = mover->inverse_inertia.row[0].x;
+        gains[1] = sums[1] * (cz_number_pair){lightness, turning};
+        gains[2] = sums[2] * turning;
+    } else {
+        cz_vec3 turning = cz_rotate(&mover->inverse_inertia, (cz_vec3){sums[1][1], sums[2][0], sums[2][1]});
+        gains[1] = (cz_number_pair){sums[1][0] * lightness, turning.x};
+        gains[2] = (cz_number_pair){turning.y, turning.z};
+    }
+    gains[0] = sums[0] * lightness;
+    cz_number_pair *twist = (cz_number_pair *)&mover->stance.twist;
+    for (int i = 0; i < 3; i++) {
+        twist[i] += gains[i] * time;
+        ((cz_number_pair *)&mover->summed)[i] += twist[i];
+        contacts[i] = (cz_number_pair){0, 0};
+    }
 }
 
 /* After the substeps: takes a dynamic body's pose and velocities from the tick's start to its end. */

@@ -49,11 +49,22 @@ static inline bool cz_meeting_init(cz_meeting *meeting, cz_share *share, const c
     return meeting->movers[0] && meeting->movers[1];
 }
 
+/* Bounds pass many pairs of balls that a glance at their centres settles. The slack is for rounding. */
+static inline bool cz_are_out_of_range(const cz_party *parties, double range)
+{
+    const cz_mover *a = parties[0].mover;
+    const cz_mover *b = parties[1].mover;
+    cz_vec3 between = cz_sub(b->centre, a->centre);
+    double limit = (a->radius + b->radius + range) * (1 + 1e-6);
+    return a->round && b->round && cz_dot(between, between) > limit * limit;
+}
+
 static inline void cz_meeting_find(cz_meeting *meeting, const cz_timing *timing, cz_pair_hint *hint)
 {
     const cz_party *parties = meeting->parties;
     double reach = meeting->pushes ? cz_spring_reach(parties) : 0;
     meeting->found =
+        !(meeting->pushes && cz_are_out_of_range(parties, CZ_MAX(meeting->margin, reach))) &&
         cz_pair_contact(parties[0].geometry, parties[0].pose, parties[1].geometry, parties[1].pose,
                         CZ_MAX(meeting->margin, reach), hint, &meeting->contact);
     meeting->near =

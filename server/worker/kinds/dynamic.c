@@ -94,19 +94,22 @@ cz_status cz_dynamic_settle(cz_share *share, uint32_t slot, cz_error *error)
     return cz_twist_is_zero(&body->matter->jump) ? CZ_OK : cz_rigid_moved(share, slot, error);
 }
 
-static float outwards(double value, double side)
+/* The sum's rounding, and that of the shift to a float, are each under FLT_EPSILON of these magnitudes. */
+static float stretched(float edge, float shift, float side)
 {
-    return (float)(value + side * (fabs(value) * FLT_EPSILON + FLT_MIN));
+    return edge + shift + side * (2 * FLT_EPSILON * (fabsf(edge) + fabsf(shift)));
 }
 
 void cz_dop_stretch(cz_dop *bounds, cz_vec3 way)
 {
-    double shifts[CZ_DOP_AXES] = {way.x,         way.y,         way.z,         way.x + way.y, way.x - way.y,
-                                  way.x + way.z, way.x - way.z, way.y + way.z, way.y - way.z};
+    way = cz_scale(way, CZ_MIN(CZ_MAX_MAGNITUDE / (fabs(way.x) + fabs(way.y) + fabs(way.z) + DBL_MIN), 1));
+    float shifts[CZ_DOP_AXES] = {(float)way.x,           (float)way.y,           (float)way.z,
+                                 (float)(way.x + way.y), (float)(way.x - way.y), (float)(way.x + way.z),
+                                 (float)(way.x - way.z), (float)(way.y + way.z), (float)(way.y - way.z)};
     for (int axis = 0; axis < CZ_DOP_AXES; axis++) {
-        double shift = CZ_MAX(CZ_MIN(shifts[axis], CZ_MAX_MAGNITUDE), -CZ_MAX_MAGNITUDE);
-        bounds->low[axis] = outwards(bounds->low[axis] + CZ_MIN(shift, 0), -1);
-        bounds->high[axis] = outwards(bounds->high[axis] + CZ_MAX(shift, 0), 1);
+        float size = fabsf(shifts[axis]);
+        bounds->low[axis] = stretched(bounds->low[axis], (shifts[axis] - size) / 2, -1);
+        bounds->high[axis] = stretched(bounds->high[axis], (shifts[axis] + size) / 2, 1);
     }
 }
 
