@@ -2,6 +2,7 @@
 
 #include "proto/contacts.h"
 #include "proto/limits.h"
+#include "proto/settings.h"
 #include "proto/table.h"
 #include "server/base/sort.h"
 
@@ -80,6 +81,13 @@ static bool collect(const cz_world_state *world, changes *all, size_t *points)
     return cz_sort(all->items, all->count, sizeof *all->items, 2);
 }
 
+/* On the autonomous clock a pair's worker may hear of a removal after the readers have. */
+static bool has_lost_a_body(const cz_world_state *world, cz_id a, cz_id b)
+{
+    return cz_settings_are_autonomous(world->settings) &&
+           !(cz_registry_find(&world->registry, a) && cz_registry_find(&world->registry, b));
+}
+
 static void merge(const cz_world_state *world, const cz_pb_contacts *old, const changes *all, writer *out)
 {
     size_t row = 0;
@@ -90,15 +98,14 @@ static void merge(const cz_world_state *world, const cz_pb_contacts *old, const 
                     : row == old->n_a ? 1
                                       : cz_pair_order(old->a[row], old->b[row], news->a, news->b);
         bool was_live = order <= 0 && (cz_event)old->events[row] != CZ_EVENT_END;
-        if (order < 0) {
-            if (was_live) {
-                put_row(out, old->a[row], old->b[row], CZ_EVENT_PERSIST, old, row);
-            }
-        } else if (news->rank != CZ_NONE) {
-            put_row(out, news->a, news->b, was_live ? CZ_EVENT_PERSIST : CZ_EVENT_BEGIN,
-                    findings_of(world, news->rank)->contacts, news->row);
+        cz_id a = order < 0 ? old->a[row] : news->a;
+        cz_id b = order < 0 ? old->b[row] : news->b;
+        bool is_live = (order < 0 ? was_live : news->rank != CZ_NONE) && !has_lost_a_body(world, a, b);
+        if (is_live) {
+            put_row(out, a, b, was_live ? CZ_EVENT_PERSIST : CZ_EVENT_BEGIN,
+                    order < 0 ? old : findings_of(world, news->rank)->contacts, order < 0 ? row : news->row);
         } else if (was_live) {
-            put_row(out, news->a, news->b, CZ_EVENT_END, NULL, 0);
+            put_row(out, a, b, CZ_EVENT_END, NULL, 0);
         }
         row += order <= 0;
         while (order >= 0 && next < all->count && all->items[next].a == news->a &&

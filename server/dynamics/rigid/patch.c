@@ -12,6 +12,11 @@
 /* As a share of the smaller body's radius. */
 #define FLAT_RADIUS 0.03
 
+/* As shares of the smaller body's radius: how far an earlier point may have lifted, and how far aside it must
+ * be. */
+#define MOST_LIFT 0.02
+#define LEAST_SPAN 0.2
+
 /* Radians a tick. The narrow phase gives the corners of an edge or a face that lies flatter than this. */
 #define LEAST_TUMBLE 0.03
 
@@ -85,6 +90,56 @@ bool cz_patch_pin(const cz_party *parties, const cz_contact *contact, const cz_t
     *pins = (cz_pins){.count = contact->point_count};
     for (uint32_t i = 0; i < contact->point_count; i++) {
         pins->points[i] = cz_unrotate(&rotation, cz_sub(cz_vec3_load(contact->points[i].a), origin));
+    }
+    return false;
+}
+
+/* False for a point that has slid or lifted off, or that the contact has anyway. */
+static bool add_recalled(const cz_party *parties, const cz_vec3 *ends, cz_contact *contact)
+{
+    double radius = smaller_radius(parties);
+    cz_vec3 normal = cz_vec3_load(contact->normal);
+    cz_vec3 apart = cz_sub(ends[1], ends[0]);
+    double gap = cz_dot(apart, normal);
+    bool sound = gap < MOST_LIFT * radius && cz_length(cz_cross(apart, normal)) < MOST_WANDER * radius;
+    for (uint32_t i = 0; sound && i < contact->point_count; i++) {
+        sound = cz_length(cz_cross(cz_sub(ends[0], cz_vec3_load(contact->points[i].a)), normal)) >
+                LEAST_SPAN * radius;
+    }
+    if (sound) {
+        set_point(contact, contact->point_count++, ends[0], cz_greater(gap, contact->distance));
+    }
+    return sound;
+}
+
+bool cz_patch_recall(const cz_party *parties, const cz_contact *contact, cz_pins *pins, cz_contact *spanned)
+{
+    if (contact->point_count > 2 || parties[0].mover->round || parties[1].mover->round) {
+        return false;
+    }
+    cz_mat3 rotations[2] = {cz_mat3_of_quaternion(parties[0].pose->orientation),
+                            cz_mat3_of_quaternion(parties[1].pose->orientation)};
+    cz_pins old = *pins;
+    *pins = (cz_pins){.recalled = 1};
+    for (int end = 0; end < 2; end++) {
+        cz_vec3 point = cz_vec3_load(end ? contact->points[0].b : contact->points[0].a);
+        pins->points[end] =
+            cz_unrotate(&rotations[end], cz_sub(point, cz_vec3_load(parties[end].pose->position)));
+    }
+    *spanned = *contact;
+    for (size_t i = 0; i < (size_t)old.recalled; i++) {
+        const cz_vec3 *local = &old.points[2 * i];
+        cz_vec3 ends[2];
+        for (int end = 0; end < 2; end++) {
+            ends[end] =
+                cz_add(cz_vec3_load(parties[end].pose->position), cz_rotate(&rotations[end], local[end]));
+        }
+        if (add_recalled(parties, ends, spanned)) {
+            pins->points[2] = local[0];
+            pins->points[3] = local[1];
+            pins->recalled = 2;
+            return true;
+        }
     }
     return false;
 }

@@ -10,6 +10,11 @@
 bool cz_patch_pin(const cz_party *parties, const cz_contact *contact, const cz_timing *timing, cz_pins *pins,
                   cz_contact *pinned);
 
+/* Two edges or flanks that cross at a shallow angle touch at one point, which the least turn sends from one
+ * end to the other, and the bodies would seesaw for ever. This remembers earlier points, and adds one that is
+ * still near the other body. False if there is none. */
+bool cz_patch_recall(const cz_party *parties, const cz_contact *contact, cz_pins *pins, cz_contact *spanned);
+
 /* On one point an egg would rock for ever, so a curved body gets the small flat that a real one has. False if
  * there is nothing to do. The two contacts may be the same. */
 bool cz_patch_flatten(const cz_party *parties, const cz_contact *contact, cz_contact *flattened);

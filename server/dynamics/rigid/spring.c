@@ -146,7 +146,8 @@ static const cz_contact *choose_points(const cz_party *parties, const cz_contact
     if (met && (a->round || b->round) && !a->curved && !b->curved) {
         return contact;
     }
-    if (cz_patch_pin(parties, contact, timing, &bond->pins, other)) {
+    if (cz_patch_pin(parties, contact, timing, &bond->pins, other) ||
+        (met && cz_patch_recall(parties, contact, &bond->pins, other))) {
         return other;
     }
     *time = cz_foresee(parties, contact, met, hint, timing, other);

@@ -54,11 +54,13 @@ enum {
 /* Stands for no limit, and for the gap of a point that is not there. */
 #define CZ_OUT_OF_REACH 1e100
 
-/* The points at which two faces rest on each other. */
+/* Points that a contact remembers. Between faces they are all in a's frame. Otherwise each comes twice: in
+ * a's frame, and in b's. */
 typedef struct cz_pins {
-    double count;                  /* 0 for none */
-    double wander;                 /* metres that the faces have slid since they were chosen */
-    cz_vec3 points[CZ_MAX_POINTS]; /* in a's frame */
+    double count;    /* between faces */
+    double wander;   /* metres that the faces have slid since they were chosen */
+    double recalled; /* the count otherwise */
+    cz_vec3 points[CZ_MAX_POINTS];
 } cz_pins;
 
 /* What a pair keeps from one tick to the next. Zeroed to start; it travels as plain doubles. */

@@ -115,6 +115,12 @@ START_TEST(a_fast_body_keeps_its_rate_while_another_worker_is_stalled)
     ck_assert_uint_ge(loads, 990);
     ck_assert_uint_le(share_on(&lab, lab.sim->stalled)->tick, steps + 1);
 
+    /* The stalled worker reports this pair, and it ends all the same. */
+    ck_assert_int_ge(cz_lab_row(&lab, box, tool), 0);
+    ck_assert_ok(cz_bodies_remove(lab.world, &tool, 1, &error));
+    pass(&lab, 0.1);
+    ck_assert_int_lt(cz_lab_row(&lab, box, tool), 0);
+
     pass(&lab, 2);
     ck_assert_double_eq_tol(cz_lab_read(&lab, box).position.z, 0.5, 1e-3);
     ck_assert_double_eq_tol(cz_lab_read(&lab, neighbour).position.z, 1.1, 1e-3);

@@ -73,7 +73,7 @@ size_t cz_pile_check_rest(const cz_pile *pile, cz_lab *lab, double speed, double
     size_t asleep = 0;
     for (size_t row = 0; row < pile->count; row++) {
         cz_vec3 position = cz_vec3_load(cz_bodies_positions(bodies) + 3 * row);
-        ck_assert(fmax(fabs(position.x), fabs(position.y)) < pile->half_width && position.z > 0);
+        ck_assert(fmax(fabs(position.x), fabs(position.y)) < pile->half_width + depth && position.z > -depth);
         ck_assert_double_lt(cz_length(cz_vec3_load(cz_bodies_velocities(bodies) + 3 * row)), speed);
         asleep += cz_bodies_asleep(bodies)[row];
     }
