@@ -17,6 +17,15 @@
 #define MOST_LIFT 0.02
 #define LEAST_SPAN 0.2
 
+/* As a share of the thinner body: a contact that is deeper than this looks for more corners. */
+#define DEEP 0.03
+
+/* By this many radians, and keeps those whose normal is within this cosine of the face's. */
+#define TILT 0.6
+#define TILT_SINE 0.5646424733950354
+#define TILT_COSINE 0.8253356149096783
+#define SAME_FACE 0.98
+
 /* Radians a tick. The narrow phase gives the corners of an edge or a face that lies flatter than this. */
 #define LEAST_TUMBLE 0.03
 
@@ -94,6 +103,70 @@ bool cz_patch_pin(const cz_party *parties, const cz_contact *contact, const cz_t
     return false;
 }
 
+static bool is_apart(const cz_party *parties, const cz_contact *contact, cz_vec3 point)
+{
+    cz_vec3 normal = cz_vec3_load(contact->normal);
+    bool apart = contact->point_count < CZ_MAX_POINTS;
+    for (uint32_t i = 0; apart && i < contact->point_count; i++) {
+        apart = cz_length(cz_cross(cz_sub(point, cz_vec3_load(contact->points[i].a)), normal)) >
+                LEAST_SPAN * smaller_radius(parties);
+    }
+    return apart;
+}
+
+/* The vector turned about a unit axis by the angle with this sine and cosine. */
+static cz_vec3 turned(cz_vec3 v, cz_vec3 axis, double sine, double cosine)
+{
+    return cz_add_scaled(cz_add_scaled(cz_scale(v, cosine), cz_cross(axis, v), sine), axis,
+                         cz_dot(axis, v) * (1 - cosine));
+}
+
+/* Tilts the smaller body about the first point, and takes the deepest point then back with it. */
+static void add_tilted(const cz_party *parties, const cz_pair_hint *hint, cz_vec3 axis, cz_contact *contact)
+{
+    int small = smaller_radius(parties) != parties[0].mover->radius;
+    cz_vec3 pivot = cz_vec3_load(small ? contact->points[0].b : contact->points[0].a);
+    cz_pose poses[2] = {*parties[0].pose, *parties[1].pose};
+    poses[small] = cz_pose_after(&poses[small], pivot, &(cz_twist){.spin = axis}, TILT);
+    cz_pair_hint scratch = *hint;
+    cz_contact found;
+    if (!cz_pair_contact(parties[0].geometry, &poses[0], parties[1].geometry, &poses[1], 0, &scratch,
+                         &found)) {
+        return;
+    }
+    cz_vec3 ends[2] = {cz_vec3_load(found.points[0].a), cz_vec3_load(found.points[0].b)};
+    ends[small] = cz_add(pivot, turned(cz_sub(ends[small], pivot), axis, -TILT_SINE, TILT_COSINE));
+    /* The normal stays with the body that has the face, and the other has the corner. */
+    cz_vec3 normal = cz_vec3_load(contact->normal);
+    double stayed = cz_dot(cz_vec3_load(found.normal), normal);
+    double followed = cz_dot(cz_vec3_load(found.normal), turned(normal, axis, TILT_SINE, TILT_COSINE));
+    double gap = cz_greater(cz_dot(cz_sub(ends[1], ends[0]), normal), contact->distance);
+    bool corner_is_b = stayed >= followed ? small : !small;
+    cz_vec3 on_a = corner_is_b ? cz_add_scaled(ends[1], normal, -gap) : ends[0];
+    if (cz_greater(stayed, followed) > SAME_FACE && is_apart(parties, contact, on_a)) {
+        set_point(contact, contact->point_count++, on_a, gap);
+    }
+}
+
+bool cz_patch_widen(const cz_party *parties, const cz_contact *contact, const cz_pair_hint *hint,
+                    cz_contact *widened)
+{
+    const cz_mover *a = parties[0].mover;
+    const cz_mover *b = parties[1].mover;
+    if (contact->point_count > 2 || a->round || b->round ||
+        contact->distance >= -DEEP * cz_smaller_size(a->thickness, b->thickness)) {
+        return false;
+    }
+    *widened = *contact;
+    cz_vec3 normal = cz_vec3_load(contact->normal);
+    cz_vec3 axis = cz_perpendicular(normal);
+    for (int way = 0; way < 4; way++) {
+        add_tilted(parties, hint, axis, widened);
+        axis = cz_cross(normal, axis);
+    }
+    return widened->point_count > contact->point_count;
+}
+
 /* False for a point that has slid or lifted off, or that the contact has anyway. */
 static bool add_recalled(const cz_party *parties, const cz_vec3 *ends, cz_contact *contact)
 {
@@ -101,11 +174,8 @@ static bool add_recalled(const cz_party *parties, const cz_vec3 *ends, cz_contac
     cz_vec3 normal = cz_vec3_load(contact->normal);
     cz_vec3 apart = cz_sub(ends[1], ends[0]);
     double gap = cz_dot(apart, normal);
-    bool sound = gap < MOST_LIFT * radius && cz_length(cz_cross(apart, normal)) < MOST_WANDER * radius;
-    for (uint32_t i = 0; sound && i < contact->point_count; i++) {
-        sound = cz_length(cz_cross(cz_sub(ends[0], cz_vec3_load(contact->points[i].a)), normal)) >
-                LEAST_SPAN * radius;
-    }
+    bool sound = gap < MOST_LIFT * radius && cz_length(cz_cross(apart, normal)) < MOST_WANDER * radius &&
+                 is_apart(parties, contact, ends[0]);
     if (sound) {
         set_point(contact, contact->point_count++, ends[0], cz_greater(gap, contact->distance));
     }

@@ -10,6 +10,12 @@
 bool cz_patch_pin(const cz_party *parties, const cz_contact *contact, const cz_timing *timing, cz_pins *pins,
                   cz_contact *pinned);
 
+/* A body that has been forced deep and is pushed out at one corner only turns over, and sinks on with the
+ * next. This finds its other corners, by tilting it each way. False unless it is deep and on fewer than three
+ * points. */
+bool cz_patch_widen(const cz_party *parties, const cz_contact *contact, const cz_pair_hint *hint,
+                    cz_contact *widened);
+
 /* Two edges or flanks that cross at a shallow angle touch at one point, which the least turn sends from one
  * end to the other, and the bodies would seesaw for ever. This remembers earlier points, and adds one that is
  * still near the other body. False if there is none. */

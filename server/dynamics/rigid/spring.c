@@ -147,6 +147,7 @@ static const cz_contact *choose_points(const cz_party *parties, const cz_contact
         return contact;
     }
     if (cz_patch_pin(parties, contact, timing, &bond->pins, other) ||
+        cz_patch_widen(parties, contact, hint, other) ||
         (met && cz_patch_recall(parties, contact, &bond->pins, other))) {
         return other;
     }

@@ -306,6 +306,33 @@ START_TEST(tumbling_bodies_do_not_sink_into_the_floor)
 }
 END_TEST
 
+/* Each starts with most of itself under the floor, and is pressed down with ten times its weight. */
+START_TEST(buried_bodies_come_out_under_a_load)
+{
+    static const cz_shape_type types[] = {CZ_SHAPE_BOX, CZ_SHAPE_CONE, CZ_SHAPE_CYLINDER, CZ_SHAPE_CONVEX};
+    cz_error error;
+    cz_random random = {(uint64_t)_i};
+    cz_lab lab = cz_lab_open(cz_lab_settings(), 1);
+    cz_lab_add(&lab, cz_lab_floor(&lab));
+    cz_body_def def = cz_lab_def(&lab, types[_i], (cz_vec3){0.12, 0.2, 0.15}, (cz_vec3){0});
+    def.mass = 2;
+    for (int i = 0; i < 30; i++) {
+        cz_vec3_store(def.pose.position, (cz_vec3){5 * i, 0, -0.02});
+        cz_random_unit(&random, def.pose.orientation, 4);
+        cz_id id = cz_lab_add(&lab, def);
+        cz_push_def push = push_of(&id);
+        push.forces = (double[]){0, 0, -200};
+        push.lasting = true;
+        ck_assert_ok(cz_bodies_push(lab.world, &push, &error));
+    }
+    cz_lab_run(&lab, 300);
+    for (size_t row = 0; row < cz_report_count(lab.report); row++) {
+        ck_assert_double_gt(cz_report_distances(lab.report)[row], -0.005);
+    }
+    cz_lab_close(&lab);
+}
+END_TEST
+
 START_TEST(a_ball_stops_spinning_on_the_spot)
 {
     cz_lab lab = cz_lab_open(cz_lab_settings(), 1);
@@ -427,6 +454,7 @@ Suite *cz_test_suite(void)
     tcase_add_loop_test(sleep, every_shape_comes_to_rest, 0, 7);
     TCase *awkward = cz_test_case(suite, "awkward");
     tcase_add_loop_test(awkward, tumbling_bodies_do_not_sink_into_the_floor, 0, 2);
+    tcase_add_loop_test(awkward, buried_bodies_come_out_under_a_load, 0, 4);
     tcase_add_test(awkward, a_ball_stops_spinning_on_the_spot);
     tcase_add_test(awkward, a_deep_overlap_parts_gently);
     tcase_add_loop_test(awkward, a_fast_ball_is_stopped_by_a_thin_wall_but_not_by_one_that_it_misses, 0, 9);
