@@ -13,6 +13,7 @@ typedef struct cz_matter {
     double rate;
     double calm;    /* seconds for which it has stayed near `anchor`, with no edit */
     double asleep;  /* 1 or 0 */
+    double give;    /* as in its last step */
     double held_up; /* seconds for which it still counts as borne by its contacts */
 
     cz_pose anchor; /* of a kinematic body, where the last tick left it. The orientation is zero until then */

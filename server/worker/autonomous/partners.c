@@ -133,6 +133,8 @@ uint32_t cz_partners_mover(cz_share *share, const cz_group *group, uint32_t slot
     cz_mover_init(mover, &def, &timing);
     mover->driven = body->motion == CZ_MOTION_KINEMATIC;
     mover->own = role != CZ_ROLE_FIXED;
+    mover->stance.give =
+        dynamic ? CZ_MAX(mover->stance.give, cz_body_matter(body)->give) : mover->stance.give;
     mover->period = dynamic ? cz_body_period(share, body) : mover->period;
     mover->stance.restless = cz_dynamic_is_restless(body, share->tick);
     mover->applied.force = is_held_up(body) ? (cz_vec3){0} : mover->applied.force;

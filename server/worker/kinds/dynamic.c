@@ -17,6 +17,12 @@
 /* A body in a heap loses its contacts for a moment now and then. */
 #define HELD_UP_SECONDS 0.1
 
+/* Nothing else resists rolling, so a ball in a hollow would keep its heap awake for ever. A supported body
+ * whose rim turns slower than this share of what gravity adds in a tick loses its spin at this rate, a
+ * second. */
+#define CREEP_SHARE 0.3
+#define CREEP_DAMPING 5
+
 static cz_vec3 row_or_zero(const double *values, size_t count, size_t row)
 {
     return count ? cz_vec3_load(values + 3 * row) : (cz_vec3){0};
@@ -146,6 +152,9 @@ void cz_dynamic_init_mover(const cz_body *body, const cz_timing *timing, uint64_
         cz_geometry_solid(body->geometry), &body->pose, &matter->material, twist, cz_body_role(body),
         body->motion == CZ_MOTION_DYNAMIC};
     cz_mover_init(mover, &def, timing);
+    /* A sleeper keeps the softness that its crowd gave it, or its neighbours would feel a jolt and wake it.
+     */
+    mover->stance.give = cz_body_sleeps(body) ? matter->give : mover->stance.give;
     mover->driven = body->motion == CZ_MOTION_KINEMATIC;
     mover->stance.restless = cz_dynamic_is_restless(body, tick);
     mover->applied.force = cz_add(mover->applied.force, cz_add(matter->once.force, matter->lasting.force));
@@ -191,8 +200,13 @@ cz_status cz_dynamic_finish(cz_share *share, uint32_t slot, cz_mover *mover, con
     cz_mover_finish(mover, solid, timing, &body->pose, &body->twist);
     cz_vec3 gained = cz_sub(body->twist.velocity, before);
     matter->once = (cz_wrench){0};
+    matter->give = mover->stance.give;
     matter->held_up =
         mover->supported && timing->weight > 0 ? HELD_UP_SECONDS : CZ_MAX(matter->held_up - timing->dt, 0);
+    if (mover->supported &&
+        cz_length(body->twist.spin) * solid->radius < CREEP_SHARE * timing->weight * timing->dt) {
+        body->twist.spin = cz_scale(body->twist.spin, 1 / (1 + CREEP_DAMPING * timing->dt));
+    }
     note_calm(body, solid, timing->dt);
     if (matter->calm >= CALM_SECONDS && share->placement->settings->sleep && !mover->disturbed &&
         is_at_rest(body, mover, gained, timing)) {
