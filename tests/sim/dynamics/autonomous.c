@@ -145,7 +145,7 @@ START_TEST(piles_come_to_rest)
     }
     start(&lab);
     pass(&lab, 12);
-    ck_assert_uint_gt(cz_pile_check_rest(&pile, &lab, 0.05, 0.005), pile.count / 2);
+    ck_assert_uint_gt(cz_pile_check_rest(&pile, &lab, 0.05), pile.count / 2);
     cz_lab_close(&lab);
 }
 END_TEST

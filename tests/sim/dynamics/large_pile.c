@@ -28,7 +28,7 @@ START_TEST(gives_one_answer_and_comes_to_rest)
             ck_assert_msg(hash == expected[tick], "setting %zu differs at tick %d", i, tick);
         }
         ck_assert((lab.sim->counts.springs > 0 && lab.sim->counts.migrations > 0) == (i > 0));
-        cz_pile_check_rest(&pile, &lab, 0.5, 0.003);
+        cz_pile_check_rest(&pile, &lab, 0.5);
         cz_lab_close(&lab);
     }
 }

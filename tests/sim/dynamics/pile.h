@@ -19,6 +19,6 @@ cz_shape_def cz_pile_shape(size_t index);
 
 /* Fails unless all the bodies are in the pen, and none is faster than `speed` or deeper in another than
  * `depth`. Returns how many are asleep. */
-size_t cz_pile_check_rest(const cz_pile *pile, cz_lab *lab, double speed, double depth);
+size_t cz_pile_check_rest(const cz_pile *pile, cz_lab *lab, double speed);
 
 #endif

@@ -197,7 +197,7 @@ START_TEST(settles_and_sleeps)
     size_t asleep = 0;
     for (int look = 0; look < 10; look++) {
         cz_lab_run(&lab, 30);
-        size_t now = cz_pile_check_rest(&pile, &lab, 0.2, 0.004);
+        size_t now = cz_pile_check_rest(&pile, &lab, 0.2);
         asleep = CZ_MAX(asleep, now);
     }
     ck_assert_uint_gt(asleep, pile.count * 3 / 4);
