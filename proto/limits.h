@@ -15,6 +15,7 @@ enum {
     CZ_MAX_WISHES = 100 * 1000,  /* that one owner has not heard yet */
     CZ_MAX_SUBSTEPS = 1000,      /* in one tick */
     CZ_MAX_RATE = 20 * 1000,     /* a body's steps a second */
+    CZ_MAX_RATES = 32,           /* different ones in a world, since each has steps of its own */
     CZ_MAX_BACKLOG = 100 * 1000, /* commands that a worker has yet to take, on the autonomous clock */
     CZ_MAX_WORLDS = 4096,
     CZ_MAX_SESSIONS = 4096,

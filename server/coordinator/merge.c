@@ -94,10 +94,11 @@ static void merge(const cz_world_state *world, const cz_pb_contacts *old, const 
     size_t next = 0;
     while (row < old->n_a || next < all->count) {
         const change *news = next < all->count ? &all->items[next] : NULL;
-        int order = !news             ? -1
-                    : row == old->n_a ? 1
-                                      : cz_pair_order(old->a[row], old->b[row], news->a, news->b);
-        bool was_live = order <= 0 && (cz_event)old->events[row] != CZ_EVENT_END;
+        bool has_old = row < old->n_a;
+        int order = has_old && news ? cz_pair_order(old->a[row], old->b[row], news->a, news->b)
+                    : has_old       ? -1
+                                    : 1;
+        bool was_live = has_old && order <= 0 && (cz_event)old->events[row] != CZ_EVENT_END;
         cz_id a = order < 0 ? old->a[row] : news->a;
         cz_id b = order < 0 ? old->b[row] : news->b;
         bool is_live = (order < 0 ? was_live : news->rank != CZ_NONE) && !has_lost_a_body(world, a, b);

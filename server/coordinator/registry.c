@@ -4,6 +4,8 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "proto/settings.h"
+
 /* The service's ids follow the clients' own only this far, so that it never runs out. */
 #define LAST_FOLLOWED_ID (CZ_ID_MAX / 2)
 
@@ -28,6 +30,26 @@ void cz_registry_give_ids(cz_registry *registry, cz_pb_bodies *added)
     }
 }
 
+/* The map has room. */
+static void tally_rate(cz_id_map *rates, double rate, int sign)
+{
+    uint64_t key = 0;
+    memcpy(&key, &rate, sizeof key);
+    uint32_t before = cz_id_map_get(rates, key);
+    uint32_t count = (before == CZ_NONE ? 0 : before) + (uint32_t)sign;
+    if (count) {
+        cz_id_map_put(rates, key, count);
+    } else {
+        cz_id_map_remove(rates, key);
+    }
+}
+
+static bool reserve_rates(cz_registry *registry, const cz_pb_bodies *table)
+{
+    return !cz_settings_are_autonomous(registry->settings) ||
+           cz_id_map_reserve(&registry->rates, registry->rates.count + table->n_rates);
+}
+
 /* Adds a body to the counts, or with a `sign` of -1 takes it away. */
 static void tally(cz_registry *registry, cz_catalog *catalog, const cz_body_record *body, int sign)
 {
@@ -40,10 +62,17 @@ static void tally(cz_registry *registry, cz_catalog *catalog, const cz_body_reco
     registry->planes += plane * step;
     registry->moving_planes += (plane && moving) * step;
     cz_demands_count(&registry->demands, body->demand, sign);
+    if (body->heft.rate > 0 && cz_settings_are_autonomous(registry->settings)) {
+        tally_rate(&registry->rates, body->heft.rate, sign);
+    }
 }
 
-static cz_status check_planes(const cz_registry *registry, size_t row, cz_error *error)
+static cz_status check_counts(const cz_registry *registry, size_t row, cz_error *error)
 {
+    if (registry->rates.count > CZ_MAX_RATES) {
+        return cz_fail_at(error, CZ_ERROR_LIMIT, row, "a world's bodies may have %d different rates",
+                          CZ_MAX_RATES);
+    }
     if (registry->moving_planes && registry->planes > 1) {
         return cz_fail_at(
             error, CZ_ERROR_UNSUPPORTED, row,
@@ -124,7 +153,7 @@ static cz_status insert(cz_registry *registry, cz_catalog *catalog, uint64_t cli
     cz_id_map_put(&registry->index_of_id, body.id, (uint32_t)registry->bodies.count);
     registry->bodies.items[registry->bodies.count++] = body;
     tally(registry, catalog, &body, 1);
-    return check_planes(registry, row, error);
+    return check_counts(registry, row, error);
 }
 
 static cz_status add(cz_registry *registry, cz_catalog *catalog, uint64_t client, const cz_pb_bodies *table,
@@ -134,7 +163,7 @@ static cz_status add(cz_registry *registry, cz_catalog *catalog, uint64_t client
     if (before + table->n_ids > CZ_MAX_BODIES) {
         return cz_fail(error, CZ_ERROR_LIMIT, "a world may have %d bodies", CZ_MAX_BODIES);
     }
-    CZ_NEED(cz_array_reserve(&registry->bodies, before + table->n_ids) &&
+    CZ_NEED(reserve_rates(registry, table) && cz_array_reserve(&registry->bodies, before + table->n_ids) &&
             cz_id_map_reserve(&registry->index_of_id, before + table->n_ids) &&
             cz_id_map_reserve(&registry->names, registry->names.count + table->n_names));
     cz_status status = CZ_OK;
@@ -208,7 +237,8 @@ static void swap_records(cz_registry *registry, cz_catalog *catalog, cz_body_rec
 static cz_status change(cz_registry *registry, cz_catalog *catalog, const cz_pb_bodies *table,
                         cz_error *error)
 {
-    cz_body_record *records = cz_allocate(table->n_ids, sizeof *records);
+    cz_body_record *records =
+        reserve_rates(registry, table) ? cz_allocate(table->n_ids, sizeof *records) : NULL;
     CZ_NEED(records);
     cz_status status = CZ_OK;
     for (size_t row = 0; status == CZ_OK && row < table->n_ids; row++) {
@@ -217,7 +247,7 @@ static cz_status change(cz_registry *registry, cz_catalog *catalog, const cz_pb_
     }
     if (status == CZ_OK) {
         swap_records(registry, catalog, records, table->n_ids);
-        status = check_planes(registry, SIZE_MAX, error);
+        status = check_counts(registry, SIZE_MAX, error);
         swap_records(registry, catalog, records, status == CZ_OK ? 0 : table->n_ids);
     }
     cz_free(records);
@@ -295,4 +325,5 @@ void cz_registry_free(cz_registry *registry)
     cz_array_free(&registry->bodies);
     cz_id_map_free(&registry->index_of_id);
     cz_id_map_free(&registry->names);
+    cz_id_map_free(&registry->rates);
 }

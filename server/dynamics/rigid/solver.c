@@ -72,8 +72,10 @@ bool cz_solver_add_spring(cz_solver *solver, cz_id a, cz_id b, const uint32_t *m
                           const cz_spring *spring)
 {
     bool patch = cz_spring_is_patch(spring);
-    const cz_link *last = solver->links.count ? &solver->links.items[solver->links.count - 1] : NULL;
-    solver->shuffled |= last && cz_pair_order(last->a, last->b, a, b) > 0;
+    if (solver->links.count) {
+        cz_link last = solver->links.items[solver->links.count - 1];
+        solver->shuffled |= cz_pair_order(last.a, last.b, a, b) > 0;
+    }
     return cz_array_push(&solver->links, (cz_link){a, b, (uint32_t)solver->blocks[patch].springs, patch}) &&
            append(&solver->blocks[patch], patch, movers, spring);
 }

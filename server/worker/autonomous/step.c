@@ -151,7 +151,7 @@ static bool run_springs(cz_share *share, cz_group *group)
     if (!going || !cz_solver_brace(&forces->solver)) {
         return false;
     }
-    while (forces->solver.substep < forces->timing.substeps) {
+    while (forces->homes.count && forces->solver.substep < forces->timing.substeps) {
         cz_solver_substep(&forces->solver);
     }
     cz_solver_finish(&forces->solver);

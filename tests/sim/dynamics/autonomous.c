@@ -307,6 +307,35 @@ START_TEST(reports_settle_on_what_testing_every_pair_finds)
 }
 END_TEST
 
+START_TEST(refuses_rates_past_the_limits)
+{
+    cz_error error;
+    cz_lab lab = open_lab(cz_lab_weightless(), 1, LOCAL_LATENCY);
+    cz_body_def def = cz_lab_ball(&lab, 0.5, (cz_vec3){0});
+    def.rate = 0.5;
+    ck_assert_refused(cz_bodies_add(lab.world, &def, 1, sizeof def, NULL, &error), CZ_ERROR_INVALID,
+                      "needs at least 1,");
+    def.rate = 1e5;
+    ck_assert_refused(cz_bodies_add(lab.world, &def, 1, sizeof def, NULL, &error), CZ_ERROR_LIMIT,
+                      "the limit is 20000");
+    for (int i = 0; i < 32; i++) {
+        def.motion = i ? CZ_MOTION_DYNAMIC : CZ_MOTION_KINEMATIC;
+        def.rate = i ? 10 + i : 1e-9;
+        def.pose.position[0] = 2 * i;
+        cz_lab_add(&lab, def);
+    }
+    def.rate = 5;
+    ck_assert_refused(cz_bodies_add(lab.world, &def, 1, sizeof def, NULL, &error), CZ_ERROR_LIMIT,
+                      "32 different rates");
+    cz_lab_change(&lab, 2, def, CZ_CHANGE_RATE);
+    cz_lab_add(&lab, def);
+    start(&lab);
+    pass(&lab, 0.5);
+    ck_assert_int_eq(cz_lab_row(&lab, 32, 33), 0);
+    cz_lab_close(&lab);
+}
+END_TEST
+
 START_TEST(survives_any_failed_allocation)
 {
     for (long spared = 0;; spared++) {
@@ -345,6 +374,7 @@ Suite *cz_test_suite(void)
     tcase_add_loop_test(rates, each_body_steps_at_its_own_rate, 0, 3);
     tcase_add_test(rates, a_fast_body_keeps_its_rate_while_another_worker_is_stalled);
     tcase_add_loop_test(rates, reports_settle_on_what_testing_every_pair_finds, 0, 6);
+    tcase_add_test(rates, refuses_rates_past_the_limits);
     tcase_add_test(rates, survives_any_failed_allocation);
     TCase *rest = cz_test_case(suite, "rest");
     tcase_add_loop_test(rest, piles_come_to_rest, 0, 4);

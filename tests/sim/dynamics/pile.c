@@ -1,6 +1,7 @@
 #include "tests/sim/dynamics/pile.h"
 
 #define SPACING 0.42
+#define DEEPEST 0.005
 
 cz_shape_def cz_pile_shape(size_t index)
 {
@@ -65,7 +66,7 @@ cz_status cz_pile_build(cz_pile *pile, cz_world *world, uint64_t seed, int side,
     return add_pen(pile, world, error);
 }
 
-size_t cz_pile_check_rest(const cz_pile *pile, cz_lab *lab, double speed, double depth)
+size_t cz_pile_check_rest(const cz_pile *pile, cz_lab *lab, double speed)
 {
     cz_error error;
     cz_bodies *bodies = NULL;
@@ -73,14 +74,15 @@ size_t cz_pile_check_rest(const cz_pile *pile, cz_lab *lab, double speed, double
     size_t asleep = 0;
     for (size_t row = 0; row < pile->count; row++) {
         cz_vec3 position = cz_vec3_load(cz_bodies_positions(bodies) + 3 * row);
-        ck_assert(fmax(fabs(position.x), fabs(position.y)) < pile->half_width + depth && position.z > -depth);
+        ck_assert(fmax(fabs(position.x), fabs(position.y)) < pile->half_width + DEEPEST &&
+                  position.z > -DEEPEST);
         ck_assert_double_lt(cz_length(cz_vec3_load(cz_bodies_velocities(bodies) + 3 * row)), speed);
         asleep += cz_bodies_asleep(bodies)[row];
     }
     cz_bodies_free(bodies);
     ck_assert_uint_gt(cz_report_count(lab->report), pile->count);
     for (size_t row = 0; row < cz_report_count(lab->report); row++) {
-        ck_assert_double_gt(cz_report_distances(lab->report)[row], -depth);
+        ck_assert_double_gt(cz_report_distances(lab->report)[row], -DEEPEST);
     }
     return asleep;
 }

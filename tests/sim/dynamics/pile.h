@@ -17,8 +17,8 @@ cz_status cz_pile_build(cz_pile *pile, cz_world *world, uint64_t seed, int side,
 /* The definitions of those shapes, by their place in `shapes`. */
 cz_shape_def cz_pile_shape(size_t index);
 
-/* Fails unless all the bodies are in the pen, and none is faster than `speed` or deeper in another than
- * `depth`. Returns how many are asleep. */
+/* Fails unless all the bodies are in the pen, and none is faster than `speed` or more than 2% of its width
+ * into another. Returns how many are asleep. */
 size_t cz_pile_check_rest(const cz_pile *pile, cz_lab *lab, double speed);
 
 #endif
