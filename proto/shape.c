@@ -61,20 +61,33 @@ cz_pb_shape *cz_shape_copy(cz_message *message, const cz_pb_shape *shape)
     return copied ? copy : NULL;
 }
 
-double cz_shape_width(const cz_pb_shape *shape)
+/* Of the box round it, along its own axes. */
+static double extent(const cz_pb_shape *shape, size_t axis)
 {
-    double width = (cz_shape_type)shape->type == CZ_SHAPE_CAPSULE ? shape->length + 2 * shape->radius
-                                                                  : fmax(shape->length, 2 * shape->radius);
-    for (size_t axis = 0; axis < 3; axis++) {
-        width = fmax(width, shape->n_size ? shape->size[axis] : 0);
-        width = fmax(width, shape->n_radii ? 2 * shape->radii[axis] : 0);
-        double low = INFINITY;
-        double high = -INFINITY;
-        for (size_t i = axis; i < shape->n_vertices; i += 3) {
-            low = fmin(low, shape->vertices[i]);
-            high = fmax(high, shape->vertices[i]);
-        }
-        width = fmax(width, high - low);
+    double low = INFINITY;
+    double high = -INFINITY;
+    for (size_t i = axis; i < shape->n_vertices; i += 3) {
+        low = fmin(low, shape->vertices[i]);
+        high = fmax(high, shape->vertices[i]);
     }
-    return width;
+    switch ((cz_shape_type)shape->type) {
+    case CZ_SHAPE_CONVEX:
+        return high - low;
+    case CZ_SHAPE_BOX:
+        return shape->size[axis];
+    case CZ_SHAPE_ELLIPSOID:
+        return 2 * shape->radii[axis];
+    case CZ_SHAPE_CYLINDER:
+    case CZ_SHAPE_CONE:
+        return axis == 2 ? shape->length : 2 * shape->radius;
+    default:
+        return 2 * shape->radius + (axis == 2 ? shape->length : 0);
+    }
+}
+
+cz_girth cz_shape_girth(const cz_pb_shape *shape)
+{
+    double extents[3] = {extent(shape, 0), extent(shape, 1), extent(shape, 2)};
+    return (cz_girth){fmax(extents[0], fmax(extents[1], extents[2])),
+                      fmin(extents[0], fmin(extents[1], extents[2]))};
 }

@@ -13,7 +13,11 @@ cz_shape_def cz_shape_to_def(const cz_pb_shape *shape);
 /* A copy that lives in `message`, or NULL when memory has run out. */
 cz_pb_shape *cz_shape_copy(cz_message *message, const cz_pb_shape *shape);
 
-/* A rough width, for choosing the size of zones; 0 for a plane. */
-double cz_shape_width(const cz_pb_shape *shape);
+/* The greatest and the least extent along its own axes; 0 for a plane. */
+typedef struct cz_girth {
+    double width, thickness;
+} cz_girth;
+
+cz_girth cz_shape_girth(const cz_pb_shape *shape);
 
 #endif

@@ -6,9 +6,15 @@
 
 /* The squared frequency of a body on a rigid floor, in units of gravity over its width. At the first a tower
  * of ten cubes sinks by 0.25%; it buckles at a quarter of that, or at half if the cubes are twisted. Balls do
- * not stand in towers, and at the second ten of them sink by 1%. */
+ * not stand in towers, and at the second ten of them sink by 1%. That one also holds for the thickness of
+ * a flat body, down to this part of its width. */
 #define TOWER_STIFFNESS 4000
 #define BALL_STIFFNESS 1000
+#define MOST_FLATNESS 32
+
+/* As a share of its width: a body that rests deeper than this on the substeps that a user chose is refused.
+ */
+#define MOST_SINKING 0.02
 
 /* Large bodies need no such stiffness, but an impact goes about one substep's travel deep. So substeps last
  * at most this many seconds, up to IMPACT_SUBSTEPS of them. */
@@ -76,12 +82,19 @@ static cz_status check_outside(const cz_heft *heft, double period, cz_error *err
 }
 
 static cz_status need_for_stiffness(const cz_pb_world_settings *settings, const cz_pb_shape *shape,
-                                    const cz_heft *heft, double *substeps, cz_error *error)
+                                    double width, const cz_heft *heft, double *substeps, cz_error *error)
 {
     double mass = heft->mass > 0 ? heft->mass : heft->density * volume_of(shape);
     if (mass == 0) {
         return cz_fail(error, CZ_ERROR_INVALID,
                        "has a stiffness and is a hull or flat, so it needs a mass, not a density");
+    }
+    double sinking = mass * cz_length(cz_settings_gravity(settings)) / heft->stiffness;
+    if (sinking > width / 2) {
+        return cz_fail(error, CZ_ERROR_INVALID,
+                       "would sink %g m, more than half its width, under its own weight; raise its "
+                       "stiffness, or leave it out",
+                       sinking);
     }
     *substeps = whole(sqrt(heft->stiffness / mass) * settings->dt / CZ_SWING_A_STEP);
     uint32_t most = settings->substeps ? settings->substeps : CZ_MAX_SUBSTEPS;
@@ -97,10 +110,11 @@ static cz_status need_for_stiffness(const cz_pb_world_settings *settings, const 
     return CZ_OK;
 }
 
-cz_status cz_demand_of(const cz_pb_world_settings *settings, const cz_pb_shape *shape, double width,
+cz_status cz_demand_of(const cz_pb_world_settings *settings, const cz_pb_shape *shape, cz_girth girth,
                        cz_motion motion, const cz_heft *heft, cz_demand *demand, cz_error *error)
 {
     double dt = settings->dt;
+    double width = girth.width;
     double period = cz_settings_period(settings, heft->rate);
     bool own_rate = period != dt;
     *demand = (cz_demand){.substeps = cz_feels_forces(motion, heft->mass, heft->stiffness)};
@@ -124,11 +138,21 @@ cz_status cz_demand_of(const cz_pb_world_settings *settings, const cz_pb_shape *
                        period, width, own_rate ? "raise its rate, to a period of" : "make dt",
                        0.99 * sqrt(width / gravity));
     }
+    double fewest = whole(sqrt(gravity / (MOST_SINKING * width)) * dt / CZ_SWING_A_STEP);
+    if (settings->substeps && settings->substeps < fewest) {
+        return cz_fail(error, CZ_ERROR_INVALID,
+                       "would sink by more than %g%% of its width under its own weight: it needs %.0f "
+                       "substeps, and the world has %" PRIu32,
+                       100 * MOST_SINKING, fewest, settings->substeps);
+    }
     double stiffness = (cz_shape_type)shape->type == CZ_SHAPE_SPHERE ? BALL_STIFFNESS : TOWER_STIFFNESS;
-    double needed = sqrt(stiffness * CZ_MAX(gravity, CZ_DEFAULT_GRAVITY) / width) * dt / CZ_SWING_A_STEP;
+    double thickness = CZ_MAX(girth.thickness, width / MOST_FLATNESS);
+    double needed =
+        sqrt(CZ_MAX(stiffness / width, BALL_STIFFNESS / thickness) * CZ_MAX(gravity, CZ_DEFAULT_GRAVITY)) *
+        dt / CZ_SWING_A_STEP;
     needed = CZ_MIN(whole(needed), MOST_FOR_SIZE);
     if (heft->stiffness > 0) {
-        CZ_TRY(need_for_stiffness(settings, shape, heft, &needed, error));
+        CZ_TRY(need_for_stiffness(settings, shape, width, heft, &needed, error));
     } else {
         double volume = volume_of(shape) > 0 ? volume_of(shape) : HULL_FILL * width * width * width;
         double mass = heft->mass > 0 ? heft->mass : heft->density * volume;

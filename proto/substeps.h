@@ -3,7 +3,7 @@
 #define CZ_PROTO_SUBSTEPS_H
 
 #include "proto/limits.h"
-#include "proto/message.h"
+#include "proto/shape.h"
 
 /* Radians of its swing on one contact that a body goes through in one step of its integrator, at the default
  * stiffness. An explicit step allows 2, and a body in a pile swings up to three times as fast. */
@@ -38,8 +38,8 @@ typedef struct cz_demands {
     uint32_t total;
 } cz_demands;
 
-/* `width` is cz_shape_width. A failure's message goes after "body N ". */
-cz_status cz_demand_of(const cz_pb_world_settings *settings, const cz_pb_shape *shape, double width,
+/* A failure's message goes after "body N ". */
+cz_status cz_demand_of(const cz_pb_world_settings *settings, const cz_pb_shape *shape, cz_girth girth,
                        cz_motion motion, const cz_heft *heft, cz_demand *demand, cz_error *error);
 
 /* Adds a body's demand, or with a `sign` of -1 takes it away. */

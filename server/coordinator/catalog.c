@@ -20,7 +20,7 @@ cz_status cz_catalog_add(cz_catalog *catalog, cz_message *request, cz_error *err
             .id = catalog->last_id,
             .shape = added->shapes[i],
             .request = cz_message_retain(request),
-            .width = cz_shape_width(added->shapes[i]),
+            .girth = cz_shape_girth(added->shapes[i]),
         };
     }
     return CZ_OK;

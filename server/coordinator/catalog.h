@@ -2,14 +2,14 @@
 #ifndef CZ_COORDINATOR_CATALOG_H
 #define CZ_COORDINATOR_CATALOG_H
 
-#include "proto/message.h"
+#include "proto/shape.h"
 #include "server/base/id_map.h"
 
 typedef struct cz_shape_record {
     cz_id id;
     cz_pb_shape *shape;
     cz_message *request; /* owns the shape */
-    double width;
+    cz_girth girth;
     uint64_t client; /* that it goes with, or 0 */
     uint32_t users;
     bool removed; /* but the edits that wait for the next command may still name it */

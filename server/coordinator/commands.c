@@ -19,6 +19,19 @@ typedef struct dispatch {
     uint32_t ranks;
 } dispatch;
 
+/* All others must hear of a static body from its holder, so on the autonomous clock that had better be
+ * answering. */
+static uint32_t idle_rank_from(const cz_crew *crew, uint32_t first)
+{
+    for (uint32_t i = 0; i < crew->count; i++) {
+        const cz_post *post = &crew->posts[(first + i) % crew->count];
+        if (post->called || !post->stepping) {
+            return (first + i) % crew->count;
+        }
+    }
+    return first;
+}
+
 static void place_new_bodies(cz_world_state *world, const cz_pb_bodies *added)
 {
     static const double origin[3] = {0};
@@ -26,7 +39,8 @@ static void place_new_bodies(cz_world_state *world, const cz_pb_bodies *added)
         cz_body_record *body = cz_registry_find(&world->registry, added->ids[row]);
         if (body && body->holder == CZ_NONE) {
             const double *position = added->n_positions ? added->positions + 3 * row : origin;
-            body->holder = cz_placement_rank_at(cz_world_placement(world), position);
+            uint32_t rank = cz_placement_rank_at(cz_world_placement(world), position);
+            body->holder = body->motion == CZ_MOTION_STATIC ? idle_rank_from(&world->crew, rank) : rank;
         }
     }
 }

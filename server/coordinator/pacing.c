@@ -90,7 +90,11 @@ static cz_status call_workers(cz_context *context, cz_world_state *world, cz_err
         }
     }
     CZ_TRY(any ? cz_feed_prepare(world, error) : CZ_OK);
-    return any ? cz_commands_send(context, world, CZ_ACTION(STEP), error) : CZ_OK;
+    CZ_TRY(any ? cz_commands_send(context, world, CZ_ACTION(STEP), error) : CZ_OK);
+    for (uint32_t rank = 0; rank < world->crew.count; rank++) {
+        world->crew.posts[rank].called = false;
+    }
+    return CZ_OK;
 }
 
 cz_status cz_pacing_advance(cz_context *context, cz_world_state *world, cz_error *error)

@@ -42,8 +42,8 @@ static cz_status typical_width(const cz_world_state *world, survey *bodies, doub
         const cz_body_record *body = &world->registry.bodies.items[i];
         if (body->motion != CZ_MOTION_STATIC) {
             /* The bits of doubles that are not negative order as the numbers do. */
-            memcpy(&bodies->keys[bodies->count++], &cz_catalog_find(&world->catalog, body->shape)->width,
-                   sizeof(double));
+            memcpy(&bodies->keys[bodies->count++],
+                   &cz_catalog_find(&world->catalog, body->shape)->girth.width, sizeof(double));
         }
     }
     CZ_NEED(cz_sort(bodies->keys, bodies->count, sizeof *bodies->keys, 1));

@@ -101,7 +101,7 @@ static cz_status revise(const cz_registry *registry, const cz_catalog *catalog, 
                           body->id, body->shape);
     }
     cz_error reason;
-    if (cz_demand_of(registry->settings, shape->shape, shape->width, body->motion, heft, &body->demand,
+    if (cz_demand_of(registry->settings, shape->shape, shape->girth, body->motion, heft, &body->demand,
                      &reason) != CZ_OK) {
         return cz_fail_at(error, reason.code, row, "body %" PRIu64 " %s", body->id, reason.message);
     }

@@ -19,6 +19,10 @@
  * neighbours' springs ready. */
 #define NUDGE_REACH 0.01
 
+/* The least moment that springs meet, as a share of that of the body's mass at the end of their false lever.
+ */
+#define BLUNTING 0.03
+
 double cz_material_mass(const cz_material *material, const cz_solid *solid, bool dynamic)
 {
     return material->mass > 0 || !dynamic ? material->mass : material->density * solid->volume;
@@ -103,6 +107,7 @@ void cz_mover_init(cz_mover *mover, const cz_mover_def *def, const cz_timing *ti
     mover->isotropic = cz_is_isotropic(solid);
     mover->driven = mover->own = mover->disturbed = mover->supported = false;
     mover->mark = mover->springs = 0;
+    mover->turn = 0;
     memset(mover->normals, 0, sizeof mover->normals);
     memset(mover->levers, 0, sizeof mover->levers);
     mover->stance = (cz_stance){.twist = def->twist, .give = inverse_or_zero(stiffness), .share = 1};
@@ -141,10 +146,34 @@ static double eigenvalue_bound(const cz_mat3 *matrix)
     return mean + sqrt(2 * CZ_MAX(squares / 3 - mean * mean, 0));
 }
 
+cz_mat3 cz_mover_blunted(const cz_mover *mover, double turn)
+{
+    const cz_vec3 *row = mover->inverse_inertia.row;
+    double lever = CZ_MIN(turn, 1) * mover->radius;
+    double lightest = row[0].x + row[1].y + row[2].z;
+    if (mover->isotropic || lever * lever * BLUNTING * lightest <= mover->inverse_mass) {
+        return mover->inverse_inertia;
+    }
+    /* The inverse of I + added is that of 1 + added / I, over I. */
+    double added = lever * lever * BLUNTING / mover->inverse_mass - 1 / lightest;
+    cz_vec3 sum[3] = {cz_add_scaled((cz_vec3){1, 0, 0}, row[0], added),
+                      cz_add_scaled((cz_vec3){0, 1, 0}, row[1], added),
+                      cz_add_scaled((cz_vec3){0, 0, 1}, row[2], added)};
+    cz_mat3 cofactors = {{cz_cross(sum[1], sum[2]), cz_cross(sum[2], sum[0]), cz_cross(sum[0], sum[1])}};
+    cz_mat3 blunted;
+    for (int i = 0; i < 3; i++) {
+        blunted.row[i] = cz_scale(cz_rotate(&cofactors, row[i]), 1 / cz_dot(sum[0], cofactors.row[0]));
+    }
+    return blunted;
+}
+
 void cz_mover_brace(cz_mover *mover)
 {
     if (mover->springs == 0 || mover->inverse_mass == 0) {
         return;
+    }
+    if (mover->turn > 0) {
+        mover->inverse_inertia = cz_mover_blunted(mover, mover->turn);
     }
     cz_mat3 normals = expanded(mover->normals);
     cz_mat3 levers = expanded(mover->levers);

@@ -71,6 +71,7 @@ typedef struct cz_mover {
 
     /* Its springs, and their stiffness against shifts and turns: xx, yy, zz, xy, xz and yz of each. */
     uint32_t springs;
+    double turn; /* the most of any */
     double normals[6], levers[6];
 } cz_mover;
 
@@ -107,6 +108,11 @@ typedef struct cz_mover_def {
 } cz_mover_def;
 
 void cz_mover_init(cz_mover *mover, const cz_mover_def *def, const cz_timing *timing);
+
+/* The inverse inertia for springs whose points are those of a pose up to `turn` radians from the tick's
+ * first. They then lie off a slender body's axis, and its true inertia about that would give them a grip that
+ * is not there. */
+cz_mat3 cz_mover_blunted(const cz_mover *mover, double turn);
 
 /* Once its springs are summed: takes all the damping that is stable, and softens them if it must. */
 void cz_mover_brace(cz_mover *mover);

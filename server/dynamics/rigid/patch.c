@@ -26,6 +26,10 @@
 #define TILT_COSINE 0.8253356149096783
 #define SAME_FACE 0.98
 
+/* As a share of its thickness: a ball about a convex body's centre that it is sure to hold, and that a bounce
+ * does not reach. */
+#define CORE_RADIUS 0.2
+
 /* Radians a tick. The narrow phase gives the corners of an edge or a face that lies flatter than this. */
 #define LEAST_TUMBLE 0.03
 
@@ -262,13 +266,13 @@ static void strike(const cz_party *parties, const cz_contact *contact, const cz_
     }
 }
 
-bool cz_patch_add_landing(const cz_party *parties, const cz_contact *contact, double time,
-                          const cz_pair_hint *hint, const cz_timing *timing, cz_contact *widened)
+double cz_patch_add_landing(const cz_party *parties, const cz_contact *contact, double time,
+                            const cz_pair_hint *hint, const cz_timing *timing, cz_contact *widened)
 {
     double left = timing->dt - time;
     bool round[2] = {parties[0].mover->round, parties[1].mover->round};
     if (round[0] || round[1] || contact->point_count > 2 || left <= 0) {
-        return false;
+        return 0;
     }
     cz_vec3 centres[2];
     cz_twist twists[2];
@@ -277,8 +281,9 @@ bool cz_patch_add_landing(const cz_party *parties, const cz_contact *contact, do
             cz_add_scaled(parties[end].mover->centre, parties[end].mover->stance.twist.velocity, time);
     }
     strike(parties, contact, centres, twists);
-    if (cz_length(cz_sub(twists[1].spin, twists[0].spin)) * left < LEAST_TUMBLE) {
-        return false;
+    double turn = cz_length(cz_sub(twists[1].spin, twists[0].spin)) * left;
+    if (turn < LEAST_TUMBLE) {
+        return 0;
     }
     cz_pose poses[2];
     for (int end = 0; end < 2; end++) {
@@ -292,7 +297,7 @@ bool cz_patch_add_landing(const cz_party *parties, const cz_contact *contact, do
     if (!cz_pair_contact(parties[0].geometry, &poses[0], parties[1].geometry, &poses[1], 0, &scratch,
                          &landing) ||
         landing.distance >= contact->distance || cz_dot(cz_vec3_load(landing.normal), normal) < SAME_SIDE) {
-        return false;
+        return 0;
     }
     /* The points go back with the body that turns the faster, whose corners they are likely to be. */
     int turning = cz_length(twists[1].spin) > cz_length(twists[0].spin);
@@ -305,5 +310,37 @@ bool cz_patch_add_landing(const cz_party *parties, const cz_contact *contact, do
         set_point(widened, widened->point_count++, point,
                   cz_greater(landing.points[i].distance - left * cz_dot(parting, normal), deepest));
     }
+    return turn;
+}
+
+bool cz_patch_core(const cz_party *parties, const cz_contact *contact, double time, const cz_timing *timing,
+                   cz_vec3 *point, double *gap)
+{
+    int small =
+        parties[0].mover->role != CZ_ROLE_DYNAMIC ||
+        (parties[1].mover->role == CZ_ROLE_DYNAMIC && parties[1].mover->radius < parties[0].mover->radius);
+    const cz_mover *mover = parties[small].mover;
+    const cz_mover *other = parties[!small].mover;
+    if (mover->role != CZ_ROLE_DYNAMIC) {
+        return false;
+    }
+    cz_vec3 outwards = cz_scale(cz_vec3_load(contact->normal), small ? 1 : -1);
+    cz_vec3 centre = cz_add_scaled(mover->centre, mover->stance.twist.velocity, time);
+    double height =
+        cz_dot(cz_sub(centre, cz_vec3_load(small ? contact->points[0].a : contact->points[0].b)), outwards);
+    double closing = cz_dot(cz_sub(other->stance.twist.velocity, mover->stance.twist.velocity), outwards);
+    *gap = height - CORE_RADIUS * mover->thickness;
+    if (*gap > cz_greater(closing, 0) * timing->dt + mover->spare) {
+        return false;
+    }
+    cz_vec3 foot = cz_add_scaled(centre, outwards, -height);
+    cz_pose there = {{foot.x, foot.y, foot.z}, {0, 0, 0, 1}};
+    cz_pose pose = cz_pose_after(parties[!small].pose, other->centre, &other->stance.twist, time);
+    cz_contact found;
+    if (!cz_pair_contact(parties[!small].geometry, &pose, cz_geometry_point(), &there,
+                         CORE_RADIUS * mover->thickness, NULL, &found)) {
+        return false;
+    }
+    *point = foot;
     return true;
 }

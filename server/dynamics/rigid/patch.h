@@ -26,9 +26,15 @@ bool cz_patch_recall(const cz_party *parties, const cz_contact *contact, cz_pins
 bool cz_patch_flatten(const cz_party *parties, const cz_contact *contact, cz_contact *flattened);
 
 /* A body that is struck on a corner may turn so fast that another lands within the tick. This looks at where
- * the blow leaves it, and adds that corner to a contact that was found at `time`. False if there is none. The
- * two contacts may be the same. */
-bool cz_patch_add_landing(const cz_party *parties, const cz_contact *contact, double time,
-                          const cz_pair_hint *hint, const cz_timing *timing, cz_contact *widened);
+ * the blow leaves it, and adds that corner to a contact that was found at `time`. Returns the radians that it
+ * turns, or 0 if there is none. The two contacts may be the same. */
+double cz_patch_add_landing(const cz_party *parties, const cz_contact *contact, double time,
+                            const cz_pair_hint *hint, const cz_timing *timing, cz_contact *widened);
+
+/* However a body turns, its core cannot enter the other. Springs alone may not stop it in time, so where the
+ * smaller body's core could get there within the tick, this gives the point under it and its gap, for a hard
+ * stop. */
+bool cz_patch_core(const cz_party *parties, const cz_contact *contact, double time, const cz_timing *timing,
+                   cz_vec3 *point, double *gap);
 
 #endif

@@ -103,15 +103,29 @@ CZ_INLINE pressure push_points(const cz_spring_block *block, const cz_lanes *spe
                       cz_lanes_max(sum.spread * inverse - (x * x + y * y), with->zero)};
 }
 
+CZ_INLINE cz_lanes firmness_at(const cz_spring_block *block, cz_lanes x, cz_lanes y)
+{
+    const cz_lanes *terms = block->mobility_terms;
+    return block->firmness / (block->mobility + x * (terms[0] + x * terms[2] + y * terms[3]) +
+                              y * (terms[1] + y * terms[4]) + CZ_NEXT_TO_NOTHING);
+}
+
+/* The force that lets a body's core come just up to the other body by the next substep. */
+CZ_INLINE cz_lanes stop_core(cz_spring_block *block, const relative *motion, const constants *with)
+{
+    cz_lanes speed = parting_at(motion, block->core_x, block->core_y);
+    block->core_gap += speed * with->advance;
+    cz_lanes excess = -speed - cz_lanes_max(block->core_gap, with->zero) / with->substep;
+    return cz_lanes_max(excess, with->zero) * firmness_at(block, block->core_x, block->core_y);
+}
+
 /* The load is followed as a disturbance observer does: what the last force did not change, it held. */
 CZ_INLINE cz_lanes limit_force(cz_spring_block *block, const pressure *push, cz_lanes speed, cz_lanes depth,
                                const constants *with, bool patch)
 {
     cz_lanes firmness = block->firmness;
     if (patch) {
-        const cz_lanes *terms = block->mobility_terms;
-        firmness /= block->mobility + push->x * (terms[0] + push->x * terms[2] + push->y * terms[3]) +
-                    push->y * (terms[1] + push->y * terms[4]) + CZ_NEXT_TO_NOTHING;
+        firmness = firmness_at(block, push->x, push->y);
     }
     cz_lanes load =
         block->load + block->heed * (block->force - block->load) - firmness * (speed - block->speed);
@@ -170,14 +184,17 @@ typedef struct passage {
     relative motion;
     pressure push;
     cz_lanes3 friction;
+    cz_lanes core_force;
     bool pressing; /* in any lane, now or in the last substep */
 } passage;
 
+/* The fastest that the bodies close sets the rebound, also if they were touching before, as in a row of
+ * balls. */
 CZ_INLINE void note_impacts(cz_spring_block *block, cz_lanes impact, const constants *with)
 {
     cz_lanes rebound = block->restitution * (impact - with->late_fall);
     rebound = cz_lanes_where_above(rebound, with->least_rebound, rebound, with->zero);
-    block->rebound = cz_lanes_where_above(block->pressed, with->zero, block->rebound, rebound);
+    block->rebound = cz_lanes_max(block->rebound * block->pressed, rebound);
     block->speed *= block->pressed;
 }
 
@@ -195,12 +212,16 @@ CZ_INLINE void press(cz_spring_block *block, passage *work, const constants *wit
         impact =
             cz_lanes_max(cz_lanes_where_above(with->zero, block->gaps[i], -speeds[i], with->zero), impact);
     }
-    work->pressing = cz_lanes_above(depth + block->pressed, with->zero);
+    work->core_force = with->zero;
+    if (patch) {
+        work->core_force = stop_core(block, &work->motion, with);
+    }
+    work->pressing = cz_lanes_above(depth + block->pressed + work->core_force, with->zero);
     if (!work->pressing) {
         return;
     }
     cz_lanes pressed = cz_lanes_where_above(depth, with->zero, with->one, with->zero);
-    if (cz_lanes_above(pressed, block->pressed)) {
+    if (cz_lanes_above(pressed + block->restitution, block->pressed)) {
         note_impacts(block, impact, with);
     }
     block->pressed = pressed;
@@ -221,6 +242,11 @@ CZ_INLINE void apply(cz_spring_block *block, const passage *work, cz_mover *move
         cz_lanes3_add(cz_lanes3_scale(axes[1], friction.x), cz_lanes3_scale(axes[2], friction.y)));
     cz_lanes3 torque = cz_lanes3_scale(axes[0], friction.z);
     if (patch) {
+        cz_lanes core = work->core_force;
+        block->impulse[0] += core;
+        force = cz_lanes3_add(force, cz_lanes3_scale(axes[0], core));
+        torque = cz_lanes3_add(torque, cz_lanes3_sub(cz_lanes3_scale(axes[1], core * block->core_y),
+                                                     cz_lanes3_scale(axes[2], core * block->core_x)));
         torque = cz_lanes3_add(torque, cz_lanes3_scale(axes[0], push->x * friction.y - push->y * friction.x));
         torque = cz_lanes3_add(torque, cz_lanes3_sub(cz_lanes3_scale(axes[1], block->force * push->y),
                                                      cz_lanes3_scale(axes[2], block->force * push->x)));

@@ -95,7 +95,7 @@ CZ_INLINE const cz_spring_block *get_values(const cz_solver *solver, const cz_li
 void cz_solver_read_spring(const cz_solver *solver, size_t index, cz_spring *spring)
 {
     const cz_link *link = &solver->links.items[index];
-    *spring = (cz_spring){.weight = 1};
+    *spring = (cz_spring){.weight = 1, .core_gap = CZ_OUT_OF_REACH};
     get_values(solver, link, spring, link->patch ? CZ_PATCH_VALUES : CZ_POINT_VALUES);
 }
 

@@ -56,13 +56,23 @@ static double gap_at_start(const cz_spring *spring, const cz_party *parties, cz_
     return gap - time * cz_dot(parting, spring->axes[0]);
 }
 
-static void set_points(cz_spring *spring, const cz_party *parties, const cz_contact *contact, double time)
+static void set_points(cz_spring *spring, const cz_party *parties, const cz_contact *contact, double time,
+                       const cz_timing *timing)
 {
     spring->gaps[0] = gap_at_start(spring, parties, (cz_vec3){0}, contact->points[0].distance, time);
     spring->weight = 1;
-    if (contact->point_count == 1) {
+    spring->core_gap = CZ_OUT_OF_REACH;
+    cz_vec3 core = cz_vec3_load(contact->points[0].a);
+    double clearance = 0;
+    bool has_core = !(parties[0].mover->round && parties[1].mover->round) &&
+                    cz_patch_core(parties, contact, time, timing, &core, &clearance);
+    if (contact->point_count == 1 && !has_core) {
         return;
     }
+    core = cz_sub(core, cz_vec3_load(contact->points[0].a));
+    spring->core_x = cz_dot(core, spring->axes[1]);
+    spring->core_y = cz_dot(core, spring->axes[2]);
+    spring->core_gap = has_core ? gap_at_start(spring, parties, core, clearance, time) : CZ_OUT_OF_REACH;
     spring->weight = 1.0 / contact->point_count;
     memset(spring->mobility_terms, 0, sizeof spring->mobility_terms);
     for (uint32_t i = 1; i < CZ_MAX_POINTS; i++) {
@@ -83,6 +93,11 @@ static inline double add_mobility(cz_spring *spring, int end, const cz_mover *mo
         return 0;
     }
     const cz_mat3 *inverse = &mover->inverse_inertia;
+    cz_mat3 blunted;
+    if (spring->turn > 0) {
+        blunted = cz_mover_blunted(mover, spring->turn);
+        inverse = &blunted;
+    }
     cz_vec3 lever = cz_cross(spring->arms[end], spring->axes[0]);
     cz_vec3 turned = cz_rotate(inverse, lever);
     double lightness = mover->inverse_mass + cz_dot(lever, turned);
@@ -122,6 +137,8 @@ static void set_limits(cz_spring *spring, const cz_party *parties, const cz_timi
     if (spring->restitution > 0 && thickness > 0 && lightness > 0) {
         double frequency = BOUNCE_SWING / cz_greater(a->period, b->period);
         double depth = spring->restitution * DEEPEST_BOUNCE * thickness;
+        /* A face that lands flat brings the whole mass to bear. */
+        lightness = spring->weight < 1 ? a->inverse_mass + b->inverse_mass : lightness;
         spring->softest = frequency * frequency / lightness;
         spring->hardening = 1 / (lightness * depth * depth + CZ_NO_LENGTH);
     }
@@ -135,28 +152,58 @@ static bool has_met(const cz_bond *bond, const cz_contact *contact)
            along * fabs(along) >= SAME_WAY * SAME_WAY * cz_dot(bond->mean_force, bond->mean_force);
 }
 
-/* Returns the contact that the springs stand on, which may be `other`, and its time. */
+typedef struct footing {
+    cz_contact contact;
+    double time, turn;
+} footing;
+
+/* How far the faster body turns by then, leaving aside a spin that does not show in a slender one's outline.
+ */
+static double turn_by(const cz_party *parties, double time)
+{
+    double turn = 0;
+    for (int end = 0; end < 2; end++) {
+        const cz_mover *mover = parties[end].mover;
+        const cz_vec3 *row = mover->inverse_inertia.row;
+        double lightest = row[0].x + row[1].y + row[2].z;
+        cz_vec3 spin = mover->stance.twist.spin;
+        if (lightest > 0 && !mover->isotropic) {
+            cz_vec3 across = cz_add_scaled(spin, cz_rotate(&mover->inverse_inertia, spin), -1 / lightest);
+            turn = cz_greater(cz_length(across) * time, turn);
+        }
+    }
+    return turn;
+}
+
+/* Returns the contact that the springs stand on, which may be the other one. */
 static const cz_contact *choose_points(const cz_party *parties, const cz_contact *contact,
                                        const cz_pair_hint *hint, cz_bond *bond, const cz_timing *timing,
-                                       cz_contact *other, double *time)
+                                       footing *chosen)
 {
     const cz_mover *a = parties[0].mover;
     const cz_mover *b = parties[1].mover;
+    cz_contact *other = &chosen->contact;
+    chosen->time = chosen->turn = 0;
     bool met = has_met(bond, contact);
     if (met && (a->round || b->round) && !a->curved && !b->curved) {
         return contact;
     }
-    if (cz_patch_pin(parties, contact, timing, &bond->pins, other) ||
-        cz_patch_widen(parties, contact, hint, other) ||
-        (met && cz_patch_recall(parties, contact, &bond->pins, other))) {
+    if (cz_patch_pin(parties, contact, timing, &bond->pins, other)) {
         return other;
     }
-    *time = cz_foresee(parties, contact, met, hint, timing, other);
-    contact = *time > 0 ? other : contact;
-    return cz_patch_add_landing(parties, contact, *time, hint, timing, other) ||
-                   cz_patch_flatten(parties, contact, other)
-               ? other
-               : contact;
+    if (cz_patch_widen(parties, contact, hint, other)) {
+        chosen->turn = 1;
+        return other;
+    }
+    if (met && cz_patch_recall(parties, contact, &bond->pins, other)) {
+        return other;
+    }
+    chosen->time = cz_foresee(parties, contact, met, hint, timing, other);
+    contact = chosen->time > 0 ? other : contact;
+    chosen->turn = chosen->time > 0 ? turn_by(parties, chosen->time) : 0;
+    double landing_turn = cz_patch_add_landing(parties, contact, chosen->time, hint, timing, other);
+    chosen->turn += landing_turn;
+    return landing_turn > 0 || cz_patch_flatten(parties, contact, other) ? other : contact;
 }
 
 void cz_spring_init(cz_spring *spring, const cz_party *parties, const cz_contact *contact,
@@ -168,11 +215,12 @@ void cz_spring_init(cz_spring *spring, const cz_party *parties, const cz_contact
     memset(spring->impulse, 0, sizeof spring->impulse);
     spring->friction = a->friction == b->friction ? a->friction : sqrt(a->friction * b->friction);
     spring->restitution = cz_greater(a->restitution, b->restitution);
-    cz_contact other;
-    double time = 0;
-    contact = choose_points(parties, contact, hint, bond, timing, &other, &time);
+    footing chosen;
+    contact = choose_points(parties, contact, hint, bond, timing, &chosen);
+    double time = chosen.time;
+    spring->turn = chosen.turn;
     set_frame(spring, parties, contact, time);
-    set_points(spring, parties, contact, time);
+    set_points(spring, parties, contact, time, timing);
     spring->slip[0] = cz_dot(bond->slip, spring->axes[1]);
     spring->slip[1] = cz_dot(bond->slip, spring->axes[2]);
     set_limits(spring, parties, timing);

@@ -33,11 +33,13 @@
     number restitution;                                                                                      \
     number softest, hardening; /* of an impact that bounces: see bounce_stiffness */                         \
     number mobility;           /* how much faster they part after one step of unit force */                  \
+    number turn;               /* see cz_mover_blunted */                                                    \
     number gaps[CZ_MAX_POINTS];                                                                              \
-    /* From gaps[1] on, only for a patch: a contact of more than one point. */                               \
+    /* From gaps[1] on, only for a patch: a contact of more than one point, or with a core. */               \
     number weight;                                                                                           \
     number x[CZ_MAX_POINTS - 1], y[CZ_MAX_POINTS - 1];                                                       \
-    number mobility_terms[5] /* of x, y, xx, xy and yy, for a force that acts elsewhere */
+    number core_x, core_y, core_gap; /* see cz_patch_core */                                                 \
+    number mobility_terms[5]         /* of x, y, xx, xy and yy, for a force that acts elsewhere */
 
 /* It travels as plain doubles. */
 typedef struct cz_spring {
@@ -108,7 +110,7 @@ void cz_spring_keep(const cz_spring *spring, const cz_timing *timing, cz_bond *b
 
 static inline bool cz_spring_is_patch(const cz_spring *spring)
 {
-    return spring->weight < 1;
+    return spring->weight < 1 || spring->core_gap < CZ_OUT_OF_REACH;
 }
 
 /* The velocity of the point of a body that is at `arm` from its centre. */

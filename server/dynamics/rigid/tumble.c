@@ -9,6 +9,11 @@
 /* The two corrections do not commute, so each turns at most this many radians at a time. */
 #define CORRECTION_ANGLE 0.125
 
+/* The body turns by its mean angular momentum, so some of what it gained since comes to lie along other axes.
+ * For a rod that can be a spin with thousands of times the energy. Past this ratio, the gain turns with the
+ * body. */
+#define MOST_ENERGY_GAIN 1.05
+
 enum {
     MOST_PIECES = 64
 };
@@ -61,6 +66,7 @@ cz_vec3 cz_tumble(const cz_solid *solid, cz_pose *pose, cz_vec3 mean_spin, cz_ve
     cz_mat3 axes = cz_principal_axes(solid, pose);
     cz_vec3 momentum = along_axes(&axes, cz_vec3_load(moments), mean_spin);
     cz_vec3 last_momentum = along_axes(&axes, cz_vec3_load(moments), last_spin);
+    cz_vec3 gained = cz_unrotate(&axes, cz_sub(last_spin, mean_spin));
 
     int middle = middle_axis(moments);
     int others[2] = {(middle + 1) % 3, (middle + 2) % 3};
@@ -78,5 +84,10 @@ cz_vec3 cz_tumble(const cz_solid *solid, cz_pose *pose, cz_vec3 mean_spin, cz_ve
     turn(pose, cz_scale(momentum, 1 / moments[middle]), time);
 
     axes = cz_principal_axes(solid, pose);
-    return along_axes(&axes, (cz_vec3){1 / moments[0], 1 / moments[1], 1 / moments[2]}, last_momentum);
+    cz_vec3 inverses = {1 / moments[0], 1 / moments[1], 1 / moments[2]};
+    cz_vec3 spin = along_axes(&axes, inverses, last_momentum);
+    if (cz_dot(spin, last_momentum) <= MOST_ENERGY_GAIN * cz_dot(last_spin, last_momentum)) {
+        return spin;
+    }
+    return cz_add(along_axes(&axes, inverses, momentum), cz_rotate(&axes, gained));
 }

@@ -46,7 +46,9 @@ CZ_INLINE void count(const cz_spring_block *block, cz_mover *movers, bool patch)
         }
         ends[end] = cz_six_rows_of(levers.diagonal, levers.aside);
         for (int lane = 0; lane < CZ_LANES; lane++) {
-            movers[block->movers[end][lane]].springs++;
+            cz_mover *mover = &movers[block->movers[end][lane]];
+            mover->springs++;
+            mover->turn = cz_greater(mover->turn, block->turn[lane]);
         }
     }
     cz_block_add(block, movers, offsetof(cz_mover, levers), ends, false);

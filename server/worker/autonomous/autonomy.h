@@ -53,7 +53,7 @@ typedef struct cz_neighbour {
 } cz_neighbour;
 
 typedef struct cz_autonomy {
-    bool started;
+    bool started, sat_out;
     double time, opened_time;
     uint32_t substeps;         /* in each dt */
     CZ_ARRAY(cz_group) groups; /* the first has the world's own period */

@@ -9,6 +9,9 @@
 /* Seconds that a new epoch waits to hear of the other workers' bodies, such as the floor, before it steps. */
 #define GREETING_PATIENCE 0.25
 
+/* Seconds between two commands, beyond the world's period, that mean a stall. */
+#define LONG_ABSENCE 0.05
+
 /* A quotient that should be whole may come out a little over. */
 #define ROUNDING_SLACK 1e-9
 
@@ -157,8 +160,13 @@ static cz_group *next_group(const cz_autonomy *autonomy)
     return next;
 }
 
-static bool is_ready(const cz_share *share)
+/* One that has been away also sits out a turn, in which it hears what has come and gone meanwhile. */
+static bool is_ready(const cz_share *share, double absence)
 {
+    if (share->ranks > 1 && absence > LONG_ABSENCE + share->placement->settings->dt &&
+        !share->autonomy->sat_out) {
+        return false;
+    }
     bool heard = true;
     for (uint32_t rank = 0; rank < share->ranks; rank++) {
         heard &= rank == share->rank || share->autonomy->neighbours[rank].heard;
@@ -220,6 +228,7 @@ static cz_pb_bodies *list_bodies(cz_share *share, bool all)
 cz_status cz_autonomy_run(cz_share *share, const cz_pb_command *command, cz_error *error)
 {
     cz_autonomy *autonomy = share->autonomy;
+    double absence = autonomy->started ? command->time - autonomy->time : 0;
     autonomy->opened_time = autonomy->started ? autonomy->opened_time : command->time;
     autonomy->started = true;
     autonomy->time = command->time;
@@ -228,7 +237,8 @@ cz_status cz_autonomy_run(cz_share *share, const cz_pb_command *command, cz_erro
     cz_pb_findings *findings = message->note->findings;
     CZ_NEED(!command->has_bodies ||
             (findings->bodies = list_bodies(share, command->bodies == CZ_WANTED(ALL))));
-    bool ready = is_ready(share);
+    bool ready = is_ready(share, absence);
+    autonomy->sat_out = !ready;
     CZ_TRY(ready ? run_steps(share, error) : CZ_OK);
     CZ_NEED(cz_news_write(&autonomy->news, autonomy->substeps > 0, message));
     double next_time = cz_group_time(next_group(autonomy));

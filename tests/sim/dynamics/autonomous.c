@@ -128,6 +128,33 @@ START_TEST(a_fast_body_keeps_its_rate_while_another_worker_is_stalled)
 }
 END_TEST
 
+START_TEST(bodies_that_come_during_a_stall_find_their_floor)
+{
+    cz_world_def settings = cz_lab_settings();
+    settings.zone_size = 1;
+    cz_lab lab = open_lab(settings, 2, 2e-3);
+    for (int i = 0; i < 20; i++) {
+        cz_lab_add(&lab, cz_lab_ball(&lab, 0.1, (cz_vec3){i, 0, -5}));
+    }
+    start(&lab);
+    pass(&lab, 0.1);
+    lab.sim->stalled = 1 + (cz_node)_i % 2;
+    lab.sim->stalled_until = lab.sim->now + 1;
+    pass(&lab, 0.1);
+    cz_body_def slab =
+        cz_lab_def(&lab, CZ_SHAPE_BOX, (cz_vec3){100, 4, 0.05}, (cz_vec3){_i < 2 ? 0 : 19, 0, -0.025});
+    slab.motion = CZ_MOTION_STATIC;
+    cz_lab_add(&lab, slab);
+    cz_id first = cz_lab_add(&lab, cz_lab_ball(&lab, 0.05, (cz_vec3){0, 0, 0.06}));
+    cz_id second = cz_lab_add(&lab, cz_lab_ball(&lab, 0.05, (cz_vec3){19, 0, 0.06}));
+    ck_assert(lab.sim->now < lab.sim->stalled_until);
+    pass(&lab, 1.5);
+    ck_assert_near(cz_lab_read(&lab, first).position.z, 0.05, 0.01);
+    ck_assert_near(cz_lab_read(&lab, second).position.z, 0.05, 0.01);
+    cz_lab_close(&lab);
+}
+END_TEST
+
 /* A third of the bodies step at 60 Hz, a third at 100 and a third at 500. */
 START_TEST(piles_come_to_rest)
 {
@@ -374,6 +401,7 @@ Suite *cz_test_suite(void)
     tcase_add_loop_test(rates, each_body_steps_at_its_own_rate, 0, 3);
     tcase_add_test(rates, a_fast_body_keeps_its_rate_while_another_worker_is_stalled);
     tcase_add_loop_test(rates, reports_settle_on_what_testing_every_pair_finds, 0, 6);
+    tcase_add_loop_test(rates, bodies_that_come_during_a_stall_find_their_floor, 0, 4);
     tcase_add_test(rates, refuses_rates_past_the_limits);
     tcase_add_test(rates, survives_any_failed_allocation);
     TCase *rest = cz_test_case(suite, "rest");

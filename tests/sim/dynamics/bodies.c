@@ -333,6 +333,82 @@ START_TEST(buried_bodies_come_out_under_a_load)
 }
 END_TEST
 
+/* A pencil, a coin, a card, a die and a broomstick are dropped 1.2 m on a table top 2 cm thick. */
+START_TEST(thin_things_stay_on_a_thin_table_and_gain_no_energy)
+{
+    static const struct {
+        cz_shape_type type;
+        cz_vec3 sizes;
+    } things[] = {{CZ_SHAPE_CYLINDER, {0.004, 0.18, 0}},
+                  {CZ_SHAPE_CYLINDER, {0.012, 0.002, 0}},
+                  {CZ_SHAPE_BOX, {0.085, 0.054, 0.001}},
+                  {CZ_SHAPE_BOX, {0.016, 0.016, 0.016}},
+                  {CZ_SHAPE_CYLINDER, {0.01, 1, 0}}};
+    enum {
+        COPIES = 30
+    };
+    cz_random random = {(uint64_t)_i};
+    cz_lab lab = cz_lab_open(cz_lab_settings(), 1);
+    cz_body_def def = cz_lab_def(&lab, things[_i].type, things[_i].sizes, (cz_vec3){0});
+    for (int i = 0; i < COPIES; i++) {
+        cz_vec3_store(def.pose.position, (cz_vec3){20 * i, 0, 1.2});
+        cz_random_unit(&random, def.pose.orientation, 4);
+        def.angular_velocity[i % 3] = cz_random_between(&random, -5, 5);
+        cz_lab_add(&lab, def);
+    }
+    def = cz_lab_def(&lab, CZ_SHAPE_BOX, (cz_vec3){2000, 100, 0.02}, (cz_vec3){0, 0, -0.01});
+    def.motion = CZ_MOTION_STATIC;
+    cz_lab_add(&lab, def);
+    cz_lab_run(&lab, 60);
+    for (int look = 0; look < 10; look++) {
+        cz_lab_run(&lab, 10);
+        for (cz_id id = 1; id <= COPIES; id++) {
+            cz_lab_body body = cz_lab_read(&lab, id);
+            ck_assert_double_gt(body.position.z, -0.01);
+            ck_assert_double_lt(cz_dot(body.velocity, body.velocity) / 2 + G * body.position.z, G * 1.2);
+        }
+    }
+    cz_lab_close(&lab);
+}
+END_TEST
+
+START_TEST(a_row_of_elastic_balls_passes_a_blow_on)
+{
+    cz_lab lab = cz_lab_open(cz_lab_weightless(), 2);
+    cz_body_def def = cz_lab_ball(&lab, 0.05, (cz_vec3){0});
+    def.restitution = 1;
+    for (int i = 0; i < 5; i++) {
+        def.pose.position[0] = i ? 0.1 * i : -0.05;
+        def.velocity[0] = i ? 0 : 2;
+        cz_lab_add(&lab, def);
+    }
+    cz_lab_run(&lab, 30);
+    double squares = 0;
+    for (cz_id id = 1; id <= 5; id++) {
+        squares += pow(cz_lab_read(&lab, id).velocity.x, 2);
+    }
+    ck_assert(squares > 0.75 * 4 && squares <= 4);
+    ck_assert_double_gt(cz_lab_read(&lab, 5).velocity.x, 1.4);
+    cz_lab_close(&lab);
+}
+END_TEST
+
+START_TEST(a_stack_of_tiles_sinks_little)
+{
+    cz_lab lab = cz_lab_open(cz_lab_settings(), 1);
+    cz_body_def def = cz_lab_def(&lab, CZ_SHAPE_BOX, (cz_vec3){0.3, 0.3, 0.01}, (cz_vec3){0});
+    for (int level = 0; level < 10; level++) {
+        def.pose.position[2] = 0.01 * (level + 0.5);
+        cz_lab_add(&lab, def);
+    }
+    cz_lab_add(&lab, cz_lab_floor(&lab));
+    cz_lab_run(&lab, 300);
+    ck_assert(cz_lab_read(&lab, 10).asleep);
+    ck_assert_near(cz_lab_read(&lab, 10).position.z, 0.095, 0.015);
+    cz_lab_close(&lab);
+}
+END_TEST
+
 START_TEST(a_ball_stops_spinning_on_the_spot)
 {
     cz_lab lab = cz_lab_open(cz_lab_settings(), 1);
@@ -392,12 +468,18 @@ START_TEST(refuses_what_cannot_be_stable)
     ck_assert_refused(cz_bodies_change(lab.world, &def, 1, sizeof def, CZ_CHANGE_MASS, &error),
                       CZ_ERROR_INVALID, "cannot be stable");
     expect_refusal(&lab, cz_lab_ball(&lab, 1e-4, (cz_vec3){0}), "falls more than half its width");
+    if (_i) {
+        expect_refusal(&lab, cz_lab_ball(&lab, 0.002, (cz_vec3){0}),
+                       "it needs 9 substeps, and the world has 4");
+    }
     def = cz_lab_floor(&lab);
     def.motion = CZ_MOTION_DYNAMIC;
     expect_refusal(&lab, def, "cannot be dynamic");
     def = cz_lab_def(&lab, CZ_SHAPE_CONVEX, (cz_vec3){1, 1, 1}, (cz_vec3){0});
     def.stiffness = 1;
     expect_refusal(&lab, def, "needs a mass");
+    def.mass = 1;
+    expect_refusal(&lab, def, "would sink 9.81 m");
     def.motion = CZ_MOTION_KINEMATIC;
     def.mass = 1e-6;
     expect_refusal(&lab, def, "can bear a stiffness of 0.01 N/m");
@@ -455,6 +537,9 @@ Suite *cz_test_suite(void)
     TCase *awkward = cz_test_case(suite, "awkward");
     tcase_add_loop_test(awkward, tumbling_bodies_do_not_sink_into_the_floor, 0, 2);
     tcase_add_loop_test(awkward, buried_bodies_come_out_under_a_load, 0, 4);
+    tcase_add_loop_test(awkward, thin_things_stay_on_a_thin_table_and_gain_no_energy, 0, 5);
+    tcase_add_test(awkward, a_row_of_elastic_balls_passes_a_blow_on);
+    tcase_add_test(awkward, a_stack_of_tiles_sinks_little);
     tcase_add_test(awkward, a_ball_stops_spinning_on_the_spot);
     tcase_add_test(awkward, a_deep_overlap_parts_gently);
     tcase_add_loop_test(awkward, a_fast_ball_is_stopped_by_a_thin_wall_but_not_by_one_that_it_misses, 0, 9);
