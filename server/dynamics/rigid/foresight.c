@@ -20,6 +20,9 @@
 /* Radians a tick, below which that lag cannot keep a body from falling asleep. */
 #define LEAST_ROCKING 1e-5
 
+/* The cosine between two normals of one side of a body. */
+#define SAME_SIDE 0.5
+
 enum {
     MOST_ADVANCES = 4
 };
@@ -57,6 +60,12 @@ static bool look(const cz_party *parties, double time, cz_pair_hint *hint, cz_co
                            cz_spring_reach(parties), hint, later);
 }
 
+/* Near -1, a thin body has been taken through the other. */
+static double agreement(const cz_contact *first, const cz_contact *second)
+{
+    return cz_dot(cz_vec3_load(first->normal), cz_vec3_load(second->normal));
+}
+
 static double advance(const cz_party *parties, const cz_contact *contact, cz_pair_hint *hint,
                       const cz_timing *timing, cz_contact *later)
 {
@@ -68,7 +77,7 @@ static double advance(const cz_party *parties, const cz_contact *contact, cz_pai
          i++) {
         double next = CZ_MIN(time + (contact->distance + depth) / closing, FARTHEST_TICKS * timing->dt);
         cz_contact found;
-        if (!look(parties, next, hint, &found)) {
+        if (!look(parties, next, hint, &found) || agreement(contact, &found) < -SAME_SIDE) {
             break;
         }
         /* Past the closest approach, a plane that is taken back to the start would cut into the bodies. */
@@ -92,5 +101,6 @@ double cz_foresee(const cz_party *parties, const cz_contact *contact, bool press
     }
     double time = ROCKING_TIME * timing->dt;
     bool rocking = rocks(&parties[0], timing->dt) || rocks(&parties[1], timing->dt);
-    return rocking && look(parties, time, &scratch, later) ? time : 0;
+    return rocking && look(parties, time, &scratch, later) && agreement(contact, later) > SAME_SIDE ? time
+                                                                                                    : 0;
 }

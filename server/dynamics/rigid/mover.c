@@ -19,9 +19,10 @@
  * neighbours' springs ready. */
 #define NUDGE_REACH 0.01
 
-/* The least moment that springs meet, as a share of that of the body's mass at the end of their false lever.
- */
-#define BLUNTING 0.03
+/* The least moment that springs meet is this share of that of the body's mass at the end of their false
+ * lever, up to the second share of that at its radius, which only a slender body falls short of. */
+#define BLUNTING 0.5
+#define MOST_BLUNTING 0.03
 
 double cz_material_mass(const cz_material *material, const cz_solid *solid, bool dynamic)
 {
@@ -149,13 +150,13 @@ static double eigenvalue_bound(const cz_mat3 *matrix)
 cz_mat3 cz_mover_blunted(const cz_mover *mover, double turn)
 {
     const cz_vec3 *row = mover->inverse_inertia.row;
-    double lever = CZ_MIN(turn, 1) * mover->radius;
+    double least = CZ_MIN(BLUNTING * turn * turn, MOST_BLUNTING) * mover->radius * mover->radius;
     double lightest = row[0].x + row[1].y + row[2].z;
-    if (mover->isotropic || lever * lever * BLUNTING * lightest <= mover->inverse_mass) {
+    if (mover->isotropic || least * lightest <= mover->inverse_mass) {
         return mover->inverse_inertia;
     }
     /* The inverse of I + added is that of 1 + added / I, over I. */
-    double added = lever * lever * BLUNTING / mover->inverse_mass - 1 / lightest;
+    double added = least / mover->inverse_mass - 1 / lightest;
     cz_vec3 sum[3] = {cz_add_scaled((cz_vec3){1, 0, 0}, row[0], added),
                       cz_add_scaled((cz_vec3){0, 1, 0}, row[1], added),
                       cz_add_scaled((cz_vec3){0, 0, 1}, row[2], added)};

@@ -343,7 +343,7 @@ START_TEST(thin_things_stay_on_a_thin_table_and_gain_no_energy)
                   {CZ_SHAPE_CYLINDER, {0.012, 0.002, 0}},
                   {CZ_SHAPE_BOX, {0.085, 0.054, 0.001}},
                   {CZ_SHAPE_BOX, {0.016, 0.016, 0.016}},
-                  {CZ_SHAPE_CYLINDER, {0.01, 1, 0}}};
+                  {CZ_SHAPE_CYLINDER, {0.01, 2, 0}}};
     enum {
         COPIES = 30
     };
