@@ -12,7 +12,7 @@ static inline double cz_smaller_size(double a, double b)
 
 /* Returns the time of the contact in `later`, or 0 if `contact` will do. `pressed` says that the bodies have
  * met already. */
-double cz_foresee(const cz_party *parties, const cz_contact *contact, bool pressed,
-                  const cz_pair_hint *hint, const cz_timing *timing, cz_contact *later);
+double cz_foresee(const cz_party *parties, const cz_contact *contact, bool pressed, const cz_pair_hint *hint,
+                  const cz_timing *timing, cz_contact *later);
 
 #endif
