@@ -105,6 +105,11 @@ static cz_status revise(const cz_registry *registry, const cz_catalog *catalog, 
                      &reason) != CZ_OK) {
         return cz_fail_at(error, reason.code, row, "body %" PRIu64 " %s", body->id, reason.message);
     }
+    /* A body that has been grabbed keeps forces in its world, so that its poses still count when it is
+     * thrown. */
+    body->was_dynamic |= body->motion == CZ_MOTION_DYNAMIC;
+    body->demand.substeps +=
+        body->demand.substeps == 0 && body->was_dynamic && body->motion == CZ_MOTION_KINEMATIC;
     return CZ_OK;
 }
 

@@ -17,6 +17,7 @@ typedef struct cz_body_record {
     cz_demand demand;
     uint8_t motion;
     bool sensor;
+    bool was_dynamic;
 } cz_body_record;
 
 typedef struct cz_registry {

@@ -21,7 +21,7 @@ struct pile_engine {
     btSphereBoxCollisionAlgorithm::CreateFunc sphere_box, box_sphere;
     btDefaultCollisionConfiguration configuration;
     btCollisionDispatcher dispatcher{&configuration};
-    btAxisSweep3 broad_phase{{-5, -5, -5}, {5, 5, 5}, 16384, nullptr, true}; /* with no tree for rays */
+    btAxisSweep3 broad_phase{{-50, -50, -5}, {50, 50, 5}, 16384, nullptr, true}; /* with no tree for rays */
     btSequentialImpulseConstraintSolver solver;
     btDiscreteDynamicsWorld world{&dispatcher, &broad_phase, &solver, &configuration};
 };

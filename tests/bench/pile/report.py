@@ -94,6 +94,6 @@ def run_pile(programs: dict[str, Path], scene: Path, repeats: int) -> bool:
         entry.states = entry.run(scene, "states")
     print_speed(entries)
     print_quality(entries)
-    failures = [f"a sphere went under the floor in {entry.label}" for entry in entries if entry.states[-1]["lowest"] < 0]
+    failures = [f"a sphere fell through in {entry.label}" for entry in entries if entry.states[-1]["lowest"] < 0]
     print_list("**FAILED:**", failures)
     return not failures

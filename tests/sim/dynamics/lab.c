@@ -104,6 +104,15 @@ void cz_lab_move(cz_lab *lab, cz_id id, const cz_vec3 *position, const cz_vec3 *
     ck_assert_ok(cz_bodies_move(lab->world, &move, &error));
 }
 
+cz_push_def cz_lab_push_of(const cz_id *id)
+{
+    cz_push_def push;
+    cz_push_def_init(&push, sizeof push);
+    push.count = 1;
+    push.ids = id;
+    return push;
+}
+
 void cz_lab_run(cz_lab *lab, int ticks)
 {
     cz_error error;

@@ -48,6 +48,9 @@ void cz_lab_change(cz_lab *lab, cz_id id, cz_body_def def, uint32_t fields);
 /* A NULL vector is left as it is. */
 void cz_lab_move(cz_lab *lab, cz_id id, const cz_vec3 *position, const cz_vec3 *velocity);
 
+/* For one body, and with no columns yet. */
+cz_push_def cz_lab_push_of(const cz_id *id);
+
 void cz_lab_run(cz_lab *lab, int ticks);
 cz_lab_body cz_lab_read(cz_lab *lab, cz_id id);
 
