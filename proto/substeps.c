@@ -6,10 +6,13 @@
 
 /* The squared frequency of a body on a rigid floor, in units of gravity over its width. At the first a tower
  * of ten cubes sinks by 0.25%; it buckles at a quarter of that, or at half if the cubes are twisted. Balls do
- * not stand in towers, and at the second ten of them sink by 1%. That one also holds for the thickness of
- * a flat body, down to this part of its width. */
+ * not stand in towers, and at the second ten of them sink by 0.7%. */
 #define TOWER_STIFFNESS 4000
-#define BALL_STIFFNESS 1000
+#define BALL_STIFFNESS 1500
+
+/* The same over its thickness, at which ten tiles sink by 1%, and the most that its width counts over that.
+ */
+#define TILE_STIFFNESS 1000
 #define MOST_FLATNESS 32
 
 /* As a share of its width: a body that rests deeper than this on the substeps that a user chose is refused.
@@ -148,7 +151,7 @@ cz_status cz_demand_of(const cz_pb_world_settings *settings, const cz_pb_shape *
     double stiffness = (cz_shape_type)shape->type == CZ_SHAPE_SPHERE ? BALL_STIFFNESS : TOWER_STIFFNESS;
     double thickness = CZ_MAX(girth.thickness, width / MOST_FLATNESS);
     double needed =
-        sqrt(CZ_MAX(stiffness / width, BALL_STIFFNESS / thickness) * CZ_MAX(gravity, CZ_DEFAULT_GRAVITY)) *
+        sqrt(CZ_MAX(stiffness / width, TILE_STIFFNESS / thickness) * CZ_MAX(gravity, CZ_DEFAULT_GRAVITY)) *
         dt / CZ_SWING_A_STEP;
     needed = CZ_MIN(whole(needed), MOST_FOR_SIZE);
     if (heft->stiffness > 0) {
