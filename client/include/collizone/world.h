@@ -46,6 +46,7 @@ typedef struct cz_body_def {
     const char *name; /* unique in the world, or NULL */
     cz_id shape;
     cz_motion motion; /* kinematic */
+    bool sensor;      /* it is reported, and neither pushes nor is pushed */
     cz_pose pose;
     double velocity[3];         /* of a kinematic body's origin, or a dynamic body's centre of mass */
     double angular_velocity[3]; /* about that point; world frame, radians a second */
@@ -58,7 +59,6 @@ typedef struct cz_body_def {
     double friction;            /* 0.5; a pair uses the geometric mean */
     double restitution;         /* 0, and up to 1; a pair uses the larger */
     double rate;                /* steps a second on the autonomous clock; 0, the default, is one each dt */
-    bool sensor;                /* it is reported, and neither pushes nor is pushed */
 } cz_body_def;
 
 /* Which fields cz_bodies_change takes from its definitions. */
