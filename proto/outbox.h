@@ -30,6 +30,8 @@ typedef struct cz_outbox {
     /* Exactly once for each ticket. A NULL reply means that there was no memory for one. */
     void (*reply)(void *context, uint64_t ticket, cz_message *reply);
     void (*log)(void *context, cz_log_level level, const char *text);
+    /* Seconds on a steady clock, or NULL. It is for measuring, and no answer depends on it. */
+    double (*stopwatch)(void);
 } cz_outbox;
 
 #endif

@@ -50,6 +50,7 @@ CZ_SCHEMA(changes, Changes, changes);
 CZ_SCHEMA(wishes, Wishes, wishes);
 CZ_SCHEMA(search, Search, search);
 CZ_SCHEMA(hits, Hits, hits);
+CZ_SCHEMA(drain, Drain, drain);
 CZ_SCHEMA(overview, Overview, overview);
 CZ_SCHEMA(overview_worker, Overview__Worker, overview__worker);
 CZ_SCHEMA(overview_world, Overview__World, overview__world);
@@ -68,6 +69,7 @@ CZ_SCHEMA(bounds, Exchange__Bounds, exchange__bounds);
 CZ_SCHEMA(poses, Exchange__Poses, exchange__poses);
 CZ_SCHEMA(springs, Exchange__Springs, exchange__springs);
 CZ_SCHEMA(stances, Exchange__Stances, exchange__stances);
+CZ_SCHEMA(usage, Usage, usage);
 CZ_SCHEMA(findings, Findings, findings);
 
 typedef Collizone__V1__Motion cz_pb_motion;

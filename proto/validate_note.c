@@ -5,6 +5,7 @@
 #include "proto/contacts.h"
 #include "proto/limits.h"
 #include "proto/table.h"
+#include "proto/usage.h"
 #include "server/base/sort.h"
 
 static cz_status require(bool sound, const char *what, cz_error *error)
@@ -96,9 +97,9 @@ static bool loads_are_sound(const cz_pb_loads *loads)
 
 static bool findings_are_sound(const cz_pb_findings *findings)
 {
-    return contacts_are_sound(findings->contacts) && loads_are_sound(findings->loads) &&
-           findings->n_migrated % 2 == 0 && (!findings->bodies || cz_bodies_are_complete(findings->bodies)) &&
-           findings->n_ended % 2 == 0 &&
+    return contacts_are_sound(findings->contacts) && loads_are_sound(findings->loads) && findings->usage &&
+           findings->usage->n_phase_seconds >= CZ_ACTIVITY_COUNT && findings->n_migrated % 2 == 0 &&
+           (!findings->bodies || cz_bodies_are_complete(findings->bodies)) && findings->n_ended % 2 == 0 &&
            (!findings->n_ended || pairs_rise(findings->ended, findings->ended + 1, findings->n_ended / 2, 2));
 }
 
@@ -168,6 +169,12 @@ cz_status cz_validate_reply(const cz_pb_reply *reply, cz_error *error)
     switch (reply->body_case) {
     case CZ_REPLY(ANSWERS):
         return require(geometry_is_sound(reply->answers), "answers", error);
+    case CZ_REPLY(OVERVIEW):
+        for (size_t i = 0; i < reply->overview->n_workers; i++) {
+            CZ_TRY(require(reply->overview->workers[i]->n_phase_seconds == reply->overview->n_phases,
+                           "overview", error));
+        }
+        return CZ_OK;
     case CZ_REPLY(HITS):
         return cz_validate_hits(reply->hits, error);
     case CZ_REPLY(MEMBERSHIP):

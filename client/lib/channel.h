@@ -17,6 +17,7 @@ struct cz_channel {
     cz_status (*send)(cz_channel *channel, cz_message *request, cz_error *error);
     /* Frees the channel. No callback runs once this has returned. */
     void (*close)(cz_channel *channel);
+    atomic_uint_least64_t bytes_sent, bytes_received;
 };
 
 cz_status cz_embedded_open(uint32_t workers, const cz_channel_listener *listener, cz_channel **channel,

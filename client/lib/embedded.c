@@ -111,7 +111,7 @@ static cz_status open_channel(uint32_t workers, const cz_channel_listener *liste
     }
     embedded *self = cz_allocate(1, sizeof *self);
     CZ_NEED(self);
-    self->channel = (cz_channel){send_request, close_channel};
+    self->channel = (cz_channel){.send = send_request, .close = close_channel};
     self->listener = *listener;
     int failure = uv_loop_init(&self->loop);
     if (failure) {

@@ -105,6 +105,7 @@ static void on_replied(void *context, uint32_t tag, const void *bytes, size_t si
     remote *self = context;
     cz_error error;
     cz_message *reply = NULL;
+    self->channel.bytes_received += size;
     cz_status status = cz_message_unpack(cz_pb_reply_type, bytes, size, &reply, &error);
     cz_monitor_enter(&self->monitor);
     self->down_since = 0;
@@ -138,6 +139,7 @@ static cz_status remember(remote *self, cz_message *request, size_t size, cz_err
     self->last_tag = self->last_tag % CZ_MAX_TAG + 1;
     CZ_NEED(cz_array_push(&self->unanswered, (pending){self->last_tag, request}));
     cz_message_retain(request);
+    self->channel.bytes_sent += size;
     if (request->request->has_session) {
         self->session = request->request->session;
     }
@@ -196,7 +198,7 @@ cz_status cz_remote_open(const char *url, double timeout, const cz_channel_liste
     remote *self = cz_allocate(1, sizeof *self);
     CZ_NEED(self);
     *self = (remote){
-        .channel = {remote_send, remote_close},
+        .channel = {.send = remote_send, .close = remote_close},
         .listener = *listener,
         .url = cz_address_url(&dial.address),
         .monitor = CZ_MONITOR,

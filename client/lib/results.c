@@ -297,7 +297,13 @@ cz_overview *cz_overview_of(cz_message *reply)
                                                 .simd = or_empty(worker->simd),
                                                 .bodies = worker->bodies,
                                                 .zones = worker->zones,
-                                                .pairs = worker->pairs};
+                                                .pairs = worker->pairs,
+                                                .draining = worker->draining,
+                                                .steps = worker->steps,
+                                                .work = worker->work,
+                                                .messages = worker->messages,
+                                                .bytes = worker->bytes,
+                                                .phase_seconds = worker->phase_seconds};
     }
     for (size_t i = 0; i < given->n_worlds; i++) {
         const cz_pb_overview_world *world = given->worlds[i];
@@ -308,7 +314,9 @@ cz_overview *cz_overview_of(cz_message *reply)
                                               .workers = world->workers,
                                               .drivers = world->drivers,
                                               .zone_size = world->zone_size,
-                                              .failure = world->failure};
+                                              .failure = world->failure,
+                                              .epochs = world->epochs,
+                                              .rebalances = world->rebalances};
     }
     return overview;
 }
@@ -331,6 +339,16 @@ size_t cz_overview_world_count(const cz_overview *overview)
 const cz_world_info *cz_overview_world(const cz_overview *overview, size_t index)
 {
     return index < cz_overview_world_count(overview) ? &overview->worlds[index] : NULL;
+}
+
+size_t cz_overview_phase_count(const cz_overview *overview)
+{
+    return overview->reply->reply->overview->n_phases;
+}
+
+const char *cz_overview_phase_name(const cz_overview *overview, size_t index)
+{
+    return index < cz_overview_phase_count(overview) ? overview->reply->reply->overview->phases[index] : NULL;
 }
 
 void cz_overview_free(cz_overview *overview)

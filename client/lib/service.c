@@ -154,6 +154,12 @@ cz_status cz_service_overview(cz_service *service, cz_overview **overview, cz_er
     return CZ_OK;
 }
 
+void cz_service_traffic(const cz_service *service, uint64_t *sent, uint64_t *received)
+{
+    *sent = service->channel->bytes_sent;
+    *received = service->channel->bytes_received;
+}
+
 cz_status cz_service_delete_world(cz_service *service, const char *name, cz_error *error)
 {
     cz_call_def call = {.kind = CZ_REQUEST(DELETE_WORLDS), .write = cz_write_name, .arguments = name};

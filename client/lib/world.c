@@ -198,20 +198,32 @@ cz_status cz_shapes_remove(cz_world *world, const cz_id *ids, size_t count, cz_e
 
 static cz_status write_step(cz_message *request, const void *arguments, cz_error *error)
 {
-    cz_pb_step *step = request->request->step = CZ_PART(request, step);
-    CZ_NEED(step);
-    CZ_SET(step, tick, *(const uint64_t *)arguments);
+    request->request->step = cz_arena_copy(&request->arena, arguments, 1, sizeof(cz_pb_step));
+    CZ_NEED(request->request->step);
     return CZ_OK;
 }
 
-cz_status cz_world_step_start(cz_world *world, cz_error *error)
+static cz_status start_step(cz_world *world, bool wants_report, cz_error *error)
 {
     CZ_TRY(cz_need_argument(world, "the world", error));
     if (world->step.id) {
         return cz_fail(error, CZ_ERROR_CONFLICT, "a step has been started and not yet finished");
     }
-    cz_call_def call = {world->id, CZ_REQUEST(STEP), write_step, &world->tick, CZ_REPLY(REPORT)};
+    cz_pb_step step = COLLIZONE__V1__STEP__INIT;
+    CZ_SET(&step, tick, world->tick);
+    step.has_only_changes = step.only_changes = world->only_changes || !wants_report;
+    cz_call_def call = {world->id, CZ_REQUEST(STEP), write_step, &step, CZ_REPLY(REPORT)};
     return cz_call_start(world->service, &call, &world->step, error);
+}
+
+void cz_world_want_only_changes(cz_world *world, bool only_changes)
+{
+    world->only_changes = only_changes;
+}
+
+cz_status cz_world_step_start(cz_world *world, cz_error *error)
+{
+    return start_step(world, true, error);
 }
 
 cz_status cz_world_step_finish(cz_world *world, double timeout, cz_report **report, cz_error *error)
@@ -239,7 +251,7 @@ cz_status cz_world_step(cz_world *world, cz_report **report, cz_error *error)
     if (report) {
         *report = NULL;
     }
-    CZ_TRY(world && world->step.id ? CZ_OK : cz_world_step_start(world, error));
+    CZ_TRY(world && world->step.id ? CZ_OK : start_step(world, report, error));
     return cz_world_step_finish(world, world->service->timeout, report, error);
 }
 

@@ -10,6 +10,7 @@ struct cz_world {
     cz_message *membership; /* owns the name */
     cz_world_def settings;
     uint64_t tick, scheduled, landed;
+    bool only_changes;
     cz_pending step, poll;
     cz_message *feed; /* the last poll's reports */
     size_t feed_taken;

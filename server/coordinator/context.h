@@ -2,12 +2,16 @@
 #ifndef CZ_COORDINATOR_CONTEXT_H
 #define CZ_COORDINATOR_CONTEXT_H
 
+#include "proto/usage.h"
 #include "server/coordinator/sessions.h"
 
 typedef struct cz_worker_record {
     cz_node id;
     char *address, *simd;
     uint32_t worlds; /* that it has a part of */
+    bool draining;
+    uint64_t steps;
+    cz_usage_totals spent;
 } cz_worker_record;
 
 typedef struct cz_context {

@@ -174,6 +174,7 @@ cz_status cz_crew_open(cz_context *context, cz_world_state *world, cz_error *err
     }
     part_with(context, world, open);
     count_in(context, open, 1);
+    world->figures.epochs++;
     cz_message_release(crew->opening);
     cz_free(crew->posts);
     *crew = (cz_crew){.opening = opening,

@@ -319,6 +319,9 @@ cz_status cz_feed_request(cz_context *context, cz_world_state *world, cz_member 
                        reader->tick);
     }
     reader->call = call;
+    if (stepping) {
+        reader->selection.only_changes = request->step->only_changes;
+    }
     serve_member(context, world, member);
     cz_feed_trim(world);
     return CZ_OK;

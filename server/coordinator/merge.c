@@ -207,8 +207,6 @@ cz_status cz_merge_findings(cz_world_state *world, cz_message **reply, cz_error 
         }
         CZ_TRY(follow_migrants(world, rank, error));
         world->crew.crowding += findings_of(world, rank)->crowding;
-        world->crew.posts[rank].zones = findings_of(world, rank)->zones;
-        world->crew.posts[rank].pairs = findings_of(world, rank)->pairs;
     }
     if (world->tick == world->crew.opening->note->tick) {
         world->crew.first_crowding = world->crew.crowding;

@@ -11,10 +11,16 @@ static bool add_worker(cz_message *reply, const cz_worker_record *worker)
     }
     CZ_PUT(reply->reply->overview, workers, part);
     CZ_SET(part, id, worker->id);
+    CZ_SET(part, draining, worker->draining);
+    CZ_SET(part, steps, worker->steps);
+    CZ_SET(part, work, worker->spent.work);
+    CZ_SET(part, messages, worker->spent.messages);
+    CZ_SET(part, bytes, worker->spent.bytes);
     part->has_bodies = part->has_zones = part->has_pairs = true;
     part->address = cz_arena_copy_text(&reply->arena, worker->address);
     part->simd = cz_arena_copy_text(&reply->arena, worker->simd);
-    return part->address && part->simd;
+    return part->address && part->simd &&
+           CZ_COPY(reply, part, phase_seconds, worker->spent.seconds, CZ_ACTIVITY_COUNT);
 }
 
 static void add_load(const cz_context *context, cz_pb_overview *overview, const cz_world_state *world)
@@ -33,7 +39,9 @@ static void add_load(const cz_context *context, cz_pb_overview *overview, const 
 static bool add_world(cz_message *reply, const cz_world_state *world)
 {
     cz_pb_overview_world *part = CZ_PART(reply, overview_world);
-    if (!part) {
+    const cz_world_figures *figures = &world->figures;
+    if (!part ||
+        !CZ_COPY(reply, part, tick_counts, figures->tick_counts, CZ_COUNT_OF(figures->tick_counts))) {
         return false;
     }
     const cz_pb_open *placement = cz_world_placement(world);
@@ -44,6 +52,9 @@ static bool add_world(cz_message *reply, const cz_world_state *world)
     CZ_SET(part, workers, world->crew.count);
     CZ_SET(part, drivers, (uint32_t)cz_world_drivers(world));
     CZ_SET(part, zone_size, placement ? placement->zone_size : world->settings->zone_size);
+    CZ_SET(part, epochs, figures->epochs);
+    CZ_SET(part, rebalances, figures->rebalances);
+    CZ_SET(part, tick_seconds, figures->tick_seconds);
     part->name = cz_arena_copy_text(&reply->arena, world->settings->name);
     if (world->stage != CZ_STAGE_STOPPED) {
         return part->name;
@@ -54,11 +65,18 @@ static bool add_world(cz_message *reply, const cz_world_state *world)
 
 cz_status cz_overview_reply(cz_context *context, const cz_worlds *worlds, cz_call call, cz_error *error)
 {
+    static const char *const phases[CZ_ACTIVITY_COUNT] = CZ_ACTIVITY_NAMES;
+    static const double tick_bounds[] = CZ_TICK_BOUNDS;
     cz_message *reply = cz_reply_create(CZ_REPLY(OVERVIEW));
     CZ_NEED(reply);
     cz_pb_overview *overview = reply->reply->overview = CZ_PART(reply, overview);
     bool written = overview && CZ_ROOM(reply, overview, workers, context->workers.count) &&
-                   CZ_ROOM(reply, overview, worlds, worlds->all.count);
+                   CZ_ROOM(reply, overview, worlds, worlds->all.count) &&
+                   CZ_COPY(reply, overview, phases, phases, CZ_COUNT_OF(phases)) &&
+                   CZ_COPY(reply, overview, tick_bounds, tick_bounds, CZ_COUNT_OF(tick_bounds));
+    if (written) {
+        CZ_SET(overview, sessions, context->sessions.all.count);
+    }
     for (size_t i = 0; written && i < context->workers.count; i++) {
         written = add_worker(reply, &context->workers.items[i]);
     }

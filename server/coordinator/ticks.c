@@ -7,6 +7,7 @@
 #include "server/coordinator/commands.h"
 #include "server/coordinator/crew.h"
 #include "server/coordinator/feed.h"
+#include "server/coordinator/figures.h"
 #include "server/coordinator/inputs.h"
 #include "server/coordinator/merge.h"
 #include "server/coordinator/pacing.h"
@@ -15,6 +16,7 @@
 cz_status cz_ticks_publish(cz_context *context, cz_world_state *world, cz_error *error)
 {
     cz_message *report = NULL;
+    cz_figures_take_findings(context, world);
     CZ_TRY(cz_merge_findings(world, &report, error));
     CZ_TRY(cz_feed_publish(context, world, report, error));
     cz_crew_clear_findings(&world->crew);
@@ -37,6 +39,7 @@ static cz_status finish_stage(cz_context *context, cz_world_state *world, cz_err
 {
     cz_stage stage = world->stage;
     if (stage == CZ_STAGE_STEPPING) {
+        cz_figures_time_tick(context, &world->figures);
         CZ_TRY(cz_ticks_publish(context, world, error));
     } else if (stage == CZ_STAGE_READING) {
         CZ_TRY(cz_snapshots_finish(context, world, error));
@@ -125,6 +128,7 @@ cz_status cz_ticks_advance(cz_context *context, cz_world_state *world, cz_error 
         return cz_commands_send(context, world, CZ_ACTION(SAVE), error);
     }
     world->stage = CZ_STAGE_STEPPING;
+    world->figures.tick_start = context->now;
     CZ_NEED(cz_clock_strike(context, world));
     CZ_TRY(cz_feed_prepare(world, error));
     CZ_TRY(cz_commands_send(context, world, CZ_ACTION(STEP), error));

@@ -97,6 +97,19 @@ typedef struct cz_crew {
     uint64_t first_crowding, crowding; /* as in Findings: on the epoch's first tick, and on the last */
 } cz_crew;
 
+/* Seconds. */
+#define CZ_TICK_BOUNDS                                                                                       \
+    {                                                                                                        \
+        1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10             \
+    }
+
+/* As in Overview.World. */
+typedef struct cz_world_figures {
+    uint64_t epochs, rebalances;
+    double tick_start, tick_seconds;
+    uint64_t tick_counts[sizeof(double[]) CZ_TICK_BOUNDS / sizeof(double) + 1];
+} cz_world_figures;
+
 typedef enum cz_stage {
     CZ_STAGE_IDLE,
     CZ_STAGE_SAVING,
@@ -131,6 +144,7 @@ typedef struct cz_world_state {
     cz_history history;
     cz_mirror mirror;
     size_t live_contacts;
+    cz_world_figures figures;
 } cz_world_state;
 
 static inline const cz_pb_open *cz_world_placement(const cz_world_state *world)

@@ -293,7 +293,11 @@ cz_status cz_host_start_worker(cz_host *host, cz_node id, cz_error *error)
     }
     worker_thread *thread = cz_allocate(1, sizeof *thread);
     CZ_NEED(thread);
-    cz_outbox outbox = {.context = thread, .send = worker_send, .start = worker_start, .log = worker_log};
+    cz_outbox outbox = {.context = thread,
+                        .send = worker_send,
+                        .start = worker_start,
+                        .log = worker_log,
+                        .stopwatch = cz_seconds_now};
     *thread = (worker_thread){.host = host,
                               .id = id,
                               .worker = cz_worker_create(id, &outbox),

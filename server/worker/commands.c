@@ -49,7 +49,9 @@ static cz_status obey(cz_share *share, cz_message *message, cz_error *error)
         return cz_fail(error, CZ_ERROR_PROTOCOL, "a command for tick %" PRIu64 " came at tick %" PRIu64,
                        note->tick, share->tick);
     }
+    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_INPUTS);
     CZ_TRY(take_inputs(share, command, error));
+    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_NONE);
     switch (command->action) {
     case CZ_ACTION(STEP):
         return step(share, command, error);
@@ -95,6 +97,7 @@ cz_status cz_commands_advance(cz_share *share, cz_error *error)
         CZ_TRY(share->autonomy ? cz_autonomy_advance(share, error) : cz_lockstep_advance(share, error));
         cz_message *command = share->ticking || share->search_turn ? NULL : take_next(share);
         if (!command) {
+            cz_meter_turn_to(&share->meter, share->findings ? CZ_ACTIVITY_WAITING : CZ_ACTIVITY_NONE);
             return CZ_OK;
         }
         cz_status status = obey(share, command, error);

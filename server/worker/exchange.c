@@ -33,6 +33,7 @@ static bool write_exchange(cz_message *message, const cz_share *share, uint32_t 
 
 cz_status cz_exchange_send(cz_share *share, cz_pb_phase phase, bool news, cz_error *error)
 {
+    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_EXCHANGE);
     share->awaited = phase;
     share->news = news;
     for (uint32_t rank = 0; rank < share->ranks; rank++) {

@@ -39,23 +39,21 @@ static cz_status move_bodies(cz_share *share, cz_error *error)
 static cz_status report(cz_share *share, cz_error *error)
 {
     cz_message *message = share->findings;
-    cz_pb_findings *findings = message->note->findings;
-    CZ_SET(findings, zones, share->grid.zones.count);
-    CZ_SET(findings, crowding, share->grid.crowding);
-    CZ_SET(findings, pairs, share->pairs.pairs.count);
+    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_REPORT);
+    CZ_SET(message->note->findings, crowding, share->grid.crowding);
     CZ_NEED(cz_pair_table_write_ends(&share->pairs, message));
     CZ_TRY(cz_migration_choose(share, message, error));
     cz_body_table_settle(&share->bodies);
     CZ_TRY(move_bodies(share, error));
     CZ_TRY(cz_migration_send(share, error));
-    share->findings = NULL;
-    return cz_share_send(share, CZ_COORDINATOR, message, true, error);
+    return cz_share_send_findings(share, error);
 }
 
 /* With no spring across a border, each worker runs all its substeps without a word. */
 static cz_status run_substeps(cz_share *share, bool crossing, cz_error *error)
 {
     cz_solver *solver = &share->forces.solver;
+    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_SUBSTEPS);
     while (solver->substep < solver->timing.substeps) {
         cz_solver_substep(solver);
         if (crossing && solver->substep < solver->timing.substeps) {
@@ -68,12 +66,14 @@ static cz_status run_substeps(cz_share *share, bool crossing, cz_error *error)
 static cz_status find_springs(cz_share *share, cz_error *error)
 {
     bool crossing = false;
+    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_CONTACTS);
     CZ_TRY(cz_forces_gather(share, &crossing, error));
     return cz_exchange_send(share, CZ_PHASE(CONTACTS), crossing, error);
 }
 
 static cz_status spread_waking(cz_share *share, cz_error *error)
 {
+    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_CONTACTS);
     CZ_TRY(cz_waking_spread(share, error));
     return cz_exchange_send(share, CZ_PHASE(WAKING), share->forces.woken.count, error);
 }
@@ -84,6 +84,7 @@ static cz_status find_contacts(cz_share *share, cz_error *error)
     cz_pair_tick now = {share->tick, settings->margin, share->rank, false, cz_share_has_forces(share)};
     cz_pb_findings *findings = share->findings->note->findings;
     size_t proposed = share->pairs.proposals.count;
+    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_CONTACTS);
     CZ_NEED(now.forces ||
             (findings->contacts = cz_contacts_create(share->findings, proposed, proposed * CZ_MAX_POINTS)));
     CZ_TRY(
@@ -100,6 +101,7 @@ static cz_status find_contacts(cz_share *share, cz_error *error)
 
 static cz_status finish_phase(cz_share *share, cz_error *error)
 {
+    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_EXCHANGE);
     CZ_TRY(cz_exchange_take(share, error));
     switch (share->awaited) {
     case CZ_PHASE(BOUNDS):
@@ -117,6 +119,7 @@ static cz_status finish_phase(cz_share *share, cz_error *error)
         CZ_TRY(cz_waking_finish(share, error));
         return find_springs(share, error);
     case CZ_PHASE(CONTACTS):
+        cz_meter_turn_to(&share->meter, CZ_ACTIVITY_SUBSTEPS);
         cz_crossings_settle(share);
         CZ_NEED(cz_solver_brace(&share->forces.solver));
         return share->news ? cz_exchange_send(share, CZ_PHASE(SUBSTEP), true, error)

@@ -38,6 +38,7 @@ cz_status cz_share_create(const cz_outbox *outbox, cz_node self, cz_message *ope
         .rank = rank,
         .ranks = (uint32_t)note->open->n_workers,
         .grid = {.cells_per_metre = 1 / note->open->zone_size, .hosts = hosts, .context = made},
+        .meter = {.stopwatch = outbox->stopwatch, .activity = CZ_ACTIVITY_NONE},
         .peers = peers,
     };
     if (cz_settings_are_autonomous(note->open->settings) &&
@@ -90,9 +91,21 @@ cz_message *cz_share_note(const cz_share *share, cz_pb_note_case body)
     return cz_note_create(share->world, share->epoch, share->tick, body);
 }
 
-cz_status cz_share_send(const cz_share *share, cz_node to, cz_message *note, bool written, cz_error *error)
+cz_status cz_share_send(cz_share *share, cz_node to, cz_message *note, bool written, cz_error *error)
 {
     bool sent = written && share->outbox->send(share->outbox->context, &to, 1, note);
+    if (sent) {
+        cz_meter_count_note(&share->meter, note);
+    }
     cz_message_release(note);
     return sent ? CZ_OK : cz_fail_memory(error);
+}
+
+cz_status cz_share_send_findings(cz_share *share, cz_error *error)
+{
+    cz_message *message = share->findings;
+    share->findings = NULL;
+    CZ_SET(message->note->findings, zones, share->grid.zones.count);
+    CZ_SET(message->note->findings, pairs, share->pairs.pairs.count);
+    return cz_share_send(share, CZ_COORDINATOR, message, cz_meter_write(&share->meter, message), error);
 }

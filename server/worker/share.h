@@ -5,6 +5,7 @@
 #include "server/collision/broad/grid.h"
 #include "server/worker/exchange.h"
 #include "server/worker/forces/forces.h"
+#include "server/worker/meter.h"
 #include "server/worker/pairs.h"
 #include "server/worker/shapes.h"
 #include "server/worker/wide.h"
@@ -28,6 +29,7 @@ typedef struct cz_share {
     cz_overlaps overlaps;
     cz_pair_table pairs;
     cz_forces forces;
+    cz_meter meter;
 
     cz_peer *peers;       /* by rank; this worker's own is unused */
     uint64_t round;       /* counts the phases */
@@ -78,6 +80,9 @@ static inline bool cz_share_want(cz_share *share, uint32_t slot, uint32_t rank)
 cz_message *cz_share_note(const cz_share *share, cz_pb_note_case body);
 
 /* Sends the note if it was `written`, and releases it. Otherwise memory has run out. */
-cz_status cz_share_send(const cz_share *share, cz_node to, cz_message *note, bool written, cz_error *error);
+cz_status cz_share_send(cz_share *share, cz_node to, cz_message *note, bool written, cz_error *error);
+
+/* Completes the tick's findings, and sends them. */
+cz_status cz_share_send_findings(cz_share *share, cz_error *error);
 
 #endif

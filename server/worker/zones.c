@@ -68,11 +68,13 @@ cz_status cz_zones_publish(cz_share *share, cz_error *error)
 {
     /* Two bodies' reaches add up to at least their pair's margin. */
     double least_reach = share->placement->settings->margin / 2;
+    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_BOUNDS);
     CZ_EACH_BIT (slot, &share->bodies.touched) {
         cz_body *body = &share->bodies.records.items[slot];
         if (body->holder != share->rank) {
             continue;
         }
+        share->meter.spent.work += CZ_WORK_OF_A_BODY;
         double reach = CZ_MAX(body->margin, least_reach);
         cz_dop *bounds = &share->bodies.proxies.items[slot].bounds;
         if (body->changed_tick == share->tick && cz_share_has_forces(share)) {
@@ -118,6 +120,7 @@ static bool propose(cz_share *share, cz_overlap overlap)
 cz_status cz_zones_sweep(cz_share *share, cz_error *error)
 {
     cz_body_table *bodies = &share->bodies;
+    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_OVERLAPS);
     CZ_EACH_BIT (slot, &bodies->touched) {
         CZ_NEED(cz_share_holds(share, slot) || cz_zones_place(share, slot));
     }
@@ -130,6 +133,7 @@ cz_status cz_zones_sweep(cz_share *share, cz_error *error)
         return cz_fail(error, CZ_ERROR_LIMIT,
                        "the bounds of more than %zu pairs overlap; are many bodies at one place?", limit);
     }
+    share->meter.spent.work += CZ_WORK_OF_A_PAIR * overlaps->count;
     return CZ_OK;
 }
 

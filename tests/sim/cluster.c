@@ -151,7 +151,7 @@ static void ignore_log(void *context, cz_log_level level, const char *text)
 static cz_outbox outbox_of(cz_sim *sim, cz_node id)
 {
     sim->nodes[id] = (cz_sim_node){.sim = sim, .id = id};
-    return (cz_outbox){&sim->nodes[id], send_note, start_job, reply, ignore_log};
+    return (cz_outbox){&sim->nodes[id], send_note, start_job, reply, ignore_log, NULL};
 }
 
 cz_sim *cz_sim_create(uint64_t seed, uint32_t workers)
@@ -308,7 +308,8 @@ static cz_status open_channel(const cz_service_def *def, const cz_channel_listen
     (void)error;
     cz_sim *sim = ((const sim_service_def *)def)->sim;
     sim_channel *client = make(sizeof *client);
-    *client = (sim_channel){{send_request, close_channel}, *listener, sim, ++sim->last_connection, 0};
+    *client = (sim_channel){
+        {.send = send_request, .close = close_channel}, *listener, sim, ++sim->last_connection, 0};
     *channel = &client->channel;
     return CZ_OK;
 }

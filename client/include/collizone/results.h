@@ -99,6 +99,13 @@ typedef struct cz_worker_info {
     uint64_t bodies;     /* the moving ones that it holds, over all worlds */
     uint64_t zones;
     uint64_t pairs; /* whose bounds overlap and whose lead it holds */
+    bool draining;  /* it is given no work */
+    /* Totals since it joined, over all worlds. */
+    uint64_t steps;              /* the ticks that it has had a part in */
+    uint64_t work;               /* counted; a unit is about what one moved body costs, without its pairs */
+    uint64_t messages;           /* sent to its peers and the coordinator */
+    uint64_t bytes;              /* of those, packed, whether or not they left the process */
+    const double *phase_seconds; /* of wall time, for each of the overview's phases */
 } cz_worker_info;
 
 typedef struct cz_world_info {
@@ -110,12 +117,19 @@ typedef struct cz_world_info {
     uint32_t drivers;
     double zone_size;    /* 0 until it has been chosen */
     const char *failure; /* why it stopped, or NULL */
+    uint64_t epochs;     /* how often all its bodies have been dealt out to workers */
+    uint64_t rebalances; /* how often zones have moved between those */
 } cz_world_info;
 
 CZ_API size_t cz_overview_worker_count(const cz_overview *overview);
 CZ_API const cz_worker_info *cz_overview_worker(const cz_overview *overview, size_t index);
 CZ_API size_t cz_overview_world_count(const cz_overview *overview);
 CZ_API const cz_world_info *cz_overview_world(const cz_overview *overview, size_t index);
+
+/* The phases of a worker's tick, such as "bounds". "waiting" is for its peers. */
+CZ_API size_t cz_overview_phase_count(const cz_overview *overview);
+CZ_API const char *cz_overview_phase_name(const cz_overview *overview, size_t index);
+
 CZ_API void cz_overview_free(cz_overview *overview);
 
 #ifdef __cplusplus

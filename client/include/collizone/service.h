@@ -45,6 +45,9 @@ CZ_API cz_status cz_service_query(cz_service *service, const cz_shape_def *shape
 
 CZ_API cz_status cz_service_overview(cz_service *service, cz_overview **overview, cz_error *error);
 
+/* The bytes of this client's requests and replies so far. Both are 0 for an embedded service. */
+CZ_API void cz_service_traffic(const cz_service *service, uint64_t *sent, uint64_t *received);
+
 /* Deletes a world, whoever made it. Its clients' later calls fail with CZ_ERROR_NOT_FOUND. */
 CZ_API cz_status cz_service_delete_world(cz_service *service, const char *name, cz_error *error);
 

@@ -158,14 +158,18 @@ CZ_API void cz_world_schedule(cz_world *world, uint64_t tick);
 CZ_API uint64_t cz_world_landed(const cz_world *world);
 
 /* For a driver: asks for its next tick, and waits until the clock has run it. A tick applies the edits, finds
- * the contacts, and moves the bodies by dt. `report` may be NULL. After CZ_ERROR_TIMEOUT, calling again waits
- * for the same tick. */
+ * the contacts, and moves the bodies by dt. After CZ_ERROR_TIMEOUT, calling again waits for the same tick.
+ * `report` may be NULL, and the step then asks only for the changes, as below. */
 CZ_API cz_status cz_world_step(cz_world *world, cz_report **report, cz_error *error);
 
 /* The same in two halves. `timeout` is in seconds, and 0 only looks. Edits in between land on the tick
  * after. */
 CZ_API cz_status cz_world_step_start(cz_world *world, cz_error *error);
 CZ_API cz_status cz_world_step_finish(cz_world *world, double timeout, cz_report **report, cz_error *error);
+
+/* Whether later steps' reports leave out the rows that persist, but for the first and after a gap. Where most
+ * bodies stand still, a tick then costs only as much as those that move. */
+CZ_API void cz_world_want_only_changes(cz_world *world, bool only_changes);
 
 /* Every body, with the edits for the next tick applied. */
 CZ_API cz_status cz_bodies_read(cz_world *world, cz_bodies **bodies, cz_error *error);

@@ -240,18 +240,17 @@ cz_status cz_autonomy_run(cz_share *share, const cz_pb_command *command, cz_erro
     bool ready = is_ready(share, absence);
     autonomy->sat_out = !ready;
     CZ_TRY(ready ? run_steps(share, error) : CZ_OK);
+    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_REPORT);
     CZ_NEED(cz_news_write(&autonomy->news, autonomy->substeps > 0, message));
     double next_time = cz_group_time(next_group(autonomy));
     CZ_SET(findings, next_time, ready ? next_time : autonomy->time + next_group(autonomy)->period);
     CZ_SET(findings, strays, autonomy->strays);
-    CZ_SET(findings, zones, share->grid.zones.count);
-    CZ_SET(findings, pairs, share->pairs.pairs.count);
-    share->findings = NULL;
-    return cz_share_send(share, CZ_COORDINATOR, message, true, error);
+    return cz_share_send_findings(share, error);
 }
 
 cz_status cz_autonomy_advance(cz_share *share, cz_error *error)
 {
+    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_EXCHANGE);
     CZ_TRY(cz_neighbours_take(share, error));
     return share->autonomy->started ? cz_neighbours_send(share, error) : CZ_OK;
 }

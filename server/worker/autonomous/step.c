@@ -14,11 +14,14 @@ static cz_status update_pairs(cz_share *share, cz_error *error)
 {
     cz_autonomy *autonomy = share->autonomy;
     cz_pair_table *table = &share->pairs;
+    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_BOUNDS);
     CZ_EACH_BIT (slot, &share->bodies.touched) {
+        share->meter.spent.work += CZ_WORK_OF_A_BODY;
         CZ_NEED(!cz_share_holds(share, slot) || cz_zones_place(share, slot));
     }
     CZ_TRY(cz_zones_sweep(share, error));
     CZ_NEED(cz_neighbours_propose(share));
+    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_CONTACTS);
     cz_pair_tick now = {share->tick, share->placement->settings->margin, share->rank, true, true};
     CZ_TRY(cz_pair_table_update(table, &share->bodies, &share->ignored, now, NULL, error));
     for (size_t i = 0; i < table->ended.count; i += 2) {
@@ -148,6 +151,7 @@ static bool run_springs(cz_share *share, cz_group *group)
         going = !(a_moves || b_moves || wants_looking_at(share, group, pair)) ||
                 compute(share, group, pair, a_moves, b_moves);
     }
+    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_SUBSTEPS);
     if (!going || !cz_solver_brace(&forces->solver)) {
         return false;
     }
