@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "server/base/blocks.h"
 #include "server/base/memory.h"
 
 struct cz_arena_block {
@@ -21,7 +22,7 @@ static char *add_block(cz_arena *arena, size_t size)
     if (arena->budget && size > arena->budget - arena->total) {
         return NULL;
     }
-    struct cz_arena_block *block = cz_reallocate(NULL, 1, sizeof *block + size);
+    struct cz_arena_block *block = cz_block_take(sizeof *block + size);
     if (!block) {
         return NULL;
     }
@@ -76,7 +77,7 @@ void cz_arena_free(cz_arena *arena)
     while (arena->blocks) {
         struct cz_arena_block *block = arena->blocks;
         arena->blocks = block->older;
-        cz_free(block);
+        cz_block_give_back(block);
     }
     *arena = (cz_arena){.budget = arena->budget};
 }
