@@ -6,7 +6,7 @@
 #include "client/lib/channel.h"
 #include "proto/net/dialer.h"
 #include "proto/net/monitor.h"
-#include "proto/net/wire.h"
+#include "proto/net/pack.h"
 
 /* Seconds. Longer than a session outlives its connection, so no session is given up that could be had. */
 #define GIVE_UP_SECONDS 4.0
@@ -41,7 +41,7 @@ static void send_ping(remote *self)
     CZ_SET(&ping, session, self->session);
     ping.body_case = CZ_REQUEST(PING);
     ping.ping = &nothing;
-    cz_dialer_send(self->dialer, cz_wire_pack(&ping.base), PING_TAG);
+    cz_dialer_send(self->dialer, cz_pack_copy(&ping.base), PING_TAG);
 }
 
 static void on_connected(void *context)
@@ -55,7 +55,7 @@ static void on_connected(void *context)
     }
     for (size_t i = 0; i < self->unanswered.count; i++) {
         const pending *entry = &self->unanswered.items[i];
-        cz_dialer_send(self->dialer, cz_wire_pack(entry->request->root), entry->tag);
+        cz_dialer_send(self->dialer, cz_pack(entry->request), entry->tag);
     }
     cz_monitor_wake(&self->monitor);
     cz_monitor_leave(&self->monitor);
@@ -149,14 +149,14 @@ static cz_status remember(remote *self, cz_message *request, size_t size, cz_err
 static cz_status remote_send(cz_channel *channel, cz_message *request, cz_error *error)
 {
     remote *self = (remote *)channel;
-    nng_msg *wire = cz_wire_pack(request->root);
+    cz_parcel *wire = cz_pack(request);
     CZ_NEED(wire);
     cz_monitor_enter(&self->monitor);
-    cz_status status = remember(self, request, nng_msg_len(wire), error);
+    cz_status status = remember(self, request, wire->size, error);
     if (status == CZ_OK && self->online) {
         cz_dialer_send(self->dialer, wire, self->last_tag);
     } else {
-        nng_msg_free(wire);
+        cz_parcel_release(wire);
     }
     cz_monitor_leave(&self->monitor);
     return status;

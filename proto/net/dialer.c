@@ -31,12 +31,12 @@ static void on_opened(void *context)
     cz_monitor_leave(&dialer->monitor);
 }
 
-static void on_received(void *context, const cz_backtrace *backtrace, nng_msg *wire)
+static void on_received(void *context, const cz_backtrace *backtrace, cz_span wire)
 {
     cz_dialer *dialer = context;
     const cz_dialer_def *def = &dialer->def;
     dialer->heard = true;
-    def->replied(def->context, backtrace->words[0] & CZ_MAX_TAG, nng_msg_body(wire), nng_msg_len(wire));
+    def->replied(def->context, backtrace->words[0] & CZ_MAX_TAG, wire.bytes, wire.size);
 }
 
 static void on_sent(void *context, size_t count)
@@ -57,15 +57,17 @@ static void on_ended(void *context, int failure)
     cz_monitor_leave(&dialer->monitor);
 }
 
-void cz_dialer_send(cz_dialer *dialer, nng_msg *wire, uint32_t tag)
+bool cz_dialer_send(cz_dialer *dialer, cz_parcel *wire, uint32_t tag)
 {
+    bool written = false;
     cz_monitor_enter(&dialer->monitor);
     if (dialer->pipe && dialer->opened) {
-        cz_pipe_send(dialer->pipe, &(cz_backtrace){{tag | CZ_REQUEST_ID_BIT}, 1}, wire);
+        written = cz_pipe_send(dialer->pipe, &(cz_backtrace){{tag | CZ_REQUEST_ID_BIT}, 1}, wire);
     } else {
-        nng_msg_free(wire);
+        cz_parcel_release(wire);
     }
     cz_monitor_leave(&dialer->monitor);
+    return written;
 }
 
 void cz_dialer_redial(cz_dialer *dialer)

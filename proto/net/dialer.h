@@ -3,9 +3,8 @@
 #ifndef CZ_PROTO_NET_DIALER_H
 #define CZ_PROTO_NET_DIALER_H
 
-#include <nng/nng.h>
-
 #include "proto/net/address.h"
+#include "proto/net/parcel.h"
 
 typedef struct cz_dialer cz_dialer;
 
@@ -35,8 +34,9 @@ typedef struct cz_dialer_def {
 cz_status cz_dialer_open(const cz_dialer_def *def, cz_dialer **dialer, cz_error *error);
 
 /* Takes the message, and never waits. Messages leave in the order of the calls. One that cannot be sent, such
- * as NULL after a failed allocation, ends the connection, so no later one overtakes it. */
-void cz_dialer_send(cz_dialer *dialer, nng_msg *wire, uint32_t tag);
+ * as NULL after a failed allocation, ends the connection, so no later one overtakes it. True if it has been
+ * written already, and so will not be counted by `sent`. */
+bool cz_dialer_send(cz_dialer *dialer, cz_parcel *wire, uint32_t tag);
 
 /* Ends the present connection, if there is one. */
 void cz_dialer_redial(cz_dialer *dialer);

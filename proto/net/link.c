@@ -25,17 +25,17 @@ struct cz_link {
     size_t unasked_bytes;
 };
 
-static void send_frame(cz_link *link, cz_pb_frame *frame, const void *payload, size_t size)
+static void send_frame(cz_link *link, cz_pb_frame *frame, const cz_piece *piece)
 {
     CZ_SET(frame, from, link->def.from);
     CZ_SET(frame, to, link->def.to);
-    link->unasked_bytes += size;
+    link->unasked_bytes += piece->size;
     if (frame->body_case != CZ_FRAME(PIECE) || link->unasked_bytes >= BYTES_PER_ANSWER) {
         CZ_SET(frame, wants_answer, true);
         link->unasked_bytes = 0;
     }
-    link->queued_frames++;
-    cz_dialer_send(link->dialer, cz_wire_pack_frame(frame, payload, size), 0);
+    cz_parcel *wire = cz_wire_pack_frame(frame, piece->parcel, piece->offset, piece->size);
+    link->queued_frames += !cz_dialer_send(link->dialer, wire, 0);
 }
 
 static void send_pieces(cz_link *link)
@@ -53,7 +53,7 @@ static void send_pieces(cz_link *link)
         cz_pb_frame frame = COLLIZONE__V1__FRAME__INIT;
         frame.body_case = CZ_FRAME(PIECE);
         frame.piece = &part;
-        send_frame(link, &frame, piece.bytes, piece.size);
+        send_frame(link, &frame, &piece);
     }
 }
 
@@ -63,7 +63,7 @@ static void send_heartbeat(cz_link *link)
         cz_pb_frame frame = COLLIZONE__V1__FRAME__INIT;
         frame.body_case = CZ_FRAME(HEARTBEAT);
         frame.heartbeat = link->sender.next;
-        send_frame(link, &frame, NULL, 0);
+        send_frame(link, &frame, &(cz_piece){0});
     }
 }
 
@@ -77,7 +77,7 @@ static void on_connected(void *context)
     frame.greeting = &greeting;
     cz_monitor_enter(&link->monitor);
     greeting.join = link->health.reached ? NULL : link->def.join;
-    send_frame(link, &frame, NULL, 0);
+    send_frame(link, &frame, &(cz_piece){0});
     cz_monitor_leave(&link->monitor);
 }
 

@@ -45,23 +45,21 @@ struct cz_listener {
     struct call_list orphans;
 };
 
-static void finish(cz_call *call, bool replying, nng_msg *reply)
+static void finish(cz_call *call, bool replying, cz_parcel *reply)
 {
     cz_listener *listener = call->listener;
     cz_monitor_enter(&listener->monitor);
     LIST_REMOVE(call, siblings);
     if (!call->from) {
-        nng_msg_free(reply);
-    } else if (replying) {
-        cz_pipe_send(call->from->pipe, &call->backtrace, reply);
-    } else {
+        cz_parcel_release(reply);
+    } else if (!replying || cz_pipe_send(call->from->pipe, &call->backtrace, reply)) {
         call->from->open_calls--;
     }
     cz_monitor_leave(&listener->monitor);
     cz_free(call);
 }
 
-void cz_call_reply(cz_call *call, nng_msg *reply)
+void cz_call_reply(cz_call *call, cz_parcel *reply)
 {
     finish(call, true, reply);
 }
@@ -71,7 +69,7 @@ void cz_call_dismiss(cz_call *call)
     finish(call, false, NULL);
 }
 
-static void on_received(void *context, const cz_backtrace *backtrace, nng_msg *wire)
+static void on_received(void *context, const cz_backtrace *backtrace, cz_span wire)
 {
     peer *from = context;
     cz_listener *listener = from->listener;

@@ -2,9 +2,8 @@
 #ifndef CZ_PROTO_NET_LISTENER_H
 #define CZ_PROTO_NET_LISTENER_H
 
-#include <nng/nng.h>
-
 #include "proto/net/address.h"
+#include "proto/net/parcel.h"
 
 typedef struct cz_listener cz_listener;
 
@@ -23,7 +22,7 @@ typedef struct cz_listener_def {
     cz_address address;
     size_t max_message_bytes; /* a larger message ends its connection */
     void *context;
-    void (*received)(void *context, cz_connection *connection, cz_call *call, nng_msg *wire); /* lent */
+    void (*received)(void *context, cz_connection *connection, cz_call *call, cz_span wire); /* lent */
     void (*closed)(void *context, cz_connection *connection);
     void (*warn)(void *context, const char *text);
 } cz_listener_def;
@@ -35,7 +34,7 @@ const cz_address *cz_listener_address(const cz_listener *listener);
 
 /* Once for each call, on any thread. The first takes the reply; given NULL, after a failed allocation, it
  * ends the connection, so that the caller asks again. */
-void cz_call_reply(cz_call *call, nng_msg *reply);
+void cz_call_reply(cz_call *call, cz_parcel *reply);
 void cz_call_dismiss(cz_call *call);
 
 /* Waits for callbacks that are running, and frees the calls that are open. Accepts NULL. */

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "proto/net/monitor.h"
-#include "server/base/memory.h"
+#include "server/base/blocks.h"
 
 enum {
     HANDSHAKE_BYTES = 8,
@@ -15,13 +15,14 @@ enum {
     IPC_MESSAGE = 1,
     /* Short messages are read several at a time, and the rest of a long one straight into place. */
     BUFFER_BYTES = 32 * 1024,
-    /* nng takes eight vectors. */
-    MESSAGES_PER_WRITE = 4
+    /* Up to this size, the sender's own thread tries to write a message. */
+    SHORT_MESSAGE_BYTES = 64 * 1024,
+    MOST_VECTORS = 8 /* nng's limit */
 };
 
 typedef struct outgoing {
     struct outgoing *next;
-    nng_msg *wire; /* NULL for the handshake */
+    cz_parcel *wire; /* NULL for the handshake */
     size_t head_size;
     uint8_t head[1 + sizeof(uint64_t) + sizeof(cz_backtrace)];
 } outgoing;
@@ -29,6 +30,7 @@ typedef struct outgoing {
 struct cz_pipe {
     cz_pipe_def def;
     nng_aio *reading, *writing;
+    nng_aio *trying; /* has no callback */
 
     cz_monitor monitor;
     int failure;
@@ -38,10 +40,22 @@ struct cz_pipe {
 
     /* The reader's alone. */
     bool open;
-    nng_msg *incoming;
-    size_t filled, buffered;
+    uint8_t *incoming; /* a message that did not come in one read */
+    size_t incoming_size, filled, buffered;
     uint8_t buffer[BUFFER_BYTES];
 };
+
+static atomic_uint_fast64_t bytes_read, bytes_written;
+
+uint64_t cz_pipes_bytes_read(void)
+{
+    return bytes_read;
+}
+
+uint64_t cz_pipes_bytes_written(void)
+{
+    return bytes_written;
+}
 
 /* Under the monitor. Nothing is started on a closed stream, where it might never finish. */
 static void fail(cz_pipe *pipe, int failure)
@@ -56,7 +70,7 @@ static void drop_first(cz_pipe *pipe)
 {
     outgoing *entry = pipe->first;
     pipe->first = entry->next;
-    nng_msg_free(entry->wire);
+    cz_parcel_release(entry->wire);
     cz_free(entry);
 }
 
@@ -65,7 +79,10 @@ static void destroy(cz_pipe *pipe)
     while (pipe->first) {
         drop_first(pipe);
     }
-    nng_msg_free(pipe->incoming);
+    cz_block_give_back(pipe->incoming);
+    if (pipe->trying) {
+        nng_aio_free(pipe->trying);
+    }
     /* Freed later, since this may be the callback of one. */
     if (pipe->reading) {
         nng_aio_reap(pipe->reading);
@@ -90,28 +107,55 @@ static void release(cz_pipe *pipe)
 
 static size_t size_of(const outgoing *entry)
 {
-    return entry->head_size + (entry->wire ? nng_msg_len(entry->wire) : 0);
+    return entry->head_size + (entry->wire ? entry->wire->size : 0);
+}
+
+/* Points the operation at what comes next. */
+static void aim(cz_pipe *pipe, nng_aio *aio)
+{
+    cz_span spans[MOST_VECTORS];
+    size_t count = 0;
+    size_t skip = pipe->written;
+    for (outgoing *entry = pipe->first; entry && count < MOST_VECTORS; entry = entry->next, skip = 0) {
+        if (skip < entry->head_size) {
+            spans[count++] = (cz_span){entry->head + skip, entry->head_size - skip};
+        }
+        skip -= CZ_MIN(skip, entry->head_size);
+        if (entry->wire) {
+            count += cz_parcel_locate(entry->wire, skip, SIZE_MAX, spans + count, MOST_VECTORS - count);
+        }
+    }
+    nng_iov vectors[MOST_VECTORS];
+    for (size_t i = 0; i < count; i++) {
+        vectors[i] = (nng_iov){(void *)spans[i].bytes, spans[i].size};
+    }
+    nng_aio_set_iov(aio, (unsigned)count, vectors);
 }
 
 static void start_writing(cz_pipe *pipe)
 {
-    nng_iov vectors[2 * MESSAGES_PER_WRITE];
-    unsigned count = 0;
-    size_t skip = pipe->written;
-    for (outgoing *entry = pipe->first; entry && count + 2 <= CZ_COUNT_OF(vectors); entry = entry->next) {
-        nng_iov parts[] = {
-            {entry->head, entry->head_size},
-            {entry->wire ? nng_msg_body(entry->wire) : NULL, size_of(entry) - entry->head_size}};
-        for (size_t i = 0; i < CZ_COUNT_OF(parts); i++) {
-            if (skip < parts[i].iov_len) {
-                vectors[count++] = (nng_iov){(char *)parts[i].iov_buf + skip, parts[i].iov_len - skip};
-            }
-            skip -= CZ_MIN(skip, parts[i].iov_len);
-        }
-    }
     pipe->holders++;
-    nng_aio_set_iov(pipe->writing, count, vectors);
+    aim(pipe, pipe->writing);
     nng_stream_send(pipe->def.stream, pipe->writing);
+}
+
+/* For a queue of one message; true if that has gone. nng writes to a socket with room before its call
+ * returns, but wakes a thread to say so, which costs as much again. With no callback it wakes none. A write
+ * that had to wait is called off, which on tcp and ipc leaves the stream as it was. */
+static bool write_at_once(cz_pipe *pipe)
+{
+    aim(pipe, pipe->trying);
+    nng_stream_send(pipe->def.stream, pipe->trying);
+    nng_aio_cancel(pipe->trying);
+    nng_aio_wait(pipe->trying);
+    pipe->written = nng_aio_result(pipe->trying) == 0 ? nng_aio_count(pipe->trying) : 0;
+    bytes_written += pipe->written;
+    if (pipe->written < size_of(pipe->first)) {
+        return false;
+    }
+    pipe->written = 0;
+    drop_first(pipe);
+    return true;
 }
 
 static void on_written(void *argument)
@@ -123,6 +167,7 @@ static void on_written(void *argument)
         fail(pipe, nng_aio_result(pipe->writing));
     } else {
         pipe->written += nng_aio_count(pipe->writing);
+        bytes_written += nng_aio_count(pipe->writing);
     }
     while (pipe->first && pipe->written >= size_of(pipe->first)) {
         pipe->written -= size_of(pipe->first);
@@ -146,30 +191,32 @@ static void put(outgoing *entry, const void *bytes, size_t size)
     entry->head_size += size;
 }
 
-void cz_pipe_send(cz_pipe *pipe, const cz_backtrace *backtrace, nng_msg *wire)
+bool cz_pipe_send(cz_pipe *pipe, const cz_backtrace *backtrace, cz_parcel *wire)
 {
     outgoing *entry = wire ? cz_allocate(1, sizeof *entry) : NULL;
     cz_monitor_enter(&pipe->monitor);
     if (!entry || pipe->failure) {
         fail(pipe, NNG_ENOMEM);
         cz_monitor_leave(&pipe->monitor);
-        nng_msg_free(wire);
+        cz_parcel_release(wire);
         cz_free(entry);
-        return;
+        return false;
     }
     entry->wire = wire;
     put(entry, &(uint8_t){IPC_MESSAGE}, pipe->def.ipc);
-    put(entry, &(uint64_t){htobe64(backtrace->count * sizeof(uint32_t) + nng_msg_len(wire))},
-        sizeof(uint64_t));
+    put(entry, &(uint64_t){htobe64(backtrace->count * sizeof(uint32_t) + wire->size)}, sizeof(uint64_t));
     for (size_t i = 0; i < backtrace->count; i++) {
         put(entry, &(uint32_t){htobe32(backtrace->words[i])}, sizeof(uint32_t));
     }
     *(pipe->first ? &pipe->last->next : &pipe->first) = entry;
     pipe->last = entry;
-    if (pipe->first == entry) {
+    bool alone = pipe->first == entry;
+    bool written = alone && wire->size <= SHORT_MESSAGE_BYTES && write_at_once(pipe);
+    if (alone && !written) {
         start_writing(pipe);
     }
     cz_monitor_leave(&pipe->monitor);
+    return written;
 }
 
 void cz_pipe_end(cz_pipe *pipe)
@@ -185,7 +232,7 @@ static void spell_handshake(bool replier, uint8_t *bytes)
     memcpy(bytes, handshake, sizeof handshake);
 }
 
-/* These four return an nng error. */
+/* These five return an nng error. */
 static int take_handshake(cz_pipe *pipe, const uint8_t *bytes)
 {
     uint8_t expected[HANDSHAKE_BYTES];
@@ -201,63 +248,82 @@ static int take_handshake(cz_pipe *pipe, const uint8_t *bytes)
     return 0;
 }
 
-static int take_head(cz_pipe *pipe, const uint8_t *bytes)
+static int hand_over(cz_pipe *pipe, cz_span wire)
 {
+    cz_backtrace backtrace = {0};
+    uint32_t word = 0;
+    while (!(word & CZ_REQUEST_ID_BIT)) {
+        if (backtrace.count == CZ_COUNT_OF(backtrace.words) || wire.size < sizeof word) {
+            return NNG_EPROTO;
+        }
+        memcpy(&word, wire.bytes, sizeof word);
+        word = backtrace.words[backtrace.count++] = be32toh(word);
+        wire = (cz_span){wire.bytes + sizeof word, wire.size - sizeof word};
+    }
+    pipe->def.received(pipe->def.context, &backtrace, wire);
+    return 0;
+}
+
+/* Takes a message's head from the buffer, and as much of the message as is there. */
+static int take_message(cz_pipe *pipe, size_t *at)
+{
+    const uint8_t *head = pipe->buffer + *at;
     uint64_t size = 0;
-    memcpy(&size, bytes + pipe->def.ipc, sizeof size);
+    memcpy(&size, head + pipe->def.ipc, sizeof size);
     size = be64toh(size);
-    if (pipe->def.ipc && bytes[0] != IPC_MESSAGE) {
+    if (pipe->def.ipc && head[0] != IPC_MESSAGE) {
         return NNG_EPROTO;
     }
     if (size >
         (pipe->def.max_message_bytes ? pipe->def.max_message_bytes + sizeof(cz_backtrace) : UINT32_MAX)) {
         return NNG_EMSGSIZE;
     }
-    pipe->filled = 0;
-    return nng_msg_alloc(&pipe->incoming, size);
+    *at += pipe->def.ipc + sizeof size;
+    cz_span here = {pipe->buffer + *at, CZ_MIN(size, pipe->buffered - *at)};
+    *at += here.size;
+    if (here.size == size) {
+        return hand_over(pipe, here);
+    }
+    pipe->incoming = cz_block_take(size);
+    if (!pipe->incoming) {
+        return NNG_ENOMEM;
+    }
+    memcpy(pipe->incoming, here.bytes, here.size);
+    pipe->incoming_size = size;
+    pipe->filled = here.size;
+    return 0;
 }
 
-static int hand_over(cz_pipe *pipe)
+static int take_buffered(cz_pipe *pipe, size_t count)
 {
-    cz_backtrace backtrace = {0};
-    do {
-        if (backtrace.count == CZ_COUNT_OF(backtrace.words) ||
-            nng_msg_trim_u32(pipe->incoming, &backtrace.words[backtrace.count]) != 0) {
-            return NNG_EPROTO;
-        }
-    } while (!(backtrace.words[backtrace.count++] & CZ_REQUEST_ID_BIT));
-    pipe->def.received(pipe->def.context, &backtrace, pipe->incoming);
-    nng_msg_free(pipe->incoming);
-    pipe->incoming = NULL;
-    return 0;
+    pipe->buffered += count;
+    size_t at = 0;
+    int failure = 0;
+    if (!pipe->open && pipe->buffered >= HANDSHAKE_BYTES) {
+        failure = take_handshake(pipe, pipe->buffer);
+        at = HANDSHAKE_BYTES;
+    }
+    while (!failure && pipe->open && pipe->buffered - at >= pipe->def.ipc + sizeof(uint64_t)) {
+        failure = take_message(pipe, &at);
+    }
+    pipe->buffered -= at;
+    memmove(pipe->buffer, pipe->buffer + at, pipe->buffered);
+    return failure;
 }
 
 static int take_bytes(cz_pipe *pipe, size_t count)
 {
-    *(pipe->incoming ? &pipe->filled : &pipe->buffered) += count;
-    size_t at = 0;
-    int failure = 0;
-    while (!failure) {
-        size_t needed = pipe->open ? pipe->def.ipc + sizeof(uint64_t) : HANDSHAKE_BYTES;
-        if (pipe->incoming) {
-            size_t share = CZ_MIN(pipe->buffered - at, nng_msg_len(pipe->incoming) - pipe->filled);
-            memcpy((char *)nng_msg_body(pipe->incoming) + pipe->filled, pipe->buffer + at, share);
-            at += share;
-            pipe->filled += share;
-            if (pipe->filled < nng_msg_len(pipe->incoming)) {
-                break;
-            }
-            failure = hand_over(pipe);
-        } else if (pipe->buffered - at >= needed) {
-            failure =
-                pipe->open ? take_head(pipe, pipe->buffer + at) : take_handshake(pipe, pipe->buffer + at);
-            at += needed;
-        } else {
-            break;
-        }
+    bytes_read += count;
+    if (!pipe->incoming) {
+        return take_buffered(pipe, count);
     }
-    pipe->buffered -= at;
-    memmove(pipe->buffer, pipe->buffer + at, pipe->buffered);
+    pipe->filled += count;
+    if (pipe->filled < pipe->incoming_size) {
+        return 0;
+    }
+    int failure = hand_over(pipe, (cz_span){pipe->incoming, pipe->incoming_size});
+    cz_block_give_back(pipe->incoming);
+    pipe->incoming = NULL;
     return failure;
 }
 
@@ -265,8 +331,7 @@ static void start_reading(cz_pipe *pipe)
 {
     nng_iov vector = {pipe->buffer + pipe->buffered, BUFFER_BYTES - pipe->buffered};
     if (pipe->incoming) {
-        vector = (nng_iov){(char *)nng_msg_body(pipe->incoming) + pipe->filled,
-                           nng_msg_len(pipe->incoming) - pipe->filled};
+        vector = (nng_iov){pipe->incoming + pipe->filled, pipe->incoming_size - pipe->filled};
     }
     pipe->holders++;
     nng_aio_set_iov(pipe->reading, 1, &vector);
@@ -298,7 +363,8 @@ cz_pipe *cz_pipe_start(const cz_pipe_def *def)
     pipe->monitor = CZ_MONITOR;
     pipe->first = pipe->last = cz_allocate(1, sizeof *pipe->first);
     if (!pipe->first || nng_aio_alloc(&pipe->reading, on_read, pipe) != 0 ||
-        nng_aio_alloc(&pipe->writing, on_written, pipe) != 0) {
+        nng_aio_alloc(&pipe->writing, on_written, pipe) != 0 ||
+        nng_aio_alloc(&pipe->trying, NULL, NULL) != 0) {
         destroy(pipe);
         return NULL;
     }

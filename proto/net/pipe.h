@@ -9,6 +9,8 @@
 
 #include <nng/nng.h>
 
+#include "proto/net/parcel.h"
+
 /* The route back to a requester: a word for each nng device on the way, then the request's id, which alone
  * has its top bit set. */
 typedef struct cz_backtrace {
@@ -30,7 +32,7 @@ typedef struct cz_pipe_def {
     void *context;
     void (*opened)(void *context); /* may be NULL */
     /* One at a time, in order. The message is lent. */
-    void (*received)(void *context, const cz_backtrace *backtrace, nng_msg *wire);
+    void (*received)(void *context, const cz_backtrace *backtrace, cz_span wire);
     void (*sent)(void *context, size_t count);
     /* The last, with an nng error. The pipe frees itself when this returns. */
     void (*ended)(void *context, int failure);
@@ -39,9 +41,14 @@ typedef struct cz_pipe_def {
 /* Takes the stream. NULL when memory has run out. Callbacks may come before it returns. */
 cz_pipe *cz_pipe_start(const cz_pipe_def *def);
 
-/* Takes the message and never waits. One that cannot be queued, such as NULL, ends the pipe. */
-void cz_pipe_send(cz_pipe *pipe, const cz_backtrace *backtrace, nng_msg *wire);
+/* Takes the message and never waits. One that cannot be queued, such as NULL, ends the pipe.
+ * True if it has been written already, and so will not be counted by `sent`. */
+bool cz_pipe_send(cz_pipe *pipe, const cz_backtrace *backtrace, cz_parcel *wire);
 
 void cz_pipe_end(cz_pipe *pipe);
+
+/* Bytes through all of this process's pipes so far, with their framing. */
+uint64_t cz_pipes_bytes_read(void);
+uint64_t cz_pipes_bytes_written(void);
 
 #endif

@@ -17,35 +17,6 @@ struct cz_slice {
     size_t offset;
 };
 
-cz_parcel *cz_parcel_create(size_t size)
-{
-    cz_parcel *parcel = cz_reallocate(NULL, 1, sizeof *parcel + size);
-    if (parcel) {
-        atomic_init(&parcel->references, 1);
-        parcel->size = size;
-    }
-    return parcel;
-}
-
-cz_status cz_parcel_pack(const ProtobufCMessage *message, cz_parcel **parcel, cz_error *error)
-{
-    size_t size = protobuf_c_message_get_packed_size(message);
-    if (size > CZ_MAX_PARCEL_BYTES) {
-        return cz_fail(error, CZ_ERROR_LIMIT, "a note of %zu bytes is past the limit of %d", size,
-                       CZ_MAX_PARCEL_BYTES);
-    }
-    CZ_NEED(*parcel = cz_parcel_create(size));
-    protobuf_c_message_pack(message, (*parcel)->bytes);
-    return CZ_OK;
-}
-
-void cz_parcel_release(cz_parcel *parcel)
-{
-    if (parcel && atomic_fetch_sub_explicit(&parcel->references, 1, memory_order_acq_rel) == 1) {
-        cz_free(parcel);
-    }
-}
-
 static void release_letter(cz_letter *letter)
 {
     if (--letter->holders == 0) {
@@ -60,8 +31,8 @@ bool cz_sender_post(cz_sender *sender, const cz_route *route, cz_parcel *parcel)
     if (!letter) {
         return false;
     }
-    atomic_fetch_add_explicit(&parcel->references, 1, memory_order_relaxed);
-    *letter = (cz_letter){.parcel = parcel, .holders = 1, .from = route->from, .count = route->count};
+    *letter = (cz_letter){
+        .parcel = cz_parcel_retain(parcel), .holders = 1, .from = route->from, .count = route->count};
     for (size_t i = 0; i < route->count; i++) {
         letter->to[i] = route->to[i];
     }
@@ -96,12 +67,13 @@ bool cz_sender_next(cz_sender *sender, cz_piece *piece)
         return false;
     }
     struct cz_slice slice = sender->window.items[place];
-    const cz_parcel *parcel = slice.letter->parcel;
+    cz_parcel *parcel = slice.letter->parcel;
     *piece = (cz_piece){
         .sequence = sender->next++,
         .route = {slice.letter->from, slice.letter->to, slice.letter->count},
         .total = parcel->size > CZ_PIECE_BYTES ? parcel->size : 0,
-        .bytes = parcel->bytes + slice.offset,
+        .parcel = parcel,
+        .offset = slice.offset,
         .size = CZ_MIN(parcel->size - slice.offset, CZ_PIECE_BYTES),
     };
     return true;
@@ -150,7 +122,7 @@ void cz_sender_free(cz_sender *sender)
 static cz_status assemble(cz_receiver *receiver, const cz_piece *piece, cz_arrival *arrival, cz_error *error)
 {
     if (!receiver->partial && piece->total <= CZ_MAX_PARCEL_BYTES) {
-        CZ_NEED(receiver->partial = cz_parcel_create(piece->total));
+        CZ_NEED(receiver->partial = cz_parcel_create(piece->total, 0));
         receiver->filled = 0;
     }
     cz_parcel *parcel = receiver->partial;

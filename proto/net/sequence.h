@@ -4,24 +4,13 @@
 #ifndef CZ_PROTO_NET_SEQUENCE_H
 #define CZ_PROTO_NET_SEQUENCE_H
 
+#include "proto/net/parcel.h"
 #include "proto/outbox.h"
 
 enum {
     CZ_PIECE_BYTES = 256 * 1024,
     CZ_MAX_PARCEL_BYTES = INT32_MAX /* protobuf's own limit */
 };
-
-/* A packed message, shared by the links that carry it. */
-typedef struct cz_parcel {
-    atomic_uint references;
-    size_t size;
-    uint8_t bytes[];
-} cz_parcel;
-
-/* With one reference. NULL when memory has run out. */
-cz_parcel *cz_parcel_create(size_t size);
-cz_status cz_parcel_pack(const ProtobufCMessage *message, cz_parcel **parcel, cz_error *error);
-void cz_parcel_release(cz_parcel *parcel);
 
 typedef struct cz_route {
     cz_node from;
@@ -33,8 +22,10 @@ typedef struct cz_piece {
     uint64_t sequence;
     cz_route route;
     uint64_t total; /* the size of the parcel if this is only a part of it, else 0 */
-    const uint8_t *bytes;
     size_t size;
+    cz_parcel *parcel; /* from a sender: the piece starts at `offset` in this */
+    size_t offset;
+    const uint8_t *bytes; /* for a receiver */
 } cz_piece;
 
 typedef struct cz_letter cz_letter;

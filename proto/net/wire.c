@@ -8,55 +8,45 @@ enum {
     PREFIX_BYTES = 1 + sizeof(uint32_t)
 };
 
-nng_msg *cz_wire_pack(const ProtobufCMessage *message)
-{
-    nng_msg *wire = NULL;
-    if (nng_msg_alloc(&wire, protobuf_c_message_get_packed_size(message)) != 0) {
-        return NULL;
-    }
-    protobuf_c_message_pack(message, nng_msg_body(wire));
-    return wire;
-}
-
-nng_msg *cz_wire_pack_frame(const cz_pb_frame *frame, const void *payload, size_t size)
+cz_parcel *cz_wire_pack_frame(const cz_pb_frame *frame, cz_parcel *parcel, size_t offset, size_t size)
 {
     size_t frame_size = protobuf_c_message_get_packed_size(&frame->base);
-    nng_msg *wire = NULL;
-    if (nng_msg_alloc(&wire, PREFIX_BYTES + frame_size + size) != 0) {
+    cz_parcel *wire = parcel ? cz_parcel_create_slice(PREFIX_BYTES + frame_size, parcel, offset, size)
+                             : cz_parcel_create(PREFIX_BYTES + frame_size, 0);
+    if (!wire) {
         return NULL;
     }
-    uint8_t *bytes = nng_msg_body(wire);
     uint32_t high_first = htonl((uint32_t)frame_size);
-    bytes[0] = FRAME_MARK;
-    memcpy(bytes + 1, &high_first, sizeof high_first);
-    protobuf_c_message_pack(&frame->base, bytes + PREFIX_BYTES);
-    if (size > 0) {
-        memcpy(bytes + PREFIX_BYTES + frame_size, payload, size);
-    }
+    wire->bytes[0] = FRAME_MARK;
+    memcpy(wire->bytes + 1, &high_first, sizeof high_first);
+    protobuf_c_message_pack(&frame->base, wire->bytes + PREFIX_BYTES);
     return wire;
 }
 
-nng_msg *cz_wire_pack_error(uint64_t request_id, const cz_error *error)
+cz_parcel *cz_wire_pack_error(uint64_t request_id, const cz_error *error)
 {
     cz_message *reply = cz_error_to_reply(request_id, error);
-    nng_msg *wire = reply ? cz_wire_pack(reply->root) : NULL;
+    cz_parcel *wire = reply ? cz_pack(reply) : NULL;
     cz_message_release(reply);
     return wire;
 }
 
-bool cz_wire_is_frame(nng_msg *wire)
+bool cz_wire_is_frame(cz_span wire)
 {
-    return nng_msg_len(wire) >= PREFIX_BYTES && *(const uint8_t *)nng_msg_body(wire) == FRAME_MARK;
+    return wire.size >= PREFIX_BYTES && wire.bytes[0] == FRAME_MARK;
 }
 
-cz_status cz_wire_take_frame(nng_msg *wire, cz_message **frame, cz_error *error)
+cz_status cz_wire_take_frame(cz_span *wire, cz_message **frame, cz_error *error)
 {
     uint32_t size = 0;
-    if (nng_msg_trim(wire, 1) != 0 || nng_msg_trim_u32(wire, &size) != 0 || size == 0 ||
-        size > nng_msg_len(wire)) {
+    if (cz_wire_is_frame(*wire)) {
+        memcpy(&size, wire->bytes + 1, sizeof size);
+        size = ntohl(size);
+    }
+    if (size == 0 || size > wire->size - PREFIX_BYTES) {
         return cz_fail(error, CZ_ERROR_PROTOCOL, "the message is neither a Request nor a link's Frame");
     }
-    CZ_TRY(cz_message_unpack(cz_pb_frame_type, nng_msg_body(wire), size, frame, error));
-    nng_msg_trim(wire, size);
+    CZ_TRY(cz_message_unpack(cz_pb_frame_type, wire->bytes + PREFIX_BYTES, size, frame, error));
+    *wire = (cz_span){wire->bytes + PREFIX_BYTES + size, wire->size - PREFIX_BYTES - size};
     return CZ_OK;
 }

@@ -2,10 +2,8 @@
 #ifndef CZ_PROTO_NET_WIRE_H
 #define CZ_PROTO_NET_WIRE_H
 
-#include <nng/nng.h>
-
 #include "proto/link.pb-c.h"
-#include "proto/message.h"
+#include "proto/net/pack.h"
 
 CZ_SCHEMA(frame, Frame, frame);
 CZ_SCHEMA(greeting, Greeting, greeting);
@@ -23,16 +21,15 @@ CZ_SCHEMA(trouble, Standing__Trouble, standing__trouble);
 #define CZ_LINK_VERSION 1U
 #define CZ_COORDINATOR_KEY UINT64_C(1)
 
-/* These three return NULL when memory has run out. */
-nng_msg *cz_wire_pack(const ProtobufCMessage *message);
-nng_msg *cz_wire_pack_frame(const cz_pb_frame *frame, const void *payload, size_t size);
+/* Both return NULL when memory has run out. A frame's payload is a part of `parcel`, which may be NULL. */
+cz_parcel *cz_wire_pack_frame(const cz_pb_frame *frame, cz_parcel *parcel, size_t offset, size_t size);
 
 /* Both a Reply and an Answer. */
-nng_msg *cz_wire_pack_error(uint64_t request_id, const cz_error *error);
+cz_parcel *cz_wire_pack_error(uint64_t request_id, const cz_error *error);
 
-bool cz_wire_is_frame(nng_msg *wire);
+bool cz_wire_is_frame(cz_span wire);
 
 /* Leaves only the payload in `wire`. The root of `frame` is a cz_pb_frame. */
-cz_status cz_wire_take_frame(nng_msg *wire, cz_message **frame, cz_error *error);
+cz_status cz_wire_take_frame(cz_span *wire, cz_message **frame, cz_error *error);
 
 #endif

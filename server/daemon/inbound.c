@@ -70,22 +70,20 @@ static void deliver_note(cz_mesh *mesh, const cz_pb_frame *frame, const void *by
 }
 
 /* Under the monitor. Sets `ready` if the payload is a note to deliver now. */
-static cz_status take_piece(cz_mesh *mesh, cz_peer *peer, cz_message *frame, nng_msg *payload, bool *ready,
+static cz_status take_piece(cz_mesh *mesh, cz_peer *peer, cz_message *frame, cz_span payload, bool *ready,
                             cz_error *error)
 {
     const cz_pb_piece *part = frame_of(frame)->piece;
     if (part->n_to > CZ_MAX_WORKERS + 1 || (part->n_to > 0 && part->from - peer->first_node >= peer->nodes)) {
         return cz_fail(error, CZ_ERROR_PROTOCOL, "a note names nodes that are not its link's");
     }
-    cz_piece piece = {.sequence = part->sequence,
-                      .total = part->total,
-                      .bytes = nng_msg_body(payload),
-                      .size = nng_msg_len(payload)};
+    cz_piece piece = {
+        .sequence = part->sequence, .total = part->total, .bytes = payload.bytes, .size = payload.size};
     cz_arrival arrival;
     CZ_TRY(cz_receiver_take(&peer->receiver, &piece, &arrival, error));
     *ready = arrival.whole && part->n_to > 0;
     if (arrival.whole && !*ready) {
-        CZ_NEED(arrival.parcel = cz_parcel_create(piece.size));
+        CZ_NEED(arrival.parcel = cz_parcel_create(piece.size, 0));
         memcpy(arrival.parcel->bytes, piece.bytes, piece.size);
     }
     return arrival.parcel ? defer(mesh, (cz_delivery){.frame = frame, .parcel = arrival.parcel}, error)
@@ -105,7 +103,7 @@ static void answer(cz_call *call, const cz_pb_frame *frame, uint64_t received)
     } else if (frame->body_case == CZ_FRAME(HEARTBEAT) && frame->heartbeat > received) {
         CZ_SET(&reply, missing, true);
     }
-    cz_call_reply(call, cz_wire_pack(&reply.base));
+    cz_call_reply(call, cz_pack_copy(&reply.base));
 }
 
 static cz_status check_greeting(cz_connection *connection, const cz_pb_frame *frame, cz_error *error)
@@ -123,7 +121,7 @@ static cz_status check_greeting(cz_connection *connection, const cz_pb_frame *fr
 }
 
 /* Finishes the call unless it fails. */
-static cz_status handle(cz_mesh *mesh, cz_call *call, cz_message *message, nng_msg *payload, cz_error *error)
+static cz_status handle(cz_mesh *mesh, cz_call *call, cz_message *message, cz_span payload, cz_error *error)
 {
     const cz_pb_frame *frame = frame_of(message);
     cz_peer *peer = NULL;
@@ -139,7 +137,7 @@ static cz_status handle(cz_mesh *mesh, cz_call *call, cz_message *message, nng_m
     uint64_t received = peer ? peer->receiver.received : 0;
     cz_monitor_leave(&mesh->monitor);
     if (ready) {
-        deliver_note(mesh, frame, nng_msg_body(payload), nng_msg_len(payload));
+        deliver_note(mesh, frame, payload.bytes, payload.size);
     }
     if (status == CZ_OK && !joining) {
         answer(call, frame, received);
@@ -147,11 +145,11 @@ static cz_status handle(cz_mesh *mesh, cz_call *call, cz_message *message, nng_m
     return status;
 }
 
-void cz_mesh_receive(cz_mesh *mesh, cz_connection *connection, cz_call *call, nng_msg *wire)
+void cz_mesh_receive(cz_mesh *mesh, cz_connection *connection, cz_call *call, cz_span wire)
 {
     cz_error error;
     cz_message *frame = NULL;
-    if (cz_wire_take_frame(wire, &frame, &error) != CZ_OK ||
+    if (cz_wire_take_frame(&wire, &frame, &error) != CZ_OK ||
         check_greeting(connection, frame_of(frame), &error) != CZ_OK ||
         handle(mesh, call, frame, wire, &error) != CZ_OK) {
         cz_call_reply(call, cz_wire_pack_error(0, &error));

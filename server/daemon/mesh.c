@@ -60,11 +60,15 @@ cz_status cz_mesh_add(cz_mesh *mesh, const cz_peer_def *def, cz_peer **peer, cz_
         return cz_fail_memory(error);
     }
     cz_link_def link = {def->address, mesh->key, def->key, def->join, mesh->def.wake, on_link_changed};
-    cz_status status = cz_link_open(&link, &made->link, error);
+    cz_link *opened = NULL;
+    cz_status status = cz_link_open(&link, &opened, error);
     if (status != CZ_OK) {
         cz_mesh_remove(mesh, made, NULL);
         return status;
     }
+    cz_monitor_enter(&mesh->monitor);
+    made->link = opened;
+    cz_monitor_leave(&mesh->monitor);
     *peer = made;
     return CZ_OK;
 }
@@ -97,35 +101,44 @@ void cz_mesh_remove(cz_mesh *mesh, cz_peer *peer, const cz_error *reason)
     cz_free(peer);
 }
 
+/* These two under the monitor. */
+static void break_peer(cz_mesh *mesh, cz_peer *peer, const cz_error *error)
+{
+    if (peer && peer->breakage.code == CZ_OK) {
+        peer->breakage = *error;
+        uv_async_send(mesh->def.wake);
+    }
+}
+
+/* The parcel is NULL if there was no memory to pack it. */
+static void post(cz_mesh *mesh, cz_peer *peer, const cz_route *route, cz_parcel *parcel)
+{
+    cz_error error;
+    if (parcel && parcel->size > CZ_MAX_PARCEL_BYTES) {
+        cz_error_set(&error, CZ_ERROR_LIMIT, -1, "a note of %zu bytes is past the limit of %d", parcel->size,
+                     CZ_MAX_PARCEL_BYTES);
+    } else if (!peer->link) {
+        cz_error_set(&error, CZ_ERROR_PROTOCOL, -1, "a note for it came before it was dialled");
+    } else if (parcel && cz_link_post(peer->link, route, parcel)) {
+        return;
+    } else {
+        cz_error_set(&error, CZ_ERROR_MEMORY, -1, "out of memory");
+    }
+    break_peer(mesh, peer, &error);
+}
+
 void cz_mesh_break(cz_mesh *mesh, uint64_t key, const cz_error *error)
 {
     cz_monitor_enter(&mesh->monitor);
-    cz_peer *peer = cz_mesh_find(mesh, key);
-    if (peer && peer->breakage.code == CZ_OK) {
-        peer->breakage = *error;
-    }
+    break_peer(mesh, cz_mesh_find(mesh, key), error);
     cz_monitor_leave(&mesh->monitor);
-    uv_async_send(mesh->def.wake);
-}
-
-/* Packs the message on first use. */
-static void post(cz_mesh *mesh, cz_peer *peer, const cz_route *route, const ProtobufCMessage *message,
-                 cz_parcel **parcel)
-{
-    cz_error error;
-    cz_status status = *parcel ? CZ_OK : cz_parcel_pack(message, parcel, &error);
-    if (status == CZ_OK && !cz_link_post(peer->link, route, *parcel)) {
-        status = cz_fail_memory(&error);
-    }
-    if (status != CZ_OK) {
-        cz_mesh_break(mesh, peer->key, &error);
-    }
 }
 
 /* A node that no peer has was lost, and the coordinator has stopped the worlds that used it. */
 void cz_mesh_forward(cz_mesh *mesh, const cz_route *route, cz_message *note)
 {
-    cz_parcel *parcel = NULL;
+    cz_parcel *parcel = cz_pack(note);
+    cz_monitor_enter(&mesh->monitor);
     for (size_t i = 0; i < mesh->peers.count; i++) {
         cz_peer *peer = mesh->peers.items[i];
         cz_node theirs[CZ_MAX_WORKERS + 1];
@@ -136,18 +149,21 @@ void cz_mesh_forward(cz_mesh *mesh, const cz_route *route, cz_message *note)
             }
         }
         if (share.count > 0) {
-            post(mesh, peer, &share, note->root, &parcel);
+            post(mesh, peer, &share, parcel);
         }
     }
+    cz_monitor_leave(&mesh->monitor);
     cz_parcel_release(parcel);
 }
 
 void cz_mesh_notify(cz_mesh *mesh, cz_peer *const *peers, size_t count, const cz_pb_notice *notice)
 {
-    cz_parcel *parcel = NULL;
+    cz_parcel *parcel = cz_pack_copy(&notice->base);
+    cz_monitor_enter(&mesh->monitor);
     for (size_t i = 0; i < count; i++) {
-        post(mesh, peers[i], &(cz_route){0}, &notice->base, &parcel);
+        post(mesh, peers[i], &(cz_route){0}, parcel);
     }
+    cz_monitor_leave(&mesh->monitor);
     cz_parcel_release(parcel);
 }
 

@@ -1,4 +1,4 @@
-/* This process's links to the others, and theirs to it. mesh.c sends and keeps watch, on the loop's thread;
+/* This process's links to the others, and theirs to it. mesh.c sends, and keeps watch on the loop's thread;
  * inbound.c receives, on nng's, so heartbeats are answered however busy the loop is. */
 #ifndef CZ_DAEMON_MESH_H
 #define CZ_DAEMON_MESH_H
@@ -92,7 +92,6 @@ cz_peer *cz_mesh_find(const cz_mesh *mesh, uint64_t key);
 /* The coordinator refuses the peer's later frames with `reason`, which is otherwise NULL. */
 void cz_mesh_remove(cz_mesh *mesh, cz_peer *peer, const cz_error *reason);
 
-void cz_mesh_forward(cz_mesh *mesh, const cz_route *route, cz_message *note);
 void cz_mesh_notify(cz_mesh *mesh, cz_peer *const *peers, size_t count, const cz_pb_notice *notice);
 
 /* Hands on what has come, and brings each peer's state up to date. */
@@ -103,8 +102,10 @@ void cz_mesh_take_deliveries(cz_mesh *mesh);
 
 /* ---- On any thread. */
 
+void cz_mesh_forward(cz_mesh *mesh, const cz_route *route, cz_message *note);
+
 /* Handles a message for which cz_wire_is_frame holds, and finishes its call. */
-void cz_mesh_receive(cz_mesh *mesh, cz_connection *connection, cz_call *call, nng_msg *wire);
+void cz_mesh_receive(cz_mesh *mesh, cz_connection *connection, cz_call *call, cz_span wire);
 
 /* No note is dropped in silence: a peer with which one failed is lost. */
 void cz_mesh_break(cz_mesh *mesh, uint64_t key, const cz_error *error);

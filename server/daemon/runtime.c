@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "server/base/blocks.h"
 #include "server/daemon/log.h"
 
 static void on_wake(uv_async_t *wake)
@@ -13,6 +14,7 @@ static void on_wake(uv_async_t *wake)
 static void on_timer(uv_timer_t *timer)
 {
     cz_runtime *runtime = timer->data;
+    cz_blocks_trim(CZ_BLOCK_KEEP_SECONDS);
     runtime->review(runtime->context, CZ_TICK_SECONDS);
 }
 

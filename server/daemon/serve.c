@@ -16,16 +16,16 @@ typedef struct server {
     cz_admissions admissions;
 } server;
 
-static cz_status take_request(server *self, cz_connection *connection, cz_call *call, nng_msg *wire,
+static cz_status take_request(server *self, cz_connection *connection, cz_call *call, cz_span wire,
                               cz_error *error)
 {
     /* The listener's own limit leaves room for a link's pieces, so it may be the higher one. */
-    if (nng_msg_len(wire) > self->config->max_message_bytes) {
+    if (wire.size > self->config->max_message_bytes) {
         return cz_fail(error, CZ_ERROR_LIMIT, "a request of %zu bytes is past the limit of %" PRIu64,
-                       nng_msg_len(wire), self->config->max_message_bytes);
+                       wire.size, self->config->max_message_bytes);
     }
     cz_message *request = NULL;
-    CZ_TRY(cz_message_unpack(cz_pb_request_type, nng_msg_body(wire), nng_msg_len(wire), &request, error));
+    CZ_TRY(cz_message_unpack(cz_pb_request_type, wire.bytes, wire.size, &request, error));
     connection->client = true;
     bool taken = cz_host_request(self->host, connection->id, (uintptr_t)call, request);
     cz_message_release(request);
@@ -33,7 +33,7 @@ static cz_status take_request(server *self, cz_connection *connection, cz_call *
     return CZ_OK;
 }
 
-static void on_received(void *context, cz_connection *connection, cz_call *call, nng_msg *wire)
+static void on_received(void *context, cz_connection *connection, cz_call *call, cz_span wire)
 {
     server *self = context;
     cz_error error;
@@ -57,7 +57,7 @@ static void on_reply(void *context, uint64_t ticket, cz_message *reply)
 {
     (void)context;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): take_request made the ticket from the call. */
-    cz_call_reply((cz_call *)(uintptr_t)ticket, reply ? cz_wire_pack(reply->root) : NULL);
+    cz_call_reply((cz_call *)(uintptr_t)ticket, reply ? cz_pack(reply) : NULL);
 }
 
 static void on_forward(void *context, cz_node from, const cz_node *to, size_t count, cz_message *note)

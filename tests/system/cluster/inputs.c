@@ -61,22 +61,23 @@ START_TEST(bad_messages_get_errors)
     CZ_SET(&request, session, 12345);
     request.body_case = CZ_REQUEST(PING);
     request.ping = &nothing;
-    ck_assert_refused(ask(socket, cz_wire_pack(&request.base), &error), CZ_ERROR_UNAVAILABLE, "session");
+    ck_assert_refused(ask(socket, cz_test_nng_message(cz_pack_copy(&request.base)), &error),
+                      CZ_ERROR_UNAVAILABLE, "session");
 
     cz_pb_frame frame = COLLIZONE__V1__FRAME__INIT;
     CZ_SET(&frame, to, CZ_COORDINATOR_KEY);
-    ck_assert_refused(ask(socket, cz_wire_pack_frame(&frame, NULL, 0), &error), CZ_ERROR_PROTOCOL,
-                      "greeting");
+    ck_assert_refused(ask(socket, cz_test_nng_message(cz_wire_pack_frame(&frame, NULL, 0, 0)), &error),
+                      CZ_ERROR_PROTOCOL, "greeting");
     cz_pb_member member = COLLIZONE__V1__MEMBER__INIT;
     cz_pb_greeting greeting = COLLIZONE__V1__GREETING__INIT;
     frame.body_case = CZ_FRAME(GREETING);
     frame.greeting = &greeting;
-    ck_assert_refused(ask(socket, cz_wire_pack_frame(&frame, NULL, 0), &error), CZ_ERROR_UNSUPPORTED,
-                      "version");
+    ck_assert_refused(ask(socket, cz_test_nng_message(cz_wire_pack_frame(&frame, NULL, 0, 0)), &error),
+                      CZ_ERROR_UNSUPPORTED, "version");
     CZ_SET(&greeting, version, CZ_LINK_VERSION + 1);
     greeting.join = &member;
-    ck_assert_refused(ask(socket, cz_wire_pack_frame(&frame, NULL, 0), &error), CZ_ERROR_INVALID,
-                      "a join needs");
+    ck_assert_refused(ask(socket, cz_test_nng_message(cz_wire_pack_frame(&frame, NULL, 0, 0)), &error),
+                      CZ_ERROR_INVALID, "a join needs");
     nng_close(socket);
     cz_cluster_stop(server);
 }

@@ -44,7 +44,7 @@ static void reply_to(cz_call *call, uint64_t id, bool hello)
     CZ_SET(&reply, id, id);
     reply.body_case = hello ? CZ_REPLY(WELCOME) : reply.body_case;
     reply.welcome = &welcome;
-    cz_call_reply(call, cz_wire_pack(&reply.base));
+    cz_call_reply(call, cz_pack_copy(&reply.base));
 }
 
 static void count(unsigned *counter)
@@ -55,12 +55,12 @@ static void count(unsigned *counter)
     cz_monitor_leave(&seen.monitor);
 }
 
-static void on_received(void *context, cz_connection *connection, cz_call *call, nng_msg *wire)
+static void on_received(void *context, cz_connection *connection, cz_call *call, cz_span wire)
 {
     (void)context;
     (void)connection;
     cz_message *message = NULL;
-    if (cz_message_unpack(cz_pb_request_type, nng_msg_body(wire), nng_msg_len(wire), &message, NULL)) {
+    if (cz_message_unpack(cz_pb_request_type, wire.bytes, wire.size, &message, NULL)) {
         cz_call_reply(call, NULL);
         return;
     }
@@ -387,7 +387,7 @@ START_TEST(the_listener_is_a_rep_socket_to_nng)
         cz_pb_request sent = COLLIZONE__V1__REQUEST__INIT;
         CZ_SET(&sent, id, i + 1);
         ck_assert_int_eq(nng_ctx_open(&contexts[i], socket), 0);
-        nng_aio_set_msg(aio, cz_wire_pack(&sent.base));
+        nng_aio_set_msg(aio, cz_test_nng_message(cz_pack_copy(&sent.base)));
         nng_ctx_send(contexts[i], aio);
         nng_aio_wait(aio);
     }

@@ -34,7 +34,7 @@ typedef struct medium {
 
 static cz_parcel *make_parcel(cz_random *random, size_t size)
 {
-    cz_parcel *parcel = cz_parcel_create(size);
+    cz_parcel *parcel = cz_parcel_create(size, 0);
     ck_assert_ptr_nonnull(parcel);
     for (size_t at = 0; at < size; at += 1024) {
         memset(parcel->bytes + at, (int)cz_random_below(random, 256), CZ_MIN(1024, size - at));
@@ -49,7 +49,8 @@ static void launch(medium *net, packet sent)
     for (uint32_t copies = fate == 0 ? 0 : fate == 1 ? 2 : 1; copies > 0; copies--) {
         packet copy = sent;
         if (sent.kind == PIECE) {
-            copy.piece.bytes = memcpy(malloc(sent.piece.size + 1), sent.piece.bytes, sent.piece.size);
+            copy.piece.bytes = memcpy(malloc(sent.piece.size + 1),
+                                      sent.piece.parcel->bytes + sent.piece.offset, sent.piece.size);
         }
         if (!cz_array_push(&net->flying, copy)) {
             abort();

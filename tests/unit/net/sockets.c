@@ -19,6 +19,17 @@ enum {
     BUFFER_BYTES = 64 * 1024
 };
 
+nng_msg *cz_test_nng_message(cz_parcel *parcel)
+{
+    nng_msg *message = NULL;
+    ck_assert(parcel && nng_msg_alloc(&message, 0) == 0);
+    for (size_t i = 0; i < parcel->span_count; i++) {
+        ck_assert_int_eq(nng_msg_append(message, parcel->spans[i].bytes, parcel->spans[i].size), 0);
+    }
+    cz_parcel_release(parcel);
+    return message;
+}
+
 static struct sockaddr_in loopback(uint16_t port)
 {
     return (struct sockaddr_in){

@@ -2,7 +2,13 @@
 #ifndef CZ_TESTS_NET_SOCKETS_H
 #define CZ_TESTS_NET_SOCKETS_H
 
+#include <nng/nng.h>
+
 #include "proto/net/address.h"
+#include "proto/net/parcel.h"
+
+/* Takes the parcel. */
+nng_msg *cz_test_nng_message(cz_parcel *parcel);
 
 /* A socket on a free port, which nothing else can take while it is open. Unless it listens, it refuses. */
 int cz_test_bind(bool listening, cz_address *address);

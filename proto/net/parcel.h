@@ -1,0 +1,41 @@
+/* Bytes on their way, shared by the connections that carry them. They need not lie in one place, so the long
+ * columns of a message are sent from where they are. A parcel does not change once it has been sent. */
+#ifndef CZ_PROTO_NET_PARCEL_H
+#define CZ_PROTO_NET_PARCEL_H
+
+#include "proto/message.h"
+
+typedef struct cz_span {
+    const uint8_t *bytes;
+    size_t size;
+} cz_span;
+
+typedef struct cz_parcel {
+    atomic_uint references;
+    size_t size; /* of all the spans */
+    cz_span *spans;
+    size_t span_count;
+    uint8_t *bytes; /* its own room */
+    /* What else the spans may point into. Both may be NULL. */
+    cz_message *message;
+    struct cz_parcel *lender;
+} cz_parcel;
+
+/* These two return one reference, or NULL when memory has run out. */
+
+/* With one span, which is `bytes`, and room for `more_spans`. */
+cz_parcel *cz_parcel_create(size_t size, size_t more_spans);
+
+/* `head_size` bytes of its own for the caller to fill, and then a part of `whole`, which it retains. */
+cz_parcel *cz_parcel_create_slice(size_t head_size, cz_parcel *whole, size_t offset, size_t size);
+
+cz_parcel *cz_parcel_retain(cz_parcel *parcel);
+
+/* Accepts NULL. */
+void cz_parcel_release(cz_parcel *parcel);
+
+/* Lists where the `size` bytes from `offset` are, in at most `room` spans. Returns how many that took.
+ * `spans` may be NULL, to count them. */
+size_t cz_parcel_locate(const cz_parcel *parcel, size_t offset, size_t size, cz_span *spans, size_t room);
+
+#endif

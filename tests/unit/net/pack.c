@@ -1,0 +1,143 @@
+/* The packer against protobuf-c's, on messages drawn from the schema. */
+#include "proto/net/pack.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "proto/net/wire.h"
+#include "tests/support/random.h"
+#include "tests/support/test.h"
+#include "tests/unit/net/sockets.h"
+
+enum {
+    LONG_COLUMN = 9000
+};
+
+static ProtobufCMessage *draw_part(cz_random *random, cz_message *message,
+                                   const ProtobufCMessageDescriptor *type);
+
+static size_t width_of(ProtobufCType type)
+{
+    switch (type) {
+    case PROTOBUF_C_TYPE_ENUM:
+    case PROTOBUF_C_TYPE_BOOL:
+    case PROTOBUF_C_TYPE_FLOAT:
+    case PROTOBUF_C_TYPE_INT32:
+    case PROTOBUF_C_TYPE_SINT32:
+    case PROTOBUF_C_TYPE_UINT32:
+    case PROTOBUF_C_TYPE_FIXED32:
+    case PROTOBUF_C_TYPE_SFIXED32:
+        return 4;
+    default:
+        return 8;
+    }
+}
+
+static void draw_value(cz_random *random, cz_message *message, const ProtobufCFieldDescriptor *field,
+                       void *value)
+{
+    /* Of every length as a varint. */
+    uint64_t bits = cz_random_bits(random);
+    bits >>= cz_random_below(random, 64);
+    if (field->type == PROTOBUF_C_TYPE_MESSAGE) {
+        *(ProtobufCMessage **)value = draw_part(random, message, field->descriptor);
+    } else if (field->type == PROTOBUF_C_TYPE_STRING) {
+        *(char **)value = cz_arena_copy_text(&message->arena, bits % 2 ? "" : "caf\xc3\xa9");
+    } else if (field->type == PROTOBUF_C_TYPE_BYTES) {
+        *(ProtobufCBinaryData *)value = (ProtobufCBinaryData){bits % 4, (uint8_t *)"abc"};
+    } else {
+        bits = field->type == PROTOBUF_C_TYPE_BOOL ? bits % 2 : bits;
+        memcpy(value, &bits, width_of(field->type));
+    }
+}
+
+static void draw_column(cz_random *random, cz_message *message, const ProtobufCFieldDescriptor *field,
+                        char *part)
+{
+    bool is_long = field->flags & PROTOBUF_C_FIELD_FLAG_PACKED && cz_random_below(random, 20) == 0;
+    size_t count = is_long ? LONG_COLUMN : cz_random_below(random, 3);
+    size_t width = field->type == PROTOBUF_C_TYPE_BYTES ? sizeof(ProtobufCBinaryData) : width_of(field->type);
+    char *items = cz_arena_take(&message->arena, count, width);
+    for (size_t i = 0; i < count; i++) {
+        draw_value(random, message, field, items + i * width);
+    }
+    *(char **)(part + field->offset) = items;
+    *(size_t *)(part + field->quantifier_offset) = count;
+}
+
+static ProtobufCMessage *draw_part(cz_random *random, cz_message *message,
+                                   const ProtobufCMessageDescriptor *type)
+{
+    char *part = cz_message_part(message, type);
+    for (const ProtobufCFieldDescriptor *field = type->fields; field < type->fields + type->n_fields;
+         field++) {
+        bool chosen = field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF;
+        if (field->label == PROTOBUF_C_LABEL_REPEATED) {
+            draw_column(random, message, field, part);
+        } else if (cz_random_below(random, chosen ? 8 : 2) == 0) {
+            draw_value(random, message, field, part + field->offset);
+            if (field->quantifier_offset) {
+                *(uint32_t *)(part + field->quantifier_offset) = chosen ? field->id : 1;
+            }
+        }
+    }
+    return (ProtobufCMessage *)part;
+}
+
+/* Takes the parcel. */
+static void assert_holds(cz_parcel *parcel, const uint8_t *bytes, size_t size)
+{
+    ck_assert_uint_eq(parcel->size, size);
+    nng_msg *joined = cz_test_nng_message(parcel);
+    ck_assert(nng_msg_len(joined) == size && memcmp(nng_msg_body(joined), bytes, size) == 0);
+    nng_msg_free(joined);
+}
+
+START_TEST(the_bytes_are_those_of_protobuf_c)
+{
+    const ProtobufCMessageDescriptor *types[] = {cz_pb_request_type, cz_pb_reply_type, cz_pb_note_type,
+                                                 cz_pb_notice_type};
+    cz_random random = {1};
+    size_t lenders = 0;
+    for (size_t i = 0; i < 600; i++) {
+        cz_message *message = cz_message_create(cz_pb_nothing_type);
+        message->root = draw_part(&random, message, types[i % CZ_COUNT_OF(types)]);
+        uint8_t *bytes = malloc(protobuf_c_message_get_packed_size(message->root) + 1);
+        size_t size = protobuf_c_message_pack(message->root, bytes);
+        assert_holds(cz_pack_copy(message->root), bytes, size);
+
+        cz_parcel *parcel = cz_pack(message);
+        lenders += parcel->span_count > 1;
+        cz_message_release(message);
+        size_t offset = cz_random_below(&random, size + 1);
+        size_t length = cz_random_below(&random, size - offset + 1);
+        cz_parcel *slice = cz_parcel_create_slice(0, parcel, offset, length);
+        assert_holds(parcel, bytes, size);
+        assert_holds(slice, bytes + offset, length);
+        free(bytes);
+    }
+    ck_assert_uint_gt(lenders, 20);
+}
+END_TEST
+
+START_TEST(unknown_fields_are_passed_on)
+{
+    /* An id, and then fields 1000 to 1002: a varint, a text and a fixed32. */
+    static const uint8_t bytes[] = {0x08, 7,   0xc0, 0x3e, 0x81, 1, 0xca, 0x3e, 2,
+                                    'h',  'i', 0xd5, 0x3e, 1,    2, 3,    4};
+    cz_error error;
+    cz_message *message = NULL;
+    ck_assert_ok(cz_message_unpack(cz_pb_request_type, bytes, sizeof bytes, &message, &error));
+    assert_holds(cz_pack(message), bytes, sizeof bytes);
+    cz_message_release(message);
+}
+END_TEST
+
+Suite *cz_test_suite(void)
+{
+    Suite *suite = suite_create("pack");
+    TCase *tests = cz_test_case(suite, "pack");
+    tcase_add_test(tests, the_bytes_are_those_of_protobuf_c);
+    tcase_add_test(tests, unknown_fields_are_passed_on);
+    return suite;
+}
