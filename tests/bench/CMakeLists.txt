@@ -1,52 +1,78 @@
+# tests/bench/run builds the targets bench_service, bench_crowd, bench_queries, bench_dynamics and bench_rays.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+
+# bench_program(GROUP NAME SOURCES file... LINK target...): a program that the target GROUP builds.
+function(bench_program group name)
+  cmake_parse_arguments(PROGRAM "" "" "SOURCES;LINK" ${ARGN})
+  add_executable(${name} ${PROGRAM_SOURCES})
+  target_link_libraries(${name} PRIVATE ${PROGRAM_LINK})
+  if(NOT TARGET ${group})
+    add_custom_target(${group})
+  endif()
+  add_dependencies(${group} ${name})
+endfunction()
 
 add_executable(bench_narrow narrow.c)
 target_link_libraries(bench_narrow PRIVATE cz_collision)
 
-cz_part(cz_crowd_scene SOURCES crowd/scene.c LINK cz_base m)
+cz_part(cz_bench SOURCES common/program.c common/shapes.c LINK m)
+cz_part(cz_bench_collizone SOURCES common/collizone.c LINK collizone)
+cz_part(cz_crowd_scene SOURCES crowd/drift.c crowd/options.c crowd/pile.c crowd/scene.c LINK cz_bench cz_base)
+cz_part(cz_query_cases SOURCES query/cases.c LINK cz_bench)
 cz_part(cz_crowd_main SOURCES crowd/main.c LINK cz_crowd_scene)
+cz_part(cz_query_main SOURCES query/main.c LINK cz_query_cases)
+cz_part(cz_dynamics_main SOURCES dynamics/main.c LINK collizone-scene cz_bench)
 
-add_executable(crowd_filters crowd/filters.c)
-target_link_libraries(crowd_filters PRIVATE cz_crowd_scene cz_collision)
-
-add_executable(crowd_collizone crowd/collizone.c)
-target_link_libraries(crowd_collizone PRIVATE cz_crowd_main collizone)
+find_package(nng CONFIG REQUIRED)
+bench_program(bench_service crowd_collizone SOURCES crowd/collizone.c LINK cz_crowd_main cz_bench_collizone)
+bench_program(bench_service nng_round_trip SOURCES round_trip.c LINK cz_bench nng::nng)
+add_dependencies(bench_service collizone_cli)
+bench_program(bench_crowd crowd_filters SOURCES crowd/filters.c LINK cz_crowd_scene cz_collision)
+bench_program(bench_crowd crowd_record SOURCES crowd/record.c LINK cz_bench collizone)
+add_dependencies(bench_crowd crowd_collizone)
+bench_program(bench_queries query_draw SOURCES query/draw.c LINK cz_query_cases collizone)
+bench_program(bench_queries query_collizone SOURCES query/collizone.c LINK cz_query_main cz_bench_collizone)
+bench_program(bench_dynamics dynamics_collizone SOURCES dynamics/collizone.c LINK cz_dynamics_main cz_bench_collizone)
+add_custom_target(bench_rays)
 
 enable_language(CXX)
+set(CMAKE_CXX_STANDARD 17)
 set(COLLIZONE_COAL_PREFIX "" CACHE PATH "Where Coal and its Eigen are installed, if not on the system")
 
-# bench_peer(BENCHMARK NAME MODULE [PREFIX]): a peer's driver, if pkg-config finds the module. A prefix is
-# searched for that peer alone, since Coal brings its own Eigen and octomap.
-function(bench_peer benchmark name module)
+# bench_peer(NAME MODULE [PREFIX]): the target peer_NAME for the library, and the peer's programs for the crowd and
+# the queries, if pkg-config finds the module. A prefix is searched for that peer alone, since Coal brings its own
+# Eigen and octomap.
+function(bench_peer name module)
   if(ARGN)
     set(CMAKE_PREFIX_PATH ${ARGN})
   endif()
   unset(PEER_${name}_FOUND CACHE) # look again, in case the prefix has changed
   pkg_check_modules(PEER_${name} QUIET ${module})
   if(NOT PEER_${name}_FOUND)
-    message(STATUS "The ${benchmark} benchmark skips ${name}: pkg-config finds no ${module}")
-    file(REMOVE ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${benchmark}_${name})
+    message(STATUS "The benchmarks skip ${name}: pkg-config finds no ${module}")
+    foreach(benchmark crowd query dynamics rays)
+      file(REMOVE ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${benchmark}_${name})
+    endforeach()
     return()
   endif()
-  add_executable(${benchmark}_${name} ${benchmark}/${name}.cpp)
   list(FILTER PEER_${name}_CFLAGS_OTHER EXCLUDE REGEX "^-std=")
-  target_compile_options(${benchmark}_${name} PRIVATE ${PEER_${name}_CFLAGS_OTHER})
-  target_include_directories(${benchmark}_${name} SYSTEM PRIVATE ${PEER_${name}_INCLUDE_DIRS})
-  target_link_directories(${benchmark}_${name} PRIVATE ${PEER_${name}_LIBRARY_DIRS})
-  target_link_libraries(${benchmark}_${name} PRIVATE cz_${benchmark}_main ${PEER_${name}_LIBRARIES})
-  set_target_properties(${benchmark}_${name} PROPERTIES CXX_STANDARD 17)
-  add_dependencies(${benchmark} ${benchmark}_${name})
+  add_library(peer_${name} INTERFACE)
+  target_compile_options(peer_${name} INTERFACE ${PEER_${name}_CFLAGS_OTHER})
+  target_include_directories(peer_${name} SYSTEM INTERFACE ${PEER_${name}_INCLUDE_DIRS})
+  target_link_directories(peer_${name} INTERFACE ${PEER_${name}_LIBRARY_DIRS})
+  target_link_libraries(peer_${name} INTERFACE ${PEER_${name}_LIBRARIES})
+
+  add_library(driver_${name} OBJECT peers/${name}.cpp)
+  target_link_libraries(driver_${name} PUBLIC peer_${name})
+  bench_program(bench_crowd crowd_${name} LINK driver_${name} cz_crowd_main)
+  bench_program(bench_queries query_${name} LINK driver_${name} cz_query_main)
 endfunction()
 
-add_custom_target(crowd DEPENDS crowd_collizone crowd_filters bench_narrow)
-bench_peer(crowd coal coal ${COLLIZONE_COAL_PREFIX})
-bench_peer(crowd fcl fcl)
-bench_peer(crowd bullet bullet-float64)
-
-cz_part(cz_pile_main SOURCES pile/main.c LINK collizone-scene cz_base m)
-add_executable(pile_collizone pile/collizone.c)
-target_link_libraries(pile_collizone PRIVATE cz_pile_main)
-add_custom_target(pile DEPENDS pile_collizone)
-bench_peer(pile bullet bullet-float64)
-
-add_subdirectory(rays)
+bench_peer(coal coal ${COLLIZONE_COAL_PREFIX})
+bench_peer(fcl fcl)
+bench_peer(bullet bullet-float64)
+if(TARGET peer_bullet)
+  bench_program(bench_dynamics dynamics_bullet SOURCES dynamics/bullet.cpp LINK cz_dynamics_main peer_bullet)
+  bench_program(bench_rays rays_bullet SOURCES rays/bullet.cpp rays/main.c rays/scene.c
+    LINK cz_bench collizone peer_bullet)
+endif()

@@ -10,16 +10,19 @@ extern "C" {
 
 typedef struct crowd_engine crowd_engine;
 
-/* Two bodies by index, in either order. */
-typedef void crowd_visit(void *context, uint32_t a, uint32_t b, double depth);
+typedef struct crowd_contact {
+    uint32_t a, b;  /* by index, in either order */
+    cz_event event; /* the peers have none, and say that all persist */
+    double depth, normal[3], point[3];
+} crowd_contact;
 
-const char *crowd_engine_version(void);
+typedef void crowd_visit(void *context, const crowd_contact *contact);
 
 /* The scene outlives the engine. */
-crowd_engine *crowd_engine_open(const crowd_scene *scene);
+crowd_engine *crowd_engine_open(const crowd_scene *scene, const crowd_options *options);
 
-/* All that is timed: takes every body's pose from the scene, and finds the depth, normal and a point of
- * every pair that touches. */
+/* All that is timed: takes the poses from the scene, and finds the depth, normal and a point of every pair
+ * that touches. */
 void crowd_engine_tick(crowd_engine *engine);
 
 /* The last tick's contacts. */

@@ -1,8 +1,9 @@
-/* Counts the pairs that each test passes on the crowd's last tick, and prints a line of JSON. */
+/* Counts the pairs that each test passes on the scene's last tick, and prints a line of JSON. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "server/collision/dispatch.h"
+#include "tests/bench/common/program.h"
 #include "tests/bench/crowd/scene.h"
 
 typedef struct bounded_body {
@@ -38,7 +39,7 @@ static bool touch(const crowd_scene *scene, cz_geometry *const *shapes, uint32_t
 
 static void count_pairs(const crowd_scene *scene, cz_geometry *const *shapes)
 {
-    bounded_body *bodies = crowd_allocate(scene->count, sizeof *bodies);
+    bounded_body *bodies = bench_allocate(scene->count, sizeof *bodies);
     for (uint32_t i = 0; i < scene->count; i++) {
         cz_pose pose = crowd_scene_pose(scene, i);
         cz_bounds_hint hint = {0};
@@ -68,16 +69,13 @@ int main(int argument_count, char **arguments)
 {
     crowd_options options = crowd_read_options(argument_count, arguments);
     crowd_scene scene;
-    crowd_scene_create(&scene, options.bodies, options.seed);
+    crowd_scene_create(&scene, &options);
     for (size_t tick = 0; tick < CROWD_WARM_UP_TICKS + options.ticks; tick++) {
         crowd_scene_advance(&scene);
     }
     cz_geometry *shapes[CROWD_SHAPES];
     for (size_t i = 0; i < CROWD_SHAPES; i++) {
-        cz_error error;
-        if (cz_geometry_build(&scene.shapes[i], &shapes[i], &error) != CZ_OK) {
-            crowd_fail(error.message);
-        }
+        bench_check(cz_geometry_build(&scene.shapes[i], &shapes[i], &bench_error));
     }
     count_pairs(&scene, shapes);
     for (size_t i = 0; i < CROWD_SHAPES; i++) {

@@ -1,44 +1,33 @@
-/* The crowd: six kinds of shape in equal parts, uniform in a cube, each body drifting and turning. */
+/* Many bodies of six shapes in equal parts, with new poses on every tick. They either drift and turn, each in
+ * its own way, or follow a recording of a pile. */
 #ifndef CZ_TESTS_BENCH_CROWD_SCENE_H
 #define CZ_TESTS_BENCH_CROWD_SCENE_H
 
-#include <collizone/types.h>
+#include "tests/bench/common/shapes.h"
+#include "tests/bench/crowd/options.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 enum {
-    CROWD_SHAPES = 6,
-    CROWD_WARM_UP_TICKS = 4
+    CROWD_SHAPES = BENCH_HULL32 + 1
 };
 
-/* Body i has shape i % CROWD_SHAPES. The arrays have a row for each body. */
+/* Body i has shape i % CROWD_SHAPES. */
 typedef struct crowd_scene {
     cz_shape_def shapes[CROWD_SHAPES];
     size_t count;
-    double side;
     double *positions;
     double *orientations; /* x y z w */
-    double *velocities;
-    double *spins;
+    size_t *movers;       /* the bodies that move, in order */
+    size_t mover_count;
+    size_t tick;
+    struct crowd_drift *drift; /* one of these two is NULL */
+    struct crowd_pile *pile;
 } crowd_scene;
 
-/* What every crowd program takes: BODIES [TICKS [SEED [CONTACTS_FILE]]]. */
-typedef struct crowd_options {
-    size_t bodies;
-    size_t ticks; /* after the warm-up */
-    uint64_t seed;
-    const char *contacts_path; /* or NULL */
-} crowd_options;
-
-/* These programs end at their first failure, with its cause. */
-__attribute__((noreturn)) void crowd_fail(const char *cause);
-void *crowd_allocate(size_t count, size_t size);
-
-crowd_options crowd_read_options(int count, char **arguments);
-
-void crowd_scene_create(crowd_scene *scene, size_t count, uint64_t seed);
+void crowd_scene_create(crowd_scene *scene, const crowd_options *options);
 cz_pose crowd_scene_pose(const crowd_scene *scene, size_t body);
 void crowd_scene_advance(crowd_scene *scene);
 void crowd_scene_free(crowd_scene *scene);

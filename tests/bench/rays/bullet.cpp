@@ -1,27 +1,13 @@
 /* Bullet in double precision with no margins, its default and quicker convex cast, and its tree rebuilt top
  * down. Its own ray test visits every box along the whole ray, so there is also a walk of the same tree that
  * takes the nearer child first and stops at the nearest hit. */
-#include <btBulletCollisionCommon.h>
-
-#include <memory>
 #include <vector>
 
+#include "tests/bench/peers/bullet_shapes.hpp"
 #include "tests/bench/rays/scene.h"
 
 namespace
 {
-
-btVector3 vector_at(const double *xyz)
-{
-    return {xyz[0], xyz[1], xyz[2]};
-}
-
-template <typename Shape, typename... Arguments> std::unique_ptr<Shape> make_sharp(Arguments... arguments)
-{
-    auto shape = std::make_unique<Shape>(arguments...);
-    shape->setMargin(0);
-    return shape;
-}
 
 /* Bullet's cast passes directions that shrink as it closes in, and with short ones its own capsule's hits
  * land up to metres too far. So they are made unit first. */
@@ -34,28 +20,6 @@ struct mended_capsule : btCapsuleShapeZ {
         return point + btVector3(0, 0, direction.z() < 0 ? -getHalfHeight() : getHalfHeight());
     }
 };
-
-/* The margin of a sphere or a capsule is its radius, and must stay. */
-std::unique_ptr<btConvexShape> make_shape(const cz_shape_def &def)
-{
-    switch (def.type) {
-    case CZ_SHAPE_SPHERE:
-        return std::make_unique<btSphereShape>(def.radius);
-    case CZ_SHAPE_BOX:
-        return make_sharp<btBoxShape>(vector_at(def.size) / 2);
-    case CZ_SHAPE_CAPSULE:
-        return std::make_unique<mended_capsule>(def.radius, def.length);
-    case CZ_SHAPE_CYLINDER:
-        return make_sharp<btCylinderShapeZ>(btVector3(def.radius, def.radius, def.length / 2));
-    case CZ_SHAPE_CONE:
-        return make_sharp<btConeShapeZ>(def.radius, def.length);
-    default:
-        auto hull = make_sharp<btConvexHullShape>(def.vertices, static_cast<int>(def.vertex_count),
-                                                  static_cast<int>(3 * sizeof(double)));
-        hull->recalcLocalAabb();
-        return hull;
-    }
-}
 
 using closest_hit = btCollisionWorld::ClosestRayResultCallback;
 
@@ -123,15 +87,14 @@ rays_bullet *rays_bullet_create(const rays_scene *scene)
     bullet->scene = scene;
     bullet->tree.m_deferedcollide = true;
     for (const cz_shape_def &def : scene->shapes) {
-        bullet->shapes.push_back(make_shape(def));
+        bullet->shapes.push_back(make_shape<mended_capsule>(def));
     }
     bullet->bodies.resize(scene->body_count);
     for (size_t i = 0; i < scene->body_count; i++) {
         const cz_pose &pose = scene->bodies[i].pose;
-        const double *q = pose.orientation;
         btCollisionObject &body = bullet->bodies[i];
         body.setCollisionShape(bullet->shapes[scene->bodies[i].shape - 1].get());
-        body.setWorldTransform(btTransform(btQuaternion(q[0], q[1], q[2], q[3]), vector_at(pose.position)));
+        body.setWorldTransform(make_transform(pose.position, pose.orientation));
         bullet->world.addCollisionObject(&body);
     }
     bullet->tree.optimize();

@@ -1,12 +1,12 @@
 /* Casts the same rays through an embedded service with one worker and through Bullet, checks that they agree,
- * and prints a Markdown table. Times are the process's CPU time, so Collizone's include its copies, checks
+ * and prints a JSON array. Times are the process's CPU time, so Collizone's include its copies, checks
  * and all three threads. Each is the least of several runs, taken in turn, with the trees already built. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "server/base/vec3.h"
+#include "tests/bench/common/program.h"
 #include "tests/bench/rays/scene.h"
 
 enum {
@@ -34,16 +34,8 @@ static cz_error error;
 static void require(bool done, const char *why)
 {
     if (!done) {
-        fprintf(stderr, "bench_rays: %s\n", why);
-        exit(EXIT_FAILURE);
+        bench_fail("%s", why);
     }
-}
-
-static double cpu_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
 static cz_world *make_world(cz_service *service, const rays_scene *scene)
@@ -136,7 +128,7 @@ static double agreeing_share(const rays_scene *scene, const cz_hits *hits, const
     return (double)agreeing / (double)scene->ray_count;
 }
 
-/* Prints a row, and says whether the answers agree. */
+/* Prints an entry, and says whether the answers agree. */
 static bool compare(cz_service *service, const rays_recipe *recipe, size_t rays)
 {
     rays_scene *scene = rays_scene_create(recipe, rays);
@@ -149,23 +141,23 @@ static bool compare(cz_service *service, const rays_recipe *recipe, size_t rays)
     double agreeing = 1;
     size_t hit_count = 0;
     for (int repeat = 0; repeat < REPEATS; repeat++) {
-        double start = cpu_seconds();
+        double start = bench_cpu_ms();
         cz_hits *hits = cast(world, scene);
-        least[0] = fmin(least[0], cpu_seconds() - start);
+        least[0] = fmin(least[0], bench_cpu_ms() - start);
         for (int tuned = 0; tuned < 2; tuned++) {
-            start = cpu_seconds();
+            start = bench_cpu_ms();
             rays_bullet_cast(bullet, tuned, answers);
-            least[1 + tuned] = fmin(least[1 + tuned], cpu_seconds() - start);
+            least[1 + tuned] = fmin(least[1 + tuned], bench_cpu_ms() - start);
             agreeing = fmin(agreeing, agreeing_share(scene, hits, answers));
         }
         hit_count = cz_hits_count(hits);
         cz_hits_free(hits);
     }
-    double each = 1e9 / (double)scene->ray_count;
-    printf("| %s | %.0f%% | %.0f | %.0f | %.0f | %.1f | %.2f%% |\n", recipe->name,
-           100 * (double)hit_count / (double)scene->ray_count, least[0] * each, least[1] * each,
-           least[2] * each, fmin(least[1], least[2]) / least[0], 100 * agreeing);
-    (void)fflush(stdout);
+    double each = 1e6 / (double)scene->ray_count;
+    printf("{\"name\": \"%s\", \"hit\": %g, \"agree\": %g, \"collizone_ns\": %.1f, \"bullet_ns\": %.1f, "
+           "\"front_to_back_ns\": %.1f}",
+           recipe->name, (double)hit_count / (double)scene->ray_count, agreeing, least[0] * each,
+           least[1] * each, least[2] * each);
     rays_bullet_free(bullet);
     cz_world_close(world);
     rays_scene_free(scene);
@@ -177,20 +169,18 @@ int main(int count, char **arguments)
 {
     char *end = "";
     long rays = count > 1 ? strtol(arguments[1], &end, 10) : DEFAULT_RAYS;
-    require(count <= 2 && !*end && rays >= 1000, "usage: bench_rays [RAYS], with at least 1000 rays");
+    require(count <= 2 && !*end && rays >= 1000, "expected [RAYS], with at least 1000 rays");
     cz_service_def def;
     cz_service_def_init(&def, sizeof def);
     def.workers = 1;
     cz_service *service = NULL;
     require(cz_service_open(&def, &service, &error) == CZ_OK, error.message);
-    printf("Nanoseconds a ray, in batches of %ld. The ratio is to the quicker use of Bullet.\n\n"
-           "| Bodies and rays | Hit | Collizone | Bullet | Bullet, front to back | Ratio | Agree |\n"
-           "|---|--:|--:|--:|--:|--:|--:|\n",
-           rays);
     bool agree = true;
     for (size_t i = 0; i < sizeof recipes / sizeof *recipes; i++) {
+        fputs(i ? ",\n" : "[", stdout);
         agree &= compare(service, &recipes[i], (size_t)rays);
     }
+    puts("]");
     cz_service_close(service);
     require(agree, "the two disagree on too many rays");
     return EXIT_SUCCESS;

@@ -8,12 +8,12 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
-#include <string>
 #include <vector>
 
-#include "tests/bench/pile/engine.h"
+#include "tests/bench/dynamics/engine.h"
+#include "tests/bench/peers/bullet_shapes.hpp"
 
-struct pile_engine {
+struct dynamics_engine {
     double dt = 0;
     uint32_t substeps = 1;
     std::vector<std::unique_ptr<btCollisionShape>> shapes;
@@ -35,18 +35,13 @@ constexpr double BOX_MARGIN = 1e-4;
 /* Bounds grow by this. The default, 2 cm, is for bodies of about a metre. */
 constexpr double CONTACT_THRESHOLD = 2e-3;
 
-btVector3 vector_at(const double *xyz)
-{
-    return {xyz[0], xyz[1], xyz[2]};
-}
-
-std::unique_ptr<btCollisionShape> make_shape(const cz_shape_def &def)
+std::unique_ptr<btCollisionShape> make_solid(const cz_shape_def &def)
 {
     if (def.type == CZ_SHAPE_SPHERE) {
         return std::make_unique<btSphereShape>(def.radius);
     }
     if (def.type != CZ_SHAPE_BOX) {
-        pile_fail("the driver has only spheres and boxes");
+        bench_fail("the driver has only spheres and boxes");
     }
     auto box = std::make_unique<btBoxShape>(vector_at(def.size) / 2);
     box->setMargin(BOX_MARGIN);
@@ -63,7 +58,7 @@ double mass_of(const cz_body_def &body, const cz_shape_def &shape)
 std::unique_ptr<btRigidBody> make_body(const cz_body_def &def, double mass, btCollisionShape *shape)
 {
     if (def.motion == CZ_MOTION_KINEMATIC || def.restitution > 0) {
-        pile_fail("the driver has no kinematic bodies and no restitution");
+        bench_fail("the driver has no kinematic bodies and no restitution");
     }
     btVector3 inertia(0, 0, 0);
     shape->calculateLocalInertia(mass, inertia);
@@ -80,17 +75,15 @@ std::unique_ptr<btRigidBody> make_body(const cz_body_def &def, double mass, btCo
 
 } // namespace
 
-const char *pile_engine_version(void)
+const char *bench_engine_version(void)
 {
-    static const std::string version =
-        std::to_string(btGetVersion() / 100) + "." + std::to_string(btGetVersion() % 100);
-    return version.c_str();
+    return bullet_version();
 }
 
-pile_engine *pile_engine_open(const cz_scene *scene, bool sleep, uint32_t substeps)
+dynamics_engine *dynamics_engine_open(const cz_scene *scene, bool sleep, uint32_t substeps)
 {
     gContactBreakingThreshold = CONTACT_THRESHOLD;
-    auto engine = std::make_unique<pile_engine>();
+    auto engine = std::make_unique<dynamics_engine>();
     engine->dt = cz_scene_world(scene)->dt;
     engine->substeps = std::max(substeps, 1U);
     engine->box_sphere.m_swapped = true;
@@ -101,7 +94,7 @@ pile_engine *pile_engine_open(const cz_scene *scene, bool sleep, uint32_t subste
     engine->world.setForceUpdateAllAabbs(false);
     engine->world.setGravity(vector_at(cz_scene_world(scene)->gravity));
     for (size_t i = 0; i < cz_scene_shape_count(scene); i++) {
-        engine->shapes.push_back(make_shape(*cz_scene_shape(scene, i)));
+        engine->shapes.push_back(make_solid(*cz_scene_shape(scene, i)));
     }
     for (size_t i = 0; i < cz_scene_body_count(scene); i++) {
         const cz_body_def &def = *cz_scene_body(scene, i);
@@ -115,7 +108,7 @@ pile_engine *pile_engine_open(const cz_scene *scene, bool sleep, uint32_t subste
     return engine.release();
 }
 
-void pile_engine_step(pile_engine *engine)
+void dynamics_engine_step(dynamics_engine *engine)
 {
     for (uint32_t i = 0; i < engine->substeps; i++) {
         engine->world.stepSimulation(engine->dt / engine->substeps,
@@ -123,7 +116,7 @@ void pile_engine_step(pile_engine *engine)
     }
 }
 
-void pile_engine_read(pile_engine *engine, pile_body *bodies)
+void dynamics_engine_read(dynamics_engine *engine, dynamics_body *bodies)
 {
     for (const auto &body : engine->bodies) {
         btVector3 at = body->getWorldTransform().getOrigin();
@@ -135,7 +128,7 @@ void pile_engine_read(pile_engine *engine, pile_body *bodies)
     }
 }
 
-void pile_engine_close(pile_engine *engine)
+void dynamics_engine_close(dynamics_engine *engine)
 {
     delete engine;
 }

@@ -4,35 +4,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-#include "server/base/memory.h"
 #include "server/base/vec3.h"
-#include "tests/bench/pile/engine.h"
+#include "tests/bench/dynamics/engine.h"
 
-static cz_error error;
-
-void pile_fail(const char *why)
-{
-    fprintf(stderr, "%s\n", why);
-    exit(EXIT_FAILURE);
-}
-
-static double milliseconds(clockid_t clock)
-{
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return 1e3 * (double)time.tv_sec + 1e-6 * (double)time.tv_nsec;
-}
-
-static void print_times(const cz_scene *scene, pile_engine *engine)
+static void print_times(const cz_scene *scene, dynamics_engine *engine)
 {
     for (uint64_t step = 0; step < cz_scene_steps(scene); step++) {
-        double cpu = milliseconds(CLOCK_PROCESS_CPUTIME_ID);
-        double wall = milliseconds(CLOCK_MONOTONIC);
-        pile_engine_step(engine);
-        wall = milliseconds(CLOCK_MONOTONIC) - wall;
-        cpu = milliseconds(CLOCK_PROCESS_CPUTIME_ID) - cpu;
+        double cpu = bench_cpu_ms();
+        double wall = bench_wall_ms();
+        dynamics_engine_step(engine);
+        wall = bench_wall_ms() - wall;
+        cpu = bench_cpu_ms() - cpu;
         printf("%s{\"wall_ms\": %g, \"cpu_ms\": %g}", step ? ",\n" : "", wall, cpu);
     }
 }
@@ -46,7 +29,7 @@ static bool are_far_spheres(const cz_shape_def *a, const cz_pose *at_a, const cz
 }
 
 /* The same judge for every engine: the exact distance of each pair that has a dynamic body. */
-static double deepest_overlap(const cz_scene *scene, cz_shape *const *shapes, const pile_body *bodies)
+static double deepest_overlap(const cz_scene *scene, cz_shape *const *shapes, const dynamics_body *bodies)
 {
     double deepest = 0;
     for (size_t i = 0; i < cz_scene_body_count(scene); i++) {
@@ -60,17 +43,15 @@ static double deepest_overlap(const cz_scene *scene, cz_shape *const *shapes, co
                 continue;
             }
             cz_contact contact;
-            if (cz_shape_contact(shapes[a->shape - 1], &bodies[i].pose, shapes[b->shape - 1], &bodies[j].pose,
-                                 &contact, &error) != CZ_OK) {
-                pile_fail(error.message);
-            }
+            bench_check(cz_shape_contact(shapes[a->shape - 1], &bodies[i].pose, shapes[b->shape - 1],
+                                         &bodies[j].pose, &contact, &bench_error));
             deepest = fmax(deepest, -contact.distance);
         }
     }
     return deepest;
 }
 
-static void print_state(const cz_scene *scene, cz_shape *const *shapes, const pile_body *bodies)
+static void print_state(const cz_scene *scene, cz_shape *const *shapes, const dynamics_body *bodies)
 {
     size_t awake = 0;
     double fastest = 0;
@@ -86,29 +67,24 @@ static void print_state(const cz_scene *scene, cz_shape *const *shapes, const pi
            deepest_overlap(scene, shapes, bodies), awake, fastest, lowest);
 }
 
-static void print_states(const cz_scene *scene, pile_engine *engine)
+static void print_states(const cz_scene *scene, dynamics_engine *engine)
 {
-    pile_body *bodies = cz_allocate(cz_scene_body_count(scene), sizeof *bodies);
-    cz_shape **shapes = cz_allocate(cz_scene_shape_count(scene), sizeof *shapes);
-    if (!bodies || !shapes) {
-        pile_fail("out of memory");
-    }
+    dynamics_body *bodies = bench_allocate(cz_scene_body_count(scene), sizeof *bodies);
+    cz_shape **shapes = bench_allocate(cz_scene_shape_count(scene), sizeof *shapes);
     for (size_t i = 0; i < cz_scene_shape_count(scene); i++) {
-        if (cz_shape_create(cz_scene_shape(scene, i), shapes + i, &error) != CZ_OK) {
-            pile_fail(error.message);
-        }
+        bench_check(cz_shape_create(cz_scene_shape(scene, i), shapes + i, &bench_error));
     }
     for (uint64_t step = 0; step < cz_scene_steps(scene); step++) {
-        pile_engine_step(engine);
-        pile_engine_read(engine, bodies);
+        dynamics_engine_step(engine);
+        dynamics_engine_read(engine, bodies);
         fputs(step ? ",\n" : "", stdout);
         print_state(scene, shapes, bodies);
     }
     for (size_t i = 0; i < cz_scene_shape_count(scene); i++) {
         cz_shape_free(shapes[i]);
     }
-    cz_free(shapes);
-    cz_free(bodies);
+    free(shapes);
+    free(bodies);
 }
 
 static bool is_either(const char *word, const char *one, const char *other)
@@ -124,15 +100,13 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     cz_scene *scene = NULL;
-    if (cz_scene_load(argv[1], &scene, &error) != CZ_OK) {
-        pile_fail(error.message);
-    }
+    bench_check(cz_scene_load(argv[1], &scene, &bench_error));
     uint32_t substeps = argc > 4 ? (uint32_t)strtoul(argv[4], NULL, 10) : 0;
-    pile_engine *engine = pile_engine_open(scene, strcmp(argv[3], "sleep") == 0, substeps);
-    printf("{\"version\": \"%s\", \"dt\": %g, \"steps\": [\n", pile_engine_version(),
+    dynamics_engine *engine = dynamics_engine_open(scene, strcmp(argv[3], "sleep") == 0, substeps);
+    printf("{\"version\": \"%s\", \"dt\": %g, \"steps\": [\n", bench_engine_version(),
            cz_scene_world(scene)->dt);
     (strcmp(argv[2], "times") == 0 ? print_times : print_states)(scene, engine);
     puts("]}");
-    pile_engine_close(engine);
+    dynamics_engine_close(engine);
     cz_scene_free(scene);
 }
