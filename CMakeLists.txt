@@ -44,7 +44,8 @@ function(cz_part name)
 endfunction()
 
 foreach(part server/base server/collision server/collision/broad server/dynamics proto proto/net proto/text server/worker
-    server/coordinator server/host server/daemon client/lib client/scene client/cli client/examples deploy)
+    server/coordinator server/host server/daemon client/lib client/scene client/load client/cli
+    client/examples deploy)
   add_subdirectory(${part})
 endforeach()
 

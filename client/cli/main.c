@@ -19,6 +19,7 @@ static const struct command {
     {"worker", cz_command_worker, "Add workers to a service"},
     {"status", cz_command_status, "Show a service's workers and worlds"},
     {"watch", cz_command_watch, "Print a running world's contacts"},
+    {"load", cz_command_load, "Put a service under load, and measure it"},
     {"world", cz_command_world, "List or delete a service's worlds"},
 };
 
