@@ -35,6 +35,12 @@ bench_program(bench_queries query_collizone SOURCES query/collizone.c LINK cz_qu
 bench_program(bench_dynamics dynamics_collizone SOURCES dynamics/collizone.c LINK cz_dynamics_main cz_bench_collizone)
 add_custom_target(bench_rays)
 
+if(COLLIZONE_TESTS)
+  add_test(NAME bench_suite COMMAND python3 -B -m unittest suite.tests WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  add_test(NAME bench_small COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run crowd workers network million still
+    --build ${PROJECT_BINARY_DIR} --no-build --bodies 500 --ticks 4 --repeats 1)
+endif()
+
 enable_language(CXX)
 set(CMAKE_CXX_STANDARD 17)
 set(COLLIZONE_COAL_PREFIX "" CACHE PATH "Where Coal and its Eigen are installed, if not on the system")

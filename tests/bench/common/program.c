@@ -113,7 +113,7 @@ void bench_print_numbers(const double *numbers, size_t count)
     putchar('[');
     for (size_t i = 0; i < count; i++) {
         fputs(i ? ", " : "", stdout);
-        printf(isfinite(numbers[i]) ? "%.9g" : "null", numbers[i]);
+        printf(isfinite(numbers[i]) ? "%.12g" : "null", numbers[i]);
     }
     putchar(']');
 }

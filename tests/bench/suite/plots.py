@@ -61,7 +61,7 @@ def round_steps(greatest: float) -> list[float]:
 def draw_lines(plot: Lines) -> str:
     left, right, top, bottom = 64, WIDTH - 2 * MARGIN, TITLE_HEIGHT + 2 * ROW, 320
     x_steps = round_steps(max(*plot.xs, 1))
-    y_steps = round_steps(max(map(max, plot.series.values())))
+    y_steps = round_steps(max(y for ys in plot.series.values() for y in ys))
 
     def across(x: float) -> float:
         return left + (right - left) * x / x_steps[-1]
@@ -72,7 +72,8 @@ def draw_lines(plot: Lines) -> str:
     parts = [text((left + right) / 2, bottom + 2 * ROW, plot.x_label, "middle")]
     parts += [text(across(x), bottom + ROW, f"{x:g}", "middle") for x in x_steps]
     for y in y_steps:
-        parts += [box(left, down(y), right - left, 1, GRID), text(left - 6, down(y) + 4, f"{y:g} {plot.y_label}", "end")]
+        parts.append(box(left, down(y), right - left, 1, GRID))
+        parts.append(text(left - 6, down(y) + 4, f"{y:g} {plot.y_label}", "end"))
     legend_at = left
     for (name, ys), colour in zip(plot.series.items(), COLOURS):
         points = " ".join(f"{across(x):.1f},{down(y):.1f}" for x, y in zip(plot.xs, ys, strict=True))

@@ -89,9 +89,9 @@ def quickest(runs: list[Run]) -> Run:
 
 def check_same_contacts(runs: Runs) -> list[str]:
     """A failure for each way whose contacts do not hash as the very first run's do."""
-    first_name, (first, *_) = next(iter(runs.items()))
+    first = next(iter(runs))
     return [
-        f'"{name}" gave other contacts than the first run of "{first_name}"'
+        f'"{name}" gave other contacts than the first run of "{first}"'
         for name, repeats in runs.items()
-        if any(run.hash != first.hash for run in repeats)
+        if any(run.hash != runs[first][0].hash for run in repeats)
     ]

@@ -13,7 +13,7 @@ def rays(setup: Setup) -> Outcome:
     rows = []
     for scene in scenes:
         ours, *theirs = times = [scene[name] for name in TIMES]
-        shown = [f"{time:,.0f}" for time in times]
-        rows.append([scene["name"], f"{scene['hit']:.0%}", *shown, f"{min(theirs) / ours:.1f}", f"{scene['agree']:.2%}"])
+        shown = [*(f"{time:,.0f}" for time in times), f"{min(theirs) / ours:.1f}"]
+        rows.append([scene["name"], f"{scene['hit']:.0%}", *shown, f"{scene['agree']:.2%}"])
     header = ["Bodies and rays", "Hit", "Collizone", "Bullet", "Bullet, front to back", "Ratio", "Agree"]
     return Outcome(tables=[Table("Nanoseconds a ray:", header, rows)], runs={"scenes": scenes})

@@ -14,7 +14,7 @@ KILOBYTE = 1000
 def workers(setup: Setup) -> Outcome:
     outcome = Outcome()
     rows = []
-    scenes = [
+    scenes: list[tuple[str, float, int, int, list[str]]] = [
         ("uniform", 1.7, setup.ticks, setup.repeats, []),
         ("a moving hot spot", 1.5, HOT_SPOT_TICKS * setup.ticks, min(setup.repeats, LONG_REPEATS), ["--hot-spot"]),
     ]

@@ -16,6 +16,9 @@ GOAL = 4
 # Collizone a slower rival.
 FORGIVEN_SHARE = 1e-5
 
+# A peer whose first run takes this many times as long as another's will not overtake it in a second.
+OUT_OF_REACH = 1.5
+
 
 @dataclass
 class Measurement:
@@ -37,9 +40,10 @@ class Measurement:
         return self.errors(peer) <= FORGIVEN_SHARE * sum(self.comparison.counts[COLLIZONE])
 
     def rivals(self) -> list[str]:
-        """The peers that are right, or failing that the one that comes nearest."""
+        """The fastest of the peers that are right, or failing that the one that comes nearest."""
         peers = sorted(self.comparison.peers, key=self.errors)
-        return list(filter(self.is_right, peers)) or peers[:1]
+        ratios = {peer: self.ratio(peer) for peer in list(filter(self.is_right, peers)) or peers[:1]}
+        return [peer for peer in ratios if ratios[peer] <= OUT_OF_REACH * min(ratios.values())]
 
     def failures(self) -> list[str]:
         failures = list(self.comparison.alone)
