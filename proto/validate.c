@@ -301,6 +301,12 @@ cz_status cz_validate_request(const cz_pb_request *request, cz_error *error)
         return cz_validate_search(request->search, error);
     case CZ_REQUEST(TRANSFER):
         return cz_validate_ids(request->transfer->ids, request->transfer->n_ids, error);
+    case CZ_REQUEST(DRAIN):
+        if (request->drain->n_workers > CZ_MAX_WORKERS) {
+            return cz_fail(error, CZ_ERROR_LIMIT, "%zu workers to drain; a service has at most %d",
+                           request->drain->n_workers, CZ_MAX_WORKERS);
+        }
+        return CZ_OK;
     case CZ_REQUEST(POLL):
     case CZ_REQUEST(PING):
     case CZ_REQUEST(GOODBYE):

@@ -160,6 +160,32 @@ void cz_service_traffic(const cz_service *service, uint64_t *sent, uint64_t *rec
     *received = service->channel->bytes_received;
 }
 
+static cz_status write_drain(cz_message *request, const void *arguments, cz_error *error)
+{
+    const cz_pb_drain *given = arguments;
+    cz_pb_drain *drain = request->request->drain = CZ_PART(request, drain);
+    CZ_NEED(drain && CZ_COPY(request, drain, workers, given->workers, given->n_workers));
+    CZ_SET(drain, undo, given->undo);
+    return CZ_OK;
+}
+
+static cz_status set_draining(cz_service *service, uint32_t worker, bool draining, cz_error *error)
+{
+    cz_pb_drain drain = {.n_workers = 1, .workers = &worker, .undo = !draining};
+    cz_call_def call = {.kind = CZ_REQUEST(DRAIN), .write = write_drain, .arguments = &drain};
+    return cz_call(service, &call, NULL, error);
+}
+
+cz_status cz_service_drain(cz_service *service, uint32_t worker, cz_error *error)
+{
+    return set_draining(service, worker, true, error);
+}
+
+cz_status cz_service_undrain(cz_service *service, uint32_t worker, cz_error *error)
+{
+    return set_draining(service, worker, false, error);
+}
+
 cz_status cz_service_delete_world(cz_service *service, const char *name, cz_error *error)
 {
     cz_call_def call = {.kind = CZ_REQUEST(DELETE_WORLDS), .write = cz_write_name, .arguments = name};

@@ -56,15 +56,25 @@ static bool write_part(cz_message *note, cz_message *request, size_t first, size
     return true;
 }
 
+static cz_node next_worker(const cz_context *context, cz_batches *batches)
+{
+    for (;;) {
+        const cz_worker_record *worker =
+            &context->workers.items[batches->next_worker++ % context->workers.count];
+        if (!worker->draining) {
+            return worker->id;
+        }
+    }
+}
+
 static cz_status hand_out(cz_context *context, cz_batches *batches, cz_batch *batch, cz_error *error)
 {
     size_t rows = batch->request->request->query->n_pairs / 2;
-    size_t parts = CZ_MIN(CZ_MAX(rows / LEAST_PART, 1), context->workers.count);
+    size_t parts = CZ_MIN(CZ_MAX(rows / LEAST_PART, 1), context->available);
     batch->id = ++batches->last_id;
     for (size_t i = 0; i < parts; i++) {
         size_t first = rows * i / parts;
-        cz_batch_part part = {.worker =
-                                  context->workers.items[batches->next_worker++ % context->workers.count].id,
+        cz_batch_part part = {.worker = next_worker(context, batches),
                               .rows = rows * (i + 1) / parts - first};
         CZ_NEED(cz_array_push(&batch->parts, part));
         cz_message *note = cz_batch_note_create(batch->id, CZ_NOTE(QUERY));
@@ -76,7 +86,7 @@ static cz_status hand_out(cz_context *context, cz_batches *batches, cz_batch *ba
 
 void cz_batches_advance(cz_context *context, cz_batches *batches)
 {
-    for (size_t i = batches->open.count; context->workers.count && i-- > 0;) {
+    for (size_t i = batches->open.count; context->available && i-- > 0;) {
         cz_error error;
         cz_batch *batch = &batches->open.items[i];
         if (batch->id == 0 && hand_out(context, batches, batch, &error) != CZ_OK) {
@@ -147,14 +157,31 @@ void cz_batches_hear(cz_context *context, cz_batches *batches, cz_node from, cz_
     }
 }
 
+static bool waits_for(const cz_batch *batch, cz_node worker)
+{
+    for (size_t part = 0; part < batch->parts.count; part++) {
+        if (batch->parts.items[part].worker == worker && !batch->parts.items[part].answers) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool cz_batches_wait_for(const cz_batches *batches, cz_node worker)
+{
+    for (size_t i = 0; i < batches->open.count; i++) {
+        if (waits_for(&batches->open.items[i], worker)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void cz_batches_worker_lost(cz_batches *batches, cz_node worker)
 {
     for (size_t i = 0; i < batches->open.count; i++) {
-        cz_batch *batch = &batches->open.items[i];
-        for (size_t part = 0; part < batch->parts.count; part++) {
-            if (batch->parts.items[part].worker == worker && !batch->parts.items[part].answers) {
-                clear_parts(batch);
-            }
+        if (waits_for(&batches->open.items[i], worker)) {
+            clear_parts(&batches->open.items[i]);
         }
     }
 }

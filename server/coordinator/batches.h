@@ -36,6 +36,8 @@ void cz_batches_worker_lost(cz_batches *batches, cz_node worker);
 /* Forgets those of a session that has ended. */
 void cz_batches_abandon(cz_batches *batches, uint64_t session);
 
+bool cz_batches_wait_for(const cz_batches *batches, cz_node worker);
+
 void cz_batches_free(cz_batches *batches);
 
 #endif

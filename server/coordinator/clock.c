@@ -41,8 +41,8 @@ bool cz_clock_is_due(const cz_context *context, const cz_world_state *world)
 {
     bool time_has_come = !cz_settings_are_autonomous(world->settings) && world->clock.timed &&
                          context->now >= world->clock.due_time;
-    if (context->workers.count == 0 || !cz_world_is_lockstep(world)) {
-        return context->workers.count && time_has_come;
+    if (context->available == 0 || !cz_world_is_lockstep(world)) {
+        return context->available && time_has_come;
     }
     attendance now = attendance_of(world);
     bool all_asked = now.asking > 0 && now.asking == now.drivers && has_quorum(world, now.drivers);

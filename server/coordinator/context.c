@@ -18,6 +18,8 @@ cz_status cz_context_add_worker(cz_context *context, cz_node id, const char *add
         cz_free(worker.simd);
         return cz_fail_memory(error);
     }
+    context->available++;
+    context->roster++;
     return CZ_OK;
 }
 
@@ -31,10 +33,18 @@ cz_worker_record *cz_context_worker(const cz_context *context, cz_node id)
     return NULL;
 }
 
+void cz_context_set_draining(cz_context *context, cz_worker_record *worker, bool draining)
+{
+    context->available += (size_t)worker->draining - (size_t)draining;
+    context->roster += worker->draining && !draining;
+    worker->draining = draining;
+}
+
 void cz_context_remove_worker(cz_context *context, cz_node id)
 {
     cz_worker_record *worker = cz_context_worker(context, id);
     if (worker) {
+        context->available -= !worker->draining;
         cz_free(worker->address);
         cz_free(worker->simd);
         size_t after = --context->workers.count - (size_t)(worker - context->workers.items);

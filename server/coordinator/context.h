@@ -9,6 +9,7 @@ typedef struct cz_worker_record {
     cz_node id;
     char *address, *simd;
     uint32_t worlds; /* that it has a part of */
+    uint64_t burden; /* the sum of those worlds' burdens on each of their workers */
     bool draining;
     uint64_t steps;
     cz_usage_totals spent;
@@ -18,6 +19,8 @@ typedef struct cz_context {
     cz_outbox outbox;
     cz_sessions sessions;
     CZ_ARRAY(cz_worker_record) workers; /* in the order in which they joined */
+    size_t available;                   /* those that are not draining */
+    uint64_t roster;                    /* rises when one becomes available */
     uint64_t last_epoch;
     double now;
     double alarm; /* nothing falls due before this */
@@ -31,6 +34,7 @@ static inline void cz_context_wake_at(cz_context *context, double time)
 cz_status cz_context_add_worker(cz_context *context, cz_node id, const char *address, const char *simd,
                                 cz_error *error);
 cz_worker_record *cz_context_worker(const cz_context *context, cz_node id);
+void cz_context_set_draining(cz_context *context, cz_worker_record *worker, bool draining);
 void cz_context_remove_worker(cz_context *context, cz_node id);
 
 /* Sends the note if it was `written`, and releases it. Otherwise memory has run out. */

@@ -5,13 +5,14 @@
 
 #include "proto/limits.h"
 #include "proto/validate.h"
-#include "server/coordinator/batches.h"
+#include "server/coordinator/drains.h"
 #include "server/coordinator/overview.h"
 
 struct cz_coordinator {
     cz_context context;
     cz_worlds worlds;
     cz_batches batches;
+    cz_drains drains;
     uint64_t max_message_bytes;
 };
 
@@ -58,6 +59,17 @@ static void end_session(cz_coordinator *coordinator, cz_call call)
     cz_sessions_close(&context->sessions, call.session);
 }
 
+static void answer_drains(cz_coordinator *coordinator)
+{
+    cz_drains_advance(&coordinator->context, &coordinator->drains, &coordinator->batches);
+}
+
+static void use_workers(cz_coordinator *coordinator)
+{
+    cz_worlds_advance(&coordinator->context, &coordinator->worlds);
+    cz_batches_advance(&coordinator->context, &coordinator->batches);
+}
+
 static cz_status route(cz_coordinator *coordinator, cz_call call, cz_message *request, cz_error *error)
 {
     cz_context *context = &coordinator->context;
@@ -74,6 +86,10 @@ static cz_status route(cz_coordinator *coordinator, cz_call call, cz_message *re
     case CZ_REQUEST(QUERY):
         CZ_TRY(cz_batches_take(&coordinator->batches, call, request, error));
         cz_batches_advance(context, &coordinator->batches);
+        return CZ_OK;
+    case CZ_REQUEST(DRAIN):
+        CZ_TRY(cz_drains_take(context, &coordinator->drains, call, request, error));
+        use_workers(coordinator);
         return CZ_OK;
     default:
         return cz_worlds_request(context, &coordinator->worlds, call, request, error);
@@ -94,6 +110,7 @@ void cz_coordinator_request(cz_coordinator *coordinator, uint64_t connection, ui
     } else if (call.session && route(coordinator, call, request, &error) != CZ_OK) {
         cz_sessions_refuse(sessions, call, &error);
     }
+    answer_drains(coordinator);
 }
 
 void cz_coordinator_receive(cz_coordinator *coordinator, cz_node from, cz_message *note)
@@ -103,6 +120,7 @@ void cz_coordinator_receive(cz_coordinator *coordinator, cz_node from, cz_messag
     } else {
         cz_worlds_hear(&coordinator->context, &coordinator->worlds, from, note);
     }
+    answer_drains(coordinator);
 }
 
 void cz_coordinator_disconnected(cz_coordinator *coordinator, uint64_t connection)
@@ -130,6 +148,7 @@ double cz_coordinator_wake(cz_coordinator *coordinator, double now)
         }
     }
     cz_worlds_advance(context, &coordinator->worlds);
+    answer_drains(coordinator);
     return context->alarm;
 }
 
@@ -137,8 +156,7 @@ cz_status cz_coordinator_worker_joined(cz_coordinator *coordinator, cz_node id, 
                                        const char *simd, cz_error *error)
 {
     CZ_TRY(cz_context_add_worker(&coordinator->context, id, address, simd, error));
-    cz_worlds_advance(&coordinator->context, &coordinator->worlds);
-    cz_batches_advance(&coordinator->context, &coordinator->batches);
+    use_workers(coordinator);
     return CZ_OK;
 }
 
@@ -148,6 +166,7 @@ void cz_coordinator_worker_lost(cz_coordinator *coordinator, cz_node id, const c
     cz_worlds_worker_lost(&coordinator->context, &coordinator->worlds, id, reason);
     cz_batches_worker_lost(&coordinator->batches, id);
     cz_batches_advance(&coordinator->context, &coordinator->batches);
+    answer_drains(coordinator);
 }
 
 void cz_coordinator_free(cz_coordinator *coordinator)
@@ -155,6 +174,7 @@ void cz_coordinator_free(cz_coordinator *coordinator)
     if (coordinator) {
         cz_worlds_free(&coordinator->worlds);
         cz_batches_free(&coordinator->batches);
+        cz_drains_free(&coordinator->drains);
         cz_context_free(&coordinator->context);
         cz_free(coordinator);
     }

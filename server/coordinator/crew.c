@@ -23,7 +23,7 @@ enum {
 static size_t workers_wanted(const cz_context *context, const cz_world_state *world)
 {
     size_t worthwhile = CZ_MAX(world->registry.moving / BODIES_WORTH_A_WORKER, 1);
-    return world->settings->spread ? context->workers.count : CZ_MIN(worthwhile, context->workers.count);
+    return world->settings->spread ? context->available : CZ_MIN(worthwhile, context->available);
 }
 
 void cz_crew_count_bodies(const cz_world_state *world, uint64_t *counts)
@@ -55,13 +55,54 @@ static void set_review(cz_world_state *world, bool futile)
         world->tick + 1 + world->registry.bodies.count / BODIES_PER_REVIEW_TICK + (futile ? world->tick : 0);
 }
 
+static bool is_member(const cz_world_state *world, cz_node worker)
+{
+    return world->crew.opening && cz_placement_rank_of_node(cz_world_placement(world), worker) != CZ_NONE;
+}
+
+/* What the other worlds put on a worker. */
+static uint64_t burden_beside(const cz_world_state *world, const cz_worker_record *worker)
+{
+    return worker->burden - (is_member(world, worker->id) ? world->crew.burden : 0);
+}
+
+static bool has_better_worker(const cz_context *context, const cz_world_state *world)
+{
+    uint64_t heaviest = 0;
+    uint64_t lightest = UINT64_MAX;
+    for (size_t i = 0; i < context->workers.count; i++) {
+        const cz_worker_record *worker = &context->workers.items[i];
+        if (is_member(world, worker->id)) {
+            heaviest = CZ_MAX(heaviest, burden_beside(world, worker));
+        } else if (!worker->draining) {
+            lightest = CZ_MIN(lightest, worker->burden);
+        }
+    }
+    return lightest < heaviest;
+}
+
+bool cz_crew_must_leave(const cz_context *context, const cz_world_state *world)
+{
+    for (size_t i = 0; context->available < context->workers.count && i < context->workers.count; i++) {
+        if (context->workers.items[i].draining && is_member(world, context->workers.items[i].id)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool cz_crew_needs_change(const cz_context *context, cz_world_state *world)
 {
     cz_crew *crew = &world->crew;
     size_t wanted = workers_wanted(context, world);
     bool grown = world->registry.moving > 2 * crew->planned_bodies;
-    if (wanted > crew->count &&
-        (grown || context->workers.count > crew->planned_workers || world->settings->spread)) {
+    bool joined = crew->roster != context->roster;
+    crew->roster = context->roster;
+    if ((wanted > crew->count && (grown || joined || world->settings->spread)) ||
+        (joined && has_better_worker(context, world))) {
+        return true;
+    }
+    if (wanted < crew->count && world->registry.moving < crew->planned_bodies / 2) {
         return true;
     }
     if (grown && (crew->count > 1 || world->settings->zone_size == 0)) {
@@ -78,19 +119,18 @@ bool cz_crew_needs_change(const cz_context *context, cz_world_state *world)
     return is_lopsided(world);
 }
 
-/* Those that it has already, and then the least busy. */
+/* The least burdened, and among equals those that it has already. */
 static bool choose_workers(const cz_context *context, const cz_world_state *world, cz_message *opening)
 {
-    const cz_pb_open *old = cz_world_placement(world);
     cz_pb_open *open = opening->note->open;
     size_t wanted = workers_wanted(context, world);
     struct {
-        uint64_t business, id;
+        uint64_t drawback, id;
     } choices[CZ_MAX_WORKERS];
     for (size_t i = 0; i < context->workers.count; i++) {
         const cz_worker_record *worker = &context->workers.items[i];
-        bool member = old && cz_placement_rank_of_node(old, worker->id) != CZ_NONE;
-        choices[i].business = member ? 0 : (uint64_t)worker->worlds + 1;
+        choices[i].drawback =
+            worker->draining ? UINT64_MAX : 2 * burden_beside(world, worker) + !is_member(world, worker->id);
         choices[i].id = worker->id;
     }
     if (!cz_sort(choices, context->workers.count, sizeof *choices, 2) ||
@@ -103,12 +143,13 @@ static bool choose_workers(const cz_context *context, const cz_world_state *worl
     return true;
 }
 
-static void count_in(cz_context *context, const cz_pb_open *open, int sign)
+static void count_in(cz_context *context, const cz_world_state *world, int sign)
 {
-    for (size_t rank = 0; rank < open->n_workers; rank++) {
-        cz_worker_record *worker = cz_context_worker(context, open->workers[rank]);
+    for (size_t rank = 0; rank < world->crew.count; rank++) {
+        cz_worker_record *worker = cz_context_worker(context, cz_world_placement(world)->workers[rank]);
         if (worker) {
             worker->worlds += (uint32_t)sign;
+            worker->burden += (uint64_t)sign * world->crew.burden;
         }
     }
 }
@@ -131,7 +172,7 @@ static void part_with(cz_context *context, const cz_world_state *world, const cz
     if (!old) {
         return;
     }
-    count_in(context, old, -1);
+    count_in(context, world, -1);
     cz_node leaving[CZ_MAX_WORKERS];
     size_t count = 0;
     for (size_t rank = 0; rank < old->n_workers; rank++) {
@@ -173,7 +214,6 @@ cz_status cz_crew_open(cz_context *context, cz_world_state *world, cz_error *err
         posts[rank].has_shapes = old_rank != CZ_NONE && crew->posts[old_rank].has_shapes;
     }
     part_with(context, world, open);
-    count_in(context, open, 1);
     world->figures.epochs++;
     cz_message_release(crew->opening);
     cz_free(crew->posts);
@@ -183,7 +223,9 @@ cz_status cz_crew_open(cz_context *context, cz_world_state *world, cz_error *err
                       .saved = crew->saved,
                       .opened_time = context->now,
                       .planned_bodies = world->registry.moving,
-                      .planned_workers = context->workers.count};
+                      .burden = world->registry.moving / open->n_workers + 1,
+                      .roster = context->roster};
+    count_in(context, world, 1);
     set_review(world, is_lopsided(world));
     cz_context_log(context, CZ_LOG_DEBUG, "world \"%s\": tick %" PRIu64 " on %zu workers, in zones of %g m",
                    world->settings->name, world->tick, open->n_workers, open->zone_size);
@@ -220,6 +262,16 @@ void cz_crew_clear_answers(cz_crew *crew)
         crew->posts[rank].answer = NULL;
     }
     crew->answered = 0;
+}
+
+void cz_crew_suspend(cz_context *context, cz_world_state *world)
+{
+    cz_messages saved = world->crew.saved;
+    world->crew.saved = (cz_messages){0};
+    cz_crew_disband(context, world);
+    world->crew.saved = saved;
+    cz_context_log(context, CZ_LOG_WARNING, "the world \"%s\" waits for a worker, since all are drained",
+                   world->settings->name);
 }
 
 void cz_crew_disband(cz_context *context, cz_world_state *world)

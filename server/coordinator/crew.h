@@ -7,7 +7,10 @@
 /* Whether the world has outgrown its placement, or its share of the service's workers. */
 bool cz_crew_needs_change(const cz_context *context, cz_world_state *world);
 
-/* Starts an epoch, on a new choice of workers and a new placement. The service has a worker. */
+/* Whether one of its workers is being drained. */
+bool cz_crew_must_leave(const cz_context *context, const cz_world_state *world);
+
+/* Starts an epoch, on a new choice of workers and a new placement. A worker is available. */
 cz_status cz_crew_open(cz_context *context, cz_world_state *world, cz_error *error);
 
 /* Keeps a worker's answer to what it was last sent. */
@@ -24,6 +27,9 @@ void cz_crew_close(cz_context *context, const cz_pb_note *epoch, const cz_node *
 
 /* The same for all of a world's workers. */
 void cz_crew_disband(cz_context *context, cz_world_state *world);
+
+/* The same, but keeps what they have saved for the next epoch. */
+void cz_crew_suspend(cz_context *context, cz_world_state *world);
 
 void cz_crew_free(cz_crew *crew);
 

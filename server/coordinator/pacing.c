@@ -52,20 +52,31 @@ static bool has_report(const cz_context *context, const cz_world_state *world)
     return any && !awaited;
 }
 
+bool cz_pacing_is_quiet(const cz_world_state *world)
+{
+    for (uint32_t rank = 0; rank < world->crew.count; rank++) {
+        if (world->crew.posts[rank].stepping || world->crew.posts[rank].findings) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* A new epoch needs every worker, so it starts only when all have just answered. */
 static bool wants_epoch(const cz_context *context, cz_world_state *world)
 {
     uint64_t strays = 0;
     for (uint32_t rank = 0; rank < world->crew.count; rank++) {
         const cz_post *post = &world->crew.posts[rank];
-        if (post->stepping || post->findings || post->asked_command == 0) {
+        if (post->asked_command == 0) {
             return false;
         }
         strays += post->strays;
     }
     bool strayed = strays * STRAY_RATIO > world->registry.moving &&
                    context->now > world->crew.opened_time + LEAST_EPOCH_SECONDS;
-    return world->stage == CZ_STAGE_IDLE && (strayed || cz_crew_needs_change(context, world));
+    return world->stage == CZ_STAGE_IDLE && cz_pacing_is_quiet(world) &&
+           (strayed || cz_crew_needs_change(context, world));
 }
 
 static cz_status call_workers(cz_context *context, cz_world_state *world, cz_error *error)
@@ -100,7 +111,7 @@ static cz_status call_workers(cz_context *context, cz_world_state *world, cz_err
 cz_status cz_pacing_advance(cz_context *context, cz_world_state *world, cz_error *error)
 {
     if (world->stage == CZ_STAGE_SAVING || world->stage == CZ_STAGE_OPENING ||
-        world->stage == CZ_STAGE_STOPPED) {
+        world->stage == CZ_STAGE_STOPPED || (!world->crew.opening && context->available == 0)) {
         return CZ_OK;
     }
     if (!world->clock.timed) {
@@ -110,16 +121,17 @@ cz_status cz_pacing_advance(cz_context *context, cz_world_state *world, cz_error
         return CZ_OK;
     }
     if (!world->crew.opening) {
-        world->stage = CZ_STAGE_OPENING;
-        return cz_crew_open(context, world, error);
+        return cz_ticks_change_epoch(context, world, error);
     }
     if (has_report(context, world)) {
         CZ_TRY(cz_inputs_turn_over(context, world, error));
         CZ_TRY(cz_ticks_publish(context, world, error));
     }
+    if (cz_crew_must_leave(context, world)) {
+        return CZ_OK;
+    }
     if (wants_epoch(context, world)) {
-        world->stage = CZ_STAGE_SAVING;
-        return cz_commands_send(context, world, CZ_ACTION(SAVE), error);
+        return cz_ticks_change_epoch(context, world, error);
     }
     return call_workers(context, world, error);
 }

@@ -10,4 +10,7 @@ cz_status cz_pacing_hear(cz_world_state *world, cz_node from, cz_message *findin
 
 cz_status cz_pacing_advance(cz_context *context, cz_world_state *world, cz_error *error);
 
+/* Whether no worker has a step of this clock under way, or findings that are in no report yet. */
+bool cz_pacing_is_quiet(const cz_world_state *world);
+
 #endif

@@ -35,6 +35,26 @@ static cz_status keep_saved(cz_crew *crew, cz_error *error)
     return CZ_OK;
 }
 
+static cz_status begin_epoch(cz_context *context, cz_world_state *world, cz_error *error)
+{
+    if (context->available == 0) {
+        cz_crew_suspend(context, world);
+        return CZ_OK;
+    }
+    world->stage = CZ_STAGE_OPENING;
+    return cz_crew_open(context, world, error);
+}
+
+/* Saved state that has not gone out yet is all that there is of the bodies. */
+cz_status cz_ticks_change_epoch(cz_context *context, cz_world_state *world, cz_error *error)
+{
+    if (!world->crew.opening || world->crew.saved.count) {
+        return begin_epoch(context, world, error);
+    }
+    world->stage = CZ_STAGE_SAVING;
+    return cz_commands_send(context, world, CZ_ACTION(SAVE), error);
+}
+
 static cz_status finish_stage(cz_context *context, cz_world_state *world, cz_error *error)
 {
     cz_stage stage = world->stage;
@@ -49,8 +69,8 @@ static cz_status finish_stage(cz_context *context, cz_world_state *world, cz_err
         CZ_TRY(keep_saved(&world->crew, error));
     }
     cz_crew_clear_answers(&world->crew);
-    world->stage = stage == CZ_STAGE_SAVING ? CZ_STAGE_OPENING : CZ_STAGE_IDLE;
-    return stage == CZ_STAGE_SAVING ? cz_crew_open(context, world, error) : CZ_OK;
+    world->stage = CZ_STAGE_IDLE;
+    return stage == CZ_STAGE_SAVING ? begin_epoch(context, world, error) : CZ_OK;
 }
 
 cz_status cz_ticks_hear(cz_context *context, cz_world_state *world, cz_node from, cz_message *note,
@@ -93,14 +113,18 @@ static cz_stage next_turn(const cz_context *context, const cz_world_state *world
 
 cz_status cz_ticks_advance(cz_context *context, cz_world_state *world, cz_error *error)
 {
-    if (context->workers.count == 0) {
-        return CZ_OK;
-    }
-    CZ_TRY(cz_settings_are_autonomous(world->settings) ? cz_pacing_advance(context, world, error) : CZ_OK);
+    bool autonomous = cz_settings_are_autonomous(world->settings);
+    CZ_TRY(autonomous ? cz_pacing_advance(context, world, error) : CZ_OK);
     if (world->stage != CZ_STAGE_IDLE) {
         return CZ_OK;
     }
-    if (!cz_settings_are_autonomous(world->settings)) {
+    if (cz_crew_must_leave(context, world)) {
+        return cz_pacing_is_quiet(world) ? cz_ticks_change_epoch(context, world, error) : CZ_OK;
+    }
+    if (context->available == 0) {
+        return CZ_OK;
+    }
+    if (!autonomous) {
         cz_clock_wind(context, world);
     }
     cz_stage turn = next_turn(context, world);
@@ -108,8 +132,7 @@ cz_status cz_ticks_advance(cz_context *context, cz_world_state *world, cz_error 
         return CZ_OK;
     }
     if (!world->crew.opening) {
-        world->stage = CZ_STAGE_OPENING;
-        return cz_crew_open(context, world, error);
+        return begin_epoch(context, world, error);
     }
     world->last_turn = turn;
     if (turn == CZ_STAGE_SEARCHING) {
@@ -122,10 +145,8 @@ cz_status cz_ticks_advance(cz_context *context, cz_world_state *world, cz_error 
         CZ_TRY(cz_snapshots_start(world, error));
         return cz_commands_send(context, world, CZ_ACTION(READ), error);
     }
-    /* Saved state that has not gone out yet is all that there is of the bodies. */
     if (world->crew.saved.count == 0 && cz_crew_needs_change(context, world)) {
-        world->stage = CZ_STAGE_SAVING;
-        return cz_commands_send(context, world, CZ_ACTION(SAVE), error);
+        return cz_ticks_change_epoch(context, world, error);
     }
     world->stage = CZ_STAGE_STEPPING;
     world->figures.tick_start = context->now;

@@ -91,7 +91,9 @@ typedef struct cz_crew {
     uint64_t revision; /* as in Command */
     cz_messages saved; /* from the epoch before, to go out with the first command */
     /* What the placement was made for, and when to look at it again. */
-    size_t planned_bodies, planned_workers;
+    size_t planned_bodies;
+    uint64_t burden; /* on each of its workers */
+    uint64_t roster; /* the context's, when it last looked for better workers */
     uint64_t review_tick;
     double opened_time;
     uint64_t first_crowding, crowding; /* as in Findings: on the epoch's first tick, and on the last */

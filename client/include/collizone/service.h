@@ -48,6 +48,13 @@ CZ_API cz_status cz_service_overview(cz_service *service, cz_overview **overview
 /* The bytes of this client's requests and replies so far. Both are 0 for an embedded service. */
 CZ_API void cz_service_traffic(const cz_service *service, uint64_t *sent, uint64_t *received);
 
+/* Moves all work off a worker while its worlds run, and gives it no more. Returns once it holds nothing, and
+ * may be stopped. With no other worker left, the coordinator keeps the worlds, and they wait for one. */
+CZ_API cz_status cz_service_drain(cz_service *service, uint32_t worker, cz_error *error);
+
+/* Gives a drained worker work again. */
+CZ_API cz_status cz_service_undrain(cz_service *service, uint32_t worker, cz_error *error);
+
 /* Deletes a world, whoever made it. Its clients' later calls fail with CZ_ERROR_NOT_FOUND. */
 CZ_API cz_status cz_service_delete_world(cz_service *service, const char *name, cz_error *error);
 
