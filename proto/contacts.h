@@ -16,11 +16,33 @@ cz_pb_contacts *cz_contacts_create(cz_message *message, size_t rows, size_t poin
 /* Gives an empty table its column of forces. False when memory has run out. */
 bool cz_contacts_add_forces(cz_message *message, cz_pb_contacts *table, size_t rows);
 
-/* These append geometry, and the force, or else zero, where the table has that column.
- * The caller appends to a, b and events where the table has them. */
+static inline void cz_contacts_put_pair(cz_pb_contacts *table, cz_id a, cz_id b, cz_event event)
+{
+    CZ_PUT(table, a, a);
+    CZ_PUT(table, b, b);
+    CZ_PUT(table, events, (cz_pb_event)event);
+}
+
+/* These append geometry, and the force, or else zero, where the table has that column. */
 void cz_contacts_put(cz_pb_contacts *table, const cz_contact *contact);
 void cz_contacts_put_rows(cz_pb_contacts *table, const cz_pb_contacts *from, size_t first, size_t count);
 void cz_contacts_put_nothing(cz_pb_contacts *table);
+
+static inline void cz_contacts_put_row(cz_pb_contacts *table, const cz_pb_contacts *from, size_t row)
+{
+    static const double no_force[3];
+    CZ_PUT(table, distances, from->distances[row]);
+    CZ_PUT_ALL(table, normals, from->normals + 3 * row, 3);
+    CZ_PUT(table, tolerances, from->tolerances[row]);
+    CZ_PUT(table, flags, from->flags[row]);
+    if (table->forces) {
+        CZ_PUT_ALL(table, forces, from->n_forces ? from->forces + 3 * row : no_force, 3);
+    }
+    for (size_t point = from->point_starts[row]; point < from->point_starts[row + 1]; point++) {
+        CZ_PUT_ALL(table, points, from->points + point * CZ_VALUES_PER_POINT, CZ_VALUES_PER_POINT);
+    }
+    CZ_PUT(table, point_starts, (uint32_t)(table->n_points / CZ_VALUES_PER_POINT));
+}
 
 static inline size_t cz_contacts_points(const cz_pb_contacts *table)
 {

@@ -3,6 +3,19 @@
 #include "server/base/cell.h"
 #include "server/base/id_map.h"
 
+cz_pb_open *cz_placement_copy(const cz_pb_open *placement)
+{
+    cz_pb_open *copy = cz_allocate(1, sizeof *copy + placement->n_cuts * sizeof *copy->cuts);
+    if (copy) {
+        *copy = *placement;
+        copy->cuts = (uint64_t *)(copy + 1);
+        for (size_t i = 0; i < placement->n_cuts; i++) {
+            copy->cuts[i] = placement->cuts[i];
+        }
+    }
+    return copy;
+}
+
 uint32_t cz_placement_rank_of_cell(const cz_pb_open *placement, uint64_t cell_key)
 {
     size_t low = 0;

@@ -69,6 +69,8 @@ CZ_SCHEMA(bounds, Exchange__Bounds, exchange__bounds);
 CZ_SCHEMA(poses, Exchange__Poses, exchange__poses);
 CZ_SCHEMA(springs, Exchange__Springs, exchange__springs);
 CZ_SCHEMA(stances, Exchange__Stances, exchange__stances);
+CZ_SCHEMA(tally, Exchange__Tally, exchange__tally);
+CZ_SCHEMA(profile, Profile, profile);
 CZ_SCHEMA(usage, Usage, usage);
 CZ_SCHEMA(findings, Findings, findings);
 

@@ -6,7 +6,6 @@
 #include "proto/limits.h"
 #include "proto/table.h"
 #include "proto/usage.h"
-#include "server/base/sort.h"
 
 static cz_status require(bool sound, const char *what, cz_error *error)
 {
@@ -29,20 +28,20 @@ static bool geometry_is_sound(const cz_pb_contacts *table)
     return table->n_points == (size_t)table->point_starts[rows] * CZ_VALUES_PER_POINT;
 }
 
-static bool pairs_rise(const uint64_t *a, const uint64_t *b, size_t count, size_t stride)
+static bool pairs_rise(const uint64_t *a, const uint64_t *b, size_t count)
 {
-    for (size_t at = stride; at < count * stride; at += stride) {
-        if (cz_pair_order(a[at - stride], b[at - stride], a[at], b[at]) >= 0) {
-            return false;
-        }
+    bool rise = true;
+    for (size_t i = 1; i < count; i++) {
+        rise &= (a[i - 1] < a[i]) | ((a[i - 1] == a[i]) & (b[i - 1] < b[i]));
     }
-    return true;
+    return rise;
 }
 
 static bool contacts_are_sound(const cz_pb_contacts *table)
 {
     return table && geometry_is_sound(table) && table->n_a == table->n_distances &&
-           table->n_b == table->n_a && pairs_rise(table->a, table->b, table->n_a, 1);
+           table->n_b == table->n_a && table->n_events == table->n_a &&
+           pairs_rise(table->a, table->b, table->n_a);
 }
 
 bool cz_bodies_are_complete(const cz_pb_bodies *bodies)
@@ -87,6 +86,7 @@ static bool exchange_is_sound(const cz_pb_exchange *exchange)
                        poses->n_margins == poses->n_ids && poses->n_changed_ticks == poses->n_ids &&
                        poses->n_reset_ticks == poses->n_ids && poses->n_motions == poses->n_ids &&
                        poses->n_sensors == poses->n_ids)) &&
+           (!exchange->tally || exchange->tally->n_counts == exchange->tally->n_ranks) &&
            (!exchange->springs || exchange->springs->n_others == exchange->springs->n_leads);
 }
 
@@ -97,10 +97,11 @@ static bool loads_are_sound(const cz_pb_loads *loads)
 
 static bool findings_are_sound(const cz_pb_findings *findings)
 {
+    const cz_pb_profile *profile = findings->profile;
     return contacts_are_sound(findings->contacts) && loads_are_sound(findings->loads) && findings->usage &&
            findings->usage->n_phase_seconds >= CZ_ACTIVITY_COUNT && findings->n_migrated % 2 == 0 &&
-           (!findings->bodies || cz_bodies_are_complete(findings->bodies)) && findings->n_ended % 2 == 0 &&
-           (!findings->n_ended || pairs_rise(findings->ended, findings->ended + 1, findings->n_ended / 2, 2));
+           (!findings->bodies || cz_bodies_are_complete(findings->bodies)) &&
+           (!profile || (profile->n_works == profile->n_keys && profile->n_members == profile->n_keys));
 }
 
 static cz_status check_command(const cz_pb_command *command, cz_error *error)
@@ -159,9 +160,7 @@ static cz_status check_report(const cz_pb_report *report, cz_error *error)
         CZ_TRY(require(report->refusals[i]->error, "refusal", error));
     }
     CZ_TRY(cz_validate_news(report, error));
-    return require(contacts_are_sound(report->contacts) && loads_are_sound(report->loads) &&
-                       report->contacts->n_events == report->contacts->n_a,
-                   "report", error);
+    return require(contacts_are_sound(report->contacts) && loads_are_sound(report->loads), "report", error);
 }
 
 cz_status cz_validate_reply(const cz_pb_reply *reply, cz_error *error)

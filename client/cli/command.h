@@ -22,6 +22,7 @@ int cz_command_status(int argc, const char **argv);
 int cz_command_watch(int argc, const char **argv);
 int cz_command_world(int argc, const char **argv);
 int cz_command_load(int argc, const char **argv);
+int cz_command_drain(int argc, const char **argv);
 int cz_command_serve(int argc, const char **argv);
 int cz_command_worker(int argc, const char **argv);
 

@@ -21,6 +21,7 @@ static const struct command {
     {"watch", cz_command_watch, "Print a running world's contacts"},
     {"load", cz_command_load, "Put a service under load, and measure it"},
     {"world", cz_command_world, "List or delete a service's worlds"},
+    {"drain", cz_command_drain, "Move all work off a worker, so that it may be stopped"},
 };
 
 static void print_help(FILE *stream)

@@ -15,15 +15,31 @@ static json_t *append(json_t *list, json_t *item)
     return list;
 }
 
+static json_t *phases_as_json(const cz_overview *overview, const cz_worker_info *worker)
+{
+    json_t *seconds = json_object();
+    for (size_t i = 0; i < cz_overview_phase_count(overview); i++) {
+        if (json_object_set_new(seconds, cz_overview_phase_name(overview, i),
+                                json_real(worker->phase_seconds[i])) != 0) {
+            json_decref(seconds);
+            return NULL;
+        }
+    }
+    return seconds;
+}
+
 static json_t *workers_as_json(const cz_overview *overview)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < cz_overview_worker_count(overview); i++) {
         const cz_worker_info *worker = cz_overview_worker(overview, i);
-        list = append(list,
-                      json_pack("{sI sI sI sI ss ss}", "id", (json_int_t)worker->id, "bodies",
-                                (json_int_t)worker->bodies, "zones", (json_int_t)worker->zones, "pairs",
-                                (json_int_t)worker->pairs, "address", worker->address, "simd", worker->simd));
+        list = append(
+            list, json_pack("{sI sI sI sI ss ss sb sI sI sI sI so}", "id", (json_int_t)worker->id, "bodies",
+                            (json_int_t)worker->bodies, "zones", (json_int_t)worker->zones, "pairs",
+                            (json_int_t)worker->pairs, "address", worker->address, "simd", worker->simd,
+                            "draining", worker->draining, "steps", (json_int_t)worker->steps, "work",
+                            (json_int_t)worker->work, "messages", (json_int_t)worker->messages, "bytes",
+                            (json_int_t)worker->bytes, "phase_seconds", phases_as_json(overview, worker)));
     }
     return list;
 }
@@ -33,11 +49,13 @@ static json_t *worlds_as_json(const cz_overview *overview)
     json_t *list = json_array();
     for (size_t i = 0; i < cz_overview_world_count(overview); i++) {
         const cz_world_info *world = cz_overview_world(overview, i);
-        list = append(list, json_pack("{ss sI sI sI sI sI sf ss?}", "name", world->name, "tick",
-                                      (json_int_t)world->tick, "bodies", (json_int_t)world->bodies,
-                                      "contacts", (json_int_t)world->contacts, "workers",
-                                      (json_int_t)world->workers, "drivers", (json_int_t)world->drivers,
-                                      "zone_size", world->zone_size, "failure", world->failure));
+        list =
+            append(list, json_pack("{ss sI sI sI sI sI sf ss? sI sI}", "name", world->name, "tick",
+                                   (json_int_t)world->tick, "bodies", (json_int_t)world->bodies, "contacts",
+                                   (json_int_t)world->contacts, "workers", (json_int_t)world->workers,
+                                   "drivers", (json_int_t)world->drivers, "zone_size", world->zone_size,
+                                   "failure", world->failure, "epochs", (json_int_t)world->epochs,
+                                   "rebalances", (json_int_t)world->rebalances));
     }
     return list;
 }
@@ -63,12 +81,13 @@ static void print_workers(const cz_overview *overview)
         puts("No workers. Start one with \"collizone worker --join URL\".");
         return;
     }
-    cz_columns columns = {.alignment = "lrrrll"};
-    cz_columns_add(&columns, "WORKER\tBODIES\tZONES\tPAIRS\tSIMD\tADDRESS");
+    cz_columns columns = {.alignment = "lrrrlll"};
+    cz_columns_add(&columns, "WORKER\tBODIES\tZONES\tPAIRS\tSIMD\tADDRESS\t");
     for (size_t i = 0; i < cz_overview_worker_count(overview); i++) {
         const cz_worker_info *worker = cz_overview_worker(overview, i);
-        cz_columns_add(&columns, "%" PRIu32 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%s\t%s", worker->id,
-                       worker->bodies, worker->zones, worker->pairs, worker->simd, worker->address);
+        cz_columns_add(&columns, "%" PRIu32 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%s\t%s\t%s", worker->id,
+                       worker->bodies, worker->zones, worker->pairs, worker->simd, worker->address,
+                       worker->draining ? "drained" : "");
     }
     cz_columns_print(&columns, "", stdout);
 }

@@ -241,6 +241,12 @@ static cz_status start_command(const dispatch *work, uint32_t rank, cz_pb_action
     if (action == CZ_ACTION(STEP) && world->wanted_bodies) {
         CZ_SET(to->command, bodies, (Collizone__V1__Command__Wanted)world->wanted_bodies);
     }
+    if (action == CZ_ACTION(STEP)) {
+        const cz_crew *crew = &world->crew;
+        to->command->has_profile = to->command->profile = crew->wants_profiles;
+        CZ_NEED(!crew->recut ||
+                CZ_COPY(to->message, to->command, cuts, crew->placement->cuts, crew->placement->n_cuts));
+    }
     CZ_NEED(action != CZ_ACTION(SEARCH) || cz_searches_write(world, to->message));
     return CZ_OK;
 }

@@ -4,6 +4,7 @@
 
 #include "proto/limits.h"
 #include "proto/placement.h"
+#include "proto/settings.h"
 #include "server/base/sort.h"
 #include "server/coordinator/plan.h"
 
@@ -112,7 +113,8 @@ bool cz_crew_needs_change(const cz_context *context, cz_world_state *world)
         crew->crowding > CROWDED_NEIGHBOURS * world->registry.moving) {
         return true;
     }
-    if (crew->count == 1 || world->tick < crew->review_tick) {
+    /* The other clocks move zones within an epoch. */
+    if (!cz_settings_are_autonomous(world->settings) || crew->count == 1 || world->tick < crew->review_tick) {
         return false;
     }
     set_review(world, false);
@@ -202,10 +204,11 @@ cz_status cz_crew_open(cz_context *context, cz_world_state *world, cz_error *err
     cz_post *posts = cz_allocate(workers_wanted(context, world), sizeof *posts);
     cz_status status =
         opening && posts ? write_opening(context, world, opening, error) : cz_fail_memory(error);
-    if (status != CZ_OK) {
+    cz_pb_open *placement = status == CZ_OK ? cz_placement_copy(opening->note->open) : NULL;
+    if (!placement) {
         cz_message_release(opening);
         cz_free(posts);
-        return status;
+        return status == CZ_OK ? cz_fail_memory(error) : status;
     }
     const cz_pb_open *old = cz_world_placement(world);
     const cz_pb_open *open = opening->note->open;
@@ -216,8 +219,11 @@ cz_status cz_crew_open(cz_context *context, cz_world_state *world, cz_error *err
     part_with(context, world, open);
     world->figures.epochs++;
     cz_message_release(crew->opening);
+    cz_free(crew->placement);
     cz_free(crew->posts);
     *crew = (cz_crew){.opening = opening,
+                      .placement = placement,
+                      .cut_tick = world->tick,
                       .posts = posts,
                       .count = (uint32_t)open->n_workers,
                       .saved = crew->saved,
@@ -287,6 +293,7 @@ void cz_crew_free(cz_crew *crew)
     cz_messages_clear(&crew->saved);
     cz_array_free(&crew->saved);
     cz_message_release(crew->opening);
+    cz_free(crew->placement);
     cz_free(crew->posts);
     *crew = (cz_crew){0};
 }

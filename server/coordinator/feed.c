@@ -16,6 +16,11 @@ static size_t kept_ticks(const cz_history *history)
     return history->reports.count - history->first;
 }
 
+static size_t kept_bytes(const cz_history *history)
+{
+    return history->bytes + history->ledger.bytes;
+}
+
 static uint64_t oldest_tick(const cz_world_state *world)
 {
     return world->tick - kept_ticks(&world->history);
@@ -62,7 +67,7 @@ static const cz_keyframe *keyframe_from(cz_world_state *world, uint64_t tick)
 bool cz_feed_is_full(const cz_world_state *world)
 {
     size_t ticks = kept_ticks(&world->history);
-    return ticks > 1 && (ticks > CZ_MAX_HISTORY_TICKS || world->history.bytes > CZ_MAX_HISTORY_BYTES);
+    return ticks > 1 && (ticks > CZ_MAX_HISTORY_TICKS || kept_bytes(&world->history) > CZ_MAX_HISTORY_BYTES);
 }
 
 void cz_feed_trim(cz_world_state *world)
@@ -81,12 +86,13 @@ void cz_feed_trim(cz_world_state *world)
     cz_history *history = &world->history;
     while (kept_ticks(history) > 1 && oldest_tick(world) < owed &&
            (cz_feed_is_full(world) ||
-            (oldest_tick(world) < wanted && history->bytes > CZ_SPARE_HISTORY_BYTES))) {
+            (oldest_tick(world) < wanted && kept_bytes(history) > CZ_SPARE_HISTORY_BYTES))) {
         cz_message **oldest = &history->reports.items[history->first++];
         history->bytes -= (*oldest)->arena.total;
         cz_message_release(*oldest);
         *oldest = NULL;
         drop_keyframes_before(history, oldest_tick(world));
+        cz_ledger_forget_before(&history->ledger, oldest_tick(world));
     }
     if (history->first > kept_ticks(history)) {
         history->reports.count = kept_ticks(history);
@@ -133,9 +139,12 @@ static cz_pb_report *read_one(cz_world_state *world, cz_reader *reader, cz_messa
     }
     cz_message *whole = report_at(world, tick);
     cz_pb_report *report = cz_arena_copy(&reply->arena, whole->reply->report, 1, sizeof *report);
-    if (!report || !cz_message_borrow(reply, whole)) {
+    cz_message *contacts = cz_ledger_read(&world->history.ledger, tick,
+                                          !cz_selection_needs_all_rows(&reader->selection, afresh));
+    if (!report || !contacts || !cz_message_borrow(reply, whole) || !cz_message_borrow(reply, contacts)) {
         return NULL;
     }
+    report->contacts = (cz_pb_contacts *)contacts->root;
     report->changes = keyframe ? (cz_pb_changes *)keyframe->changes->root : report->changes;
     report->missed = tick - reader->tick;
     report->has_missed = report->missed > 0;
@@ -161,7 +170,7 @@ static cz_pb_report *write_reply(cz_world_state *world, cz_reader *reader, cz_me
             return NULL;
         }
         CZ_PUT(feed, reports, report);
-        bytes += report_at(world, report->tick)->arena.total;
+        bytes += protobuf_c_message_get_packed_size(&report->base);
     } while (reader->tick < world->tick && feed->n_reports < FEED_REPORTS && bytes < FEED_BYTES);
     return feed->reports[0];
 }

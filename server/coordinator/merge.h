@@ -4,7 +4,7 @@
 
 #include "server/coordinator/world.h"
 
-/* The next Report, from the last and every worker's findings, with its events. */
+/* The next Report, from the findings at their posts. Its contacts go into the ledger. */
 cz_status cz_merge_findings(cz_world_state *world, cz_message **reply, cz_error *error);
 
 #endif

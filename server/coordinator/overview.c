@@ -48,7 +48,7 @@ static bool add_world(cz_message *reply, const cz_world_state *world)
     CZ_PUT(reply->reply->overview, worlds, part);
     CZ_SET(part, tick, world->tick);
     CZ_SET(part, bodies, world->registry.bodies.count);
-    CZ_SET(part, contacts, world->live_contacts);
+    CZ_SET(part, contacts, world->history.ledger.live);
     CZ_SET(part, workers, world->crew.count);
     CZ_SET(part, drivers, (uint32_t)cz_world_drivers(world));
     CZ_SET(part, zone_size, placement ? placement->zone_size : world->settings->zone_size);

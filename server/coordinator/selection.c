@@ -46,6 +46,13 @@ static bool takes_all(const cz_selection *selection)
     return !selection->listed.count && !selection->layers && !selection->has_region;
 }
 
+bool cz_selection_needs_all_rows(const cz_selection *selection, bool afresh)
+{
+    return !selection->without_contacts &&
+           (afresh || !selection->only_changes ||
+            (cz_selection_follows_bodies(selection) && !takes_all(selection)));
+}
+
 static bool passes(const cz_selection *selection, const cz_pb_bodies *bodies, size_t row)
 {
     const double *position = bodies->positions + 3 * row;
@@ -153,13 +160,11 @@ static bool narrow_contacts(view *work)
     for (size_t i = 0; i < work->rows.count; i++) {
         uint32_t row = work->rows.items[i].row;
         cz_event event = event_of(work, all, row);
-        CZ_PUT(own, a, all->a[row]);
-        CZ_PUT(own, b, all->b[row]);
-        CZ_PUT(own, events, (cz_pb_event)event);
+        cz_contacts_put_pair(own, all->a[row], all->b[row], event);
         if (event == CZ_EVENT_END) {
             cz_contacts_put_nothing(own);
         } else {
-            cz_contacts_put_rows(own, all, row, 1);
+            cz_contacts_put_row(own, all, row);
         }
     }
     return true;

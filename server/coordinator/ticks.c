@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "proto/settings.h"
+#include "server/coordinator/balance.h"
 #include "server/coordinator/clock.h"
 #include "server/coordinator/commands.h"
 #include "server/coordinator/crew.h"
@@ -60,6 +61,7 @@ static cz_status finish_stage(cz_context *context, cz_world_state *world, cz_err
     cz_stage stage = world->stage;
     if (stage == CZ_STAGE_STEPPING) {
         cz_figures_time_tick(context, &world->figures);
+        CZ_TRY(cz_balance_review(world, error));
         CZ_TRY(cz_ticks_publish(context, world, error));
     } else if (stage == CZ_STAGE_READING) {
         CZ_TRY(cz_snapshots_finish(context, world, error));

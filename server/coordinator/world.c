@@ -148,6 +148,7 @@ void cz_world_state_free(cz_world_state *world)
     cz_array_free(&world->clock.late);
     cz_messages_clear(&world->history.reports);
     cz_array_free(&world->history.reports);
+    cz_ledger_free(&world->history.ledger);
     for (size_t i = 0; i < world->history.keyframes.count; i++) {
         cz_message_release(world->history.keyframes.items[i].changes);
     }

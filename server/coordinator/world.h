@@ -3,6 +3,7 @@
 #define CZ_COORDINATOR_WORLD_H
 
 #include "server/coordinator/context.h"
+#include "server/coordinator/ledger.h"
 #include "server/coordinator/mirror.h"
 #include "server/coordinator/searches.h"
 #include "server/coordinator/selection.h"
@@ -34,12 +35,13 @@ typedef struct cz_keyframe {
     cz_message *changes;
 } cz_keyframe;
 
-/* The latest reports, oldest first, from `first` on. The last is also the list of live contacts. */
+/* The latest reports, oldest first, from `first` on. */
 typedef struct cz_history {
     cz_messages reports;
     size_t first;
+    cz_ledger ledger;                /* their contacts */
     CZ_ARRAY(cz_keyframe) keyframes; /* oldest first; each report after one has its Changes */
-    size_t bytes;
+    size_t bytes;                    /* beside the ledger's */
 } cz_history;
 
 typedef struct cz_clock_state {
@@ -76,6 +78,9 @@ typedef struct cz_post {
     uint64_t commands;    /* sent so far */
     cz_message *findings; /* that are in no report yet */
 
+    double excess; /* by how much its load has been over the mean since the last profiles, in sum */
+    double pace;   /* its recent seconds for a unit of work, or 0 */
+
     /* On the autonomous clock. */
     bool called; /* the next command is a step for it */
     bool stepping;
@@ -85,8 +90,9 @@ typedef struct cz_post {
 } cz_post;
 
 typedef struct cz_crew {
-    cz_message *opening; /* the Open note, or NULL before the first epoch */
-    cz_post *posts;      /* by rank */
+    cz_message *opening;   /* the Open note, or NULL before the first epoch */
+    cz_pb_open *placement; /* as it is now */
+    cz_post *posts;        /* by rank */
     uint32_t count, answered;
     uint64_t revision; /* as in Command */
     cz_messages saved; /* from the epoch before, to go out with the first command */
@@ -97,6 +103,8 @@ typedef struct cz_crew {
     uint64_t review_tick;
     double opened_time;
     uint64_t first_crowding, crowding; /* as in Findings: on the epoch's first tick, and on the last */
+    uint64_t cut_tick;                 /* when the cuts were made */
+    bool recut, wants_profiles;        /* for the next step's commands */
 } cz_crew;
 
 /* Seconds. */
@@ -145,13 +153,12 @@ typedef struct cz_world_state {
     cz_clock_state clock;
     cz_history history;
     cz_mirror mirror;
-    size_t live_contacts;
     cz_world_figures figures;
 } cz_world_state;
 
 static inline const cz_pb_open *cz_world_placement(const cz_world_state *world)
 {
-    return world->crew.opening ? world->crew.opening->note->open : NULL;
+    return world->crew.placement;
 }
 
 static inline bool cz_world_is_lockstep(const cz_world_state *world)

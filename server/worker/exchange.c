@@ -3,22 +3,37 @@
 #include <inttypes.h>
 
 #include "proto/placement.h"
+#include "server/worker/census.h"
 #include "server/worker/forces/crossings.h"
 #include "server/worker/forces/waking.h"
 #include "server/worker/guests.h"
 #include "server/worker/state.h"
 
+/* A peer is at most one round ahead, with a message and a tally, or else past the substeps. */
+enum {
+    MOST_ARRIVALS_A_PEER = 4
+};
+
+cz_message *cz_exchange_note(const cz_share *share)
+{
+    cz_message *message = cz_share_note(share, CZ_NOTE(EXCHANGE));
+    cz_pb_exchange *exchange = message ? CZ_PART(message, exchange) : NULL;
+    if (!exchange) {
+        cz_message_release(message);
+        return NULL;
+    }
+    message->note->exchange = exchange;
+    CZ_SET(exchange, phase, share->round.phase);
+    CZ_SET(exchange, round, share->round.number);
+    CZ_SET(exchange, news, share->round.news);
+    return message;
+}
+
 /* Only what the phase's own work queued is there to be written. */
 static bool write_exchange(cz_message *message, const cz_share *share, uint32_t rank)
 {
     const cz_peer *peer = &share->peers[rank];
-    cz_pb_exchange *exchange = message->note->exchange = CZ_PART(message, exchange);
-    if (!exchange) {
-        return false;
-    }
-    CZ_SET(exchange, phase, share->awaited);
-    CZ_SET(exchange, round, share->round);
-    CZ_SET(exchange, news, share->news);
+    cz_pb_exchange *exchange = message->note->exchange;
     const cz_words *woken = &share->forces.woken;
     return CZ_COPY(message, exchange, woken, woken->items, woken->count) &&
            cz_crossings_write(message, share, rank) &&
@@ -31,21 +46,42 @@ static bool write_exchange(cz_message *message, const cz_share *share, uint32_t 
            CZ_COPY(message, exchange, wanted, peer->wanted.items, peer->wanted.count);
 }
 
+static bool has_data(const cz_peer *peer)
+{
+    return peer->bounds.count || peer->poses.count || peer->migrants.count || peer->withdrawn.count ||
+           peer->pairs.count || peer->wanted.count || peer->springs.count;
+}
+
+static cz_status send_data(cz_share *share, uint32_t rank, cz_error *error)
+{
+    cz_message *message = cz_exchange_note(share);
+    bool written = message && write_exchange(message, share, rank);
+    cz_peer *peer = &share->peers[rank];
+    peer->bounds.count = peer->poses.count = peer->migrants.count = peer->migrant_pairs.count = 0;
+    peer->withdrawn.count = peer->pairs.count = peer->wanted.count = peer->springs.count = 0;
+    return cz_share_send(share, share->placement->workers[rank], message, written, error);
+}
+
 cz_status cz_exchange_send(cz_share *share, cz_pb_phase phase, bool news, cz_error *error)
 {
+    cz_round *round = &share->round;
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_EXCHANGE);
-    share->awaited = phase;
-    share->news = news;
+    round->phase = phase;
+    round->news = news;
+    round->expected = 0;
+    /* Both ends know of a spring, so the substeps need no census. */
+    bool substep = phase == CZ_PHASE(SUBSTEP);
+    bool census = !substep && share->ranks > CZ_MOST_RANKS_WITHOUT_CENSUS;
     for (uint32_t rank = 0; rank < share->ranks; rank++) {
-        if (rank == share->rank) {
-            continue;
-        }
-        cz_message *message = cz_share_note(share, CZ_NOTE(EXCHANGE));
-        bool written = message && write_exchange(message, share, rank);
-        CZ_TRY(cz_share_send(share, share->placement->workers[rank], message, written, error));
         cz_peer *peer = &share->peers[rank];
-        peer->bounds.count = peer->poses.count = peer->migrants.count = peer->migrant_pairs.count = 0;
-        peer->withdrawn.count = peer->pairs.count = peer->wanted.count = peer->springs.count = 0;
+        if (rank != share->rank && (substep ? peer->coupled : !census || has_data(peer))) {
+            CZ_TRY(send_data(share, rank, error));
+            peer->tally += census;
+            round->expected++;
+        }
+    }
+    if (census) {
+        return cz_census_start(share, error);
     }
     share->forces.woken.count = 0;
     return CZ_OK;
@@ -53,19 +89,69 @@ cz_status cz_exchange_send(cz_share *share, cz_pb_phase phase, bool news, cz_err
 
 cz_status cz_exchange_keep(cz_share *share, cz_node from, cz_message *note, cz_error *error)
 {
+    cz_round *round = &share->round;
     uint32_t rank = cz_placement_rank_of_node(share->placement, from);
-    uint64_t parity = note->note->exchange->round % 2;
-    if (rank == CZ_NONE || rank == share->rank || share->peers[rank].received[parity]) {
+    if (rank == CZ_NONE || rank == share->rank || note->note->exchange->round < round->number ||
+        round->arrivals.count >= (size_t)MOST_ARRIVALS_A_PEER * share->ranks) {
         return cz_fail(error, CZ_ERROR_PROTOCOL, "worker %" PRIu32 " spoke out of turn", from);
     }
-    share->peers[rank].received[parity] = cz_message_retain(note);
-    share->received[parity]++;
+    CZ_NEED(cz_array_reserve(&round->arrivals, round->arrivals.count + 1));
+    size_t at = round->arrivals.count++;
+    for (; at > 0 && round->arrivals.items[at - 1].rank > rank; at--) {
+        round->arrivals.items[at] = round->arrivals.items[at - 1];
+    }
+    round->arrivals.items[at] = (cz_arrival){rank, cz_message_retain(note)};
     return CZ_OK;
 }
 
-bool cz_exchange_is_complete(const cz_share *share)
+static bool is_due(const cz_round *round, cz_arrival arrival, bool tally)
 {
-    return share->received[share->round % 2] + 1 == share->ranks;
+    const cz_pb_exchange *exchange = arrival.note->note->exchange;
+    return exchange->round == round->number && (exchange->tally != NULL) == tally;
+}
+
+typedef cz_status arrival_taker(cz_share *share, uint32_t rank, const cz_pb_exchange *exchange,
+                                cz_error *error);
+
+static cz_status check_place(const cz_share *share, const cz_pb_note *note, cz_error *error)
+{
+    if (note->tick != share->tick || note->exchange->phase != share->round.phase) {
+        return cz_fail(error, CZ_ERROR_PROTOCOL,
+                       "a peer is at phase %d of tick %" PRIu64 ", not %d of %" PRIu64,
+                       (int)note->exchange->phase, note->tick, (int)share->round.phase, share->tick);
+    }
+    return CZ_OK;
+}
+
+/* Hands over, and lets go of, this round's tallies or its data. */
+static cz_status take_due(cz_share *share, bool tallies, arrival_taker *take, cz_error *error)
+{
+    cz_round *round = &share->round;
+    cz_status status = CZ_OK;
+    size_t kept = 0;
+    for (size_t i = 0; i < round->arrivals.count; i++) {
+        cz_arrival arrival = round->arrivals.items[i];
+        if (status != CZ_OK || !is_due(round, arrival, tallies)) {
+            round->arrivals.items[kept++] = arrival;
+            continue;
+        }
+        status = check_place(share, arrival.note->note, error);
+        status = status == CZ_OK ? take(share, arrival.rank, arrival.note->note->exchange, error) : status;
+        cz_message_release(arrival.note);
+    }
+    round->arrivals.count = kept;
+    return status;
+}
+
+cz_status cz_exchange_check(cz_share *share, bool *complete, cz_error *error)
+{
+    CZ_TRY(take_due(share, true, cz_census_hear, error));
+    uint32_t received = 0;
+    for (size_t i = 0; i < share->round.arrivals.count; i++) {
+        received += is_due(&share->round, share->round.arrivals.items[i], false);
+    }
+    *complete = received >= share->round.expected;
+    return CZ_OK;
 }
 
 static void take_withdrawn(cz_share *share, const cz_pb_exchange *exchange)
@@ -133,16 +219,10 @@ static cz_status take_overlaps(cz_share *share, const cz_pb_exchange *exchange, 
     return CZ_OK;
 }
 
-static cz_status take_one(cz_share *share, uint32_t rank, const cz_pb_note *note, cz_error *error)
+static cz_status take_data(cz_share *share, uint32_t rank, const cz_pb_exchange *exchange, cz_error *error)
 {
-    const cz_pb_exchange *exchange = note->exchange;
-    if (note->tick != share->tick || exchange->round != share->round || exchange->phase != share->awaited) {
-        return cz_fail(error, CZ_ERROR_PROTOCOL,
-                       "a peer is at phase %d of tick %" PRIu64 ", not %d of %" PRIu64, (int)exchange->phase,
-                       note->tick, (int)share->awaited, share->tick);
-    }
-    share->news |= exchange->news;
-    CZ_TRY(cz_waking_take(share, exchange, error));
+    share->round.news |= exchange->news;
+    CZ_TRY(cz_waking_take(share, exchange->woken, exchange->n_woken, error));
     CZ_TRY(cz_crossings_take(share, rank, exchange, error));
     take_withdrawn(share, exchange);
     CZ_TRY(take_guests(share, rank, exchange, error));
@@ -152,17 +232,8 @@ static cz_status take_one(cz_share *share, uint32_t rank, const cz_pb_note *note
 
 cz_status cz_exchange_take(cz_share *share, cz_error *error)
 {
-    uint64_t parity = share->round % 2;
-    for (uint32_t rank = 0; rank < share->ranks; rank++) {
-        cz_message **received = &share->peers[rank].received[parity];
-        if (*received) {
-            CZ_TRY(take_one(share, rank, (*received)->note, error));
-            cz_message_release(*received);
-            *received = NULL;
-        }
-    }
-    share->received[parity] = 0;
-    share->round++;
+    CZ_TRY(take_due(share, false, take_data, error));
+    share->round.number++;
     return CZ_OK;
 }
 
@@ -177,6 +248,12 @@ void cz_peer_free(cz_peer *peer)
     cz_array_free(&peer->wanted);
     cz_array_free(&peer->springs);
     cz_array_free(&peer->stances);
-    cz_message_release(peer->received[0]);
-    cz_message_release(peer->received[1]);
+}
+
+void cz_round_free(cz_round *round)
+{
+    for (size_t i = 0; i < round->arrivals.count; i++) {
+        cz_message_release(round->arrivals.items[i].note);
+    }
+    cz_array_free(&round->arrivals);
 }

@@ -17,24 +17,44 @@ typedef struct cz_peer {
     cz_words withdrawn, pairs, wanted;
     CZ_ARRAY(cz_crossing) springs;
     cz_indices stances; /* slots, once each; they go out before every substep */
-    /* Received, and waiting for their phase, by the parity of its round. A peer is never two ahead. */
-    cz_message *received[2];
+    bool coupled;       /* a spring joins one of its bodies to one of this worker's */
+    uint32_t tally;     /* the messages to it that the census has counted so far */
 } cz_peer;
+
+typedef struct cz_arrival {
+    uint32_t rank;
+    cz_message *note;
+} cz_arrival;
+
+/* The phase that a worker is in. */
+typedef struct cz_round {
+    uint64_t number; /* counts the epoch's */
+    cz_pb_phase phase;
+    bool news;                     /* see Exchange.news */
+    CZ_ARRAY(cz_arrival) arrivals; /* of this round and of later ones, in order of rank */
+    uint32_t expected;             /* messages of data; CZ_NONE until the census has said */
+    uint32_t missing_tallies;      /* from below in the census; CZ_NONE once their sum has gone up */
+} cz_round;
 
 struct cz_share;
 
-/* Begins a phase: sends every peer its one message, even an empty one. */
+/* A note with an Exchange of the present round, and no data yet. NULL when memory has run out. */
+cz_message *cz_exchange_note(const struct cz_share *share);
+
+/* Begins a phase: sends the peers what has been queued for them. */
 cz_status cz_exchange_send(struct cz_share *share, cz_pb_phase phase, bool news, cz_error *error);
 
 /* Keeps a peer's note until its phase comes. */
 cz_status cz_exchange_keep(struct cz_share *share, cz_node from, cz_message *note, cz_error *error);
 
-bool cz_exchange_is_complete(const struct cz_share *share);
+/* Takes the census as far as it goes, and says whether all of the phase's messages have come. */
+cz_status cz_exchange_check(struct cz_share *share, bool *complete, cz_error *error);
 
-/* Acts on all the peers' messages of a complete phase, in order of rank. The share then says whether any
+/* Acts on all the peers' messages of a complete phase, in order of rank. The round then says whether any
  * worker had news. */
 cz_status cz_exchange_take(struct cz_share *share, cz_error *error);
 
 void cz_peer_free(cz_peer *peer);
+void cz_round_free(cz_round *round);
 
 #endif

@@ -1,11 +1,11 @@
 #include "server/worker/lockstep.h"
 
-#include "proto/contacts.h"
 #include "server/worker/forces/crossings.h"
 #include "server/worker/forces/waking.h"
 #include "server/worker/kinds/dynamic.h"
 #include "server/worker/kinds/rigid.h"
 #include "server/worker/migration.h"
+#include "server/worker/rezoning.h"
 #include "server/worker/state.h"
 #include "server/worker/zones.h"
 
@@ -18,6 +18,9 @@ cz_status cz_lockstep_begin(cz_share *share, const cz_pb_command *command, cz_er
         CZ_NEED(findings->bodies);
     }
     share->ticking = true;
+    share->wants_profile = command->profile;
+    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_EXCHANGE);
+    CZ_TRY(command->n_cuts ? cz_rezoning_recut(share, command, error) : CZ_OK);
     const cz_pb_world_settings *settings = share->placement->settings;
     share->forces.timing = cz_forces_timing(settings, settings->dt, command->substeps);
     CZ_TRY(cz_zones_publish(share, error));
@@ -41,7 +44,10 @@ static cz_status report(cz_share *share, cz_error *error)
     cz_message *message = share->findings;
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_REPORT);
     CZ_SET(message->note->findings, crowding, share->grid.crowding);
-    CZ_NEED(cz_pair_table_write_ends(&share->pairs, message));
+    share->meter.spent.work += share->bodies.slot_of_id.count / CZ_BODIES_A_UNIT;
+    CZ_NEED(!share->wants_profile ||
+            (message->note->findings->profile = cz_rezoning_profile(message, share)));
+    cz_pair_report_ends(&share->pairs, NULL, message->note->findings->contacts);
     CZ_TRY(cz_migration_choose(share, message, error));
     cz_body_table_settle(&share->bodies);
     CZ_TRY(move_bodies(share, error));
@@ -81,17 +87,17 @@ static cz_status spread_waking(cz_share *share, cz_error *error)
 static cz_status find_contacts(cz_share *share, cz_error *error)
 {
     const cz_pb_world_settings *settings = share->placement->settings;
-    cz_pair_tick now = {share->tick, settings->margin, share->rank, false, cz_share_has_forces(share)};
-    cz_pb_findings *findings = share->findings->note->findings;
-    size_t proposed = share->pairs.proposals.count;
+    cz_pair_tick now = {share->tick, settings->margin, share->rank, false};
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_CONTACTS);
-    CZ_NEED(now.forces ||
-            (findings->contacts = cz_contacts_create(share->findings, proposed, proposed * CZ_MAX_POINTS)));
-    CZ_TRY(
-        cz_pair_table_update(&share->pairs, &share->bodies, &share->ignored, now, findings->contacts, error));
-    if (!now.forces) {
+    CZ_TRY(cz_pair_table_update(&share->pairs, &share->bodies, &share->ignored, error));
+    if (!cz_share_has_forces(share)) {
+        cz_pb_findings *findings = share->findings->note->findings;
+        findings->contacts = cz_pair_table_make_room(&share->pairs, false, share->findings);
+        CZ_NEED(findings->contacts);
+        CZ_TRY(cz_pair_table_compute(&share->pairs, &share->bodies, now, findings->contacts, error));
         return report(share, error);
     }
+    CZ_TRY(cz_pair_table_sift(&share->pairs, &share->bodies, now, error));
     if (!settings->sleep) {
         return find_springs(share, error);
     }
@@ -103,7 +109,7 @@ static cz_status finish_phase(cz_share *share, cz_error *error)
 {
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_EXCHANGE);
     CZ_TRY(cz_exchange_take(share, error));
-    switch (share->awaited) {
+    switch (share->round.phase) {
     case CZ_PHASE(BOUNDS):
         CZ_TRY(cz_zones_propose(share, error));
         return cz_exchange_send(share, CZ_PHASE(OVERLAPS), false, error);
@@ -113,7 +119,7 @@ static cz_status finish_phase(cz_share *share, cz_error *error)
     case CZ_PHASE(QUERIES):
         return find_contacts(share, error);
     case CZ_PHASE(WAKING):
-        if (share->news) {
+        if (share->round.news) {
             return spread_waking(share, error);
         }
         CZ_TRY(cz_waking_finish(share, error));
@@ -122,8 +128,8 @@ static cz_status finish_phase(cz_share *share, cz_error *error)
         cz_meter_turn_to(&share->meter, CZ_ACTIVITY_SUBSTEPS);
         cz_crossings_settle(share);
         CZ_NEED(cz_solver_brace(&share->forces.solver));
-        return share->news ? cz_exchange_send(share, CZ_PHASE(SUBSTEP), true, error)
-                           : run_substeps(share, false, error);
+        return share->round.news ? cz_exchange_send(share, CZ_PHASE(SUBSTEP), true, error)
+                                 : run_substeps(share, false, error);
     case CZ_PHASE(SUBSTEP):
         return run_substeps(share, true, error);
     default:
@@ -135,8 +141,9 @@ static cz_status finish_phase(cz_share *share, cz_error *error)
 
 cz_status cz_lockstep_advance(cz_share *share, cz_error *error)
 {
-    while (share->ticking && cz_exchange_is_complete(share)) {
-        CZ_TRY(finish_phase(share, error));
+    for (bool complete = true; complete && share->ticking;) {
+        CZ_TRY(cz_exchange_check(share, &complete, error));
+        CZ_TRY(complete ? finish_phase(share, error) : CZ_OK);
     }
     return CZ_OK;
 }

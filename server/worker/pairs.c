@@ -8,13 +8,6 @@ enum {
     READ_AHEAD = 4
 };
 
-typedef struct update {
-    cz_pair_table *table;
-    const cz_body *bodies;
-    cz_pair_tick now;
-    cz_pb_contacts *contacts;
-} update;
-
 static uint32_t take_hint(cz_pair_table *table, const cz_pair_hint *value)
 {
     if (table->free_hints.count) {
@@ -117,58 +110,6 @@ static bool restore_order(cz_pair_table *table)
     return true;
 }
 
-static bool end_contact(cz_pair_table *table, const cz_pair *pair)
-{
-    return !pair->touching ||
-           (cz_array_push(&table->ended, pair->bodies.a) && cz_array_push(&table->ended, pair->bodies.b));
-}
-
-bool cz_pair_report(cz_pair_table *table, cz_pair *pair, const cz_contact *contact, cz_pb_contacts *contacts)
-{
-    if (contact) {
-        CZ_PUT(contacts, a, pair->bodies.a);
-        CZ_PUT(contacts, b, pair->bodies.b);
-        cz_contacts_put(contacts, contact);
-    } else if (!end_contact(table, pair)) {
-        return false;
-    }
-    pair->touching = contact;
-    return true;
-}
-
-static bool compute(const update *work, cz_pair *pair)
-{
-    cz_pair_table *table = work->table;
-    const cz_body *a = &work->bodies[pair->bodies.slot_a];
-    const cz_body *b = &work->bodies[pair->bodies.slot_b];
-    cz_pair_hint *hint = &table->hints.items[pair->hint];
-    uint64_t tick = work->now.tick;
-    if (!pair->is_new && a->changed_tick != tick && b->changed_tick != tick) {
-        return true;
-    }
-    if (a->reset_tick == tick || b->reset_tick == tick) {
-        if (!note_release(table, pair)) {
-            return false;
-        }
-        *hint = (cz_pair_hint){0};
-        clear_bond(table, pair->hint);
-    }
-    if (work->now.forces) {
-        return cz_array_push(&table->due, (uint32_t)table->spare.count);
-    }
-    cz_contact contact;
-    bool touching = cz_pair_contact(a->geometry, &a->pose, b->geometry, &b->pose,
-                                    cz_pair_margin(a, b, work->now.world_margin), hint, &contact);
-    return cz_pair_report(table, pair, touching ? &contact : NULL, work->contacts);
-}
-
-static void fetch_body(const cz_body *body)
-{
-    __builtin_prefetch(&body->motion);
-    __builtin_prefetch(&body->pose.orientation);
-    __builtin_prefetch(&body->reset_tick);
-}
-
 /* Carries over, or drops, the old pairs that come before `until`, or all that are left if that is NULL. */
 static bool pass_unproposed(cz_pair_table *table, const cz_bits *touched, const cz_proposal *until,
                             size_t *next)
@@ -182,12 +123,111 @@ static bool pass_unproposed(cz_pair_table *table, const cz_bits *touched, const 
             table->spare.items[table->spare.count++] = *pair;
             continue;
         }
-        if (!note_release(table, pair) || !end_contact(table, pair)) {
+        if (!note_release(table, pair) ||
+            (pair->touching && !(cz_array_push(&table->ended, pair->bodies.a) &&
+                                 cz_array_push(&table->ended, pair->bodies.b)))) {
             return false;
         }
         give_back_hint(table, pair->hint);
     }
     return true;
+}
+
+static bool merge(cz_pair_table *table, const cz_body_table *bodies, const cz_ignored *ignored)
+{
+    static const cz_pair_hint fresh;
+    size_t next = 0;
+    for (size_t i = 0; i < table->proposals.count; i++) {
+        const cz_proposal *proposal = &table->proposals.items[i];
+        if (cz_ignored_has(ignored, proposal->a, proposal->b)) {
+            continue;
+        }
+        if (!pass_unproposed(table, &bodies->touched, proposal, &next)) {
+            return false;
+        }
+        bool is_new = next == table->pairs.count || order_of(&table->pairs.items[next].bodies, proposal) != 0;
+        cz_pair *pair = &table->spare.items[table->spare.count];
+        *pair = is_new ? (cz_pair){.bodies = *proposal, .hint = take_hint(table, &fresh)}
+                       : table->pairs.items[next++];
+        if (pair->hint == CZ_NONE) {
+            return false;
+        }
+        pair->is_new = is_new;
+        table->due.items[table->due.count++] = (uint32_t)table->spare.count++;
+    }
+    return pass_unproposed(table, &bodies->touched, NULL, &next);
+}
+
+cz_status cz_pair_table_update(cz_pair_table *table, const cz_body_table *bodies, const cz_ignored *ignored,
+                               cz_error *error)
+{
+    size_t proposed = table->proposals.count;
+    table->ended.count = table->ended_reported = table->due.count = table->let_go.count = 0;
+    if (proposed == 0 && cz_bits_next(&bodies->touched, 0) == CZ_NONE) {
+        return CZ_OK;
+    }
+    table->spare.count = 0;
+    CZ_NEED(restore_order(table) && cz_sort(table->proposals.items, proposed, sizeof(cz_proposal), 2) &&
+            cz_array_reserve(&table->spare, table->pairs.count + proposed) &&
+            cz_array_reserve(&table->due, proposed) && merge(table, bodies, ignored));
+    __typeof__(table->pairs) old = table->pairs;
+    table->pairs = table->spare;
+    table->spare = old;
+    table->proposals.count = 0;
+    return CZ_OK;
+}
+
+cz_pb_contacts *cz_pair_table_make_room(const cz_pair_table *table, bool forces, cz_message *message)
+{
+    size_t rows = table->due.count + table->ended.count / 2;
+    cz_pb_contacts *contacts = cz_contacts_create(message, rows, table->due.count * CZ_MAX_POINTS);
+    return contacts && (!forces || cz_contacts_add_forces(message, contacts, rows)) ? contacts : NULL;
+}
+
+void cz_pair_report_ends(cz_pair_table *table, const cz_proposal *until, cz_pb_contacts *contacts)
+{
+    for (; table->ended_reported < table->ended.count; table->ended_reported += 2) {
+        const cz_id *ids = table->ended.items + table->ended_reported;
+        if (until && cz_pair_order(ids[0], ids[1], until->a, until->b) > 0) {
+            break;
+        }
+        cz_contacts_put_pair(contacts, ids[0], ids[1], CZ_EVENT_END);
+        cz_contacts_put_nothing(contacts);
+    }
+}
+
+void cz_pair_report(cz_pair_table *table, cz_pair *pair, const cz_contact *contact, cz_pb_contacts *contacts)
+{
+    if (!contact && !pair->touching) {
+        return;
+    }
+    cz_pair_report_ends(table, &pair->bodies, contacts);
+    cz_event event = !contact ? CZ_EVENT_END : pair->touching ? CZ_EVENT_PERSIST : CZ_EVENT_BEGIN;
+    cz_contacts_put_pair(contacts, pair->bodies.a, pair->bodies.b, event);
+    if (contact) {
+        cz_contacts_put(contacts, contact);
+    } else {
+        cz_contacts_put_nothing(contacts);
+    }
+    pair->touching = contact;
+}
+
+static void fetch_body(const cz_body *body)
+{
+    __builtin_prefetch(&body->id);
+    __builtin_prefetch(&body->geometry);
+    __builtin_prefetch(&body->reset_tick);
+}
+
+static cz_pair *due_pair(const cz_pair_table *table, const cz_body_table *bodies, size_t index)
+{
+    const cz_pair *coming =
+        &table->pairs.items[table->due.items[CZ_MIN(index + READ_AHEAD, table->due.count - 1)]];
+    fetch_body(&bodies->records.items[coming->bodies.slot_a]);
+    fetch_body(&bodies->records.items[coming->bodies.slot_b]);
+    __builtin_prefetch(&table->hints.items[coming->hint]);
+    __builtin_prefetch((const char *)&table->hints.items[coming->hint + 1] - 1);
+    return &table->pairs.items[table->due.items[index]];
 }
 
 /* A guest's pose is good only if it came this tick, or if every change to it is sent here. */
@@ -197,73 +237,62 @@ static bool is_posed(const cz_body_table *bodies, uint32_t slot, uint32_t rank)
     return body->holder == rank || body->wide || cz_bits_has(&bodies->posed, slot);
 }
 
-static cz_status merge(const update *work, const cz_body_table *bodies, const cz_ignored *ignored,
-                       uint32_t rank, cz_error *error)
+/* Brings a proposed pair up to date with its bodies, and says whether it must be computed. */
+static inline cz_status review(cz_pair_table *table, const cz_body_table *bodies, const cz_pair_tick *now,
+                               cz_pair *pair, bool *changed, cz_error *error)
 {
-    static const cz_pair_hint fresh;
-    cz_pair_table *table = work->table;
-    size_t next = 0;
-    for (size_t i = 0; i < table->proposals.count; i++) {
-        const cz_proposal *proposal = &table->proposals.items[i];
-        const cz_proposal *coming =
-            &table->proposals.items[CZ_MIN(i + READ_AHEAD, table->proposals.count - 1)];
-        fetch_body(&work->bodies[coming->slot_a]);
-        fetch_body(&work->bodies[coming->slot_b]);
-        if (next + READ_AHEAD < table->pairs.count) {
-            __builtin_prefetch(&table->hints.items[table->pairs.items[next + READ_AHEAD].hint]);
-        }
-        if (cz_ignored_has(ignored, proposal->a, proposal->b)) {
+    const cz_body *a = &bodies->records.items[pair->bodies.slot_a];
+    const cz_body *b = &bodies->records.items[pair->bodies.slot_b];
+    if (!now->autonomous && (!is_posed(bodies, pair->bodies.slot_a, now->rank) ||
+                             !is_posed(bodies, pair->bodies.slot_b, now->rank))) {
+        return cz_fail(error, CZ_ERROR_PROTOCOL, "a pair was proposed without its poses");
+    }
+    pair->a_leads = now->autonomous
+                        ? a->motion != CZ_MOTION_STATIC
+                        : a->holder == now->rank && (b->holder != now->rank || cz_body_leads(a, b));
+    *changed = pair->is_new || a->changed_tick == now->tick || b->changed_tick == now->tick;
+    if (*changed && (a->reset_tick == now->tick || b->reset_tick == now->tick)) {
+        CZ_NEED(note_release(table, pair));
+        table->hints.items[pair->hint] = (cz_pair_hint){0};
+        clear_bond(table, pair->hint);
+    }
+    return CZ_OK;
+}
+
+cz_status cz_pair_table_sift(cz_pair_table *table, const cz_body_table *bodies, cz_pair_tick now,
+                             cz_error *error)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < table->due.count; i++) {
+        bool changed = false;
+        CZ_TRY(review(table, bodies, &now, due_pair(table, bodies, i), &changed, error));
+        table->due.items[kept] = table->due.items[i];
+        kept += changed;
+    }
+    table->due.count = kept;
+    CZ_NEED(cover_bonds(table));
+    return CZ_OK;
+}
+
+cz_status cz_pair_table_compute(cz_pair_table *table, const cz_body_table *bodies, cz_pair_tick now,
+                                cz_pb_contacts *contacts, cz_error *error)
+{
+    for (size_t i = 0; i < table->due.count; i++) {
+        cz_pair *pair = due_pair(table, bodies, i);
+        bool changed = false;
+        CZ_TRY(review(table, bodies, &now, pair, &changed, error));
+        if (!changed) {
             continue;
         }
-        if (!work->now.autonomous &&
-            (!is_posed(bodies, proposal->slot_a, rank) || !is_posed(bodies, proposal->slot_b, rank))) {
-            return cz_fail(error, CZ_ERROR_PROTOCOL, "a pair was proposed without its poses");
-        }
-        CZ_NEED(pass_unproposed(table, &bodies->touched, proposal, &next));
-        bool is_new = next == table->pairs.count || order_of(&table->pairs.items[next].bodies, proposal) != 0;
-        cz_pair pair = is_new ? (cz_pair){.bodies = *proposal, .hint = take_hint(table, &fresh)}
-                              : table->pairs.items[next++];
-        CZ_NEED(pair.hint != CZ_NONE);
-        const cz_body *a = &work->bodies[proposal->slot_a];
-        const cz_body *b = &work->bodies[proposal->slot_b];
-        pair.a_leads = work->now.autonomous ? a->motion != CZ_MOTION_STATIC
-                                            : a->holder == rank && (b->holder != rank || cz_body_leads(a, b));
-        pair.is_new = is_new;
-        CZ_NEED(compute(work, &pair));
-        table->spare.items[table->spare.count++] = pair;
+        const cz_body *a = &bodies->records.items[pair->bodies.slot_a];
+        const cz_body *b = &bodies->records.items[pair->bodies.slot_b];
+        cz_contact contact;
+        bool touching = cz_pair_contact(a->geometry, &a->pose, b->geometry, &b->pose,
+                                        cz_pair_margin(a, b, now.world_margin),
+                                        &table->hints.items[pair->hint], &contact);
+        cz_pair_report(table, pair, touching ? &contact : NULL, contacts);
     }
-    CZ_NEED(pass_unproposed(table, &bodies->touched, NULL, &next));
     return CZ_OK;
-}
-
-cz_status cz_pair_table_update(cz_pair_table *table, const cz_body_table *bodies, const cz_ignored *ignored,
-                               cz_pair_tick now, cz_pb_contacts *contacts, cz_error *error)
-{
-    size_t proposed = table->proposals.count;
-    table->ended.count = table->due.count = table->let_go.count = 0;
-    if (proposed == 0 && cz_bits_next(&bodies->touched, 0) == CZ_NONE) {
-        return CZ_OK;
-    }
-    CZ_NEED(restore_order(table) && cz_sort(table->proposals.items, proposed, sizeof(cz_proposal), 2) &&
-            cz_array_reserve(&table->spare, table->pairs.count + proposed));
-    table->spare.count = 0;
-    update work = {table, bodies->records.items, now, contacts};
-    CZ_TRY(merge(&work, bodies, ignored, now.rank, error));
-
-    __typeof__(table->pairs) old = table->pairs;
-    table->pairs = table->spare;
-    table->spare = old;
-    table->proposals.count = 0;
-    CZ_NEED(!now.forces || cover_bonds(table));
-    return CZ_OK;
-}
-
-bool cz_pair_table_write_ends(cz_pair_table *table, cz_message *message)
-{
-    cz_words *ended = &table->ended;
-    /* Pairs that were due ended after those that were dropped. */
-    return (table->due.count == 0 || cz_sort(ended->items, ended->count / 2, 2 * sizeof *ended->items, 2)) &&
-           CZ_COPY(message, message->note->findings, ended, ended->items, ended->count);
 }
 
 void cz_pair_table_free(cz_pair_table *table)

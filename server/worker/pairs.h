@@ -28,10 +28,11 @@ typedef struct cz_pair_table {
     CZ_ARRAY(cz_pair_hint) hints;
     cz_indices free_hints;
     CZ_ARRAY(cz_proposal) proposals;
-    cz_words ended;
+    cz_indices due; /* the pairs that were proposed this tick; after cz_pair_table_sift, those that changed */
+    cz_words ended; /* 2 for each pair that touched and has been dropped, in order */
+    size_t ended_reported;
     /* For a world with forces. */
     CZ_ARRAY(cz_bond) bonds; /* beside the hints, as far as it goes */
-    cz_indices due;          /* the pairs that have changed this tick */
     cz_indices let_go;       /* the slots of pairs that were pressed together, and have ended or been reset */
 } cz_pair_table;
 
@@ -69,24 +70,33 @@ typedef struct cz_pair_tick {
     double world_margin;
     uint32_t rank;
     bool autonomous; /* both holders have a pair. It is led by its lower id, unless that is static */
-    bool forces;     /* the pairs that changed are only listed as due, for the caller to compute */
 } cz_pair_tick;
 
-/* Settles this tick's proposals: makes pairs, drops them, and computes those that changed into `contacts`,
- * which has room for them. */
+/* Settles this tick's proposals: makes pairs, and drops them. One of the next two follows. */
 cz_status cz_pair_table_update(cz_pair_table *table, const cz_body_table *bodies, const cz_ignored *ignored,
-                               cz_pair_tick now, cz_pb_contacts *contacts, cz_error *error);
+                               cz_error *error);
+
+/* Computes the pairs that have changed into `contacts`. */
+cz_status cz_pair_table_compute(cz_pair_table *table, const cz_body_table *bodies, cz_pair_tick now,
+                                cz_pb_contacts *contacts, cz_error *error);
+
+/* Only lists them as due, for a caller that needs more than their contacts. */
+cz_status cz_pair_table_sift(cz_pair_table *table, const cz_body_table *bodies, cz_pair_tick now,
+                             cz_error *error);
+
+/* A table with room for the pairs that are due or have ended. NULL when memory has run out. */
+cz_pb_contacts *cz_pair_table_make_room(const cz_pair_table *table, bool forces, cz_message *message);
 
 static inline double cz_pair_margin(const cz_body *a, const cz_body *b, double world_margin)
 {
     return CZ_MAX(world_margin, CZ_MAX(a->margin, b->margin));
 }
 
-/* Reports a pair's contact, or with NULL that it is outside its margin. False when memory has run out. */
-bool cz_pair_report(cz_pair_table *table, cz_pair *pair, const cz_contact *contact, cz_pb_contacts *contacts);
+/* Reports a pair's contact, or with NULL that it is outside its margin. Pairs must come in order. */
+void cz_pair_report(cz_pair_table *table, cz_pair *pair, const cz_contact *contact, cz_pb_contacts *contacts);
 
-/* Writes the tick's ends into the Findings of `message`. False when memory has run out. */
-bool cz_pair_table_write_ends(cz_pair_table *table, cz_message *message);
+/* Reports the dropped pairs that come before `until`, or with NULL all that are left. */
+void cz_pair_report_ends(cz_pair_table *table, const cz_proposal *until, cz_pb_contacts *contacts);
 
 void cz_pair_table_free(cz_pair_table *table);
 

@@ -23,7 +23,9 @@ cz_status cz_share_create(const cz_outbox *outbox, cz_node self, cz_message *ope
     }
     cz_share *made = cz_allocate(1, sizeof *made);
     cz_peer *peers = cz_allocate(note->open->n_workers, sizeof *peers);
-    if (!made || !peers) {
+    cz_pb_open *placement = cz_placement_copy(note->open);
+    if (!made || !peers || !placement) {
+        cz_free(placement);
         cz_free(made);
         cz_free(peers);
         return cz_fail_memory(error);
@@ -34,7 +36,7 @@ cz_status cz_share_create(const cz_outbox *outbox, cz_node self, cz_message *ope
         .epoch = note->epoch,
         .tick = note->tick,
         .opening = cz_message_retain(opening),
-        .placement = note->open,
+        .placement = placement,
         .rank = rank,
         .ranks = (uint32_t)note->open->n_workers,
         .grid = {.cells_per_metre = 1 / note->open->zone_size, .hosts = hosts, .context = made},
@@ -63,6 +65,8 @@ void cz_share_free(cz_share *share)
         cz_peer_free(&share->peers[rank]);
     }
     cz_free(share->peers);
+    cz_free(share->placement);
+    cz_round_free(&share->round);
     cz_shape_table_free(&share->shapes);
     cz_body_table_free(&share->bodies);
     cz_array_free(&share->ignored.rules);

@@ -18,7 +18,7 @@ typedef struct cz_share {
     const cz_outbox *outbox;
     uint64_t world, epoch, tick;
     cz_message *opening;
-    const cz_pb_open *placement;
+    cz_pb_open *placement; /* as it is now */
     uint32_t rank, ranks;
 
     cz_shape_table shapes;
@@ -31,11 +31,9 @@ typedef struct cz_share {
     cz_forces forces;
     cz_meter meter;
 
-    cz_peer *peers;       /* by rank; this worker's own is unused */
-    uint64_t round;       /* counts the phases */
-    uint32_t received[2]; /* by the parity of their round */
-    bool news;            /* see Exchange.news */
-    cz_words wanted;      /* rank << 32 | slot: a held body whose pose a peer needs this tick */
+    cz_peer *peers; /* by rank; this worker's own is unused */
+    cz_round round;
+    cz_words wanted; /* rank << 32 | slot: a held body whose pose a peer needs this tick */
 
     uint64_t revision;                    /* rises whenever a held body may have changed, come or gone */
     struct cz_search_index *search_index; /* NULL until there is a search */
@@ -50,8 +48,7 @@ typedef struct cz_share {
     /* The clock's. */
     struct cz_autonomy *autonomy; /* NULL on the other clocks */
     cz_message *findings;         /* of the tick that is running */
-    bool ticking;
-    cz_pb_phase awaited;
+    bool ticking, wants_profile;
 } cz_share;
 
 /* Starts an epoch from an Open note. It takes the shapes of the epoch before, if there was one. */

@@ -36,6 +36,13 @@ static bool queue_bounds(cz_share *share, uint32_t slot, uint32_t rank)
     return cz_array_push(&peer->bounds, slot) && (!body->wide || cz_array_push(&peer->poses, slot));
 }
 
+static bool is_inland(const cz_share *share, const cz_cells *cells)
+{
+    cz_key_range keys = cz_cells_keys(cells);
+    return cz_placement_rank_has(share->placement, share->rank, keys.least) &&
+           cz_placement_rank_has(share->placement, share->rank, keys.greatest);
+}
+
 static bool tell_peers(cz_share *share, uint32_t slot)
 {
     cz_body *body = &share->bodies.records.items[slot];
@@ -48,7 +55,8 @@ static bool tell_peers(cz_share *share, uint32_t slot)
         }
     }
     int32_t cell[3] = {cells->low[0], cells->low[1], cells->low[2]};
-    for (bool more = cells->span[0] > 0; more; more = cz_cells_next(cells, cell)) {
+    for (bool more = cells->span[0] > 0 && !is_inland(share, cells); more;
+         more = cz_cells_next(cells, cell)) {
         if (!queue_bounds(share, slot, cz_placement_rank_of_cell(share->placement, cz_cell_key(cell)))) {
             return false;
         }

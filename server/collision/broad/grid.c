@@ -82,17 +82,43 @@ static void remove_zone(cz_grid *grid, uint32_t index)
     }
 }
 
+void cz_grid_drop_unhosted(cz_grid *grid)
+{
+    for (uint32_t index = (uint32_t)grid->zones.count; index-- > 0;) {
+        if (!grid->hosts(grid->context, cz_cell_key(grid->zones.items[index].cell))) {
+            remove_zone(grid, index);
+        }
+    }
+}
+
+bool cz_grid_join(cz_grid *grid, const int32_t *cell, uint32_t slot)
+{
+    return visit(grid, cell, slot);
+}
+
+cz_zone_activity cz_grid_activity(const cz_grid *grid, const cz_zone *zone)
+{
+    uint32_t age = CZ_MIN(grid->sweeps - zone->last_sweep, 63);
+    return (cz_zone_activity){zone->activity.touches >> age, zone->activity.overlaps >> age};
+}
+
 bool cz_grid_sweep(cz_grid *grid, const cz_proxy *proxies, const cz_bits *touched, size_t limit,
                    cz_overlaps *overlaps)
 {
     grid->crowding = 0;
+    grid->sweeps++;
     for (size_t i = 0; i < grid->dirty.count; i++) {
         cz_zone *zone = &grid->zones.items[grid->dirty.items[i]];
+        size_t before = overlaps->count;
         zone->dirty = false;
         if (!cz_zone_refresh(zone, proxies, touched) ||
             !cz_zone_sweep(zone, proxies, limit, &grid->scratch, overlaps)) {
             return false;
         }
+        zone->activity = cz_grid_activity(grid, zone);
+        zone->activity.touches += zone->touched_count;
+        zone->activity.overlaps += overlaps->count - before;
+        zone->last_sweep = grid->sweeps;
         grid->crowding += (uint64_t)zone->count * zone->touched_count;
     }
     /* A removal moves the last zone into the gap, and that one may be empty too. */

@@ -17,6 +17,7 @@ typedef struct cz_grid {
     cz_id_map zone_of_cell;
     cz_indices dirty;
     cz_indices scratch;
+    uint32_t sweeps;
     uint64_t crowding; /* over the zones of the last sweep: members times touched members */
 } cz_grid;
 
@@ -39,6 +40,29 @@ static inline bool cz_cells_next(const cz_cells *cells, int32_t *cell)
     }
     return false;
 }
+
+typedef struct cz_key_range {
+    uint64_t least, greatest;
+} cz_key_range;
+
+/* The keys of a block that is not empty lie between its corners', unless it wraps around the curve. */
+static inline cz_key_range cz_cells_keys(const cz_cells *cells)
+{
+    int32_t high[3];
+    bool wraps = false;
+    for (int axis = 0; axis < 3; axis++) {
+        high[axis] = cells->low[axis] + cells->span[axis] - 1;
+        wraps |= (((uint32_t)high[axis] + CZ_CELL_ORIGIN) & CZ_CELL_MASK) + 1 < cells->span[axis];
+    }
+    return wraps ? (cz_key_range){0, UINT64_MAX} : (cz_key_range){cz_cell_key(cells->low), cz_cell_key(high)};
+}
+
+cz_zone_activity cz_grid_activity(const cz_grid *grid, const cz_zone *zone);
+
+/* Between sweeps, when `hosts` has changed its mind: first this, and then each body joins the zones of the
+ * cells that it reaches and that are newly hosted, and is touched. False when memory has run out. */
+void cz_grid_drop_unhosted(cz_grid *grid);
+bool cz_grid_join(cz_grid *grid, const int32_t *cell, uint32_t slot);
 
 /* Tells the zones of a touched body, at most once between sweeps. False when memory has run out. */
 bool cz_grid_place(cz_grid *grid, uint32_t slot, cz_proxy *proxy, cz_cells cells);

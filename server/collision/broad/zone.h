@@ -33,11 +33,18 @@ enum {
     CZ_ZONE_LANES = 8 /* entries of padding after the last member */
 };
 
+/* Sums over the sweeps so far, in which each counts half as much as the one after it. */
+typedef struct cz_zone_activity {
+    uint64_t touches, overlaps;
+} cz_zone_activity;
+
 typedef struct cz_zone {
     int32_t cell[3];
     bool dirty;
     uint32_t count, capacity;
     uint32_t touched_count;
+    uint32_t last_sweep;       /* the grid's number for it */
+    cz_zone_activity activity; /* as of then */
     /* Columns of one block, which begins with `slots`. */
     uint32_t *slots;
     uint32_t *marks;

@@ -13,10 +13,10 @@ bool cz_news_add_pair(cz_news *news, cz_id a, cz_id b, const cz_contact *contact
 static bool write_pairs(cz_news *news, bool forces, cz_message *message)
 {
     cz_pb_findings *findings = message->note->findings;
-    size_t rows = news->sightings.count;
-    cz_pb_contacts *contacts = findings->contacts = cz_contacts_create(message, rows, rows * CZ_MAX_POINTS);
+    size_t rows = news->pairs.count;
+    cz_pb_contacts *contacts = findings->contacts =
+        cz_contacts_create(message, rows, news->sightings.count * CZ_MAX_POINTS);
     if (!contacts || (forces && !cz_contacts_add_forces(message, contacts, rows)) ||
-        !CZ_ROOM(message, findings, ended, 2 * news->pairs.count) ||
         !cz_sort(news->pairs.items, news->pairs.count, sizeof *news->pairs.items, 2)) {
         return false;
     }
@@ -26,13 +26,12 @@ static bool write_pairs(cz_news *news, bool forces, cz_message *message)
             continue;
         }
         if (pair->sighting == CZ_NONE) {
-            CZ_PUT(findings, ended, pair->a);
-            CZ_PUT(findings, ended, pair->b);
+            cz_contacts_put_pair(contacts, pair->a, pair->b, CZ_EVENT_END);
+            cz_contacts_put_nothing(contacts);
             continue;
         }
         const cz_sighting *sighting = &news->sightings.items[pair->sighting];
-        CZ_PUT(contacts, a, pair->a);
-        CZ_PUT(contacts, b, pair->b);
+        cz_contacts_put_pair(contacts, pair->a, pair->b, CZ_EVENT_PERSIST);
         cz_contacts_put(contacts, &sighting->contact);
         if (forces) {
             cz_vec3_store(contacts->forces + contacts->n_forces - 3, sighting->force);

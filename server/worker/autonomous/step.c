@@ -22,8 +22,9 @@ static cz_status update_pairs(cz_share *share, cz_error *error)
     CZ_TRY(cz_zones_sweep(share, error));
     CZ_NEED(cz_neighbours_propose(share));
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_CONTACTS);
-    cz_pair_tick now = {share->tick, share->placement->settings->margin, share->rank, true, true};
-    CZ_TRY(cz_pair_table_update(table, &share->bodies, &share->ignored, now, NULL, error));
+    cz_pair_tick now = {share->tick, share->placement->settings->margin, share->rank, true};
+    CZ_TRY(cz_pair_table_update(table, &share->bodies, &share->ignored, error));
+    CZ_TRY(cz_pair_table_sift(table, &share->bodies, now, error));
     for (size_t i = 0; i < table->ended.count; i += 2) {
         CZ_NEED(cz_news_add_pair(&autonomy->news, table->ended.items[i], table->ended.items[i + 1], NULL,
                                  (cz_vec3){0}));

@@ -21,6 +21,7 @@ bool cz_crossings_queue(cz_share *share, const cz_pair *pair, uint32_t spring)
         return true;
     }
     cz_peer *peer = &share->peers[other->holder];
+    peer->coupled = true;
     return cz_array_push(&peer->springs, (cz_crossing){other->id, lead, spring}) &&
            (!mover_at(share, lead)->own || cz_array_push(&peer->stances, lead));
 }
@@ -84,7 +85,7 @@ bool cz_crossings_write(cz_message *message, const cz_share *share, uint32_t ran
 {
     const cz_peer *peer = &share->peers[rank];
     cz_pb_exchange *exchange = message->note->exchange;
-    bool has_stances = share->awaited == CZ_PHASE(SUBSTEP) && peer->stances.count;
+    bool has_stances = share->round.phase == CZ_PHASE(SUBSTEP) && peer->stances.count;
     return (!peer->springs.count || (exchange->springs = write_springs(message, share, peer))) &&
            (!has_stances || (exchange->stances = write_stances(message, share, &peer->stances)));
 }
@@ -113,10 +114,11 @@ static uint32_t foreign_mover(cz_forces *forces, cz_id id, const double *stance)
 static cz_status take_springs(cz_share *share, uint32_t rank, const cz_pb_springs *table, cz_error *error)
 {
     cz_forces *forces = &share->forces;
-    if (share->awaited != CZ_PHASE(CONTACTS) || table->n_springs != CZ_PATCH_VALUES * table->n_leads ||
+    if (share->round.phase != CZ_PHASE(CONTACTS) || table->n_springs != CZ_PATCH_VALUES * table->n_leads ||
         table->n_stances != STANCE_VALUES * table->n_leads) {
         return misfit(error);
     }
+    share->peers[rank].coupled = true;
     for (size_t row = 0; row < table->n_leads; row++) {
         cz_id ids[2] = {table->leads[row], table->others[row]};
         uint32_t slot = cz_body_find(&share->bodies, ids[1]);
@@ -137,7 +139,7 @@ static cz_status take_springs(cz_share *share, uint32_t rank, const cz_pb_spring
 static cz_status take_stances(cz_share *share, const cz_pb_stances *table, cz_error *error)
 {
     size_t values = stance_values(share);
-    if (share->awaited != CZ_PHASE(SUBSTEP) || table->n_values != values * table->n_ids) {
+    if (share->round.phase != CZ_PHASE(SUBSTEP) || table->n_values != values * table->n_ids) {
         return misfit(error);
     }
     for (size_t row = 0; row < table->n_ids; row++) {

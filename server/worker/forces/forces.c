@@ -40,6 +40,7 @@ static bool start_solver(cz_share *share)
     forces->homes.count = 0;
     for (uint32_t rank = 0; rank < share->ranks; rank++) {
         share->peers[rank].stances.count = 0;
+        share->peers[rank].coupled = false;
     }
     return cz_solver_start(&forces->solver, &forces->timing);
 }
@@ -84,10 +85,8 @@ static bool compute(cz_share *share, cz_pair *pair, cz_pb_contacts *contacts)
     cz_contact trimmed;
     const cz_contact *reported = cz_meeting_reported(&meeting, &trimmed);
     bool touching = reported;
-    uint32_t row = touching ? (uint32_t)contacts->n_a : CZ_NONE;
-    if (!cz_pair_report(&share->pairs, pair, reported, contacts)) {
-        return false;
-    }
+    cz_pair_report(&share->pairs, pair, reported, contacts);
+    uint32_t row = touching ? (uint32_t)contacts->n_a - 1 : CZ_NONE;
     /* A pair at rest goes on with its last force, and a new one starts with what went unreported. */
     cz_bond *bond = &share->pairs.bonds.items[pair->hint];
     bool active = meeting.near && meeting.lively;
@@ -105,8 +104,8 @@ cz_status cz_forces_gather(cz_share *share, bool *crossing, cz_error *error)
     const cz_indices *due = &share->pairs.due;
     cz_message *message = share->findings;
     cz_pb_contacts *contacts = message->note->findings->contacts =
-        cz_contacts_create(message, due->count, due->count * CZ_MAX_POINTS);
-    CZ_NEED(contacts && cz_contacts_add_forces(message, contacts, due->count) && start_solver(share));
+        cz_pair_table_make_room(&share->pairs, true, message);
+    CZ_NEED(contacts && start_solver(share));
     CZ_EACH_BIT (slot, &share->bodies.lively) {
         CZ_NEED(cz_forces_mover(share, slot));
     }

@@ -109,10 +109,10 @@ cz_status cz_waking_start(cz_share *share, cz_error *error)
     return CZ_OK;
 }
 
-cz_status cz_waking_take(cz_share *share, const cz_pb_exchange *exchange, cz_error *error)
+cz_status cz_waking_take(cz_share *share, const cz_id *woken, size_t count, cz_error *error)
 {
-    for (size_t i = 0; i < exchange->n_woken; i++) {
-        uint32_t slot = cz_body_find(&share->bodies, exchange->woken[i]);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t slot = cz_body_find(&share->bodies, woken[i]);
         CZ_NEED(slot == CZ_NONE || rouse(share, slot));
     }
     return CZ_OK;

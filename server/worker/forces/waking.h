@@ -14,7 +14,7 @@ bool cz_waking_disturbs(const cz_share *share, const cz_pair *pair, const cz_bod
 cz_status cz_waking_start(cz_share *share, cz_error *error);
 
 /* Wakes those that a peer has woken. */
-cz_status cz_waking_take(cz_share *share, const cz_pb_exchange *exchange, cz_error *error);
+cz_status cz_waking_take(cz_share *share, const cz_id *woken, size_t count, cz_error *error);
 
 /* Goes on from them through this worker's pairs. `forces.woken` then has the news for the peers. */
 cz_status cz_waking_spread(cz_share *share, cz_error *error);
