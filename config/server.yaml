@@ -15,5 +15,8 @@ max_message_bytes: 1073741824
 # Seconds of silence after which a process counts as lost. Workers take this from the coordinator.
 failure_timeout: 5
 
+# Where /healthz and /metrics are served: HOST:PORT, or a port on loopback. Left out, there is no HTTP.
+# http: 127.0.0.1:9460
+
 # error, warning, info or debug.
 log_level: info

@@ -15,5 +15,12 @@ workers: 1
 # that is listened on.
 # advertise: tcp://worker-1.example.org:7461
 
+# Seconds that it waits, after SIGINT or SIGTERM, for its work to be moved to other workers. With 0 it leaves at
+# once, and the worlds that used it stop.
+drain_timeout: 25
+
+# Where /healthz and /metrics are served: HOST:PORT, or a port on loopback. Left out, there is no HTTP.
+# http: 127.0.0.1:9461
+
 # error, warning, info or debug.
 log_level: info

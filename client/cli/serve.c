@@ -11,6 +11,9 @@ int cz_command_serve(int argc, const char **argv)
          .text = &flags.listen},
         {"workers", "N", "Workers in this process (default one a core; 0 waits for others to join)",
          .text = &flags.workers},
+        {"http", "HOST:PORT",
+         "Serve /healthz and /metrics there (a port alone is on loopback; 0 picks a free one)",
+         .text = &flags.http},
     };
     const cz_usage usage = {
         .about = "Runs the coordinator of a service, with workers of its own, until it is interrupted.",

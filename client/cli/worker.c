@@ -13,10 +13,14 @@ int cz_command_worker(int argc, const char **argv)
         {"advertise", "URL", "The address that peers dial, if it is not the one listened on",
          .text = &flags.advertise},
         {"workers", "N", "Workers in this process (default 1)", .text = &flags.workers},
+        {"http", "HOST:PORT",
+         "Serve /healthz and /metrics there (a port alone is on loopback; 0 picks a free one)",
+         .text = &flags.http},
     };
     const cz_usage usage = {
         .about =
-            "Adds workers to a service until it is interrupted. Waits for a coordinator that is not up yet.",
+            "Adds workers to a service until it is interrupted, and then hands their work to the others.\n"
+            "Waits for a coordinator that is not up yet.",
         .options = options,
         .option_count = CZ_COUNT_OF(options),
     };

@@ -1,8 +1,8 @@
 #include "proto/net/address.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <netdb.h>
-#include <nng/nng.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +12,7 @@
 
 #define TCP_SCHEME "tcp://"
 #define IPC_SCHEME "ipc://"
+#define HTTP_SCHEME "http://"
 #define DIGITS "0123456789"
 #define HOST_CHARACTERS DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-_:[]*"
 
@@ -60,17 +61,69 @@ cz_status cz_address_parse(const char *url, bool listening, cz_address *address,
     return fault ? cz_fail(error, CZ_ERROR_INVALID, "bad URL \"%.300s\": %s", url, fault) : CZ_OK;
 }
 
-cz_url cz_address_url(const cz_address *address)
+cz_status cz_address_parse_http(const char *text, cz_address *address, cz_error *error)
+{
+    const char *rest =
+        text + (strncmp(text, HTTP_SCHEME, strlen(HTTP_SCHEME)) == 0 ? strlen(HTTP_SCHEME) : 0);
+    const char *host = rest[0] == ':' ? "127.0.0.1" : strchr(rest, ':') ? "" : "127.0.0.1:";
+    cz_url url;
+    *address = (cz_address){0};
+    if (snprintf(url.text, sizeof url.text, TCP_SCHEME "%s%s", host, rest) >= (int)sizeof url.text ||
+        parse_tcp(url.text, address)) {
+        return cz_fail(error, CZ_ERROR_INVALID,
+                       "bad address \"%.300s\": expected HOST:PORT or PORT, with a port of at most 65535",
+                       text);
+    }
+    return CZ_OK;
+}
+
+static cz_url spell(const char *scheme, const cz_address *address)
 {
     cz_url url;
     if (address->ipc) {
         snprintf(url.text, sizeof url.text, IPC_SCHEME "%s", address->host);
     } else if (strchr(address->host, ':')) {
-        snprintf(url.text, sizeof url.text, TCP_SCHEME "[%s]:%u", address->host, address->port);
+        snprintf(url.text, sizeof url.text, "%s[%s]:%u", scheme, address->host, address->port);
     } else {
-        snprintf(url.text, sizeof url.text, TCP_SCHEME "%s:%u", address->host, address->port);
+        snprintf(url.text, sizeof url.text, "%s%s:%u", scheme, address->host, address->port);
     }
     return url;
+}
+
+cz_url cz_address_url(const cz_address *address)
+{
+    return spell(TCP_SCHEME, address);
+}
+
+cz_url cz_address_http_url(const cz_address *address)
+{
+    return spell(HTTP_SCHEME, address);
+}
+
+cz_address cz_address_from_nng(const nng_sockaddr *bound)
+{
+    cz_address address = {0};
+    if (bound->s_family == NNG_AF_INET6) {
+        inet_ntop(AF_INET6, bound->s_in6.sa_addr, address.host, sizeof address.host);
+        address.port = ntohs(bound->s_in6.sa_port);
+    } else {
+        inet_ntop(AF_INET, &bound->s_in.sa_addr, address.host, sizeof address.host);
+        address.port = ntohs(bound->s_in.sa_port);
+    }
+    return address;
+}
+
+cz_status cz_address_fail_to_listen(const char *url, int failure, cz_error *error)
+{
+    return cz_fail(error, CZ_ERROR_IO, "cannot listen on %s: %s", url,
+                   failure == NNG_EADDRINUSE   ? "the address is in use"
+                   : failure == NNG_EADDRINVAL ? "it is not an address of this machine"
+                                               : nng_strerror(failure));
+}
+
+bool cz_address_is_local(const cz_address *address)
+{
+    return address->ipc || strncmp(address->host, "127.", 4) == 0 || strcmp(address->host, "::1") == 0;
 }
 
 bool cz_address_is_wildcard(const cz_address *address)

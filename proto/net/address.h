@@ -2,6 +2,8 @@
 #ifndef CZ_PROTO_NET_ADDRESS_H
 #define CZ_PROTO_NET_ADDRESS_H
 
+#include <nng/nng.h>
+
 #include "server/base/error.h"
 
 enum {
@@ -22,7 +24,19 @@ typedef struct cz_url {
 /* Port 0, and the host "*" or none for every interface, are only for listening. */
 cz_status cz_address_parse(const char *url, bool listening, cz_address *address, cz_error *error);
 
+/* Where to serve HTTP: HOST:PORT, or only a port for loopback. */
+cz_status cz_address_parse_http(const char *text, cz_address *address, cz_error *error);
+
 cz_url cz_address_url(const cz_address *address);
+cz_url cz_address_http_url(const cz_address *address);
+
+cz_address cz_address_from_nng(const nng_sockaddr *bound);
+
+/* Puts an nng error into words. */
+cz_status cz_address_fail_to_listen(const char *url, int failure, cz_error *error);
+
+/* For a numeric host, as it was bound. */
+bool cz_address_is_local(const cz_address *address);
 
 bool cz_address_is_wildcard(const cz_address *address);
 

@@ -1,6 +1,5 @@
 #include "proto/net/listener.h"
 
-#include <arpa/inet.h>
 #include <sys/queue.h>
 
 #include "proto/net/monitor.h"
@@ -161,12 +160,8 @@ static int learn_address(nng_stream_listener *door, cz_address *address)
 {
     nng_sockaddr bound;
     int failure = nng_stream_listener_get_addr(door, NNG_OPT_LOCADDR, &bound);
-    if (!failure && bound.s_family == NNG_AF_INET6) {
-        inet_ntop(AF_INET6, bound.s_in6.sa_addr, address->host, sizeof address->host);
-        address->port = ntohs(bound.s_in6.sa_port);
-    } else if (!failure) {
-        inet_ntop(AF_INET, &bound.s_in.sa_addr, address->host, sizeof address->host);
-        address->port = ntohs(bound.s_in.sa_port);
+    if (!failure) {
+        *address = cz_address_from_nng(&bound);
     }
     return failure;
 }
@@ -193,10 +188,7 @@ cz_status cz_listener_open(const cz_listener_def *def, cz_listener **listener, c
     int failure = open_door(made, url.text);
     if (failure) {
         cz_listener_close(made);
-        return cz_fail(error, CZ_ERROR_IO, "cannot listen on %s: %s", url.text,
-                       failure == NNG_EADDRINUSE   ? "the address is in use"
-                       : failure == NNG_EADDRINVAL ? "it is not an address of this machine"
-                                                   : nng_strerror(failure));
+        return cz_address_fail_to_listen(url.text, failure, error);
     }
     nng_stream_listener_accept(made->door, made->accepting);
     *listener = made;

@@ -97,19 +97,23 @@ static void put_bytes(packer *out, const void *bytes, size_t size)
     }
 }
 
-/* Returns where it starts. */
+/* Returns where it starts. It may spoil the four bytes before `end`, which the room for it covers. */
 static inline uint8_t *write_varint(uint8_t *end, uint64_t value)
 {
-    if (value < 0x80) {
-        *--end = (uint8_t)value;
-        return end;
+    unsigned size = (70 - (unsigned)__builtin_clzll(value | 1)) / 7;
+    if (size <= 4) {
+        /* Without a branch on the size, which in a column of ids cannot be foreseen. */
+        uint32_t low = (uint32_t)value;
+        uint32_t word = (low & 0x7f) | (low & 0x3f80) << 1 | (low & 0x1fc000) << 2 | (low & 0xfe00000) << 3;
+        word = word << (32 - 8 * size) | 0x00808080;
+        memcpy(end - sizeof word, &word, sizeof word);
+        return end - size;
     }
-    uint8_t *start = end - (70 - __builtin_clzll(value)) / 7;
-    for (uint8_t *at = start; at < end - 1; value >>= 7) {
+    for (uint8_t *at = end - size; at < end - 1; value >>= 7) {
         *at++ = (uint8_t)(value | 0x80);
     }
     end[-1] = (uint8_t)value;
-    return start;
+    return end - size;
 }
 
 static inline uint64_t zigzag(int64_t value)

@@ -16,10 +16,13 @@ typedef struct cz_member {
     cz_message *notice; /* its newest standing, or NULL */
 } member;
 
-void cz_admissions_init(cz_admissions *admissions, cz_mesh *mesh, uint32_t own_workers)
+void cz_admissions_init(cz_admissions *admissions, cz_mesh *mesh, cz_insider *insider, uint32_t own_workers)
 {
-    *admissions = (cz_admissions){
-        .mesh = mesh, .own_workers = own_workers, .workers = own_workers, .last_id = own_workers};
+    *admissions = (cz_admissions){.mesh = mesh,
+                                  .insider = insider,
+                                  .own_workers = own_workers,
+                                  .workers = own_workers,
+                                  .last_id = own_workers};
 }
 
 static const cz_pb_standing *standing_of(const member *who)
@@ -133,6 +136,37 @@ static void expel(cz_admissions *admissions, member *who, cz_log_level level, co
     publish(admissions);
 }
 
+/* The subject is the process's first worker, since ids are never used again and the process may have gone. */
+static void finish_drain(void *context, void *subject, const cz_pb_reply *reply, const cz_error *error)
+{
+    cz_admissions *admissions = context;
+    cz_pb_notice notice = COLLIZONE__V1__NOTICE__INIT;
+    notice.body_case = CZ_NOTICE(DRAINED);
+    notice.drained = reply ? "" : (char *)error->message;
+    for (size_t i = 0; i < admissions->members.count; i++) {
+        cz_peer *peer = admissions->members.items[i].peer;
+        if (peer->first_node == (uintptr_t)subject) {
+            cz_mesh_notify(admissions->mesh, &peer, 1, &notice);
+        }
+    }
+}
+
+static void drain(cz_admissions *admissions, const member *who)
+{
+    cz_log(CZ_LOG_INFO, "draining the process at %s, which wants to leave", who->peer->url.text);
+    cz_message *request = cz_insider_request(CZ_REQUEST(DRAIN));
+    if (request && !CZ_ROOM(request, request->request->drain, workers, who->admitted)) {
+        cz_message_release(request);
+        request = NULL;
+    }
+    for (uint32_t i = 0; request && i < who->admitted; i++) {
+        CZ_PUT(request->request->drain, workers, who->peer->first_node + i);
+    }
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it is only turned back into a number. */
+    void *subject = (void *)(uintptr_t)who->peer->first_node;
+    cz_insider_ask(admissions->insider, request, finish_drain, admissions, subject);
+}
+
 void cz_admissions_notice(void *context, cz_peer *from, cz_message *notice)
 {
     cz_admissions *admissions = context;
@@ -140,6 +174,10 @@ void cz_admissions_notice(void *context, cz_peer *from, cz_message *notice)
     member *who = find_member(admissions, from->key);
     if (body->body_case == CZ_NOTICE(LEAVE)) {
         expel(admissions, who, CZ_LOG_INFO, "%s", body->leave);
+    } else if (body->body_case == CZ_NOTICE(DRAIN) && !who->admitted) {
+        expel(admissions, who, CZ_LOG_INFO, "its process was stopped");
+    } else if (body->body_case == CZ_NOTICE(DRAIN)) {
+        drain(admissions, who);
     } else if (body->body_case == CZ_NOTICE(STANDING) && body->standing->serial > standing_of(who)->serial) {
         cz_message_release(who->notice);
         who->notice = cz_message_retain(notice);

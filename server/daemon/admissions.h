@@ -3,10 +3,12 @@
 #ifndef CZ_DAEMON_ADMISSIONS_H
 #define CZ_DAEMON_ADMISSIONS_H
 
+#include "server/daemon/insider.h"
 #include "server/daemon/mesh.h"
 
 typedef struct cz_admissions {
     cz_mesh *mesh;
+    cz_insider *insider;
     uint32_t own_workers;
     uint32_t workers; /* in all */
     cz_node last_id;
@@ -15,7 +17,7 @@ typedef struct cz_admissions {
 } cz_admissions;
 
 /* The coordinator's own workers have the ids from 1. */
-void cz_admissions_init(cz_admissions *admissions, cz_mesh *mesh, uint32_t own_workers);
+void cz_admissions_init(cz_admissions *admissions, cz_mesh *mesh, cz_insider *insider, uint32_t own_workers);
 
 /* The mesh's two callbacks; the context is a cz_admissions. */
 cz_status cz_admissions_join(void *context, uint64_t key, const cz_pb_member *request, cz_error *error);

@@ -19,6 +19,7 @@ CZ_SCHEMA(config, Config, config);
 /* Seconds: from four heartbeats to an hour. */
 #define LEAST_FAILURE_TIMEOUT 1.0
 #define MOST_FAILURE_TIMEOUT 3600.0
+#define MOST_DRAIN_TIMEOUT 3600.0
 
 static cz_status set_listen(const cz_pb_config *from, cz_config *config, cz_error *error)
 {
@@ -38,6 +39,11 @@ static cz_status set_advertise(const cz_pb_config *from, cz_config *config, cz_e
                        "%s names no machine; expected an address that others can dial", from->advertise);
     }
     return CZ_OK;
+}
+
+static cz_status set_http(const cz_pb_config *from, cz_config *config, cz_error *error)
+{
+    return cz_address_parse_http(from->http, &config->http, error);
 }
 
 static cz_status set_workers(const cz_pb_config *from, cz_config *config, cz_error *error)
@@ -78,6 +84,16 @@ static cz_status set_failure_timeout(const cz_pb_config *from, cz_config *config
     return CZ_OK;
 }
 
+static cz_status set_drain_timeout(const cz_pb_config *from, cz_config *config, cz_error *error)
+{
+    if (!(from->drain_timeout >= 0 && from->drain_timeout <= MOST_DRAIN_TIMEOUT)) {
+        return cz_fail(error, CZ_ERROR_INVALID, "drain_timeout is %g; expected from 0 to %g seconds",
+                       from->drain_timeout, MOST_DRAIN_TIMEOUT);
+    }
+    config->drain_timeout = from->drain_timeout;
+    return CZ_OK;
+}
+
 static const struct key {
     const char *name;
     unsigned roles;
@@ -86,10 +102,12 @@ static const struct key {
     {"listen", CZ_ROLE_SERVE | CZ_ROLE_WORKER, set_listen},
     {"workers", CZ_ROLE_SERVE | CZ_ROLE_WORKER, set_workers},
     {"log_level", CZ_ROLE_SERVE | CZ_ROLE_WORKER, set_log_level},
+    {"http", CZ_ROLE_SERVE | CZ_ROLE_WORKER, set_http},
     {"max_message_bytes", CZ_ROLE_SERVE, set_max_message_bytes},
     {"failure_timeout", CZ_ROLE_SERVE, set_failure_timeout},
     {"join", CZ_ROLE_WORKER, set_join},
     {"advertise", CZ_ROLE_WORKER, set_advertise},
+    {"drain_timeout", CZ_ROLE_WORKER, set_drain_timeout},
 };
 
 static const ProtobufCFieldDescriptor *field_of(const struct key *key)
@@ -181,6 +199,7 @@ static const char *flag_for(const struct key *key, const cz_config_flags *flags)
            : key->set == set_workers   ? flags->workers
            : key->set == set_join      ? flags->join
            : key->set == set_advertise ? flags->advertise
+           : key->set == set_http      ? flags->http
                                        : NULL;
 }
 
@@ -210,6 +229,7 @@ cz_status cz_config_load(cz_role role, const cz_config_flags *flags, cz_config *
         .log_level = (cz_log_level)defaults.log_level,
         .max_message_bytes = defaults.max_message_bytes,
         .failure_timeout = defaults.failure_timeout,
+        .drain_timeout = defaults.drain_timeout,
     };
     if (role == CZ_ROLE_SERVE) {
         unsigned cores = uv_available_parallelism();

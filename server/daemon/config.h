@@ -12,17 +12,17 @@ typedef enum cz_role {
 
 /* As they were typed; NULL where one was not given. */
 typedef struct cz_config_flags {
-    const char *file, *listen, *workers, *join, *advertise;
+    const char *file, *listen, *workers, *join, *advertise, *http;
 } cz_config_flags;
 
 /* An address that was not given has an empty host. */
 typedef struct cz_config {
     cz_role role;
-    cz_address listen, join, advertise;
+    cz_address listen, join, advertise, http;
     uint32_t workers;
     cz_log_level log_level;
     uint64_t max_message_bytes;
-    double failure_timeout;
+    double failure_timeout, drain_timeout;
 } cz_config;
 
 cz_status cz_config_load(cz_role role, const cz_config_flags *flags, cz_config *config, cz_error *error);

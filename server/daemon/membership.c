@@ -111,7 +111,23 @@ void cz_membership_notice(void *context, cz_peer *from, cz_message *notice)
     if (from == membership->coordinator && body->body_case == CZ_NOTICE(ROSTER) &&
         body->roster->version > membership->roster_version && membership->failure.code == CZ_OK) {
         follow_roster(membership, body->roster, &membership->failure);
+    } else if (from == membership->coordinator && body->body_case == CZ_NOTICE(DRAINED)) {
+        membership->drained = true;
+        if (body->drained[0]) {
+            cz_log(CZ_LOG_WARNING, "leaving without being drained: %s", body->drained);
+        } else {
+            cz_log(CZ_LOG_INFO, "drained");
+        }
     }
+}
+
+void cz_membership_drain(cz_membership *membership)
+{
+    cz_pb_nothing nothing = COLLIZONE__V1__NOTHING__INIT;
+    cz_pb_notice notice = COLLIZONE__V1__NOTICE__INIT;
+    notice.body_case = CZ_NOTICE(DRAIN);
+    notice.drain = &nothing;
+    cz_mesh_notify(membership->mesh, &membership->coordinator, 1, &notice);
 }
 
 static bool fill_standing(const cz_membership *membership, cz_message *message)

@@ -13,6 +13,7 @@ typedef struct cz_membership {
     cz_pb_member join;
     cz_node first_worker; /* 0 until the first roster */
     bool admitted;
+    bool drained; /* the coordinator has answered cz_membership_drain */
     uint64_t roster_version;
     cz_message *standing; /* as it was last sent */
     cz_error failure;
@@ -33,6 +34,9 @@ void cz_membership_notice(void *context, cz_peer *from, cz_message *notice);
 
 /* After cz_mesh_review. An error means that the membership is over. */
 cz_status cz_membership_review(cz_membership *membership, cz_error *error);
+
+/* Asks the coordinator to move all work off this process. */
+void cz_membership_drain(cz_membership *membership);
 
 /* Tells the coordinator why, if it can, and drops the workers with all that they hold. */
 void cz_membership_end(cz_membership *membership, const char *reason);

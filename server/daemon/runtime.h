@@ -1,10 +1,12 @@
-/* What both daemons stand on: a loop with signals and a timer, and the process's one listener. */
+/* What both daemons stand on: a loop with signals and a timer, the process's one listener, and its HTTP port.
+ */
 #ifndef CZ_DAEMON_RUNTIME_H
 #define CZ_DAEMON_RUNTIME_H
 
 #include <uv.h>
 
 #include "proto/net/listener.h"
+#include "server/daemon/http.h"
 
 #define CZ_TICK_SECONDS 0.1
 
@@ -13,12 +15,16 @@ typedef struct cz_runtime {
      * `wake`: time that this process did not get is not held against another. */
     void *context;
     void (*review)(void *context, double elapsed);
+    /* May be NULL. At the first signal: true if it has work to finish, and will stop the loop itself. */
+    bool (*linger)(void *context);
 
     uv_loop_t loop;
     uv_async_t wake;
     uv_timer_t timer;
     uv_signal_t signals[2];
+    bool signalled;
     cz_listener *listener;
+    cz_http *http;
 } cz_runtime;
 
 /* Close it only if this succeeded. */
@@ -26,6 +32,10 @@ cz_status cz_runtime_open(cz_runtime *runtime, cz_error *error);
 
 /* Also says in the log where it listens. */
 cz_status cz_runtime_listen(cz_runtime *runtime, const cz_listener_def *def, cz_error *error);
+
+/* Opens the HTTP port, unless the address is empty. The routes get the runtime's context. */
+cz_status cz_runtime_serve_http(cz_runtime *runtime, const cz_address *address, const cz_http_route *routes,
+                                size_t route_count, cz_error *error);
 
 /* Returns after a signal or uv_stop. */
 void cz_runtime_run(cz_runtime *runtime);

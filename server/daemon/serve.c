@@ -6,6 +6,7 @@
 #include "server/base/simd.h"
 #include "server/daemon/admissions.h"
 #include "server/daemon/log.h"
+#include "server/daemon/metrics.h"
 #include "server/daemon/runtime.h"
 
 typedef struct server {
@@ -14,6 +15,8 @@ typedef struct server {
     cz_host *host;
     cz_mesh mesh;
     cz_admissions admissions;
+    cz_insider insider;
+    cz_tally tally;
 } server;
 
 static cz_status take_request(server *self, cz_connection *connection, cz_call *call, cz_span wire,
@@ -27,6 +30,7 @@ static cz_status take_request(server *self, cz_connection *connection, cz_call *
     cz_message *request = NULL;
     CZ_TRY(cz_message_unpack(cz_pb_request_type, wire.bytes, wire.size, &request, error));
     connection->client = true;
+    cz_tally_request(&self->tally, request->request);
     bool taken = cz_host_request(self->host, connection->id, (uintptr_t)call, request);
     cz_message_release(request);
     CZ_NEED(taken);
@@ -41,6 +45,7 @@ static void on_received(void *context, cz_connection *connection, cz_call *call,
         cz_mesh_receive(&self->mesh, connection, call, wire);
     } else if (take_request(self, connection, call, wire, &error) != CZ_OK) {
         cz_log(CZ_LOG_DEBUG, "refused a message: %s", error.message);
+        cz_tally_error(&self->tally, error.code);
         cz_call_reply(call, cz_wire_pack_error(0, &error));
     }
 }
@@ -55,7 +60,13 @@ static void on_closed(void *context, cz_connection *connection)
 
 static void on_reply(void *context, uint64_t ticket, cz_message *reply)
 {
-    (void)context;
+    server *self = context;
+    if (cz_insider_hear(&self->insider, ticket, reply)) {
+        return;
+    }
+    if (!reply || reply->reply->body_case == CZ_REPLY(ERROR)) {
+        cz_tally_error(&self->tally, reply ? (cz_status)reply->reply->error->code : CZ_ERROR_MEMORY);
+    }
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): take_request made the ticket from the call. */
     cz_call_reply((cz_call *)(uintptr_t)ticket, reply ? cz_pack(reply) : NULL);
 }
@@ -72,6 +83,43 @@ static void review(void *context, double elapsed)
     cz_admissions_review(&self->admissions);
 }
 
+/* A refusal is an answer too. */
+static void finish_health(void *context, void *call, const cz_pb_reply *reply, const cz_error *error)
+{
+    (void)context;
+    if (reply || error->code != CZ_ERROR_MEMORY) {
+        cz_http_reply_line(call, CZ_HTTP_OK, "ok");
+    } else {
+        cz_http_reply_line(call, CZ_HTTP_UNAVAILABLE, "%s", error->message);
+    }
+}
+
+static void answer_health(void *context, cz_http_call *call)
+{
+    server *self = context;
+    cz_insider_ask(&self->insider, cz_insider_request(CZ_REQUEST(PING)), finish_health, self, call);
+}
+
+static void finish_metrics(void *context, void *call, const cz_pb_reply *reply, const cz_error *error)
+{
+    if (reply) {
+        cz_metrics_of_service(call, reply->overview, &((server *)context)->tally);
+    } else {
+        cz_http_reply_line(call, CZ_HTTP_UNAVAILABLE, "%s", error->message);
+    }
+}
+
+static void answer_metrics(void *context, cz_http_call *call)
+{
+    server *self = context;
+    cz_insider_ask(&self->insider, cz_insider_request(CZ_REQUEST(STATUS)), finish_metrics, self, call);
+}
+
+static const cz_http_route routes[] = {
+    {"/healthz", answer_health},
+    {"/metrics", answer_metrics},
+};
+
 static cz_status start(server *self, cz_error *error)
 {
     const cz_config *config = self->config;
@@ -85,7 +133,9 @@ static cz_status start(server *self, cz_error *error)
         .log = cz_log_text,
     };
     CZ_TRY(cz_host_create(&host, &self->host, error));
+    self->insider.host = self->host;
     cz_mesh_begin(&self->mesh, CZ_COORDINATOR_KEY, self->host);
+    CZ_TRY(cz_runtime_serve_http(&self->runtime, &config->http, routes, CZ_COUNT_OF(routes), error));
     cz_listener_def listener = {
         .address = config->listen,
         .max_message_bytes = CZ_MAX(config->max_message_bytes, CZ_MAX_FRAME_BYTES),
@@ -113,7 +163,7 @@ cz_status cz_daemon_serve(const cz_config *config, cz_error *error)
     CZ_TRY(cz_runtime_open(&self.runtime, error));
     cz_mesh_def mesh = {&self.runtime.wake, &self.admissions, cz_admissions_join, cz_admissions_notice};
     cz_mesh_init(&self.mesh, &mesh, config->failure_timeout);
-    cz_admissions_init(&self.admissions, &self.mesh, config->workers);
+    cz_admissions_init(&self.admissions, &self.mesh, &self.insider, config->workers);
 
     cz_status status = start(&self, error);
     if (status == CZ_OK) {
@@ -121,6 +171,7 @@ cz_status cz_daemon_serve(const cz_config *config, cz_error *error)
     }
 
     cz_listener_close(self.runtime.listener);
+    cz_insider_free(&self.insider);
     cz_admissions_free(&self.admissions);
     cz_mesh_end(&self.mesh);
     if (self.host) {

@@ -6,9 +6,13 @@
 
 #include "server/daemon/log.h"
 #include "server/daemon/membership.h"
+#include "server/daemon/metrics.h"
 #include "server/daemon/runtime.h"
 
 #define RETRY_SECONDS 0.5
+
+/* A coordinator that has refused this many dials, in about half a second, is taken to be stopping too. */
+#define LAST_ATTEMPTS 8
 
 typedef struct process {
     const cz_config *config;
@@ -17,6 +21,8 @@ typedef struct process {
     cz_mesh mesh;
     cz_membership membership;
     bool was_admitted;
+    bool draining, leaving;
+    double drain_deadline;
     double pause;     /* seconds until the next attempt to join */
     cz_error waiting; /* the cause that was last logged */
     cz_error failure; /* what ends the process */
@@ -126,21 +132,92 @@ static cz_status review_membership(process *self, double elapsed, cz_error *erro
     return CZ_OK;
 }
 
+static bool linger(void *context)
+{
+    process *self = context;
+    double seconds = self->config->drain_timeout;
+    self->draining =
+        self->membership.coordinator && self->membership.coordinator->health.reached && seconds > 0;
+    if (self->draining) {
+        cz_log(CZ_LOG_INFO, "draining for up to %g s; a second signal leaves at once", seconds);
+        self->drain_deadline = cz_seconds_now() + seconds;
+        cz_membership_drain(&self->membership);
+    }
+    return self->draining;
+}
+
+/* True when it is time to leave. */
+static bool review_drain(process *self, double elapsed)
+{
+    cz_membership *membership = &self->membership;
+    cz_mesh_review(&self->mesh, elapsed);
+    if (membership->drained) {
+        return true;
+    }
+    cz_error end;
+    const char *cause = NULL;
+    if (cz_membership_review(membership, &end) != CZ_OK) {
+        cause = end.message;
+    } else if (membership->coordinator->health.failed_attempts >= LAST_ATTEMPTS) {
+        cause = "the coordinator has gone";
+    } else if (cz_seconds_now() > self->drain_deadline) {
+        cause = "drain_timeout has passed";
+    }
+    if (cause) {
+        cz_log(CZ_LOG_WARNING, "leaving without being drained: %s", cause);
+    }
+    return cause;
+}
+
 static void review(void *context, double elapsed)
 {
     process *self = context;
-    if (self->failure.code != CZ_OK) {
+    if (self->failure.code != CZ_OK || self->leaving) {
         return;
     }
     self->pause -= elapsed;
-    if (self->membership.coordinator) {
+    if (self->draining) {
+        self->leaving = review_drain(self, elapsed);
+    } else if (self->membership.coordinator) {
         review_membership(self, elapsed, &self->failure);
     } else if (self->pause <= 0) {
         try_to_join(self, &self->failure);
     }
-    if (self->failure.code != CZ_OK) {
+    if (self->failure.code != CZ_OK || self->leaving) {
         uv_stop(&self->runtime.loop);
     }
+}
+
+static void answer_health(void *context, cz_http_call *call)
+{
+    const process *self = context;
+    const cz_peer *coordinator = self->membership.coordinator;
+    if (!self->membership.admitted) {
+        cz_http_reply_line(call, CZ_HTTP_UNAVAILABLE, "waiting to join %s%s%s", self->coordinator.text,
+                           self->waiting.message[0] ? ": " : "", self->waiting.message);
+    } else if (coordinator->state != CZ_PEER_FINE) {
+        cz_http_reply_line(call, CZ_HTTP_UNAVAILABLE, "cannot reach the coordinator at %s: %s",
+                           self->coordinator.text, coordinator->health.fault.message);
+    } else {
+        cz_http_reply_line(call, CZ_HTTP_OK, "ok");
+    }
+}
+
+static void answer_metrics(void *context, cz_http_call *call)
+{
+    cz_metrics_of_worker_process(call, ((process *)context)->membership.admitted);
+}
+
+static const cz_http_route routes[] = {
+    {"/healthz", answer_health},
+    {"/metrics", answer_metrics},
+};
+
+static cz_status start(process *self, cz_error *error)
+{
+    const cz_config *config = self->config;
+    CZ_TRY(cz_runtime_serve_http(&self->runtime, &config->http, routes, CZ_COUNT_OF(routes), error));
+    return config->listen.host[0] ? listen_at(self, &config->listen, error) : CZ_OK;
 }
 
 cz_status cz_daemon_work(const cz_config *config, cz_error *error)
@@ -149,14 +226,14 @@ cz_status cz_daemon_work(const cz_config *config, cz_error *error)
     process self = {
         .config = config,
         .coordinator = cz_address_url(&config->join),
-        .runtime = {.context = &self, .review = review},
+        .runtime = {.context = &self, .review = review, .linger = linger},
     };
     CZ_TRY(cz_runtime_open(&self.runtime, error));
     cz_mesh_def mesh = {
         .wake = &self.runtime.wake, .context = &self.membership, .notice = cz_membership_notice};
     cz_mesh_init(&self.mesh, &mesh, config->failure_timeout);
 
-    if (!config->listen.host[0] || listen_at(&self, &config->listen, &self.failure) == CZ_OK) {
+    if (start(&self, &self.failure) == CZ_OK) {
         cz_runtime_run(&self.runtime);
     }
 

@@ -14,6 +14,7 @@ static void set_up(void)
 START_TEST(a_lost_worker_stops_its_world_and_the_service_goes_on)
 {
     const int signal_number = (const int[]){SIGKILL, SIGTERM, SIGSTOP}[_i];
+    setenv("COLLIZONE_DRAIN_TIMEOUT", "0", 1);
     cz_cluster_write_scene(200, 20);
     cz_process *server = cz_cluster_serve(CZ_ANY_PORT, "1");
     const char *url = cz_cluster_url(server);

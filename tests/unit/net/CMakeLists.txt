@@ -1,5 +1,6 @@
-cz_part(cz_test_sockets SOURCES sockets.c LINK cz_net PkgConfig::CHECK m)
+cz_part(cz_test_sockets SOURCES fetch.c sockets.c LINK cz_net PkgConfig::CHECK m)
 
+cz_test(net_http SOURCES http.c LINK cz_test_sockets cz_daemon)
 cz_test(net_pack SOURCES pack.c LINK cz_test_sockets)
 cz_test(net_sequence SOURCES sequence.c LINK cz_net)
 cz_test(net_remote SOURCES remote.c ${PROJECT_SOURCE_DIR}/client/lib/remote.c LINK cz_test_sockets cz_test_process)

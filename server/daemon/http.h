@@ -1,0 +1,54 @@
+/* The HTTP port. nng reads and writes on its own threads, so no client can hold up the loop; the answers come
+ * from the loop, and one that is late is replaced by a 503. */
+#ifndef CZ_DAEMON_HTTP_H
+#define CZ_DAEMON_HTTP_H
+
+#include <uv.h>
+
+#include "proto/net/address.h"
+
+#define CZ_HTTP_ANSWER_SECONDS 2.0
+#define CZ_HTTP_IDLE_SECONDS 30.0
+#define CZ_HTTP_CONNECTIONS 128
+
+enum {
+    CZ_HTTP_OK = 200,
+    CZ_HTTP_UNAVAILABLE = 503
+};
+
+typedef struct cz_http cz_http;
+
+/* A request that has not been replied to. */
+typedef struct cz_http_call cz_http_call;
+
+/* For GET and HEAD, whatever the query string. `answer` runs on the loop, and replies then or later. */
+typedef struct cz_http_route {
+    const char *path;
+    void (*answer)(void *context, cz_http_call *call);
+} cz_http_route;
+
+typedef struct cz_http_def {
+    uv_loop_t *loop;
+    cz_address address;
+    const cz_http_route *routes; /* must outlive the port */
+    size_t route_count;
+    void *context;
+    double answer_seconds, idle_seconds;
+    size_t most_connections;
+} cz_http_def;
+
+/* ---- All on the loop's thread. */
+
+cz_status cz_http_open(const cz_http_def *def, cz_http **http, cz_error *error);
+
+/* As it was bound. */
+const cz_address *cz_http_address(const cz_http *http);
+
+/* One of these, once for each call. They copy the body. */
+void cz_http_reply(cz_http_call *call, uint16_t status, const char *type, const char *body, size_t size);
+CZ_PRINTF(3, 4) void cz_http_reply_line(cz_http_call *call, uint16_t status, const char *format, ...);
+
+/* Ends the calls that are open. It frees itself as the loop runs out. Accepts NULL. */
+void cz_http_close(cz_http *http);
+
+#endif
