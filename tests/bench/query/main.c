@@ -7,7 +7,7 @@
 #include "tests/bench/query/engine.h"
 
 enum {
-    PASSES = 7
+    PASSES = 3
 };
 
 static double least_nanoseconds(query_engine *engine, size_t method, double *distances)

@@ -48,7 +48,8 @@ def draw_bars(plot: Bars) -> str:
             parts.append(text(bars_at + length + 6, y + 12, f"{figure(value)} {plot.unit}"))
             y += ROW
         y += MARGIN
-    return page(f"{plot.title}; shorter is faster", y, parts)
+    scales = ", and each group has its own scale" if len(plot.groups) > 1 else ""
+    return page(f"{plot.title}: shorter is faster{scales}", y, parts)
 
 
 def round_steps(greatest: float) -> list[float]:
@@ -74,12 +75,12 @@ def draw_lines(plot: Lines) -> str:
     for y in y_steps:
         parts.append(box(left, down(y), right - left, 1, GRID))
         parts.append(text(left - 6, down(y) + 4, f"{y:g} {plot.y_label}", "end"))
-    legend_at = left
+    legend_at: float = MARGIN
     for (name, ys), colour in zip(plot.series.items(), COLOURS):
         points = " ".join(f"{across(x):.1f},{down(y):.1f}" for x, y in zip(plot.xs, ys, strict=True))
         parts.append(f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2"/>')
         parts += [box(legend_at, TITLE_HEIGHT + 6, 14, 4, colour), text(legend_at + 18, TITLE_HEIGHT + 12, name)]
-        legend_at += 2 * MARGIN + CHARACTER_WIDTH * len(name)
+        legend_at += 2.5 * MARGIN + CHARACTER_WIDTH * len(name)
     return page(plot.title, bottom + 2 * ROW + MARGIN, parts)
 
 

@@ -9,6 +9,7 @@ from .outcome import Bars, Outcome, Table, Target, at_least, figure
 from .programs import COLLIZONE, Setup, run_json
 
 GOAL = 2
+TURNS = 4  # for each repeat: they are short, and a slow spell of the machine can cover a whole one
 
 
 @dataclass
@@ -26,7 +27,7 @@ def measure(setup: Setup, engines: list[str]) -> dict[str, list[Answer]]:
     poses = setup.build / "queries.bin"
     subprocess.run([setup.program("query_draw"), poses, str(setup.seed)], check=True)
     cases: dict[str, dict[tuple[str, str], Answer]] = {}
-    for _ in range(setup.repeats):
+    for _ in range(TURNS * setup.repeats):
         for engine in engines:
             for row in run_json(setup.program(f"query_{engine.lower()}"), poses, "--distances")["answers"]:
                 distances = [math.inf if distance is None else distance for distance in row["distances"]]
