@@ -34,6 +34,8 @@ def verdict(target: Target, outcome: Outcome) -> str:
 
 
 def target_rows(label: str, outcome: Outcome) -> list[list[str]]:
+    if outcome.failures and not outcome.targets:
+        return [[label, "", "", "", "**failed**"]]
     return [[label, each.work, each.goal, each.reached, verdict(each, outcome)] for each in outcome.targets]
 
 
