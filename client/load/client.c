@@ -74,7 +74,9 @@ static cz_status join(driver *self, cz_error *error)
     cz_join_def def;
     cz_join_def_init(&def, sizeof def);
     def.name = self->team->world;
-    return cz_world_join(self->service, &def, &self->world, error);
+    CZ_TRY(cz_world_join(self->service, &def, &self->world, error));
+    cz_world_want_only_changes(self->world, scenario->only_changes);
+    return CZ_OK;
 }
 
 static cz_status prepare(driver *self, uint64_t tick, cz_error *error)

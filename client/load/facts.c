@@ -126,9 +126,9 @@ static void tell_timing(const cz_load_result *result, const cz_load_reader *read
         FIGURE(cz_load_mean_part(result, CZ_LOAD_PART_EDITS)),
         FIGURE(cz_load_mean_part(result, CZ_LOAD_PART_SEARCHES)),
         FIGURE(cz_load_mean_part(result, CZ_LOAD_PART_STEP)));
-    row(reader, "A tick\t%s bodies moved, %s added; %s contacts",
-        COUNT(cz_load_per_tick(result, tally->moved)), COUNT(cz_load_per_tick(result, tally->added)),
-        COUNT((double)tally->contacts / (double)result->ticks));
+    row(reader, "A tick\t%s bodies moved, %s added; %s %s", COUNT(cz_load_per_tick(result, tally->moved)),
+        COUNT(cz_load_per_tick(result, tally->added)), COUNT((double)tally->contacts / (double)result->ticks),
+        result->plan.scenario.only_changes ? "contacts began" : "contacts");
     if (tally->questions > 0) {
         row(reader, "\t%s questions, %s hits", COUNT(cz_load_per_tick(result, tally->questions)),
             COUNT(cz_load_per_tick(result, tally->hits)));
@@ -157,9 +157,9 @@ static void tell_verdict(const cz_load_result *result, const cz_load_reader *rea
         counted((double)verdict->contacts, "contact", "contacts").text,
         counted((double)verdict->apart, "near miss", "near misses").text,
         counted((double)verdict->questions, "question", "questions").text, FIGURE(result->verifying_seconds));
-    if (verdict->sampled > 0) {
-        row(reader, "\t%s of curved shapes had only a sample of directions tried",
-            counted((double)verdict->sampled, "depth", "depths").text);
+    if (verdict->undecided > 0) {
+        row(reader, "\t%s could be neither proved the least nor refuted",
+            counted((double)verdict->undecided, "depth", "depths").text);
     }
 }
 

@@ -98,7 +98,7 @@ static json_t *verdict_of(const cz_load_result *result)
     const cz_load_verdict *verdict = &result->verdict;
     return json_pack("{so so so so so so so}", "ticks", whole(verdict->ticks), "contacts",
                      whole(verdict->contacts), "near_misses", whole(verdict->apart), "questions",
-                     whole(verdict->questions), "sampled", whole(verdict->sampled), "seconds",
+                     whole(verdict->questions), "undecided", whole(verdict->undecided), "seconds",
                      number(result->verifying_seconds), "digest",
                      json_sprintf("%016" PRIx64, verdict->digest));
 }

@@ -2,7 +2,7 @@
 #ifndef CZ_LOAD_NEIGHBOURS_H
 #define CZ_LOAD_NEIGHBOURS_H
 
-#include "client/load/proof.h"
+#include "client/load/solid.h"
 
 typedef struct cz_load_box {
     double low[3], high[3];

@@ -2,18 +2,7 @@
 #ifndef CZ_LOAD_PROOF_H
 #define CZ_LOAD_PROOF_H
 
-#include <collizone/shape.h>
-
 #include "client/load/solid.h"
-
-typedef struct cz_load_placed {
-    const cz_load_solid *solid;
-    const cz_shape *adviser; /* the library's shape, which only ever suggests a direction */
-    cz_pose pose;
-    cz_mat3 rotation;
-} cz_load_placed;
-
-cz_load_placed cz_load_place(const cz_load_solid *solid, const cz_shape *adviser, cz_pose pose);
 
 typedef struct cz_load_claim {
     double distance;
@@ -23,9 +12,12 @@ typedef struct cz_load_claim {
 } cz_load_claim;
 
 /* What is wrong with a claim that two solids are so far apart, and within `margin`; NULL if nothing is.
- * `sampled` is set if the depth could not be proved the least, but no direction that was tried has less. */
+ * `undecided` is set if the depth was neither proved the least nor refuted. */
 const char *cz_load_fault_of_contact(const cz_load_placed *a, const cz_load_placed *b,
-                                     const cz_load_claim *claim, double margin, bool *sampled);
+                                     const cz_load_claim *claim, double margin, bool *undecided);
+
+/* Whether a contact proves that their signed distance is at most this, within the tolerance. */
+bool cz_load_are_within(const cz_load_placed *a, const cz_load_placed *b, double distance);
 
 /* Whether a direction proves that their signed distance is at least this, within the tolerance. */
 bool cz_load_are_apart(const cz_load_placed *a, const cz_load_placed *b, double distance);

@@ -101,6 +101,7 @@ static cz_status take_run(cz_source source, cz_load_scenario *scenario)
     TAKE_NUMBER(source, file, scenario, margin, 0, LARGEST);
     TAKE_NUMBER(source, file, scenario, zone_size, file->zone_size == 0 ? 0 : SMALLEST, LARGEST);
     scenario->spread = file->spread;
+    scenario->only_changes = file->only_changes;
     return CZ_OK;
 }
 

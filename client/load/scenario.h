@@ -22,7 +22,7 @@ typedef struct cz_load_scenario {
     double rate;
 
     double dt, margin, zone_size;
-    bool spread;
+    bool spread, only_changes;
 
     const cz_shape_def *shapes;
     size_t shape_count;

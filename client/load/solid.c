@@ -157,31 +157,73 @@ static double off_axis(cz_vec3 v)
     return sqrt(v.x * v.x + v.y * v.y);
 }
 
-double cz_load_solid_extent(const cz_load_solid *solid, cz_vec3 direction)
+static cz_vec3 on_rim(double radius, cz_vec3 direction, double z)
+{
+    double scale = off_axis(direction) > 0 ? radius / off_axis(direction) : 0;
+    return (cz_vec3){scale * direction.x, scale * direction.y, z};
+}
+
+static cz_vec3 stretch(cz_vec3 v, const double *factors)
+{
+    return (cz_vec3){v.x * factors[0], v.y * factors[1], v.z * factors[2]};
+}
+
+static cz_vec3 local_support(const cz_load_solid *solid, cz_vec3 unit)
 {
     const cz_shape_def *def = &solid->def;
     double half = def->length / 2;
     switch (def->type) {
     case CZ_SHAPE_CYLINDER:
-        return def->radius * off_axis(direction) + half * fabs(direction.z);
+        return on_rim(def->radius, unit, copysign(half, unit.z));
     case CZ_SHAPE_CONE:
-        return fmax(half * direction.z, def->radius * off_axis(direction) - half * direction.z);
+        return def->length * unit.z > def->radius * off_axis(unit) ? (cz_vec3){0, 0, half}
+                                                                   : on_rim(def->radius, unit, -half);
     case CZ_SHAPE_ELLIPSOID:
-        return cz_length(
-            (cz_vec3){def->radii[0] * direction.x, def->radii[1] * direction.y, def->radii[2] * direction.z});
+        unit = stretch(unit, def->radii);
+        return cz_scale(stretch(unit, def->radii), 1 / cz_length(unit));
     default:
         break;
     }
+    size_t furthest = 0;
     double most = -INFINITY;
     for (size_t i = 0; i < solid->corners.count; i++) {
-        double along = cz_dot(direction, solid->corners.items[i]);
-        most = CZ_MAX(most, along);
+        double along = cz_dot(unit, solid->corners.items[i]);
+        furthest = along > most ? i : furthest;
+        most = CZ_MAX(along, most);
     }
-    return most + solid->ball;
+    return cz_add_scaled(solid->corners.items[furthest], unit, solid->ball);
 }
 
-double cz_load_solid_level(const cz_load_solid *solid, cz_vec3 point)
+cz_load_placed cz_load_place(const cz_load_solid *solid, const cz_shape *adviser, cz_pose pose)
 {
+    return (cz_load_placed){solid, adviser, pose, cz_mat3_of_quaternion(pose.orientation)};
+}
+
+cz_vec3 cz_load_support(const cz_load_placed *body, cz_vec3 unit)
+{
+    return cz_rotate(&body->rotation, local_support(body->solid, cz_unrotate(&body->rotation, unit)));
+}
+
+cz_vec3 cz_load_difference_along(const cz_load_placed *a, const cz_load_placed *b, cz_vec3 unit)
+{
+    return cz_add(cz_sub(cz_load_origin(a), cz_load_origin(b)),
+                  cz_sub(cz_load_support(a, unit), cz_load_support(b, cz_neg(unit))));
+}
+
+double cz_load_gap_along(const cz_load_placed *a, const cz_load_placed *b, cz_vec3 direction)
+{
+    double length = cz_length(direction);
+    if (!(length > 0)) {
+        return -INFINITY;
+    }
+    cz_vec3 unit = cz_scale(direction, 1 / length);
+    return -cz_dot(unit, cz_load_difference_along(a, b, unit));
+}
+
+double cz_load_level(const cz_load_placed *body, cz_vec3 point)
+{
+    const cz_load_solid *solid = body->solid;
+    point = cz_unrotate(&body->rotation, cz_sub(point, cz_load_origin(body)));
     const cz_shape_def *def = &solid->def;
     const double *radii = def->radii;
     double half = def->length / 2;

@@ -2,7 +2,7 @@
 #ifndef CZ_LOAD_SOLID_H
 #define CZ_LOAD_SOLID_H
 
-#include <collizone/types.h>
+#include <collizone/shape.h>
 
 #include "server/base/array.h"
 #include "server/base/vec3.h"
@@ -37,10 +37,30 @@ typedef struct cz_load_solid {
 cz_status cz_load_solid_make(const cz_shape_def *def, cz_load_solid *solid, cz_error *error);
 void cz_load_solid_free(cz_load_solid *solid);
 
-/* The greatest direction·x over the solid, for a unit direction in its own frame. */
-double cz_load_solid_extent(const cz_load_solid *solid, cz_vec3 direction);
+typedef struct cz_load_placed {
+    const cz_load_solid *solid;
+    const cz_shape *adviser; /* the library's shape, which only ever suggests a direction */
+    cz_pose pose;
+    cz_mat3 rotation;
+} cz_load_placed;
 
-/* A convex function that is negative inside and zero on the surface, and no larger than the distance. */
-double cz_load_solid_level(const cz_load_solid *solid, cz_vec3 point);
+cz_load_placed cz_load_place(const cz_load_solid *solid, const cz_shape *adviser, cz_pose pose);
+
+static inline cz_vec3 cz_load_origin(const cz_load_placed *body)
+{
+    return cz_vec3_load(body->pose.position);
+}
+
+/* The body's furthest point along a unit direction, relative to its origin. */
+cz_vec3 cz_load_support(const cz_load_placed *body, cz_vec3 unit);
+
+/* Likewise the furthest of all the differences of a point of a and a point of b. */
+cz_vec3 cz_load_difference_along(const cz_load_placed *a, const cz_load_placed *b, cz_vec3 unit);
+
+/* The least of b along a direction minus the greatest of a; minus infinity if it has no length. */
+double cz_load_gap_along(const cz_load_placed *a, const cz_load_placed *b, cz_vec3 direction);
+
+/* A convex function that is negative inside and zero on the surface, and changes no faster than distance. */
+double cz_load_level(const cz_load_placed *body, cz_vec3 point);
 
 #endif

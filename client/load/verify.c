@@ -3,9 +3,11 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 #include <xxhash.h>
 
 #include "client/load/neighbours.h"
+#include "client/load/proof.h"
 #include "server/base/sort.h"
 
 typedef struct pair {
@@ -105,13 +107,13 @@ static const cz_load_placed *find_body(const cz_load_verifier *self, cz_id id)
 
 static bool find_near(cz_load_verifier *self, const cz_load_placed *to, double distance)
 {
-    return cz_load_neighbours_find(&self->tree, cz_vec3_load(to->pose.position), (cz_vec3){0},
+    return cz_load_neighbours_find(&self->tree, cz_load_origin(to), (cz_vec3){0},
                                    to->solid->reach + fmax(distance, 0), &self->near);
 }
 
 static bool spheres_are_apart(const cz_load_placed *a, const cz_load_placed *b, double distance)
 {
-    cz_vec3 between = cz_sub(cz_vec3_load(a->pose.position), cz_vec3_load(b->pose.position));
+    cz_vec3 between = cz_sub(cz_load_origin(a), cz_load_origin(b));
     return cz_length(between) - a->solid->reach - b->solid->reach > distance;
 }
 
@@ -126,10 +128,10 @@ static bool prove_apart(cz_load_verifier *self, const cz_load_placed *a, const c
 static const char *fault_of_contact(cz_load_verifier *self, const cz_load_placed *a, const cz_load_placed *b,
                                     const cz_load_claim *claim, double margin)
 {
-    bool sampled = false;
+    bool undecided = false;
     const char *fault =
-        a && b ? cz_load_fault_of_contact(a, b, claim, margin, &sampled) : "there is no such body";
-    self->verdict->sampled += sampled;
+        a && b ? cz_load_fault_of_contact(a, b, claim, margin, &undecided) : "there is no such body";
+    self->verdict->undecided += undecided;
     return fault;
 }
 
@@ -192,6 +194,37 @@ static bool check_rows(cz_load_verifier *self, const cz_load_answer *report)
     return true;
 }
 
+/* The contacts of the tick before that have no row: they persist, if the reports have only changes. */
+static bool check_silent_pairs(cz_load_verifier *self)
+{
+    const pairs rows = self->live;
+    size_t silent = 0;
+    for (size_t i = 0; i < self->was_live.count; i++) {
+        pair which = self->was_live.items[i];
+        if (has_pair(&rows, which) || has_pair(&self->ended, which)) {
+            continue;
+        }
+        const cz_load_placed *a = find_body(self, which.a);
+        const cz_load_placed *b = find_body(self, which.b);
+        if (self->scenario->only_changes && a && b && cz_load_are_within(a, b, self->scenario->margin)) {
+            self->was_live.items[silent++] = which;
+        } else {
+            blame_pair(self, which, "the contact has neither a row nor an end");
+        }
+    }
+    if (silent == 0) {
+        return true;
+    }
+    self->verdict->contacts += silent;
+    if (!cz_array_reserve(&self->live, rows.count + silent)) {
+        return false;
+    }
+    memcpy(self->live.items + rows.count, self->was_live.items, silent * sizeof(pair));
+    self->live.count += silent;
+    qsort(self->live.items, self->live.count, sizeof(pair), compare_pairs);
+    return true;
+}
+
 static bool check_absent_pairs(cz_load_verifier *self)
 {
     double margin = self->scenario->margin;
@@ -210,12 +243,6 @@ static bool check_absent_pairs(cz_load_verifier *self)
             }
         }
     }
-    for (size_t i = 0; i < self->was_live.count; i++) {
-        pair which = self->was_live.items[i];
-        if (!has_pair(&self->live, which) && !has_pair(&self->ended, which)) {
-            blame_pair(self, which, "the contact went with no end event");
-        }
-    }
     return true;
 }
 
@@ -228,7 +255,7 @@ static bool check_report(cz_load_verifier *self, const cz_load_answer *report)
     uint64_t digest = cz_load_answer_digest(report);
     self->verdict->digest = XXH3_64bits_withSeed(&digest, sizeof digest, self->verdict->digest);
     self->verdict->ticks++;
-    return check_rows(self, report) && check_absent_pairs(self);
+    return check_rows(self, report) && check_silent_pairs(self) && check_absent_pairs(self);
 }
 
 /* One question, and its rows among the hits. */
@@ -252,6 +279,21 @@ static cz_vec3 point_of_hit(const cz_load_answer *hits, size_t row)
     return cz_vec3_load((const double *)hits->points + 3 * row);
 }
 
+static const char *fault_of_ray_hit(const cz_load_verifier *self, const inquiry *asked, size_t row)
+{
+    const cz_load_answer *hits = asked->hits;
+    const cz_load_placed *body = find_body(self, hits->b[row]);
+    if (!body) {
+        return "there is no such body";
+    }
+    if (row > asked->first || hits->distances[row] > self->scenario->searches.reach) {
+        return "the hit is one too many, or beyond the ray's end";
+    }
+    return cz_load_fault_of_ray(body, cz_vec3_load(asked->question.pose.position),
+                                cz_vec3_load(asked->question.direction), hits->distances[row],
+                                point_of_hit(hits, row), cz_vec3_load(hits->normals + 3 * row));
+}
+
 static bool check_ray(cz_load_verifier *self, const inquiry *asked)
 {
     const cz_load_answer *hits = asked->hits;
@@ -259,14 +301,7 @@ static bool check_ray(cz_load_verifier *self, const inquiry *asked)
     cz_vec3 direction = cz_vec3_load(asked->question.direction);
     double clear = self->scenario->searches.reach;
     for (size_t row = asked->first; row < asked->end; row++) {
-        const cz_load_placed *body = find_body(self, hits->b[row]);
-        const char *fault =
-            !body                ? "there is no such body"
-            : row > asked->first ? "it is a second hit"
-            : hits->distances[row] > clear
-                ? "it is beyond the ray's end"
-                : cz_load_fault_of_ray(body, origin, direction, hits->distances[row], point_of_hit(hits, row),
-                                       cz_vec3_load(hits->normals + 3 * row));
+        const char *fault = fault_of_ray_hit(self, asked, row);
         if (fault) {
             blame_hit(self, asked, hits->b[row], fault);
             return true;

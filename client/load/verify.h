@@ -20,9 +20,9 @@ CZ_PRINTF(2, 3) void cz_load_faults_add(cz_load_faults *faults, const char *form
 typedef struct cz_load_verdict {
     cz_load_faults mismatches;
     uint64_t ticks, contacts, questions;
-    uint64_t sampled; /* depths that were tested against a sample of directions, and not proved */
-    uint64_t apart;   /* near pairs that were proved to be no contact or hit */
-    uint64_t digest;  /* of all the reports */
+    uint64_t undecided; /* depths that were neither proved the least nor refuted */
+    uint64_t apart;     /* near pairs that were proved to be no contact or hit */
+    uint64_t digest;    /* of all the reports */
 } cz_load_verdict;
 
 typedef struct cz_load_verifier cz_load_verifier;

@@ -11,6 +11,7 @@ seed: 1
 dt: 0.01        # seconds of motion a tick, whatever the rate
 margin: 0.02
 spread: true    # use every worker, however small the world
+only_changes: false   # true: reports leave out the contacts that persist
 
 density: 0.15   # bodies in a cubic metre; the space grows with the bodies
 speed: 2        # metres a second
