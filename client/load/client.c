@@ -213,17 +213,8 @@ static cz_status record(driver *self, uint64_t tick, cz_error *error)
         }
     }
     cz_load_answer report = cz_load_answer_of_report(self->report);
-    uint64_t digest = cz_load_answer_digest(&report);
-    uint64_t first = 0;
-    if (!atomic_compare_exchange_strong(team->digests + tick, &first, digest) && first != digest) {
-        pthread_mutex_lock(&team->lock);
-        cz_load_faults_add(&team->result->verdict.mismatches,
-                           "tick %" PRIu64 ": client %" PRIu64
-                           " has another report than the first to get one",
-                           tick, self->client->index + 1);
-        pthread_mutex_unlock(&team->lock);
-    }
-    return first == 0 ? cz_load_spool_write(&team->spool, &report, error) : CZ_OK;
+    bool is_first = cz_load_team_compare(team, self->client->index, tick, cz_load_answer_digest(&report));
+    return is_first ? cz_load_spool_write(&team->spool, &report, error) : CZ_OK;
 }
 
 static void drop_answers(driver *self)

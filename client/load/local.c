@@ -17,16 +17,11 @@
 #include "server/base/seconds.h"
 
 #define LOOPBACK "tcp://127.0.0.1:"
-#define STOPPING_SECONDS 1.0
 
 enum {
-    MOST_COMPLAINTS = 10
+    MOST_COMPLAINTS = 10,
+    POLL_NANOSECONDS = 5 * 1000 * 1000
 };
-
-static void pause_briefly(void)
-{
-    nanosleep(&(struct timespec){.tv_nsec = 5 * 1000 * 1000}, NULL);
-}
 
 /* The settings of a service that the user may have in the environment are not meant for this one. */
 static bool is_inherited(const char *variable)
@@ -97,7 +92,7 @@ static cz_status wait_a_little(cz_load_local *local, double deadline, cz_error *
     if (cz_seconds_now() > deadline) {
         return cz_fail(error, CZ_ERROR_TIMEOUT, "the local cluster did not start within the timeout");
     }
-    pause_briefly();
+    nanosleep(&(struct timespec){.tv_nsec = POLL_NANOSECONDS}, NULL);
     return CZ_OK;
 }
 
@@ -179,16 +174,8 @@ void cz_load_local_stop(cz_load_local *local, FILE *complaints)
     if (local->log && complaints) {
         copy_complaints(local->log, complaints);
     }
-    for (size_t i = local->count; i > 0; i--) {
-        if (local->children[i - 1]) {
-            kill(local->children[i - 1], SIGTERM);
-        }
-    }
-    double deadline = cz_seconds_now() + STOPPING_SECONDS;
+    /* They hold nothing worth a farewell. */
     for (pid_t *child = local->children; child < local->children + local->count; child++) {
-        while (!reap(child, WNOHANG) && cz_seconds_now() < deadline) {
-            pause_briefly();
-        }
         if (*child) {
             kill(*child, SIGKILL);
             reap(child, 0);

@@ -1,5 +1,6 @@
 #include "client/load/team.h"
 
+#include <inttypes.h>
 #include <time.h>
 
 static void release(cz_load_team *team)
@@ -66,6 +67,20 @@ void cz_load_team_stop(cz_load_team *team, const char *who, const cz_error *erro
     pthread_cond_broadcast(&team->for_clients);
     pthread_cond_signal(&team->for_leader);
     pthread_mutex_unlock(&team->lock);
+}
+
+bool cz_load_team_compare(cz_load_team *team, uint64_t client, uint64_t tick, uint64_t digest)
+{
+    uint64_t first = 0;
+    if (!atomic_compare_exchange_strong(team->digests + tick, &first, digest) && first != digest) {
+        pthread_mutex_lock(&team->lock);
+        cz_load_faults_add(&team->result->verdict.mismatches,
+                           "tick %" PRIu64 ": client %" PRIu64
+                           " has another report than the first to get one",
+                           tick, client + 1);
+        pthread_mutex_unlock(&team->lock);
+    }
+    return first == 0;
 }
 
 void cz_load_team_await_dismissal(cz_load_team *team)

@@ -40,6 +40,9 @@ void cz_load_team_release(cz_load_team *team);
 /* `error`, which may be NULL, is counted for `who`, unless it may have come of an earlier stop. */
 void cz_load_team_stop(cz_load_team *team, const char *who, const cz_error *error);
 
+/* Counts a mismatch if another client had another report of the tick. True for the first to have one. */
+bool cz_load_team_compare(cz_load_team *team, uint64_t client, uint64_t tick, uint64_t digest);
+
 /* A client that left would take its bodies along and spoil the others' reports, so all stay until the end. */
 void cz_load_team_await_dismissal(cz_load_team *team);
 void cz_load_team_dismiss(cz_load_team *team);
