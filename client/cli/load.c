@@ -34,7 +34,7 @@ typedef struct session {
     cz_load_local local;
     cz_output *report;
     cz_progress progress;
-    bool hurried;
+    bool interrupted;
     cz_arena arena;
 } session;
 
@@ -106,16 +106,28 @@ static const char *find_clash(const request *asked)
     return asked->up_to > 0 && !asked->knob ? "--up-to needs --search" : NULL;
 }
 
+/* Does at once what must be done even if a service that has stopped answering holds up the rest. */
+static void heed_interruption(session *self)
+{
+    if (cz_interruption() && !self->interrupted) {
+        self->interrupted = true;
+        cz_progress_clear(&self->progress);
+        cz_command_say("interrupted, so there are no figures");
+        cz_output_close(self->report, NULL);
+        self->report = NULL;
+        cz_interrupt_hurry();
+    }
+}
+
 static bool watch(void *context, uint64_t done, uint64_t total)
 {
     session *self = context;
-    if (cz_interruption() && !self->hurried) {
-        self->hurried = true;
-        cz_interrupt_hurry();
-    }
     self->progress.total = total;
-    cz_progress_show(&self->progress, done);
-    return !cz_interruption();
+    heed_interruption(self);
+    if (!self->interrupted) {
+        cz_progress_show(&self->progress, done);
+    }
+    return !self->interrupted;
 }
 
 static cz_status make_plan(const request *asked, session *self, cz_error *error)
@@ -298,9 +310,7 @@ static int carry_out(const request *asked, session *self)
     if ((self->search ? run_search(self, &error) : run_trial(self, &self->result, &error)) != CZ_OK) {
         return cz_command_fail(&error);
     }
-    if (self->result.interrupted) {
-        cz_command_say("interrupted after %" PRIu64 " of %" PRIu64 " ticks", self->result.ticks,
-                       self->plan.scenario.steps);
+    if (self->interrupted) {
         return CZ_EXIT_FAILED;
     }
     if (write_results(asked, self, &error) != CZ_OK) {

@@ -166,6 +166,16 @@ static cz_status take(cz_source source, cz_arena *arena, cz_load_scenario *scena
     return take_shapes(source, arena, scenario, error);
 }
 
+static bool is_empty(const ProtobufCMessage *file)
+{
+    for (unsigned i = 0; i < file->descriptor->n_fields; i++) {
+        if (cz_text_has(file, file->descriptor->fields[i].name)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 cz_status cz_load_scenario_read(const char *path, cz_arena *arena, cz_load_scenario *scenario,
                                 cz_error *error)
 {
@@ -175,7 +185,10 @@ cz_status cz_load_scenario_read(const char *path, cz_arena *arena, cz_load_scena
     CZ_TRY(path ? cz_text_read_yaml_file(path, type, &message, error)
                 : cz_text_read_yaml("", 0, file, type, &message, error));
     *scenario = (cz_load_scenario){0};
-    cz_status status = take((cz_source){file, message->root, error}, arena, scenario, error);
+    cz_status status = path && is_empty(message->root)
+                           ? cz_fail(error, CZ_ERROR_INVALID,
+                                     "%s is empty; expected a scenario's keys, such as \"bodies\"", file)
+                           : take((cz_source){file, message->root, error}, arena, scenario, error);
     cz_message_release(message);
     return status;
 }

@@ -119,7 +119,7 @@ cz_status cz_load_spool_write(cz_load_spool *spool, const cz_load_answer *answer
 
 cz_status cz_load_spool_rewind(cz_load_spool *spool, cz_error *error)
 {
-    return !ferror(spool->file) && fseek(spool->file, 0, SEEK_SET) == 0 ? CZ_OK : fail(spool, error);
+    return fseek(spool->file, 0, SEEK_SET) == 0 ? CZ_OK : fail(spool, error);
 }
 
 cz_status cz_load_spool_read(cz_load_spool *spool, cz_load_answer *answer, cz_error *error)

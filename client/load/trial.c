@@ -224,7 +224,8 @@ cz_status cz_load_trial_run(const cz_load_plan *plan, cz_load_result *result, cz
     }
     disband(&self);
     status = status == CZ_OK ? sum_up(&self, error) : status;
-    if (status == CZ_OK && plan->verify && verify(&self, &later) != CZ_OK) {
+    /* A spool that could not be written is an error already, and has gaps. */
+    if (status == CZ_OK && plan->verify && !ferror(self.team.spool.file) && verify(&self, &later) != CZ_OK) {
         cz_load_faults_add(&result->errors, "verifying: %s", later.message);
     }
     cz_overview_free(self.before);

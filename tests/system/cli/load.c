@@ -164,7 +164,7 @@ END_TEST
 START_TEST(an_early_end_leaves_no_world)
 {
     start_service("1");
-    ck_assert_exit(cz_process_stop(start_long_load(), SIGINT), 128 + SIGINT, "interrupted after");
+    ck_assert_exit(cz_process_stop(start_long_load(), SIGINT), 128 + SIGINT, "interrupted");
     ck_assert_uint_eq(json_array_size(worlds()), 0);
 
     cz_process *load = start_long_load();
@@ -240,6 +240,7 @@ START_TEST(a_bad_scenario_is_refused_by_file_and_line)
         {"seed: 1\ncleints: 3", "s.yaml:2: unknown key \"cleints\""},
         {"seed: 1\nclients: 0", "s.yaml:2: \"clients\" is 0"},
         {"clusters:\n  share: 1.5", "s.yaml:2: \"share\""},
+        {"# nothing\n", "s.yaml is empty"},
         {"density: 0", "s.yaml:1: \"density\""},
         {"shapes: []", "s.yaml:1: \"shapes\""},
         {"shapes:\n- {type: plane}", "s.yaml:2: a scenario's shape needs a finite volume"},
