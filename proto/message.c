@@ -1,5 +1,7 @@
 #include "proto/message.h"
 
+#include "proto/decode.h"
+
 enum {
     /* A one-byte varint becomes eight bytes, and a two-byte empty name a pointer and an aligned string. */
     DECODED_BYTES_PER_BYTE = 16,
@@ -43,6 +45,9 @@ void cz_message_release(cz_message *message)
     }
     if (message->product) {
         message->product->destroy(message->product);
+    }
+    if (message->source) {
+        message->source->destroy(message->source);
     }
     for (size_t i = 0; i < message->lenders.count; i++) {
         cz_message_release(message->lenders.items[i]);
@@ -96,17 +101,25 @@ static void decode_free(void *context, void *block)
     (void)block;
 }
 
-cz_status cz_message_unpack(const ProtobufCMessageDescriptor *type, const void *bytes, size_t size,
-                            cz_message **message, cz_error *error)
+static cz_status unpack(const ProtobufCMessageDescriptor *type, const void *bytes, size_t size,
+                        cz_product *source, cz_message **message, cz_error *error)
 {
     cz_message *decoded = create_empty();
     CZ_NEED(decoded);
     decoded->arena.budget = DECODED_BYTES_AT_LEAST + size * DECODED_BYTES_PER_BYTE;
-    decoding state = {&decoded->arena, false};
-    ProtobufCAllocator allocator = {decode_take, decode_free, &state};
-    decoded->root = protobuf_c_message_unpack(type, &allocator, size, bytes);
+    bool borrowed = false;
+    cz_decoding plain =
+        cz_decode_plain(type, bytes, size, &decoded->arena, source ? &borrowed : NULL, &decoded->root);
+    decoding state = {&decoded->arena, plain == CZ_DECODE_NO_MEMORY};
+    if (plain == CZ_DECODE_DECLINED) {
+        cz_arena_free(&decoded->arena);
+        ProtobufCAllocator allocator = {decode_take, decode_free, &state};
+        decoded->root = protobuf_c_message_unpack(type, &allocator, size, bytes);
+    }
     if (decoded->root) {
         decoded->arena.budget = 0;
+        decoded->source = borrowed ? source : NULL;
+        decoded->arena.total += borrowed ? size : 0; /* for those who limit what they keep */
         *message = decoded;
         return CZ_OK;
     }
@@ -116,6 +129,18 @@ cz_status cz_message_unpack(const ProtobufCMessageDescriptor *type, const void *
                        type->short_name, size);
     }
     return cz_fail(error, CZ_ERROR_PROTOCOL, "%zu bytes are not a %s", size, type->name);
+}
+
+cz_status cz_message_unpack(const ProtobufCMessageDescriptor *type, const void *bytes, size_t size,
+                            cz_message **message, cz_error *error)
+{
+    return unpack(type, bytes, size, NULL, message, error);
+}
+
+cz_status cz_message_unpack_in_place(const ProtobufCMessageDescriptor *type, void *bytes, size_t size,
+                                     cz_product *source, cz_message **message, cz_error *error)
+{
+    return unpack(type, bytes, size, source, message, error);
 }
 
 cz_message *cz_note_create(uint64_t world, uint64_t epoch, uint64_t tick, cz_pb_note_case body)

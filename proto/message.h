@@ -28,6 +28,7 @@ typedef struct cz_message {
     atomic_uint references;
     pthread_mutex_t product_lock;
     cz_product *product;
+    cz_product *source; /* the bytes that it was decoded from, if it points into them */
 } cz_message;
 
 /* With one reference, and a root at its defaults. NULL when memory has run out. */
@@ -63,9 +64,14 @@ void *cz_message_part(cz_message *message, const ProtobufCMessageDescriptor *typ
      (part)->n_##field += (count))
 
 /* Decodes, with memory bounded by a multiple of `size`. The receiving state machine validates the result.
- * To encode, use protobuf_c_message_pack on the root. */
+ * To encode, use proto/net/pack.h, or protobuf_c_message_pack on the root. */
 cz_status cz_message_unpack(const ProtobufCMessageDescriptor *type, const void *bytes, size_t size,
                             cz_message **message, cz_error *error);
+
+/* The same, for bytes that nobody else will read, which it may spoil. The message may point into them: then
+ * its `source` is the one given, and is destroyed with it. */
+cz_status cz_message_unpack_in_place(const ProtobufCMessageDescriptor *type, void *bytes, size_t size,
+                                     cz_product *source, cz_message **message, cz_error *error);
 
 /* Notes whose body the caller makes: one about a world, and one about a batch of queries. */
 cz_message *cz_note_create(uint64_t world, uint64_t epoch, uint64_t tick, cz_pb_note_case body);

@@ -100,13 +100,13 @@ static cz_message *take_request(remote *self, uint32_t tag)
     return NULL;
 }
 
-static void on_replied(void *context, uint32_t tag, const void *bytes, size_t size)
+static void on_replied(void *context, uint32_t tag, cz_received wire)
 {
     remote *self = context;
     cz_error error;
     cz_message *reply = NULL;
-    self->channel.bytes_received += size;
-    cz_status status = cz_message_unpack(cz_pb_reply_type, bytes, size, &reply, &error);
+    self->channel.bytes_received += wire.size;
+    cz_status status = cz_received_unpack(wire, cz_pb_reply_type, &reply, &error);
     cz_monitor_enter(&self->monitor);
     self->down_since = 0;
     cz_message *request = take_request(self, tag);

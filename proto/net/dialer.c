@@ -31,12 +31,12 @@ static void on_opened(void *context)
     cz_monitor_leave(&dialer->monitor);
 }
 
-static void on_received(void *context, const cz_backtrace *backtrace, cz_span wire)
+static void on_received(void *context, const cz_backtrace *backtrace, cz_received wire)
 {
     cz_dialer *dialer = context;
     const cz_dialer_def *def = &dialer->def;
     dialer->heard = true;
-    def->replied(def->context, backtrace->words[0] & CZ_MAX_TAG, wire.bytes, wire.size);
+    def->replied(def->context, backtrace->words[0] & CZ_MAX_TAG, wire);
 }
 
 static void on_sent(void *context, size_t count)

@@ -24,7 +24,7 @@ typedef struct cz_dialer_def {
 
     /* On nng's threads. Replies come one at a time. */
     void (*sent)(void *context, size_t count); /* so many messages have been written; may be NULL */
-    void (*replied)(void *context, uint32_t tag, const void *bytes, size_t size);
+    void (*replied)(void *context, uint32_t tag, cz_received wire);
 } cz_dialer_def;
 
 /* A tag is the id of an nng request, and comes back with the reply. */

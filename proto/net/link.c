@@ -135,13 +135,13 @@ static cz_status heed(cz_link *link, const cz_pb_answer *answer, cz_error *error
     return CZ_OK;
 }
 
-static void on_replied(void *context, uint32_t tag, const void *bytes, size_t size)
+static void on_replied(void *context, uint32_t tag, cz_received wire)
 {
     (void)tag;
     cz_link *link = context;
     cz_error error;
     cz_message *answer = NULL;
-    cz_status status = cz_message_unpack(cz_pb_answer_type, bytes, size, &answer, &error);
+    cz_status status = cz_received_unpack(wire, cz_pb_answer_type, &answer, &error);
     cz_monitor_enter(&link->monitor);
     cz_link_health *health = &link->health;
     bool was_reached = health->reached;

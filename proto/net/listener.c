@@ -68,7 +68,7 @@ void cz_call_dismiss(cz_call *call)
     finish(call, false, NULL);
 }
 
-static void on_received(void *context, const cz_backtrace *backtrace, cz_span wire)
+static void on_received(void *context, const cz_backtrace *backtrace, cz_received wire)
 {
     peer *from = context;
     cz_listener *listener = from->listener;

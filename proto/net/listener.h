@@ -22,7 +22,7 @@ typedef struct cz_listener_def {
     cz_address address;
     size_t max_message_bytes; /* a larger message ends its connection */
     void *context;
-    void (*received)(void *context, cz_connection *connection, cz_call *call, cz_span wire); /* lent */
+    void (*received)(void *context, cz_connection *connection, cz_call *call, cz_received wire); /* lent */
     void (*closed)(void *context, cz_connection *connection);
     void (*warn)(void *context, const char *text);
 } cz_listener_def;

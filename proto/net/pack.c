@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "columns of fixed width are sent as they lie");
+#include "proto/fields.h"
 
 enum {
     /* A shorter column is cheaper to copy than to send as a span of its own. */
@@ -50,26 +50,6 @@ static values values_of(const ProtobufCMessage *message, const ProtobufCFieldDes
     return (values){member, chosen || *(const protobuf_c_boolean *)quantifier};
 }
 
-static ProtobufCWireType wire_type_of(ProtobufCType type)
-{
-    switch (type) {
-    case PROTOBUF_C_TYPE_DOUBLE:
-    case PROTOBUF_C_TYPE_FIXED64:
-    case PROTOBUF_C_TYPE_SFIXED64:
-        return PROTOBUF_C_WIRE_TYPE_64BIT;
-    case PROTOBUF_C_TYPE_FLOAT:
-    case PROTOBUF_C_TYPE_FIXED32:
-    case PROTOBUF_C_TYPE_SFIXED32:
-        return PROTOBUF_C_WIRE_TYPE_32BIT;
-    case PROTOBUF_C_TYPE_STRING:
-    case PROTOBUF_C_TYPE_BYTES:
-    case PROTOBUF_C_TYPE_MESSAGE:
-        return PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED;
-    default:
-        return PROTOBUF_C_WIRE_TYPE_VARINT;
-    }
-}
-
 static size_t written(const packer *out)
 {
     return out->finished + (size_t)(out->span_end - out->at);
@@ -97,23 +77,29 @@ static void put_bytes(packer *out, const void *bytes, size_t size)
     }
 }
 
-/* Returns where it starts. It may spoil the four bytes before `end`, which the room for it covers. */
-static inline uint8_t *write_varint(uint8_t *end, uint64_t value)
+static inline uint8_t *write_bytes_of(uint8_t *end, uint64_t value, unsigned size)
 {
-    unsigned size = (70 - (unsigned)__builtin_clzll(value | 1)) / 7;
-    if (size <= 4) {
-        /* Without a branch on the size, which in a column of ids cannot be foreseen. */
-        uint32_t low = (uint32_t)value;
-        uint32_t word = (low & 0x7f) | (low & 0x3f80) << 1 | (low & 0x1fc000) << 2 | (low & 0xfe00000) << 3;
-        word = word << (32 - 8 * size) | 0x00808080;
-        memcpy(end - sizeof word, &word, sizeof word);
-        return end - size;
-    }
-    for (uint8_t *at = end - size; at < end - 1; value >>= 7) {
-        *at++ = (uint8_t)(value | 0x80);
+    uint8_t *start = end - size;
+    for (unsigned i = 0; i + 1 < size; i++, value >>= 7) {
+        start[i] = (uint8_t)(value | 0x80);
     }
     end[-1] = (uint8_t)value;
-    return end - size;
+    return start;
+}
+
+/* Returns where it starts. With branches, the next value need not wait for this one's size. */
+static inline uint8_t *write_varint(uint8_t *end, uint64_t value)
+{
+    if (value < 1 << 7) {
+        return write_bytes_of(end, value, 1);
+    }
+    if (value < 1 << 14) {
+        return write_bytes_of(end, value, 2);
+    }
+    if (value < 1 << 21) {
+        return write_bytes_of(end, value, 3);
+    }
+    return write_bytes_of(end, value, (70 - (unsigned)__builtin_clzll(value)) / 7);
 }
 
 static inline uint64_t zigzag(int64_t value)
@@ -151,8 +137,8 @@ static inline uint8_t *write_varints(uint8_t *at, ProtobufCType type, const void
 
 static void put_numbers(packer *out, ProtobufCType type, const void *items, size_t from, size_t to)
 {
-    if (wire_type_of(type) != PROTOBUF_C_WIRE_TYPE_VARINT) {
-        size_t width = wire_type_of(type) == PROTOBUF_C_WIRE_TYPE_64BIT ? 8 : 4;
+    if (cz_wire_type_of(type) != PROTOBUF_C_WIRE_TYPE_VARINT) {
+        size_t width = cz_width_of(type);
         put_bytes(out, (const char *)items + from * width, (to - from) * width);
     } else if (!out->parcel) {
         out->own_room += (to - from) * MOST_VARINT_BYTES;
@@ -160,6 +146,8 @@ static void put_numbers(packer *out, ProtobufCType type, const void *items, size
         out->at = write_varints(out->at, PROTOBUF_C_TYPE_UINT64, items, from, to);
     } else if (type == PROTOBUF_C_TYPE_UINT32) {
         out->at = write_varints(out->at, PROTOBUF_C_TYPE_UINT32, items, from, to);
+    } else if (type == PROTOBUF_C_TYPE_ENUM) {
+        out->at = write_varints(out->at, PROTOBUF_C_TYPE_ENUM, items, from, to);
     } else {
         out->at = write_varints(out->at, type, items, from, to);
     }
@@ -198,7 +186,7 @@ static void put_value(packer *out, const ProtobufCFieldDescriptor *field, const 
         put_bytes(out, data->data, data->len);
     } else {
         put_numbers(out, field->type, items, index, index + 1);
-        put_tag(out, field->id, wire_type_of(field->type));
+        put_tag(out, field->id, cz_wire_type_of(field->type));
         return;
     }
     put_length_and_tag(out, field->id, mark);

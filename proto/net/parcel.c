@@ -2,6 +2,22 @@
 
 #include "server/base/blocks.h"
 
+static void drop_source(cz_product *source)
+{
+    cz_parcel_release((cz_parcel *)source);
+}
+
+cz_status cz_received_unpack(cz_received wire, const ProtobufCMessageDescriptor *type, cz_message **message,
+                             cz_error *error)
+{
+    cz_product *source = wire.parcel ? &wire.parcel->as_source : NULL;
+    CZ_TRY(cz_message_unpack_in_place(type, wire.bytes, wire.size, source, message, error));
+    if (source && (*message)->source) {
+        cz_parcel_retain(wire.parcel);
+    }
+    return CZ_OK;
+}
+
 cz_parcel *cz_parcel_create(size_t size, size_t more_spans)
 {
     cz_parcel *parcel = cz_block_take(sizeof *parcel + (1 + more_spans) * sizeof(cz_span) + size);
@@ -10,7 +26,12 @@ cz_parcel *cz_parcel_create(size_t size, size_t more_spans)
     }
     cz_span *spans = (cz_span *)(parcel + 1);
     uint8_t *bytes = (uint8_t *)(spans + 1 + more_spans);
-    *parcel = (cz_parcel){.references = 1, .size = size, .spans = spans, .span_count = 1, .bytes = bytes};
+    *parcel = (cz_parcel){.as_source = {drop_source},
+                          .references = 1,
+                          .size = size,
+                          .spans = spans,
+                          .span_count = 1,
+                          .bytes = bytes};
     spans[0] = (cz_span){bytes, size};
     return parcel;
 }

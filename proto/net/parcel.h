@@ -11,6 +11,7 @@ typedef struct cz_span {
 } cz_span;
 
 typedef struct cz_parcel {
+    cz_product as_source; /* of a message; destroying it drops a reference */
     atomic_uint references;
     size_t size; /* of all the spans */
     cz_span *spans;
@@ -20,6 +21,17 @@ typedef struct cz_parcel {
     cz_message *message;
     struct cz_parcel *lender;
 } cz_parcel;
+
+/* A message that has come, lent for one call. */
+typedef struct cz_received {
+    uint8_t *bytes;
+    size_t size;
+    cz_parcel *parcel; /* if it lies in one, which may be retained */
+} cz_received;
+
+/* As cz_message_unpack, but only once: it may spoil the bytes. */
+cz_status cz_received_unpack(cz_received wire, const ProtobufCMessageDescriptor *type, cz_message **message,
+                             cz_error *error);
 
 /* These two return one reference, or NULL when memory has run out. */
 

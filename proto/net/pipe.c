@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "proto/net/monitor.h"
-#include "server/base/blocks.h"
 
 enum {
     HANDSHAKE_BYTES = 8,
@@ -40,8 +39,8 @@ struct cz_pipe {
 
     /* The reader's alone. */
     bool open;
-    uint8_t *incoming; /* a message that did not come in one read */
-    size_t incoming_size, filled, buffered;
+    cz_parcel *incoming; /* a message that did not come in one read */
+    size_t filled, buffered;
     uint8_t buffer[BUFFER_BYTES];
 };
 
@@ -79,7 +78,7 @@ static void destroy(cz_pipe *pipe)
     while (pipe->first) {
         drop_first(pipe);
     }
-    cz_block_give_back(pipe->incoming);
+    cz_parcel_release(pipe->incoming);
     if (pipe->trying) {
         nng_aio_free(pipe->trying);
     }
@@ -248,7 +247,7 @@ static int take_handshake(cz_pipe *pipe, const uint8_t *bytes)
     return 0;
 }
 
-static int hand_over(cz_pipe *pipe, cz_span wire)
+static int hand_over(cz_pipe *pipe, cz_received wire)
 {
     cz_backtrace backtrace = {0};
     uint32_t word = 0;
@@ -258,7 +257,8 @@ static int hand_over(cz_pipe *pipe, cz_span wire)
         }
         memcpy(&word, wire.bytes, sizeof word);
         word = backtrace.words[backtrace.count++] = be32toh(word);
-        wire = (cz_span){wire.bytes + sizeof word, wire.size - sizeof word};
+        wire.bytes += sizeof word;
+        wire.size -= sizeof word;
     }
     pipe->def.received(pipe->def.context, &backtrace, wire);
     return 0;
@@ -279,17 +279,16 @@ static int take_message(cz_pipe *pipe, size_t *at)
         return NNG_EMSGSIZE;
     }
     *at += pipe->def.ipc + sizeof size;
-    cz_span here = {pipe->buffer + *at, CZ_MIN(size, pipe->buffered - *at)};
+    cz_received here = {pipe->buffer + *at, CZ_MIN(size, pipe->buffered - *at), NULL};
     *at += here.size;
     if (here.size == size) {
         return hand_over(pipe, here);
     }
-    pipe->incoming = cz_block_take(size);
+    pipe->incoming = cz_parcel_create(size, 0);
     if (!pipe->incoming) {
         return NNG_ENOMEM;
     }
-    memcpy(pipe->incoming, here.bytes, here.size);
-    pipe->incoming_size = size;
+    memcpy(pipe->incoming->bytes, here.bytes, here.size);
     pipe->filled = here.size;
     return 0;
 }
@@ -318,11 +317,11 @@ static int take_bytes(cz_pipe *pipe, size_t count)
         return take_buffered(pipe, count);
     }
     pipe->filled += count;
-    if (pipe->filled < pipe->incoming_size) {
+    if (pipe->filled < pipe->incoming->size) {
         return 0;
     }
-    int failure = hand_over(pipe, (cz_span){pipe->incoming, pipe->incoming_size});
-    cz_block_give_back(pipe->incoming);
+    int failure = hand_over(pipe, (cz_received){pipe->incoming->bytes, pipe->filled, pipe->incoming});
+    cz_parcel_release(pipe->incoming);
     pipe->incoming = NULL;
     return failure;
 }
@@ -331,7 +330,7 @@ static void start_reading(cz_pipe *pipe)
 {
     nng_iov vector = {pipe->buffer + pipe->buffered, BUFFER_BYTES - pipe->buffered};
     if (pipe->incoming) {
-        vector = (nng_iov){pipe->incoming + pipe->filled, pipe->incoming_size - pipe->filled};
+        vector = (nng_iov){pipe->incoming->bytes + pipe->filled, pipe->incoming->size - pipe->filled};
     }
     pipe->holders++;
     nng_aio_set_iov(pipe->reading, 1, &vector);

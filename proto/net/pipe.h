@@ -32,7 +32,7 @@ typedef struct cz_pipe_def {
     void *context;
     void (*opened)(void *context); /* may be NULL */
     /* One at a time, in order. The message is lent. */
-    void (*received)(void *context, const cz_backtrace *backtrace, cz_span wire);
+    void (*received)(void *context, const cz_backtrace *backtrace, cz_received wire);
     void (*sent)(void *context, size_t count);
     /* The last, with an nng error. The pipe frees itself when this returns. */
     void (*ended)(void *context, int failure);

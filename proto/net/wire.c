@@ -31,12 +31,12 @@ cz_parcel *cz_wire_pack_error(uint64_t request_id, const cz_error *error)
     return wire;
 }
 
-bool cz_wire_is_frame(cz_span wire)
+bool cz_wire_is_frame(cz_received wire)
 {
     return wire.size >= PREFIX_BYTES && wire.bytes[0] == FRAME_MARK;
 }
 
-cz_status cz_wire_take_frame(cz_span *wire, cz_message **frame, cz_error *error)
+cz_status cz_wire_take_frame(cz_received *wire, cz_message **frame, cz_error *error)
 {
     uint32_t size = 0;
     if (cz_wire_is_frame(*wire)) {
@@ -47,6 +47,7 @@ cz_status cz_wire_take_frame(cz_span *wire, cz_message **frame, cz_error *error)
         return cz_fail(error, CZ_ERROR_PROTOCOL, "the message is neither a Request nor a link's Frame");
     }
     CZ_TRY(cz_message_unpack(cz_pb_frame_type, wire->bytes + PREFIX_BYTES, size, frame, error));
-    *wire = (cz_span){wire->bytes + PREFIX_BYTES + size, wire->size - PREFIX_BYTES - size};
+    wire->bytes += PREFIX_BYTES + size;
+    wire->size -= PREFIX_BYTES + size;
     return CZ_OK;
 }

@@ -27,9 +27,9 @@ cz_parcel *cz_wire_pack_frame(const cz_pb_frame *frame, cz_parcel *parcel, size_
 /* Both a Reply and an Answer. */
 cz_parcel *cz_wire_pack_error(uint64_t request_id, const cz_error *error);
 
-bool cz_wire_is_frame(cz_span wire);
+bool cz_wire_is_frame(cz_received wire);
 
 /* Leaves only the payload in `wire`. The root of `frame` is a cz_pb_frame. */
-cz_status cz_wire_take_frame(cz_span *wire, cz_message **frame, cz_error *error);
+cz_status cz_wire_take_frame(cz_received *wire, cz_message **frame, cz_error *error);
 
 #endif

@@ -49,12 +49,12 @@ static cz_status defer(cz_mesh *mesh, cz_delivery delivery, cz_error *error)
     return CZ_OK;
 }
 
-static void deliver_note(cz_mesh *mesh, const cz_pb_frame *frame, const void *bytes, size_t size)
+static void deliver_note(cz_mesh *mesh, const cz_pb_frame *frame, cz_received wire)
 {
     const cz_pb_piece *piece = frame->piece;
     cz_error error;
     cz_message *note = NULL;
-    cz_status status = cz_message_unpack(cz_pb_note_type, bytes, size, &note, &error);
+    cz_status status = cz_received_unpack(wire, cz_pb_note_type, &note, &error);
     cz_monitor_enter(&mesh->monitor);
     bool current = frame->to == mesh->key;
     for (size_t i = 0; current && status == CZ_OK && i < piece->n_to; i++) {
@@ -70,7 +70,7 @@ static void deliver_note(cz_mesh *mesh, const cz_pb_frame *frame, const void *by
 }
 
 /* Under the monitor. Sets `ready` if the payload is a note to deliver now. */
-static cz_status take_piece(cz_mesh *mesh, cz_peer *peer, cz_message *frame, cz_span payload, bool *ready,
+static cz_status take_piece(cz_mesh *mesh, cz_peer *peer, cz_message *frame, cz_received payload, bool *ready,
                             cz_error *error)
 {
     const cz_pb_piece *part = frame_of(frame)->piece;
@@ -121,7 +121,8 @@ static cz_status check_greeting(cz_connection *connection, const cz_pb_frame *fr
 }
 
 /* Finishes the call unless it fails. */
-static cz_status handle(cz_mesh *mesh, cz_call *call, cz_message *message, cz_span payload, cz_error *error)
+static cz_status handle(cz_mesh *mesh, cz_call *call, cz_message *message, cz_received payload,
+                        cz_error *error)
 {
     const cz_pb_frame *frame = frame_of(message);
     cz_peer *peer = NULL;
@@ -137,7 +138,7 @@ static cz_status handle(cz_mesh *mesh, cz_call *call, cz_message *message, cz_sp
     uint64_t received = peer ? peer->receiver.received : 0;
     cz_monitor_leave(&mesh->monitor);
     if (ready) {
-        deliver_note(mesh, frame, payload.bytes, payload.size);
+        deliver_note(mesh, frame, payload);
     }
     if (status == CZ_OK && !joining) {
         answer(call, frame, received);
@@ -145,7 +146,7 @@ static cz_status handle(cz_mesh *mesh, cz_call *call, cz_message *message, cz_sp
     return status;
 }
 
-void cz_mesh_receive(cz_mesh *mesh, cz_connection *connection, cz_call *call, cz_span wire)
+void cz_mesh_receive(cz_mesh *mesh, cz_connection *connection, cz_call *call, cz_received wire)
 {
     cz_error error;
     cz_message *frame = NULL;
@@ -199,7 +200,8 @@ void cz_mesh_take_deliveries(cz_mesh *mesh)
         } else if (frame->piece->n_to == 0) {
             take_notice(mesh, frame, delivery->parcel);
         } else {
-            deliver_note(mesh, frame, delivery->parcel->bytes, delivery->parcel->size);
+            cz_parcel *parcel = delivery->parcel;
+            deliver_note(mesh, frame, (cz_received){parcel->bytes, parcel->size, parcel});
         }
         cz_parcel_release(delivery->parcel);
         cz_message_release(delivery->frame);

@@ -105,7 +105,7 @@ void cz_mesh_take_deliveries(cz_mesh *mesh);
 void cz_mesh_forward(cz_mesh *mesh, const cz_route *route, cz_message *note);
 
 /* Handles a message for which cz_wire_is_frame holds, and finishes its call. */
-void cz_mesh_receive(cz_mesh *mesh, cz_connection *connection, cz_call *call, cz_span wire);
+void cz_mesh_receive(cz_mesh *mesh, cz_connection *connection, cz_call *call, cz_received wire);
 
 /* No note is dropped in silence: a peer with which one failed is lost. */
 void cz_mesh_break(cz_mesh *mesh, uint64_t key, const cz_error *error);

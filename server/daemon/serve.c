@@ -19,7 +19,7 @@ typedef struct server {
     cz_tally tally;
 } server;
 
-static cz_status take_request(server *self, cz_connection *connection, cz_call *call, cz_span wire,
+static cz_status take_request(server *self, cz_connection *connection, cz_call *call, cz_received wire,
                               cz_error *error)
 {
     /* The listener's own limit leaves room for a link's pieces, so it may be the higher one. */
@@ -28,7 +28,7 @@ static cz_status take_request(server *self, cz_connection *connection, cz_call *
                        wire.size, self->config->max_message_bytes);
     }
     cz_message *request = NULL;
-    CZ_TRY(cz_message_unpack(cz_pb_request_type, wire.bytes, wire.size, &request, error));
+    CZ_TRY(cz_received_unpack(wire, cz_pb_request_type, &request, error));
     connection->client = true;
     cz_tally_request(&self->tally, request->request);
     bool taken = cz_host_request(self->host, connection->id, (uintptr_t)call, request);
@@ -37,7 +37,7 @@ static cz_status take_request(server *self, cz_connection *connection, cz_call *
     return CZ_OK;
 }
 
-static void on_received(void *context, cz_connection *connection, cz_call *call, cz_span wire)
+static void on_received(void *context, cz_connection *connection, cz_call *call, cz_received wire)
 {
     server *self = context;
     cz_error error;

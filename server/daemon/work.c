@@ -28,7 +28,7 @@ typedef struct process {
     cz_error failure; /* what ends the process */
 } process;
 
-static void on_received(void *context, cz_connection *connection, cz_call *call, cz_span wire)
+static void on_received(void *context, cz_connection *connection, cz_call *call, cz_received wire)
 {
     process *self = context;
     if (cz_wire_is_frame(wire)) {

@@ -40,7 +40,7 @@ bool cz_host_deliver(cz_host *host, cz_node from, cz_node to, cz_message *note)
     return true;
 }
 
-static void on_received(void *context, cz_connection *connection, cz_call *call, cz_span wire)
+static void on_received(void *context, cz_connection *connection, cz_call *call, cz_received wire)
 {
     cz_mesh_receive(context, connection, call, wire);
 }

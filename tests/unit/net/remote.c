@@ -55,7 +55,7 @@ static void count(unsigned *counter)
     cz_monitor_leave(&seen.monitor);
 }
 
-static void on_received(void *context, cz_connection *connection, cz_call *call, cz_span wire)
+static void on_received(void *context, cz_connection *connection, cz_call *call, cz_received wire)
 {
     (void)context;
     (void)connection;
