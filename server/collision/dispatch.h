@@ -7,7 +7,7 @@
 /* What a pair remembers from one tick to the next. Zeroed to start; it has no padding, travels with the
  * pair as plain 64-bit words, and any value is safe. */
 typedef struct cz_pair_hint {
-    uint64_t words[5];
+    uint64_t words[12];
 } cz_pair_hint;
 
 /* False for a pairing that has no routine, such as two planes. */

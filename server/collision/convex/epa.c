@@ -24,6 +24,9 @@
 /* A proof that starts from one point adds the support points at about 63 degrees all round it. */
 #define TRIPOD_RISE 0.5
 
+/* As a share of the pair's size: a cage's vertex that is this near to one of the answer's gives way to it. */
+#define SAME_VERTEX 0.1
+
 typedef struct polytope {
     cz_lanes3 normals[MAX_GROUPS];
     union {
@@ -90,14 +93,19 @@ CZ_INLINE bool add_planes(polytope *hull, cz_lanes3 a, cz_lanes3 b, cz_lanes3 c,
                                        CZ_NO_LENGTH) == 0xf;
 }
 
-/* The first four vertices are set. */
-CZ_INLINE bool start(polytope *hull, const cz_convex_pair *pair)
+CZ_INLINE void begin(polytope *hull, const cz_convex_pair *pair, unsigned vertex_count)
 {
     double sine = 40 * DBL_EPSILON * pair->size / pair->accuracy;
     hull->least_sine = sine * sine;
     hull->level = pair->accuracy / 16;
     hull->group_count = 0;
-    hull->vertex_count = 4;
+    hull->vertex_count = vertex_count;
+}
+
+/* The first four vertices are set. */
+CZ_INLINE bool start(polytope *hull, const cz_convex_pair *pair)
+{
+    begin(hull, pair, 4);
     const cz_vertex *v = hull->vertices;
 
     cz_vec3 area = cz_cross(cz_sub(v[1].point, v[0].point), cz_sub(v[2].point, v[0].point));
@@ -228,15 +236,21 @@ static cz_epa_result finish(const polytope *hull, const cz_convex_pair *pair, co
     return CZ_EPA_SOLVED;
 }
 
+/* A facet has its corners instead. */
+CZ_INLINE bool has_apex(const cz_local_answer *answer)
+{
+    return answer->clear > 0 && answer->simplex.count < 3;
+}
+
 CZ_INLINE void set_apex(polytope *hull, unsigned index, const cz_local_answer *answer)
 {
     hull->vertices[index] = answer->simplex.vertices[0];
-    hull->vertices[index].point = answer->apex;
+    hull->vertices[index].point = cz_apex(answer);
 }
 
 static bool take_in_answer(polytope *hull, const cz_local_answer *answer)
 {
-    if (answer->has_apex) {
+    if (has_apex(answer)) {
         unsigned index = hull->vertex_count;
         set_apex(hull, index, answer);
         bool sound = expand(hull);
@@ -305,7 +319,127 @@ CZ_INLINE void add_far_side(polytope *hull, const cz_convex_pair *pair, cz_vec3 
                     &hull->vertices[3]);
 }
 
-cz_epa_result cz_epa(const cz_convex_pair *pair, cz_local_answer *answer)
+/* Packs the polytope if it is small enough, and else leaves no cage. */
+static void keep(const polytope *hull, const cz_convex_pair *pair, cz_cage *cage)
+{
+    cz_cage_mesh mesh;
+    mesh.face_count = 0;
+    mesh.apexes = hull->apexes;
+    cage->last = 0;
+    uint64_t used = 0;
+    for (unsigned first = 0; first < hull->group_count; first += GROUPS_A_WORD) {
+        uint64_t live = 0;
+        for (unsigned group = first; group < first + GROUPS_A_WORD && group < hull->group_count; group++) {
+            live |= (uint64_t)cz_lanes_above(cz_lanes_all(GONE / 2), hull->distances[group])
+                    << CZ_LANES * (group - first);
+        }
+        for (; live; live &= live - 1) {
+            if (mesh.face_count == CZ_CAGE_FACES) {
+                return;
+            }
+            const uint8_t *corners = hull->corners[CZ_LANES * first + (unsigned)__builtin_ctzll(live)];
+            memcpy(mesh.corners[mesh.face_count++], corners, sizeof *mesh.corners);
+            used |= UINT64_C(1) << corners[0] | UINT64_C(1) << corners[1] | UINT64_C(1) << corners[2];
+        }
+    }
+    /* Euler's formula, which a surface in several pieces breaks. */
+    if (2 * (unsigned)__builtin_popcountll(used) == mesh.face_count + 4) {
+        cz_cage_pack(pair, &mesh, hull->vertices, used, cage);
+    }
+}
+
+static cz_epa_result grow_and_keep(polytope *hull, const cz_convex_pair *pair, double depth,
+                                   cz_local_answer *answer, cz_cage *cage)
+{
+    cz_epa_result result = grow(hull, pair, depth, answer);
+    if (cage && result == CZ_EPA_SOLVED) {
+        keep(hull, pair, cage);
+    }
+    return result;
+}
+
+/* False if a face is a sliver, or has an edge that no other shares. */
+CZ_INLINE bool add_mesh(polytope *hull, const cz_cage_mesh *mesh)
+{
+    cz_lanes least = cz_lanes_all(GONE);
+    bool sound = true;
+    uint16_t onwards[CZ_CAGE_VERTICES] = {0};
+    uint16_t backwards[CZ_CAGE_VERTICES] = {0};
+    for (unsigned face = 0; face < mesh->face_count; face++) {
+        const uint8_t *corners = mesh->corners[face];
+        link_face(hull, face, corners[0], corners[1], corners[2]);
+        for (int i = 0; i < 3; i++) {
+            onwards[corners[i]] |= 1U << corners[(i + 1) % 3];
+            backwards[corners[i]] |= 1U << corners[(i + 2) % 3];
+        }
+    }
+    for (unsigned face = 0; face < mesh->face_count; face += CZ_LANES) {
+        /* There is an even number. */
+        unsigned used = face + 2 < mesh->face_count ? 4 : 2;
+        const uint8_t(*low)[4] = &mesh->corners[face];
+        const uint8_t(*high)[4] = &mesh->corners[face + used - 2];
+        sound &= add_planes(hull, gather(hull, low[0][0], low[1][0], high[0][0], high[1][0]),
+                            gather(hull, low[0][1], low[1][1], high[0][1], high[1][1]),
+                            gather(hull, low[0][2], low[1][2], high[0][2], high[1][2]), used, &least);
+    }
+    hull->nearest = cz_tag_of(cz_lanes_least(least));
+    return sound && memcmp(onwards, backwards, sizeof onwards) == 0;
+}
+
+/* Moves the vertex that has this one's elements, and lies near it on their rims, to its place. */
+CZ_INLINE bool replace_vertex(polytope *hull, const cz_convex_pair *pair, const cz_vertex *vertex)
+{
+    cz_vertex *nearest = NULL;
+    double least = SAME_VERTEX * SAME_VERTEX * pair->size * pair->size;
+    for (unsigned i = 0; i < hull->vertex_count; i++) {
+        cz_vertex *old = &hull->vertices[i];
+        if ((old->element_a == vertex->element_a) & (old->element_b == vertex->element_b)) {
+            cz_vec3 between = cz_sub(old->point, vertex->point);
+            if (cz_dot(between, between) < least && !(hull->apexes >> i & 1)) {
+                least = cz_dot(between, between);
+                nearest = old;
+            }
+        }
+    }
+    if (nearest) {
+        *nearest = *vertex;
+    }
+    return nearest != NULL;
+}
+
+cz_epa_result cz_epa_resume(const cz_convex_pair *pair, bool has_answer, cz_local_answer *answer,
+                            cz_cage *cage)
+{
+    polytope hull;
+    cz_cage_mesh mesh;
+    if (!cz_cage_unpack(pair, cage, &mesh, hull.vertices)) {
+        return CZ_EPA_GAVE_UP;
+    }
+    begin(&hull, pair, mesh.vertex_count);
+    hull.apexes = has_answer && answer->clear > 0 ? mesh.apexes : 0;
+    unsigned missing = 0; /* a bit for each vertex of the answer's simplex */
+    if (hull.apexes) {
+        set_apex(&hull, (unsigned)__builtin_ctzll(hull.apexes), answer);
+    }
+    bool by_apex = has_answer && has_apex(answer);
+    for (int i = 0; has_answer && !by_apex && i < answer->simplex.count; i++) {
+        missing |= (unsigned)!replace_vertex(&hull, pair, &answer->simplex.vertices[i]) << i;
+    }
+    bool sound = add_mesh(&hull, &mesh) && (!by_apex || hull.apexes || take_in_answer(&hull, answer));
+    for (; sound && missing; missing &= missing - 1) {
+        hull.vertices[hull.vertex_count] = answer->simplex.vertices[__builtin_ctz(missing)];
+        sound = expand(&hull);
+    }
+    cz_local_answer found = *answer;
+    if (!sound || grow_and_keep(&hull, pair, has_answer ? -answer->separation.gap : INFINITY, &found, cage) !=
+                      CZ_EPA_SOLVED) {
+        return CZ_EPA_GAVE_UP;
+    }
+    *answer = found;
+    return CZ_EPA_SOLVED;
+}
+
+cz_epa_result cz_epa(const cz_convex_pair *pair, cz_local_answer *answer, cz_cage *cage)
 {
     polytope hull;
     hull.apexes = 0;
@@ -313,13 +447,13 @@ cz_epa_result cz_epa(const cz_convex_pair *pair, cz_local_answer *answer)
     if (answer->simplex.count == 3) {
         add_far_side(&hull, pair, cz_neg(answer->separation.normal));
     }
-    return start(&hull, pair) ? grow(&hull, pair, INFINITY, answer) : CZ_EPA_GAVE_UP;
+    return start(&hull, pair) ? grow_and_keep(&hull, pair, INFINITY, answer, cage) : CZ_EPA_GAVE_UP;
 }
 
-cz_epa_result cz_epa_confirm(const cz_convex_pair *pair, cz_local_answer *answer)
+cz_epa_result cz_epa_confirm(const cz_convex_pair *pair, cz_local_answer *answer, cz_cage *cage)
 {
     polytope hull;
-    hull.apexes = answer->has_apex;
+    hull.apexes = has_apex(answer);
     const cz_simplex *simplex = &answer->simplex;
     cz_vec3 normal = answer->separation.normal;
     if (simplex->count == 3) {
@@ -329,7 +463,7 @@ cz_epa_result cz_epa_confirm(const cz_convex_pair *pair, cz_local_answer *answer
         cz_pair_support(pair, cz_neg(normal), &hull.vertices[3]);
     } else {
         hull.vertices[0] = simplex->vertices[0];
-        if (answer->has_apex) {
+        if (has_apex(answer)) {
             set_apex(&hull, 0, answer);
         }
         cz_vec3 v = cz_perpendicular(normal);
@@ -340,5 +474,6 @@ cz_epa_result cz_epa_confirm(const cz_convex_pair *pair, cz_local_answer *answer
             cz_pair_support(pair, cz_add_scaled(aside, normal, TRIPOD_RISE), &hull.vertices[i + 1]);
         }
     }
-    return start(&hull, pair) ? grow(&hull, pair, -answer->separation.gap, answer) : CZ_EPA_GAVE_UP;
+    return start(&hull, pair) ? grow_and_keep(&hull, pair, -answer->separation.gap, answer, cage)
+                              : CZ_EPA_GAVE_UP;
 }

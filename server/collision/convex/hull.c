@@ -9,6 +9,9 @@
  */
 #define DIAMETER_STEPS 11
 
+/* As a share of the diameter: far more than the planes can lie outside the hull, where facets were merged. */
+#define PLANE_DOUBT 1e-4
+
 static bool build_blocks(cz_hull *hull)
 {
     if (hull->vertex_count > CZ_HULL_BOUNDS_SCAN_LIMIT) {
@@ -115,32 +118,6 @@ static bool build_from_outline(cz_hull *hull, cz_outline *outline, const cz_vec3
            (hull->vertex_count <= CZ_HULL_SCAN_LIMIT || cz_hull_build_map(hull));
 }
 
-bool cz_hull_build(cz_hull *hull, const cz_vec3 *points, size_t count)
-{
-    cz_outline outline = {0};
-    bool ok = cz_outline_find(&outline, points, count) && build_from_outline(hull, &outline, points, count);
-    cz_outline_free(&outline);
-    return ok;
-}
-
-static void free_lists(cz_index_lists *lists)
-{
-    cz_free(lists->starts);
-    cz_free(lists->items);
-}
-
-void cz_hull_free(cz_hull *hull)
-{
-    cz_free(hull->vertices);
-    cz_free(hull->blocks);
-    cz_free(hull->map);
-    cz_free(hull->planes);
-    cz_free(hull->faces);
-    free_lists(&hull->neighbours);
-    free_lists(&hull->face_corners);
-    free_lists(&hull->vertex_faces);
-}
-
 static double sampled_diameter(const cz_hull *hull)
 {
     double diameter = 0;
@@ -159,7 +136,7 @@ static double sampled_diameter(const cz_hull *hull)
     return diameter;
 }
 
-double cz_hull_diameter(const cz_hull *hull)
+static double find_diameter(const cz_hull *hull)
 {
     if (hull->vertex_count > EXACT_DIAMETER_LIMIT) {
         return sampled_diameter(hull);
@@ -172,4 +149,66 @@ double cz_hull_diameter(const cz_hull *hull)
         }
     }
     return sqrt(squared);
+}
+
+static bool build_rough_vertices(cz_hull *hull)
+{
+    if (hull->vertex_count > CZ_HULL_ROUGH_LIMIT) {
+        return true;
+    }
+    while (hull->rough_mask + 1 < hull->vertex_count) {
+        hull->rough_mask = 2 * hull->rough_mask + 1;
+    }
+    double unit = 1 / cz_greater(hull->diameter, CZ_NO_LENGTH);
+    hull->rough_vertices = cz_allocate(hull->rough_mask + 1, sizeof *hull->rough_vertices);
+    for (uint32_t i = 0; hull->rough_vertices && i <= hull->rough_mask; i++) {
+        cz_vec3 vertex = cz_scale(hull->vertices[CZ_MIN(i, hull->vertex_count - 1)], unit);
+        hull->rough_vertices[i][0] = (float)vertex.x;
+        hull->rough_vertices[i][1] = (float)vertex.y;
+        hull->rough_vertices[i][2] = (float)vertex.z;
+    }
+    return hull->rough_vertices != NULL;
+}
+
+bool cz_hull_build(cz_hull *hull, const cz_vec3 *points, size_t count)
+{
+    cz_outline outline = {0};
+    bool ok = cz_outline_find(&outline, points, count) && build_from_outline(hull, &outline, points, count);
+    cz_outline_free(&outline);
+    hull->diameter = ok ? find_diameter(hull) : 0;
+    return ok && build_rough_vertices(hull);
+}
+
+static void free_lists(cz_index_lists *lists)
+{
+    cz_free(lists->starts);
+    cz_free(lists->items);
+}
+
+void cz_hull_free(cz_hull *hull)
+{
+    cz_free(hull->vertices);
+    cz_free(hull->blocks);
+    cz_free(hull->rough_vertices);
+    cz_free(hull->map);
+    cz_free(hull->planes);
+    cz_free(hull->faces);
+    free_lists(&hull->neighbours);
+    free_lists(&hull->face_corners);
+    free_lists(&hull->vertex_faces);
+}
+
+double cz_hull_inner_ball(const cz_hull *hull, cz_vec3 *centre)
+{
+    *centre = (cz_vec3){0, 0, 0};
+    for (uint32_t i = 0; i < hull->vertex_count; i++) {
+        *centre = cz_add_scaled(*centre, hull->vertices[i], 1.0 / hull->vertex_count);
+    }
+    double radius = hull->planes ? INFINITY : 0;
+    for (uint32_t i = 0; i < hull->plane_block_count; i++) {
+        const cz_plane_block *block = &hull->planes[i];
+        cz_lanes distances = block->offsets - cz_lanes3_dot(block->normals, cz_lanes3_all(*centre));
+        radius = cz_lesser(cz_lanes_least(distances), radius);
+    }
+    return cz_greater(radius - PLANE_DOUBT * hull->diameter, 0);
 }

@@ -22,6 +22,9 @@ typedef struct cz_hull_block {
     cz_lane_bits indices;
 } cz_hull_block;
 
+/* Up to this many vertices are also kept as floats. */
+#define CZ_HULL_ROUGH_LIMIT 256
+
 /* A list of indices for each key: items[starts[key]] up to items[starts[key + 1]]. */
 typedef struct cz_index_lists {
     uint32_t *starts;
@@ -56,6 +59,13 @@ typedef struct cz_hull {
     cz_vec3 *vertices;
     cz_hull_block *blocks;
 
+    /* In units of the diameter. The last is repeated to make a power of two, which the mask is one short of. */
+    float (*rough_vertices)[4];
+    uint32_t rough_mask;
+
+    /* The greatest distance between two vertices. For thousands of vertices it may be up to 1% short. */
+    double diameter;
+
     cz_index_lists neighbours; /* of each vertex */
     double plateau;            /* the edges describe a convex body to within this length */
     uint32_t map_side;
@@ -76,8 +86,8 @@ bool cz_hull_build(cz_hull *hull, const cz_vec3 *points, size_t count);
 
 void cz_hull_free(cz_hull *hull);
 
-/* The greatest distance between two vertices. For thousands of vertices it may be up to 1% short. */
-double cz_hull_diameter(const cz_hull *hull);
+/* A ball within the hull, about the mean of its vertices. Returns its radius, which is zero without planes. */
+double cz_hull_inner_ball(const cz_hull *hull, cz_vec3 *centre);
 
 /* The vertex that is farthest along `direction`, by the cube map or a climb. The climb begins at `start`
  * if that is a vertex. */

@@ -6,6 +6,13 @@
 #define MAX_STEPS 12
 #define MAX_TURN 0.5 /* radians a step */
 
+/* A turn below this many radians leaves an error of about its square, which is within the accuracy. */
+#define LAST_AIM 2e-4
+#define MAX_AIMS 5
+
+/* Keeps the squares of what is cleared finite. */
+#define MAX_CLEAR 1e9
+
 /* A normal that is this near to a cap's, as a cosine, tries the cap first. */
 #define NEAR_CAP 0.97
 
@@ -245,44 +252,84 @@ CZ_INLINE progress step_on_curve(patch *at, double accuracy)
 
 /* At an angle t from the normal, with tangent part x, the witness alone reaches depth * cos t. The ends of
  * a ridge add at least m |x.v|, where m is the nearer one's distance, and a bend adds at least its quadratic
- * form over twice the greatest |S n| there. Tries eight angles for the widest at which these make up the
- * loss. */
-static void find_apex(const patch *at, cz_local_answer *answer)
+ * form over twice the greatest |S n| there. Tries twelve angles for the widest at which these make up the
+ * loss, and returns the tangent of half of it. */
+CZ_INLINE double clear_on_curve(const patch *at)
 {
-    static const cz_lanes sines[2] = {{0.02, 0.08, 0.18, 0.3}, {0.45, 0.6, 0.75, 0.9}};
+    static const cz_lanes tangents[3] = {
+        {0.01, 0.04, 0.09, 0.15}, {0.24, 0.33, 0.45, 0.62}, {0.8, 1.2, 2, 5}};
     bend bends[2] = {bend_of(at, false), bend_of(at, true)};
-    double shares[2] = {1, 1};
+    double shares[2] = {0.5, 0.5};
     double ends = 0;
     if (at->ridge_count) {
         const ridge *line = &at->ridges[0];
         ends = cz_lesser(line->weight, 1 - line->weight);
         if ((line->on_b ? at->pair->b : at->pair->a)->core == CZ_CORE_CONE) {
             /* A cone's rim cannot give its all to both terms. */
-            shares[line->on_b] = 0.75;
+            shares[line->on_b] *= 0.75;
             ends = cz_lesser(ends, 0.25 * rim_weight(at, line->on_b));
         }
         ends *= cz_dot(line->edge, at->v);
     }
-    double cosine = 0;
-    for (int i = 0; i < 2; i++) {
-        cz_lanes cosines = cz_lanes_sqrt(1 - sines[i] * sines[i]);
-        cz_lanes uu = -bent_depth(at) / (1 + cosines);
-        cz_lanes vv = uu + ends / sines[i];
-        cz_lanes vu = cz_lanes_all(0);
-        for (int side = 0; side < 2; side++) {
-            const bend *curve = &bends[side];
-            cz_lanes factor =
-                0.5 * shares[side] /
-                cz_lanes_min(curve->height + curve->reach * sines[i], cz_lanes_all(curve->reach));
-            vv += factor * curve->vv;
-            vu += factor * curve->vu;
-            uu += factor * curve->uu;
+    unsigned holds = 0;
+    for (int i = 0; i < 3; i++) {
+        cz_lanes secants = 1 + tangents[i] * tangents[i]; /* squared */
+        cz_lanes sines = {1, 1, 1, 1};                    /* the greatest up to each angle */
+        if (i < 2) {
+            sines = 2 * tangents[i] / secants;
         }
-        unsigned holds = cz_lanes_above(uu, cz_lanes_all(0)) & cz_lanes_above(uu * vv, vu * vu);
-        cosine = holds ? cosines[31 - __builtin_clz(holds)] : cosine;
+        cz_lanes a = cz_lanes_min(bends[0].height + bends[0].reach * sines, cz_lanes_all(bends[0].reach));
+        cz_lanes b = cz_lanes_min(bends[1].height + bends[1].reach * sines, cz_lanes_all(bends[1].reach));
+        /* The form is multiplied through by a and b. */
+        cz_lanes of_a = b * shares[0];
+        cz_lanes of_b = a * shares[1];
+        cz_lanes loss = -bent_depth(at) * (0.5 * secants);
+        cz_lanes uu = a * b * loss + of_a * bends[0].uu + of_b * bends[1].uu;
+        cz_lanes vv = a * b * (loss + ends * (1 / sines)) + of_a * bends[0].vv + of_b * bends[1].vv;
+        cz_lanes vu = of_a * bends[0].vu + of_b * bends[1].vu;
+        holds |= (cz_lanes_above(uu, cz_lanes_all(0)) & cz_lanes_above(uu * vv, vu * vu)) << CZ_LANES * i;
     }
-    answer->has_apex = cosine > 0;
-    answer->apex = cz_scale(at->normal, answer->has_apex ? -answer->separation.gap / cosine : 0);
+    int widest = 31 - __builtin_clz(holds | 1);
+    return (holds != 0) * tangents[widest / CZ_LANES][widest % CZ_LANES];
+}
+
+/* A flat disc about the witness reaches the depth up to an angle whose half has this tangent. */
+CZ_INLINE double clear_of_disc(double radius, double depth)
+{
+    return cz_clamp(radius * (1 / depth), 0, MAX_CLEAR);
+}
+
+/* The radius of the widest such disc in the facet: a face of a box, a triangle or a parallelogram. */
+CZ_INLINE double room_on_facet(const patch *at, const cz_separation *found)
+{
+    const ridge *lines = at->ridges;
+    bool on_b = lines[0].on_b;
+    bool shared = on_b == lines[1].on_b;
+    const cz_convex *shape = on_b ? at->pair->b : at->pair->a;
+    uint32_t axes = (lines[0].element ^ base_element(at, on_b)) | (lines[1].element ^ base_element(at, on_b));
+    if (shared & (shape->core == CZ_CORE_BOX) & (axes != 7)) {
+        cz_vec3 point = found->on_a;
+        if (on_b) {
+            point = cz_unrotate(&at->pair->rotation,
+                                cz_sub(cz_add_scaled(point, at->normal, found->gap), at->pair->offset));
+        }
+        static const cz_lanes left_out[8] = {[3] = {0, 0, INFINITY, INFINITY},
+                                             [5] = {0, INFINITY, 0, INFINITY},
+                                             [6] = {INFINITY, 0, 0, INFINITY}};
+        cz_vec3 half = shape->half;
+        return cz_lanes_least(cz_lanes_of(half.x, half.y, half.z, 0) -
+                              cz_lanes_abs(cz_lanes_of(point.x, point.y, point.z, 0)) + left_out[axes]);
+    }
+    /* Each side's distance is the area, times a weight, over the side's length. */
+    double first = lines[0].weight;
+    double second = lines[1].weight;
+    cz_vec3 third = cz_sub(lines[0].edge, lines[1].edge);
+    cz_lanes weights = cz_lanes_of(cz_lesser(first, 1 - first), cz_lesser(second, 1 - second),
+                                   shared ? 1 - first - second : INFINITY, INFINITY);
+    cz_lanes lengths = cz_lanes_sqrt(cz_lanes_of(
+        cz_dot(lines[1].edge, lines[1].edge), cz_dot(lines[0].edge, lines[0].edge), cz_dot(third, third), 1));
+    return fabs(cz_dot(cz_cross(lines[0].edge, lines[1].edge), at->normal)) *
+           cz_lanes_least(weights * (1 / lengths));
 }
 
 CZ_INLINE void follow(cz_vertex *vertex, const ridge *line)
@@ -358,12 +405,137 @@ CZ_INLINE bool try_cap(const cz_convex_pair *pair, bool on_b, cz_vec3 near, cz_l
     answer->simplex.vertices[0] = centre;
     answer->simplex.weights[0] = 1;
     answer->simplex.count = 1;
-    /* The disc of that room about the witness reaches the depth up to an angle whose half has this tangent.
-     */
-    double tangent = depth > 0 ? cz_lesser(room / depth, 0.8) : 0;
-    answer->has_apex = depth > 0;
-    answer->apex = cz_scale(centre.point, (1 + tangent * tangent) / (1 - tangent * tangent));
+    answer->clear = depth > 0 ? clear_of_disc(room, depth) : 0;
     return true;
+}
+
+/* A ridge holds the unit normal to a circle: normal . axis = rise. */
+typedef struct circle {
+    cz_vec3 axis;
+    double rise;
+} circle;
+
+CZ_INLINE circle circle_of(const patch *at, const ridge *line)
+{
+    const cz_convex *shape = line->on_b ? at->pair->b : at->pair->a;
+    cz_vec3 axis = cz_sub(cz_element_centre(shape, line->element),
+                          cz_element_centre(shape, base_element(at, line->on_b)));
+    double rise = shape->side_rise * axis.z;
+    if (line->on_b) {
+        return (circle){cz_rotate(&at->pair->rotation, axis), -rise};
+    }
+    return (circle){axis, rise};
+}
+
+/* The two aims only choose where the steps begin, so that the first finds them settled. This one is where two
+ * circles meet. */
+CZ_INLINE void aim_at_facet(patch *at)
+{
+    circle first = circle_of(at, &at->ridges[0]);
+    circle second = circle_of(at, &at->ridges[1]);
+    cz_vec3 across = cz_cross(first.axis, second.axis);
+    double squared = cz_dot(across, across);
+    if (!(squared >
+          PARALLEL * cz_dot(first.axis, first.axis) * cz_dot(second.axis, second.axis) + CZ_NO_LENGTH)) {
+        return;
+    }
+    double side = copysign(1, cz_dot(across, at->normal));
+    if (first.rise == 0 && second.rise == 0) {
+        at->direction = cz_scale(across, side);
+        at->normal = cz_scale(at->direction, cz_inverse_root(squared));
+        return;
+    }
+    cz_vec3 lean = cz_sub(cz_scale(second.axis, first.rise), cz_scale(first.axis, second.rise));
+    double rest = squared - cz_dot(lean, lean);
+    if (rest > 0) {
+        at->direction = cz_add_scaled(cz_cross(lean, across), across, side * sqrt(rest));
+        at->normal = cz_scale(at->direction, 1 / squared);
+    }
+}
+
+/* Two numbers that turn together, as a vector's parts along a radius of a circle and along its tangent. */
+typedef struct phasor {
+    double out, along;
+} phasor;
+
+CZ_INLINE phasor turned(phasor from, double cosine, double sine)
+{
+    return (phasor){from.out * cosine + from.along * sine, from.along * cosine - from.out * sine};
+}
+
+/* The turn about a circle at which centre . n + radius sqrt(1 - (axis . n)^2) is least, by Newton's method.
+ * `level` is the part of axis . n that the turn leaves alone. */
+CZ_INLINE phasor turn_to_rim(phasor centre, phasor axis, double level, double radius)
+{
+    phasor turn = {1, 0};
+    for (int step = 0; step < MAX_AIMS; step++) {
+        double tilt = level + axis.out;
+        double squared = 1 - tilt * tilt;
+        double cubed = squared * sqrt(cz_greater(squared, 0));
+        double pull = tilt * axis.along;
+        double slope = centre.along * cubed - radius * pull * squared;
+        double curve = centre.out * cubed +
+                       radius * ((axis.along * axis.along - tilt * axis.out) * squared + pull * pull);
+        double angle = slope / curve;
+        if (!(curve < 0 && fabs(angle) < MAX_TURN)) {
+            break;
+        }
+        double twice = angle * angle;
+        double cosine = 1 - twice * (0.5 - twice * (1.0 / 24));
+        double sine = angle - angle * twice * (1.0 / 6);
+        turn = turned(turn, cosine, -sine);
+        if (fabs(angle) < LAST_AIM) {
+            break;
+        }
+        centre = turned(centre, cosine, sine);
+        axis = turned(axis, cosine, sine);
+    }
+    return turn;
+}
+
+/* On one circle the ridge acts as a point on its own axis, and the other core as a point or a rim. */
+CZ_INLINE void aim_along_ridge(patch *at)
+{
+    const cz_convex_pair *pair = at->pair;
+    bool on_b = at->ridges[0].on_b;
+    circle path = circle_of(at, &at->ridges[0]);
+    double inverse = 1 / (cz_dot(path.axis, path.axis) + CZ_NO_LENGTH);
+    cz_vec3 middle = cz_scale(path.axis, path.rise * inverse);
+    double spread = 1 - path.rise * path.rise * inverse;
+    cz_vec3 centre = cz_sub(cz_element_centre(pair->a, at->base.element_a),
+                            cz_pair_from_b(pair, cz_element_centre(pair->b, at->base.element_b)));
+    double radius = cz_rim_radius(on_b ? pair->a : pair->b, base_element(at, !on_b));
+    cz_vec3 from = radius > 0 ? at->normal : cz_neg(centre);
+    cz_vec3 along = cz_cross(path.axis, from);
+    double squared = cz_dot(along, along);
+    if (!(squared > PARALLEL * cz_dot(from, from) * cz_dot(path.axis, path.axis) + CZ_NO_LENGTH &&
+          spread > 0)) {
+        return;
+    }
+    double scale = sqrt(spread * (1 / squared));
+    along = cz_scale(along, scale);
+    cz_vec3 out = cz_scale(cz_cross(along, path.axis), sqrt(inverse));
+    if (radius > 0) {
+        const cz_vec3 *row = pair->rotation.row;
+        cz_vec3 axis = on_b ? (cz_vec3){0, 0, 1} : (cz_vec3){row[0].z, row[1].z, row[2].z};
+        phasor turn =
+            turn_to_rim((phasor){cz_dot(centre, out), cz_dot(centre, along)},
+                        (phasor){cz_dot(axis, out), cz_dot(axis, along)}, cz_dot(axis, middle), radius);
+        out = cz_add_scaled(cz_scale(out, turn.out), along, turn.along);
+    }
+    at->direction = cz_add(middle, out);
+    at->normal = cz_scale(at->direction, cz_inverse_root(cz_dot(at->direction, at->direction)));
+}
+
+CZ_INLINE void aim(patch *at)
+{
+    const cz_convex_pair *pair = at->pair;
+    if (at->ridge_count == 2) {
+        aim_at_facet(at);
+    } else if (at->ridge_count == 1 && pair->smooth && pair->a->core != CZ_CORE_ELLIPSOID &&
+               pair->b->core != CZ_CORE_ELLIPSOID) {
+        aim_along_ridge(at);
+    }
 }
 
 bool cz_newton(const cz_convex_pair *pair, const cz_vec3 *normal, const cz_vertex *vertices, int count,
@@ -383,6 +555,7 @@ bool cz_newton(const cz_convex_pair *pair, const cz_vec3 *normal, const cz_verte
         add_ridge(&at, false, vertices[i].element_a);
         add_ridge(&at, true, vertices[i].element_b);
     }
+    aim(&at);
     double accuracy = pair->accuracy / 2;
     for (int step = 0; step < MAX_STEPS; step++) {
         place(&at);
@@ -404,9 +577,11 @@ bool cz_newton(const cz_convex_pair *pair, const cz_vec3 *normal, const cz_verte
         cz_separation_set(&answer->separation, at.normal, &top);
         fill_simplex(&at, &answer->simplex);
         answer->separation.on_a = cz_simplex_on_a(&answer->simplex);
-        answer->has_apex = false;
-        if (at.ridge_count < 2 && answer->separation.gap < 0) {
-            find_apex(&at, answer);
+        answer->clear = 0;
+        if (answer->separation.gap < 0) {
+            answer->clear = at.ridge_count < 2 ? clear_on_curve(&at)
+                                               : clear_of_disc(room_on_facet(&at, &answer->separation),
+                                                               -answer->separation.gap);
         }
         return true;
     }

@@ -9,11 +9,26 @@ typedef struct cz_local_answer {
     cz_separation separation;
     cz_simplex simplex; /* the points of the difference that hold the witness */
 
-    /* No direction within some angle of the normal has a greater gap. This point lies outside the difference,
-     * and reaches the depth in just those directions, so EPA may count it as one of its own. */
-    bool has_apex;
-    cz_vec3 apex;
+    /* No direction within some angle of the normal has a greater gap. This is the tangent of half that angle. */
+    double clear;
 } cz_local_answer;
+
+/* An apex goes to infinity as the tangent of half its angle nears 1. */
+#define CZ_WIDEST_APEX 0.8
+
+CZ_INLINE double cz_apex_cosine(const cz_local_answer *answer)
+{
+    double tangent = cz_lesser(answer->clear, CZ_WIDEST_APEX);
+    return (1 - tangent * tangent) / (1 + tangent * tangent);
+}
+
+/* A point outside the difference that reaches the depth only in directions that the answer has cleared, so that
+ * a proof may count it as one of the difference's own. */
+CZ_INLINE cz_vec3 cz_apex(const cz_local_answer *answer)
+{
+    double tangent = cz_lesser(answer->clear, CZ_WIDEST_APEX);
+    return cz_scale(answer->separation.normal, -answer->separation.gap * (1 + tangent * tangent) / (1 - tangent * tangent));
+}
 
 #define cz_newton CZ_VARIANT(cz_newton)
 

@@ -15,6 +15,9 @@ static void build_cylinder_or_cone(cz_convex *shape, cz_core core, double radius
     shape->core = core;
     shape->curved = true;
     shape->half = (cz_vec3){radius, radius, length / 2};
+    if (core == CZ_CORE_CONE) {
+        shape->side_rise = radius / sqrt(radius * radius + length * length);
+    }
     shape->diameter = core == CZ_CORE_CYLINDER ? sqrt(4 * radius * radius + length * length)
                                                : fmax(2 * radius, sqrt(radius * radius + length * length));
 }
@@ -58,7 +61,7 @@ static bool build_hull(cz_convex *shape, const double *vertices, size_t count)
     }
     bool built = cz_hull_build(&shape->hull, points, count);
     cz_free(points);
-    shape->diameter = built ? cz_hull_diameter(&shape->hull) : 0;
+    shape->diameter = shape->hull.diameter;
     return built;
 }
 
@@ -94,6 +97,33 @@ static bool build_core(cz_convex *shape, const cz_shape_def *def)
     return true;
 }
 
+static void place_elements(cz_convex *shape)
+{
+    cz_vec3 half = shape->half;
+    for (uint32_t i = 0; i < CZ_COUNT_OF(shape->element_centres); i++) {
+        if (shape->core == CZ_CORE_BOX) {
+            shape->element_centres[i] = (cz_vec3){cz_signed_by_bit(half.x, i), cz_signed_by_bit(half.y, i >> 1),
+                                                  cz_signed_by_bit(half.z, i >> 2)};
+        } else if (shape->element_count == 2) {
+            shape->element_centres[i].z = cz_signed_by_bit(half.z, i);
+        }
+    }
+}
+
+static void find_inner_ball(cz_convex *shape)
+{
+    cz_vec3 half = shape->half;
+    shape->inner_radius = fmin(half.x, fmin(half.y, half.z));
+    if (shape->core == CZ_CORE_HULL) {
+        shape->inner_radius = cz_hull_inner_ball(&shape->hull, &shape->inner_centre);
+    } else if (shape->core == CZ_CORE_CONE) {
+        shape->inner_radius = 2 * half.x * half.z / (half.x + sqrt(half.x * half.x + 4 * half.z * half.z));
+        shape->inner_centre.z = shape->inner_radius - half.z;
+    } else if (shape->core == CZ_CORE_ELLIPSOID) {
+        shape->inner_radius -= shape->rounding;
+    }
+}
+
 bool cz_convex_build(cz_convex *shape, const cz_shape_def *def)
 {
     static const uint8_t counts[CZ_CORE_PLANE + 1] = {
@@ -101,6 +131,10 @@ bool cz_convex_build(cz_convex *shape, const cz_shape_def *def)
         [CZ_CORE_CONE] = 2,  [CZ_CORE_CYLINDER] = 2, [CZ_CORE_BOX] = 8};
     bool built = build_core(shape, def);
     shape->element_count = counts[shape->core] + shape->hull.vertex_count;
+    if (built) {
+        place_elements(shape);
+        find_inner_ball(shape);
+    }
     return built;
 }
 

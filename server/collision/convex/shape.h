@@ -27,10 +27,16 @@ typedef struct cz_convex {
     double diameter; /* zero for a plane, so that the other body sets a pair's tolerance */
     cz_vec3 centre;  /* where the core's origin lies in the body's frame */
 
+    double side_rise; /* of a cone: the part of its side's normal that lies along its axis */
+
+    cz_vec3 inner_centre; /* of a ball within the core */
+    double inner_radius;
+
     /* A core is the hull of its *elements*, each a point, a circle or an ellipsoid's smooth core. They are
      * numbered: a hull's vertices; a box's corners, with a bit for each positive coordinate; the lower and
      * the upper end of a segment, cylinder or cone. */
     uint32_t element_count;
+    cz_vec3 element_centres[8]; /* of any core but a hull */
     cz_hull hull;
 } cz_convex;
 
@@ -72,25 +78,27 @@ CZ_INLINE cz_vec3 cz_ellipsoid_core_point(const cz_convex *shape, cz_vec3 direct
     return cz_add_scaled(surface, direction, -shape->rounding / cz_length(direction));
 }
 
+CZ_INLINE cz_vec3 cz_element_centre(const cz_convex *shape, uint32_t element)
+{
+    return (shape->core == CZ_CORE_HULL ? shape->hull.vertices : shape->element_centres)[element];
+}
+
+/* Of an element of a cylinder or cone; zero for a flat core's. */
+CZ_INLINE double cz_rim_radius(const cz_convex *shape, uint32_t element)
+{
+    return shape->half.x * ((shape->core == CZ_CORE_CYLINDER) | ((shape->core == CZ_CORE_CONE) & !element));
+}
+
 /* The point of one element that is farthest along `direction`, which is not zero. */
 CZ_INLINE cz_vec3 cz_element_point(const cz_convex *shape, uint32_t element, cz_vec3 direction)
 {
-    cz_vec3 half = shape->half;
-    switch (shape->core) {
-    case CZ_CORE_HULL:
-        return shape->hull.vertices[element];
-    case CZ_CORE_BOX:
-        return (cz_vec3){cz_signed_by_bit(half.x, element), cz_signed_by_bit(half.y, element >> 1),
-                         cz_signed_by_bit(half.z, element >> 2)};
-    case CZ_CORE_CYLINDER:
-        return cz_rim_point(half.x, cz_signed_by_bit(half.z, element), direction);
-    case CZ_CORE_CONE:
-        return cz_rim_point(half.x * (1 - element), cz_signed_by_bit(half.z, element), direction);
-    case CZ_CORE_ELLIPSOID:
-        return cz_ellipsoid_core_point(shape, direction);
-    default:
-        return (cz_vec3){0, 0, cz_signed_by_bit(half.z, element)};
+    if (!cz_core_is_curved(shape)) {
+        return cz_element_centre(shape, element);
     }
+    if (shape->core == CZ_CORE_ELLIPSOID) {
+        return cz_ellipsoid_core_point(shape, direction);
+    }
+    return cz_rim_point(cz_rim_radius(shape, element), shape->element_centres[element].z, direction);
 }
 
 /* The support function: the point of the core that is farthest along `direction`, which is not zero. */
