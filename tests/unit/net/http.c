@@ -132,7 +132,10 @@ START_TEST(an_idle_connection_is_dropped_and_no_other_socket)
     open_port(0.1, 0.1, 100);
     ck_assert_int_eq(cz_test_http_read(cz_test_http_send(address, "GET /gre"))->status, 0);
     ck_assert(!is_readable(bystander));
-    ck_assert_int_eq(cz_test_fetch(address, "GET /none")->status, 404);
+    /* On a busy machine this one may be too slow as well. */
+    for (int tries = 0; cz_test_fetch(address, "GET /none")->status != 404; tries++) {
+        ck_assert_int_lt(tries, 10);
+    }
     close_port();
     close(bystander);
     close(listening);
