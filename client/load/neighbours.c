@@ -38,7 +38,7 @@ static void part_at(cz_load_neighbours *tree, ptrdiff_t first, ptrdiff_t last, p
 
 static size_t first_of_leaf(const cz_load_neighbours *tree, size_t leaf)
 {
-    return leaf * tree->count / tree->leaves;
+    return leaf * tree->count >> tree->depth;
 }
 
 static void include(cz_load_box *box, const double *low, const double *high, double reach)
@@ -53,9 +53,9 @@ bool cz_load_neighbours_make(cz_load_neighbours *tree, const cz_load_placed *bod
 {
     tree->bodies = bodies;
     tree->count = count;
-    tree->leaves = 1;
-    while (tree->leaves * LEAF_BODIES < count) {
-        tree->leaves *= 2;
+    tree->depth = 0;
+    for (tree->leaves = 1; tree->leaves * LEAF_BODIES < count; tree->leaves *= 2) {
+        tree->depth++;
     }
     if (!cz_array_reserve(&tree->order, count) || !cz_array_reserve(&tree->boxes, 2 * tree->leaves)) {
         return false;

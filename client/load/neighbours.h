@@ -11,7 +11,7 @@ typedef struct cz_load_box {
 /* Zeroed, it is empty. */
 typedef struct cz_load_neighbours {
     const cz_load_placed *bodies;
-    size_t count, leaves;
+    size_t count, leaves, depth;
     cz_indices order;
     CZ_ARRAY(cz_load_box) boxes; /* node i has the children 2i and 2i + 1 */
 } cz_load_neighbours;

@@ -10,6 +10,8 @@
 #include "client/load/proof.h"
 #include "server/base/sort.h"
 
+#define NO_BODY "there is no such body"
+
 typedef struct pair {
     cz_id a, b;
 } pair;
@@ -99,10 +101,14 @@ static bool place_bodies(cz_load_verifier *self, uint64_t tick)
     return cz_load_neighbours_make(&self->tree, self->placed, self->scenario->bodies);
 }
 
-static const cz_load_placed *find_body(const cz_load_verifier *self, cz_id id)
+static bool exists(const cz_load_verifier *self, cz_id id)
 {
-    uint64_t place = cz_load_place_of(self->crowd, id);
-    return self->bodies[place].id == id ? self->placed + place : NULL;
+    return self->bodies[cz_load_place_of(self->crowd, id)].id == id;
+}
+
+static const cz_load_placed *body_of(const cz_load_verifier *self, cz_id id)
+{
+    return self->placed + cz_load_place_of(self->crowd, id);
 }
 
 static bool find_near(cz_load_verifier *self, const cz_load_placed *to, double distance)
@@ -125,12 +131,12 @@ static bool prove_apart(cz_load_verifier *self, const cz_load_placed *a, const c
     return apart;
 }
 
-static const char *fault_of_contact(cz_load_verifier *self, const cz_load_placed *a, const cz_load_placed *b,
+static const char *fault_of_contact(cz_load_verifier *self, const cz_load_placed *a, cz_id b,
                                     const cz_load_claim *claim, double margin)
 {
     bool undecided = false;
     const char *fault =
-        a && b ? cz_load_fault_of_contact(a, b, claim, margin, &undecided) : "there is no such body";
+        exists(self, b) ? cz_load_fault_of_contact(a, body_of(self, b), claim, margin, &undecided) : NO_BODY;
     self->verdict->undecided += undecided;
     return fault;
 }
@@ -164,8 +170,9 @@ static const char *fault_of_row(cz_load_verifier *self, const cz_load_answer *re
     cz_load_claim claim = {report->distances[row], cz_vec3_load(report->normals + 3 * row),
                            (const cz_contact_point *)report->points + report->starts[row],
                            report->starts[row + 1] - report->starts[row]};
-    const char *fault = fault_of_contact(self, find_body(self, which.a), find_body(self, which.b), &claim,
-                                         self->scenario->margin);
+    const char *fault = exists(self, which.a) ? fault_of_contact(self, body_of(self, which.a), which.b,
+                                                                 &claim, self->scenario->margin)
+                                              : NO_BODY;
     if (!fault && report->events[row] != (was_live ? CZ_EVENT_PERSIST : CZ_EVENT_BEGIN)) {
         return was_live ? "its event should be persist" : "its event should be begin";
     }
@@ -204,9 +211,8 @@ static bool check_silent_pairs(cz_load_verifier *self)
         if (has_pair(&rows, which) || has_pair(&self->ended, which)) {
             continue;
         }
-        const cz_load_placed *a = find_body(self, which.a);
-        const cz_load_placed *b = find_body(self, which.b);
-        if (self->scenario->only_changes && a && b && cz_load_are_within(a, b, self->scenario->margin)) {
+        if (self->scenario->only_changes && exists(self, which.a) && exists(self, which.b) &&
+            cz_load_are_within(body_of(self, which.a), body_of(self, which.b), self->scenario->margin)) {
             self->was_live.items[silent++] = which;
         } else {
             blame_pair(self, which, "the contact has neither a row nor an end");
@@ -282,14 +288,13 @@ static cz_vec3 point_of_hit(const cz_load_answer *hits, size_t row)
 static const char *fault_of_ray_hit(const cz_load_verifier *self, const inquiry *asked, size_t row)
 {
     const cz_load_answer *hits = asked->hits;
-    const cz_load_placed *body = find_body(self, hits->b[row]);
-    if (!body) {
-        return "there is no such body";
+    if (!exists(self, hits->b[row])) {
+        return NO_BODY;
     }
     if (row > asked->first || hits->distances[row] > self->scenario->searches.reach) {
         return "the hit is one too many, or beyond the ray's end";
     }
-    return cz_load_fault_of_ray(body, cz_vec3_load(asked->question.pose.position),
+    return cz_load_fault_of_ray(body_of(self, hits->b[row]), cz_vec3_load(asked->question.pose.position),
                                 cz_vec3_load(asked->question.direction), hits->distances[row],
                                 point_of_hit(hits, row), cz_vec3_load(hits->normals + 3 * row));
 }
@@ -343,10 +348,9 @@ static bool check_probe(cz_load_verifier *self, const inquiry *asked)
         cz_vec3_store(point.a, cz_add_scaled(point_of_hit(hits, row), outward, point.distance));
         cz_vec3_store(point.b, point_of_hit(hits, row));
         cz_load_claim claim = {point.distance, cz_neg(outward), &point, 1};
-        const char *fault =
-            row > asked->first && (nearest || hits->b[row] <= hits->b[row - 1])
-                ? "the hit is one too many, or out of order"
-                : fault_of_contact(self, &probe, find_body(self, hits->b[row]), &claim, clear);
+        const char *fault = row > asked->first && (nearest || hits->b[row] <= hits->b[row - 1])
+                                ? "the hit is one too many, or out of order"
+                                : fault_of_contact(self, &probe, hits->b[row], &claim, clear);
         if (fault) {
             blame_hit(self, asked, hits->b[row], fault);
             return true;
