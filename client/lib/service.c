@@ -1,6 +1,7 @@
 #include "client/lib/calls.h"
 #include "client/lib/results.h"
 #include "client/lib/shape.h"
+#include "server/base/blocks.h"
 
 const char *cz_version(void)
 {
@@ -93,6 +94,7 @@ void cz_service_close(cz_service *service)
     }
     uv_cond_destroy(&service->answered);
     cz_free(service);
+    cz_blocks_trim(0);
 }
 
 typedef struct query_arguments {

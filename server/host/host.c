@@ -93,18 +93,29 @@ bool cz_host_disconnected(cz_host *host, uint64_t connection)
     return post_to_loop(host, (cz_letter){.kind = CZ_LETTER_DISCONNECTED, .connection = connection});
 }
 
+static bool send_note(cz_host *host, cz_node from, const cz_node *to, size_t count, cz_message *note)
+{
+    cz_node abroad[CZ_MAX_WORKERS];
+    size_t abroad_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!is_here(host, to[i])) {
+            abroad[abroad_count++] = to[i];
+        } else if (!cz_host_deliver(host, from, to[i], note)) {
+            return false;
+        }
+    }
+    if (abroad_count && host->def.forward) {
+        host->def.forward(host->def.context, from, abroad, abroad_count, note);
+    }
+    return true;
+}
+
 /* ---- A worker's outbox, on its own thread. */
 
 static bool worker_send(void *context, const cz_node *to, size_t count, cz_message *note)
 {
     worker_thread *self = context;
-    bool sent = true;
-    for (size_t i = 0; sent && i < count; i++) {
-        cz_letter abroad = {.kind = CZ_LETTER_FORWARD, .from = self->id, .to = to[i], .message = note};
-        sent = is_here(self->host, to[i]) ? cz_host_deliver(self->host, self->id, to[i], note)
-                                          : post_to_loop(self->host, abroad);
-    }
-    return sent;
+    return send_note(self->host, self->id, to, count, note);
 }
 
 static bool worker_start(void *context, cz_job *job)
@@ -156,20 +167,7 @@ static void run_jobs(void *context)
 
 static bool coordinator_send(void *context, const cz_node *to, size_t count, cz_message *note)
 {
-    cz_host *host = context;
-    cz_node abroad[CZ_MAX_WORKERS];
-    size_t abroad_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (!is_here(host, to[i])) {
-            abroad[abroad_count++] = to[i];
-        } else if (!cz_host_deliver(host, CZ_COORDINATOR, to[i], note)) {
-            return false;
-        }
-    }
-    if (abroad_count && host->def.forward) {
-        host->def.forward(host->def.context, CZ_COORDINATOR, abroad, abroad_count, note);
-    }
-    return true;
+    return send_note(context, CZ_COORDINATOR, to, count, note);
 }
 
 static void coordinator_reply(void *context, uint64_t ticket, cz_message *reply)
@@ -210,9 +208,7 @@ static void wake(uv_timer_t *alarm)
 
 static void open_letter(cz_host *host, const cz_letter *letter)
 {
-    if (letter->kind == CZ_LETTER_FORWARD && host->def.forward) {
-        host->def.forward(host->def.context, letter->from, &letter->to, 1, letter->message);
-    } else if (letter->kind == CZ_LETTER_LOG) {
+    if (letter->kind == CZ_LETTER_LOG) {
         loop_log(host, letter->level, letter->text);
     } else if (letter->kind == CZ_LETTER_NOTE) {
         cz_coordinator_receive(host->coordinator, letter->from, letter->message);

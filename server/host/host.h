@@ -15,7 +15,8 @@ typedef struct cz_host_def {
     bool coordinator;           /* whether this process has it */
     uint64_t max_message_bytes; /* told to clients; 0 for no limit */
     void *context;
-    /* A note for nodes in other processes, each of which must get it exactly once. May be NULL. */
+    /* A note for nodes in other processes, each of which must get it exactly once. May be NULL.
+     * Unlike the rest, it runs on the sender's thread. */
     void (*forward)(void *context, cz_node from, const cz_node *to, size_t count, cz_message *note);
     /* Exactly once for each request, unless the host closes first. NULL: there was no memory for a reply. */
     void (*reply)(void *context, uint64_t ticket, cz_message *reply);

@@ -8,7 +8,6 @@
 
 typedef enum cz_letter_kind {
     CZ_LETTER_NOTE,
-    CZ_LETTER_FORWARD,
     CZ_LETTER_REQUEST,
     CZ_LETTER_DISCONNECTED,
     CZ_LETTER_JOB,
@@ -19,7 +18,7 @@ typedef enum cz_letter_kind {
 typedef struct cz_letter {
     struct cz_letter *next;
     cz_letter_kind kind;
-    cz_node from, to;
+    cz_node from;
     uint64_t connection, ticket;
     cz_message *message;
     cz_job *job;
