@@ -7,9 +7,6 @@
 
 #include "proto/limits.h"
 
-/* Below this length a quaternion is a mistake, or rounding noise, and not a rotation to be normalised. */
-#define SHORTEST_QUATERNION 1e-6
-
 /* The bytes of the UTF-8 character at `text` (RFC 3629), or 0 if there is none. */
 static size_t character_length(const unsigned char *text)
 {
@@ -53,6 +50,21 @@ cz_status cz_validate_name(const char *name, const char *what, cz_error *error)
     return CZ_OK;
 }
 
+/* The bits of magnitudes order as they do, with the NaNs last, and a sum of bits is what compilers vectorise.
+ */
+bool cz_numbers_are_sound(const double *values, size_t count)
+{
+    uint64_t limit = 0;
+    memcpy(&limit, &(double){CZ_MAX_MAGNITUDE}, sizeof limit);
+    uint64_t borrows = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, &values[i], sizeof bits);
+        borrows |= limit - (bits & INT64_MAX);
+    }
+    return borrows <= INT64_MAX;
+}
+
 cz_status cz_validate_numbers(const double *values, size_t count, const char *what, cz_error *error)
 {
     for (size_t i = 0; i < count; i++) {
@@ -89,7 +101,7 @@ cz_status cz_validate_size(double value, bool may_be_zero, const char *what, cz_
 cz_status cz_validate_orientation(const double *q, cz_error *error)
 {
     CZ_TRY(cz_validate_numbers(q, 4, "the orientation", error));
-    if (q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3] < SHORTEST_QUATERNION * SHORTEST_QUATERNION) {
+    if (cz_quaternion_is_zero(q)) {
         return cz_fail(error, CZ_ERROR_INVALID,
                        "the orientation is a zero quaternion; no rotation is [0, 0, 0, 1], as x y z w");
     }

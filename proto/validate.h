@@ -4,6 +4,18 @@
 
 #include "proto/message.h"
 
+/* Below this length a quaternion is a mistake, or rounding noise, and not a rotation to be normalised. */
+#define CZ_SHORTEST_QUATERNION 1e-6
+
+static inline bool cz_quaternion_is_zero(const double *q)
+{
+    return q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3] <
+           CZ_SHORTEST_QUATERNION * CZ_SHORTEST_QUATERNION;
+}
+
+/* Whether cz_validate_numbers would pass them. */
+bool cz_numbers_are_sound(const double *values, size_t count);
+
 cz_status cz_validate_request(const cz_pb_request *request, cz_error *error);
 cz_status cz_validate_reply(const cz_pb_reply *reply, cz_error *error);
 cz_status cz_validate_note(const cz_pb_note *note, cz_error *error);

@@ -181,10 +181,27 @@ static cz_status check_body(const cz_pb_bodies *bodies, size_t row, cz_error *er
     return bodies->n_margins ? cz_validate_not_negative(bodies->margins[row], "the margin", error) : CZ_OK;
 }
 
+/* A quick look, a column at a time, at the edit of every tick. The rows are gone through only to name a
+ * fault. */
+static bool is_sound_move(const cz_pb_bodies *bodies)
+{
+    bool sound = cz_numbers_are_sound(bodies->positions, bodies->n_positions) &&
+                 cz_numbers_are_sound(bodies->orientations, bodies->n_orientations) &&
+                 cz_numbers_are_sound(bodies->velocities, bodies->n_velocities) &&
+                 cz_numbers_are_sound(bodies->angular_velocities, bodies->n_angular_velocities);
+    for (size_t i = 0; i < bodies->n_orientations; i += 4) {
+        sound &= !cz_quaternion_is_zero(bodies->orientations + i);
+    }
+    return sound;
+}
+
 cz_status cz_validate_edit(const cz_pb_edit *edit, cz_error *error)
 {
     CZ_TRY(cz_validate_edit_layout(edit, error));
     const cz_pb_bodies *bodies = cz_edit_bodies(edit);
+    if (edit->action_case == CZ_EDIT(MOVE) && is_sound_move(bodies)) {
+        return CZ_OK;
+    }
     bool pushing = edit->action_case == CZ_EDIT(PUSH);
     size_t rows = bodies ? bodies->n_ids : pushing ? edit->push->n_ids : 0;
     for (size_t row = 0; row < rows; row++) {

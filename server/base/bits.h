@@ -31,6 +31,13 @@ static inline void cz_bits_set(cz_bits *bits, uint32_t number, bool member)
     bits->items[number / 64] = member ? bits->items[number / 64] | bit : bits->items[number / 64] & ~bit;
 }
 
+static inline void cz_bits_clear(cz_bits *bits)
+{
+    for (size_t word = 0; word < bits->count; word++) {
+        bits->items[word] = 0;
+    }
+}
+
 /* The least member from `from` on, or CZ_NONE. */
 static inline uint32_t cz_bits_next(const cz_bits *bits, uint32_t from)
 {

@@ -1,9 +1,12 @@
 #include "server/base/id_map.h"
 
-#include "server/base/memory.h"
+#include "server/base/array.h"
 
 enum {
-    FIRST_CAPACITY = 16
+    FIRST_CAPACITY = 16,
+    /* The array is used while it has no more places than this for each key, and so is no larger than a table.
+     */
+    PLACES_A_KEY = 8
 };
 
 /* The entry that holds the key, or the empty one where it belongs. */
@@ -16,12 +19,13 @@ static cz_id_entry *probe(const cz_id_map *map, uint64_t key)
     return &map->entries[at];
 }
 
-bool cz_id_map_reserve(cz_id_map *map, size_t count)
+static bool reserve_hashed(cz_id_map *map, size_t count)
 {
     if (count <= map->capacity / 2) {
         return true;
     }
-    cz_id_map grown = {.count = map->count, .capacity = CZ_MAX(map->capacity, FIRST_CAPACITY)};
+    cz_id_map grown = *map;
+    grown.capacity = CZ_MAX(map->capacity, FIRST_CAPACITY);
     while (count > grown.capacity / 2) {
         grown.capacity *= 2;
     }
@@ -29,7 +33,7 @@ bool cz_id_map_reserve(cz_id_map *map, size_t count)
     if (!grown.entries) {
         return false;
     }
-    for (size_t i = 0; i < map->capacity; i++) {
+    for (size_t i = 0; map->hashed && i < map->capacity; i++) {
         if (map->entries[i].key) {
             *probe(&grown, map->entries[i].key) = map->entries[i];
         }
@@ -39,14 +43,36 @@ bool cz_id_map_reserve(cz_id_map *map, size_t count)
     return true;
 }
 
+bool cz_id_map_reserve(cz_id_map *map, size_t count)
+{
+    return reserve_hashed(map, count);
+}
+
+/* False if the key is too large for the array, or there is no memory for that. */
+static bool cover(cz_id_map *map, uint64_t key)
+{
+    size_t before = map->direct_size;
+    if (key >= before && key / PLACES_A_KEY <= map->count + FIRST_CAPACITY) {
+        map->direct = cz_array_grow(map->direct, &map->direct_size, key + 1, sizeof *map->direct);
+        for (size_t i = before; i < map->direct_size; i++) {
+            map->direct[i] = CZ_NONE;
+        }
+    }
+    return key < map->direct_size;
+}
+
 bool cz_id_map_put(cz_id_map *map, uint64_t key, uint32_t index)
 {
-    if (cz_id_map_get(map, key) == CZ_NONE && !cz_id_map_reserve(map, map->count + 1)) {
+    bool is_new = cz_id_map_get(map, key) == CZ_NONE;
+    if (is_new ? cover(map, key) : key < map->direct_size && map->direct[key] != CZ_NONE) {
+        map->direct[key] = index;
+    } else if (!is_new || reserve_hashed(map, map->hashed + 1)) {
+        *probe(map, key) = (cz_id_entry){key, index};
+        map->hashed += is_new;
+    } else {
         return false;
     }
-    cz_id_entry *entry = probe(map, key);
-    map->count += entry->key == 0;
-    *entry = (cz_id_entry){key, index};
+    map->count += is_new;
     return true;
 }
 
@@ -54,6 +80,11 @@ bool cz_id_map_put(cz_id_map *map, uint64_t key, uint32_t index)
 void cz_id_map_remove(cz_id_map *map, uint64_t key)
 {
     if (cz_id_map_get(map, key) == CZ_NONE) {
+        return;
+    }
+    map->count--;
+    if (key < map->direct_size && map->direct[key] != CZ_NONE) {
+        map->direct[key] = CZ_NONE;
         return;
     }
     size_t mask = map->capacity - 1;
@@ -66,11 +97,12 @@ void cz_id_map_remove(cz_id_map *map, uint64_t key)
         }
     }
     map->entries[gap].key = 0;
-    map->count--;
+    map->hashed--;
 }
 
 void cz_id_map_free(cz_id_map *map)
 {
+    cz_free(map->direct);
     cz_free(map->entries);
     *map = (cz_id_map){0};
 }

@@ -1,4 +1,5 @@
-/* A hash map from nonzero 64-bit keys to 32-bit indices. A zeroed one is empty. */
+/* A map from nonzero 64-bit keys to 32-bit indices. A zeroed one is empty. Keys that are small for their
+ * number, as most ids are, index an array, and the rest are hashed. */
 #ifndef CZ_BASE_ID_MAP_H
 #define CZ_BASE_ID_MAP_H
 
@@ -15,8 +16,11 @@ typedef struct __attribute__((packed, aligned(4))) cz_id_entry {
 } cz_id_entry;
 
 typedef struct cz_id_map {
-    cz_id_entry *entries;
     size_t count;
+    uint32_t *direct; /* by key; CZ_NONE for one that is absent or hashed */
+    size_t direct_size;
+    cz_id_entry *entries;
+    size_t hashed;
     size_t capacity; /* a power of two, or 0 */
 } cz_id_map;
 
@@ -30,7 +34,10 @@ static inline size_t cz_id_map_home(const cz_id_map *map, uint64_t key)
 /* The key's index, or CZ_NONE. */
 static inline uint32_t cz_id_map_get(const cz_id_map *map, uint64_t key)
 {
-    if (map->count == 0) {
+    if (key < map->direct_size && map->direct[key] != CZ_NONE) {
+        return map->direct[key];
+    }
+    if (map->hashed == 0) {
         return CZ_NONE;
     }
     for (size_t at = cz_id_map_home(map, key); map->entries[at].key; at = (at + 1) & (map->capacity - 1)) {
@@ -44,7 +51,7 @@ static inline uint32_t cz_id_map_get(const cz_id_map *map, uint64_t key)
 /* After this, puts cannot fail until the map holds `count` keys. False when memory has run out. */
 bool cz_id_map_reserve(cz_id_map *map, size_t count);
 
-/* Adds or replaces. False when memory has run out; replacing never fails. */
+/* Adds or replaces; the index is not CZ_NONE. False when memory has run out; replacing never fails. */
 bool cz_id_map_put(cz_id_map *map, uint64_t key, uint32_t index);
 
 void cz_id_map_remove(cz_id_map *map, uint64_t key);

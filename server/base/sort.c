@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "server/base/memory.h"
+#include "server/base/blocks.h"
 
 typedef uint64_t __attribute__((may_alias)) word;
 
@@ -23,19 +23,16 @@ static bool precedes(const word *a, const word *b, size_t keys)
     return false;
 }
 
-static void insertion_sort(word *records, size_t count, size_t words, size_t keys)
+static inline void insertion_sort(word *records, size_t count, size_t words, size_t keys)
 {
     for (size_t i = 1; i < count; i++) {
+        word held[MOST_WORDS];
+        memcpy(held, records + i * words, words * sizeof(word));
         size_t at = i;
-        while (at > 0 && precedes(records + i * words, records + (at - 1) * words, keys)) {
-            at--;
+        for (; at > 0 && precedes(held, records + (at - 1) * words, keys); at--) {
+            memcpy(records + at * words, records + (at - 1) * words, words * sizeof(word));
         }
-        if (at < i) {
-            word held[MOST_WORDS];
-            memcpy(held, records + i * words, words * sizeof(word));
-            memmove(records + (at + 1) * words, records + at * words, (i - at) * words * sizeof(word));
-            memcpy(records + at * words, held, words * sizeof(word));
-        }
+        memcpy(records + at * words, held, words * sizeof(word));
     }
 }
 
@@ -59,6 +56,50 @@ static inline void sort_by_digit(const word *from, word *to, size_t count, size_
 }
 
 /* Least significant digit first, over only the bits in which the keys differ. */
+static void sort_by_key(word *records, word *spare, size_t count, size_t words, size_t key)
+{
+    word *from = records;
+    word *to = spare;
+    uint64_t differing = 0;
+    for (size_t i = 1; i < count; i++) {
+        differing |= from[i * words + key] ^ from[key];
+    }
+    while (differing) {
+        int shift = __builtin_ctzll(differing);
+        differing &= ~((uint64_t)(DIGITS - 1) << shift);
+        /* A constant size turns the copy into plain moves for the pairs of every tick. */
+        if (words == 3) {
+            sort_by_digit(from, to, count, 3, key, shift);
+        } else {
+            sort_by_digit(from, to, count, words, key, shift);
+        }
+        word *sorted = to;
+        to = from;
+        from = sorted;
+    }
+    if (from == spare) {
+        memcpy(records, spare, count * words * sizeof(word));
+    }
+}
+
+/* Few records share a first key, as a rule, so each such run is quickly put in order by itself. */
+static void sort_runs(word *records, word *spare, size_t count, size_t words)
+{
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        word *run = records + first * words;
+        while (end < count && records[end * words] == run[0]) {
+            end++;
+        }
+        if (end - first > FEW_RECORDS) {
+            sort_by_key(run, spare, end - first, words, 1);
+        } else if (words == 3) {
+            insertion_sort(run, end - first, 3, 2);
+        } else {
+            insertion_sort(run, end - first, words, 2);
+        }
+    }
+}
+
 bool cz_sort(void *records, size_t count, size_t size, size_t keys)
 {
     size_t words = size / sizeof(word);
@@ -66,34 +107,14 @@ bool cz_sort(void *records, size_t count, size_t size, size_t keys)
         insertion_sort(records, count, words, keys);
         return true;
     }
-    word *spare = cz_reallocate(NULL, count, size);
+    word *spare = cz_block_take(count * size);
     if (!spare) {
         return false;
     }
-    word *from = records;
-    word *to = spare;
-    for (size_t key = keys; key-- > 0;) {
-        uint64_t differing = 0;
-        for (size_t i = 1; i < count; i++) {
-            differing |= from[i * words + key] ^ from[key];
-        }
-        while (differing) {
-            int shift = __builtin_ctzll(differing);
-            differing &= ~((uint64_t)(DIGITS - 1) << shift);
-            /* A constant size turns the copy into plain moves for the pairs of every tick. */
-            if (words == 3) {
-                sort_by_digit(from, to, count, 3, key, shift);
-            } else {
-                sort_by_digit(from, to, count, words, key, shift);
-            }
-            word *sorted = to;
-            to = from;
-            from = sorted;
-        }
+    sort_by_key(records, spare, count, words, 0);
+    if (keys > 1) {
+        sort_runs(records, spare, count, words);
     }
-    if (from == spare) {
-        memcpy(records, spare, count * size);
-    }
-    cz_free(spare);
+    cz_block_give_back(spare);
     return true;
 }

@@ -6,8 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Sorts records of `size` bytes, a multiple of 8 up to 64, by their first `keys` words, the first the most
- * significant. Takes linear time. False when memory has run out. */
+/* Sorts records of `size` bytes, a multiple of 8 up to 64, by their first word or, with `keys` of 2, their
+ * first two. Takes linear time. False when memory has run out. */
 bool cz_sort(void *records, size_t count, size_t size, size_t keys);
 
 /* A key that orders as the number does. */

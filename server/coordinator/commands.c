@@ -17,7 +17,14 @@ typedef struct dispatch {
     cz_world_state *world;
     parcel *parcels;
     uint32_t ranks;
+    bool lends_moves; /* every worker is given each table of moves whole, and picks out its own rows */
 } dispatch;
+
+/* Passing over another's row costs a worker about this many times less than copying it costs the coordinator,
+ * and the workers do it side by side. */
+enum {
+    MOST_BORROWERS = 8
+};
 
 /* All others must hear of a static body from its holder, so on the autonomous clock that had better be
  * answering. */
@@ -112,12 +119,13 @@ static bool route_edit(const dispatch *work, cz_message *request)
 {
     const cz_pb_edit *whole = request->request->edit;
     bool has_table = cz_edit_bodies(whole) || whole->action_case == CZ_EDIT(PUSH);
-    if (has_table && !sort_rows(work, &whole->add->base)) {
+    bool split = has_table && work->ranks > 1 && !(whole->action_case == CZ_EDIT(MOVE) && work->lends_moves);
+    if (split && !sort_rows(work, &whole->add->base)) {
         return false;
     }
     for (uint32_t rank = 0; rank < work->ranks; rank++) {
         parcel *to = &work->parcels[rank];
-        if (has_table && work->ranks > 1 && to->rows.count == 0) {
+        if (split && to->rows.count == 0) {
             continue;
         }
         cz_pb_edit *edit = cz_arena_copy(&to->message->arena, whole, 1, sizeof *whole);
@@ -126,7 +134,7 @@ static bool route_edit(const dispatch *work, cz_message *request)
         }
         if (has_table) {
             const ProtobufCMessage *table = table_for(to->message, whole);
-            edit->add = table ? rows_for(work, rank, table) : NULL;
+            edit->add = table && split ? rows_for(work, rank, table) : (void *)table;
             if (!edit->add) {
                 return false;
             }
@@ -274,9 +282,20 @@ static cz_status write_and_send(cz_context *context, const dispatch *work, cz_pb
     return CZ_OK;
 }
 
+/* Within one process a table is not copied. */
+static bool may_lend_moves(const cz_context *context, const cz_world_state *world)
+{
+    bool may = world->crew.count <= MOST_BORROWERS && !cz_settings_are_autonomous(world->settings);
+    for (uint32_t rank = 0; may && rank < world->crew.count; rank++) {
+        may = cz_context_worker(context, cz_world_placement(world)->workers[rank])->local;
+    }
+    return may;
+}
+
 cz_status cz_commands_send(cz_context *context, cz_world_state *world, cz_pb_action action, cz_error *error)
 {
-    dispatch work = {world, cz_allocate(world->crew.count, sizeof(parcel)), world->crew.count};
+    dispatch work = {world, cz_allocate(world->crew.count, sizeof(parcel)), world->crew.count,
+                     may_lend_moves(context, world)};
     CZ_NEED(work.parcels);
     cz_status status = write_and_send(context, &work, action, error);
     for (uint32_t rank = 0; rank < work.ranks; rank++) {

@@ -7,12 +7,13 @@
 #include "proto/limits.h"
 
 cz_status cz_context_add_worker(cz_context *context, cz_node id, const char *address, const char *simd,
-                                cz_error *error)
+                                bool local, cz_error *error)
 {
     if (context->workers.count >= CZ_MAX_WORKERS) {
         return cz_fail(error, CZ_ERROR_LIMIT, "the service has its limit of %d workers", CZ_MAX_WORKERS);
     }
-    cz_worker_record worker = {.id = id, .address = cz_copy_text(address), .simd = cz_copy_text(simd)};
+    cz_worker_record worker = {
+        .id = id, .address = cz_copy_text(address), .simd = cz_copy_text(simd), .local = local};
     if (!worker.address || !worker.simd || !cz_array_push(&context->workers, worker)) {
         cz_free(worker.address);
         cz_free(worker.simd);

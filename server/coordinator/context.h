@@ -10,6 +10,7 @@ typedef struct cz_worker_record {
     char *address, *simd;
     uint32_t worlds; /* that it has a part of */
     uint64_t burden; /* the sum of those worlds' burdens on each of their workers */
+    bool local;      /* in the coordinator's process */
     bool draining;
     uint64_t steps;
     cz_usage_totals spent;
@@ -32,7 +33,7 @@ static inline void cz_context_wake_at(cz_context *context, double time)
 }
 
 cz_status cz_context_add_worker(cz_context *context, cz_node id, const char *address, const char *simd,
-                                cz_error *error);
+                                bool local, cz_error *error);
 cz_worker_record *cz_context_worker(const cz_context *context, cz_node id);
 void cz_context_set_draining(cz_context *context, cz_worker_record *worker, bool draining);
 void cz_context_remove_worker(cz_context *context, cz_node id);

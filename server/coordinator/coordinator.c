@@ -153,9 +153,9 @@ double cz_coordinator_wake(cz_coordinator *coordinator, double now)
 }
 
 cz_status cz_coordinator_worker_joined(cz_coordinator *coordinator, cz_node id, const char *address,
-                                       const char *simd, cz_error *error)
+                                       const char *simd, bool local, cz_error *error)
 {
-    CZ_TRY(cz_context_add_worker(&coordinator->context, id, address, simd, error));
+    CZ_TRY(cz_context_add_worker(&coordinator->context, id, address, simd, local, error));
     use_workers(coordinator);
     return CZ_OK;
 }

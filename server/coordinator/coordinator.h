@@ -20,8 +20,9 @@ void cz_coordinator_disconnected(cz_coordinator *coordinator, uint64_t connectio
  * needed, or INFINITY. Other calls happen at the time last set, and may bring that moment forward. */
 double cz_coordinator_wake(cz_coordinator *coordinator, double now);
 
+/* A `local` worker is in this process, and gets its notes without a copy. */
 cz_status cz_coordinator_worker_joined(cz_coordinator *coordinator, cz_node id, const char *address,
-                                       const char *simd, cz_error *error);
+                                       const char *simd, bool local, cz_error *error);
 void cz_coordinator_worker_lost(cz_coordinator *coordinator, cz_node id, const char *reason);
 
 /* Sends nothing more. */

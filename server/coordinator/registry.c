@@ -9,6 +9,10 @@
 /* The service's ids follow the clients' own only this far, so that it never runs out. */
 #define LAST_FOLLOWED_ID (CZ_ID_MAX / 2)
 
+enum {
+    READ_AHEAD = 16
+};
+
 /* Two names with one 64-bit hash count as the same name. */
 static uint64_t name_key(const char *name)
 {
@@ -201,7 +205,12 @@ static cz_status check_targets(cz_registry *registry, uint64_t client, const cz_
                                cz_pb_edit_case action, cz_error *error)
 {
     uint64_t edit = ++registry->edits;
+    bool rising = true;
+    for (size_t row = 1; row < count; row++) {
+        rising &= ids[row - 1] < ids[row];
+    }
     for (size_t row = 0; row < count; row++) {
+        __builtin_prefetch(cz_registry_find(registry, ids[CZ_MIN(row + READ_AHEAD, count - 1)]));
         cz_body_record *body = cz_registry_find(registry, ids[row]);
         if (!body) {
             return unknown_body(ids[row], row, error);
@@ -209,7 +218,7 @@ static cz_status check_targets(cz_registry *registry, uint64_t client, const cz_
         if (body->owner != client) {
             return not_yours(body, row, error);
         }
-        if (body->last_edit == edit) {
+        if (!rising && body->last_edit == edit) {
             return cz_fail_at(error, CZ_ERROR_INVALID, row, "body %" PRIu64 " is in the batch twice",
                               body->id);
         }
@@ -221,7 +230,9 @@ static cz_status check_targets(cz_registry *registry, uint64_t client, const cz_
             return cz_fail_at(error, CZ_ERROR_CONFLICT, row,
                               "body %" PRIu64 " is not dynamic, and cannot be pushed", body->id);
         }
-        body->last_edit = edit;
+        if (!rising) {
+            body->last_edit = edit;
+        }
     }
     return CZ_OK;
 }

@@ -6,18 +6,19 @@
 #include "server/coordinator/catalog.h"
 
 typedef struct cz_body_record {
-    cz_id id;
-    cz_id shape;
-    uint64_t owner; /* a client's number, or 0 */
-    char *name;     /* or NULL */
-    uint64_t last_edit;
-    uint64_t layers, mask;
-    cz_heft heft;
+    /* What every move needs comes first. */
+    uint64_t owner;  /* a client's number, or 0 */
     uint32_t holder; /* a rank, or CZ_NONE until a command has carried it to one */
-    cz_demand demand;
     uint8_t motion;
     bool sensor;
     bool was_dynamic;
+    cz_id id;
+    cz_id shape;
+    char *name; /* or NULL */
+    uint64_t last_edit;
+    uint64_t layers, mask;
+    cz_heft heft;
+    cz_demand demand;
 } cz_body_record;
 
 typedef struct cz_registry {

@@ -320,7 +320,8 @@ cz_status cz_host_worker_joined(cz_host *host, cz_node id, const char *address, 
                                 cz_error *error)
 {
     wake(&host->alarm);
-    cz_status status = cz_coordinator_worker_joined(host->coordinator, id, address, simd, error);
+    cz_status status =
+        cz_coordinator_worker_joined(host->coordinator, id, address, simd, is_here(host, id), error);
     wake(&host->alarm);
     return status;
 }

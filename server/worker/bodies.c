@@ -50,7 +50,8 @@ uint32_t cz_body_find_or_make(cz_body_table *bodies, cz_id id)
         if (!cz_array_reserve(&bodies->records, slot + 1) || !cz_array_reserve(&bodies->proxies, slot + 1) ||
             !cz_array_reserve(&bodies->free_slots, slot + 1) || !cz_bits_cover(&bodies->touched, slot) ||
             !cz_bits_cover(&bodies->coasting, slot) || !cz_bits_cover(&bodies->lively, slot) ||
-            !cz_bits_cover(&bodies->posed, slot)) {
+            !cz_bits_cover(&bodies->leaving, slot) || !cz_bits_cover(&bodies->posed, slot) ||
+            !cz_bits_cover(&bodies->published, slot)) {
             return CZ_NONE;
         }
         bodies->records.count = bodies->proxies.count = slot + 1;
@@ -65,7 +66,8 @@ uint32_t cz_body_find_or_make(cz_body_table *bodies, cz_id id)
 void cz_body_table_settle(cz_body_table *bodies)
 {
     for (size_t word = 0; word < bodies->touched.count; word++) {
-        uint64_t unposed = bodies->touched.items[word] & ~bodies->posed.items[word];
+        uint64_t unposed =
+            bodies->touched.items[word] & ~(bodies->posed.items[word] | bodies->published.items[word]);
         for (; unposed; unposed &= unposed - 1) {
             uint32_t slot = (uint32_t)(word * 64 + (size_t)__builtin_ctzll(unposed));
             cz_body *body = &bodies->records.items[slot];
@@ -78,6 +80,7 @@ void cz_body_table_settle(cz_body_table *bodies)
         }
         bodies->touched.items[word] = 0;
         bodies->posed.items[word] = 0;
+        bodies->published.items[word] = 0;
     }
 }
 
@@ -94,4 +97,6 @@ void cz_body_table_free(cz_body_table *bodies)
     cz_array_free(&bodies->touched);
     cz_array_free(&bodies->coasting);
     cz_array_free(&bodies->posed);
+    cz_array_free(&bodies->leaving);
+    cz_array_free(&bodies->published);
 }

@@ -14,8 +14,9 @@ typedef struct cz_body {
     uint32_t holder; /* a rank, or CZ_NONE where it is gone or unknown */
     uint8_t motion;
     bool sensor;
-    bool listed; /* its proxy's bounds count on this worker */
-    bool wide;   /* it stays out of the grid, and every worker has a copy */
+    bool listed : 1; /* its proxy's bounds count on this worker */
+    bool wide : 1;   /* it stays out of the grid, and every worker has a copy */
+    bool inland : 1; /* held, and known to reach only this worker's zones */
 
     /* What the narrow phase needs. */
     const cz_geometry *geometry;
@@ -39,11 +40,21 @@ typedef struct cz_body_table {
     CZ_ARRAY(cz_proxy) proxies;
     cz_id_map slot_of_id;
     cz_indices free_slots;
-    cz_bits touched;  /* all its pairs are proposed afresh this tick, and those that are not, end */
-    cz_bits coasting; /* held and kinematic, with a velocity */
-    cz_bits lively;   /* held, and dynamic and awake, or gauged */
-    cz_bits posed;    /* a guest whose pose came this tick */
+    cz_bits touched;   /* all its pairs are proposed afresh this tick, and those that are not, end */
+    cz_bits coasting;  /* held and kinematic, with a velocity */
+    cz_bits lively;    /* held, and dynamic and awake, or gauged */
+    cz_bits published; /* held, and its bounds have gone out this tick */
+    cz_bits leaving;   /* while its migration is written */
+    cz_bits posed;     /* a guest whose pose came this tick */
 } cz_body_table;
+
+/* Starts to load all that the narrow phase needs, and what comes before it. */
+static inline void cz_body_fetch(const cz_body *body)
+{
+    __builtin_prefetch(body);
+    __builtin_prefetch((const char *)body + 64);
+    __builtin_prefetch((const char *)body + 128);
+}
 
 /* False for a body that its filter keeps from every other, such as one that is parked for later. */
 static inline bool cz_body_can_pair(const cz_body *body)

@@ -3,6 +3,11 @@
 #include "server/worker/kinds/dynamic.h"
 #include "server/worker/kinds/rigid.h"
 
+enum {
+    MOVES_A_BATCH = 512,
+    READ_AHEAD = 12
+};
+
 static cz_status add(cz_share *share, const cz_pb_bodies *table, cz_error *error)
 {
     for (size_t row = 0; row < table->n_ids; row++) {
@@ -24,6 +29,30 @@ static cz_status change(cz_share *share, const cz_pb_bodies *table, cz_error *er
         }
     }
     return CZ_OK;
+}
+
+/* The table may be a whole one, with other workers' rows too. Picking out a batch's own first lets their
+ * records be fetched together. */
+static void move(cz_share *share, const cz_pb_bodies *table)
+{
+    const cz_body *records = share->bodies.records.items;
+    for (size_t first = 0; first < table->n_ids; first += MOVES_A_BATCH) {
+        struct {
+            uint32_t row, slot;
+        } known[MOVES_A_BATCH];
+        size_t count = 0;
+        for (size_t row = first; row < CZ_MIN(first + MOVES_A_BATCH, table->n_ids); row++) {
+            known[count].row = (uint32_t)row;
+            known[count].slot = cz_body_find(&share->bodies, table->ids[row]);
+            count += known[count].slot != CZ_NONE;
+        }
+        for (size_t i = 0; i < count; i++) {
+            cz_body_fetch(&records[known[CZ_MIN(i + READ_AHEAD, count - 1)].slot]);
+            if (cz_share_holds(share, known[i].slot)) {
+                cz_rigid_move(share, known[i].slot, table, known[i].row);
+            }
+        }
+    }
 }
 
 static cz_status push(cz_share *share, const cz_pb_pushes *table, cz_error *error)
@@ -73,7 +102,8 @@ static cz_status apply(cz_share *share, const cz_pb_edit *edit, cz_error *error)
     case CZ_EDIT(CHANGE):
         return change(share, edit->change, error);
     case CZ_EDIT(MOVE):
-        return change(share, edit->move, error);
+        move(share, edit->move);
+        return CZ_OK;
     case CZ_EDIT(PUSH):
         return push(share, edit->push, error);
     case CZ_EDIT(REMOVE):

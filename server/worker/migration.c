@@ -32,18 +32,15 @@ cz_status cz_migration_choose(cz_share *share, cz_message *message, cz_error *er
         return CZ_OK;
     }
     size_t count = 0;
-    CZ_EACH_BIT (slot, &share->bodies.touched) {
-        const cz_body *body = &share->bodies.records.items[slot];
-        /* With no audience, it reaches only this worker's zones. */
-        if (body->holder != share->rank || body->motion == CZ_MOTION_STATIC || !body->audience) {
-            continue;
-        }
+    for (size_t i = 0; i < share->borderers.count; i++) {
+        uint32_t slot = share->borderers.items[i];
         uint32_t rank = destination(share, &share->bodies.proxies.items[slot].bounds);
         if (rank != share->rank) {
             CZ_NEED(cz_array_push(&share->peers[rank].migrants, slot));
             count++;
         }
     }
+    share->borderers.count = 0;
     cz_pb_findings *findings = message->note->findings;
     CZ_NEED(CZ_ROOM(message, findings, migrated, 2 * count));
     for (uint32_t rank = 0; rank < share->ranks; rank++) {
@@ -64,16 +61,20 @@ cz_status cz_migration_send(cz_share *share, cz_error *error)
         const cz_indices *migrants = &share->peers[rank].migrants;
         for (size_t i = 0; i < migrants->count; i++) {
             cz_body_let_go(bodies, migrants->items[i], rank);
+            cz_bits_set(&bodies->leaving, migrants->items[i], true);
             any = true;
         }
     }
     for (uint32_t i = 0; any && i < share->pairs.pairs.count; i++) {
-        uint32_t holder = bodies->records.items[cz_pair_lead(&share->pairs.pairs.items[i])].holder;
+        uint32_t lead = cz_pair_lead(&share->pairs.pairs.items[i]);
+        uint32_t holder =
+            cz_bits_has(&bodies->leaving, lead) ? bodies->records.items[lead].holder : share->rank;
         CZ_NEED(holder == share->rank || cz_array_push(&share->peers[holder].migrant_pairs, i));
     }
     CZ_TRY(cz_exchange_send(share, CZ_PHASE(MIGRATION), false, error));
     if (any) {
-        cz_pair_table_release(&share->pairs, bodies, share->rank);
+        cz_pair_table_release(&share->pairs, &bodies->leaving);
+        cz_bits_clear(&bodies->leaving);
     }
     return CZ_OK;
 }

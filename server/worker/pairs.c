@@ -5,7 +5,7 @@
 
 /* How many pairs ahead to start fetching bodies, which lie all over memory. */
 enum {
-    READ_AHEAD = 4
+    READ_AHEAD = 6
 };
 
 static uint32_t take_hint(cz_pair_table *table, const cz_pair_hint *value)
@@ -64,13 +64,12 @@ bool cz_pair_adopt(cz_pair_table *table, cz_pair pair, const cz_pair_hint *hint,
     return cz_array_push(&table->pairs, pair);
 }
 
-void cz_pair_table_release(cz_pair_table *table, const cz_body_table *bodies, uint32_t rank)
+void cz_pair_table_release(cz_pair_table *table, const cz_bits *leaving)
 {
     size_t kept = 0;
     for (size_t i = 0; i < table->pairs.count; i++) {
         cz_pair pair = table->pairs.items[i];
-        uint32_t lead = cz_pair_lead(&pair);
-        if (cz_bits_has(&bodies->touched, lead) && bodies->records.items[lead].holder != rank) {
+        if (cz_bits_has(leaving, cz_pair_lead(&pair))) {
             give_back_hint(table, pair.hint);
         } else {
             table->pairs.items[kept++] = pair;
@@ -110,26 +109,32 @@ static bool restore_order(cz_pair_table *table)
     return true;
 }
 
-/* Carries over, or drops, the old pairs that come before `until`, or all that are left if that is NULL. */
-static bool pass_unproposed(cz_pair_table *table, const cz_bits *touched, const cz_proposal *until,
-                            size_t *next)
+static bool drop(cz_pair_table *table, const cz_pair *pair)
 {
-    for (; *next < table->pairs.count; ++*next) {
-        const cz_pair *pair = &table->pairs.items[*next];
-        if (until && order_of(&pair->bodies, until) >= 0) {
-            break;
-        }
-        if (!cz_bits_has(touched, pair->bodies.slot_a) && !cz_bits_has(touched, pair->bodies.slot_b)) {
-            table->spare.items[table->spare.count++] = *pair;
-            continue;
-        }
-        if (!note_release(table, pair) ||
-            (pair->touching && !(cz_array_push(&table->ended, pair->bodies.a) &&
-                                 cz_array_push(&table->ended, pair->bodies.b)))) {
+    bool noted =
+        note_release(table, pair) && (!pair->touching || (cz_array_push(&table->ended, pair->bodies.a) &&
+                                                          cz_array_push(&table->ended, pair->bodies.b)));
+    give_back_hint(table, pair->hint);
+    return noted;
+}
+
+/* Carries over, or drops, the old pairs from `*next` on that come before `until`. */
+static inline bool pass_unproposed(cz_pair_table *table, cz_bits touched, cz_proposal until, size_t *next)
+{
+    const cz_pair *pair = table->pairs.items + *next;
+    const cz_pair *end = table->pairs.items + table->pairs.count;
+    cz_pair *to = table->spare.items + table->spare.count;
+    for (;
+         pair < end && (pair->bodies.a < until.a || (pair->bodies.a == until.a && pair->bodies.b < until.b));
+         pair++) {
+        if (!cz_bits_has(&touched, pair->bodies.slot_a) && !cz_bits_has(&touched, pair->bodies.slot_b)) {
+            *to++ = *pair;
+        } else if (!drop(table, pair)) {
             return false;
         }
-        give_back_hint(table, pair->hint);
     }
+    *next = (size_t)(pair - table->pairs.items);
+    table->spare.count = (size_t)(to - table->spare.items);
     return true;
 }
 
@@ -142,7 +147,7 @@ static bool merge(cz_pair_table *table, const cz_body_table *bodies, const cz_ig
         if (cz_ignored_has(ignored, proposal->a, proposal->b)) {
             continue;
         }
-        if (!pass_unproposed(table, &bodies->touched, proposal, &next)) {
+        if (!pass_unproposed(table, bodies->touched, *proposal, &next)) {
             return false;
         }
         bool is_new = next == table->pairs.count || order_of(&table->pairs.items[next].bodies, proposal) != 0;
@@ -155,7 +160,7 @@ static bool merge(cz_pair_table *table, const cz_body_table *bodies, const cz_ig
         pair->is_new = is_new;
         table->due.items[table->due.count++] = (uint32_t)table->spare.count++;
     }
-    return pass_unproposed(table, &bodies->touched, NULL, &next);
+    return pass_unproposed(table, bodies->touched, (cz_proposal){.a = UINT64_MAX}, &next);
 }
 
 cz_status cz_pair_table_update(cz_pair_table *table, const cz_body_table *bodies, const cz_ignored *ignored,
@@ -168,7 +173,8 @@ cz_status cz_pair_table_update(cz_pair_table *table, const cz_body_table *bodies
     }
     table->spare.count = 0;
     CZ_NEED(restore_order(table) && cz_sort(table->proposals.items, proposed, sizeof(cz_proposal), 2) &&
-            cz_array_reserve(&table->spare, table->pairs.count + proposed) &&
+            cz_array_reserve(&table->pairs, 1) &&
+            cz_array_reserve(&table->spare, table->pairs.count + proposed + 1) &&
             cz_array_reserve(&table->due, proposed) && merge(table, bodies, ignored));
     __typeof__(table->pairs) old = table->pairs;
     table->pairs = table->spare;
@@ -212,19 +218,14 @@ void cz_pair_report(cz_pair_table *table, cz_pair *pair, const cz_contact *conta
     pair->touching = contact;
 }
 
-static void fetch_body(const cz_body *body)
-{
-    __builtin_prefetch(&body->id);
-    __builtin_prefetch(&body->geometry);
-    __builtin_prefetch(&body->reset_tick);
-}
-
 static cz_pair *due_pair(const cz_pair_table *table, const cz_body_table *bodies, size_t index)
 {
     const cz_pair *coming =
         &table->pairs.items[table->due.items[CZ_MIN(index + READ_AHEAD, table->due.count - 1)]];
-    fetch_body(&bodies->records.items[coming->bodies.slot_a]);
-    fetch_body(&bodies->records.items[coming->bodies.slot_b]);
+    __builtin_prefetch(
+        &table->pairs.items[table->due.items[CZ_MIN(index + 2 * (size_t)READ_AHEAD, table->due.count - 1)]]);
+    cz_body_fetch(&bodies->records.items[coming->bodies.slot_a]);
+    cz_body_fetch(&bodies->records.items[coming->bodies.slot_b]);
     __builtin_prefetch(&table->hints.items[coming->hint]);
     __builtin_prefetch((const char *)&table->hints.items[coming->hint + 1] - 1);
     return &table->pairs.items[table->due.items[index]];

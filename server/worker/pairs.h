@@ -62,8 +62,8 @@ static inline uint32_t cz_pair_lead(const cz_pair *pair)
  */
 bool cz_pair_adopt(cz_pair_table *table, cz_pair pair, const cz_pair_hint *hint, const cz_bond *bond);
 
-/* Lets go of the pairs whose lead has just left `rank`, and is marked as touched, without ending them. */
-void cz_pair_table_release(cz_pair_table *table, const cz_body_table *bodies, uint32_t rank);
+/* Lets go of the pairs whose lead is leaving, without ending them. */
+void cz_pair_table_release(cz_pair_table *table, const cz_bits *leaving);
 
 typedef struct cz_pair_tick {
     uint64_t tick;

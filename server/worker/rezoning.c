@@ -27,6 +27,7 @@ static bool follow_cells(cz_share *share, const cz_pb_open *before, uint32_t slo
     if (cells->span[0] == 0 || is_unaffected(before, share->placement, cells)) {
         return true;
     }
+    share->bodies.records.items[slot].inland = false;
     int32_t cell[3] = {cells->low[0], cells->low[1], cells->low[2]};
     do {
         uint32_t host = cz_placement_rank_of_cell(share->placement, cz_cell_key(cell));

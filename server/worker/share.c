@@ -77,6 +77,7 @@ void cz_share_free(cz_share *share)
     cz_pair_table_free(&share->pairs);
     cz_forces_free(&share->forces);
     cz_array_free(&share->wanted);
+    cz_array_free(&share->borderers);
     cz_search_turn_free(share->search_turn);
     cz_search_index_free(share->search_index);
     while (share->commands.count) {

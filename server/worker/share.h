@@ -33,7 +33,8 @@ typedef struct cz_share {
 
     cz_peer *peers; /* by rank; this worker's own is unused */
     cz_round round;
-    cz_words wanted; /* rank << 32 | slot: a held body whose pose a peer needs this tick */
+    cz_indices borderers; /* moving bodies that have reached a peer's zones this tick, and so may migrate */
+    cz_words wanted;      /* rank << 32 | slot: a held body whose pose a peer needs this tick */
 
     uint64_t revision;                    /* rises whenever a held body may have changed, come or gone */
     struct cz_search_index *search_index; /* NULL until there is a search */

@@ -5,7 +5,7 @@
 #include "server/worker/kinds/dynamic.h"
 
 enum {
-    READ_AHEAD = 8
+    READ_AHEAD = 12
 };
 
 bool cz_zones_place(cz_share *share, uint32_t slot)
@@ -13,10 +13,13 @@ bool cz_zones_place(cz_share *share, uint32_t slot)
     cz_body *body = &share->bodies.records.items[slot];
     cz_proxy *proxy = &share->bodies.proxies.items[slot];
     bool gridded = cz_body_can_pair(body) && body->motion != CZ_MOTION_STATIC;
-    cz_cells cells = gridded ? cz_grid_cells(&share->grid, &proxy->bounds) : (cz_cells){0};
-    body->wide = cz_body_can_pair(body) && cells.span[0] == 0;
-    return cz_grid_place(&share->grid, slot, proxy, cells) &&
-           (!body->wide || cz_wide_place(&share->wide, &share->bodies, slot));
+    bool same_cells = false;
+    if (!cz_grid_place(&share->grid, slot, proxy, gridded, &same_cells)) {
+        return false;
+    }
+    body->inland &= same_cells;
+    body->wide = cz_body_can_pair(body) && proxy->cells.span[0] == 0;
+    return !body->wide || cz_wide_place(&share->wide, &share->bodies, slot);
 }
 
 /* A body's bounds are queued for a peer once, and are then the last in its list. */
@@ -48,15 +51,18 @@ static bool tell_peers(cz_share *share, uint32_t slot)
     cz_body *body = &share->bodies.records.items[slot];
     const cz_cells *cells = &share->bodies.proxies.items[slot].cells;
     uint64_t old_audience = body->audience;
+    if (body->inland && !old_audience) {
+        return true;
+    }
     body->audience = 0;
+    body->inland = cells->span[0] > 0 && is_inland(share, cells);
     for (uint32_t rank = 0; body->wide && rank < share->ranks; rank++) {
         if (!queue_bounds(share, slot, rank)) {
             return false;
         }
     }
     int32_t cell[3] = {cells->low[0], cells->low[1], cells->low[2]};
-    for (bool more = cells->span[0] > 0 && !is_inland(share, cells); more;
-         more = cz_cells_next(cells, cell)) {
+    for (bool more = cells->span[0] > 0 && !body->inland; more; more = cz_cells_next(cells, cell)) {
         if (!queue_bounds(share, slot, cz_placement_rank_of_cell(share->placement, cz_cell_key(cell)))) {
             return false;
         }
@@ -69,7 +75,20 @@ static bool tell_peers(cz_share *share, uint32_t slot)
             }
         }
     }
-    return true;
+    return !body->audience || body->motion == CZ_MOTION_STATIC || cz_array_push(&share->borderers, slot);
+}
+
+/* Starts to load a body and its proxy, and returns the next touched one. */
+static inline uint32_t fetch_touched(const cz_body_table *bodies, uint32_t slot)
+{
+    if (slot == CZ_NONE) {
+        return slot;
+    }
+    cz_body_fetch(&bodies->records.items[slot]);
+    __builtin_prefetch(&bodies->records.items[slot].wide_tree);
+    __builtin_prefetch(&bodies->proxies.items[slot].bounds);
+    __builtin_prefetch(&bodies->proxies.items[slot].cells.span);
+    return cz_bits_next(&bodies->touched, slot + 1);
 }
 
 cz_status cz_zones_publish(cz_share *share, cz_error *error)
@@ -77,12 +96,18 @@ cz_status cz_zones_publish(cz_share *share, cz_error *error)
     /* Two bodies' reaches add up to at least their pair's margin. */
     double least_reach = share->placement->settings->margin / 2;
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_BOUNDS);
+    uint32_t coming = cz_bits_next(&share->bodies.touched, 0);
+    for (int i = 0; i < READ_AHEAD; i++) {
+        coming = fetch_touched(&share->bodies, coming);
+    }
     CZ_EACH_BIT (slot, &share->bodies.touched) {
+        coming = fetch_touched(&share->bodies, coming);
         cz_body *body = &share->bodies.records.items[slot];
         if (body->holder != share->rank) {
             continue;
         }
         share->meter.spent.work += CZ_WORK_OF_A_BODY;
+        cz_bits_set(&share->bodies.published, slot, true);
         double reach = CZ_MAX(body->margin, least_reach);
         cz_dop *bounds = &share->bodies.proxies.items[slot].bounds;
         if (body->changed_tick == share->tick && cz_share_has_forces(share)) {
@@ -130,7 +155,8 @@ cz_status cz_zones_sweep(cz_share *share, cz_error *error)
     cz_body_table *bodies = &share->bodies;
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_OVERLAPS);
     CZ_EACH_BIT (slot, &bodies->touched) {
-        CZ_NEED(cz_share_holds(share, slot) || cz_zones_place(share, slot));
+        CZ_NEED(cz_bits_has(&bodies->published, slot) || cz_share_holds(share, slot) ||
+                cz_zones_place(share, slot));
     }
     cz_overlaps *overlaps = &share->overlaps;
     size_t limit = share->placement->max_pairs;
@@ -154,7 +180,7 @@ cz_status cz_zones_propose(cz_share *share, cz_error *error)
         const cz_overlap *coming = &overlaps->items[CZ_MIN(i + READ_AHEAD, overlaps->count - 1)];
         for (int side = 0; side < 2; side++) {
             __builtin_prefetch(&bodies->records.items[coming->slots[side]].id);
-            __builtin_prefetch(&bodies->records.items[coming->slots[side]].wide);
+            __builtin_prefetch(&bodies->records.items[coming->slots[side]].holder);
         }
         CZ_NEED(propose(share, overlaps->items[i]));
     }

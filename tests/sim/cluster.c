@@ -173,7 +173,7 @@ void cz_sim_add_worker(cz_sim *sim)
     cz_outbox outbox = outbox_of(sim, id);
     sim->nodes[id].worker = cz_worker_create(id, &outbox);
     cz_error error;
-    ck_assert_ok(cz_coordinator_worker_joined(sim->coordinator, id, "simulated", "any", &error));
+    ck_assert_ok(cz_coordinator_worker_joined(sim->coordinator, id, "simulated", "any", sim->local, &error));
 }
 
 void cz_sim_lose_worker(cz_sim *sim, cz_node id)

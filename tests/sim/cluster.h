@@ -30,6 +30,7 @@ typedef struct cz_sim {
     cz_node stalled; /* a worker that hears nothing before: */
     double stalled_until;
     bool packs;   /* false passes structs, as inside a process */
+    bool local;   /* workers that join say that they are in the coordinator's process */
     bool repeats; /* some requests arrive twice, as after a dropped connection */
     cz_coordinator *coordinator;
     cz_sim_node nodes[CZ_SIM_MOST_WORKERS + 1];

@@ -1,6 +1,10 @@
 #include "server/collision/broad/grid.h"
 
-#include <string.h>
+/* Once a body has been placed for every so many members, it is cheaper to sweep all the zones than to look up
+ * those of the bodies to come. */
+enum {
+    MEMBERS_A_VISIT = 16
+};
 
 /* Nonzero, and cheaper than the Morton key. */
 static uint64_t name_of(const int32_t *cell)
@@ -44,6 +48,7 @@ static bool visit(cz_grid *grid, const int32_t *cell, uint32_t joiner)
         return false;
     }
     zone->dirty = true;
+    grid->members += joiner != CZ_NONE;
     return joiner == CZ_NONE || cz_zone_join(zone, joiner);
 }
 
@@ -59,22 +64,50 @@ static bool visit_all(cz_grid *grid, const cz_cells *cells, uint32_t slot, const
     return true;
 }
 
-bool cz_grid_place(cz_grid *grid, uint32_t slot, cz_proxy *proxy, cz_cells cells)
+static inline bool has_same_cells(const cz_grid *grid, const cz_proxy *proxy)
 {
-    cz_cells old = proxy->cells;
-    proxy->cells = cells;
-    bool same =
-        memcmp(old.low, cells.low, sizeof old.low) == 0 && memcmp(old.span, cells.span, sizeof old.span) == 0;
-    if (same && grid->dirty.count == grid->zones.count) {
-        return true;
+    const cz_cells *cells = &proxy->cells;
+    int32_t differ = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        differ |= cz_cell_index(proxy->bounds.low[axis], grid->cells_per_metre) ^ cells->low[axis];
+        differ |= cz_cell_index(proxy->bounds.high[axis], grid->cells_per_metre) ^
+                  (cells->low[axis] + cells->span[axis] - 1);
     }
-    return visit_all(grid, &old, slot, NULL) && (same || visit_all(grid, &cells, slot, &old));
+    return differ == 0;
+}
+
+static bool wake_all(cz_grid *grid)
+{
+    if (!cz_array_reserve(&grid->dirty, grid->zones.count)) {
+        return false;
+    }
+    for (uint32_t index = 0; index < grid->zones.count; index++) {
+        grid->zones.items[index].dirty = true;
+        grid->dirty.items[index] = index;
+    }
+    grid->dirty.count = grid->zones.count;
+    return true;
+}
+
+bool cz_grid_place(cz_grid *grid, uint32_t slot, cz_proxy *proxy, bool gridded, bool *same_cells)
+{
+    if (++grid->placed == grid->members / MEMBERS_A_VISIT && !wake_all(grid)) {
+        return false;
+    }
+    *same_cells = gridded && has_same_cells(grid, proxy);
+    if (*same_cells) {
+        return grid->dirty.count == grid->zones.count || visit_all(grid, &proxy->cells, slot, NULL);
+    }
+    cz_cells old = proxy->cells;
+    proxy->cells = gridded ? cz_grid_cells(grid, &proxy->bounds) : (cz_cells){0};
+    return visit_all(grid, &old, slot, NULL) && visit_all(grid, &proxy->cells, slot, &old);
 }
 
 static void remove_zone(cz_grid *grid, uint32_t index)
 {
     cz_zone *zone = &grid->zones.items[index];
     cz_id_map_remove(&grid->zone_of_cell, name_of(zone->cell));
+    grid->members -= zone->count;
     cz_zone_free(zone);
     cz_array_remove(&grid->zones, index);
     if (index < grid->zones.count) {
@@ -105,16 +138,18 @@ cz_zone_activity cz_grid_activity(const cz_grid *grid, const cz_zone *zone)
 bool cz_grid_sweep(cz_grid *grid, const cz_proxy *proxies, const cz_bits *touched, size_t limit,
                    cz_overlaps *overlaps)
 {
-    grid->crowding = 0;
+    grid->crowding = grid->placed = 0;
     grid->sweeps++;
     for (size_t i = 0; i < grid->dirty.count; i++) {
         cz_zone *zone = &grid->zones.items[grid->dirty.items[i]];
         size_t before = overlaps->count;
         zone->dirty = false;
-        if (!cz_zone_refresh(zone, proxies, touched) ||
+        grid->members -= zone->count;
+        if (!cz_zone_refresh(zone, proxies, touched, &grid->scratch) ||
             !cz_zone_sweep(zone, proxies, limit, &grid->scratch, overlaps)) {
             return false;
         }
+        grid->members += zone->count;
         zone->activity = cz_grid_activity(grid, zone);
         zone->activity.touches += zone->touched_count;
         zone->activity.overlaps += overlaps->count - before;

@@ -17,6 +17,8 @@ typedef struct cz_grid {
     cz_id_map zone_of_cell;
     cz_indices dirty;
     cz_indices scratch;
+    size_t members; /* of all zones */
+    size_t placed;  /* bodies since the last sweep */
     uint32_t sweeps;
     uint64_t crowding; /* over the zones of the last sweep: members times touched members */
 } cz_grid;
@@ -64,8 +66,9 @@ cz_zone_activity cz_grid_activity(const cz_grid *grid, const cz_zone *zone);
 void cz_grid_drop_unhosted(cz_grid *grid);
 bool cz_grid_join(cz_grid *grid, const int32_t *cell, uint32_t slot);
 
-/* Tells the zones of a touched body, at most once between sweeps. False when memory has run out. */
-bool cz_grid_place(cz_grid *grid, uint32_t slot, cz_proxy *proxy, cz_cells cells);
+/* Tells the zones of a touched body, at most once between sweeps. Its cells become those that its bounds
+ * reach, or none if they are too many or it is not `gridded`. False when memory has run out. */
+bool cz_grid_place(cz_grid *grid, uint32_t slot, cz_proxy *proxy, bool gridded, bool *same_cells);
 
 /* Appends, once each, the overlaps in which a body is touched, stopping early once there are more than
  * `limit`. False when memory has run out. */

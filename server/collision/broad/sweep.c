@@ -1,12 +1,12 @@
 /* Sweep and prune (Baraff, 1992; Cohen, Lin, Manocha and Ponamgi, 1995) along x. A member meets the boxes of
  * eight others at a time, and the few that pass are tested on all nine axes. */
+#include <string.h>
+
 #include "server/base/simd.h"
 #include "server/collision/broad/zone.h"
 
-/* With under one member in this many touched, it is cheaper to scan the list for each than to sweep it. */
-enum {
-    SPARSE_RATIO = 16
-};
+/* Covers the rounding of a width. */
+#define WIDTH_SLACK 1.001
 
 /* Both scans list the members from `from` on whose boxes meet that of member `at` and whose marks complete
  * its own. They end at the padding, whose low x is infinite. */
@@ -28,16 +28,42 @@ static inline uint32_t scan_portable(const cz_zone *zone, uint32_t at, uint32_t 
     return count;
 }
 
+/* The first member that could reach as far as member `at` begins. */
+static uint32_t first_in_reach(const cz_zone *zone, uint32_t at)
+{
+    double least = zone->low[0][at] - WIDTH_SLACK * zone->widest;
+    uint32_t first = at;
+    while (first > 0 && zone->low[0][first - 1] >= least) {
+        first -= CZ_MIN(first, CZ_ZONE_LANES);
+    }
+    return first;
+}
+
+/* The first touched member from `at` on, or the count. */
+static inline uint32_t next_touched(const cz_zone *zone, uint32_t at)
+{
+    for (; at + CZ_ZONE_LANES <= zone->count; at += CZ_ZONE_LANES) {
+        uint64_t words[CZ_ZONE_LANES / 2];
+        memcpy(words, zone->marks + at, sizeof words);
+        if ((words[0] | words[1] | words[2] | words[3]) &
+            ((uint64_t)CZ_MARK_TOUCHED << 32 | CZ_MARK_TOUCHED)) {
+            break;
+        }
+    }
+    while (at < zone->count && !(zone->marks[at] & CZ_MARK_TOUCHED)) {
+        at++;
+    }
+    return at;
+}
+
 static inline __attribute__((always_inline)) bool sweep(const cz_zone *zone, const cz_proxy *proxies,
                                                         size_t limit, cz_overlaps *overlaps, uint32_t *found,
                                                         scan_function *scan, overlap_function *overlap)
 {
-    bool sparse = (size_t)zone->touched_count * SPARSE_RATIO < zone->count;
-    for (uint32_t at = 0; at < zone->count && overlaps->count <= limit; at++) {
-        if (sparse && !(zone->marks[at] & CZ_MARK_TOUCHED)) {
-            continue;
-        }
-        uint32_t count = scan(zone, at, sparse ? 0 : at + 1, found);
+    bool sparse = cz_zone_is_sparse(zone);
+    for (uint32_t at = sparse ? next_touched(zone, 0) : 0; at < zone->count && overlaps->count <= limit;
+         at = sparse ? next_touched(zone, at + 1) : at + 1) {
+        uint32_t count = scan(zone, at, sparse ? first_in_reach(zone, at) : at + 1, found);
         if (!cz_array_reserve(overlaps, overlaps->count + count)) {
             return false;
         }

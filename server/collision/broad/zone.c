@@ -1,6 +1,7 @@
 #include "server/collision/broad/zone.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "server/base/sort.h"
 
@@ -8,6 +9,8 @@ enum {
     COLUMNS = 8,
     FIRST_CAPACITY = 4,
     READ_AHEAD = 12,
+    NEIGHBOURS = 40,
+    MEMBERS_A_LINE = 16,
     /* Insertion sort suits a list that was in order a tick ago. Past this many moves a member it was not. */
     MOVES_PER_MEMBER = 8
 };
@@ -90,11 +93,26 @@ static bool sort_afresh(cz_zone *zone)
     return sorted;
 }
 
+/* Written so that it is vectorised. */
+static inline bool rises_through_lanes(const float *keys)
+{
+    int falls = 0;
+    for (int lane = 0; lane < CZ_ZONE_LANES; lane++) {
+        falls += keys[lane] > keys[lane + 1];
+    }
+    return falls == 0;
+}
+
 static bool restore_order(cz_zone *zone)
 {
     const float *keys = zone->low[0];
+    bool sparse = cz_zone_is_sparse(zone);
     size_t moves = 0;
     for (size_t i = 1; i < zone->count; i++) {
+        if (sparse && i % CZ_ZONE_LANES == 1 && rises_through_lanes(keys + i - 1)) {
+            i += CZ_ZONE_LANES - 1;
+            continue;
+        }
         if (keys[i - 1] <= keys[i]) {
             continue;
         }
@@ -124,32 +142,86 @@ static inline member member_of(const cz_zone *zone, uint32_t slot, const cz_prox
     return value;
 }
 
-bool cz_zone_refresh(cz_zone *zone, const cz_proxy *proxies, const cz_bits *touched)
+static inline void fetch_proxy(const cz_proxy *proxy)
 {
-    uint32_t kept = 0;
-    uint32_t touched_count = 0;
-    for (uint32_t i = 0, count = zone->count; i < count; i++) {
-        uint32_t slot = zone->slots[i];
-        if (!cz_bits_has(touched, slot)) {
-            zone->marks[i] &= ~(uint32_t)CZ_MARK_TOUCHED;
-            if (kept != i) {
-                put(zone, kept, get(zone, i));
-            }
-            kept++;
-            continue;
-        }
-        const cz_proxy *coming = &proxies[zone->slots[CZ_MIN(i + READ_AHEAD, count - 1)]];
-        __builtin_prefetch(&coming->bounds);
-        __builtin_prefetch(&coming->cells);
-        if (cz_cells_have(&proxies[slot].cells, zone->cell)) {
-            put(zone, kept++, member_of(zone, slot, &proxies[slot]));
-            touched_count++;
+    __builtin_prefetch(&proxy->bounds);
+    __builtin_prefetch(&proxy->cells.span);
+}
+
+/* The lines of each column that a sparse sweep is likely to read for this member. */
+static void fetch_neighbours(const cz_zone *zone, uint32_t at)
+{
+    size_t length = (size_t)zone->capacity + CZ_ZONE_LANES;
+    size_t end = CZ_MIN(at + NEIGHBOURS, zone->count);
+    for (size_t first = at - CZ_MIN(at, NEIGHBOURS); first < end; first += MEMBERS_A_LINE) {
+        for (size_t column = 2; column < COLUMNS; column++) {
+            __builtin_prefetch(zone->slots + column * length + first);
         }
     }
-    zone->count = kept;
-    zone->touched_count = touched_count;
+}
+
+static uint32_t list_touched(const cz_zone *zone, const cz_bits *touched, uint32_t *places)
+{
+    const cz_bits set = *touched;
+    const uint32_t *slots = zone->slots;
+    uint32_t found = 0;
+    for (uint32_t i = 0, count = zone->count; i < count; i++) {
+        places[found] = i;
+        found += cz_bits_has(&set, slots[i]);
+    }
+    return found;
+}
+
+/* Removes the members at these rising places. */
+static void close_gaps(cz_zone *zone, const uint32_t *places, uint32_t count)
+{
+    size_t length = (size_t)zone->capacity + CZ_ZONE_LANES;
+    for (uint32_t i = 0; i < count; i++) {
+        size_t from = places[i] + 1;
+        size_t end = i + 1 < count ? places[i + 1] : zone->count;
+        for (size_t column = 0; column < COLUMNS; column++) {
+            uint32_t *values = zone->slots + column * length + from;
+            memmove(values - i - 1, values, (end - from) * sizeof *values);
+        }
+    }
+    zone->count -= count;
+}
+
+bool cz_zone_refresh(cz_zone *zone, const cz_proxy *proxies, const cz_bits *touched, cz_indices *scratch)
+{
+    if (!cz_array_reserve(scratch, zone->count + 1)) {
+        return false;
+    }
+    uint32_t *places = scratch->items;
+    uint32_t count = list_touched(zone, touched, places);
+    for (uint32_t i = 0; i < CZ_MIN(count, READ_AHEAD); i++) {
+        fetch_proxy(&proxies[zone->slots[places[i]]]);
+    }
+    for (uint32_t i = 0; (size_t)count * CZ_SPARSE_RATIO < zone->count && i < count; i++) {
+        fetch_neighbours(zone, places[i]);
+    }
+    uint32_t *marks = zone->marks;
+    for (size_t i = 0, end = zone->touched_count ? zone->count : 0; i < end; i++) {
+        marks[i] &= ~(uint32_t)CZ_MARK_TOUCHED;
+    }
+    float widest = count == zone->count ? 0 : zone->widest;
+    uint32_t gone = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        fetch_proxy(&proxies[zone->slots[places[CZ_MIN(i + READ_AHEAD, count - 1)]]]);
+        uint32_t slot = zone->slots[places[i]];
+        const cz_proxy *proxy = &proxies[slot];
+        if (cz_cells_have(&proxy->cells, zone->cell)) {
+            put(zone, places[i], member_of(zone, slot, proxy));
+            widest = CZ_MAX(widest, proxy->bounds.high[0] - proxy->bounds.low[0]);
+        } else {
+            places[gone++] = places[i];
+        }
+    }
+    close_gaps(zone, places, gone);
+    zone->widest = widest;
+    zone->touched_count = count - gone;
     for (uint32_t lane = 0; lane < CZ_ZONE_LANES; lane++) {
-        zone->low[0][kept + lane] = INFINITY;
+        zone->low[0][zone->count + lane] = INFINITY;
     }
     return restore_order(zone);
 }

@@ -43,6 +43,7 @@ typedef struct cz_zone {
     bool dirty;
     uint32_t count, capacity;
     uint32_t touched_count;
+    float widest;              /* no member is wider along x, but for rounding */
     uint32_t last_sweep;       /* the grid's number for it */
     cz_zone_activity activity; /* as of then */
     /* Columns of one block, which begins with `slots`. */
@@ -51,6 +52,14 @@ typedef struct cz_zone {
     float *low[3];
     float *high[3];
 } cz_zone;
+
+/* With under one member in this many touched, it is cheaper to scan the list for each than to sweep it. */
+#define CZ_SPARSE_RATIO 8
+
+static inline bool cz_zone_is_sparse(const cz_zone *zone)
+{
+    return (size_t)zone->touched_count * CZ_SPARSE_RATIO < zone->count;
+}
 
 static inline bool cz_cells_have(const cz_cells *cells, const int32_t *cell)
 {
@@ -65,7 +74,7 @@ static inline bool cz_cells_have(const cz_cells *cells, const int32_t *cell)
 bool cz_zone_join(cz_zone *zone, uint32_t slot);
 
 /* Takes in the touched members' bounds, lets go of those that have left, and restores the order. */
-bool cz_zone_refresh(cz_zone *zone, const cz_proxy *proxies, const cz_bits *touched);
+bool cz_zone_refresh(cz_zone *zone, const cz_proxy *proxies, const cz_bits *touched, cz_indices *scratch);
 
 /* Appends the overlaps that are this zone's to report, stopping early once there are more than `limit`. */
 bool cz_zone_sweep(const cz_zone *zone, const cz_proxy *proxies, size_t limit, cz_indices *scratch,

@@ -103,7 +103,7 @@ static cz_status switch_motion(cz_body *body, cz_motion motion, cz_error *error)
     return CZ_OK;
 }
 
-static bool edit_motion(cz_body *body, const cz_pb_bodies *table, size_t row)
+static inline bool edit_motion(cz_body *body, const cz_pb_bodies *table, size_t row)
 {
     bool changed = table->n_positions &&
                    replace(body->pose.position, table->positions + 3 * row, sizeof body->pose.position);
@@ -147,6 +147,20 @@ cz_status cz_rigid_edit(cz_share *share, uint32_t slot, const cz_pb_bodies *tabl
         cz_rigid_stir(share, slot);
     }
     return CZ_OK;
+}
+
+void cz_rigid_move(cz_share *share, uint32_t slot, const cz_pb_bodies *table, size_t row)
+{
+    cz_body *body = &share->bodies.records.items[slot];
+    if (!edit_motion(body, table, row)) {
+        return;
+    }
+    if (body->matter || table->n_velocities || table->n_angular_velocities) {
+        cz_rigid_stir(share, slot);
+    } else {
+        body->changed_tick = share->tick;
+        cz_body_touch(&share->bodies, slot);
+    }
 }
 
 static bool is_within_limits(cz_vec3 v)

@@ -11,6 +11,9 @@ void cz_rigid_create(cz_share *share, uint32_t slot);
 cz_status cz_rigid_edit(cz_share *share, uint32_t slot, const cz_pb_bodies *table, size_t row,
                         cz_error *error);
 
+/* The same, and quicker, for a table of only poses and velocities. */
+void cz_rigid_move(cz_share *share, uint32_t slot, const cz_pb_bodies *table, size_t row);
+
 /* Puts a held body in the sets that its motion calls for. */
 void cz_rigid_enlist(cz_share *share, uint32_t slot);
 
