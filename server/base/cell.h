@@ -8,6 +8,9 @@
 #define CZ_CELL_BITS 21
 #define CZ_CELL_MASK ((1U << CZ_CELL_BITS) - 1)
 
+/* A body that reaches more cells than this stays out of the grid. */
+#define CZ_MOST_CELLS 125
+
 /* The index along one axis. It never falls as the coordinate rises, which is all that correctness needs. */
 static inline int32_t cz_cell_index(double coordinate, double cells_per_metre)
 {

@@ -1,5 +1,6 @@
 #include "server/coordinator/balance.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "proto/limits.h"
@@ -21,6 +22,13 @@
 #define PACE_GAIN 0.125
 #define LEAST_TIMED_WORK 4000
 #define MOST_PACE_RATIO 4.0
+
+/* Profiles show where the load was, and one that travels has gone on by the time new cuts hold. So each
+ * worker is expected to get as much more than its profile as it did in the few ticks after the last cuts,
+ * followed by this share a tick, and up to this share of the mean load. */
+#define SURPRISE_GAIN 0.3
+#define MOST_SURPRISE 0.12
+#define SURPRISE_TICKS 4
 
 /* A row of a profile. */
 typedef struct stretch {
@@ -69,6 +77,15 @@ static double weigh_loads(cz_crew *crew, double *loads)
     return total / crew->count;
 }
 
+static void note_surprises(cz_crew *crew, const double *loads, double mean)
+{
+    for (uint32_t rank = 0; mean > 0 && rank < crew->count; rank++) {
+        cz_post *post = &crew->posts[rank];
+        double surprise = CZ_MIN(CZ_MAX(loads[rank] / mean - post->planned, -MOST_SURPRISE), MOST_SURPRISE);
+        post->surprise += SURPRISE_GAIN * (surprise - post->surprise);
+    }
+}
+
 /* Sums with their signs, so that a load which only flickers never adds up to a review. */
 static bool is_uneven(cz_crew *crew, const double *loads, double mean)
 {
@@ -105,41 +122,42 @@ static bool join_profiles(const cz_crew *crew, const double *loads, stretches *c
 typedef struct forecast {
     double greatest_load;
     double members, moved_members;
+    uint64_t cuts[CZ_MAX_WORKERS];
+    double loads[CZ_MAX_WORKERS]; /* by the profiles alone */
 } forecast;
 
 /* Each worker takes an equal part of what those before it have left. */
-static forecast cut_evenly(const stretches *curve, uint32_t ranks, uint64_t *cuts)
+static void cut_evenly(const cz_crew *crew, const stretches *curve, double mean, forecast *found)
 {
-    forecast found = {0};
     double left = 0;
     for (size_t i = 0; i < curve->count; i++) {
         left += curve->items[i].load;
-        found.members += curve->items[i].members;
+        found->members += curve->items[i].members;
+    }
+    for (uint32_t rank = 0; rank < crew->count; rank++) {
+        left += crew->posts[rank].surprise * mean;
     }
     size_t next = 0;
-    for (uint32_t rank = 0; rank < ranks; rank++) {
-        bool last = rank + 1 == ranks;
-        double fair = left / (ranks - rank);
+    for (uint32_t rank = 0; rank < crew->count; rank++) {
+        double surprise = crew->posts[rank].surprise * mean;
+        double fair = rank + 1 == crew->count ? INFINITY : left / (crew->count - rank) - surprise;
         double load = 0;
-        for (; next < curve->count && (last || load == 0 || load + curve->items[next].load / 2 <= fair);
-             next++) {
+        for (; next < curve->count && (load == 0 || load + curve->items[next].load / 2 <= fair); next++) {
             load += curve->items[next].load;
-            found.moved_members += curve->items[next].rank == rank ? 0 : curve->items[next].members;
+            found->moved_members += curve->items[next].rank == rank ? 0 : curve->items[next].members;
         }
-        left -= load;
-        found.greatest_load = CZ_MAX(found.greatest_load, load);
-        if (!last) {
-            cuts[rank] = next < curve->count ? curve->items[next].key : UINT64_MAX;
-        }
+        left -= load + surprise;
+        found->greatest_load = CZ_MAX(found->greatest_load, load + surprise);
+        found->loads[rank] = load;
+        found->cuts[rank] = next < curve->count ? curve->items[next].key : UINT64_MAX;
     }
-    return found;
 }
 
 static void recut_if_it_pays(cz_world_state *world, const stretches *curve, const double *loads, double mean)
 {
     cz_crew *crew = &world->crew;
-    uint64_t cuts[CZ_MAX_WORKERS];
-    forecast after = cut_evenly(curve, crew->count, cuts);
+    forecast after = {0};
+    cut_evenly(crew, curve, mean, &after);
     double greatest = 0;
     for (uint32_t rank = 0; rank < crew->count; rank++) {
         greatest = CZ_MAX(greatest, loads[rank]);
@@ -149,7 +167,10 @@ static void recut_if_it_pays(cz_world_state *world, const stretches *curve, cons
         (RECUT_COST_A_MEMBER * after.members + 2 * MOVE_COST_A_MEMBER * after.moved_members) / crew->count;
     double life = CZ_MIN(CZ_MAX((double)(world->tick - crew->cut_tick), SHORTEST_LIFE), LONGEST_LIFE);
     if (after.moved_members > 0 && gain > TOLERATED_EXCESS * mean && gain * life > cost) {
-        memcpy(crew->placement->cuts, cuts, crew->placement->n_cuts * sizeof *cuts);
+        memcpy(crew->placement->cuts, after.cuts, crew->placement->n_cuts * sizeof *after.cuts);
+        for (uint32_t rank = 0; rank < crew->count; rank++) {
+            crew->posts[rank].planned = after.loads[rank] / mean;
+        }
         crew->cut_tick = world->tick + 1;
         crew->recut = true;
         world->figures.rebalances++;
@@ -167,6 +188,9 @@ cz_status cz_balance_review(cz_world_state *world, cz_error *error)
     }
     double loads[CZ_MAX_WORKERS];
     double mean = weigh_loads(crew, loads);
+    if (crew->cut_tick > crew->opening->note->tick && world->tick <= crew->cut_tick + SURPRISE_TICKS) {
+        note_surprises(crew, loads, mean);
+    }
     crew->wants_profiles = is_uneven(crew, loads, mean);
     if (!has_profiles) {
         return CZ_OK;

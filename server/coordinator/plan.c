@@ -6,17 +6,7 @@
 #include "proto/validate.h"
 #include "server/base/cell.h"
 #include "server/base/sort.h"
-
-enum {
-    /* In a zone four bodies wide the average body reaches two zones; in a narrower one, many. */
-    LEAST_DOUBLINGS = 2,
-    MOST_DOUBLINGS = 12,
-    /* Zones grow until a body has this many neighbours in its own: fewer waste time on the zones
-     * themselves, and many more on the sweep, whose cost grows faster than the list. */
-    WANTED_NEIGHBOURS = 64,
-    /* With fewer zones than this to each worker, the cuts cannot share the bodies out evenly. */
-    ZONES_PER_WORKER = 3
-};
+#include "server/coordinator/zone_size.h"
 
 typedef struct survey {
     double (*positions)[3]; /* by index in the registry */
@@ -34,25 +24,6 @@ static void note_positions(const cz_registry *registry, const cz_pb_bodies *tabl
     }
 }
 
-/* Nine in ten of the moving bodies are no wider than this. */
-static cz_status typical_width(const cz_world_state *world, survey *bodies, double *width, cz_error *error)
-{
-    bodies->count = 0;
-    for (size_t i = 0; i < world->registry.bodies.count; i++) {
-        const cz_body_record *body = &world->registry.bodies.items[i];
-        if (body->motion != CZ_MOTION_STATIC) {
-            /* The bits of doubles that are not negative order as the numbers do. */
-            memcpy(&bodies->keys[bodies->count++],
-                   &cz_catalog_find(&world->catalog, body->shape)->girth.width, sizeof(double));
-        }
-    }
-    CZ_NEED(cz_sort(bodies->keys, bodies->count, sizeof *bodies->keys, 1));
-    memcpy(width, &bodies->keys[bodies->count * 9 / 10], sizeof *width);
-    *width += world->settings->margin;
-    *width = *width >= CZ_MIN_SIZE ? *width : 1;
-    return CZ_OK;
-}
-
 static cz_status sort_along_curve(const cz_registry *registry, survey *bodies, double zone_size,
                                   cz_error *error)
 {
@@ -66,41 +37,23 @@ static cz_status sort_along_curve(const cz_registry *registry, survey *bodies, d
     return CZ_OK;
 }
 
-typedef struct occupancy {
-    size_t zones;
-    size_t neighbours; /* summed over the bodies */
-} occupancy;
-
-/* Doubling a zone's edge drops three bits from its key. */
-static occupancy occupancy_after(const survey *bodies, int doublings)
-{
-    occupancy found = {0};
-    for (size_t first = 0, last = 0; first < bodies->count; first = last) {
-        while (last < bodies->count && (bodies->keys[last] ^ bodies->keys[first]) >> (3 * doublings) == 0) {
-            last++;
-        }
-        found.zones++;
-        found.neighbours += (last - first) * (last - first);
-    }
-    return found;
-}
-
-static cz_status choose_zone_size(const cz_world_state *world, survey *bodies, size_t workers, double *size,
+static cz_status choose_zone_size(const cz_world_state *world, const survey *bodies, cz_pb_open *open,
                                   cz_error *error)
 {
-    CZ_TRY(typical_width(world, bodies, size, error));
-    CZ_TRY(sort_along_curve(&world->registry, bodies, *size, error));
-    for (int doublings = 0; doublings < MOST_DOUBLINGS; doublings++) {
-        occupancy now = occupancy_after(bodies, doublings);
-        bool full = now.neighbours >= WANTED_NEIGHBOURS * bodies->count;
-        bool too_few =
-            workers > 1 && occupancy_after(bodies, doublings + 1).zones < ZONES_PER_WORKER * workers;
-        if ((doublings >= LEAST_DOUBLINGS && full) || too_few) {
-            break;
+    cz_sample *samples = cz_allocate(world->registry.moving, sizeof *samples);
+    CZ_NEED(samples);
+    size_t count = 0;
+    for (size_t i = 0; i < world->registry.bodies.count; i++) {
+        const cz_body_record *body = &world->registry.bodies.items[i];
+        if (body->motion != CZ_MOTION_STATIC) {
+            memcpy(samples[count].position, bodies->positions[i], sizeof samples->position);
+            samples[count++].width =
+                cz_catalog_find(&world->catalog, body->shape)->girth.width + world->settings->margin;
         }
-        *size *= 2;
     }
-    return CZ_OK;
+    cz_status status = cz_choose_zone_size(samples, count, open->n_workers, &open->zone_size, error);
+    cz_free(samples);
+    return status;
 }
 
 /* Equal numbers of bodies, as nearly as whole zones allow. */
@@ -128,7 +81,7 @@ static cz_status plan(cz_world_state *world, survey *bodies, cz_pb_open *open, c
     }
     CZ_SET(open, zone_size, world->settings->zone_size);
     if (open->zone_size == 0) {
-        CZ_TRY(choose_zone_size(world, bodies, open->n_workers, &open->zone_size, error));
+        CZ_TRY(choose_zone_size(world, bodies, open, error));
     }
     CZ_TRY(sort_along_curve(registry, bodies, open->zone_size, error));
     cut(bodies, open);

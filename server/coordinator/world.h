@@ -79,7 +79,9 @@ typedef struct cz_post {
     cz_message *findings; /* that are in no report yet */
 
     double excess; /* by how much its load has been over the mean since the last profiles, in sum */
-    double pace;   /* its recent seconds for a unit of work, or 0 */
+    double planned, surprise; /* its load by the last cuts' profiles, and how much more it has lately had than
+                               * that, over the mean */
+    double pace;              /* its recent seconds for a unit of work, or 0 */
 
     /* On the autonomous clock. */
     bool called; /* the next command is a step for it */

@@ -35,7 +35,11 @@ bench_program(bench_queries query_collizone SOURCES query/collizone.c LINK cz_qu
 bench_program(bench_dynamics dynamics_collizone SOURCES dynamics/collizone.c LINK cz_dynamics_main cz_bench_collizone)
 add_custom_target(bench_rays)
 
+bench_program(bench_service zone_sizes SOURCES zone_sizes.c LINK cz_bench collizone)
+
 if(COLLIZONE_TESTS)
+  add_executable(scaling_model scaling_model.c)
+  target_link_libraries(scaling_model PRIVATE cz_test_sim cz_crowd_scene)
   add_test(NAME bench_suite COMMAND python3 -B -m unittest suite.tests WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   add_test(NAME bench_small COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run crowd workers network million still
     --build ${PROJECT_BINARY_DIR} --no-build --bodies 500 --ticks 4 --repeats 1)

@@ -42,15 +42,21 @@ static void *make(size_t size)
     return block;
 }
 
+/* Unlike an assertion, it is silent while all is well, and so works outside a test too. */
+static void require(cz_status status, const cz_error *error)
+{
+    if (status != CZ_OK) {
+        ck_abort_msg("%s", error->message);
+    }
+}
+
 static cz_message *pack_and_unpack(const ProtobufCMessage *root)
 {
     uint8_t *bytes = make(protobuf_c_message_get_packed_size(root) + 1);
     size_t size = protobuf_c_message_pack(root, bytes);
     cz_message *copy = NULL;
     cz_error error;
-    if (cz_message_unpack(root->descriptor, bytes, size, &copy, &error) != CZ_OK) {
-        ck_abort_msg("%s", error.message);
-    }
+    require(cz_message_unpack(root->descriptor, bytes, size, &copy, &error), &error);
     free(bytes);
     return copy;
 }
@@ -82,12 +88,20 @@ static void post(cz_sim *sim, event value)
     enqueue(sim, added);
 }
 
+static bool has_data(const cz_pb_exchange *exchange)
+{
+    return exchange->bounds || exchange->poses || exchange->migrants || exchange->springs ||
+           exchange->stances || exchange->n_withdrawn || exchange->n_pairs || exchange->n_wanted;
+}
+
 static void count(cz_sim_counts *counts, const cz_pb_note *note)
 {
     counts->epochs += note->body_case == CZ_NOTE(OPEN);
     counts->shapes_notes += note->body_case == CZ_NOTE(SHAPES);
     counts->queries += note->body_case == CZ_NOTE(QUERY);
+    counts->recuts += note->body_case == CZ_NOTE(COMMAND) && note->command->n_cuts;
     if (note->body_case == CZ_NOTE(FINDINGS)) {
+        counts->crowding += note->findings->crowding;
         counts->migrations += note->findings->n_migrated / 2;
         counts->contacts_found += note->findings->contacts->n_a;
     }
@@ -99,11 +113,34 @@ static void count(cz_sim_counts *counts, const cz_pb_note *note)
     }
 }
 
+static void count_traffic(cz_sim_node *node, cz_node to, const cz_message *note)
+{
+    cz_sim_flow *flow = to == CZ_COORDINATOR ? &node->traffic.to_coordinator : &node->traffic.to_workers;
+    flow->messages++;
+    flow->bytes += node->sim->packs ? protobuf_c_message_get_packed_size(note->root) : 0;
+    if (note->note->body_case == CZ_NOTE(EXCHANGE)) {
+        const cz_pb_exchange *exchange = note->note->exchange;
+        node->traffic.has_data_for[to] |= has_data(exchange);
+        node->traffic.empty_exchanges += !has_data(exchange) && !exchange->tally;
+    }
+}
+
+static void claim_usage(cz_sim_node *node, cz_pb_usage *usage)
+{
+    node->traffic.work += usage->work;
+    usage->phase_seconds[0] = node->pace * (double)usage->work;
+    usage->work = node->sim->erratic ? (uint64_t)1000 << cz_random_below(&node->sim->random, 6) : usage->work;
+}
+
 static bool send_note(void *context, const cz_node *to, size_t receivers, cz_message *note)
 {
     cz_sim_node *node = context;
     count(&node->sim->counts, note->note);
+    if (note->note->body_case == CZ_NOTE(FINDINGS)) {
+        claim_usage(node, note->note->findings->usage);
+    }
     for (size_t i = 0; i < receivers; i++) {
+        count_traffic(node, to[i], note);
         post(node->sim, (event){.from = node->id, .to = to[i], .message = carry(node->sim, note)});
     }
     return true;
@@ -173,7 +210,8 @@ void cz_sim_add_worker(cz_sim *sim)
     cz_outbox outbox = outbox_of(sim, id);
     sim->nodes[id].worker = cz_worker_create(id, &outbox);
     cz_error error;
-    ck_assert_ok(cz_coordinator_worker_joined(sim->coordinator, id, "simulated", "any", sim->local, &error));
+    require(cz_coordinator_worker_joined(sim->coordinator, id, "simulated", "any", sim->local, &error),
+            &error);
 }
 
 void cz_sim_lose_worker(cz_sim *sim, cz_node id)
@@ -181,6 +219,13 @@ void cz_sim_lose_worker(cz_sim *sim, cz_node id)
     cz_worker_free(sim->nodes[id].worker);
     sim->nodes[id].worker = NULL;
     cz_coordinator_worker_lost(sim->coordinator, id, "it was unplugged");
+}
+
+void cz_sim_retire_worker(cz_sim *sim, cz_service *service, cz_node id)
+{
+    cz_error error;
+    require(cz_service_drain(service, id, &error), &error);
+    cz_sim_lose_worker(sim, id);
 }
 
 bool cz_sim_run_one(cz_sim *sim)
@@ -319,7 +364,7 @@ cz_service *cz_sim_connect(cz_sim *sim)
     sim_service_def def = {{.timeout = 1e-9}, sim};
     cz_service *service = NULL;
     cz_error error;
-    ck_assert_ok(cz_service_open_over(&def.def, open_channel, &service, &error));
+    require(cz_service_open_over(&def.def, open_channel, &service, &error), &error);
     return service;
 }
 
@@ -408,6 +453,21 @@ uint64_t cz_sim_hash_report(const cz_report *report)
     uint64_t hash = cz_report_tick(report);
     for (size_t i = 0; i < CZ_COUNT_OF(columns); i++) {
         hash = XXH3_64bits_withSeed(columns[i].values, columns[i].bytes, hash);
+    }
+    return hash;
+}
+
+uint64_t cz_sim_hash_changes(const cz_report *report)
+{
+    uint64_t hash = cz_report_tick(report);
+    for (size_t row = 0; row < cz_report_count(report); row++) {
+        const uint32_t *starts = cz_report_point_starts(report) + row;
+        if (cz_report_events(report)[row] != CZ_EVENT_PERSIST) {
+            hash = HASH(cz_report_a(report)[row], HASH(cz_report_b(report)[row], hash));
+            hash = HASH(cz_report_events(report)[row], HASH(cz_report_distances(report)[row], hash));
+            hash = XXH3_64bits_withSeed(cz_report_points(report) + starts[0],
+                                        (starts[1] - starts[0]) * sizeof(cz_contact_point), hash);
+        }
     }
     return hash;
 }

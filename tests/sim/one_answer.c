@@ -19,11 +19,16 @@ typedef struct setting {
     bool portable;
     bool hurried; /* edits follow the step at once, bodies are read, and requests come twice */
     bool growing; /* workers join on the way */
+    bool leaving; /* others are drained and go, some in the middle of a tick */
+    bool erratic; /* zones keep moving */
+    bool local;
+    bool sparing; /* most steps ask only for the changes */
 } setting;
 
 typedef struct outcome {
-    uint64_t reports[TICKS];
-    uint64_t states[TICKS]; /* 0 in a hurried run, which never waits for the workers to be idle */
+    uint64_t reports[TICKS]; /* 0 where it had only the changes */
+    uint64_t changes[TICKS];
+    uint64_t states[TICKS]; /* 0 where the workers are not idle, or have given up their bodies */
     size_t rows;
     cz_sim_counts counts;
 } outcome;
@@ -42,7 +47,13 @@ static outcome run(uint64_t seed, uint64_t network_seed, setting how, bool thoro
     cz_error error;
     outcome result = {0};
     cz_simd_choose(!how.portable);
-    cz_sim *sim = cz_sim_create(network_seed, how.workers);
+    cz_sim *sim = cz_sim_create(network_seed, 0);
+    sim->local = how.local;
+    sim->erratic = how.erratic;
+    while (sim->worker_count < how.workers) {
+        cz_sim_add_worker(sim);
+    }
+    cz_node next_to_leave = 1;
     sim->repeats = how.hurried;
     cz_service *service = cz_sim_connect(sim);
     cz_world_def def;
@@ -63,14 +74,20 @@ static outcome run(uint64_t seed, uint64_t network_seed, setting how, bool thoro
         }
         cz_report *report = NULL;
         cz_story_tick(story, thorough);
+        cz_world_want_only_changes(world, how.sparing && tick % 5 != 4);
         ck_assert_ok(cz_world_step_start(world, &error));
+        if (how.leaving && tick % 6 == 3) {
+            cz_sim_retire_worker(sim, service, next_to_leave++);
+            cz_sim_add_worker(sim);
+        }
         ck_assert_ok(how.hurried ? cz_story_edit(story, world, &error) : CZ_OK);
         ck_assert_ok(cz_sim_finish_step(sim, world, &report, &error));
-        result.reports[tick] = cz_sim_hash_report(report);
+        result.reports[tick] = cz_report_has_only_changes(report) ? 0 : cz_sim_hash_report(report);
+        result.changes[tick] = cz_sim_hash_changes(report);
         result.rows += thorough ? cz_story_check_report(story, report) : 0;
         cz_report_free(report);
         if (!how.hurried) {
-            result.states[tick] = cz_sim_hash_state(sim, FIRST_WORLD);
+            result.states[tick] = how.leaving && tick % 6 == 3 ? 0 : cz_sim_hash_state(sim, FIRST_WORLD);
             ck_assert_ok(cz_story_edit(story, world, &error));
         }
     }
@@ -80,7 +97,7 @@ static outcome run(uint64_t seed, uint64_t network_seed, setting how, bool thoro
     cz_service_close(service);
     cz_sim_settle(sim);
     for (cz_node id = 1; id <= sim->worker_count; id++) {
-        ck_assert_ptr_null(cz_worker_share(sim->nodes[id].worker, FIRST_WORLD));
+        ck_assert(!sim->nodes[id].worker || !cz_worker_share(sim->nodes[id].worker, FIRST_WORLD));
     }
     cz_sim_free(sim);
     cz_story_free(story);
@@ -90,7 +107,8 @@ static outcome run(uint64_t seed, uint64_t network_seed, setting how, bool thoro
 static void compare(const outcome *expected, const outcome *got, int seed, size_t index)
 {
     for (int tick = 0; tick < TICKS; tick++) {
-        ck_assert_msg(got->reports[tick] == expected->reports[tick],
+        ck_assert_msg(got->changes[tick] == expected->changes[tick] &&
+                          (!got->reports[tick] || got->reports[tick] == expected->reports[tick]),
                       "seed %d, setting %zu: the report of tick %d differs", seed, index, tick);
         ck_assert_msg(!got->states[tick] || got->states[tick] == expected->states[tick],
                       "seed %d, setting %zu: the state after tick %d differs", seed, index, tick);
@@ -110,6 +128,11 @@ START_TEST(every_way_of_running_gives_the_contacts_of_testing_every_pair)
         {.workers = 7, .hurried = true},
         {.workers = 1, .zone_size = 1, .growing = true},
         {.workers = 2, .growing = true, .hurried = true},
+        {.workers = 1, .leaving = true, .sparing = true},
+        {.workers = 3, .leaving = true, .hurried = true, .local = true},
+        {.workers = 2, .zone_size = 0.7, .erratic = true, .local = true, .sparing = true},
+        {.workers = 6, .zone_size = 1, .erratic = true, .hurried = true},
+        {.workers = 20, .zone_size = 0.6, .erratic = true},
     };
     outcome expected = run((uint64_t)_i, 0, (setting){.workers = 1}, true);
     ck_assert_uint_gt(expected.rows, 10 * TICKS);
@@ -119,9 +142,11 @@ START_TEST(every_way_of_running_gives_the_contacts_of_testing_every_pair)
         compare(&expected, &got, _i, i);
         total.migrations += got.counts.migrations;
         total.pose_rows += got.counts.pose_rows;
+        total.recuts += got.counts.recuts;
         total.epochs += got.counts.epochs;
     }
     ck_assert_uint_gt(total.migrations, 0);
+    ck_assert_uint_gt(total.recuts, TICKS);
     ck_assert_uint_gt(total.pose_rows, 0);
     ck_assert_uint_gt(total.epochs, CZ_COUNT_OF(settings));
 }
@@ -145,6 +170,7 @@ START_TEST(running_out_of_memory_is_an_error_that_says_so)
         cz_error error;
         cz_sim *sim = cz_sim_create(1, 2);
         sim->packs = false;
+        sim->erratic = true;
         cz_service *service = cz_sim_connect(sim);
         cz_world_def def;
         cz_world_def_init(&def, sizeof def);
@@ -153,7 +179,7 @@ START_TEST(running_out_of_memory_is_an_error_that_says_so)
         cz_world *world = NULL;
         cz_memory_fail_after(spared);
         cz_status status = cz_world_create(service, &def, &world, &error);
-        for (int tick = 0; status == CZ_OK && tick < 3; tick++) {
+        for (int tick = 0; status == CZ_OK && tick < 4; tick++) {
             status = cz_story_edit(story, world, &error);
             status = status == CZ_OK ? cz_sim_step(sim, world, NULL, &error) : status;
         }

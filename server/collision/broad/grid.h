@@ -4,9 +4,6 @@
 
 #include "server/collision/broad/zone.h"
 
-/* A body that reaches more cells than this stays out of the grid. */
-#define CZ_MOST_CELLS 125
-
 typedef struct cz_grid {
     double cells_per_metre;
     /* Whether the cell with this key is hosted here; asked only of a cell that has no zone. */

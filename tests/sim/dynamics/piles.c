@@ -93,6 +93,7 @@ static outcome run(uint64_t seed, setting how)
     cz_world_def def = cz_lab_settings();
     def.zone_size = how.zone_size;
     cz_lab lab = cz_lab_open(def, how.workers);
+    lab.sim->erratic = how.workers > 2;
     cz_pile pile;
     ck_assert_ok(cz_pile_build(&pile, lab.world, seed, 4, 3, &error));
     for (int tick = 0; tick < TICKS; tick++) {
@@ -100,6 +101,9 @@ static outcome run(uint64_t seed, setting how)
         if (how.nosy && tick % 140 == 89) {
             cz_lab_read(&lab, 1);
             cz_sim_add_worker(lab.sim);
+        }
+        if (how.nosy && tick % 280 == 150) {
+            cz_sim_retire_worker(lab.sim, lab.service, 1 + (cz_node)tick / 280);
         }
         cz_lab_run(&lab, 1);
         result.hashes[tick] = cz_sim_hash_report(lab.report) + cz_sim_hash_state(lab.sim, CZ_LAB_WORLD);
