@@ -67,9 +67,15 @@ void cz_contacts_put_rows(cz_pb_contacts *table, const cz_pb_contacts *from, siz
     }
 }
 
+const cz_pb_contacts cz_no_contact = {.distances = (double[]){INFINITY},
+                                      .normals = (double[3]){0},
+                                      .tolerances = (double[]){0},
+                                      .flags = (uint32_t[]){0},
+                                      .point_starts = (uint32_t[2]){0}};
+
 void cz_contacts_put_nothing(cz_pb_contacts *table)
 {
-    cz_contacts_put(table, &(cz_contact){.distance = INFINITY, .converged = true});
+    cz_contacts_put_row(table, &cz_no_contact, 0);
 }
 
 cz_pb_loads *cz_loads_create(cz_message *message, size_t rows)

@@ -28,6 +28,9 @@ void cz_contacts_put(cz_pb_contacts *table, const cz_contact *contact);
 void cz_contacts_put_rows(cz_pb_contacts *table, const cz_pb_contacts *from, size_t first, size_t count);
 void cz_contacts_put_nothing(cz_pb_contacts *table);
 
+/* A table whose one row is the geometry of a pair that has ended. */
+extern const cz_pb_contacts cz_no_contact;
+
 static inline void cz_contacts_put_row(cz_pb_contacts *table, const cz_pb_contacts *from, size_t row)
 {
     static const double no_force[3];

@@ -106,14 +106,15 @@ static cz_message *write_table(const cz_collation *job, const entry *rows, size_
         return NULL;
     }
     message->root = &table->base;
+    /* A copy whose address stays here, so that its counts need not be read again after every value. */
+    cz_pb_contacts out = *table;
     for (size_t i = 0; i < count; i++) {
-        cz_contacts_put_pair(table, rows[i].a, rows[i].b, (cz_event)rows[i].event);
-        if (rows[i].event == CZ_EVENT_END) {
-            cz_contacts_put_nothing(table);
-        } else {
-            cz_contacts_put_row(table, job->sources[rows[i].source].table, rows[i].row);
-        }
+        cz_contacts_put_pair(&out, rows[i].a, rows[i].b, (cz_event)rows[i].event);
+        bool ended = rows[i].event == CZ_EVENT_END;
+        cz_contacts_put_row(&out, ended ? &cz_no_contact : job->sources[rows[i].source].table,
+                            ended ? 0 : rows[i].row);
     }
+    *table = out;
     return message;
 }
 

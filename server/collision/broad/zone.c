@@ -1,7 +1,6 @@
 #include "server/collision/broad/zone.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "server/base/sort.h"
 
@@ -72,22 +71,28 @@ bool cz_zone_join(cz_zone *zone, uint32_t slot)
     return true;
 }
 
-static bool sort_afresh(cz_zone *zone)
+/* Sorts the members from `first` on, and merges them into those before it, which are in order. */
+static bool merge_in(cz_zone *zone, size_t first)
 {
+    size_t count = zone->count - first;
     struct {
         uint64_t key;
         member value;
-    } *records = cz_reallocate(NULL, zone->count, sizeof *records);
+    } *records = cz_reallocate(NULL, count, sizeof *records);
     if (!records) {
         return false;
     }
-    for (size_t i = 0; i < zone->count; i++) {
-        records[i].key = cz_sort_key_of_float(zone->low[0][i]);
-        records[i].value = get(zone, i);
+    for (size_t i = 0; i < count; i++) {
+        records[i].key = cz_sort_key_of_float(zone->low[0][first + i]);
+        records[i].value = get(zone, first + i);
     }
-    bool sorted = cz_sort(records, zone->count, sizeof *records, 1);
-    for (size_t i = 0; i < zone->count; i++) {
-        put(zone, i, records[i].value);
+    bool sorted = cz_sort(records, count, sizeof *records, 1);
+    for (; count > 0; count--) {
+        const member *last = &records[count - 1].value;
+        for (; first > 0 && zone->low[0][first - 1] > last->low[0]; first--) {
+            put(zone, first - 1 + count, get(zone, first - 1));
+        }
+        put(zone, first + count - 1, *last);
     }
     cz_free(records);
     return sorted;
@@ -103,12 +108,13 @@ static inline bool rises_through_lanes(const float *keys)
     return falls == 0;
 }
 
-static bool restore_order(cz_zone *zone)
+/* The members from `old` on have just joined. */
+static bool restore_order(cz_zone *zone, size_t old)
 {
     const float *keys = zone->low[0];
     bool sparse = cz_zone_is_sparse(zone);
     size_t moves = 0;
-    for (size_t i = 1; i < zone->count; i++) {
+    for (size_t i = 1; i < old; i++) {
         if (sparse && i % CZ_ZONE_LANES == 1 && rises_through_lanes(keys + i - 1)) {
             i += CZ_ZONE_LANES - 1;
             continue;
@@ -124,10 +130,10 @@ static bool restore_order(cz_zone *zone)
         put(zone, at, held);
         moves += i - at;
         if (moves > (size_t)MOVES_PER_MEMBER * zone->count) {
-            return sort_afresh(zone);
+            return merge_in(zone, i + 1);
         }
     }
-    return true;
+    return old == zone->count || merge_in(zone, old);
 }
 
 static inline member member_of(const cz_zone *zone, uint32_t slot, const cz_proxy *proxy)
@@ -175,13 +181,10 @@ static uint32_t list_touched(const cz_zone *zone, const cz_bits *touched, uint32
 /* Removes the members at these rising places. */
 static void close_gaps(cz_zone *zone, const uint32_t *places, uint32_t count)
 {
-    size_t length = (size_t)zone->capacity + CZ_ZONE_LANES;
     for (uint32_t i = 0; i < count; i++) {
-        size_t from = places[i] + 1;
         size_t end = i + 1 < count ? places[i + 1] : zone->count;
-        for (size_t column = 0; column < COLUMNS; column++) {
-            uint32_t *values = zone->slots + column * length + from;
-            memmove(values - i - 1, values, (end - from) * sizeof *values);
+        for (size_t from = places[i] + 1; from < end; from++) {
+            put(zone, from - i - 1, get(zone, from));
         }
     }
     zone->count -= count;
@@ -217,13 +220,18 @@ bool cz_zone_refresh(cz_zone *zone, const cz_proxy *proxies, const cz_bits *touc
             places[gone++] = places[i];
         }
     }
+    uint32_t old = zone->ordered;
+    for (uint32_t i = 0; i < gone; i++) {
+        old -= places[i] < zone->ordered;
+    }
     close_gaps(zone, places, gone);
+    zone->ordered = zone->count;
     zone->widest = widest;
     zone->touched_count = count - gone;
     for (uint32_t lane = 0; lane < CZ_ZONE_LANES; lane++) {
         zone->low[0][zone->count + lane] = INFINITY;
     }
-    return restore_order(zone);
+    return restore_order(zone, old);
 }
 
 void cz_zone_free(cz_zone *zone)

@@ -42,6 +42,7 @@ typedef struct cz_zone {
     int32_t cell[3];
     bool dirty;
     uint32_t count, capacity;
+    uint32_t ordered; /* the count at the last refresh; the rest have joined since */
     uint32_t touched_count;
     float widest;              /* no member is wider along x, but for rounding */
     uint32_t last_sweep;       /* the grid's number for it */
