@@ -16,7 +16,12 @@ static cz_status check_ids(const uint64_t *ids, size_t count, size_t per_row, bo
                            cz_error *error)
 {
     CZ_TRY(cz_validate_rows(count / per_row, error));
+    /* Free of branches, for the usual case. CZ_ID_MAX is all ones, and 0 - 1 has the bits above it. */
+    uint64_t bits = 0;
     for (size_t i = 0; i < count; i++) {
+        bits |= ids[i] | (ids[i] - !may_be_zero);
+    }
+    for (size_t i = 0; bits > CZ_ID_MAX && i < count; i++) {
         if (ids[i] > CZ_ID_MAX || (ids[i] == 0 && !may_be_zero)) {
             return cz_fail_at(error, CZ_ERROR_INVALID, i / per_row,
                               "the id %" PRIu64 " is outside 1 to 2^53 - 1", ids[i]);

@@ -1,14 +1,22 @@
 """How Collizone's tick follows its workers, its bodies, and how many of those move."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from .outcome import Lines, Outcome, Table, at_least, at_most, figure
-from .programs import Setup, check_same_contacts, quickest, take_turns
+from .programs import Run, Setup, check_same_contacts, quickest, take_turns
 from .service import peak_resident_bytes, service
 
 HOT_SPOT_TICKS = 5  # times the usual number, since it crosses the world in however many there are
 LONG_REPEATS = 2  # the most for the runs that take longest
 KILOBYTE = 1000
+
+
+def halves_side_by_side(setup: Setup, ticks: int, options: list[str]) -> Run:
+    """The slower of two unrelated runs of half the size at once, which shows what the machine's two cores allow."""
+    with ThreadPoolExecutor() as pool:
+        halves = [pool.submit(setup.crowd, setup.bodies // 2, ticks, *options) for _ in range(2)]
+    return max((half.result() for half in halves), key=lambda run: run.wall_ms)
 
 
 def workers(setup: Setup) -> Outcome:
@@ -21,15 +29,18 @@ def workers(setup: Setup) -> Outcome:
     for scene, goal, ticks, repeats, options in scenes:
         ways = {"One worker": 1, "Two workers": 2}
         run = partial(setup.crowd, setup.bodies, ticks, *options, "--workers")
-        runs = take_turns({name: partial(run, count) for name, count in ways.items()}, repeats)
+        halves = {"Two halves": partial(halves_side_by_side, setup, ticks, options)}
+        runs = take_turns({**{name: partial(run, count) for name, count in ways.items()}, **halves}, repeats)
+        ceiling = quickest(runs.pop("Two halves"))
         one, two = map(quickest, runs.values())
         gain = one.wall_ms / two.wall_ms
         work = f"Two embedded workers against one, {setup.bodies:,} bodies, {scene}"
         outcome.targets.append(at_least(work, goal, gain, "{} times as fast"))
         outcome.failures += [f"{scene}: {failure}" for failure in check_same_contacts(runs)]
         outcome.runs[scene] = runs
-        rows.append([scene.capitalize(), *map(figure, (one.wall_ms, two.wall_ms, gain, one.cpu_ms, two.cpu_ms))])
-    header = ["Load", "One worker", "Two workers", "Speed-up", "CPU, one", "CPU, two"]
+        figures = (one.wall_ms, two.wall_ms, gain, one.cpu_ms, two.cpu_ms, one.wall_ms / ceiling.wall_ms)
+        rows.append([scene.capitalize(), *map(figure, figures)])
+    header = ["Load", "One worker", "Two workers", "Speed-up", "CPU, one", "CPU, two", "Speed-up of two halves"]
     outcome.tables.append(Table(f"Milliseconds for a tick of {setup.bodies:,} bodies:", header, rows))
     series = {name: quickest(repeated).ticks_ms for name, repeated in runs.items()}
     outcome.lines = Lines("While the hot spot crosses the world", "Tick", "ms", [*range(ticks)], series)
