@@ -28,7 +28,8 @@ typedef struct cz_body {
 
     /* What only the holder needs. */
     cz_id shape;
-    uint64_t audience; /* bit (rank mod 64): that worker may have it as a guest */
+    uint64_t
+        audience; /* the workers that may have it as a guest: see audience.h, or autonomous/neighbours.c */
     cz_bounds_hint hint;
     uint32_t wide_tree; /* the number of the tree that has its present bounds */
     cz_twist twist;     /* a guest has it too in a world with forces, and then with any drift */
@@ -104,11 +105,6 @@ static inline bool cz_twist_is_zero(const cz_twist *twist)
 static inline cz_twist cz_body_twist(const cz_body *body)
 {
     return body->matter && cz_twist_is_zero(&body->twist) ? body->matter->drift : body->twist;
-}
-
-static inline uint64_t cz_audience_bit(uint32_t rank)
-{
-    return UINT64_C(1) << (rank % 64);
 }
 
 static inline uint32_t cz_body_find(const cz_body_table *bodies, cz_id id)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "server/worker/audience.h"
 #include "server/worker/kinds/rigid.h"
 
 enum {
@@ -31,7 +32,7 @@ static cz_pb_inner *save_inner(cz_message *message, const cz_share *share, const
         CZ_PUT_ALL(table, matter, cz_body_matter(body), matter_values);
         CZ_PUT(table, changed_ticks, body->changed_tick);
         CZ_PUT(table, reset_ticks, body->reset_tick);
-        CZ_PUT(table, audiences, same_epoch ? body->audience | cz_audience_bit(share->rank) : 0);
+        CZ_PUT(table, audiences, same_epoch ? cz_audience_with(body->audience, share->rank) : 0);
     }
     return table;
 }

@@ -2,6 +2,7 @@
 
 #include "proto/placement.h"
 #include "server/base/sort.h"
+#include "server/worker/audience.h"
 #include "server/worker/kinds/dynamic.h"
 
 enum {
@@ -35,7 +36,7 @@ static bool queue_bounds(cz_share *share, uint32_t slot, uint32_t rank)
     if (rank == share->rank || is_queued(peer, slot)) {
         return true;
     }
-    body->audience |= cz_audience_bit(rank);
+    body->audience = cz_audience_with(body->audience, rank);
     return cz_array_push(&peer->bounds, slot) && (!body->wide || cz_array_push(&peer->poses, slot));
 }
 
@@ -67,12 +68,11 @@ static bool tell_peers(cz_share *share, uint32_t slot)
             return false;
         }
     }
-    for (; old_audience; old_audience &= old_audience - 1) {
-        for (uint32_t rank = (uint32_t)__builtin_ctzll(old_audience); rank < share->ranks; rank += 64) {
-            cz_peer *peer = &share->peers[rank];
-            if (rank != share->rank && !is_queued(peer, slot) && !cz_array_push(&peer->withdrawn, body->id)) {
-                return false;
-            }
+    uint32_t told[CZ_MAX_WORKERS];
+    for (uint32_t i = cz_audience_list(old_audience, share->ranks, told); i-- > 0;) {
+        cz_peer *peer = &share->peers[told[i]];
+        if (told[i] != share->rank && !is_queued(peer, slot) && !cz_array_push(&peer->withdrawn, body->id)) {
+            return false;
         }
     }
     return !body->audience || body->motion == CZ_MOTION_STATIC || cz_array_push(&share->borderers, slot);
@@ -195,7 +195,8 @@ cz_status cz_zones_answer(cz_share *share, cz_error *error)
         uint32_t rank = (uint32_t)(wanted->items[i] >> 32);
         uint32_t slot = (uint32_t)wanted->items[i];
         if (i == 0 || wanted->items[i] != wanted->items[i - 1]) {
-            share->bodies.records.items[slot].audience |= cz_audience_bit(rank);
+            cz_body *body = &share->bodies.records.items[slot];
+            body->audience = cz_audience_with(body->audience, rank);
             CZ_NEED(cz_array_push(&share->peers[rank].poses, slot));
         }
     }

@@ -17,7 +17,7 @@
 
 enum {
     PHASES_BEFORE_REPORT = 3,
-    WARM_UP_TICKS = 8
+    WARM_UP_TICKS = 5
 };
 
 /* Over the workers, as means over the ticks. */
@@ -140,6 +140,24 @@ static double hops_a_phase(uint32_t workers)
     return workers == 1 ? 0 : workers <= 4 ? 1 : workers <= 17 ? 2 : 4;
 }
 
+typedef struct times {
+    double worker, thread, link;
+} times;
+
+/* A lone worker's poses need no routing, and its findings no collating. */
+static times model(const counts *c, uint32_t workers, size_t poses)
+{
+    double sorting = workers > 1 ? ROUTED_POSE * (double)poses + COLLATED_ROW * c->rows : 0;
+    return (times){c->seconds.greatest + HOP * (2 + PHASES_BEFORE_REPORT * hops_a_phase(workers)),
+                   sorting + MESSAGE * c->coordinator_messages,
+                   WIRE_BYTE * (c->commands_bytes + c->findings_bytes)};
+}
+
+static double tick_time(times t, double link_speed_up)
+{
+    return t.worker + t.thread + t.link / link_speed_up;
+}
+
 int main(int argc, char **argv)
 {
     static const uint32_t crews[] = {1, 4, 8, 16, 32, 64, 128, 256};
@@ -156,20 +174,15 @@ int main(int argc, char **argv)
                c.coordinator_messages, c.commands_bytes / 1e6, c.findings_bytes / 1e6);
         fflush(stdout);
     }
-    puts("\n| Workers | Slowest worker, ms | Coordinator's link, ms | Coordinator's thread, ms | Tick, ms | "
-         "Speed-up |\n"
-         "|--:|--:|--:|--:|--:|--:|");
-    double alone = 0;
+    puts("\n| Workers | Slowest worker, ms | Its speed-up | Coordinator's thread, ms | Coordinator's link, "
+         "ms | Tick, ms | "
+         "Speed-up | At 100 Gbit/s |\n|--:|--:|--:|--:|--:|--:|--:|--:|");
+    times alone = model(&found[0], 1, options.moving);
     for (size_t i = 0; i < CZ_COUNT_OF(crews); i++) {
-        const counts *c = &found[i];
-        double worker = c->seconds.greatest + HOP * (2 + PHASES_BEFORE_REPORT * hops_a_phase(crews[i]));
-        double link = WIRE_BYTE * (c->commands_bytes + c->findings_bytes);
-        double thread =
-            ROUTED_POSE * (double)options.moving + COLLATED_ROW * c->rows + MESSAGE * c->coordinator_messages;
-        double tick = worker + link + thread;
-        alone = i == 0 ? tick : alone;
-        printf("| %u | %.1f | %.1f | %.1f | %.1f | %.1f |\n", crews[i], 1e3 * worker, 1e3 * link,
-               1e3 * thread, 1e3 * tick, alone / tick);
+        times t = model(&found[i], crews[i], options.moving);
+        printf("| %u | %.1f | %.1f | %.1f | %.1f | %.1f | %.1f | %.1f |\n", crews[i], 1e3 * t.worker,
+               alone.worker / t.worker, 1e3 * t.thread, 1e3 * t.link, 1e3 * tick_time(t, 1),
+               tick_time(alone, 1) / tick_time(t, 1), tick_time(alone, 10) / tick_time(t, 10));
     }
     return 0;
 }

@@ -152,7 +152,7 @@ START_TEST(every_way_of_running_gives_the_contacts_of_testing_every_pair)
 }
 END_TEST
 
-/* A body's audience has one bit for every 64th worker. */
+/* A large audience has one bit for every 63rd worker. */
 START_TEST(so_do_more_than_64_workers)
 {
     outcome expected = run(1, 0, (setting){.workers = 1}, false);

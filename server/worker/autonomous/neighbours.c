@@ -10,10 +10,16 @@
  * a slower partner, and of the time that news takes. */
 #define PERIODS_AHEAD 3
 
+/* On this clock an audience has a bit for every 64th rank. */
+static uint64_t audience_bit(uint32_t rank)
+{
+    return UINT64_C(1) << (rank % 64);
+}
+
 static void tell(cz_share *share, uint32_t slot, uint32_t rank)
 {
-    share->autonomy->tracks.items[slot].unwanted &= ~cz_audience_bit(rank);
-    share->bodies.records.items[slot].audience |= cz_audience_bit(rank);
+    share->autonomy->tracks.items[slot].unwanted &= ~audience_bit(rank);
+    share->bodies.records.items[slot].audience |= audience_bit(rank);
     cz_bits_set(&share->autonomy->neighbours[rank].changed, slot, true);
 }
 
@@ -35,7 +41,7 @@ static uint64_t hosts_of(const cz_share *share, const cz_body *body, const cz_do
     uint64_t hosts = cells.span[0] ? 0 : UINT64_MAX;
     int32_t cell[3] = {cells.low[0], cells.low[1], cells.low[2]};
     for (bool more = cells.span[0] > 0; more; more = cz_cells_next(&cells, cell)) {
-        hosts |= cz_audience_bit(cz_placement_rank_of_cell(share->placement, cz_cell_key(cell)));
+        hosts |= audience_bit(cz_placement_rank_of_cell(share->placement, cz_cell_key(cell)));
     }
     return hosts;
 }
@@ -54,7 +60,7 @@ static bool choose_audience(cz_share *share, uint32_t slot)
     track->unwanted = 0;
     for (uint32_t rank = 0; rank < share->ranks; rank++) {
         cz_neighbour *neighbour = &share->autonomy->neighbours[rank];
-        uint64_t bit = rank == share->rank ? 0 : cz_audience_bit(rank);
+        uint64_t bit = rank == share->rank ? 0 : audience_bit(rank);
         cz_bits_set(&neighbour->changed, slot, body->audience & bit);
         if ((before & ~body->audience & bit) && !cz_array_push(&neighbour->withdrawn, body->id)) {
             return false;
@@ -120,8 +126,8 @@ static bool propose(cz_share *share, const uint32_t *slots)
         }
         cz_bits_set(&bodies->posed, their_slot, cz_bits_has(&bodies->touched, their_slot));
         share->autonomy->tracks.items[our_slot].unwanted &=
-            both_move ? ~cz_audience_bit(theirs->holder) : UINT64_MAX;
-        if (both_move && !(ours->audience & cz_audience_bit(theirs->holder))) {
+            both_move ? ~audience_bit(theirs->holder) : UINT64_MAX;
+        if (both_move && !(ours->audience & audience_bit(theirs->holder))) {
             tell(share, our_slot, theirs->holder);
         }
     }
@@ -290,7 +296,7 @@ static cz_status take_news(cz_share *share, uint32_t rank, const cz_pb_exchange 
         uint32_t slot = held_slot(share, exchange->unwanted[i]);
         /* Beyond 64 workers a bit stands for several, and stays. */
         if (slot != CZ_NONE && share->ranks <= 64) {
-            share->autonomy->tracks.items[slot].unwanted |= cz_audience_bit(rank);
+            share->autonomy->tracks.items[slot].unwanted |= audience_bit(rank);
         }
     }
     for (size_t i = 0; i < exchange->n_wanted; i += 2) {
