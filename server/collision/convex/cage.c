@@ -15,14 +15,14 @@
 /* As a share of the pair's size: four times as far as rounding to floats can move a vertex. */
 #define VERTEX_ROUNDING 4e-6
 
-/* The error of a face's volume, as a share of the sum of two edges' squares. The difference holds the origin, so
- * no vertex is more than two sizes from it. */
+/* The error of a face's volume, as a share of the sum of two edges' squares. The difference holds the origin,
+ * so no vertex is more than two sizes from it. */
 #define VOLUME_ROUNDING 2e-6F
 
 /* Below this, the square of a volume would underflow. */
 #define LEAST_VOLUME 1e-12F
 
-CZ_INLINE uint16_t seal_of(const cz_cage *cage)
+CZ_INLINE uint32_t seal_of(const cz_cage *cage)
 {
     const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
     uint64_t words[5];
@@ -35,12 +35,14 @@ CZ_INLINE uint16_t seal_of(const cz_cage *cage)
         factor *= odd;
         sum += (words[i] ^ words[i] >> 32) * factor;
     }
-    return (uint16_t)(sum >> 48);
+    return (uint32_t)(sum >> 32);
 }
 
 CZ_INLINE bool is_whole(const cz_cage *cage)
 {
-    return cage->last >= 3 && seal_of(cage) == (cage->seal[0] | cage->seal[1] << 8);
+    uint32_t seal;
+    memcpy(&seal, cage->seal, sizeof seal);
+    return cage->last >= 3 && seal_of(cage) == seal;
 }
 
 CZ_INLINE unsigned face_count(const cz_cage *cage)
@@ -58,8 +60,9 @@ CZ_INLINE cz_floats3 rough_hull_points(const cz_hull *hull, const uint8_t *marks
 {
     cz_floats rows[4];
     for (int i = 0; i < 4; i++) {
-        rows[i] = cz_floats_join(*(const cz_four_floats *)hull->rough_vertices[marks[i] & hull->rough_mask],
-                                 *(const cz_four_floats *)hull->rough_vertices[marks[i + 4] & hull->rough_mask]);
+        rows[i] =
+            cz_floats_join(*(const cz_four_floats *)hull->rough_vertices[marks[i] & hull->rough_mask],
+                           *(const cz_four_floats *)hull->rough_vertices[marks[i + 4] & hull->rough_mask]);
     }
     cz_floats xy[2] = {__builtin_shufflevector(rows[0], rows[1], 0, 8, 1, 9, 4, 12, 5, 13),
                        __builtin_shufflevector(rows[2], rows[3], 0, 8, 1, 9, 4, 12, 5, 13)};
@@ -94,7 +97,8 @@ CZ_INLINE void rough_points(const cz_convex *shape, const uint8_t *marks, double
     int32_t pointed = shape->core == CZ_CORE_CONE;
     for (size_t i = 0; i < 2; i++) {
         cz_integers bits = cz_integers_of_bytes(&marks[CZ_FLOATS * i]);
-        cz_floats tangent = (cz_floats_of_integers(bits >> RIM_STEP_SHIFT) + (0.5F - RIM_STEPS)) * (1.0F / RIM_STEPS);
+        cz_floats tangent =
+            (cz_floats_of_integers(bits >> RIM_STEP_SHIFT) + (0.5F - RIM_STEPS)) * (1.0F / RIM_STEPS);
         cz_floats scale = (cz_floats)((cz_integers)half.x & ((bits & pointed) - 1)) / (1 + tangent * tangent);
         points[i] = (cz_floats3){signed_by_bit((1 - tangent * tangent) * scale, bits, 1), 2 * tangent * scale,
                                  signed_by_bit(half.z, bits, 0)};
@@ -130,8 +134,9 @@ CZ_INLINE void rough_vertices(const cz_convex_pair *pair, const cz_cage *cage, c
                              cz_floats3_dot(cz_floats3_all(row[2]), on_b[i])};
         cz_floats3 points = cz_floats3_sub(cz_floats3_sub(vertices[i], offset), turned);
         cz_integers is_apex = ((numbers[i] ^ (int32_t)cage->apex) - 1) >> 31;
-        vertices[i] = (cz_floats3){where(is_apex, rough_apex.x, points.x), where(is_apex, rough_apex.y, points.y),
-                                   where(is_apex, rough_apex.z, points.z)};
+        vertices[i] =
+            (cz_floats3){where(is_apex, rough_apex.x, points.x), where(is_apex, rough_apex.y, points.y),
+                         where(is_apex, rough_apex.z, points.z)};
     }
 }
 
@@ -156,7 +161,8 @@ bool cz_cage_proves(const cz_convex_pair *pair, const cz_cage *cage, const cz_lo
     rough_vertices(pair, cage, cz_apex(answer), unit, vertices);
     cz_floats3 normal = cz_floats3_all(answer->separation.normal);
     cz_floats heights[2] = {cz_floats3_dot(vertices[0], normal), cz_floats3_dot(vertices[1], normal)};
-    cz_integers high = (cz_integers){0} + (int32_t)vertices_above(heights, (float)(depth * cosine + 2 * VERTEX_ROUNDING));
+    cz_integers high =
+        (cz_integers){0} + (int32_t)vertices_above(heights, (float)(depth * cosine + 2 * VERTEX_ROUNDING));
     unsigned behind = ~vertices_above(heights, (float)-VERTEX_ROUNDING) & ((2U << cage->last) - 1);
 
     cz_floats wanted = cz_floats_all((float)((depth + VERTEX_ROUNDING) * (depth + VERTEX_ROUNDING)));
@@ -165,15 +171,20 @@ bool cz_cage_proves(const cz_convex_pair *pair, const cz_cage *cage, const cz_lo
         cz_integers corners[3];
         for (size_t i = 0; i < 3; i++) {
             int32_t word;
-            memcpy(&word, (const uint8_t *)cage + offsetof(cz_cage, corners) + i * sizeof cage->corners[0] + first / 2, sizeof word);
+            memcpy(&word,
+                   (const uint8_t *)cage + offsetof(cz_cage, corners) + i * sizeof cage->corners[0] +
+                       first / 2,
+                   sizeof word);
             corners[i] = ((cz_integers){0} + word) >> (cz_integers){0, 4, 8, 12, 16, 20, 24, 28} & 15;
         }
         cz_floats3 corner = pick(vertices, corners[2]);
         cz_floats3 one = cz_floats3_sub(pick(vertices, corners[0]), corner);
         cz_floats3 other = cz_floats3_sub(pick(vertices, corners[1]), corner);
         cz_floats3 area = cz_floats3_cross(one, other);
-        cz_floats volume = cz_floats3_dot(area, corner) - VOLUME_ROUNDING * (cz_floats3_dot(one, one) + cz_floats3_dot(other, other));
-        unsigned beyond = cz_floats_above(volume, cz_floats_all(LEAST_VOLUME)) & cz_floats_above(volume * volume, wanted * cz_floats3_dot(area, area));
+        cz_floats volume = cz_floats3_dot(area, corner) -
+                           VOLUME_ROUNDING * (cz_floats3_dot(one, one) + cz_floats3_dot(other, other));
+        unsigned beyond = cz_floats_above(volume, cz_floats_all(LEAST_VOLUME)) &
+                          cz_floats_above(volume * volume, wanted * cz_floats3_dot(area, area));
         cz_integers is_high = high >> corners[0] & high >> corners[1] & high >> corners[2] & 1;
         sound |= (beyond | cz_floats_above(cz_floats_of_integers(is_high), cz_floats_all(0))) << first;
     }
@@ -226,8 +237,8 @@ CZ_INLINE uint8_t mark_of(const cz_convex *shape, uint32_t element, cz_vec3 poin
     return (uint8_t)(element | RIM_SIDE * cz_positive_bit(point.x) | step << RIM_STEP_SHIFT);
 }
 
-void cz_cage_pack(const cz_convex_pair *pair, const cz_cage_mesh *mesh, const cz_vertex *vertices, uint64_t used,
-                  cz_cage *cage)
+void cz_cage_pack(const cz_convex_pair *pair, const cz_cage_mesh *mesh, const cz_vertex *vertices,
+                  uint64_t used, cz_cage *cage)
 {
     memset(cage, 0, sizeof *cage);
     uint8_t numbers[64];
@@ -235,7 +246,8 @@ void cz_cage_pack(const cz_convex_pair *pair, const cz_cage_mesh *mesh, const cz
     for (; used; used &= used - 1, count++) {
         int index = __builtin_ctzll(used);
         const cz_vertex *vertex = &vertices[index];
-        cz_vec3 on_b = cz_unrotate(&pair->rotation, cz_sub(cz_sub(vertex->on_a, vertex->point), pair->offset));
+        cz_vec3 on_b =
+            cz_unrotate(&pair->rotation, cz_sub(cz_sub(vertex->on_a, vertex->point), pair->offset));
         cage->marks[0][count] = mark_of(pair->a, vertex->element_a, vertex->on_a);
         cage->marks[1][count] = mark_of(pair->b, vertex->element_b, on_b);
         numbers[index] = (uint8_t)count;
@@ -246,10 +258,10 @@ void cz_cage_pack(const cz_convex_pair *pair, const cz_cage_mesh *mesh, const cz
     cage->last = (count - 1) & 15;
     for (size_t two = 0; 2 * two < mesh->face_count; two++) {
         for (int i = 0; i < 3; i++) {
-            cage->corners[i][two] = (uint8_t)(numbers[mesh->corners[2 * two][i]] | numbers[mesh->corners[2 * two + 1][i]] << 4);
+            cage->corners[i][two] =
+                (uint8_t)(numbers[mesh->corners[2 * two][i]] | numbers[mesh->corners[2 * two + 1][i]] << 4);
         }
     }
-    uint16_t seal = seal_of(cage);
-    cage->seal[0] = (uint8_t)seal;
-    cage->seal[1] = (uint8_t)(seal >> 8);
+    uint32_t seal = seal_of(cage);
+    memcpy(cage->seal, &seal, sizeof seal);
 }

@@ -1,5 +1,6 @@
-/* The polytope that last proved a pair's depth, packed for its hint. Its vertices are fixed on the two bodies, so
- * at any poses it is a closed surface within their difference, and while they move little it still proves. */
+/* The polytope that last proved a pair's depth, packed for its hint. Its vertices are fixed on the two
+ * bodies, so at any poses it is a closed surface within their difference, and while they move little it still
+ * proves. */
 #ifndef CZ_COLLISION_CONVEX_CAGE_H
 #define CZ_COLLISION_CONVEX_CAGE_H
 
@@ -13,7 +14,7 @@ typedef struct cz_cage {
     uint8_t corners[3][CZ_CAGE_FACES / 2]; /* of each face, in four bits */
     uint8_t last : 4;                      /* the last vertex; zero if there is no cage */
     uint8_t apex : 4;                      /* the vertex that is the answer's apex, counted from 1 */
-    uint8_t seal[2];                       /* a checksum, since only a closed surface proves anything */
+    uint8_t seal[4];                       /* a checksum, since only a closed surface proves anything */
 } cz_cage;
 
 /* A cage that is not packed. */
@@ -41,7 +42,7 @@ bool cz_cage_proves(const cz_convex_pair *pair, const cz_cage *cage, const cz_lo
 bool cz_cage_unpack(const cz_convex_pair *pair, const cz_cage *cage, cz_cage_mesh *mesh, cz_vertex *vertices);
 
 /* The mesh is closed, and its vertices are those that have a bit in `used`. */
-void cz_cage_pack(const cz_convex_pair *pair, const cz_cage_mesh *mesh, const cz_vertex *vertices, uint64_t used,
-                  cz_cage *cage);
+void cz_cage_pack(const cz_convex_pair *pair, const cz_cage_mesh *mesh, const cz_vertex *vertices,
+                  uint64_t used, cz_cage *cage);
 
 #endif

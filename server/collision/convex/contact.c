@@ -2,6 +2,7 @@
 #include <float.h>
 
 #include "server/collision/classes.h"
+#include "server/collision/convex/axes.h"
 #include "server/collision/convex/manifold.h"
 #include "server/collision/convex/queries.h"
 #include "server/collision/convex/search.h"
@@ -30,14 +31,14 @@ typedef struct body {
     const cz_pose *pose;
 } body;
 
-/* The conjugate of a, times b. Equal quaternions give exactly no rotation. */
-CZ_INLINE cz_mat3 relative_rotation(const double *a, const double *b)
+CZ_INLINE cz_lanes orientation_of(body placed)
 {
-    double q[4] = {(a[3] * b[0] - a[0] * b[3]) + (a[2] * b[1] - a[1] * b[2]),
-                   (a[3] * b[1] - a[1] * b[3]) + (a[0] * b[2] - a[2] * b[0]),
-                   (a[3] * b[2] - a[2] * b[3]) + (a[1] * b[0] - a[0] * b[1]),
-                   (a[3] * b[3] + a[0] * b[0]) + (a[1] * b[1] + a[2] * b[2])};
-    return cz_mat3_of_quaternion(q);
+    return *(const cz_lanes *)placed.pose->orientation;
+}
+
+CZ_INLINE cz_lanes position_of(body placed)
+{
+    return cz_lanes_of_vector(cz_vec3_load(placed.pose->position));
 }
 
 CZ_INLINE double largest_coordinate(cz_vec3 v)
@@ -47,7 +48,8 @@ CZ_INLINE double largest_coordinate(cz_vec3 v)
 
 CZ_INLINE double relative_tolerance(const cz_convex_pair *pair)
 {
-    return pair->a->curved || pair->b->curved ? CURVED_TOLERANCE : FLAT_TOLERANCE;
+    static const double tolerances[2] = {FLAT_TOLERANCE, CURVED_TOLERANCE};
+    return tolerances[pair->a->curved | pair->b->curved];
 }
 
 /* Four ulps of the largest coordinate of a position, or of a hull's place in its own frame. */
@@ -56,30 +58,33 @@ CZ_INLINE double position_tolerance(body a, body b)
     union {
         double value;
         uint64_t bits;
-    } largest = {cz_greater(largest_coordinate(cz_vec3_load(a.pose->position)),
-                            largest_coordinate(cz_vec3_load(b.pose->position)))};
-    if (a.shape->off_centre | b.shape->off_centre) {
-        largest.value = cz_greater(largest.value,
-                                   largest_coordinate(a.shape->centre) + largest_coordinate(b.shape->centre));
-    }
+    } largest = {cz_greater(
+        cz_lanes_greatest(cz_lanes_max(cz_lanes_abs(position_of(a)), cz_lanes_abs(position_of(b)))),
+        a.shape->centre_extent + b.shape->centre_extent)};
     largest.bits &= UINT64_C(0x7ff) << 52;
     return 4 * DBL_EPSILON * largest.value;
 }
 
-CZ_INLINE void set_up(cz_convex_pair *pair, body a, body b, const cz_mat3 *to_world, double margin)
+CZ_INLINE void set_up(cz_convex_pair *pair, body a, body b, double margin)
 {
     pair->a = a.shape;
     pair->b = b.shape;
-    pair->offset =
-        cz_unrotate(to_world, cz_sub(cz_vec3_load(b.pose->position), cz_vec3_load(a.pose->position)));
-    pair->rotation = b.shape->core == CZ_CORE_POINT
-                         ? (cz_mat3){{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}
-                         : relative_rotation(a.pose->orientation, b.pose->orientation);
-    if (a.shape->off_centre | b.shape->off_centre) {
-        pair->offset =
-            cz_add(pair->offset, cz_sub(cz_rotate(&pair->rotation, b.shape->centre), a.shape->centre));
+    cz_axes from_world = cz_axes_of(orientation_of(a), -1);
+    cz_lanes offset =
+        cz_axes_turn(&from_world, cz_sub(cz_vec3_load(b.pose->position), cz_vec3_load(a.pose->position)));
+    cz_axes rows =
+        cz_axes_of(b.shape->core == CZ_CORE_POINT ? cz_lanes_of(0, 0, 0, 1)
+                                                  : cz_relative_turn(orientation_of(a), orientation_of(b)),
+                   -1);
+    pair->rotation.row[0] = cz_vector_of_lanes(rows.x);
+    pair->rotation.row[1] = cz_vector_of_lanes(rows.y);
+    pair->rotation.row[2] = cz_vector_of_lanes(rows.z);
+    pair->offset = cz_vector_of_lanes(offset - cz_lanes_of_vector(a.shape->centre));
+    if (b.shape->core == CZ_CORE_HULL) {
+        pair->offset = cz_add(cz_vector_of_lanes(offset),
+                              cz_sub(cz_rotate(&pair->rotation, b.shape->centre), a.shape->centre));
     }
-    pair->smooth = cz_core_is_curved(a.shape) || cz_core_is_curved(b.shape);
+    pair->smooth = cz_core_is_curved(a.shape) | cz_core_is_curved(b.shape);
     pair->size = cz_greater(cz_greater(a.shape->diameter, b.shape->diameter), CZ_MIN_SIZE);
     pair->accuracy = ACCURACY_SHARE * relative_tolerance(pair) * pair->size;
     if (a.shape->core != CZ_CORE_PLANE) {
@@ -108,9 +113,10 @@ CZ_INLINE bool separate_by_formula(const cz_convex_pair *pair, cz_separation *se
 }
 
 /* Returns the number of touches, which is zero for cores that are out of range. */
-CZ_INLINE int find_touches(const cz_convex_pair *pair, cz_pair_hint *hint, cz_separation *separation,
+CZ_INLINE int find_touches(const cz_convex_pair *pair, cz_pair_hint *hint, cz_local_answer *answer,
                            cz_touch *touches)
 {
+    cz_separation *separation = &answer->separation;
     if (pair->a->core == CZ_CORE_BOX && pair->b->core == CZ_CORE_BOX) {
         bool has_witness = cz_separate_boxes(pair, separation);
         if (separation->gap > pair->limit) {
@@ -122,13 +128,17 @@ CZ_INLINE int find_touches(const cz_convex_pair *pair, cz_pair_hint *hint, cz_se
         }
     }
     if (!separate_by_formula(pair, separation)) {
-        cz_search(pair, hint, separation);
+        cz_search(pair, hint, answer);
     }
     if (separation->gap > pair->limit) {
         return 0;
     }
-    touches[0] = (cz_touch){separation->on_a, separation->gap};
-    return pair->b->core == CZ_CORE_POINT ? 1 : cz_manifold(pair, separation, true, touches);
+    if (pair->b->core != CZ_CORE_POINT && cz_may_spread(pair, separation->normal)) {
+        return cz_manifold(pair, separation, true, touches);
+    }
+    /* Number by number, as they were stored: a wider load would wait for the stores to land. */
+    touches[0] = (cz_touch){{separation->on_a.x, separation->on_a.y, separation->on_a.z}, separation->gap};
+    return 1;
 }
 
 /* A rounded rotation stretches the offset by a few ulps. This takes the gap back to the offset's true length.
@@ -150,6 +160,13 @@ static double unstretched_gap(const cz_convex_pair *pair, body a, body b, const 
     return length - (reach + length * cz_dot(aside, aside) / 2);
 }
 
+/* From a body's position to the point of its surface that lies over a point of its core. */
+CZ_INLINE cz_lanes arm_to(body placed, const cz_axes *to_world, cz_vec3 on_core, cz_lanes normal)
+{
+    return cz_axes_turn(to_world, cz_add(on_core, placed.shape->centre)) +
+           normal * cz_lanes_all(placed.shape->rounding);
+}
+
 bool CZ_VARIANT(cz_convex_contact)(const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b,
                                    const cz_pose *pose_b, double margin, cz_pair_hint *hint,
                                    cz_contact *contact)
@@ -158,36 +175,38 @@ bool CZ_VARIANT(cz_convex_contact)(const cz_geometry *a, const cz_pose *pose_a, 
     body bodies[2] = {{&a->convex, pose_a}, {&b->convex, pose_b}};
     body first = bodies[swapped];
     body second = bodies[!swapped];
-    cz_mat3 to_world = cz_mat3_of_quaternion(first.pose->orientation);
     cz_convex_pair pair;
-    set_up(&pair, first, second, &to_world, margin);
+    set_up(&pair, first, second, margin);
 
-    cz_separation separation = {.converged = true};
+    cz_local_answer answer;
+    cz_separation *separation = &answer.separation;
+    separation->converged = true;
     cz_touch touches[CZ_MAX_POINTS];
-    int count = find_touches(&pair, hint, &separation, touches);
+    int count = find_touches(&pair, hint, &answer, touches);
     if (count == 0) {
         return false;
     }
 
-    if (separation.gap > FAR_APART * pair.size && first.shape->core != CZ_CORE_PLANE) {
-        separation.gap = touches[0].gap = unstretched_gap(&pair, first, second, &separation);
+    if (separation->gap > FAR_APART * pair.size && first.shape->core != CZ_CORE_PLANE) {
+        separation->gap = touches[0].gap = unstretched_gap(&pair, first, second, separation);
     }
     double rounding = first.shape->rounding + second.shape->rounding;
-    cz_vec3 normal = cz_rotate(&to_world, separation.normal);
-    contact->distance = cz_lesser(separation.gap - rounding, margin);
-    cz_vec3_store(contact->normal, cz_scale(normal, swapped ? -1 : 1));
+    cz_axes to_world = cz_axes_of(orientation_of(first), 1);
+    cz_lanes normal = cz_axes_turn(&to_world, separation->normal);
+    double distance = cz_lesser(separation->gap - rounding, margin);
+    contact->distance = distance;
+    cz_store_vector(contact->normal, normal * cz_lanes_all(1 - 2 * swapped));
     contact->tolerance = relative_tolerance(&pair) * pair.size + position_tolerance(first, second);
     contact->point_count = (uint32_t)count;
-    contact->converged = separation.converged;
-    cz_vec3 position = cz_vec3_load(first.pose->position);
+    contact->converged = separation->converged;
     for (int i = 0; i < count; i++) {
         cz_contact_point *point = &contact->points[i];
-        point->distance = cz_clamp(touches[i].gap - rounding, contact->distance, margin);
-        cz_vec3 on_first = cz_rotate(&to_world, cz_add(touches[i].on_a, first.shape->centre));
-        on_first = cz_add_scaled(on_first, normal, first.shape->rounding);
-        cz_vec3_store(swapped ? point->b : point->a, cz_add(position, on_first));
-        cz_vec3_store(swapped ? point->a : point->b,
-                      cz_add(position, cz_add_scaled(on_first, normal, point->distance)));
+        point->distance = cz_clamp(touches[i].gap - rounding, distance, margin);
+        cz_lanes arm = arm_to(first, &to_world, touches[i].on_a, normal);
+        double *places[2] = {point->a, point->b};
+        cz_store_vector(places[swapped], position_of(first) + arm);
+        cz_store_vector(places[!swapped],
+                        position_of(first) + (arm + normal * cz_lanes_all(point->distance)));
     }
     return true;
 }
@@ -216,38 +235,38 @@ bool CZ_VARIANT(cz_convex_distance)(const cz_geometry *a, const cz_pose *pose_a,
     body bodies[2] = {{&a->convex, pose_a}, {&b->convex, pose_b}};
     body first = bodies[swapped];
     body second = bodies[!swapped];
-    cz_mat3 to_world = cz_mat3_of_quaternion(first.pose->orientation);
     cz_convex_pair pair;
-    set_up(&pair, first, second, &to_world, margin);
+    set_up(&pair, first, second, margin);
     pair.effort = effort;
     *effort += FORMULA_EFFORT;
 
-    cz_separation separation = {.converged = true};
+    cz_local_answer answer;
+    cz_separation *separation = &answer.separation;
+    separation->converged = true;
     bool boxes = pair.a->core == CZ_CORE_BOX && pair.b->core == CZ_CORE_BOX;
-    if (!(boxes ? separate_boxes_with_witness(&pair, &separation)
-                : separate_by_formula(&pair, &separation))) {
-        cz_search(&pair, hint, &separation);
+    if (!(boxes ? separate_boxes_with_witness(&pair, separation) : separate_by_formula(&pair, separation))) {
+        cz_search(&pair, hint, &answer);
         *effort += pair.smooth ? SMOOTH_SEARCH_EFFORT : SEARCH_EFFORT;
     }
-    if (separation.gap > pair.limit) {
+    if (separation->gap > pair.limit) {
         return false;
     }
 
-    if (separation.gap > FAR_APART * pair.size && first.shape->core != CZ_CORE_PLANE) {
-        separation.gap = unstretched_gap(&pair, first, second, &separation);
+    if (separation->gap > FAR_APART * pair.size && first.shape->core != CZ_CORE_PLANE) {
+        separation->gap = unstretched_gap(&pair, first, second, separation);
     }
-    double distance = separation.gap - (first.shape->rounding + second.shape->rounding);
-    cz_vec3 normal = cz_rotate(&to_world, separation.normal);
-    cz_vec3 arm = cz_rotate(&to_world, cz_add(separation.on_a, first.shape->centre));
-    arm = cz_add_scaled(arm, normal, first.shape->rounding);
-    cz_vec3 on_first = cz_add(cz_vec3_load(first.pose->position), arm);
-    cz_vec3 on_second = cz_add(cz_vec3_load(first.pose->position), cz_add_scaled(arm, normal, distance));
+    double distance = separation->gap - (first.shape->rounding + second.shape->rounding);
+    cz_axes to_world = cz_axes_of(orientation_of(first), 1);
+    cz_lanes normal = cz_axes_turn(&to_world, separation->normal);
+    cz_lanes arm = arm_to(first, &to_world, separation->on_a, normal);
+    cz_vec3 on_first = cz_vector_of_lanes(position_of(first) + arm);
+    cz_vec3 on_second = cz_vector_of_lanes(position_of(first) + (arm + normal * cz_lanes_all(distance)));
     *found =
         (cz_distance){.distance = distance,
                       .tolerance = relative_tolerance(&pair) * pair.size + position_tolerance(first, second),
-                      .normal = swapped ? cz_neg(normal) : normal,
+                      .normal = cz_vector_of_lanes(swapped ? -normal : normal),
                       .on_a = swapped ? on_second : on_first,
                       .on_b = swapped ? on_first : on_second,
-                      .converged = separation.converged};
+                      .converged = separation->converged};
     return true;
 }

@@ -2,10 +2,6 @@
 
 #include "server/base/memory.h"
 
-/* The sine of the greatest tilt at which an edge or a face still counts as lying flat, about 3 degrees.
- * The far end of a steeper one is within reach only if the near end has sunk by a twentieth of its length. */
-#define FLAT 0.05
-
 #define DISC_CORNERS 8
 #define HALF_SQRT2 0.7071067811865476
 
@@ -37,8 +33,9 @@ static bool set_disc(cz_feature *feature, double radius, double height, double s
 
 static bool box_feature(cz_vec3 half, cz_vec3 direction, cz_feature *feature)
 {
-    int flat = (fabs(direction.x) <= FLAT && half.x > 0) | (fabs(direction.y) <= FLAT && half.y > 0) << 1 |
-               (fabs(direction.z) <= FLAT && half.z > 0) << 2;
+    int flat = (fabs(direction.x) <= CZ_FLAT && half.x > 0) |
+               (fabs(direction.y) <= CZ_FLAT && half.y > 0) << 1 |
+               (fabs(direction.z) <= CZ_FLAT && half.z > 0) << 2;
     if (!flat) {
         return false;
     }
@@ -72,20 +69,20 @@ static bool revolved_feature(const cz_convex *shape, cz_vec3 direction, cz_featu
     cz_vec3 half = shape->half;
     bool cone = shape->core == CZ_CORE_CONE;
     double squared = direction.x * direction.x + direction.y * direction.y;
-    if (squared <= FLAT * FLAT && !(cone && direction.z > 0)) {
+    if (squared <= CZ_FLAT * CZ_FLAT && !(cone && direction.z > 0)) {
         return set_disc(feature, half.x, copysign(half.z, direction.z), copysign(1, direction.z));
     }
     cz_vec3 low = cz_rim_point(half.x, -half.z, direction);
     cz_vec3 high = cone ? (cz_vec3){0, 0, half.z} : (cz_vec3){low.x, low.y, half.z};
     cz_vec3 side = cz_sub(high, low);
     double rise = cz_dot(side, direction);
-    return rise * rise < FLAT * FLAT * cz_dot(side, side) && set_edge(feature, low, high);
+    return rise * rise < CZ_FLAT * CZ_FLAT * cz_dot(side, side) && set_edge(feature, low, high);
 }
 
 static bool hull_face(const cz_hull *hull, cz_vec3 direction, uint32_t top, cz_feature *feature)
 {
     uint32_t best = UINT32_MAX;
-    double best_cosine = 1 - FLAT * FLAT / 2;
+    double best_cosine = 1 - CZ_FLAT * CZ_FLAT / 2;
     for (uint32_t i = hull->vertex_faces.starts[top]; i < hull->vertex_faces.starts[top + 1]; i++) {
         uint32_t face = hull->vertex_faces.items[i];
         double cosine = cz_dot(hull->faces[face].normal, direction);
@@ -116,7 +113,7 @@ static bool hull_feature(const cz_hull *hull, cz_vec3 direction, uint32_t top, c
         return true;
     }
     uint32_t best = top;
-    double best_slope = FLAT * FLAT;
+    double best_slope = CZ_FLAT * CZ_FLAT;
     for (uint32_t i = hull->neighbours.starts[top]; i < hull->neighbours.starts[top + 1]; i++) {
         cz_vec3 edge = cz_sub(hull->vertices[hull->neighbours.items[i]], hull->vertices[top]);
         double rise = cz_dot(edge, direction);
@@ -133,7 +130,7 @@ bool cz_find_feature(const cz_convex *shape, const cz_vec3 *direction, uint32_t 
     feature->roughness = 0;
     switch (shape->core) {
     case CZ_CORE_SEGMENT:
-        return fabs(direction->z) <= FLAT && set_edge(feature, cz_neg(shape->half), shape->half);
+        return fabs(direction->z) <= CZ_FLAT && set_edge(feature, cz_neg(shape->half), shape->half);
     case CZ_CORE_CONE:
     case CZ_CORE_CYLINDER:
         return revolved_feature(shape, *direction, feature);

@@ -59,7 +59,8 @@ typedef struct cz_hull {
     cz_vec3 *vertices;
     cz_hull_block *blocks;
 
-    /* In units of the diameter. The last is repeated to make a power of two, which the mask is one short of. */
+    /* In units of the diameter. The last is repeated to make a power of two, which the mask is one short of.
+     */
     float (*rough_vertices)[4];
     uint32_t rough_mask;
 
@@ -86,7 +87,8 @@ bool cz_hull_build(cz_hull *hull, const cz_vec3 *points, size_t count);
 
 void cz_hull_free(cz_hull *hull);
 
-/* A ball within the hull, about the mean of its vertices. Returns its radius, which is zero without planes. */
+/* A ball within the hull, about the mean of its vertices. Returns its radius, which is zero without planes.
+ */
 double cz_hull_inner_ball(const cz_hull *hull, cz_vec3 *centre);
 
 /* The vertex that is farthest along `direction`, by the cube map or a climb. The climb begins at `start`
@@ -109,6 +111,19 @@ CZ_INLINE uint32_t cz_hull_support(const cz_hull *hull, cz_vec3 direction)
         best = cz_lanes_max(cz_lanes_tagged(cz_lanes3_dot(block->points, along), block->indices), best);
     }
     return cz_tag_of(cz_lanes_greatest(best));
+}
+
+CZ_INLINE double cz_hull_reach(const cz_hull *hull, cz_vec3 direction)
+{
+    if (hull->vertex_count > CZ_HULL_SCAN_LIMIT) {
+        return cz_dot(hull->vertices[cz_hull_support(hull, direction)], direction);
+    }
+    cz_lanes3 along = cz_lanes3_all(direction);
+    cz_lanes best = cz_lanes_all(-INFINITY);
+    for (const cz_hull_block *block = hull->blocks; block < hull->blocks + hull->block_count; block++) {
+        best = cz_lanes_max(cz_lanes3_dot(block->points, along), best);
+    }
+    return cz_lanes_greatest(best);
 }
 
 #endif

@@ -2,8 +2,6 @@
  * the corners of the region in which the two face each other, and the four that span most of it are kept. */
 #include "server/collision/convex/manifold.h"
 
-#include "server/collision/convex/feature.h"
-
 /* As a share of the pair's size: outlines grow by this much, so that edges that coincide survive rounding. */
 #define OUTLINE_SLACK 1e-13
 
@@ -230,6 +228,15 @@ static int choose_widest(const clipping *clip, double least_length, cz_touch *to
     return count;
 }
 
+CZ_INLINE bool edges_cross(const cz_convex_pair *pair, const cz_feature *a, const cz_feature *b,
+                           cz_vec3 normal)
+{
+    cz_vec3 of_a = cz_sub(a->corners[1], a->corners[0]);
+    cz_vec3 of_b = cz_rotate(&pair->rotation, cz_sub(b->corners[1], b->corners[0]));
+    double area = cz_dot(cz_cross(of_a, of_b), normal);
+    return area * area > CZ_CROSSING * CZ_CROSSING * cz_dot(of_a, of_a) * cz_dot(of_b, of_b);
+}
+
 static void move_to_a(const cz_convex_pair *pair, cz_feature *feature)
 {
     for (int i = 0; i < feature->count; i++) {
@@ -251,6 +258,10 @@ int cz_manifold(const cz_convex_pair *pair, const cz_separation *separation, boo
     if (!cz_find_feature(pair->b, &towards_a, separation->top_b, &b) ||
         !cz_find_feature(pair->a, &separation->normal, separation->top_a, &a)) {
         return has_witness;
+    }
+    if (has_witness && a.kind == CZ_FEATURE_EDGE && b.kind == CZ_FEATURE_EDGE &&
+        edges_cross(pair, &a, &b, separation->normal)) {
+        return 1;
     }
     /* Rounding would merge the corners of so small a body, and an outline with no edges shuts nothing out. */
     if (pair->b->diameter <=

@@ -75,19 +75,59 @@ CZ_INLINE bool add_ridge(patch *at, bool on_b, uint32_t element)
     return true;
 }
 
+/* From the centre of the base's element to that of the ridge's, in their core's frame. */
+CZ_INLINE cz_vec3 ridge_axis(const patch *at, const ridge *line)
+{
+    const cz_convex *shape = line->on_b ? at->pair->b : at->pair->a;
+    return cz_sub(cz_element_centre(shape, line->element),
+                  cz_element_centre(shape, base_element(at, line->on_b)));
+}
+
+/* Only a cone's ridge leans from its axis: by the rim's offset, one way or the other. */
+CZ_INLINE void place_ridge(const patch *at, ridge *line, cz_vec3 rim_a, cz_vec3 rim_b)
+{
+    const cz_convex *shape = line->on_b ? at->pair->b : at->pair->a;
+    double widening =
+        cz_rim_radius(shape, line->element) - cz_rim_radius(shape, base_element(at, line->on_b));
+    cz_vec3 axis = ridge_axis(at, line);
+    line->edge = line->on_b ? cz_neg(cz_add_scaled(cz_rotate(&at->pair->rotation, axis), rim_b, widening))
+                            : cz_add_scaled(axis, rim_a, widening);
+}
+
+/* From an element's centre to its farthest point along the direction: `rim`, times what this returns. */
+CZ_INLINE double find_rim(const cz_convex *shape, uint32_t element, cz_vec3 direction, cz_vec3 *rim)
+{
+    if (shape->core == CZ_CORE_ELLIPSOID) {
+        *rim = cz_ellipsoid_core_point(shape, direction);
+        return 1;
+    }
+    *rim = cz_rim_point(1, 0, direction);
+    return cz_rim_radius(shape, element);
+}
+
 CZ_INLINE void place(patch *at)
 {
     const cz_convex_pair *pair = at->pair;
-    cz_vec3 towards_a = cz_pair_towards_a(pair, at->direction);
-    cz_vec3 on_a = cz_element_point(pair->a, at->base.element_a, at->direction);
-    cz_vec3 on_b = cz_element_point(pair->b, at->base.element_b, towards_a);
+    cz_vec3 on_a = cz_element_centre(pair->a, at->base.element_a);
+    cz_vec3 on_b = cz_pair_from_b(pair, cz_element_centre(pair->b, at->base.element_b));
+    cz_vec3 rim_a = {0, 0, 0};
+    cz_vec3 rim_b = {0, 0, 0};
+    if (cz_core_is_curved(pair->a)) {
+        double radius = find_rim(pair->a, at->base.element_a, at->direction, &rim_a);
+        on_a = cz_add_scaled(on_a, rim_a, radius);
+    }
+    if (cz_core_is_curved(pair->b)) {
+        double radius = find_rim(pair->b, at->base.element_b, cz_pair_towards_a(pair, at->direction), &rim_b);
+        rim_b = cz_rotate(&pair->rotation, rim_b);
+        on_b = cz_add_scaled(on_b, rim_b, radius);
+    }
     at->base.on_a = on_a;
-    at->base.point = cz_sub(on_a, cz_pair_from_b(pair, on_b));
-    for (int i = 0; i < at->ridge_count; i++) {
-        ridge *line = &at->ridges[i];
-        line->edge = line->on_b ? cz_rotate(&pair->rotation,
-                                            cz_sub(on_b, cz_element_point(pair->b, line->element, towards_a)))
-                                : cz_sub(cz_element_point(pair->a, line->element, at->direction), on_a);
+    at->base.point = cz_sub(on_a, on_b);
+    if (at->ridge_count > 0) {
+        place_ridge(at, &at->ridges[0], rim_a, rim_b);
+    }
+    if (at->ridge_count > 1) {
+        place_ridge(at, &at->ridges[1], rim_a, rim_b);
     }
 }
 
@@ -123,7 +163,7 @@ CZ_INLINE cz_vec3 stretched(const patch *at, bool on_b, cz_vec3 direction)
     return (cz_vec3){radii.x * direction.x, radii.y * direction.y, radii.z * direction.z};
 }
 
-static bend ellipsoid_bend(const patch *at, bool on_b)
+CZ_INLINE bend ellipsoid_bend(const patch *at, bool on_b)
 {
     cz_vec3 radii = on_b ? at->pair->b->half : at->pair->a->half;
     cz_vec3 normal = stretched(at, on_b, at->normal);
@@ -164,8 +204,40 @@ CZ_INLINE double bent_depth(const patch *at)
            (b->core == CZ_CORE_ELLIPSOID ? b->rounding : 0);
 }
 
+CZ_INLINE bool holds_witness(const patch *at)
+{
+    double first = at->ridge_count > 0 ? at->ridges[0].weight : 0;
+    double second = at->ridge_count > 1 ? at->ridges[1].weight : 0;
+    bool shared = at->ridge_count == 2 && at->ridges[0].on_b == at->ridges[1].on_b;
+    return cz_lesser(cz_lesser(first, second), 1 - (shared ? first + second : cz_greater(first, second))) >=
+           0;
+}
+
+/* Sets the weights of two ridges. False unless the normal is that of their facet. */
+CZ_INLINE bool weigh_on_facet(patch *at, double accuracy)
+{
+    cz_vec3 first = at->ridges[0].edge;
+    cz_vec3 second = at->ridges[1].edge;
+    cz_vec3 area = cz_cross(first, second);
+    double squared = cz_dot(area, area);
+    /* A ridge shorter than the accuracy is level to any normal, even one that sees the facet edge on. */
+    double facing = cz_dot(area, at->normal);
+    if (!(squared > PARALLEL * cz_dot(first, first) * cz_dot(second, second) &&
+          fabs(cz_dot(first, at->normal)) + fabs(cz_dot(second, at->normal)) <= accuracy &&
+          facing * facing >= FACING * squared)) {
+        return false;
+    }
+    cz_vec3 turned = cz_scale(cz_cross(at->base.point, at->normal), 1 / facing);
+    at->ridges[0].weight = cz_dot(turned, second);
+    at->ridges[1].weight = -cz_dot(turned, first);
+    return true;
+}
+
 CZ_INLINE progress step_on_facet(patch *at, double accuracy)
 {
+    if (weigh_on_facet(at, accuracy)) {
+        return drop_ridge(at) ? MOVED : SETTLED;
+    }
     cz_vec3 first = at->ridges[0].edge;
     cz_vec3 second = at->ridges[1].edge;
     cz_vec3 area = cz_cross(first, second);
@@ -173,18 +245,9 @@ CZ_INLINE progress step_on_facet(patch *at, double accuracy)
     if (!(squared > PARALLEL * cz_dot(first, first) * cz_dot(second, second))) {
         return LOST;
     }
-    /* A ridge shorter than the accuracy is level to any normal, even one that sees the facet edge on. */
-    double facing = cz_dot(area, at->normal);
-    if (fabs(cz_dot(first, at->normal)) + fabs(cz_dot(second, at->normal)) > accuracy ||
-        facing * facing < FACING * squared) {
-        at->direction = cz_scale(area, copysign(1, facing));
-        at->normal = cz_scale(at->direction, 1 / sqrt(squared));
-        return MOVED;
-    }
-    cz_vec3 turned = cz_scale(cz_cross(at->base.point, at->normal), 1 / facing);
-    at->ridges[0].weight = cz_dot(turned, second);
-    at->ridges[1].weight = -cz_dot(turned, first);
-    return drop_ridge(at) ? MOVED : SETTLED;
+    at->direction = cz_scale(area, copysign(1, cz_dot(area, at->normal)));
+    at->normal = cz_scale(at->direction, 1 / sqrt(squared));
+    return MOVED;
 }
 
 /* One Newton step against the witness's offsets along the tangents. A ridge fixes the turn along v. */
@@ -220,7 +283,13 @@ CZ_INLINE progress turn_normal(patch *at, double off_v, double off_u, double alo
     return MOVED;
 }
 
-CZ_INLINE progress step_on_curve(patch *at, double accuracy)
+/* How far the witness is from the normal's line along each tangent, and the turn that a ridge asks for. */
+typedef struct offsets {
+    double v, u, sum, along_v;
+} offsets;
+
+/* Sets the tangents, and the weight of the ridge if there is one. */
+CZ_INLINE offsets weigh_on_curve(patch *at)
 {
     cz_vec3 point = at->base.point;
     double along_v = 0;
@@ -240,14 +309,19 @@ CZ_INLINE progress step_on_curve(patch *at, double accuracy)
         off_v = cz_dot(point, at->v);
     }
     double off_u = cz_dot(point, at->u);
-    double off = fabs(off_v) + fabs(off_u);
-    if (off <= TRUSTED_WEIGHTS * at->pair->size + accuracy && drop_ridge(at)) {
+    return (offsets){off_v, off_u, fabs(off_v) + fabs(off_u), along_v};
+}
+
+CZ_INLINE progress step_on_curve(patch *at, double accuracy)
+{
+    offsets off = weigh_on_curve(at);
+    if (off.sum <= TRUSTED_WEIGHTS * at->pair->size + accuracy && drop_ridge(at)) {
         return MOVED;
     }
-    if (off <= accuracy) {
+    if (off.sum <= accuracy) {
         return at->ridge_count && cz_dot(at->u, at->u) < 0.5 ? LOST : SETTLED;
     }
-    return turn_normal(at, off_v, off_u, along_v);
+    return turn_normal(at, off.v, off.u, off.along_v);
 }
 
 /* At an angle t from the normal, with tangent part x, the witness alone reaches depth * cos t. The ends of
@@ -418,8 +492,7 @@ typedef struct circle {
 CZ_INLINE circle circle_of(const patch *at, const ridge *line)
 {
     const cz_convex *shape = line->on_b ? at->pair->b : at->pair->a;
-    cz_vec3 axis = cz_sub(cz_element_centre(shape, line->element),
-                          cz_element_centre(shape, base_element(at, line->on_b)));
+    cz_vec3 axis = ridge_axis(at, line);
     double rise = shape->side_rise * axis.z;
     if (line->on_b) {
         return (circle){cz_rotate(&at->pair->rotation, axis), -rise};
@@ -429,7 +502,7 @@ CZ_INLINE circle circle_of(const patch *at, const ridge *line)
 
 /* The two aims only choose where the steps begin, so that the first finds them settled. This one is where two
  * circles meet. */
-CZ_INLINE void aim_at_facet(patch *at)
+CZ_INLINE bool aim_at_facet(patch *at)
 {
     circle first = circle_of(at, &at->ridges[0]);
     circle second = circle_of(at, &at->ridges[1]);
@@ -437,13 +510,13 @@ CZ_INLINE void aim_at_facet(patch *at)
     double squared = cz_dot(across, across);
     if (!(squared >
           PARALLEL * cz_dot(first.axis, first.axis) * cz_dot(second.axis, second.axis) + CZ_NO_LENGTH)) {
-        return;
+        return false;
     }
     double side = copysign(1, cz_dot(across, at->normal));
     if (first.rise == 0 && second.rise == 0) {
         at->direction = cz_scale(across, side);
         at->normal = cz_scale(at->direction, cz_inverse_root(squared));
-        return;
+        return true;
     }
     cz_vec3 lean = cz_sub(cz_scale(second.axis, first.rise), cz_scale(first.axis, second.rise));
     double rest = squared - cz_dot(lean, lean);
@@ -451,6 +524,7 @@ CZ_INLINE void aim_at_facet(patch *at)
         at->direction = cz_add_scaled(cz_cross(lean, across), across, side * sqrt(rest));
         at->normal = cz_scale(at->direction, 1 / squared);
     }
+    return rest > 0;
 }
 
 /* Two numbers that turn together, as a vector's parts along a radius of a circle and along its tangent. */
@@ -494,7 +568,7 @@ CZ_INLINE phasor turn_to_rim(phasor centre, phasor axis, double level, double ra
 }
 
 /* On one circle the ridge acts as a point on its own axis, and the other core as a point or a rim. */
-CZ_INLINE void aim_along_ridge(patch *at)
+CZ_INLINE bool aim_along_ridge(patch *at)
 {
     const cz_convex_pair *pair = at->pair;
     bool on_b = at->ridges[0].on_b;
@@ -510,7 +584,7 @@ CZ_INLINE void aim_along_ridge(patch *at)
     double squared = cz_dot(along, along);
     if (!(squared > PARALLEL * cz_dot(from, from) * cz_dot(path.axis, path.axis) + CZ_NO_LENGTH &&
           spread > 0)) {
-        return;
+        return false;
     }
     double scale = sqrt(spread * (1 / squared));
     along = cz_scale(along, scale);
@@ -525,17 +599,37 @@ CZ_INLINE void aim_along_ridge(patch *at)
     }
     at->direction = cz_add(middle, out);
     at->normal = cz_scale(at->direction, cz_inverse_root(cz_dot(at->direction, at->direction)));
+    return true;
 }
 
-CZ_INLINE void aim(patch *at)
+/* False, with the normal as it was, if the ridges have no aim. */
+CZ_INLINE bool aim(patch *at)
 {
     const cz_convex_pair *pair = at->pair;
     if (at->ridge_count == 2) {
-        aim_at_facet(at);
-    } else if (at->ridge_count == 1 && pair->smooth && pair->a->core != CZ_CORE_ELLIPSOID &&
-               pair->b->core != CZ_CORE_ELLIPSOID) {
-        aim_along_ridge(at);
+        return aim_at_facet(at);
     }
+    return at->ridge_count == 1 &&
+           (pair->a->core != CZ_CORE_ELLIPSOID) & (pair->b->core != CZ_CORE_ELLIPSOID) && aim_along_ridge(at);
+}
+
+/* Between two points. */
+CZ_INLINE bool aim_across(patch *at)
+{
+    const cz_convex_pair *pair = at->pair;
+    at->direction = cz_sub(cz_pair_from_b(pair, cz_element_centre(pair->b, at->base.element_b)),
+                           cz_element_centre(pair->a, at->base.element_a));
+    double squared = cz_dot(at->direction, at->direction);
+    at->normal = cz_scale(at->direction, cz_inverse_root(squared + CZ_NO_LENGTH));
+    return squared > pair->accuracy * pair->accuracy;
+}
+
+CZ_INLINE double clear_of(const patch *at, const cz_separation *found)
+{
+    if (found->gap >= 0) {
+        return 0;
+    }
+    return at->ridge_count < 2 ? clear_on_curve(at) : clear_of_disc(room_on_facet(at, found), -found->gap);
 }
 
 bool cz_newton(const cz_convex_pair *pair, const cz_vec3 *normal, const cz_vertex *vertices, int count,
@@ -577,13 +671,91 @@ bool cz_newton(const cz_convex_pair *pair, const cz_vec3 *normal, const cz_verte
         cz_separation_set(&answer->separation, at.normal, &top);
         fill_simplex(&at, &answer->simplex);
         answer->separation.on_a = cz_simplex_on_a(&answer->simplex);
-        answer->clear = 0;
-        if (answer->separation.gap < 0) {
-            answer->clear = at.ridge_count < 2 ? clear_on_curve(&at)
-                                               : clear_of_disc(room_on_facet(&at, &answer->separation),
-                                                               -answer->separation.gap);
-        }
+        answer->clear = clear_of(&at, &answer->separation);
         return true;
     }
     return false;
+}
+
+cz_features cz_features_of(const cz_simplex *simplex)
+{
+    const cz_vertex *vertices = simplex->vertices;
+    patch at;
+    at.base.element_a = vertices[0].element_a;
+    at.base.element_b = vertices[0].element_b;
+    at.ridge_count = 0;
+    for (int i = 1; i < simplex->count && i < 3; i++) {
+        add_ridge(&at, false, vertices[i].element_a);
+        add_ridge(&at, true, vertices[i].element_b);
+    }
+    cz_features features = {.element_a = (uint16_t)at.base.element_a,
+                            .element_b = (uint16_t)at.base.element_b};
+    for (int i = 0; i < at.ridge_count; i++) {
+        const ridge *line = &at.ridges[at.ridges[0].on_b ? at.ridge_count - 1 - i : i];
+        features.ridge_ends[i] = (uint16_t)line->element;
+        features.ridges_on_a += !line->on_b;
+        features.ridges_on_b += line->on_b;
+    }
+    return features;
+}
+
+/* The counts are constants, so that each kind of touch is compiled with few branches. */
+CZ_INLINE bool confirm(const cz_convex_pair *pair, const cz_features *features, int on_a, int on_b,
+                       cz_vec3 near, cz_local_answer *answer)
+{
+    patch at;
+    at.pair = pair;
+    at.normal = near;
+    at.base.element_a = features->element_a;
+    at.base.element_b = features->element_b;
+    at.ridge_count = on_a + on_b;
+    at.ridges[0] = (ridge){.on_b = on_a < 1, .element = features->ridge_ends[0]};
+    at.ridges[1] = (ridge){.on_b = on_a < 2, .element = features->ridge_ends[1]};
+    if (!(at.ridge_count ? aim(&at) : aim_across(&at))) {
+        return false;
+    }
+    place(&at);
+    double accuracy = pair->accuracy / 2;
+    bool weighed = at.ridge_count == 2 ? weigh_on_facet(&at, accuracy)
+                                       : weigh_on_curve(&at).sum <= accuracy && cz_dot(at.u, at.u) > 0.5;
+    if (!weighed || !holds_witness(&at)) {
+        return false;
+    }
+    cz_separation *found = &answer->separation;
+    found->gap = cz_pair_gap(pair, at.normal);
+    if (!(-found->gap - cz_dot(at.base.point, at.normal) <= pair->accuracy)) {
+        return false;
+    }
+    found->normal = at.normal;
+    found->on_a = at.base.on_a;
+    if (on_a > 0) {
+        found->on_a = cz_add_scaled(found->on_a, at.ridges[0].edge, at.ridges[0].weight);
+    }
+    if (on_a > 1) {
+        found->on_a = cz_add_scaled(found->on_a, at.ridges[1].edge, at.ridges[1].weight);
+    }
+    found->top_a = at.base.element_a;
+    found->top_b = at.base.element_b;
+    found->converged = true;
+    answer->clear = clear_of(&at, found);
+    return true;
+}
+
+bool cz_newton_confirm(const cz_convex_pair *pair, const cz_features *features, const cz_vec3 *near,
+                       cz_local_answer *answer)
+{
+    switch (3 * features->ridges_on_a + features->ridges_on_b) {
+    case 0:
+        return !pair->smooth && confirm(pair, features, 0, 0, *near, answer);
+    case 1:
+        return confirm(pair, features, 0, 1, *near, answer);
+    case 2:
+        return confirm(pair, features, 0, 2, *near, answer);
+    case 3:
+        return confirm(pair, features, 1, 0, *near, answer);
+    case 4:
+        return confirm(pair, features, 1, 1, *near, answer);
+    default:
+        return confirm(pair, features, 2, 0, *near, answer);
+    }
 }

@@ -32,7 +32,7 @@ typedef struct cz_simplex {
     int count;
 } cz_simplex;
 
-/* How two cores lie to each other. When the gap is above the pair's limit, only it and the normal are set. */
+/* How two cores lie to each other. When the gap is above the pair's limit, only it is set. */
 typedef struct cz_separation {
     cz_vec3 normal;
     double gap;            /* along the normal */
@@ -58,6 +58,13 @@ CZ_INLINE void cz_pair_support(const cz_convex_pair *pair, cz_vec3 direction, cz
     cz_vec3 on_b = cz_core_support(pair->b, cz_pair_towards_a(pair, direction), &vertex->element_b);
     vertex->on_a = on_a;
     vertex->point = cz_sub(on_a, cz_pair_from_b(pair, on_b));
+}
+
+/* The gap along a unit vector. */
+CZ_INLINE double cz_pair_gap(const cz_convex_pair *pair, cz_vec3 unit)
+{
+    return cz_dot(pair->offset, unit) - cz_core_reach(pair->a, unit) -
+           cz_core_reach(pair->b, cz_pair_towards_a(pair, unit));
 }
 
 /* Places a vertex whose elements are set. */

@@ -14,34 +14,28 @@
  * rounding. */
 #define LEAST_BALL 1e-3
 
+typedef enum relation {
+    OUT_OF_RANGE, /* along the normal; the features mean nothing */
+    APART,
+    OVERLAPPING
+} relation;
+
 /* The contents of a hint. */
 typedef struct __attribute__((may_alias)) memory {
     int16_t normal[3];
-    uint16_t elements[3][2]; /* of each vertex that held the witness; the low bits only */
-    uint8_t count : 7;       /* of vertices; zero if the pair was out of range along the normal */
-    uint8_t overlapped : 1;  /* whether the cores did */
+    cz_features features;
+    uint8_t relation;
     cz_cage cage;
 } memory;
 
 _Static_assert(sizeof(memory) == sizeof(cz_pair_hint), "a hint is exactly a memory");
 
-CZ_INLINE void remember(const cz_local_answer *answer, bool in_range, memory *kept)
+CZ_INLINE void remember_normal(const cz_convex_pair *pair, const cz_separation *found, memory *kept)
 {
-    cz_vec3 normal = answer->separation.normal;
-    kept->normal[0] = (int16_t)(NORMAL_STEPS * cz_clamp(normal.x, -1, 1));
-    kept->normal[1] = (int16_t)(NORMAL_STEPS * cz_clamp(normal.y, -1, 1));
-    kept->normal[2] = (int16_t)(NORMAL_STEPS * cz_clamp(normal.z, -1, 1));
-    kept->count = 0;
-    if (in_range) {
-        int count = answer->simplex.count < 3 ? answer->simplex.count : 3;
-        kept->count = count & 3;
-        kept->overlapped = answer->separation.gap < 0;
-        for (int i = 0; i < 3; i++) {
-            const cz_vertex *vertex = &answer->simplex.vertices[i < count ? i : 0];
-            kept->elements[i][0] = (uint16_t)vertex->element_a;
-            kept->elements[i][1] = (uint16_t)vertex->element_b;
-        }
-    }
+    kept->normal[0] = (int16_t)(NORMAL_STEPS * found->normal.x);
+    kept->normal[1] = (int16_t)(NORMAL_STEPS * found->normal.y);
+    kept->normal[2] = (int16_t)(NORMAL_STEPS * found->normal.z);
+    kept->relation = (uint8_t)((found->gap <= pair->limit) + (found->gap < cz_lesser(pair->limit, 0)));
 }
 
 CZ_INLINE cz_vec3 first_axis(const cz_convex_pair *pair, const memory *kept)
@@ -55,21 +49,24 @@ CZ_INLINE cz_vec3 first_axis(const cz_convex_pair *pair, const memory *kept)
     return axis;
 }
 
-/* Sets the elements of the simplex. False if there are none, or they make no sense. */
-CZ_INLINE bool recall(const cz_convex_pair *pair, const memory *kept, cz_simplex *simplex)
+CZ_INLINE bool exist(const cz_convex_pair *pair, const cz_features *features)
 {
-    simplex->count = kept->count;
-    if (simplex->count == 0 || simplex->count > 3) {
-        return false;
-    }
-    bool sound = true;
+    uint32_t counts[2] = {pair->a->element_count, pair->b->element_count};
+    unsigned on_a = features->ridges_on_a;
+    return (on_a + features->ridges_on_b <= 2) & (features->element_a < counts[0]) &
+           (features->element_b < counts[1]) & (features->ridge_ends[0] < counts[on_a < 1]) &
+           (features->ridge_ends[1] < counts[on_a < 2]);
+}
+
+/* Sets only the elements of the simplex. */
+CZ_INLINE void span(const cz_features *features, cz_simplex *simplex)
+{
+    simplex->count = 1 + features->ridges_on_a + features->ridges_on_b;
     for (int i = 0; i < 3; i++) {
-        simplex->vertices[i].element_a = kept->elements[i][0];
-        simplex->vertices[i].element_b = kept->elements[i][1];
-        sound &=
-            (kept->elements[i][0] < pair->a->element_count) & (kept->elements[i][1] < pair->b->element_count);
+        bool on_a = i <= features->ridges_on_a;
+        simplex->vertices[i].element_a = i > 0 && on_a ? features->ridge_ends[i - 1] : features->element_a;
+        simplex->vertices[i].element_b = i > 0 && !on_a ? features->ridge_ends[i - 1] : features->element_b;
     }
-    return sound;
 }
 
 /* Goes on from the answer's simplex, of one to three points. */
@@ -118,19 +115,32 @@ CZ_INLINE bool inner_ball_proves(const cz_convex_pair *pair, const cz_local_answ
            (rest * rest >= 4 * squared * answer->clear * answer->clear);
 }
 
-/* False if last tick's features lead nowhere. */
-CZ_INLINE bool search_from_features(const cz_convex_pair *pair, cz_vec3 normal, memory *kept,
+CZ_INLINE bool is_least(const cz_convex_pair *pair, const cz_local_answer *answer, memory *kept)
+{
+    return answer->separation.gap >= -pair->accuracy || inner_ball_proves(pair, answer) ||
+           (cz_cage_suits(pair) && cz_cage_proves(pair, &kept->cage, answer));
+}
+
+/* False if last tick's features lead nowhere. `unproved` says that they have given a depth with no proof. */
+CZ_INLINE bool search_from_features(const cz_convex_pair *pair, cz_vec3 normal, bool unproved, memory *kept,
                                     cz_local_answer *answer)
 {
     cz_simplex *simplex = &answer->simplex;
-    cz_cage *cage = cage_of(pair, kept);
-    bool has_answer = (pair->smooth || simplex->count == 3) &&
-                      cz_newton(pair, &normal, simplex->vertices, simplex->count, answer);
-    if (has_answer && (answer->separation.gap >= -pair->accuracy || inner_ball_proves(pair, answer) ||
-                       (cage && cz_cage_proves(pair, cage, answer)))) {
-        return true;
+    span(&kept->features, simplex);
+    bool has_answer = unproved;
+    if (unproved) {
+        for (int i = 0; i < simplex->count; i++) {
+            cz_pair_place(pair, answer->separation.normal, &simplex->vertices[i]);
+        }
+    } else if (pair->smooth) {
+        has_answer = cz_newton(pair, &normal, simplex->vertices, simplex->count, answer);
+        if (has_answer && is_least(pair, answer, kept)) {
+            return true;
+        }
     }
-    if (cage && (has_answer || kept->overlapped) &&
+    cz_cage *cage = cage_of(pair, kept);
+    bool overlapped = kept->relation == OVERLAPPING;
+    if (cage && (has_answer || overlapped) &&
         cz_epa_resume(pair, has_answer, answer, cage) == CZ_EPA_SOLVED) {
         return true;
     }
@@ -144,7 +154,7 @@ CZ_INLINE bool search_from_features(const cz_convex_pair *pair, cz_vec3 normal, 
         for (int i = 0; i < simplex->count; i++) {
             cz_pair_place(pair, normal, &simplex->vertices[i]);
         }
-        if (kept->overlapped && simplex->count == 3) {
+        if (overlapped && simplex->count == 3) {
             result = cz_epa(pair, answer, cage);
         }
     }
@@ -154,17 +164,43 @@ CZ_INLINE bool search_from_features(const cz_convex_pair *pair, cz_vec3 normal, 
     return result != CZ_EPA_GAVE_UP;
 }
 
-void cz_search(const cz_convex_pair *pair, cz_pair_hint *hint, cz_separation *separation)
+/* Not inlined, which keeps the usual path short. */
+static __attribute__((noinline)) void search_afresh(const cz_convex_pair *pair, bool has_features,
+                                                    bool unproved, memory *kept, cz_local_answer *answer)
 {
-    memory *kept = (memory *)hint;
     cz_vec3 axis = first_axis(pair, kept);
-    cz_local_answer answer;
-    if (!kept || !recall(pair, kept, &answer.simplex) ||
-        !search_from_features(pair, cz_scale(axis, cz_inverse_root(cz_dot(axis, axis))), kept, &answer)) {
-        search_from_axis(pair, axis, kept, &answer);
+    if (!has_features || !search_from_features(pair, cz_scale(axis, cz_inverse_root(cz_dot(axis, axis))),
+                                               unproved, kept, answer)) {
+        search_from_axis(pair, axis, kept, answer);
     }
     if (kept) {
-        remember(&answer, answer.separation.gap <= pair->limit, kept);
+        remember_normal(pair, &answer->separation, kept);
+        if (kept->relation != OUT_OF_RANGE) {
+            kept->features = cz_features_of(&answer->simplex);
+        }
     }
-    *separation = answer.separation;
+}
+
+void cz_search(const cz_convex_pair *pair, cz_pair_hint *hint, cz_local_answer *answer)
+{
+    memory *kept = (memory *)hint;
+    bool has_features = false;
+    bool confirmed = false;
+    if (kept) {
+        cz_vec3 axis = first_axis(pair, kept);
+        if (kept->relation == OUT_OF_RANGE) {
+            answer->separation.gap = cz_pair_gap(pair, cz_scale(axis, cz_inverse_root(cz_dot(axis, axis))));
+            if (answer->separation.gap > pair->limit) {
+                return;
+            }
+        } else {
+            has_features = exist(pair, &kept->features);
+            confirmed = has_features && cz_newton_confirm(pair, &kept->features, &axis, answer);
+        }
+    }
+    if (confirmed && is_least(pair, answer, kept)) {
+        remember_normal(pair, &answer->separation, kept);
+    } else {
+        search_afresh(pair, has_features, confirmed, kept, answer);
+    }
 }

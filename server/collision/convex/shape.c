@@ -15,7 +15,9 @@ static void build_cylinder_or_cone(cz_convex *shape, cz_core core, double radius
     shape->core = core;
     shape->curved = true;
     shape->half = (cz_vec3){radius, radius, length / 2};
+    shape->rim_radii[0] = shape->rim_radii[1] = radius;
     if (core == CZ_CORE_CONE) {
+        shape->rim_radii[1] = 0;
         shape->side_rise = radius / sqrt(radius * radius + length * length);
     }
     shape->diameter = core == CZ_CORE_CYLINDER ? sqrt(4 * radius * radius + length * length)
@@ -51,7 +53,7 @@ static bool build_hull(cz_convex *shape, const double *vertices, size_t count)
     shape->core = CZ_CORE_HULL;
     shape->half = cz_scale(cz_sub(cz_vec3_load(high), cz_vec3_load(low)), 0.5);
     shape->centre = cz_scale(cz_add(cz_vec3_load(high), cz_vec3_load(low)), 0.5);
-    shape->off_centre = shape->centre.x != 0 || shape->centre.y != 0 || shape->centre.z != 0;
+    shape->centre_extent = fmax(fabs(shape->centre.x), fmax(fabs(shape->centre.y), fabs(shape->centre.z)));
     cz_vec3 *points = cz_allocate(count, sizeof *points);
     if (!points) {
         return false;
@@ -102,8 +104,9 @@ static void place_elements(cz_convex *shape)
     cz_vec3 half = shape->half;
     for (uint32_t i = 0; i < CZ_COUNT_OF(shape->element_centres); i++) {
         if (shape->core == CZ_CORE_BOX) {
-            shape->element_centres[i] = (cz_vec3){cz_signed_by_bit(half.x, i), cz_signed_by_bit(half.y, i >> 1),
-                                                  cz_signed_by_bit(half.z, i >> 2)};
+            shape->element_centres[i] =
+                (cz_vec3){cz_signed_by_bit(half.x, i), cz_signed_by_bit(half.y, i >> 1),
+                          cz_signed_by_bit(half.z, i >> 2)};
         } else if (shape->element_count == 2) {
             shape->element_centres[i].z = cz_signed_by_bit(half.z, i);
         }

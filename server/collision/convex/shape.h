@@ -20,12 +20,12 @@ typedef enum cz_core {
 
 typedef struct cz_convex {
     cz_core core;
-    bool curved;     /* a cylinder, cone or ellipsoid, which has the looser tolerance */
-    bool off_centre; /* `centre` is not zero */
-    cz_vec3 half;    /* half the extents; an ellipsoid's radii */
-    double rounding; /* the ball's radius */
-    double diameter; /* zero for a plane, so that the other body sets a pair's tolerance */
-    cz_vec3 centre;  /* where the core's origin lies in the body's frame */
+    bool curved;          /* a cylinder, cone or ellipsoid, which has the looser tolerance */
+    cz_vec3 half;         /* half the extents; an ellipsoid's radii */
+    double rounding;      /* the ball's radius */
+    double diameter;      /* zero for a plane, so that the other body sets a pair's tolerance */
+    cz_vec3 centre;       /* where the core's origin lies in the body's frame; zero but for a hull */
+    double centre_extent; /* its largest coordinate */
 
     double side_rise; /* of a cone: the part of its side's normal that lies along its axis */
 
@@ -37,6 +37,7 @@ typedef struct cz_convex {
      * the upper end of a segment, cylinder or cone. */
     uint32_t element_count;
     cz_vec3 element_centres[8]; /* of any core but a hull */
+    double rim_radii[2];        /* of a cylinder's or cone's elements; else zero */
     cz_hull hull;
 } cz_convex;
 
@@ -83,10 +84,9 @@ CZ_INLINE cz_vec3 cz_element_centre(const cz_convex *shape, uint32_t element)
     return (shape->core == CZ_CORE_HULL ? shape->hull.vertices : shape->element_centres)[element];
 }
 
-/* Of an element of a cylinder or cone; zero for a flat core's. */
 CZ_INLINE double cz_rim_radius(const cz_convex *shape, uint32_t element)
 {
-    return shape->half.x * ((shape->core == CZ_CORE_CYLINDER) | ((shape->core == CZ_CORE_CONE) & !element));
+    return shape->rim_radii[element & 1];
 }
 
 /* The point of one element that is farthest along `direction`, which is not zero. */
@@ -129,6 +129,24 @@ CZ_INLINE cz_vec3 cz_core_support(const cz_convex *shape, cz_vec3 direction, uin
         *element = (shape->core == CZ_CORE_SEGMENT) & cz_positive_bit(direction.z);
         return (cz_vec3){0, 0, copysign(half.z, direction.z)};
     }
+}
+
+/* How far the core reaches along a unit vector. This is quicker than finding the point. */
+CZ_INLINE double cz_core_reach(const cz_convex *shape, cz_vec3 unit)
+{
+    if (shape->core == CZ_CORE_HULL) {
+        return cz_hull_reach(&shape->hull, unit);
+    }
+    if (shape->core == CZ_CORE_ELLIPSOID) {
+        cz_vec3 radii = shape->half;
+        return cz_length((cz_vec3){radii.x * unit.x, radii.y * unit.y, radii.z * unit.z}) - shape->rounding;
+    }
+    /* One formula serves the rest, since a branch on the core would be hard to predict. */
+    cz_vec3 corner = shape->element_centres[7];
+    double outwards = sqrt(unit.x * unit.x + unit.y * unit.y);
+    double upwards = corner.z * unit.z;
+    return corner.x * fabs(unit.x) + corner.y * fabs(unit.y) +
+           cz_greater(shape->rim_radii[0] * outwards - upwards, shape->rim_radii[1] * outwards + upwards);
 }
 
 #endif

@@ -68,6 +68,73 @@ CZ_INLINE bool box_holds(cz_vec3 half, cz_vec3 point, double slack)
            (fabs(point.z) <= half.z + slack);
 }
 
+/* The least squared distance from a box about the origin to the corners of another, which has these half
+ * edges. It is tagged with the corner, counted from `first`. */
+CZ_INLINE double nearest_corner(cz_vec3 centre, const cz_vec3 *edges, cz_vec3 half, int64_t first)
+{
+    static const cz_lanes signs[2] = {{-1, 1, -1, 1}, {-1, -1, 1, 1}};
+    cz_lanes3 middle = {centre.x + signs[0] * edges[0].x + signs[1] * edges[1].x,
+                        centre.y + signs[0] * edges[0].y + signs[1] * edges[1].y,
+                        centre.z + signs[0] * edges[0].z + signs[1] * edges[1].z};
+    cz_lanes zero = cz_lanes_all(0);
+    cz_lanes least = cz_lanes_all(INFINITY);
+    for (int64_t upper = 0; upper < 2; upper++) {
+        cz_lanes3 corners = cz_lanes3_sub(middle, cz_lanes3_all(upper ? cz_neg(edges[2]) : edges[2]));
+        cz_lanes3 beyond = {cz_lanes_max(cz_lanes_abs(corners.x) - half.x, zero),
+                            cz_lanes_max(cz_lanes_abs(corners.y) - half.y, zero),
+                            cz_lanes_max(cz_lanes_abs(corners.z) - half.z, zero)};
+        least = cz_lanes_min(cz_lanes_tagged(cz_lanes3_dot(beyond, beyond) + CZ_NO_LENGTH,
+                                             (cz_lane_bits){0, 1, 2, 3} + (first + 4 * upper)),
+                             least);
+    }
+    return cz_lanes_least(least);
+}
+
+CZ_INLINE cz_vec3 clamped(cz_vec3 point, cz_vec3 half)
+{
+    return (cz_vec3){cz_clamp(point.x, -half.x, half.x), cz_clamp(point.y, -half.y, half.y),
+                     cz_clamp(point.z, -half.z, half.z)};
+}
+
+/* Boxes that are apart, with no witness along the best axis, are nearest at a corner of one. False if the gap
+ * does not prove it. */
+CZ_INLINE bool separate_at_corner(const cz_convex_pair *pair, cz_separation *separation)
+{
+    const cz_mat3 *rotation = &pair->rotation;
+    cz_vec3 a = pair->a->half;
+    cz_vec3 b = pair->b->half;
+    cz_vec3 edges_a[3] = {cz_scale(rotation->row[0], a.x), cz_scale(rotation->row[1], a.y),
+                          cz_scale(rotation->row[2], a.z)};
+    cz_vec3 edges_b[3] = {cz_scale(column(rotation, 0), b.x), cz_scale(column(rotation, 1), b.y),
+                          cz_scale(column(rotation, 2), b.z)};
+    uint32_t tag = cz_tag_of(cz_lesser(nearest_corner(cz_pair_towards_a(pair, pair->offset), edges_a, b, 0),
+                                       nearest_corner(pair->offset, edges_b, a, 8)));
+    cz_vec3 on_a;
+    cz_vec3 between;
+    if (tag < 8) {
+        on_a = pair->a->element_centres[tag];
+        cz_vec3 corner = cz_unrotate(rotation, cz_sub(on_a, pair->offset));
+        between = cz_rotate(rotation, cz_sub(clamped(corner, b), corner));
+    } else {
+        cz_vec3 corner = cz_pair_from_b(pair, pair->b->element_centres[tag - 8]);
+        on_a = clamped(corner, a);
+        between = cz_sub(corner, on_a);
+    }
+    double distance = cz_length(between);
+    if (!(distance > pair->accuracy)) {
+        return false;
+    }
+    cz_vec3 normal = cz_scale(between, 1 / distance);
+    cz_vertex corners;
+    cz_pair_support(pair, normal, &corners);
+    if (distance + cz_dot(normal, corners.point) > pair->accuracy) {
+        return false;
+    }
+    cz_separation_set(separation, normal, &corners);
+    separation->on_a = on_a;
+    return true;
+}
+
 bool cz_separate_boxes(const cz_convex_pair *pair, cz_separation *separation)
 {
     uint32_t tag = best_axis(pair);
@@ -91,5 +158,7 @@ bool cz_separate_boxes(const cz_convex_pair *pair, cz_separation *separation)
     separation->on_a = on_a;
     cz_vec3 on_b =
         cz_unrotate(&pair->rotation, cz_sub(cz_add_scaled(on_a, normal, separation->gap), pair->offset));
-    return box_holds(pair->a->half, on_a, pair->accuracy) && box_holds(pair->b->half, on_b, pair->accuracy);
+    return (box_holds(pair->a->half, on_a, pair->accuracy) &
+            box_holds(pair->b->half, on_b, pair->accuracy)) ||
+           (separation->gap > 0 && separate_at_corner(pair, separation));
 }
