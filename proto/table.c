@@ -74,6 +74,16 @@ char *cz_table_make_column(cz_message *message, ProtobufCMessage *table, unsigne
     return *values_of(table, column) = cz_arena_take(&message->arena, rows, row_bytes);
 }
 
+static inline void gather_column(char *values, const ProtobufCMessage *const *tables, unsigned column,
+                                 const cz_row *rows, size_t count, size_t bytes)
+{
+    size_t offset = tables[0]->descriptor->fields[column].offset;
+    for (size_t i = 0; i < count; i++) {
+        const char *source = *(char *const *)((const char *)tables[rows[i].table] + offset);
+        memcpy(values + i * bytes, source + rows[i].row * bytes, bytes);
+    }
+}
+
 void *cz_table_gather(cz_message *message, const ProtobufCMessage *const *tables, const cz_row *rows,
                       size_t count)
 {
@@ -88,9 +98,15 @@ void *cz_table_gather(cz_message *message, const ProtobufCMessage *const *tables
         if (!values) {
             return NULL;
         }
-        for (size_t i = 0; i < count; i++) {
-            memcpy(values + i * bytes, *values_of(tables[rows[i].table], column) + rows[i].row * bytes,
-                   bytes);
+        /* The sizes of ids and poses are constants here, so that they need no calls. */
+        if (bytes == sizeof(double)) {
+            gather_column(values, tables, column, rows, count, sizeof(double));
+        } else if (bytes == sizeof(double[3])) {
+            gather_column(values, tables, column, rows, count, sizeof(double[3]));
+        } else if (bytes == sizeof(double[4])) {
+            gather_column(values, tables, column, rows, count, sizeof(double[4]));
+        } else {
+            gather_column(values, tables, column, rows, count, bytes);
         }
     }
     return gathered;

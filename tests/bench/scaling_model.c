@@ -12,8 +12,8 @@
 #define MESSAGE 10e-6 /* at each end */
 #define HOP 50e-6
 #define WIRE_BYTE 0.8e-9 /* 10 Gbit/s */
-#define ROUTED_POSE 40e-9
-#define COLLATED_ROW 40e-9
+#define ROUTED_POSE 50e-9
+#define COLLATED_ROW 90e-9
 
 enum {
     PHASES_BEFORE_REPORT = 3,
