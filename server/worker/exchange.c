@@ -100,11 +100,11 @@ cz_status cz_exchange_keep(cz_share *share, cz_node from, cz_message *note, cz_e
     for (; at > 0 && round->arrivals.items[at - 1].rank > rank; at--) {
         round->arrivals.items[at] = round->arrivals.items[at - 1];
     }
-    round->arrivals.items[at] = (cz_arrival){rank, cz_message_retain(note)};
+    round->arrivals.items[at] = (cz_peer_note){rank, cz_message_retain(note)};
     return CZ_OK;
 }
 
-static bool is_due(const cz_round *round, cz_arrival arrival, bool tally)
+static bool is_due(const cz_round *round, cz_peer_note arrival, bool tally)
 {
     const cz_pb_exchange *exchange = arrival.note->note->exchange;
     return exchange->round == round->number && (exchange->tally != NULL) == tally;
@@ -130,7 +130,7 @@ static cz_status take_due(cz_share *share, bool tallies, arrival_taker *take, cz
     cz_status status = CZ_OK;
     size_t kept = 0;
     for (size_t i = 0; i < round->arrivals.count; i++) {
-        cz_arrival arrival = round->arrivals.items[i];
+        cz_peer_note arrival = round->arrivals.items[i];
         if (status != CZ_OK || !is_due(round, arrival, tallies)) {
             round->arrivals.items[kept++] = arrival;
             continue;

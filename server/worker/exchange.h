@@ -21,17 +21,17 @@ typedef struct cz_peer {
     uint32_t tally;     /* the messages to it that the census has counted so far */
 } cz_peer;
 
-typedef struct cz_arrival {
+typedef struct cz_peer_note {
     uint32_t rank;
     cz_message *note;
-} cz_arrival;
+} cz_peer_note;
 
 /* The phase that a worker is in. */
 typedef struct cz_round {
     uint64_t number; /* counts the epoch's */
     cz_pb_phase phase;
     bool news;                     /* see Exchange.news */
-    CZ_ARRAY(cz_arrival) arrivals; /* of this round and of later ones, in order of rank */
+    CZ_ARRAY(cz_peer_note) arrivals; /* of this round and of later ones, in order of rank */
     uint32_t expected;             /* messages of data; CZ_NONE until the census has said */
     uint32_t missing_tallies;      /* from below in the census; CZ_NONE once their sum has gone up */
 } cz_round;
