@@ -71,6 +71,7 @@ CZ_SCHEMA(springs, Exchange__Springs, exchange__springs);
 CZ_SCHEMA(stances, Exchange__Stances, exchange__stances);
 CZ_SCHEMA(tally, Exchange__Tally, exchange__tally);
 CZ_SCHEMA(profile, Profile, profile);
+CZ_SCHEMA(instalment, Instalment, instalment);
 CZ_SCHEMA(usage, Usage, usage);
 CZ_SCHEMA(findings, Findings, findings);
 

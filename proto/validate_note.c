@@ -137,6 +137,11 @@ cz_status cz_validate_note(const cz_pb_note *note, cz_error *error)
         return cz_validate_query(note->query, error);
     case CZ_NOTE(FINDINGS):
         return require(findings_are_sound(note->findings), "findings", error);
+    case CZ_NOTE(INSTALMENT):
+        return require(contacts_are_sound(note->instalment->contacts) &&
+                           note->instalment->index < CZ_MAX_PAIRS &&
+                           note->instalment->most_rows <= UINT32_MAX,
+                       "instalment", error);
     case CZ_NOTE(FOUND):
         return cz_validate_found(note->found, error);
     case CZ_NOTE(SAVED):

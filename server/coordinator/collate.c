@@ -15,7 +15,7 @@ static size_t count_rows(const cz_collation *job, size_t first, size_t end)
 {
     size_t rows = 0;
     for (size_t i = first; i < end; i++) {
-        rows += job->sources[i].table->n_a;
+        rows += job->sources[i].end - job->sources[i].first;
     }
     return rows;
 }
@@ -40,16 +40,16 @@ static void sort_into(const cz_collation *job, size_t first, size_t end, entry *
 {
     if (end - first == 1) {
         const cz_pb_contacts *table = job->sources[first].table;
-        for (uint32_t row = 0; row < table->n_a; row++) {
-            to[row] = (entry){table->a[row], table->b[row], row, (uint32_t)first, table->events[row]};
+        for (size_t row = job->sources[first].first; row < job->sources[first].end; row++) {
+            *to++ = (entry){table->a[row], table->b[row], (uint32_t)row, (uint32_t)first, table->events[row]};
         }
         return;
     }
     size_t rows = count_rows(job, first, end);
     size_t middle = first + 1;
-    size_t left = job->sources[first].table->n_a;
-    for (; middle + 1 < end && left + job->sources[middle].table->n_a <= rows / 2; middle++) {
-        left += job->sources[middle].table->n_a;
+    size_t left = count_rows(job, first, middle);
+    for (; middle + 1 < end && left + count_rows(job, middle, middle + 1) <= rows / 2; middle++) {
+        left += count_rows(job, middle, middle + 1);
     }
     sort_into(job, first, middle, spare, to);
     sort_into(job, middle, end, spare + left, to + left);
@@ -80,9 +80,23 @@ static entry resolve(const cz_collation *job, const entry *entries, size_t count
     return chosen;
 }
 
-static size_t keep_rows(const cz_collation *job, entry *entries, size_t count, size_t *points)
+typedef struct listing {
+    cz_arena arena;
+    entry *rows;
+    size_t count, points;
+} listing;
+
+/* False when memory has run out. */
+static bool list_rows(const cz_collation *job, listing *list)
 {
+    size_t count = count_rows(job, 0, job->source_count);
+    entry *entries = list->rows = cz_arena_take(&list->arena, 2 * count, sizeof *entries);
+    if (!entries || count == 0) {
+        return entries;
+    }
+    sort_into(job, 0, job->source_count, entries, entries + count);
     size_t kept = 0;
+    size_t points = 0;
     for (size_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && entries[end].a == entries[first].a && entries[end].b == entries[first].b) {
             end++;
@@ -90,22 +104,17 @@ static size_t keep_rows(const cz_collation *job, entry *entries, size_t count, s
         entry row = resolve(job, entries + first, end - first);
         if (row.event) {
             const uint32_t *starts = job->sources[row.source].table->point_starts + row.row;
-            *points += starts[1] - starts[0];
+            points += starts[1] - starts[0];
             entries[kept++] = row;
         }
     }
-    return kept;
+    list->count = kept;
+    list->points = points;
+    return true;
 }
 
-static cz_message *write_table(const cz_collation *job, const entry *rows, size_t count, size_t points)
+static void append_rows(const cz_collation *job, const entry *rows, size_t count, cz_pb_contacts *table)
 {
-    cz_message *message = cz_message_create(cz_pb_nothing_type);
-    cz_pb_contacts *table = message ? cz_contacts_create(message, count, points) : NULL;
-    if (!table || (job->forces && !cz_contacts_add_forces(message, table, count))) {
-        cz_message_release(message);
-        return NULL;
-    }
-    message->root = &table->base;
     /* A copy whose address stays here, so that its counts need not be read again after every value. */
     cz_pb_contacts out = *table;
     for (size_t i = 0; i < count; i++) {
@@ -115,23 +124,39 @@ static cz_message *write_table(const cz_collation *job, const entry *rows, size_
                             ended ? 0 : rows[i].row);
     }
     *table = out;
+}
+
+cz_message *cz_collated_create(size_t rows, size_t points, bool forces)
+{
+    cz_message *message = cz_message_create(cz_pb_nothing_type);
+    cz_pb_contacts *table = message ? cz_contacts_create(message, rows, points) : NULL;
+    if (!table || (forces && !cz_contacts_add_forces(message, table, rows))) {
+        cz_message_release(message);
+        return NULL;
+    }
+    message->root = &table->base;
     return message;
 }
 
 cz_message *cz_collate(const cz_collation *job)
 {
-    size_t count = count_rows(job, 0, job->source_count);
-    cz_arena scratch = {0};
-    entry *entries = cz_arena_take(&scratch, 2 * count, sizeof *entries);
-    cz_message *message = NULL;
-    if (entries) {
-        if (count) {
-            sort_into(job, 0, job->source_count, entries, entries + count);
-        }
-        size_t points = 0;
-        count = keep_rows(job, entries, count, &points);
-        message = write_table(job, entries, count, points);
+    listing list = {0};
+    cz_message *collated =
+        list_rows(job, &list) ? cz_collated_create(list.count, list.points, job->forces) : NULL;
+    if (collated) {
+        append_rows(job, list.rows, list.count, cz_collated_table(collated));
     }
-    cz_arena_free(&scratch);
-    return message;
+    cz_arena_free(&list.arena);
+    return collated;
+}
+
+bool cz_collate_onto(const cz_collation *job, cz_message *collated)
+{
+    listing list = {0};
+    bool listed = list_rows(job, &list);
+    if (listed) {
+        append_rows(job, list.rows, list.count, cz_collated_table(collated));
+    }
+    cz_arena_free(&list.arena);
+    return listed;
 }

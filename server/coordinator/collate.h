@@ -7,7 +7,10 @@
 typedef struct cz_source {
     const cz_pb_contacts *table;
     uint64_t tick;
+    size_t first, end; /* the rows to take */
 } cz_source;
+
+typedef CZ_ARRAY(cz_source) cz_sources;
 
 typedef struct cz_collation {
     const cz_source *sources; /* in order of tick */
@@ -19,7 +22,16 @@ typedef struct cz_collation {
     const cz_registry *registry;
 } cz_collation;
 
-/* A message whose root is the table. NULL when memory has run out. */
+/* These two return a message whose root is the table, or NULL when memory has run out. */
 cz_message *cz_collate(const cz_collation *job);
+cz_message *cz_collated_create(size_t rows, size_t points, bool forces);
+
+/* Appends to a table that has room for all of the sources' rows and points. False when memory has run out. */
+bool cz_collate_onto(const cz_collation *job, cz_message *collated);
+
+static inline cz_pb_contacts *cz_collated_table(const cz_message *collated)
+{
+    return (cz_pb_contacts *)collated->root;
+}
 
 #endif

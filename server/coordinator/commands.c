@@ -251,6 +251,7 @@ static cz_status start_command(const dispatch *work, uint32_t rank, cz_pb_action
     }
     if (action == CZ_ACTION(STEP)) {
         const cz_crew *crew = &world->crew;
+        CZ_SET(to->command, instalment_pairs, crew->instalment_pairs);
         to->command->has_profile = to->command->profile = crew->wants_profiles;
         CZ_NEED(!crew->recut ||
                 CZ_COPY(to->message, to->command, cuts, crew->placement->cuts, crew->placement->n_cuts));

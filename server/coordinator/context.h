@@ -22,6 +22,7 @@ typedef struct cz_context {
     CZ_ARRAY(cz_worker_record) workers; /* in the order in which they joined */
     size_t available;                   /* those that are not draining */
     uint64_t roster;                    /* rises when one becomes available */
+    uint32_t instalment_pairs;
     uint64_t last_epoch;
     double now;
     double alarm; /* nothing falls due before this */

@@ -8,6 +8,11 @@
 #include "server/coordinator/drains.h"
 #include "server/coordinator/overview.h"
 
+/* About two milliseconds of a worker's time, which is a hundred times what a message costs. */
+enum {
+    INSTALMENT_PAIRS = 4096
+};
+
 struct cz_coordinator {
     cz_context context;
     cz_worlds worlds;
@@ -22,9 +27,15 @@ cz_coordinator *cz_coordinator_create(const cz_outbox *outbox, uint64_t seed, ui
     if (coordinator) {
         coordinator->context.outbox = *outbox;
         coordinator->context.sessions = (cz_sessions){.outbox = &coordinator->context.outbox, .seed = seed};
+        coordinator->context.instalment_pairs = INSTALMENT_PAIRS;
         coordinator->max_message_bytes = max_message_bytes;
     }
     return coordinator;
+}
+
+void cz_coordinator_set_instalment_pairs(cz_coordinator *coordinator, uint32_t pairs)
+{
+    coordinator->context.instalment_pairs = pairs;
 }
 
 static cz_status greet(cz_coordinator *coordinator, uint64_t connection, uint64_t ticket,

@@ -9,6 +9,9 @@ typedef struct cz_coordinator cz_coordinator;
 /* `seed` keeps one run's sessions from being taken for another's. NULL when memory has run out. */
 cz_coordinator *cz_coordinator_create(const cz_outbox *outbox, uint64_t seed, uint64_t max_message_bytes);
 
+/* For tests, whose worlds are too small for instalments of the usual size. */
+void cz_coordinator_set_instalment_pairs(cz_coordinator *coordinator, uint32_t pairs);
+
 /* Both validate the message, and retain it if they need it. The request may be written into. */
 void cz_coordinator_request(cz_coordinator *coordinator, uint64_t connection, uint64_t ticket,
                             cz_message *request);

@@ -258,7 +258,14 @@ void cz_crew_clear_findings(cz_crew *crew)
     for (uint32_t rank = 0; rank < crew->count; rank++) {
         cz_message_release(crew->posts[rank].findings);
         crew->posts[rank].findings = NULL;
+        cz_stream *stream = &crew->posts[rank].stream;
+        cz_messages_clear(&stream->instalments);
+        cz_array_free(&stream->instalments);
+        *stream = (cz_stream){0};
     }
+    cz_message_release(crew->collated);
+    crew->collated = NULL;
+    crew->collated_room = 0;
 }
 
 void cz_crew_clear_answers(cz_crew *crew)

@@ -7,21 +7,21 @@ enum {
     ROWS_A_SHEET = 16
 };
 
-typedef CZ_ARRAY(cz_source) sources;
-
 static cz_sheet *sheet_at(const cz_ledger *ledger, uint64_t tick)
 {
     return &ledger->sheets.items[ledger->sheets.count - (ledger->next_tick - tick)];
 }
 
+/* Of a Findings note, or of a collated message. */
 static const cz_pb_contacts *table_of(const cz_message *message)
 {
-    return (const cz_pb_contacts *)message->root;
+    return message->root->descriptor == cz_pb_note_type ? message->note->findings->contacts
+                                                        : cz_collated_table(message);
 }
 
 static const cz_pb_contacts *found_table(const cz_sheet *sheet, size_t index)
 {
-    return sheet->news->lenders.items[index]->note->findings->contacts;
+    return table_of(sheet->news->lenders.items[index]);
 }
 
 static size_t bytes_behind(const cz_message *message)
@@ -40,15 +40,16 @@ static void count_bytes(cz_ledger *ledger, cz_sheet *sheet)
     ledger->bytes += sheet->bytes;
 }
 
-static bool list_sources(const cz_sheet *sheet, uint64_t tick, sources *list)
+static bool list_table(const cz_pb_contacts *table, uint64_t tick, cz_sources *list)
 {
-    if (sheet->whole) {
-        return table_of(sheet->whole)->n_a == 0 ||
-               cz_array_push(list, (cz_source){table_of(sheet->whole), tick});
-    }
-    bool listed = true;
-    for (size_t i = 0; listed && i < sheet->news->lenders.count; i++) {
-        listed = cz_array_push(list, (cz_source){found_table(sheet, i), tick});
+    return table->n_a == 0 || cz_array_push(list, (cz_source){table, tick, 0, table->n_a});
+}
+
+static bool list_sources(const cz_sheet *sheet, uint64_t tick, cz_sources *list)
+{
+    bool listed = !sheet->whole || list_table(table_of(sheet->whole), tick, list);
+    for (size_t i = 0; listed && !sheet->whole && i < sheet->news->lenders.count; i++) {
+        listed = list_table(found_table(sheet, i), tick, list);
     }
     return listed;
 }
@@ -59,7 +60,7 @@ static cz_message *collate(const cz_ledger *ledger, cz_collation job)
     while (!job.only_changes && !sheet_at(ledger, from)->complete) {
         from--;
     }
-    sources list = {0};
+    cz_sources list = {0};
     bool listed = true;
     for (uint64_t tick = from; listed && tick <= job.tick; tick++) {
         listed = list_sources(sheet_at(ledger, tick), tick, &list);
@@ -137,7 +138,7 @@ bool cz_ledger_add(cz_ledger *ledger, cz_message *const *findings, size_t count,
     bool kept = news && cz_array_reserve(&ledger->sheets, ledger->sheets.count + 1);
     census found = {0};
     for (size_t i = 0; kept && i < count; i++) {
-        const cz_pb_contacts *table = findings[i]->note->findings->contacts;
+        const cz_pb_contacts *table = table_of(findings[i]);
         count_events(table, &found);
         kept = table->n_a == 0 || cz_message_borrow(news, findings[i]);
     }
@@ -165,6 +166,7 @@ cz_message *cz_ledger_read(cz_ledger *ledger, uint64_t tick, bool only_changes)
 {
     cz_sheet *sheet = sheet_at(ledger, tick);
     if (!only_changes) {
+        sheet->read_whole = true;
         return sheet->whole || make_whole(ledger, tick, NULL) ? sheet->whole : NULL;
     }
     if (!sheet->changes) {
@@ -172,6 +174,11 @@ cz_message *cz_ledger_read(cz_ledger *ledger, uint64_t tick, bool only_changes)
         count_bytes(ledger, sheet);
     }
     return sheet->changes;
+}
+
+bool cz_ledger_was_read_whole(const cz_ledger *ledger)
+{
+    return ledger->next_tick > 0 && sheet_at(ledger, ledger->next_tick - 1)->read_whole;
 }
 
 static void drop_oldest(cz_ledger *ledger)

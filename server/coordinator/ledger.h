@@ -14,6 +14,7 @@ typedef struct cz_sheet {
     bool complete; /* every live contact is in it, so it needs no sheet before it */
     bool eventful; /* a contact begins or ends */
     bool forces;
+    bool read_whole;
 } cz_sheet;
 
 typedef struct cz_ledger {
@@ -25,14 +26,17 @@ typedef struct cz_ledger {
     size_t bytes;
 } cz_ledger;
 
-/* Adds the next tick from its Findings notes. `registry` is as in cz_collation. False when memory has run
- * out. */
+/* Adds the next tick from its Findings notes, or from the one table that they were collated into. `registry`
+ * is as in cz_collation. False when memory has run out. */
 bool cz_ledger_add(cz_ledger *ledger, cz_message *const *findings, size_t count, bool forces,
                    const cz_registry *registry);
 
 /* A tick's table, as the root of a message that stays the ledger's. With `only_changes` it may lack the rows
  * that persist. NULL when memory has run out. */
 cz_message *cz_ledger_read(cz_ledger *ledger, uint64_t tick, bool only_changes);
+
+/* Whether a reader has had every row of the latest tick. */
+bool cz_ledger_was_read_whole(const cz_ledger *ledger);
 
 /* Called for each tick in turn, once no reader will want those before it. */
 void cz_ledger_forget_before(cz_ledger *ledger, uint64_t tick);

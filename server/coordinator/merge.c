@@ -36,8 +36,9 @@ static cz_pb_loads *gather_loads(const cz_world_state *world, cz_message *messag
 static bool enter_contacts(cz_world_state *world)
 {
     cz_message *findings[CZ_MAX_WORKERS];
-    size_t count = 0;
-    for (uint32_t rank = 0; rank < world->crew.count; rank++) {
+    findings[0] = world->crew.collated;
+    size_t count = world->crew.collated != NULL;
+    for (uint32_t rank = 0; !world->crew.collated && rank < world->crew.count; rank++) {
         findings[count] = world->crew.posts[rank].findings;
         count += findings[count] != NULL;
     }

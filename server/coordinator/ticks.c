@@ -10,6 +10,7 @@
 #include "server/coordinator/feed.h"
 #include "server/coordinator/figures.h"
 #include "server/coordinator/inputs.h"
+#include "server/coordinator/instalments.h"
 #include "server/coordinator/merge.h"
 #include "server/coordinator/pacing.h"
 #include "server/coordinator/snapshots.h"
@@ -90,11 +91,16 @@ cz_status cz_ticks_hear(cz_context *context, cz_world_state *world, cz_node from
     if (autonomous && note->note->body_case == CZ_NOTE(FINDINGS)) {
         return cz_pacing_hear(world, from, note, error);
     }
-    if (note->note->body_case != expected[world->stage] || (!autonomous && note->note->tick != world->tick)) {
+    bool stepping = world->stage == CZ_STAGE_STEPPING;
+    bool instalment = stepping && note->note->body_case == CZ_NOTE(INSTALMENT);
+    if ((!instalment && note->note->body_case != expected[world->stage]) ||
+        (!autonomous && note->note->tick != world->tick)) {
         return cz_fail(error, CZ_ERROR_PROTOCOL, "worker %" PRIu32 " sent what was not asked for", from);
     }
-    CZ_TRY(cz_crew_hear(&world->crew, from, note, error));
-    return world->crew.answered == world->crew.count ? finish_stage(context, world, error) : CZ_OK;
+    CZ_TRY((instalment ? cz_instalments_hear : cz_crew_hear)(&world->crew, from, note, error));
+    bool finished = world->crew.answered == world->crew.count;
+    CZ_TRY(stepping ? cz_instalments_advance(&world->crew, &finished, error) : CZ_OK);
+    return finished ? finish_stage(context, world, error) : CZ_OK;
 }
 
 /* The first that is wanted of those after the last one to have a turn, or CZ_STAGE_IDLE. */
@@ -151,6 +157,7 @@ cz_status cz_ticks_advance(cz_context *context, cz_world_state *world, cz_error 
         return cz_ticks_change_epoch(context, world, error);
     }
     world->stage = CZ_STAGE_STEPPING;
+    world->crew.instalment_pairs = cz_instalments_choose_size(context, world);
     world->figures.tick_start = context->now;
     CZ_NEED(cz_clock_strike(context, world));
     CZ_TRY(cz_feed_prepare(world, error));

@@ -70,6 +70,13 @@ typedef struct cz_inputs {
     CZ_ARRAY(cz_refusal) refusals, running_refusals;
 } cz_inputs;
 
+/* One worker's instalments of the running tick. */
+typedef struct cz_stream {
+    cz_messages instalments; /* by index; NULL until it has come, and once it has been collated */
+    size_t next, row;        /* the first that has not been */
+    uint64_t most_rows;
+} cz_stream;
+
 /* One worker of the present epoch. */
 typedef struct cz_post {
     cz_message *answer; /* to a stage other than a step */
@@ -77,6 +84,7 @@ typedef struct cz_post {
     uint64_t zones, pairs;
     uint64_t commands;    /* sent so far */
     cz_message *findings; /* that are in no report yet */
+    cz_stream stream;
 
     double excess; /* by how much its load has been over the mean since the last profiles, in sum */
     double planned, surprise; /* its load by the last cuts' profiles, and how much more it has lately had than
@@ -96,8 +104,11 @@ typedef struct cz_crew {
     cz_pb_open *placement; /* as it is now */
     cz_post *posts;        /* by rank */
     uint32_t count, answered;
-    uint64_t revision; /* as in Command */
-    cz_messages saved; /* from the epoch before, to go out with the first command */
+    uint64_t revision;         /* as in Command */
+    cz_message *collated;      /* the running tick's contacts so far, if they come in instalments */
+    size_t collated_room;      /* in rows */
+    uint32_t instalment_pairs; /* as in the step's commands */
+    cz_messages saved;         /* from the epoch before, to go out with the first command */
     /* What the placement was made for, and when to look at it again. */
     size_t planned_bodies;
     uint64_t burden; /* on each of its workers */

@@ -18,6 +18,7 @@ cz_status cz_lockstep_begin(cz_share *share, const cz_pb_command *command, cz_er
         CZ_NEED(findings->bodies);
     }
     share->ticking = true;
+    share->instalment_pairs = command->instalment_pairs;
     share->wants_profile = command->profile;
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_EXCHANGE);
     CZ_TRY(command->n_cuts ? cz_rezoning_recut(share, command, error) : CZ_OK);
@@ -84,6 +85,42 @@ static cz_status spread_waking(cz_share *share, cz_error *error)
     return cz_exchange_send(share, CZ_PHASE(WAKING), share->forces.woken.count, error);
 }
 
+static cz_status send_instalment(cz_share *share, cz_pair_tick now, uint32_t index, cz_error *error)
+{
+    cz_pair_table *pairs = &share->pairs;
+    size_t count = share->instalment_pairs;
+    cz_message *message = cz_share_note(share, CZ_NOTE(INSTALMENT));
+    cz_pb_instalment *instalment = message ? CZ_PART(message, instalment) : NULL;
+    cz_pb_contacts *contacts = instalment ? cz_pair_table_make_room(pairs, count, false, message) : NULL;
+    cz_status status = contacts ? cz_pair_table_compute(pairs, &share->bodies, now, index * count,
+                                                        (index + 1) * count, contacts, error)
+                                : cz_fail_memory(error);
+    if (!contacts || status != CZ_OK) {
+        cz_message_release(message);
+        return status;
+    }
+    message->note->instalment = instalment;
+    instalment->contacts = contacts;
+    CZ_SET(instalment, index, index);
+    CZ_SET(instalment, most_rows, pairs->due.count + pairs->ended.count / 2);
+    return cz_share_send(share, CZ_COORDINATOR, message, true, error);
+}
+
+static cz_status compute_contacts(cz_share *share, cz_pair_tick now, cz_error *error)
+{
+    size_t due = share->pairs.due.count;
+    uint32_t instalments = share->instalment_pairs ? (uint32_t)(due / share->instalment_pairs) : 0;
+    for (uint32_t index = 0; index < instalments; index++) {
+        CZ_TRY(send_instalment(share, now, index, error));
+    }
+    size_t sent = (size_t)instalments * share->instalment_pairs;
+    cz_pb_findings *findings = share->findings->note->findings;
+    CZ_SET(findings, instalments, instalments);
+    findings->contacts = cz_pair_table_make_room(&share->pairs, due - sent, false, share->findings);
+    CZ_NEED(findings->contacts);
+    return cz_pair_table_compute(&share->pairs, &share->bodies, now, sent, due, findings->contacts, error);
+}
+
 static cz_status find_contacts(cz_share *share, cz_error *error)
 {
     const cz_pb_world_settings *settings = share->placement->settings;
@@ -91,10 +128,7 @@ static cz_status find_contacts(cz_share *share, cz_error *error)
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_CONTACTS);
     CZ_TRY(cz_pair_table_update(&share->pairs, &share->bodies, &share->ignored, error));
     if (!cz_share_has_forces(share)) {
-        cz_pb_findings *findings = share->findings->note->findings;
-        findings->contacts = cz_pair_table_make_room(&share->pairs, false, share->findings);
-        CZ_NEED(findings->contacts);
-        CZ_TRY(cz_pair_table_compute(&share->pairs, &share->bodies, now, findings->contacts, error));
+        CZ_TRY(compute_contacts(share, now, error));
         return report(share, error);
     }
     CZ_TRY(cz_pair_table_sift(&share->pairs, &share->bodies, now, error));

@@ -183,10 +183,11 @@ cz_status cz_pair_table_update(cz_pair_table *table, const cz_body_table *bodies
     return CZ_OK;
 }
 
-cz_pb_contacts *cz_pair_table_make_room(const cz_pair_table *table, bool forces, cz_message *message)
+cz_pb_contacts *cz_pair_table_make_room(const cz_pair_table *table, size_t due, bool forces,
+                                        cz_message *message)
 {
-    size_t rows = table->due.count + table->ended.count / 2;
-    cz_pb_contacts *contacts = cz_contacts_create(message, rows, table->due.count * CZ_MAX_POINTS);
+    size_t rows = due + (table->ended.count - table->ended_reported) / 2;
+    cz_pb_contacts *contacts = cz_contacts_create(message, rows, due * CZ_MAX_POINTS);
     return contacts && (!forces || cz_contacts_add_forces(message, contacts, rows)) ? contacts : NULL;
 }
 
@@ -276,9 +277,9 @@ cz_status cz_pair_table_sift(cz_pair_table *table, const cz_body_table *bodies, 
 }
 
 cz_status cz_pair_table_compute(cz_pair_table *table, const cz_body_table *bodies, cz_pair_tick now,
-                                cz_pb_contacts *contacts, cz_error *error)
+                                size_t first, size_t end, cz_pb_contacts *contacts, cz_error *error)
 {
-    for (size_t i = 0; i < table->due.count; i++) {
+    for (size_t i = first; i < end; i++) {
         cz_pair *pair = due_pair(table, bodies, i);
         bool changed = false;
         CZ_TRY(review(table, bodies, &now, pair, &changed, error));

@@ -76,16 +76,18 @@ typedef struct cz_pair_tick {
 cz_status cz_pair_table_update(cz_pair_table *table, const cz_body_table *bodies, const cz_ignored *ignored,
                                cz_error *error);
 
-/* Computes the pairs that have changed into `contacts`. */
+/* Computes those that have changed of the due pairs from `first` to before `end`, into `contacts`. */
 cz_status cz_pair_table_compute(cz_pair_table *table, const cz_body_table *bodies, cz_pair_tick now,
-                                cz_pb_contacts *contacts, cz_error *error);
+                                size_t first, size_t end, cz_pb_contacts *contacts, cz_error *error);
 
 /* Only lists them as due, for a caller that needs more than their contacts. */
 cz_status cz_pair_table_sift(cz_pair_table *table, const cz_body_table *bodies, cz_pair_tick now,
                              cz_error *error);
 
-/* A table with room for the pairs that are due or have ended. NULL when memory has run out. */
-cz_pb_contacts *cz_pair_table_make_room(const cz_pair_table *table, bool forces, cz_message *message);
+/* A table with room for so many of the due pairs, and for the ends that are still to be reported. NULL when
+ * memory has run out. */
+cz_pb_contacts *cz_pair_table_make_room(const cz_pair_table *table, size_t due, bool forces,
+                                        cz_message *message);
 
 static inline double cz_pair_margin(const cz_body *a, const cz_body *b, double world_margin)
 {

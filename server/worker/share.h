@@ -49,6 +49,7 @@ typedef struct cz_share {
     /* The clock's. */
     struct cz_autonomy *autonomy; /* NULL on the other clocks */
     cz_message *findings;         /* of the tick that is running */
+    uint32_t instalment_pairs;    /* as in its command */
     bool ticking, wants_profile;
 } cz_share;
 

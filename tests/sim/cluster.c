@@ -99,6 +99,8 @@ static void count(cz_sim_counts *counts, const cz_pb_note *note)
     counts->epochs += note->body_case == CZ_NOTE(OPEN);
     counts->shapes_notes += note->body_case == CZ_NOTE(SHAPES);
     counts->queries += note->body_case == CZ_NOTE(QUERY);
+    counts->instalments += note->body_case == CZ_NOTE(INSTALMENT);
+    counts->contacts_found += note->body_case == CZ_NOTE(INSTALMENT) ? note->instalment->contacts->n_a : 0;
     counts->recuts += note->body_case == CZ_NOTE(COMMAND) && note->command->n_cuts;
     if (note->body_case == CZ_NOTE(FINDINGS)) {
         counts->crowding += note->findings->crowding;

@@ -15,7 +15,7 @@ enum {
 
 typedef struct cz_sim_counts {
     size_t epochs, migrations, bounds_rows, pose_rows, shapes_notes, contacts_found, queries, springs, woken;
-    size_t recuts;
+    size_t recuts, instalments;
     uint64_t crowding;
 } cz_sim_counts;
 

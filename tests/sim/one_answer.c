@@ -48,6 +48,7 @@ static outcome run(uint64_t seed, uint64_t network_seed, setting how, bool thoro
     outcome result = {0};
     cz_simd_choose(!how.portable);
     cz_sim *sim = cz_sim_create(network_seed, 0);
+    cz_coordinator_set_instalment_pairs(sim->coordinator, (uint32_t)(network_seed % 7));
     sim->local = how.local;
     sim->erratic = how.erratic;
     while (sim->worker_count < how.workers) {
@@ -143,10 +144,12 @@ START_TEST(every_way_of_running_gives_the_contacts_of_testing_every_pair)
         total.migrations += got.counts.migrations;
         total.pose_rows += got.counts.pose_rows;
         total.recuts += got.counts.recuts;
+        total.instalments += got.counts.instalments;
         total.epochs += got.counts.epochs;
     }
     ck_assert_uint_gt(total.migrations, 0);
     ck_assert_uint_gt(total.recuts, TICKS);
+    ck_assert_uint_gt(total.instalments, TICKS);
     ck_assert_uint_gt(total.pose_rows, 0);
     ck_assert_uint_gt(total.epochs, CZ_COUNT_OF(settings));
 }
@@ -171,6 +174,7 @@ START_TEST(running_out_of_memory_is_an_error_that_says_so)
         cz_sim *sim = cz_sim_create(1, 2);
         sim->packs = false;
         sim->erratic = true;
+        cz_coordinator_set_instalment_pairs(sim->coordinator, 8);
         cz_service *service = cz_sim_connect(sim);
         cz_world_def def;
         cz_world_def_init(&def, sizeof def);

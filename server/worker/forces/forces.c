@@ -104,7 +104,7 @@ cz_status cz_forces_gather(cz_share *share, bool *crossing, cz_error *error)
     const cz_indices *due = &share->pairs.due;
     cz_message *message = share->findings;
     cz_pb_contacts *contacts = message->note->findings->contacts =
-        cz_pair_table_make_room(&share->pairs, true, message);
+        cz_pair_table_make_room(&share->pairs, due->count, true, message);
     CZ_NEED(contacts && start_solver(share));
     CZ_EACH_BIT (slot, &share->bodies.lively) {
         CZ_NEED(cz_forces_mover(share, slot));
