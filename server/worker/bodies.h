@@ -107,6 +107,28 @@ static inline cz_twist cz_body_twist(const cz_body *body)
     return body->matter && cz_twist_is_zero(&body->twist) ? body->matter->drift : body->twist;
 }
 
+/* How many bodies ahead a loop over scattered ones starts to load them. */
+enum {
+    CZ_BODIES_AHEAD = 8
+};
+
+/* Starts to load all of a body and its proxy. Accepts CZ_NONE. */
+static inline void cz_body_fetch_whole(const cz_body_table *bodies, uint32_t slot)
+{
+    if (slot != CZ_NONE) {
+        cz_body_fetch(&bodies->records.items[slot]);
+        __builtin_prefetch(&bodies->records.items[slot].wide_tree);
+        __builtin_prefetch(&bodies->proxies.items[slot].bounds);
+        __builtin_prefetch(&bodies->proxies.items[slot].cells.span);
+    }
+}
+
+/* For a loop that is at `index` of these slots. */
+static inline void cz_body_fetch_ahead(const cz_body_table *bodies, const cz_indices *slots, size_t index)
+{
+    cz_body_fetch_whole(bodies, slots->items[CZ_MIN(index + CZ_BODIES_AHEAD, slots->count - 1)]);
+}
+
 static inline uint32_t cz_body_find(const cz_body_table *bodies, cz_id id)
 {
     return cz_id_map_get(&bodies->slot_of_id, id);

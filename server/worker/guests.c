@@ -19,6 +19,7 @@ cz_pb_bounds *cz_guests_write_bounds(cz_message *message, const cz_body_table *b
         return NULL;
     }
     for (size_t i = 0; i < rows; i++) {
+        cz_body_fetch_ahead(bodies, slots, i);
         const cz_body *body = &bodies->records.items[slots->items[i]];
         CZ_PUT(table, ids, body->id);
         CZ_PUT_ALL(table, bounds, &bodies->proxies.items[slots->items[i]].bounds, CZ_DOP_VALUES);
@@ -46,6 +47,7 @@ cz_pb_poses *cz_guests_write_poses(cz_message *message, const cz_share *share, c
         return NULL;
     }
     for (size_t i = 0; i < rows; i++) {
+        cz_body_fetch_ahead(bodies, slots, i);
         const cz_body *body = &bodies->records.items[slots->items[i]];
         CZ_PUT(table, ids, body->id);
         CZ_PUT(table, shapes, body->shape);

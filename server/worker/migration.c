@@ -34,6 +34,9 @@ cz_status cz_migration_choose(cz_share *share, cz_message *message, cz_error *er
     size_t count = 0;
     for (size_t i = 0; i < share->borderers.count; i++) {
         uint32_t slot = share->borderers.items[i];
+        __builtin_prefetch(
+            &share->bodies.proxies
+                 .items[share->borderers.items[CZ_MIN(i + CZ_BODIES_AHEAD, share->borderers.count - 1)]]);
         uint32_t rank = destination(share, &share->bodies.proxies.items[slot].bounds);
         if (rank != share->rank) {
             CZ_NEED(cz_array_push(&share->peers[rank].migrants, slot));

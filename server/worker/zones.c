@@ -81,14 +81,8 @@ static bool tell_peers(cz_share *share, uint32_t slot)
 /* Starts to load a body and its proxy, and returns the next touched one. */
 static inline uint32_t fetch_touched(const cz_body_table *bodies, uint32_t slot)
 {
-    if (slot == CZ_NONE) {
-        return slot;
-    }
-    cz_body_fetch(&bodies->records.items[slot]);
-    __builtin_prefetch(&bodies->records.items[slot].wide_tree);
-    __builtin_prefetch(&bodies->proxies.items[slot].bounds);
-    __builtin_prefetch(&bodies->proxies.items[slot].cells.span);
-    return cz_bits_next(&bodies->touched, slot + 1);
+    cz_body_fetch_whole(bodies, slot);
+    return slot == CZ_NONE ? slot : cz_bits_next(&bodies->touched, slot + 1);
 }
 
 cz_status cz_zones_publish(cz_share *share, cz_error *error)

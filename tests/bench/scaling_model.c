@@ -66,7 +66,9 @@ static void run_tick(cz_sim *sim, cz_world *world, crowd_scene *scene)
     cz_move_def moves = {sizeof moves, .count = count, .ids = ids, .positions = positions,
                          .orientations = orientations};
     bench_check(cz_bodies_move(world, &moves, &bench_error));
-    bench_check(cz_sim_step(sim, world, NULL, &bench_error));
+    cz_report *report = NULL;
+    bench_check(cz_sim_step(sim, world, &report, &bench_error));
+    cz_report_free(report);
     cz_sim_settle(sim);
     free(ids);
     free(positions);
@@ -140,22 +142,23 @@ static double hops_a_phase(uint32_t workers)
     return workers == 1 ? 0 : workers <= 4 ? 1 : workers <= 17 ? 2 : 4;
 }
 
-typedef struct times {
-    double worker, thread, link;
-} times;
-
-/* A lone worker's poses need no routing, and its findings no collating. */
-static times model(const counts *c, uint32_t workers, size_t poses)
+static double worker_time(const counts *c, uint32_t workers)
 {
-    double sorting = workers > 1 ? ROUTED_POSE * (double)poses + COLLATED_ROW * c->rows : 0;
-    return (times){c->seconds.greatest + HOP * (2 + PHASES_BEFORE_REPORT * hops_a_phase(workers)),
-                   sorting + MESSAGE * c->coordinator_messages,
-                   WIRE_BYTE * (c->commands_bytes + c->findings_bytes)};
+    return c->seconds.greatest + HOP * (2 + PHASES_BEFORE_REPORT * hops_a_phase(workers));
 }
 
-static double tick_time(times t, double link_speed_up)
+typedef struct times {
+    double dealing, gathering, tick;
+} times;
+
+/* Poses are routed and then sent. Contacts cross the link and are collated while the workers go on. */
+static times model(const counts *c, uint32_t workers, size_t poses, double byte_time)
 {
-    return t.worker + t.thread + t.link / link_speed_up;
+    double routing = workers > 1 ? ROUTED_POSE * (double)poses : 0;
+    double dealing = routing + MESSAGE * workers + byte_time * c->commands_bytes;
+    double collating = COLLATED_ROW * c->rows + MESSAGE * (c->coordinator_messages - workers);
+    double gathering = fmax(collating, byte_time * c->findings_bytes);
+    return (times){dealing, gathering, dealing + fmax(worker_time(c, workers), gathering)};
 }
 
 int main(int argc, char **argv)
@@ -174,15 +177,16 @@ int main(int argc, char **argv)
                c.coordinator_messages, c.commands_bytes / 1e6, c.findings_bytes / 1e6);
         fflush(stdout);
     }
-    puts("\n| Workers | Slowest worker, ms | Its speed-up | Coordinator's thread, ms | Coordinator's link, "
-         "ms | Tick, ms | "
-         "Speed-up | At 100 Gbit/s |\n|--:|--:|--:|--:|--:|--:|--:|--:|");
-    times alone = model(&found[0], 1, options.moving);
+    puts("\n| Workers | Slowest worker, ms | Its speed-up | Dealing out, ms | Gathering, ms | Tick, ms | "
+         "Speed-up | "
+         "Tick at 100 Gbit/s |\n|--:|--:|--:|--:|--:|--:|--:|--:|");
+    double alone = model(&found[0], 1, options.moving, WIRE_BYTE).tick;
     for (size_t i = 0; i < CZ_COUNT_OF(crews); i++) {
-        times t = model(&found[i], crews[i], options.moving);
-        printf("| %u | %.1f | %.1f | %.1f | %.1f | %.1f | %.1f | %.1f |\n", crews[i], 1e3 * t.worker,
-               alone.worker / t.worker, 1e3 * t.thread, 1e3 * t.link, 1e3 * tick_time(t, 1),
-               tick_time(alone, 1) / tick_time(t, 1), tick_time(alone, 10) / tick_time(t, 10));
+        times t = model(&found[i], crews[i], options.moving, WIRE_BYTE);
+        double worker = worker_time(&found[i], crews[i]);
+        printf("| %u | %.1f | %.1f | %.0f | %.0f | %.0f | %.1f | %.0f |\n", crews[i], 1e3 * worker,
+               worker_time(&found[0], 1) / worker, 1e3 * t.dealing, 1e3 * t.gathering, 1e3 * t.tick,
+               alone / t.tick, 1e3 * model(&found[i], crews[i], options.moving, WIRE_BYTE / 10).tick);
     }
     return 0;
 }

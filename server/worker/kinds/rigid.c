@@ -234,6 +234,7 @@ cz_pb_bodies *cz_rigid_save(cz_message *message, const cz_body_table *bodies, co
         return NULL;
     }
     for (size_t i = 0; i < rows; i++) {
+        cz_body_fetch_ahead(bodies, slots, i);
         const cz_body *body = &bodies->records.items[slots->items[i]];
         CZ_PUT(table, ids, body->id);
         CZ_PUT(table, shapes, body->shape);
