@@ -9,6 +9,10 @@
 #define CZ_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define CZ_MAX(a, b) ((a) > (b) ? (a) : (b))
 
+/* For a function that only prefetches. GCC takes one for having no effect, and drops calls that are not
+ * inlined. */
+#define CZ_FETCHER static inline __attribute__((always_inline)) void
+
 /* Zeroed. */
 void *cz_allocate(size_t count, size_t size);
 

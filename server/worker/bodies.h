@@ -50,7 +50,7 @@ typedef struct cz_body_table {
 } cz_body_table;
 
 /* Starts to load all that the narrow phase needs, and what comes before it. */
-static inline void cz_body_fetch(const cz_body *body)
+CZ_FETCHER cz_body_fetch(const cz_body *body)
 {
     __builtin_prefetch(body);
     __builtin_prefetch((const char *)body + 64);
@@ -113,7 +113,7 @@ enum {
 };
 
 /* Starts to load all of a body and its proxy. Accepts CZ_NONE. */
-static inline void cz_body_fetch_whole(const cz_body_table *bodies, uint32_t slot)
+CZ_FETCHER cz_body_fetch_whole(const cz_body_table *bodies, uint32_t slot)
 {
     if (slot != CZ_NONE) {
         cz_body_fetch(&bodies->records.items[slot]);
@@ -124,7 +124,7 @@ static inline void cz_body_fetch_whole(const cz_body_table *bodies, uint32_t slo
 }
 
 /* For a loop that is at `index` of these slots. */
-static inline void cz_body_fetch_ahead(const cz_body_table *bodies, const cz_indices *slots, size_t index)
+CZ_FETCHER cz_body_fetch_ahead(const cz_body_table *bodies, const cz_indices *slots, size_t index)
 {
     cz_body_fetch_whole(bodies, slots->items[CZ_MIN(index + CZ_BODIES_AHEAD, slots->count - 1)]);
 }

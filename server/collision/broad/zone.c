@@ -148,14 +148,14 @@ static inline member member_of(const cz_zone *zone, uint32_t slot, const cz_prox
     return value;
 }
 
-static inline void fetch_proxy(const cz_proxy *proxy)
+CZ_FETCHER fetch_proxy(const cz_proxy *proxy)
 {
     __builtin_prefetch(&proxy->bounds);
     __builtin_prefetch(&proxy->cells.span);
 }
 
 /* The lines of each column that a sparse sweep is likely to read for this member. */
-static void fetch_neighbours(const cz_zone *zone, uint32_t at)
+CZ_FETCHER fetch_neighbours(const cz_zone *zone, uint32_t at)
 {
     size_t length = (size_t)zone->capacity + CZ_ZONE_LANES;
     size_t end = CZ_MIN(at + NEIGHBOURS, zone->count);

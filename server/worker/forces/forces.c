@@ -11,7 +11,7 @@ enum {
     READ_AHEAD = 4
 };
 
-static void fetch_bond(const cz_pair_table *table, uint32_t index)
+CZ_FETCHER fetch_bond(const cz_pair_table *table, uint32_t index)
 {
     __builtin_prefetch(&table->bonds.items[index]);
     __builtin_prefetch(&table->bonds.items[index].slip.z);
