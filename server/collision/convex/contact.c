@@ -117,17 +117,12 @@ CZ_INLINE int find_touches(const cz_convex_pair *pair, cz_pair_hint *hint, cz_lo
                            cz_touch *touches)
 {
     cz_separation *separation = &answer->separation;
-    if (pair->a->core == CZ_CORE_BOX && pair->b->core == CZ_CORE_BOX) {
-        bool has_witness = cz_separate_boxes(pair, separation);
-        if (separation->gap > pair->limit) {
-            return 0;
-        }
-        int count = cz_manifold(pair, separation, has_witness, touches);
+    bool boxes = (pair->a->core == CZ_CORE_BOX) & (pair->b->core == CZ_CORE_BOX);
+    if (!(boxes ? cz_separate_boxes(pair, separation) : separate_by_formula(pair, separation))) {
+        int count = boxes ? cz_manifold(pair, separation, false, touches) : 0;
         if (count) {
             return count;
         }
-    }
-    if (!separate_by_formula(pair, separation)) {
         cz_search(pair, hint, answer);
     }
     if (separation->gap > pair->limit) {

@@ -22,8 +22,7 @@ CZ_INLINE bool cz_may_spread(const cz_convex_pair *pair, cz_vec3 normal)
     bool edges = !(of_a & (of_a - 1)) & !(of_b & (of_b - 1));
     /* The triple product of the normal and the two axes. */
     static const uint8_t axis_of[8] = {[2] = 1, [4] = 2};
-    const double *entries = (const double *)&pair->rotation + axis_of[of_b];
-    cz_vec3 across = cz_cross((cz_vec3){entries[0], entries[3], entries[6]}, normal);
+    cz_vec3 across = cz_cross(cz_column(&pair->rotation, axis_of[of_b]), normal);
     double sine = (const double[3]){across.x, across.y, across.z}[axis_of[of_a]];
     return (of_a != 0) & (of_b != 0) & !(edges & (fabs(sine) > CZ_CROSSING));
 }

@@ -41,6 +41,12 @@ typedef struct cz_separation {
     bool converged;
 } cz_separation;
 
+CZ_INLINE cz_vec3 cz_column(const cz_mat3 *rotation, uint32_t index)
+{
+    const double *entries = (const double *)rotation + index;
+    return (cz_vec3){entries[0], entries[3], entries[6]};
+}
+
 CZ_INLINE cz_vec3 cz_pair_from_b(const cz_convex_pair *pair, cz_vec3 point)
 {
     return cz_add(cz_rotate(&pair->rotation, point), pair->offset);
