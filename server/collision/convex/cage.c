@@ -22,7 +22,7 @@
 /* Below this, the square of a volume would underflow. */
 #define LEAST_VOLUME 1e-12F
 
-CZ_INLINE uint32_t seal_of(const cz_cage *cage)
+CZ_INLINE uint16_t seal_of(const cz_cage *cage)
 {
     const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
     uint64_t words[5];
@@ -35,12 +35,12 @@ CZ_INLINE uint32_t seal_of(const cz_cage *cage)
         factor *= odd;
         sum += (words[i] ^ words[i] >> 32) * factor;
     }
-    return (uint32_t)(sum >> 32);
+    return (uint16_t)(sum >> 48);
 }
 
 CZ_INLINE bool is_whole(const cz_cage *cage)
 {
-    uint32_t seal;
+    uint16_t seal;
     memcpy(&seal, cage->seal, sizeof seal);
     return cage->last >= 3 && seal_of(cage) == seal;
 }
@@ -262,6 +262,6 @@ void cz_cage_pack(const cz_convex_pair *pair, const cz_cage_mesh *mesh, const cz
                 (uint8_t)(numbers[mesh->corners[2 * two][i]] | numbers[mesh->corners[2 * two + 1][i]] << 4);
         }
     }
-    uint32_t seal = seal_of(cage);
+    uint16_t seal = seal_of(cage);
     memcpy(cage->seal, &seal, sizeof seal);
 }

@@ -14,7 +14,7 @@ typedef struct cz_cage {
     uint8_t corners[3][CZ_CAGE_FACES / 2]; /* of each face, in four bits */
     uint8_t last : 4;                      /* the last vertex; zero if there is no cage */
     uint8_t apex : 4;                      /* the vertex that is the answer's apex, counted from 1 */
-    uint8_t seal[4];                       /* a checksum, since only a closed surface proves anything */
+    uint8_t seal[2];                       /* a checksum, since only a closed surface proves anything */
 } cz_cage;
 
 /* A cage that is not packed. */

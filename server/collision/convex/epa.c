@@ -160,7 +160,7 @@ static bool expand(polytope *hull)
 {
     uint8_t added = (uint8_t)hull->vertex_count;
     cz_vec3 point = hull->vertices[added].point;
-    edge horizon[3 * 2 * MAX_VERTICES + CZ_LANES];
+    edge horizon[3 * CZ_LANES * MAX_GROUPS + CZ_LANES];
     cz_lanes least = cz_lanes_all(GONE);
     unsigned count = open_hole(hull, point, horizon, &least);
     if (count == 0) {

@@ -8,7 +8,10 @@
 #include "server/collision/convex/exact_epa.h"
 #include "server/collision/convex/gjk.h"
 
-#define NORMAL_STEPS 32000
+/* Each part of the normal has this many bits. Between faces that are tilted by less than a step, a rim's nearest
+ * point has to be found afresh. */
+#define NORMAL_BITS 21
+#define NORMAL_STEPS 1e6
 
 /* As a share of the pair's size: the inner ball's proof divides by a length, which must be well above
  * rounding. */
@@ -22,7 +25,7 @@ typedef enum relation {
 
 /* The contents of a hint. */
 typedef struct __attribute__((may_alias)) memory {
-    int16_t normal[3];
+    uint64_t normal;
     cz_features features;
     uint8_t relation;
     cz_cage cage;
@@ -30,19 +33,28 @@ typedef struct __attribute__((may_alias)) memory {
 
 _Static_assert(sizeof(memory) == sizeof(cz_pair_hint), "a hint is exactly a memory");
 
+CZ_INLINE uint64_t normal_field(double part, int axis)
+{
+    return (uint64_t)(int64_t)(NORMAL_STEPS * part) << (64 - NORMAL_BITS) >> NORMAL_BITS * axis;
+}
+
+CZ_INLINE double normal_part(uint64_t fields, int axis)
+{
+    return (double)((int64_t)(fields << NORMAL_BITS * axis) >> (64 - NORMAL_BITS));
+}
+
 CZ_INLINE void remember_normal(const cz_convex_pair *pair, const cz_separation *found, memory *kept)
 {
-    kept->normal[0] = (int16_t)(NORMAL_STEPS * found->normal.x);
-    kept->normal[1] = (int16_t)(NORMAL_STEPS * found->normal.y);
-    kept->normal[2] = (int16_t)(NORMAL_STEPS * found->normal.z);
+    kept->normal = normal_field(found->normal.x, 0) | normal_field(found->normal.y, 1) | normal_field(found->normal.z, 2);
     kept->relation = (uint8_t)((found->gap <= pair->limit) + (found->gap < cz_lesser(pair->limit, 0)));
 }
 
+/* Not zero, but of any length. The lowest bit of the normal is no part of it. */
 CZ_INLINE cz_vec3 first_axis(const cz_convex_pair *pair, const memory *kept)
 {
     cz_vec3 axis = pair->offset;
-    if (kept && (kept->normal[0] | kept->normal[1] | kept->normal[2])) {
-        axis = (cz_vec3){kept->normal[0], kept->normal[1], kept->normal[2]};
+    if (kept && kept->normal > 1) {
+        axis = (cz_vec3){normal_part(kept->normal, 0), normal_part(kept->normal, 1), normal_part(kept->normal, 2)};
     } else if (!(cz_dot(axis, axis) > CZ_NO_LENGTH)) {
         axis = (cz_vec3){0, 0, 1};
     }

@@ -189,7 +189,7 @@ START_TEST(a_speck_keeps_a_sound_answer_from_tick_to_tick)
                  {0.60283085317125296, -0.14406179832790436, 0.61495521840231837, -0.48751537420588748}}};
     cz_geometry *shapes[2] = {test_build(&rod), test_build(&speck)};
     /* The normal is nearly -z, and the witness lay between both ends of each. */
-    cz_pair_hint hint = {{0x0001830000000001, 0x0101000100000000, 2}};
+    cz_pair_hint hint = {{0x0000080000217b80, 0x0001000000000001, 0x020101}};
     cz_contact contact;
     ck_assert(cz_pair_contact(shapes[0], &rod.pose, shapes[1], &speck.pose, 0, &hint, &contact));
     ck_assert_pstr_eq(oracle_check_form(&rod, &speck, 0, &contact), NULL);
