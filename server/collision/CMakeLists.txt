@@ -3,7 +3,7 @@ pkg_check_modules(QHULL REQUIRED IMPORTED_TARGET qhull_r)
 # These are compiled twice: as they are, and for AVX2. See convex/lanes.h.
 set(hot_sources
   convex/bounds.c convex/cage.c convex/contact.c convex/epa.c convex/exact_epa.c convex/feature.c convex/gjk.c
-  convex/manifold.c convex/newton.c convex/ray.c convex/search.c convex/simplex.c
+  convex/manifold.c convex/newton.c convex/ray.c convex/search.c convex/simplex.c convex/touching.c
   primitives/boxes.c primitives/ellipsoid.c primitives/parallel.c primitives/point.c tree/bvh_walk.c)
 
 cz_part(cz_collision

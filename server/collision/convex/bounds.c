@@ -23,7 +23,8 @@ CZ_INLINE axis_values along_axes(cz_lanes vector)
 }
 
 /* How far a core other than a hull reaches against and along the axes. For an ellipsoid, the whole body. */
-CZ_INLINE void primitive_extents(const cz_convex *shape, cz_lanes orientation, axis_values *below, axis_values *above)
+CZ_INLINE void primitive_extents(const cz_convex *shape, cz_lanes orientation, axis_values *below,
+                                 axis_values *above)
 {
     if (shape->core == CZ_CORE_POINT) {
         for (int i = 0; i < GROUPS; i++) {
@@ -69,14 +70,16 @@ CZ_INLINE void widen(range *so_far, cz_lanes values)
 /* The greatest of each of three sets of lanes. */
 CZ_INLINE cz_lanes greatest_of_each(cz_lanes a, cz_lanes b, cz_lanes c)
 {
-    cz_lanes first = cz_lanes_max(__builtin_shufflevector(a, b, 0, 4, 2, 6), __builtin_shufflevector(a, b, 1, 5, 3, 7));
+    cz_lanes first =
+        cz_lanes_max(__builtin_shufflevector(a, b, 0, 4, 2, 6), __builtin_shufflevector(a, b, 1, 5, 3, 7));
     cz_lanes second = cz_lanes_max(c, CZ_SHUFFLE(c, 1, 0, 3, 2));
     return cz_lanes_max(__builtin_shufflevector(first, second, 0, 1, 4, 5),
                         __builtin_shufflevector(first, second, 2, 3, 6, 7));
 }
 
 /* In two passes, so that each one's ranges stay in registers. */
-CZ_INLINE void scanned_extents(const cz_hull *hull, const cz_mat3 *rotation, axis_values *below, axis_values *above)
+CZ_INLINE void scanned_extents(const cz_hull *hull, const cz_mat3 *rotation, axis_values *below,
+                               axis_values *above)
 {
     range ranges[GROUPS][3];
     for (int i = 0; i < CZ_DOP_AXES; i++) {
@@ -130,12 +133,14 @@ static void climbed_extents(const cz_hull *hull, const cz_mat3 *rotation, cz_bou
     }
 }
 
-/* Rounds away from the body, to the side that `outwards` gives. The bounds have each sum before its difference. */
+/* Rounds away from the body, to the side that `outwards` gives. The bounds have each sum before its
+ * difference. */
 CZ_INLINE void store_side(float *bounds, const axis_values *values, double outwards)
 {
     four_floats rounded[GROUPS];
     for (int i = 0; i < GROUPS; i++) {
-        cz_lanes moved = values->group[i] + cz_lanes_abs(values->group[i]) * cz_lanes_all(outwards * CZ_FLOAT_ROUNDING);
+        cz_lanes moved =
+            values->group[i] + cz_lanes_abs(values->group[i]) * cz_lanes_all(outwards * CZ_FLOAT_ROUNDING);
         rounded[i] = __builtin_convertvector(moved, four_floats);
     }
     four_floats with_x = __builtin_shufflevector(rounded[1], rounded[2], 0, 4, 1, 5);
@@ -146,7 +151,8 @@ CZ_INLINE void store_side(float *bounds, const axis_values *values, double outwa
 }
 
 /* The extents grow by `radius` in every direction, and by `room` along each axis. */
-CZ_INLINE void store_bounds(cz_vec3 centre, axis_values *below, axis_values *above, double radius, double room, cz_dop *bounds)
+CZ_INLINE void store_bounds(cz_vec3 centre, axis_values *below, axis_values *above, double radius,
+                            double room, cz_dop *bounds)
 {
     axis_values middle = along_axes(cz_lanes_of_vector(centre));
     for (int i = 0; i < GROUPS; i++) {
@@ -167,7 +173,8 @@ CZ_INLINE double sum_of_sizes(cz_vec3 v)
 #define HULL_ERROR 1e-10
 
 /* Not inlined, so that the others need no room on the stack. */
-static __attribute__((noinline)) void hull_bounds(const cz_convex *shape, const cz_pose *pose, double reach, double room, cz_bounds_hint *hint, cz_dop *bounds)
+static __attribute__((noinline)) void hull_bounds(const cz_convex *shape, const cz_pose *pose, double reach,
+                                                  double room, cz_bounds_hint *hint, cz_dop *bounds)
 {
     cz_mat3 rotation = cz_mat3_of_quaternion(pose->orientation);
     axis_values below;
@@ -178,7 +185,8 @@ static __attribute__((noinline)) void hull_bounds(const cz_convex *shape, const 
         climbed_extents(&shape->hull, &rotation, hint, &below, &above);
     }
     room += CZ_BOUNDS_ROUNDING * sum_of_sizes(shape->centre) + HULL_ERROR * shape->diameter;
-    store_bounds(cz_add(cz_vec3_load(pose->position), cz_rotate(&rotation, shape->centre)), &below, &above, reach, room, bounds);
+    store_bounds(cz_add(cz_vec3_load(pose->position), cz_rotate(&rotation, shape->centre)), &below, &above,
+                 reach, room, bounds);
 }
 
 void CZ_VARIANT(cz_convex_bounds)(const cz_geometry *geometry, const cz_pose *pose, double reach,
@@ -194,5 +202,6 @@ void CZ_VARIANT(cz_convex_bounds)(const cz_geometry *geometry, const cz_pose *po
     axis_values below;
     axis_values above;
     primitive_extents(shape, *(const cz_lanes *)pose->orientation, &below, &above);
-    store_bounds(centre, &below, &above, reach + (shape->core == CZ_CORE_ELLIPSOID ? 0 : shape->rounding), room, bounds);
+    store_bounds(centre, &below, &above, reach + (shape->core == CZ_CORE_ELLIPSOID ? 0 : shape->rounding),
+                 room, bounds);
 }

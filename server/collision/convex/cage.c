@@ -12,7 +12,7 @@
 #define RIM_STEP_SHIFT 2
 #define RIM_STEPS 32 /* to a quarter turn */
 
-/* As a share of the pair's size: four times as far as rounding to floats can move a vertex. */
+/* As a share of the pair's size: over twice as far as rounding to floats can move a vertex. */
 #define VERTEX_ROUNDING 4e-6
 
 /* The error of a face's volume, as a share of the sum of two edges' squares. The difference holds the origin,

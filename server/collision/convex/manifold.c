@@ -13,7 +13,7 @@
 /* Two from each edge of each feature, and one on trial. */
 #define TOUCH_GROUPS (4 * OUTLINE_GROUPS + 1)
 
-_Static_assert(CZ_LANES * TOUCH_GROUPS <= CZ_TAG_MASK, "a tag can number the touches");
+_Static_assert(CZ_LANES *TOUCH_GROUPS <= CZ_TAG_MASK, "a tag can number the touches");
 
 /* The gap in a lane that holds no touch. */
 #define NO_TOUCH 1e300
@@ -27,8 +27,8 @@ typedef struct clipping {
     cz_lanes gaps[TOUCH_GROUPS];
 } clipping;
 
-/* A feature in a's frame, with its edges four to a group. An edge counts once each way, and lanes to spare hold
- * the first corner. */
+/* A feature in a's frame, with its edges four to a group. An edge counts once each way, and lanes to spare
+ * hold the first corner. */
 typedef struct outline {
     const cz_feature *feature;
     cz_vec3 origin, normal;
@@ -90,7 +90,8 @@ CZ_INLINE void trace(outline *made, const cz_convex_pair *pair, const cz_feature
     for (int group = 0; group < made->group_count; group++) {
         const cz_lanes3 *from = &made->from[group];
         const cz_lanes3 *next = &made->from[group + 1 < made->group_count ? group + 1 : 0];
-        made->to[group] = (cz_lanes3){shifted(from->x, next->x), shifted(from->y, next->y), shifted(from->z, next->z)};
+        made->to[group] =
+            (cz_lanes3){shifted(from->x, next->x), shifted(from->y, next->y), shifted(from->z, next->z)};
     }
 }
 
@@ -104,20 +105,23 @@ CZ_INLINE void open_window(window *made, const clipping *clip, const outline *fa
     for (int group = 0; group * CZ_LANES < made->wall_count; group++) {
         cz_lanes3 out = cz_lanes3_cross(cz_lanes3_sub(face->to[group], face->from[group]), up);
         made->outwards[group] = out;
-        made->offsets[group] = cz_lanes3_dot(out, face->from[group]) +
+        made->offsets[group] =
+            cz_lanes3_dot(out, face->from[group]) +
             (cz_lanes_abs(out.x) + cz_lanes_abs(out.y) + cz_lanes_abs(out.z)) * cz_lanes_all(clip->slack);
     }
 }
 
 CZ_INLINE cz_lanes reach_face(const window *onto, cz_lanes3 points)
 {
-    return cz_lanes3_dot(cz_lanes3_sub(cz_lanes3_all(onto->face->origin), points), cz_lanes3_all(onto->slope));
+    return cz_lanes3_dot(cz_lanes3_sub(cz_lanes3_all(onto->face->origin), points),
+                         cz_lanes3_all(onto->slope));
 }
 
 /* From a disc's centre to where the points fall on its plane. */
 CZ_INLINE cz_lanes3 from_centre(const clipping *clip, const window *disc, cz_lanes3 points)
 {
-    return cz_lanes3_sub(moved(points, cz_lanes3_all(clip->normal), reach_face(disc, points)), cz_lanes3_all(disc->face->origin));
+    return cz_lanes3_sub(moved(points, cz_lanes3_all(clip->normal), reach_face(disc, points)),
+                         cz_lanes3_all(disc->face->origin));
 }
 
 CZ_INLINE cz_lanes beyond_wall(const window *onto, unsigned wall, cz_lanes3 points)
@@ -128,7 +132,8 @@ CZ_INLINE cz_lanes beyond_wall(const window *onto, unsigned wall, cz_lanes3 poin
            cz_lanes_all(onto->offsets[wall / CZ_LANES][lane]);
 }
 
-/* These two give the parts of four edges that are within the window. One that starts within has a span from zero. */
+/* These two give the parts of four edges that are within the window. One that starts within has a span from
+ * zero. */
 CZ_INLINE spans cut_by_walls(const window *onto, cz_lanes3 from, cz_lanes3 to)
 {
     cz_lanes zero = cz_lanes_all(0);
@@ -159,8 +164,10 @@ CZ_INLINE spans cut_by_disc(const clipping *clip, const window *disc, cz_lanes3 
     cz_lanes room = squared - cz_lanes3_dot(nearest, nearest);
     cz_lanes half = cz_lanes_where_above(zero, room, -one, cz_lanes_sqrt(cz_lanes_abs(room) * inverse));
     /* The ends decide for themselves whether they are within. */
-    cz_lanes start = cz_lanes_where_above(cz_lanes3_dot(from, from), squared, cz_lanes_max(middle - half, cz_lanes_all(CZ_NO_LENGTH)), zero);
-    cz_lanes end = cz_lanes_where_above(cz_lanes3_dot(to, to), squared, cz_lanes_min(middle + half, one), one);
+    cz_lanes start = cz_lanes_where_above(cz_lanes3_dot(from, from), squared,
+                                          cz_lanes_max(middle - half, cz_lanes_all(CZ_NO_LENGTH)), zero);
+    cz_lanes end =
+        cz_lanes_where_above(cz_lanes3_dot(to, to), squared, cz_lanes_min(middle + half, one), one);
     return (spans){start, cz_lanes_where_above(start, zero, end, cz_lanes_max(end, zero))};
 }
 
@@ -176,13 +183,15 @@ CZ_INLINE void add_touches(clipping *clip, cz_lanes3 on_a, cz_lanes gaps)
 CZ_INLINE void add_through(clipping *clip, const window *onto, cz_lanes3 points, cz_lanes fault)
 {
     cz_lanes reach = reach_face(onto, points);
-    cz_lanes gaps = cz_lanes_where_above(fault, cz_lanes_all(0), cz_lanes_all(NO_TOUCH), reach * cz_lanes_all(onto->is_a ? -1 : 1));
+    cz_lanes gaps = cz_lanes_where_above(fault, cz_lanes_all(0), cz_lanes_all(NO_TOUCH),
+                                         reach * cz_lanes_all(onto->is_a ? -1 : 1));
     add_touches(clip, onto->is_a ? moved(points, cz_lanes3_all(clip->normal), reach) : points, gaps);
 }
 
 /* Adds the corners of a feature that lie within the other, which is a face, and on request the points where
  * its edges cross the face's outline. True if it lies wholly within. */
-CZ_INLINE bool cut_outline(clipping *clip, const outline *cut, const outline *face, bool face_is_a, bool with_crossings)
+CZ_INLINE bool cut_outline(clipping *clip, const outline *cut, const outline *face, bool face_is_a,
+                           bool with_crossings)
 {
     window onto;
     open_window(&onto, clip, face, face_is_a);
@@ -191,20 +200,24 @@ CZ_INLINE bool cut_outline(clipping *clip, const outline *cut, const outline *fa
     unsigned outside = 0;
     for (int group = 0; group < cut->group_count; group++) {
         cz_lanes3 from = cut->from[group];
-        spans within = face->feature->kind == CZ_FEATURE_DISC ? cut_by_disc(clip, &onto, from, cut->to[group]) : cut_by_walls(&onto, from, cut->to[group]);
+        spans within = face->feature->kind == CZ_FEATURE_DISC ? cut_by_disc(clip, &onto, from, cut->to[group])
+                                                              : cut_by_walls(&onto, from, cut->to[group]);
         outside |= cz_lanes_above(within.from, zero);
         cz_lanes3 edges = cz_lanes3_sub(cut->to[group], from);
         cz_lanes empty = within.from - within.to;
-        add_through(clip, &onto, moved(from, edges, cz_lanes_min(within.from, one)), with_crossings ? empty : within.from);
+        add_through(clip, &onto, moved(from, edges, cz_lanes_min(within.from, one)),
+                    with_crossings ? empty : within.from);
         if (with_crossings && cut->feature->kind != CZ_FEATURE_EDGE && cz_lanes_above(one, within.to)) {
-            add_through(clip, &onto, moved(from, edges, cz_lanes_max(within.to, zero)), cz_lanes_where_above(one, within.to, empty, one));
+            add_through(clip, &onto, moved(from, edges, cz_lanes_max(within.to, zero)),
+                        cz_lanes_where_above(one, within.to, empty, one));
         }
     }
     return !outside;
 }
 
 /* One at least is a face. */
-CZ_INLINE void overlap_outlines(clipping *clip, const cz_convex_pair *pair, const cz_feature *a, const cz_feature *b)
+CZ_INLINE void overlap_outlines(clipping *clip, const cz_convex_pair *pair, const cz_feature *a,
+                                const cz_feature *b)
 {
     outline of_a;
     outline of_b;
@@ -240,8 +253,7 @@ static void overlap_edges(clipping *clip, const cz_convex_pair *pair, const cz_v
     double ends[2] = {cz_greater(cz_lesser(first, last), 0), cz_lesser(cz_greater(first, last), squared)};
     for (int end = 0; end < 2 && ends[0] < ends[1]; end++) {
         cz_vec3 on_a = cz_add_scaled(a[0], edge, ends[end] / squared);
-        cz_vec3 on_b = cz_add_scaled(b[0], cz_sub(b[1], b[0]),
-                                     (ends[end] - first) / (last - first));
+        cz_vec3 on_b = cz_add_scaled(b[0], cz_sub(b[1], b[0]), (ends[end] - first) / (last - first));
         double aside = cz_dot(cz_sub(on_b, on_a), across);
         if (aside * aside <= pair->accuracy * pair->accuracy * squared) {
             add_touches(clip, cz_lanes3_all(on_a), cz_lanes_all(cz_dot(cz_sub(on_b, on_a), clip->normal)));
@@ -281,7 +293,8 @@ CZ_INLINE bool choose_deepest(const clipping *clip, double accuracy, cz_touch *f
 CZ_INLINE cz_lanes scores_of(const clipping *clip, int group, cz_lanes values)
 {
     cz_lanes least = cz_lanes_all(CZ_NO_LENGTH);
-    values = cz_lanes_where_above(clip->gaps[group], cz_lanes_all(clip->limit), least, cz_lanes_max(values, least));
+    values = cz_lanes_where_above(clip->gaps[group], cz_lanes_all(clip->limit), least,
+                                  cz_lanes_max(values, least));
     return cz_lanes_tagged(values, (cz_lane_bits){0, 1, 2, 3} + (int64_t)CZ_LANES * group);
 }
 
@@ -292,7 +305,8 @@ CZ_INLINE int choose_widest(const clipping *clip, double least_length, cz_touch 
     cz_lanes3 first = cz_lanes3_all(touches[0].on_a);
     cz_lanes farthest = cz_lanes_all(0);
     for (int group = 0; group < clip->count; group++) {
-        cz_lanes3 aside = cz_lanes3_cross(cz_lanes3_sub(clip->on_a[group], first), cz_lanes3_all(clip->normal));
+        cz_lanes3 aside =
+            cz_lanes3_cross(cz_lanes3_sub(clip->on_a[group], first), cz_lanes3_all(clip->normal));
         farthest = cz_lanes_max(scores_of(clip, group, cz_lanes3_dot(aside, aside)), farthest);
     }
     double most = cz_lanes_greatest(farthest);
@@ -306,7 +320,8 @@ CZ_INLINE int choose_widest(const clipping *clip, double least_length, cz_touch 
     for (int group = 0; group < clip->count; group++) {
         cz_lanes3 offsets = cz_lanes3_sub(clip->on_a[group], first);
         for (int way = 0; way < 3; way++) {
-            widest[way] = cz_lanes_max(scores_of(clip, group, cz_lanes3_dot(offsets, cz_lanes3_all(ways[way]))), widest[way]);
+            widest[way] = cz_lanes_max(
+                scores_of(clip, group, cz_lanes3_dot(offsets, cz_lanes3_all(ways[way]))), widest[way]);
         }
     }
     double least_width = cz_greater(LEAST_SPREAD * most, least_length * sqrt(most));

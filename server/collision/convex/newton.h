@@ -32,15 +32,6 @@ CZ_INLINE cz_vec3 cz_apex(const cz_local_answer *answer)
                     -answer->separation.gap * (1 + tangent * tangent) / (1 - tangent * tangent));
 }
 
-/* The elements that touch. Beyond one on each core there may be two more, each the far end of a *ridge*. */
-typedef struct cz_features {
-    uint16_t element_a, element_b; /* only the low bits, which for a huge hull name the wrong ones */
-    uint16_t ridge_ends[2];        /* those on a come first */
-    uint8_t ridges_on_a, ridges_on_b;
-} cz_features;
-
-#define cz_features_of CZ_VARIANT(cz_features_of)
-#define cz_newton_confirm CZ_VARIANT(cz_newton_confirm)
 #define cz_newton CZ_VARIANT(cz_newton)
 
 /* Starts from a unit normal and the elements of one to three vertices. True if it finds a normal with a
@@ -48,13 +39,5 @@ typedef struct cz_features {
  * The vertices may be the answer's own. */
 bool cz_newton(const cz_convex_pair *pair, const cz_vec3 *normal, const cz_vertex *vertices, int count,
                cz_local_answer *answer);
-
-/* Those of the first three vertices, as far as they fit. */
-cz_features cz_features_of(const cz_simplex *simplex);
-
-/* As cz_newton, but quicker, and true only if just these features still touch. They must exist. `near` is
- * about the normal, of any length. The answer's simplex is not set. */
-bool cz_newton_confirm(const cz_convex_pair *pair, const cz_features *features, const cz_vec3 *near,
-                       cz_local_answer *answer);
 
 #endif

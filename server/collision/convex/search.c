@@ -1,15 +1,14 @@
-/* Each method hands on what it cannot settle: last tick's features, then GJK, the small EPA, the exact EPA.
- */
+/* Each method hands on what it cannot settle: last tick's features and their proof, then GJK, the small EPA,
+ * the exact EPA. */
 #include "server/collision/convex/search.h"
-
-#include <string.h>
 
 #include "server/collision/convex/epa.h"
 #include "server/collision/convex/exact_epa.h"
 #include "server/collision/convex/gjk.h"
+#include "server/collision/convex/touching.h"
 
-/* Each part of the normal has this many bits. Between faces that are tilted by less than a step, a rim's nearest
- * point has to be found afresh. */
+/* Each part of the normal has this many bits. Between faces that are tilted by less than a step, a rim's
+ * nearest point has to be found afresh. */
 #define NORMAL_BITS 21
 #define NORMAL_STEPS 1e6
 
@@ -26,7 +25,7 @@ typedef enum relation {
 /* The contents of a hint. */
 typedef struct __attribute__((may_alias)) memory {
     uint64_t normal;
-    cz_features features;
+    cz_touching features;
     uint8_t relation;
     cz_cage cage;
 } memory;
@@ -45,7 +44,8 @@ CZ_INLINE double normal_part(uint64_t fields, int axis)
 
 CZ_INLINE void remember_normal(const cz_convex_pair *pair, const cz_separation *found, memory *kept)
 {
-    kept->normal = normal_field(found->normal.x, 0) | normal_field(found->normal.y, 1) | normal_field(found->normal.z, 2);
+    kept->normal = normal_field(found->normal.x, 0) | normal_field(found->normal.y, 1) |
+                   normal_field(found->normal.z, 2);
     kept->relation = (uint8_t)((found->gap <= pair->limit) + (found->gap < cz_lesser(pair->limit, 0)));
 }
 
@@ -54,14 +54,15 @@ CZ_INLINE cz_vec3 first_axis(const cz_convex_pair *pair, const memory *kept)
 {
     cz_vec3 axis = pair->offset;
     if (kept && kept->normal > 1) {
-        axis = (cz_vec3){normal_part(kept->normal, 0), normal_part(kept->normal, 1), normal_part(kept->normal, 2)};
+        axis = (cz_vec3){normal_part(kept->normal, 0), normal_part(kept->normal, 1),
+                         normal_part(kept->normal, 2)};
     } else if (!(cz_dot(axis, axis) > CZ_NO_LENGTH)) {
         axis = (cz_vec3){0, 0, 1};
     }
     return axis;
 }
 
-CZ_INLINE bool exist(const cz_convex_pair *pair, const cz_features *features)
+CZ_INLINE bool exist(const cz_convex_pair *pair, const cz_touching *features)
 {
     uint32_t counts[2] = {pair->a->element_count, pair->b->element_count};
     unsigned on_a = features->ridges_on_a;
@@ -71,7 +72,7 @@ CZ_INLINE bool exist(const cz_convex_pair *pair, const cz_features *features)
 }
 
 /* Sets only the elements of the simplex. */
-CZ_INLINE void span(const cz_features *features, cz_simplex *simplex)
+CZ_INLINE void span(const cz_touching *features, cz_simplex *simplex)
 {
     simplex->count = 1 + features->ridges_on_a + features->ridges_on_b;
     for (int i = 0; i < 3; i++) {
@@ -188,7 +189,7 @@ static __attribute__((noinline)) void search_afresh(const cz_convex_pair *pair, 
     if (kept) {
         remember_normal(pair, &answer->separation, kept);
         if (kept->relation != OUT_OF_RANGE) {
-            kept->features = cz_features_of(&answer->simplex);
+            kept->features = cz_touching_of(&answer->simplex);
         }
     }
 }
@@ -207,7 +208,7 @@ void cz_search(const cz_convex_pair *pair, cz_pair_hint *hint, cz_local_answer *
             }
         } else {
             has_features = exist(pair, &kept->features);
-            confirmed = has_features && cz_newton_confirm(pair, &kept->features, &axis, answer);
+            confirmed = has_features && cz_touching_confirm(pair, &kept->features, &axis, answer);
         }
     }
     if (confirmed && is_least(pair, answer, kept)) {

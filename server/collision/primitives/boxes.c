@@ -1,5 +1,5 @@
-/* Two boxes, by their fifteen separating axes (Gottschalk, Lin and Manocha, 1996). An edge's gap is worked out
- * from the axis as it was rounded, not from identities, so nearly parallel edges need no threshold. */
+/* Two boxes, by their fifteen separating axes (Gottschalk, Lin and Manocha, 1996). An edge's gap is worked
+ * out from the axis as it was rounded, not from identities, so nearly parallel edges need no threshold. */
 #include "server/collision/convex/axes.h"
 #include "server/collision/primitives/closed_forms.h"
 
@@ -48,12 +48,15 @@ CZ_INLINE cz_lanes edge_gaps(const cz_convex_pair *pair, slice next, slice last,
 {
     cz_lanes u = -cz_lanes_of_vector(last.row);
     cz_lanes v = cz_lanes_of_vector(next.row);
-    cz_lanes3 in_b = {mix(u, next.row.x, v, last.row.x), mix(u, next.row.y, v, last.row.y), mix(u, next.row.z, v, last.row.z)};
+    cz_lanes3 in_b = {mix(u, next.row.x, v, last.row.x), mix(u, next.row.y, v, last.row.y),
+                      mix(u, next.row.z, v, last.row.z)};
     cz_lanes gaps = cz_lanes_abs(mix(u, next.offset, v, last.offset)) -
-                    mix(cz_lanes_abs(u), next.half, cz_lanes_abs(v), last.half) - box_reach(pair->b->half, in_b);
+                    mix(cz_lanes_abs(u), next.half, cz_lanes_abs(v), last.half) -
+                    box_reach(pair->b->half, in_b);
     cz_lanes squares = u * u + v * v;
     /* A face wins a tie, since it gives the steadier normal. */
-    return tagged_gaps(gaps / cz_lanes_sqrt(squares + CZ_NO_LENGTH) - cz_lanes_all(pair->accuracy), squares, first);
+    return tagged_gaps(gaps / cz_lanes_sqrt(squares + CZ_NO_LENGTH) - cz_lanes_all(pair->accuracy), squares,
+                       first);
 }
 
 CZ_INLINE uint32_t best_axis(const cz_convex_pair *pair)
@@ -62,9 +65,12 @@ CZ_INLINE uint32_t best_axis(const cz_convex_pair *pair)
     cz_vec3 half = pair->a->half;
     cz_lanes3 a_in_b = cz_lanes3_of(&row[0], &row[1], &row[2], &row[2]);
     cz_lanes3 b_in_a = {cz_lanes_of_vector(row[0]), cz_lanes_of_vector(row[1]), cz_lanes_of_vector(row[2])};
-    cz_lanes of_a = cz_lanes_abs(cz_lanes_of_vector(pair->offset)) - cz_lanes_of_vector(half) - box_reach(pair->b->half, a_in_b);
-    cz_lanes of_b = cz_lanes_abs(cz_lanes3_dot(b_in_a, cz_lanes3_all(pair->offset))) - box_reach(half, b_in_a) - cz_lanes_of_vector(pair->b->half);
-    cz_lanes best = cz_lanes_max(tagged_gaps(of_a, cz_lanes_all(1), FACES_OF_A), tagged_gaps(of_b, cz_lanes_all(1), FACES_OF_B));
+    cz_lanes of_a = cz_lanes_abs(cz_lanes_of_vector(pair->offset)) - cz_lanes_of_vector(half) -
+                    box_reach(pair->b->half, a_in_b);
+    cz_lanes of_b = cz_lanes_abs(cz_lanes3_dot(b_in_a, cz_lanes3_all(pair->offset))) -
+                    box_reach(half, b_in_a) - cz_lanes_of_vector(pair->b->half);
+    cz_lanes best = cz_lanes_max(tagged_gaps(of_a, cz_lanes_all(1), FACES_OF_A),
+                                 tagged_gaps(of_b, cz_lanes_all(1), FACES_OF_B));
     slice x = {half.x, pair->offset.x, row[0]};
     slice y = {half.y, pair->offset.y, row[1]};
     slice z = {half.z, pair->offset.z, row[2]};
