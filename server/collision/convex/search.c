@@ -17,7 +17,7 @@
 #define LEAST_BALL 1e-3
 
 typedef enum relation {
-    OUT_OF_RANGE, /* along the normal; the features mean nothing */
+    OUT_OF_RANGE, /* along the normal; the features are those that last touched */
     APART,
     OVERLAPPING
 } relation;
@@ -206,10 +206,11 @@ void cz_search(const cz_convex_pair *pair, cz_pair_hint *hint, cz_local_answer *
             if (answer->separation.gap > pair->limit) {
                 return;
             }
-        } else {
-            has_features = exist(pair, &kept->features);
-            confirmed = has_features && cz_touching_confirm(pair, &kept->features, &axis, answer);
         }
+        /* A pair that comes back into range often touches as it did before. */
+        has_features = exist(pair, &kept->features);
+        confirmed = has_features && cz_touching_confirm(pair, &kept->features, &axis, answer);
+        has_features &= confirmed | (kept->relation != OUT_OF_RANGE);
     }
     if (confirmed && is_least(pair, answer, kept)) {
         remember_normal(pair, &answer->separation, kept);
