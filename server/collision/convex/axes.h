@@ -19,7 +19,7 @@ typedef struct cz_axes {
 
 CZ_INLINE cz_lanes cz_lanes_of_vector(cz_vec3 v)
 {
-    return cz_lanes_of(v.x, v.y, v.z, 0);
+    return cz_lanes_of(v.x, v.y, v.z, v.z);
 }
 
 CZ_INLINE void cz_store_vector(double *xyz, cz_lanes lanes)

@@ -204,7 +204,10 @@ double cz_hull_inner_ball(const cz_hull *hull, cz_vec3 *centre)
     for (uint32_t i = 0; i < hull->vertex_count; i++) {
         *centre = cz_add_scaled(*centre, hull->vertices[i], 1.0 / hull->vertex_count);
     }
-    double radius = hull->planes ? INFINITY : 0;
+    if (!hull->planes) {
+        return 0;
+    }
+    double radius = INFINITY;
     for (uint32_t i = 0; i < hull->plane_block_count; i++) {
         const cz_plane_block *block = &hull->planes[i];
         cz_lanes distances = block->offsets - cz_lanes3_dot(block->normals, cz_lanes3_all(*centre));
