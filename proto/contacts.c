@@ -71,7 +71,8 @@ const cz_pb_contacts cz_no_contact = {.distances = (double[]){INFINITY},
                                       .normals = (double[3]){0},
                                       .tolerances = (double[]){0},
                                       .flags = (uint32_t[]){0},
-                                      .point_starts = (uint32_t[2]){0}};
+                                      .point_starts = (uint32_t[2]){0},
+                                      .points = (double[CZ_VALUES_PER_POINT]){0}};
 
 void cz_contacts_put_nothing(cz_pb_contacts *table)
 {

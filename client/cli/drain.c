@@ -26,8 +26,7 @@ static int drain(cz_service *service, uint32_t worker, bool undo)
     if (status != CZ_OK) {
         return cz_command_fail(&error);
     }
-    printf("Worker %" PRIu32 " %s.\n", worker,
-           undo ? "takes work again" : "holds nothing, and may be stopped");
+    printf("Worker %" PRIu32 " %s.\n", worker, undo ? "takes work again" : "is drained, and holds nothing");
     if (has_no_worker_left(service)) {
         cz_command_say("every worker is drained, so the worlds wait until one joins or \"drain --undo\"");
     }

@@ -184,6 +184,10 @@ void cz_load_tell_summary(const cz_load_result *result, const cz_load_search *se
             counted((double)result->rebalances, "time", "times").text,
             result->shared ? "; their figures include the service's other worlds" : "");
     }
+    if (result->workers_gone > 0) {
+        row(reader, "Left\t%s during the run, with no figures below",
+            counted((double)result->workers_gone, "worker", "workers").text);
+    }
     tell_faults("Errors", &result->errors, reader);
     tell_verdict(result, reader);
     reader->end(reader->context);

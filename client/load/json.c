@@ -147,6 +147,7 @@ bool cz_load_write_json(const cz_load_result *result, const cz_load_search *sear
         {"phases_ms", phases_of(result)},
         {"workers", workers_of(result)},
         {"rebalances", whole(result->rebalances)},
+        {"workers_gone", whole(result->workers_gone)},
         {"other_worlds", json_boolean(result->shared)},
         {"errors", whole(result->errors.count)},
         {"first_errors", examples_of(&result->errors)},

@@ -60,6 +60,9 @@ cz_status cz_load_result_take_workers(cz_load_result *result, const cz_overview 
     result->shared = cz_overview_world_count(before) > 1 || cz_overview_world_count(after) > 1;
     result->rebalances = rebalances_of(after, world) - rebalances_of(before, world);
 
+    for (size_t i = 0; i < cz_overview_worker_count(before); i++) {
+        result->workers_gone += !find_worker(after, cz_overview_worker(before, i)->id);
+    }
     const cz_worker_info newcomer = {0};
     for (size_t i = 0; i < cz_overview_worker_count(after); i++) {
         const cz_worker_info *now = cz_overview_worker(after, i);

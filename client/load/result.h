@@ -59,7 +59,8 @@ typedef struct cz_load_result {
     const char **phase_names;
     size_t phase_count;
     uint64_t rebalances;
-    bool shared; /* the service had other worlds, which the workers' figures include */
+    size_t workers_gone; /* during the timed ticks; their figures went with them */
+    bool shared;         /* the service had other worlds, which the workers' figures include */
 
     cz_load_faults errors;
     cz_load_verdict verdict;

@@ -50,11 +50,15 @@ static cz_status check_workers(trial *self, cz_error *error)
 {
     cz_overview *overview = NULL;
     CZ_TRY(cz_service_overview(self->service, &overview, error));
-    size_t count = cz_overview_worker_count(overview);
+    size_t count = 0;
+    for (size_t i = 0; i < cz_overview_worker_count(overview); i++) {
+        count += !cz_overview_worker(overview, i)->draining;
+    }
     cz_overview_free(overview);
-    return count > 0 ? CZ_OK
-                     : cz_fail(error, CZ_ERROR_UNAVAILABLE, "the service at %s has no workers",
-                               self->team.plan->url);
+    return count > 0
+               ? CZ_OK
+               : cz_fail(error, CZ_ERROR_UNAVAILABLE,
+                         "the service at %s has no workers, or only drained ones", self->team.plan->url);
 }
 
 static cz_status make_world(trial *self, cz_error *error)

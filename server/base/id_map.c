@@ -19,7 +19,7 @@ static cz_id_entry *probe(const cz_id_map *map, uint64_t key)
     return &map->entries[at];
 }
 
-static bool reserve_hashed(cz_id_map *map, size_t count)
+bool cz_id_map_reserve(cz_id_map *map, size_t count)
 {
     if (count <= map->capacity / 2) {
         return true;
@@ -43,11 +43,6 @@ static bool reserve_hashed(cz_id_map *map, size_t count)
     return true;
 }
 
-bool cz_id_map_reserve(cz_id_map *map, size_t count)
-{
-    return reserve_hashed(map, count);
-}
-
 /* False if the key is too large for the array, or there is no memory for that. */
 static bool cover(cz_id_map *map, uint64_t key)
 {
@@ -66,7 +61,7 @@ bool cz_id_map_put(cz_id_map *map, uint64_t key, uint32_t index)
     bool is_new = cz_id_map_get(map, key) == CZ_NONE;
     if (is_new ? cover(map, key) : key < map->direct_size && map->direct[key] != CZ_NONE) {
         map->direct[key] = index;
-    } else if (!is_new || reserve_hashed(map, map->hashed + 1)) {
+    } else if (!is_new || cz_id_map_reserve(map, map->hashed + 1)) {
         *probe(map, key) = (cz_id_entry){key, index};
         map->hashed += is_new;
     } else {

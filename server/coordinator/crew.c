@@ -229,7 +229,7 @@ cz_status cz_crew_open(cz_context *context, cz_world_state *world, cz_error *err
                       .saved = crew->saved,
                       .opened_time = context->now,
                       .planned_bodies = world->registry.moving,
-                      .burden = world->registry.moving / open->n_workers + 1,
+                      .burden = world->registry.moving / CZ_MAX(open->n_workers, 1) + 1,
                       .roster = context->roster};
     count_in(context, world, 1);
     set_review(world, is_lopsided(world));

@@ -5,7 +5,8 @@
 
 #include "proto/limits.h"
 
-/* One reply to a poll stops growing at either of these. */
+/* One reply to a poll stops growing at either of these, or once the tables made for it take up as many bytes.
+ */
 enum {
     FEED_REPORTS = 256,
     FEED_BYTES = 8 << 20
@@ -141,16 +142,18 @@ static cz_pb_report *read_one(cz_world_state *world, cz_reader *reader, cz_messa
     cz_pb_report *report = cz_arena_copy(&reply->arena, whole->reply->report, 1, sizeof *report);
     cz_message *contacts = cz_ledger_read(&world->history.ledger, tick,
                                           !cz_selection_needs_all_rows(&reader->selection, afresh));
-    if (!report || !contacts || !cz_message_borrow(reply, whole) || !cz_message_borrow(reply, contacts)) {
+    if (!report || !contacts || !cz_message_borrow(reply, whole)) {
         return NULL;
     }
-    report->contacts = (cz_pb_contacts *)contacts->root;
+    report->contacts = cz_collated_table(contacts);
     report->changes = keyframe ? (cz_pb_changes *)keyframe->changes->root : report->changes;
     report->missed = tick - reader->tick;
     report->has_missed = report->missed > 0;
     reader->tick = tick + 1;
     reader->started = reader->placed = true;
-    return cz_selection_apply(&reader->selection, afresh, reply, report) ? report : NULL;
+    bool written = cz_selection_apply(&reader->selection, afresh, reply, report) &&
+                   (report->contacts != cz_collated_table(contacts) || cz_message_borrow(reply, contacts));
+    return written ? report : NULL;
 }
 
 /* Returns the reply's first report, or NULL when memory has run out. */
@@ -164,6 +167,7 @@ static cz_pb_report *write_reply(cz_world_state *world, cz_reader *reader, cz_me
         return NULL;
     }
     size_t bytes = 0;
+    size_t kept_before = kept_bytes(&world->history);
     do {
         cz_pb_report *report = read_one(world, reader, reply);
         if (!report) {
@@ -171,7 +175,8 @@ static cz_pb_report *write_reply(cz_world_state *world, cz_reader *reader, cz_me
         }
         CZ_PUT(feed, reports, report);
         bytes += protobuf_c_message_get_packed_size(&report->base);
-    } while (reader->tick < world->tick && feed->n_reports < FEED_REPORTS && bytes < FEED_BYTES);
+    } while (reader->tick < world->tick && feed->n_reports < FEED_REPORTS && bytes < FEED_BYTES &&
+             kept_bytes(&world->history) < kept_before + FEED_BYTES);
     return feed->reports[0];
 }
 

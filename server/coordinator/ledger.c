@@ -2,9 +2,13 @@
 
 #include <string.h>
 
+#include "proto/limits.h"
+
+/* Sheets are folded into a whole table once they take up this much for each live contact, which is a few
+ * times what the table does, or a quarter of the history. */
 enum {
-    /* What keeping a sheet costs, beside its rows. */
-    ROWS_A_SHEET = 16
+    LOOSE_BYTES_A_CONTACT = 512,
+    MOST_LOOSE_BYTES = CZ_MAX_HISTORY_BYTES / 4
 };
 
 static cz_sheet *sheet_at(const cz_ledger *ledger, uint64_t tick)
@@ -100,7 +104,7 @@ static bool make_whole(cz_ledger *ledger, uint64_t tick, const cz_registry *regi
     cz_message_release(sheet->news);
     sheet->news = NULL;
     sheet->complete = true;
-    ledger->loose_rows = tick + 1 == ledger->next_tick ? 0 : ledger->loose_rows;
+    ledger->loose_bytes = tick + 1 == ledger->next_tick ? 0 : ledger->loose_bytes;
     count_bytes(ledger, sheet);
     return true;
 }
@@ -156,9 +160,10 @@ bool cz_ledger_add(cz_ledger *ledger, cz_message *const *findings, size_t count,
     if (registry) {
         return settle_autonomous(ledger, registry);
     }
-    ledger->loose_rows = complete ? 0 : ledger->loose_rows + found.rows + ROWS_A_SHEET;
+    ledger->loose_bytes = complete ? 0 : ledger->loose_bytes + sheet->bytes;
+    size_t allowed = CZ_MIN(LOOSE_BYTES_A_CONTACT * ledger->live, MOST_LOOSE_BYTES);
     /* A table loses its forces when the world does, and they must not come back from an older one. */
-    bool due = !complete && (ledger->loose_rows > ledger->live || sheet[-1].forces != forces);
+    bool due = !complete && (ledger->loose_bytes > allowed || sheet[-1].forces != forces);
     return !due || make_whole(ledger, tick, NULL);
 }
 

@@ -1,5 +1,5 @@
 /* The contacts of a world's recent ticks. Most are kept as the workers' findings, and a table of every live
- * contact is made only for a reader that wants one, so a tick costs only as much as has changed in it. */
+ * contact is made only for a reader that wants one. */
 #ifndef CZ_COORDINATOR_LEDGER_H
 #define CZ_COORDINATOR_LEDGER_H
 
@@ -21,8 +21,8 @@ typedef struct cz_ledger {
     CZ_ARRAY(cz_sheet) sheets; /* from `first` on, which is complete, up to the latest tick */
     size_t first;
     uint64_t next_tick;
-    size_t live;       /* contacts on the latest tick */
-    size_t loose_rows; /* in the sheets since the last complete one */
+    size_t live;        /* contacts on the latest tick */
+    size_t loose_bytes; /* in the sheets since the last complete one */
     size_t bytes;
 } cz_ledger;
 

@@ -53,6 +53,7 @@ static cz_status report(cz_share *share, cz_error *error)
     cz_body_table_settle(&share->bodies);
     CZ_TRY(move_bodies(share, error));
     CZ_TRY(cz_migration_send(share, error));
+    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_REPORT);
     return cz_share_send_findings(share, error);
 }
 

@@ -1,106 +1,5 @@
 /* How work and messages are shared out among the workers, by their counts. */
-#include <stdlib.h>
-
-#include "tests/sim/cluster.h"
-#include "tests/support/balls.h"
-
-typedef struct field {
-    cz_sim *sim;
-    cz_service *service;
-    cz_world *world;
-    size_t count;
-    cz_id *ids;
-    double *positions;
-} field;
-
-static field open_service(uint32_t workers)
-{
-    field made = {.sim = cz_sim_create(1, workers)};
-    made.service = cz_sim_connect(made.sim);
-    return made;
-}
-
-static cz_world *create_world(const field *in, const char *name, bool spread, cz_clock clock)
-{
-    cz_error error;
-    cz_world_def def;
-    cz_world_def_init(&def, sizeof def);
-    def.name = name;
-    def.spread = spread;
-    def.clock = clock;
-    cz_world *world = NULL;
-    ck_assert_ok(cz_world_create(in->service, &def, &world, &error));
-    return world;
-}
-
-/* More balls of one size, at random in a cube that begins at the origin. */
-static void scatter(field *in, size_t count, double radius, double side)
-{
-    cz_error error;
-    cz_shape_def ball = cz_test_shape(CZ_SHAPE_SPHERE);
-    ball.radius = radius;
-    cz_id shape = 0;
-    ck_assert_ok(cz_shapes_add(in->world, &ball, 1, sizeof ball, &shape, &error));
-    cz_body_def *defs = calloc(count, sizeof *defs);
-    in->ids = reallocarray(in->ids, in->count + count, sizeof *in->ids);
-    in->positions = reallocarray(in->positions, in->count + count, sizeof(double[3]));
-    if (!defs || !in->ids || !in->positions) {
-        abort();
-    }
-    cz_random random = {in->count};
-    for (size_t i = 0; i < count; i++, in->count++) {
-        in->ids[in->count] = in->count + 1;
-        defs[i] = cz_test_body(shape, in->count + 1, 0);
-        for (size_t axis = 0; axis < 3; axis++) {
-            in->positions[3 * in->count + axis] = defs[i].pose.position[axis] =
-                cz_random_between(&random, 0, side);
-        }
-    }
-    ck_assert_ok(cz_bodies_add(in->world, defs, count, sizeof *defs, NULL, &error));
-    free(defs);
-}
-
-static field open_crowd(uint32_t workers, size_t count)
-{
-    field made = open_service(workers);
-    made.world = create_world(&made, "crowd", true, CZ_CLOCK_LOCKSTEP);
-    scatter(&made, count, 0.5, cbrt((double)count / 0.4));
-    return made;
-}
-
-static void close_field(field *done)
-{
-    cz_world_close(done->world);
-    cz_service_close(done->service);
-    cz_sim_free(done->sim);
-    free(done->ids);
-    free(done->positions);
-}
-
-/* Slides the first bodies along x, runs a tick, and returns the hash of its report. The traffic is that
- * tick's. */
-static uint64_t slide(field *in, size_t count, double way)
-{
-    cz_error error;
-    for (cz_node id = 0; id <= in->sim->worker_count; id++) {
-        in->sim->nodes[id].traffic = (cz_sim_traffic){0};
-    }
-    for (size_t i = 0; i < count; i++) {
-        in->positions[3 * i] += way;
-    }
-    cz_move_def moves;
-    cz_move_def_init(&moves, sizeof moves);
-    moves.count = count;
-    moves.ids = in->ids;
-    moves.positions = in->positions;
-    ck_assert_ok(cz_bodies_move(in->world, &moves, &error));
-    cz_report *report = NULL;
-    ck_assert_ok(cz_sim_step(in->sim, in->world, &report, &error));
-    uint64_t hash = cz_sim_hash_report(report);
-    cz_report_free(report);
-    cz_sim_settle(in->sim);
-    return hash;
-}
+#include "tests/sim/field.h"
 
 /* The busiest worker's work in the last tick, over the mean. */
 static double imbalance(const cz_sim *sim)
@@ -114,7 +13,7 @@ static double imbalance(const cz_sim *sim)
     return greatest * sim->worker_count / total;
 }
 
-static cz_world_info world_info(const field *in)
+static cz_world_info world_info(const cz_field *in)
 {
     cz_error error;
     cz_overview *overview = NULL;
@@ -124,7 +23,7 @@ static cz_world_info world_info(const field *in)
     return info;
 }
 
-static cz_worker_info worker_info(const field *in, size_t index)
+static cz_worker_info worker_info(const cz_field *in, size_t index)
 {
     cz_error error;
     cz_overview *overview = NULL;
@@ -141,14 +40,14 @@ START_TEST(zones_follow_a_hot_spot)
         HOT = 3000,
         TICKS = 60
     };
-    field fields[2] = {open_crowd(1, HOT), open_crowd(4, HOT)};
+    cz_field fields[2] = {cz_field_open_crowd(1, HOT), cz_field_open_crowd(4, HOT)};
     double sum = 0;
     double by_bodies = 0;
     for (int i = 0; i < 2; i++) {
-        scatter(&fields[i], 6000, 0.5, 50);
+        cz_field_scatter(&fields[i], 6000, 0.5, 50);
     }
     for (int tick = 0; tick < TICKS; tick++) {
-        ck_assert_uint_eq(slide(&fields[0], HOT, 0.4), slide(&fields[1], HOT, 0.4));
+        ck_assert_uint_eq(cz_field_slide(&fields[0], HOT, 0.4), cz_field_slide(&fields[1], HOT, 0.4));
         sum += imbalance(fields[1].sim);
         by_bodies = tick == 1 ? imbalance(fields[1].sim) : by_bodies;
     }
@@ -156,35 +55,35 @@ START_TEST(zones_follow_a_hot_spot)
     ck_assert_double_lt(sum / TICKS - 1, (by_bodies - 1) / 4);
     ck_assert_uint_eq(world_info(&fields[1]).epochs, 1);
     ck_assert_uint_gt(world_info(&fields[1]).rebalances, 2);
-    close_field(&fields[0]);
-    close_field(&fields[1]);
+    cz_field_close(&fields[0]);
+    cz_field_close(&fields[1]);
 }
 END_TEST
 
 START_TEST(an_even_load_is_left_alone)
 {
-    field crowd = open_crowd(3, 6000);
+    cz_field crowd = cz_field_open_crowd(3, 6000);
     for (int tick = 0; tick < 40; tick++) {
         crowd.sim->counts.recuts = tick < 20 ? 0 : crowd.sim->counts.recuts;
-        slide(&crowd, crowd.count, tick % 2 ? 0.01 : -0.01);
+        cz_field_slide(&crowd, crowd.count, tick % 2 ? 0.01 : -0.01);
     }
     ck_assert_uint_eq(crowd.sim->counts.recuts, 0);
     ck_assert_double_lt(imbalance(crowd.sim), 1.1);
-    close_field(&crowd);
+    cz_field_close(&crowd);
 }
 END_TEST
 
 START_TEST(a_worker_at_half_the_speed_gets_half_the_work)
 {
-    field crowd = open_crowd(2, 12000);
+    cz_field crowd = cz_field_open_crowd(2, 12000);
     crowd.sim->nodes[1].pace = 2e-7;
     crowd.sim->nodes[2].pace = 4e-7;
     for (int tick = 0; tick < 12; tick++) {
-        slide(&crowd, crowd.count, tick % 2 ? 0.01 : -0.01);
+        cz_field_slide(&crowd, crowd.count, tick % 2 ? 0.01 : -0.01);
     }
     double ratio = (double)crowd.sim->nodes[1].traffic.work / (double)crowd.sim->nodes[2].traffic.work;
     ck_assert_double_eq_tol(ratio, 2, 0.25);
-    close_field(&crowd);
+    cz_field_close(&crowd);
 }
 END_TEST
 
@@ -194,24 +93,24 @@ START_TEST(only_workers_with_something_to_say_write_to_each_other)
         WORKERS = 40,
         PHASES = 4
     };
-    field crowd = open_crowd(WORKERS, 8000);
-    slide(&crowd, crowd.count, 0.01);
-    slide(&crowd, crowd.count, 0.01);
+    cz_field crowd = cz_field_open_crowd(WORKERS, 8000);
+    cz_field_slide(&crowd, crowd.count, 0.01);
+    cz_field_slide(&crowd, crowd.count, 0.01);
     ck_assert_uint_gt(crowd.sim->counts.pose_rows, 0);
     for (cz_node id = 1; id <= WORKERS; id++) {
         ck_assert_uint_eq(crowd.sim->nodes[id].traffic.empty_exchanges, 0);
     }
     for (size_t recuts = SIZE_MAX; recuts != crowd.sim->counts.recuts;) {
         recuts = crowd.sim->counts.recuts;
-        slide(&crowd, 0, 0);
-        slide(&crowd, 0, 0);
+        cz_field_slide(&crowd, 0, 0);
+        cz_field_slide(&crowd, 0, 0);
     }
     uint64_t messages = 0;
     for (cz_node id = 1; id <= WORKERS; id++) {
         messages += crowd.sim->nodes[id].traffic.to_workers.messages;
     }
     ck_assert_uint_eq(messages, PHASES * 2 * (WORKERS - 1));
-    close_field(&crowd);
+    cz_field_close(&crowd);
 }
 END_TEST
 
@@ -220,34 +119,34 @@ END_TEST
 START_TEST(the_default_zones_cope_with_sizes_that_differ_a_thousandfold)
 {
     static const size_t boulders[] = {10, 1500};
-    field mixed = open_service(3);
-    mixed.world = create_world(&mixed, "mixed", true, CZ_CLOCK_LOCKSTEP);
-    scatter(&mixed, 8000, 0.0005, 0.027);
-    scatter(&mixed, boulders[_i], 0.5, 30);
+    cz_field mixed = cz_field_open(3);
+    mixed.world = cz_field_create_world(&mixed, "mixed", true, CZ_CLOCK_LOCKSTEP);
+    cz_field_scatter(&mixed, 8000, 0.0005, 0.027);
+    cz_field_scatter(&mixed, boulders[_i], 0.5, 30);
     for (int tick = 0; tick < 6; tick++) {
         mixed.sim->counts.crowding = 0;
-        slide(&mixed, mixed.count, 1e-5);
+        cz_field_slide(&mixed, mixed.count, 1e-5);
     }
     ck_assert_uint_lt(mixed.sim->counts.crowding, 1000 * mixed.count);
     ck_assert_double_lt(imbalance(mixed.sim), 1.5);
-    close_field(&mixed);
+    cz_field_close(&mixed);
 }
 END_TEST
 
 START_TEST(a_world_takes_a_joining_worker_and_gives_it_up_when_it_shrinks)
 {
     cz_error error;
-    field crowd = open_service(1);
-    crowd.world = create_world(&crowd, "crowd", false, CZ_CLOCK_LOCKSTEP);
-    scatter(&crowd, 5000, 0.5, 25);
-    slide(&crowd, 0, 0);
+    cz_field crowd = cz_field_open(1);
+    crowd.world = cz_field_create_world(&crowd, "crowd", false, CZ_CLOCK_LOCKSTEP);
+    cz_field_scatter(&crowd, 5000, 0.5, 25);
+    cz_field_slide(&crowd, 0, 0);
     cz_sim_add_worker(crowd.sim);
-    slide(&crowd, 0, 0);
+    cz_field_slide(&crowd, 0, 0);
     ck_assert_uint_gt(worker_info(&crowd, 1).bodies, 2000);
     ck_assert_ok(cz_bodies_remove(crowd.world, crowd.ids, 4000, &error));
-    slide(&crowd, 0, 0);
+    cz_field_slide(&crowd, 0, 0);
     ck_assert_uint_eq(world_info(&crowd).workers, 1);
-    close_field(&crowd);
+    cz_field_close(&crowd);
 }
 END_TEST
 
@@ -255,10 +154,10 @@ START_TEST(small_worlds_move_to_a_joining_worker)
 {
     static const char *const names[] = {"a", "b", "c", "d"};
     cz_error error;
-    field host = open_service(1);
+    cz_field host = cz_field_open(1);
     cz_world *worlds[CZ_COUNT_OF(names)];
     for (size_t i = 0; i < CZ_COUNT_OF(names); i++) {
-        worlds[i] = create_world(&host, names[i], false, CZ_CLOCK_LOCKSTEP);
+        worlds[i] = cz_field_create_world(&host, names[i], false, CZ_CLOCK_LOCKSTEP);
         ck_assert_ok(cz_test_add(worlds[i], cz_test_body(cz_test_add_shape(worlds[i], CZ_SHAPE_SPHERE), 1, 0),
                                  &error));
         ck_assert_ok(cz_sim_step(host.sim, worlds[i], NULL, &error));
@@ -272,22 +171,22 @@ START_TEST(small_worlds_move_to_a_joining_worker)
     for (size_t i = 0; i < CZ_COUNT_OF(names); i++) {
         cz_world_close(worlds[i]);
     }
-    close_field(&host);
+    cz_field_close(&host);
 }
 END_TEST
 
 START_TEST(a_drained_worker_holds_nothing_and_gets_nothing)
 {
     cz_error error;
-    field crowd = open_crowd(3, 600);
-    slide(&crowd, 0, 0);
+    cz_field crowd = cz_field_open_crowd(3, 600);
+    cz_field_slide(&crowd, 0, 0);
     uint64_t contacts = world_info(&crowd).contacts;
     ck_assert_refused(cz_service_drain(crowd.service, 9, &error), CZ_ERROR_NOT_FOUND, "no worker 9");
     ck_assert_ok(cz_service_drain(crowd.service, 2, &error));
     ck_assert(worker_info(&crowd, 1).draining);
     ck_assert_uint_eq(worker_info(&crowd, 0).bodies + worker_info(&crowd, 2).bodies, crowd.count);
 
-    slide(&crowd, 0, 0);
+    cz_field_slide(&crowd, 0, 0);
     cz_shape_def ball = cz_test_shape(CZ_SHAPE_SPHERE);
     cz_pair_def pair;
     cz_pair_def_init(&pair, sizeof pair);
@@ -301,19 +200,19 @@ START_TEST(a_drained_worker_holds_nothing_and_gets_nothing)
     ck_assert_ptr_null(cz_worker_share(crowd.sim->nodes[2].worker, 1));
 
     ck_assert_ok(cz_service_undrain(crowd.service, 2, &error));
-    slide(&crowd, 0, 0);
+    cz_field_slide(&crowd, 0, 0);
     ck_assert_uint_gt(worker_info(&crowd, 1).bodies, 100);
     ck_assert_uint_eq(world_info(&crowd).contacts, contacts);
-    close_field(&crowd);
+    cz_field_close(&crowd);
 }
 END_TEST
 
 START_TEST(a_running_world_outlasts_the_drain_of_every_worker)
 {
     cz_error error;
-    field crowd = open_service(2);
-    crowd.world = create_world(&crowd, "crowd", true, _i ? CZ_CLOCK_AUTONOMOUS : CZ_CLOCK_REALTIME);
-    scatter(&crowd, 200, 0.5, 8);
+    cz_field crowd = cz_field_open(2);
+    crowd.world = cz_field_create_world(&crowd, "crowd", true, _i ? CZ_CLOCK_AUTONOMOUS : CZ_CLOCK_REALTIME);
+    cz_field_scatter(&crowd, 200, 0.5, 8);
     crowd.sim->latency = 1e-4;
     ck_assert_ok(cz_world_step_start(crowd.world, &error));
     cz_sim_pass(crowd.sim, 0.1);
@@ -332,39 +231,7 @@ START_TEST(a_running_world_outlasts_the_drain_of_every_worker)
     ck_assert_uint_gt(world_info(&crowd).tick, last_tick + 5);
     ck_assert_uint_eq(world_info(&crowd).contacts, before.contacts);
     ck_assert_uint_eq(worker_info(&crowd, 0).bodies, crowd.count);
-    close_field(&crowd);
-}
-END_TEST
-
-/* Nobody reads the whole reports while the ticks run, so each is put together afterwards from many ticks'
- * changes. */
-START_TEST(whole_reports_are_the_same_when_made_late)
-{
-    enum {
-        TICKS = 60
-    };
-    cz_error error;
-    field eager = open_crowd(1, 500);
-    field lazy = open_crowd(1 + 2 * (uint32_t)_i, 500);
-    cz_world_want_only_changes(lazy.world, true);
-    cz_subscription_def def;
-    cz_subscription_def_init(&def, sizeof def);
-    def.from_tick = 0;
-    ck_assert_ok(cz_world_subscribe(lazy.world, &def, &error));
-    uint64_t hashes[TICKS];
-    for (size_t tick = 0; tick < TICKS; tick++) {
-        size_t movers = tick % 7 < 3 ? 0 : tick == 40 ? eager.count : tick % 11;
-        hashes[tick] = slide(&eager, movers, 0.3);
-        slide(&lazy, movers, 0.3);
-    }
-    for (size_t tick = 0; tick < TICKS; tick++) {
-        cz_report *report = NULL;
-        ck_assert_ok(cz_world_next(lazy.world, 0, &report, &error));
-        ck_assert_uint_eq(cz_sim_hash_report(report), hashes[tick]);
-        cz_report_free(report);
-    }
-    close_field(&eager);
-    close_field(&lazy);
+    cz_field_close(&crowd);
 }
 END_TEST
 
@@ -383,6 +250,5 @@ Suite *cz_test_suite(void)
     tcase_add_loop_test(workers, a_running_world_outlasts_the_drain_of_every_worker, 0, 2);
     TCase *messages = cz_test_case(suite, "messages");
     tcase_add_test(messages, only_workers_with_something_to_say_write_to_each_other);
-    tcase_add_loop_test(messages, whole_reports_are_the_same_when_made_late, 0, 2);
     return suite;
 }

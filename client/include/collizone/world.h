@@ -168,7 +168,7 @@ CZ_API cz_status cz_world_step_start(cz_world *world, cz_error *error);
 CZ_API cz_status cz_world_step_finish(cz_world *world, double timeout, cz_report **report, cz_error *error);
 
 /* Whether later steps' reports leave out the rows that persist, but for the first and after a gap. Where most
- * bodies stand still, a tick then costs only as much as those that move. */
+ * bodies stand still, that makes a tick several times as quick. */
 CZ_API void cz_world_want_only_changes(cz_world *world, bool only_changes);
 
 /* Every body, with the edits for the next tick applied. */

@@ -153,6 +153,29 @@ START_TEST(a_world_outlasts_its_only_worker)
 }
 END_TEST
 
+START_TEST(the_command_drains_and_undoes)
+{
+    cz_process *server = cz_cluster_serve(CZ_ANY_PORT, "2");
+    const char *url = cz_cluster_url(server);
+    open_twins(url);
+    step_until_shared(url, 2);
+    ck_assert_exit(CZ_RUN("drain", "7", "--connect", url), 2, "no worker 7");
+    ck_assert_exit(CZ_RUN("drain", "first", "--connect", url), 2, "expected a worker's id");
+
+    ck_assert_exit(CZ_RUN("drain", "1", "--connect", url), 0, "");
+    step(5);
+    ck_assert_int_eq(cz_cluster_census(url).fewest_bodies, 0);
+    ck_assert_ptr_nonnull(strstr(CZ_RUN("status", "--connect", url)->out, "drained"));
+    ck_assert_exit(CZ_RUN("drain", "2", "--connect", url), 0, "every worker is drained");
+    ck_assert_exit(CZ_RUN("load", "--connect", url), 1, "only drained ones");
+
+    ck_assert_exit(CZ_RUN("drain", "1", "--undo", "--connect", url), 0, "");
+    ck_assert_exit(CZ_RUN("drain", "2", "--undo", "--connect", url), 0, "");
+    step_until_shared(url, 2);
+    close_twins();
+}
+END_TEST
+
 START_TEST(the_wait_for_a_drain_ends)
 {
     static const struct {
@@ -183,6 +206,7 @@ Suite *cz_test_suite(void)
     tcase_add_checked_fixture(tests, cz_test_folder_enter, cz_test_folder_leave);
     tcase_add_loop_test(tests, a_process_joins_and_takes_a_share_and_another_leaves, 0, 2);
     tcase_add_test(tests, a_world_outlasts_its_only_worker);
+    tcase_add_test(tests, the_command_drains_and_undoes);
     tcase_add_loop_test(tests, the_wait_for_a_drain_ends, 0, 3);
     return suite;
 }
