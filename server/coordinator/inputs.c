@@ -174,7 +174,7 @@ cz_status cz_inputs_release_owner(cz_context *context, cz_world_state *world, ui
     for (size_t i = 0; i < world->registry.bodies.count; i++) {
         cz_body_record *body = &world->registry.bodies.items[i];
         if (body->owner == client) {
-            body->owner = 0;
+            cz_registry_set_owner(&world->registry, body, 0);
             cz_mirror_note(&world->mirror, &world->registry, &body->id, 1);
         }
     }

@@ -70,7 +70,7 @@ cz_status cz_owners_ask(cz_context *context, cz_world_state *world, const cz_mem
     for (size_t row = 0; row < asked->n_ids; row++) {
         cz_body_record *body = cz_registry_find(&world->registry, asked->ids[row]);
         if (body->owner == 0) {
-            body->owner = member->client;
+            cz_registry_set_owner(&world->registry, body, member->client);
             cz_mirror_note(&world->mirror, &world->registry, &body->id, 1);
         }
         CZ_PUT(reply->reply->ids, ids, body->owner);

@@ -9,10 +9,6 @@
 /* The service's ids follow the clients' own only this far, so that it never runs out. */
 #define LAST_FOLLOWED_ID (CZ_ID_MAX / 2)
 
-enum {
-    READ_AHEAD = 16
-};
-
 /* Two names with one 64-bit hash count as the same name. */
 static uint64_t name_key(const char *name)
 {
@@ -32,6 +28,12 @@ void cz_registry_give_ids(cz_registry *registry, cz_pb_bodies *added)
             added->ids[row] = cz_registry_find(registry, ++registry->last_id) ? 0 : registry->last_id;
         }
     }
+}
+
+void cz_registry_set_owner(cz_registry *registry, cz_body_record *body, uint64_t owner)
+{
+    body->owner = owner;
+    registry->movers.items[body - registry->bodies.items] = body->motion == CZ_MOTION_STATIC ? 0 : owner;
 }
 
 /* The map has room. */
@@ -128,6 +130,7 @@ static void erase(cz_registry *registry, cz_catalog *catalog, cz_id id)
     }
     cz_id_map_remove(&registry->index_of_id, id);
     cz_array_remove(&registry->bodies, index);
+    cz_array_remove(&registry->movers, index);
     if (index < registry->bodies.count) {
         cz_id_map_put(&registry->index_of_id, body->id, (uint32_t)index);
     }
@@ -138,7 +141,7 @@ static cz_status insert(cz_registry *registry, cz_catalog *catalog, uint64_t cli
                         const cz_pb_bodies *table, size_t row, cz_error *error)
 {
     cz_body_record body = {.id = table->ids[row],
-                           .owner = client,
+
                            .layers = 1,
                            .mask = UINT64_MAX,
                            .heft.density = CZ_DEFAULT_DENSITY,
@@ -161,6 +164,7 @@ static cz_status insert(cz_registry *registry, cz_catalog *catalog, uint64_t cli
     }
     cz_id_map_put(&registry->index_of_id, body.id, (uint32_t)registry->bodies.count);
     registry->bodies.items[registry->bodies.count++] = body;
+    cz_registry_set_owner(registry, &registry->bodies.items[registry->movers.count++], client);
     tally(registry, catalog, &body, 1);
     return check_counts(registry, row, error);
 }
@@ -173,6 +177,7 @@ static cz_status add(cz_registry *registry, cz_catalog *catalog, uint64_t client
         return cz_fail(error, CZ_ERROR_LIMIT, "a world may have %d bodies", CZ_MAX_BODIES);
     }
     CZ_NEED(reserve_rates(registry, table) && cz_array_reserve(&registry->bodies, before + table->n_ids) &&
+            cz_array_reserve(&registry->movers, before + table->n_ids) &&
             cz_id_map_reserve(&registry->index_of_id, before + table->n_ids) &&
             cz_id_map_reserve(&registry->names, registry->names.count + table->n_names));
     cz_status status = CZ_OK;
@@ -200,17 +205,24 @@ static cz_status not_yours(const cz_body_record *body, size_t row, cz_error *err
                       "body %" PRIu64 " belongs to another client, number %" PRIu64, body->id, body->owner);
 }
 
+/* The usual move: in order of id, and so with none twice, and all of them the client's to move. */
+static bool is_plain_move(const cz_registry *registry, uint64_t client, const cz_pb_bodies *move)
+{
+    bool plain = client != 0;
+    for (size_t row = 0; plain && row < move->n_ids; row++) {
+        uint32_t index = cz_id_map_get(&registry->index_of_id, move->ids[row]);
+        plain = index != CZ_NONE && registry->movers.items[index] == client &&
+                (row == 0 || move->ids[row - 1] < move->ids[row]);
+    }
+    return plain;
+}
+
 /* Each id must name, once, a body that the client may edit. */
 static cz_status check_targets(cz_registry *registry, uint64_t client, const cz_id *ids, size_t count,
                                cz_pb_edit_case action, cz_error *error)
 {
     uint64_t edit = ++registry->edits;
-    bool rising = true;
-    for (size_t row = 1; row < count; row++) {
-        rising &= ids[row - 1] < ids[row];
-    }
     for (size_t row = 0; row < count; row++) {
-        __builtin_prefetch(cz_registry_find(registry, ids[CZ_MIN(row + READ_AHEAD, count - 1)]));
         cz_body_record *body = cz_registry_find(registry, ids[row]);
         if (!body) {
             return unknown_body(ids[row], row, error);
@@ -218,7 +230,7 @@ static cz_status check_targets(cz_registry *registry, uint64_t client, const cz_
         if (body->owner != client) {
             return not_yours(body, row, error);
         }
-        if (!rising && body->last_edit == edit) {
+        if (body->last_edit == edit) {
             return cz_fail_at(error, CZ_ERROR_INVALID, row, "body %" PRIu64 " is in the batch twice",
                               body->id);
         }
@@ -230,9 +242,7 @@ static cz_status check_targets(cz_registry *registry, uint64_t client, const cz_
             return cz_fail_at(error, CZ_ERROR_CONFLICT, row,
                               "body %" PRIu64 " is not dynamic, and cannot be pushed", body->id);
         }
-        if (!rising) {
-            body->last_edit = edit;
-        }
+        body->last_edit = edit;
     }
     return CZ_OK;
 }
@@ -245,6 +255,7 @@ static void swap_records(cz_registry *registry, cz_catalog *catalog, cz_body_rec
         cz_body_record old = *body;
         *body = records[row];
         records[row] = old;
+        cz_registry_set_owner(registry, body, body->owner);
         tally(registry, catalog, &old, -1);
         tally(registry, catalog, body, 1);
     }
@@ -298,7 +309,10 @@ cz_status cz_registry_apply(cz_registry *registry, cz_catalog *catalog, uint64_t
             check_targets(registry, client, edit->change->ids, edit->change->n_ids, CZ_EDIT(CHANGE), error));
         return change(registry, catalog, edit->change, error);
     case CZ_EDIT(MOVE):
-        return check_targets(registry, client, edit->move->ids, edit->move->n_ids, CZ_EDIT(MOVE), error);
+        return is_plain_move(registry, client, edit->move)
+                   ? CZ_OK
+                   : check_targets(registry, client, edit->move->ids, edit->move->n_ids, CZ_EDIT(MOVE),
+                                   error);
     case CZ_EDIT(PUSH):
         return check_targets(registry, client, edit->push->ids, edit->push->n_ids, CZ_EDIT(PUSH), error);
     case CZ_EDIT(REMOVE):
@@ -328,7 +342,7 @@ cz_status cz_registry_transfer(cz_registry *registry, uint64_t client, const cz_
         }
     }
     for (size_t row = 0; row < transfer->n_ids; row++) {
-        cz_registry_find(registry, transfer->ids[row])->owner = transfer->client;
+        cz_registry_set_owner(registry, cz_registry_find(registry, transfer->ids[row]), transfer->client);
     }
     return CZ_OK;
 }
@@ -339,6 +353,7 @@ void cz_registry_free(cz_registry *registry)
         cz_free(registry->bodies.items[i].name);
     }
     cz_array_free(&registry->bodies);
+    cz_array_free(&registry->movers);
     cz_id_map_free(&registry->index_of_id);
     cz_id_map_free(&registry->names);
     cz_id_map_free(&registry->rates);

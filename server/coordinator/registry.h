@@ -6,8 +6,7 @@
 #include "server/coordinator/catalog.h"
 
 typedef struct cz_body_record {
-    /* What every move needs comes first. */
-    uint64_t owner;  /* a client's number, or 0 */
+    uint64_t owner;  /* a client's number, or 0; see cz_registry_set_owner */
     uint32_t holder; /* a rank, or CZ_NONE until a command has carried it to one */
     uint8_t motion;
     bool sensor;
@@ -24,6 +23,8 @@ typedef struct cz_body_record {
 typedef struct cz_registry {
     const cz_pb_world_settings *settings;
     CZ_ARRAY(cz_body_record) bodies;
+    cz_words
+        movers; /* beside them, so that a move is checked in little memory: the owner, or 0 if it is static */
     cz_id_map index_of_id;
     cz_id_map names; /* by hash */
     cz_id last_id;   /* given out or seen */
@@ -39,6 +40,8 @@ static inline cz_body_record *cz_registry_find(const cz_registry *registry, cz_i
     uint32_t index = cz_id_map_get(&registry->index_of_id, id);
     return index == CZ_NONE ? NULL : &registry->bodies.items[index];
 }
+
+void cz_registry_set_owner(cz_registry *registry, cz_body_record *body, uint64_t owner);
 
 /* Writes an id into each row that leaves it to the service. */
 void cz_registry_give_ids(cz_registry *registry, cz_pb_bodies *added);
