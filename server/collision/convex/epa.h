@@ -23,8 +23,9 @@ cz_epa_result cz_epa(const cz_convex_pair *pair, cz_local_answer *answer, cz_cag
 /* Starts from a depth that is least locally, and proves it the least of all or finds the one that is. */
 cz_epa_result cz_epa_confirm(const cz_convex_pair *pair, cz_local_answer *answer, cz_cage *cage);
 
-/* Starts from the cage, and from a depth that is least locally if there is one. Either it solves the pair, or it
- * gives up and leaves the answer as it was. */
-cz_epa_result cz_epa_resume(const cz_convex_pair *pair, bool has_answer, cz_local_answer *answer, cz_cage *cage);
+/* Starts from the cage, and from a depth that is least locally if there is one. Either it solves the pair, or
+ * it gives up and leaves the answer as it was. */
+cz_epa_result cz_epa_resume(const cz_convex_pair *pair, bool has_answer, cz_local_answer *answer,
+                            cz_cage *cage);
 
 #endif

@@ -1,4 +1,5 @@
-/* Eight floats at a time, for proofs that have room to spare. As in lanes.h, both builds give the same bits. */
+/* Eight floats at a time, for proofs that have room to spare. As in lanes.h, both builds give the same bits.
+ */
 #ifndef CZ_COLLISION_CONVEX_FLOATS_H
 #define CZ_COLLISION_CONVEX_FLOATS_H
 

@@ -1,4 +1,5 @@
-/* Contacts that last: whatever a hint has kept must not hold a pair to a depth that is no longer the least. */
+/* Contacts that last: whatever a hint has kept must not hold a pair to a depth that is no longer the least.
+ */
 #include <string.h>
 
 #include "server/base/memory.h"
@@ -91,7 +92,8 @@ static void check_tick(journey *at, bool with_search)
     if (oracle_gap(a, b, cold.normal) > warm->distance + warm->tolerance) {
         require_sound(at, "it clings to a depth that is not the least");
     }
-    bool jumped = at->contact.distance < 0 && cz_dot(cz_vec3_load(at->contact.normal), cz_vec3_load(warm->normal)) < JUMP;
+    bool jumped = at->contact.distance < 0 &&
+                  cz_dot(cz_vec3_load(at->contact.normal), cz_vec3_load(warm->normal)) < JUMP;
     at->jumps += jumped;
     if (jumped && with_search) {
         require_sound(at, oracle_check_by_search(a, b, warm));
@@ -107,7 +109,8 @@ START_TEST(one_body_passes_through_the_other)
         int before = at.jumps;
         for (int tick = 0; tick < 10 * TICKS; tick++) {
             for (int axis = 0; axis < 3; axis++) {
-                at.bodies[1].pose.position[axis] = at.bodies[0].pose.position[axis] + at.velocity[axis] * 2 * cos(0.004 * (axis + 2) * tick);
+                at.bodies[1].pose.position[axis] =
+                    at.bodies[0].pose.position[axis] + at.velocity[axis] * 2 * cos(0.004 * (axis + 2) * tick);
             }
             cz_pose_advance(&at.bodies[1].pose, (const double[3]){0, 0, 0}, at.spin, 0.01);
             check_tick(&at, at.jumps < before + 2);
@@ -146,7 +149,8 @@ START_TEST(a_damaged_or_borrowed_hint_does_no_harm)
             check_tick(&at, false);
             borrowed = at.hints[0];
             uint64_t bits = cz_random_bits(&at.random);
-            at.hints[0].words[cz_random_below(&at.random, CZ_COUNT_OF(borrowed.words))] ^= tick % 2 ? bits : UINT64_C(1) << bits % 64;
+            at.hints[0].words[cz_random_below(&at.random, CZ_COUNT_OF(borrowed.words))] ^=
+                tick % 2 ? bits : UINT64_C(1) << bits % 64;
             cz_pose_advance(&at.bodies[1].pose, at.velocity, at.spin, 0.02);
         }
         finish(&at);
