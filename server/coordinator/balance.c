@@ -47,7 +47,8 @@ static const cz_pb_findings *findings_of(const cz_crew *crew, uint32_t rank)
 static void update_pace(cz_post *post, const cz_pb_usage *usage)
 {
     double seconds = 0;
-    for (int activity = 0; activity < CZ_ACTIVITY_EXCHANGE; activity++) {
+    /* The later ones send messages, and are charged with the time of whatever those wake. */
+    for (int activity = 0; activity <= CZ_ACTIVITY_SUBSTEPS; activity++) {
         seconds += usage->phase_seconds[activity];
     }
     if (usage->work >= LEAST_TIMED_WORK && seconds > 0) {
