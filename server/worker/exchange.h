@@ -30,10 +30,10 @@ typedef struct cz_peer_note {
 typedef struct cz_round {
     uint64_t number; /* counts the epoch's */
     cz_pb_phase phase;
-    bool news;                     /* see Exchange.news */
+    bool news;                       /* see Exchange.news */
     CZ_ARRAY(cz_peer_note) arrivals; /* of this round and of later ones, in order of rank */
-    uint32_t expected;             /* messages of data; CZ_NONE until the census has said */
-    uint32_t missing_tallies;      /* from below in the census; CZ_NONE once their sum has gone up */
+    uint32_t expected;               /* messages of data; CZ_NONE until the census has said */
+    uint32_t missing_tallies;        /* from below in the census; CZ_NONE once their sum has gone up */
 } cz_round;
 
 struct cz_share;

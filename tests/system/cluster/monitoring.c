@@ -149,8 +149,7 @@ END_TEST
 
 START_TEST(a_bad_address_is_refused)
 {
-    static const char *const bad[] = {"localhost",         "70000",
-                                      "127.0.0.1:", "tcp://127.0.0.1:0", ":0/metrics"};
+    static const char *const bad[] = {"localhost", "70000", "127.0.0.1:", "tcp://127.0.0.1:0", ":0/metrics"};
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++) {
         ck_assert_exit(CZ_RUN("serve", "--listen", CZ_ANY_PORT, "--http", bad[i]), 2, "expected HOST:PORT");
     }
