@@ -5,7 +5,8 @@
 #include "server/collision/geometry.h"
 
 /* What a pair remembers from one tick to the next. Zeroed to start; it has no padding, travels with the
- * pair as plain 64-bit words, and any value is safe. Most pairs read only its first three. */
+ * pair as plain 64-bit words, and no value makes a query stray in memory. Most pairs read only its first
+ * three. */
 typedef struct cz_pair_hint {
     uint64_t words[12];
 } cz_pair_hint;

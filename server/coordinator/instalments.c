@@ -19,7 +19,8 @@ static cz_status misfit(cz_error *error)
 cz_status cz_instalments_hear(cz_crew *crew, cz_node from, cz_message *note, cz_error *error)
 {
     uint32_t rank = cz_placement_rank_of_node(crew->placement, from);
-    if (rank == CZ_NONE) {
+    uint64_t pairs_so_far = ((uint64_t)note->note->instalment->index + 1) * crew->instalment_pairs;
+    if (rank == CZ_NONE || pairs_so_far == 0 || pairs_so_far > note->note->instalment->most_rows) {
         return misfit(error);
     }
     cz_stream *stream = &crew->posts[rank].stream;
