@@ -139,7 +139,6 @@ cz_status cz_validate_note(const cz_pb_note *note, cz_error *error)
         return require(findings_are_sound(note->findings), "findings", error);
     case CZ_NOTE(INSTALMENT):
         return require(contacts_are_sound(note->instalment->contacts) &&
-
                            note->instalment->most_rows <= UINT32_MAX,
                        "instalment", error);
     case CZ_NOTE(FOUND):
