@@ -186,16 +186,16 @@ static cz_status check_body(const cz_pb_bodies *bodies, size_t row, cz_error *er
     return bodies->n_margins ? cz_validate_not_negative(bodies->margins[row], "the margin", error) : CZ_OK;
 }
 
-/* A quick look, a column at a time, at the edit of every tick. The rows are gone through only to name a
- * fault. */
+/* A quick look, a column at a time, at the edit of every tick. The rows are gone through only if it fails. */
 static bool is_sound_move(const cz_pb_bodies *bodies)
 {
     bool sound = cz_numbers_are_sound(bodies->positions, bodies->n_positions) &&
-                 cz_numbers_are_sound(bodies->orientations, bodies->n_orientations) &&
                  cz_numbers_are_sound(bodies->velocities, bodies->n_velocities) &&
                  cz_numbers_are_sound(bodies->angular_velocities, bodies->n_angular_velocities);
     for (size_t i = 0; i < bodies->n_orientations; i += 4) {
-        sound &= !cz_quaternion_is_zero(bodies->orientations + i);
+        const double *q = bodies->orientations + i;
+        sound &= !cz_quaternion_is_zero(q) &
+                 (q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3] < CZ_MAX_MAGNITUDE);
     }
     return sound;
 }

@@ -43,23 +43,44 @@ bool cz_id_map_reserve(cz_id_map *map, size_t count)
     return true;
 }
 
-/* False if the key is too large for the array, or there is no memory for that. */
-static bool cover(cz_id_map *map, uint64_t key)
+/* Closes the gap by moving later entries back (Knuth's algorithm 6.4R), so there are no tombstones. */
+static void remove_entry(cz_id_map *map, size_t gap)
 {
-    size_t before = map->direct_size;
-    if (key >= before && key / PLACES_A_KEY <= map->count + FIRST_CAPACITY) {
-        map->direct = cz_array_grow(map->direct, &map->direct_size, key + 1, sizeof *map->direct);
-        for (size_t i = before; i < map->direct_size; i++) {
-            map->direct[i] = CZ_NONE;
+    size_t mask = map->capacity - 1;
+    for (size_t at = (gap + 1) & mask; map->entries[at].key; at = (at + 1) & mask) {
+        size_t home = cz_id_map_home(map, map->entries[at].key);
+        if (((at - home) & mask) >= ((at - gap) & mask)) {
+            map->entries[gap] = map->entries[at];
+            gap = at;
         }
     }
-    return key < map->direct_size;
+    map->entries[gap].key = 0;
+    map->hashed--;
+}
+
+/* If there is no memory for it, the table serves instead. */
+static void grow_array(cz_id_map *map, uint64_t key)
+{
+    size_t before = map->direct_size;
+    map->direct = cz_array_grow(map->direct, &map->direct_size, key + 1, sizeof *map->direct);
+    for (size_t i = before; i < map->direct_size; i++) {
+        map->direct[i] = CZ_NONE;
+    }
+    for (size_t at = 0; map->hashed && at < map->capacity; at++) {
+        for (const cz_id_entry *entry = &map->entries[at]; entry->key && entry->key < map->direct_size;) {
+            map->direct[entry->key] = entry->index;
+            remove_entry(map, at);
+        }
+    }
 }
 
 bool cz_id_map_put(cz_id_map *map, uint64_t key, uint32_t index)
 {
     bool is_new = cz_id_map_get(map, key) == CZ_NONE;
-    if (is_new ? cover(map, key) : key < map->direct_size && map->direct[key] != CZ_NONE) {
+    if (is_new && key >= map->direct_size && key / PLACES_A_KEY <= map->count + FIRST_CAPACITY) {
+        grow_array(map, key);
+    }
+    if (key < map->direct_size) {
         map->direct[key] = index;
     } else if (!is_new || cz_id_map_reserve(map, map->hashed + 1)) {
         *probe(map, key) = (cz_id_entry){key, index};
@@ -71,28 +92,17 @@ bool cz_id_map_put(cz_id_map *map, uint64_t key, uint32_t index)
     return true;
 }
 
-/* Closes the gap by moving later entries back (Knuth's algorithm 6.4R), so there are no tombstones. */
 void cz_id_map_remove(cz_id_map *map, uint64_t key)
 {
     if (cz_id_map_get(map, key) == CZ_NONE) {
         return;
     }
     map->count--;
-    if (key < map->direct_size && map->direct[key] != CZ_NONE) {
+    if (key < map->direct_size) {
         map->direct[key] = CZ_NONE;
-        return;
+    } else {
+        remove_entry(map, (size_t)(probe(map, key) - map->entries));
     }
-    size_t mask = map->capacity - 1;
-    size_t gap = (size_t)(probe(map, key) - map->entries);
-    for (size_t at = (gap + 1) & mask; map->entries[at].key; at = (at + 1) & mask) {
-        size_t home = cz_id_map_home(map, map->entries[at].key);
-        if (((at - home) & mask) >= ((at - gap) & mask)) {
-            map->entries[gap] = map->entries[at];
-            gap = at;
-        }
-    }
-    map->entries[gap].key = 0;
-    map->hashed--;
 }
 
 void cz_id_map_free(cz_id_map *map)

@@ -17,7 +17,7 @@ typedef struct __attribute__((packed, aligned(4))) cz_id_entry {
 
 typedef struct cz_id_map {
     size_t count;
-    uint32_t *direct; /* by key; CZ_NONE for one that is absent or hashed */
+    uint32_t *direct; /* for every key below its size; CZ_NONE for one that is absent */
     size_t direct_size;
     cz_id_entry *entries;
     size_t hashed;
@@ -34,7 +34,7 @@ static inline size_t cz_id_map_home(const cz_id_map *map, uint64_t key)
 /* The key's index, or CZ_NONE. */
 static inline uint32_t cz_id_map_get(const cz_id_map *map, uint64_t key)
 {
-    if (key < map->direct_size && map->direct[key] != CZ_NONE) {
+    if (key < map->direct_size) {
         return map->direct[key];
     }
     if (map->hashed == 0) {

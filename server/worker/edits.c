@@ -4,8 +4,8 @@
 #include "server/worker/kinds/rigid.h"
 
 enum {
-    MOVES_A_BATCH = 512,
-    READ_AHEAD = 12
+    MOVES_A_BATCH = 2048,
+    READ_AHEAD = 16
 };
 
 static cz_status add(cz_share *share, const cz_pb_bodies *table, cz_error *error)

@@ -9,6 +9,7 @@ from .service import peak_resident_bytes, service
 
 HOT_SPOT_TICKS = 5  # times the usual number, since it crosses the world in however many there are
 LONG_REPEATS = 2  # the most for the runs that take longest
+BOTH_CORES_REPEATS = 4  # times the usual number, since a good run needs both cores to be undisturbed at once
 KILOBYTE = 1000
 
 
@@ -23,8 +24,8 @@ def workers(setup: Setup) -> Outcome:
     outcome = Outcome()
     rows = []
     scenes: list[tuple[str, float, int, int, list[str]]] = [
-        ("uniform", 1.7, setup.ticks, setup.repeats, []),
-        ("a moving hot spot", 1.5, HOT_SPOT_TICKS * setup.ticks, min(setup.repeats, LONG_REPEATS), ["--hot-spot"]),
+        ("uniform", 1.7, setup.ticks, BOTH_CORES_REPEATS * setup.repeats, []),
+        ("a moving hot spot", 1.5, HOT_SPOT_TICKS * setup.ticks, setup.repeats, ["--hot-spot"]),
     ]
     for scene, goal, ticks, repeats, options in scenes:
         ways = {"One worker": 1, "Two workers": 2}
