@@ -22,49 +22,19 @@ bool cz_contacts_add_forces(cz_message *message, cz_pb_contacts *table, size_t r
     return CZ_ROOM(message, table, forces, 3 * rows);
 }
 
-static void put_no_forces(cz_pb_contacts *table, size_t rows)
-{
-    for (size_t i = 0; table->forces && i < 3 * rows; i++) {
-        CZ_PUT(table, forces, 0);
-    }
-}
-
 void cz_contacts_put(cz_pb_contacts *table, const cz_contact *contact)
 {
     CZ_PUT(table, distances, contact->distance);
     CZ_PUT_ALL(table, normals, contact->normal, 3);
     CZ_PUT(table, tolerances, contact->tolerance);
     CZ_PUT(table, flags, contact->converged ? 0 : CZ_FLAG_NOT_CONVERGED);
-    put_no_forces(table, 1);
+    if (table->forces) {
+        CZ_PUT_ALL(table, forces, (double[3]){0}, 3);
+    }
     for (uint32_t i = 0; i < contact->point_count; i++) {
         CZ_PUT_ALL(table, points, &contact->points[i], CZ_VALUES_PER_POINT);
     }
     CZ_PUT(table, point_starts, (uint32_t)cz_contacts_points(table));
-}
-
-void cz_contacts_put_rows(cz_pb_contacts *table, const cz_pb_contacts *from, size_t first, size_t count)
-{
-    if (count == 0) {
-        return;
-    }
-    CZ_PUT_ALL(table, distances, from->distances + first, count);
-    CZ_PUT_ALL(table, normals, from->normals + 3 * first, 3 * count);
-    CZ_PUT_ALL(table, tolerances, from->tolerances + first, count);
-    CZ_PUT_ALL(table, flags, from->flags + first, count);
-    if (table->forces && from->n_forces) {
-        CZ_PUT_ALL(table, forces, from->forces + 3 * first, 3 * count);
-    } else {
-        put_no_forces(table, count);
-    }
-    const uint32_t *starts = from->point_starts + first;
-    uint32_t shift = (uint32_t)cz_contacts_points(table) - starts[0];
-    for (size_t i = 1; i <= count; i++) {
-        CZ_PUT(table, point_starts, starts[i] + shift);
-    }
-    if (starts[count] > starts[0]) {
-        CZ_PUT_ALL(table, points, from->points + (size_t)starts[0] * CZ_VALUES_PER_POINT,
-                   (size_t)(starts[count] - starts[0]) * CZ_VALUES_PER_POINT);
-    }
 }
 
 const cz_pb_contacts cz_no_contact = {.distances = (double[]){INFINITY},

@@ -25,7 +25,6 @@ static inline void cz_contacts_put_pair(cz_pb_contacts *table, cz_id a, cz_id b,
 
 /* These append geometry, and the force, or else zero, where the table has that column. */
 void cz_contacts_put(cz_pb_contacts *table, const cz_contact *contact);
-void cz_contacts_put_rows(cz_pb_contacts *table, const cz_pb_contacts *from, size_t first, size_t count);
 void cz_contacts_put_nothing(cz_pb_contacts *table);
 
 /* A table whose one row is the geometry of a pair that has ended. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "proto/fields.h"
 #include "server/base/sort.h"
 
 static size_t *count_of(const ProtobufCMessage *table, unsigned column)
@@ -12,23 +13,6 @@ static size_t *count_of(const ProtobufCMessage *table, unsigned column)
 static char **values_of(const ProtobufCMessage *table, unsigned column)
 {
     return (char **)((char *)table + table->descriptor->fields[column].offset);
-}
-
-static size_t value_size(ProtobufCType type)
-{
-    switch (type) {
-    case PROTOBUF_C_TYPE_STRING:
-        return sizeof(char *);
-    case PROTOBUF_C_TYPE_UINT64:
-    case PROTOBUF_C_TYPE_INT64:
-    case PROTOBUF_C_TYPE_SINT64:
-    case PROTOBUF_C_TYPE_FIXED64:
-    case PROTOBUF_C_TYPE_SFIXED64:
-    case PROTOBUF_C_TYPE_DOUBLE:
-        return sizeof(uint64_t);
-    default:
-        return sizeof(uint32_t);
-    }
 }
 
 static size_t width_of(const ProtobufCMessage *table, unsigned column)
@@ -64,13 +48,13 @@ char *cz_table_values(const ProtobufCMessage *table, unsigned column)
 
 size_t cz_table_row_bytes(const ProtobufCMessage *table, unsigned column)
 {
-    return width_of(table, column) * value_size(table->descriptor->fields[column].type);
+    return width_of(table, column) * cz_width_of(table->descriptor->fields[column].type);
 }
 
 char *cz_table_make_column(cz_message *message, ProtobufCMessage *table, unsigned column, size_t rows,
                            size_t row_bytes)
 {
-    *count_of(table, column) = rows * (row_bytes / value_size(table->descriptor->fields[column].type));
+    *count_of(table, column) = rows * (row_bytes / cz_width_of(table->descriptor->fields[column].type));
     return *values_of(table, column) = cz_arena_take(&message->arena, rows, row_bytes);
 }
 

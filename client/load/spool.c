@@ -1,14 +1,11 @@
 #include "client/load/spool.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #include "server/base/error.h"
+#include "server/base/scratch.h"
 
 enum {
     COLUMNS = 7
@@ -79,21 +76,9 @@ static cz_status fail(const cz_load_spool *spool, cz_error *error)
 
 cz_status cz_load_spool_open(cz_load_spool *spool, cz_error *error)
 {
-    const char *folder = getenv("TMPDIR");
-    *spool = (cz_load_spool){.folder = folder && folder[0] ? folder : P_tmpdir};
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/collizone-load-XXXXXX", spool->folder);
-    int descriptor = mkostemp(path, O_CLOEXEC);
-    if (descriptor < 0) {
-        return fail(spool, error);
-    }
-    unlink(path);
-    spool->file = fdopen(descriptor, "w+");
-    if (!spool->file) {
-        close(descriptor);
-        return cz_fail_memory(error);
-    }
-    return CZ_OK;
+    *spool = (cz_load_spool){0};
+    spool->file = cz_scratch_open(&spool->folder);
+    return spool->file ? CZ_OK : errno == ENOMEM ? cz_fail_memory(error) : fail(spool, error);
 }
 
 void cz_load_spool_close(cz_load_spool *spool)

@@ -1,16 +1,13 @@
 #include "client/scene/keyframes.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "client/scene/turns.h"
 #include "proto/text/input.h"
 #include "server/base/pose.h"
+#include "server/base/scratch.h"
 
 typedef struct sighting {
     uint64_t tick, line; /* line 0: none yet */
@@ -176,21 +173,8 @@ static cz_status take(reader *r, const cz_file_motion_line *line, cz_error *erro
 
 static cz_status open_spool(reader *r, cz_error *error)
 {
-    const char *folder = secure_getenv("TMPDIR");
-    r->folder = folder && folder[0] ? folder : P_tmpdir;
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/collizone-XXXXXX", r->folder);
-    int descriptor = mkostemp(path, O_CLOEXEC);
-    if (descriptor < 0) {
-        return fail_to_spool(r, error);
-    }
-    unlink(path);
-    r->spool = fdopen(descriptor, "w+");
-    if (!r->spool) {
-        close(descriptor);
-        return cz_fail_memory(error);
-    }
-    return CZ_OK;
+    r->spool = cz_scratch_open(&r->folder);
+    return r->spool ? CZ_OK : errno == ENOMEM ? cz_fail_memory(error) : fail_to_spool(r, error);
 }
 
 static cz_status read_lines(reader *r, cz_keyframes *frames, cz_error *error)

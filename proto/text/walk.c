@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "proto/fields.h"
 #include "proto/text/index.h"
 #include "proto/text/tree.h"
 #include "proto/text/words.h"
@@ -124,24 +125,6 @@ static bool is_map(const field_type *field)
            strcmp(type->fields[0].name, "key") == 0 && strcmp(type->fields[1].name, "value") == 0;
 }
 
-static size_t value_size(const field_type *field)
-{
-    switch (field->type) {
-    case PROTOBUF_C_TYPE_INT64:
-    case PROTOBUF_C_TYPE_SINT64:
-    case PROTOBUF_C_TYPE_SFIXED64:
-    case PROTOBUF_C_TYPE_UINT64:
-    case PROTOBUF_C_TYPE_FIXED64:
-    case PROTOBUF_C_TYPE_DOUBLE:
-        return sizeof(uint64_t);
-    case PROTOBUF_C_TYPE_STRING:
-    case PROTOBUF_C_TYPE_MESSAGE:
-        return sizeof(void *);
-    default:
-        return sizeof(uint32_t);
-    }
-}
-
 static cz_status read_part(walk *w, const cz_node *node, const char *key, const part_type *type,
                            ProtobufCMessage **part);
 static cz_status set_field(walk *w, const cz_node *node, const char *key, uint32_t line,
@@ -163,12 +146,12 @@ static cz_status read_list(walk *w, const cz_node *node, const char *key, const 
 {
     const cz_node *items = node->kind == CZ_NODE_LIST ? node->items : node;
     *count = node->kind == CZ_NODE_LIST ? node->count : 1;
-    *values = cz_arena_take(w->arena, *count, value_size(field));
+    *values = cz_arena_take(w->arena, *count, cz_width_of(field->type));
     if (!*values) {
         return cz_fail_memory(w->error);
     }
     for (size_t i = 0; i < *count; i++) {
-        CZ_TRY(read_value(w, items + i, key, field, (char *)*values + i * value_size(field)));
+        CZ_TRY(read_value(w, items + i, key, field, (char *)*values + i * cz_width_of(field->type)));
     }
     return CZ_OK;
 }

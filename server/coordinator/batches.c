@@ -107,7 +107,9 @@ static cz_status reply(cz_context *context, const cz_batch *batch, cz_error *err
     cz_pb_contacts *answers = message ? cz_contacts_create(message, rows, points) : NULL;
     for (size_t i = 0; answers && i < batch->parts.count; i++) {
         const cz_batch_part *part = &batch->parts.items[i];
-        cz_contacts_put_rows(answers, part->answers->note->answers, 0, part->rows);
+        for (size_t row = 0; row < part->rows; row++) {
+            cz_contacts_put_row(answers, part->answers->note->answers, row);
+        }
         message->reply->answers = answers;
     }
     return cz_context_reply(context, batch->call, message, answers, error);

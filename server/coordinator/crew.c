@@ -232,7 +232,9 @@ cz_status cz_crew_open(cz_context *context, cz_world_state *world, cz_error *err
                       .burden = world->registry.moving / CZ_MAX(open->n_workers, 1) + 1,
                       .roster = context->roster};
     count_in(context, world, 1);
-    set_review(world, is_lopsided(world));
+    if (cz_settings_are_autonomous(world->settings)) {
+        set_review(world, is_lopsided(world));
+    }
     cz_context_log(context, CZ_LOG_DEBUG, "world \"%s\": tick %" PRIu64 " on %zu workers, in zones of %g m",
                    world->settings->name, world->tick, open->n_workers, open->zone_size);
     return cz_context_send(context, open->workers, open->n_workers, cz_message_retain(opening), true, error);

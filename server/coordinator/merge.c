@@ -35,15 +35,18 @@ static cz_pb_loads *gather_loads(const cz_world_state *world, cz_message *messag
 
 static bool enter_contacts(cz_world_state *world)
 {
+    const cz_crew *crew = &world->crew;
+    const cz_registry *registry = cz_settings_are_autonomous(world->settings) ? &world->registry : NULL;
+    if (crew->collated) {
+        return cz_ledger_add(&world->history.ledger, &crew->collated, 1, has_forces(world), registry);
+    }
     cz_message *findings[CZ_MAX_WORKERS];
-    findings[0] = world->crew.collated;
-    size_t count = world->crew.collated != NULL;
-    for (uint32_t rank = 0; !world->crew.collated && rank < world->crew.count; rank++) {
-        findings[count] = world->crew.posts[rank].findings;
+    size_t count = 0;
+    for (uint32_t rank = 0; rank < crew->count; rank++) {
+        findings[count] = crew->posts[rank].findings;
         count += findings[count] != NULL;
     }
-    return cz_ledger_add(&world->history.ledger, findings, count, has_forces(world),
-                         cz_settings_are_autonomous(world->settings) ? &world->registry : NULL);
+    return cz_ledger_add(&world->history.ledger, findings, count, has_forces(world), registry);
 }
 
 static bool write_report(cz_world_state *world, cz_message *message)

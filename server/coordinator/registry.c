@@ -141,7 +141,6 @@ static cz_status insert(cz_registry *registry, cz_catalog *catalog, uint64_t cli
                         const cz_pb_bodies *table, size_t row, cz_error *error)
 {
     cz_body_record body = {.id = table->ids[row],
-
                            .layers = 1,
                            .mask = UINT64_MAX,
                            .heft.density = CZ_DEFAULT_DENSITY,

@@ -31,7 +31,7 @@ typedef struct cz_share {
     cz_forces forces;
     cz_meter meter;
 
-    cz_peer *peers; /* by rank; this worker's own is unused */
+    cz_peer *peers; /* by rank; of this worker's own, only the tally is used */
     cz_round round;
     cz_indices borderers; /* moving bodies that have reached a peer's zones this tick, and so may migrate */
     cz_words wanted;      /* rank << 32 | slot: a held body whose pose a peer needs this tick */
