@@ -15,7 +15,7 @@ function(cz_schema target)
   target_include_directories(${target} SYSTEM PUBLIC ${generated})
 endfunction()
 
-cz_schema(cz_schema client cluster)
+cz_schema(cz_schema client cluster store)
 cz_part(cz_proto SOURCES contacts.c decode.c message.c placement.c shape.c substeps.c table.c validate.c validate_edit.c
   validate_note.c validate_search.c validate_sharing.c
   LINK cz_schema cz_base Threads::Threads)

@@ -22,6 +22,7 @@ typedef struct cz_message {
         cz_pb_request *request;
         cz_pb_reply *reply;
         cz_pb_note *note;
+        cz_pb_record *record;
     };
     cz_arena arena;
     CZ_ARRAY(struct cz_message *) lenders;

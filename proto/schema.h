@@ -4,6 +4,7 @@
 
 #include "proto/client.pb-c.h"
 #include "proto/cluster.pb-c.h"
+#include "proto/store.pb-c.h"
 
 #define CZ_PROTOCOL_VERSION 1
 
@@ -50,6 +51,11 @@ CZ_SCHEMA(changes, Changes, changes);
 CZ_SCHEMA(wishes, Wishes, wishes);
 CZ_SCHEMA(search, Search, search);
 CZ_SCHEMA(hits, Hits, hits);
+CZ_SCHEMA(poll, Poll, poll);
+CZ_SCHEMA(export_world, ExportWorld, export_world);
+CZ_SCHEMA(exported, Exported, exported);
+CZ_SCHEMA(import_world, ImportWorld, import_world);
+CZ_SCHEMA(tape, Tape, tape);
 CZ_SCHEMA(drain, Drain, drain);
 CZ_SCHEMA(overview, Overview, overview);
 CZ_SCHEMA(overview_worker, Overview__Worker, overview__worker);
@@ -74,6 +80,11 @@ CZ_SCHEMA(profile, Profile, profile);
 CZ_SCHEMA(instalment, Instalment, instalment);
 CZ_SCHEMA(usage, Usage, usage);
 CZ_SCHEMA(findings, Findings, findings);
+CZ_SCHEMA(record, Record, record);
+CZ_SCHEMA(archive, Archive, archive);
+CZ_SCHEMA(archive_member, Archive__Member, archive__member);
+CZ_SCHEMA(archive_scheduled, Archive__Scheduled, archive__scheduled);
+CZ_SCHEMA(entry, Entry, entry);
 
 typedef Collizone__V1__Motion cz_pb_motion;
 typedef Collizone__V1__Contacts__Event cz_pb_event;

@@ -83,9 +83,17 @@ cz_status cz_world_subscribe(cz_world *world, const cz_subscription_def *def, cz
     return discard_reports(world, error);
 }
 
+static cz_status write_poll(cz_message *message, const void *arguments, cz_error *error)
+{
+    (void)arguments;
+    message->request->poll = CZ_PART(message, poll);
+    CZ_NEED(message->request->poll);
+    return CZ_OK;
+}
+
 static cz_status fetch(cz_world *world, double timeout, cz_error *error)
 {
-    cz_call_def call = {.world = world->id, .kind = CZ_REQUEST(POLL)};
+    cz_call_def call = {.world = world->id, .kind = CZ_REQUEST(POLL), .write = write_poll};
     CZ_TRY(world->poll.id ? CZ_OK : cz_call_start(world->service, &call, &world->poll, error));
     cz_status status =
         cz_call_finish(world->service, &world->poll, CZ_REPLY(FEED), timeout, &world->feed, error);

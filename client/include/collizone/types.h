@@ -38,7 +38,8 @@ typedef enum cz_status {
     CZ_ERROR_PROTOCOL = 10,   /* the other end sent something that makes no sense */
     CZ_ERROR_FAILED = 11,     /* the world has stopped, for the reason given */
     CZ_ERROR_MEMORY = 12,     /* out of memory */
-    CZ_ERROR_IO = 13          /* the operating system refused */
+    CZ_ERROR_IO = 13,         /* the operating system refused, as for a full disk */
+    CZ_ERROR_REWOUND = 14     /* a restart took the world back; `index` is its next tick */
 } cz_status;
 
 /* Why a call failed. Every call that takes one also accepts NULL. */
