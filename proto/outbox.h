@@ -2,7 +2,7 @@
 #ifndef CZ_PROTO_OUTBOX_H
 #define CZ_PROTO_OUTBOX_H
 
-#include "proto/message.h"
+#include "proto/deposit.h"
 
 /* The coordinator, or a worker's id. */
 typedef uint32_t cz_node;
@@ -29,6 +29,8 @@ typedef struct cz_outbox {
     bool (*start)(void *context, cz_job *job);
     /* Exactly once for each ticket. A NULL reply means that there was no memory for one. */
     void (*reply)(void *context, uint64_t ticket, cz_message *reply);
+    /* NULL without a store. The coordinator is told later how it went. */
+    bool (*keep)(void *context, const cz_deposit *deposit);
     void (*log)(void *context, cz_log_level level, const char *text);
     /* Seconds on a steady clock, or NULL. It is for measuring, and no answer depends on it. */
     double (*stopwatch)(void);
