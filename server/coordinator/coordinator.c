@@ -5,6 +5,7 @@
 
 #include "proto/limits.h"
 #include "proto/validate.h"
+#include "server/coordinator/access.h"
 #include "server/coordinator/drains.h"
 #include "server/coordinator/overview.h"
 
@@ -38,15 +39,17 @@ void cz_coordinator_set_instalment_pairs(cz_coordinator *coordinator, uint32_t p
     coordinator->context.instalment_pairs = pairs;
 }
 
-static cz_status greet(cz_coordinator *coordinator, uint64_t connection, uint64_t ticket,
-                       const cz_pb_request *request, cz_error *error)
+static cz_status greet(cz_coordinator *coordinator, const cz_grant *grant, uint64_t connection,
+                       uint64_t ticket, const cz_pb_request *request, cz_error *error)
 {
     cz_context *context = &coordinator->context;
     CZ_TRY(cz_validate_request(request, error));
+    CZ_TRY(cz_access_check(grant, request, error));
     cz_message *reply = cz_reply_create(CZ_REPLY(WELCOME));
     cz_pb_welcome *welcome = reply ? CZ_PART(reply, welcome) : NULL;
-    cz_status status = welcome ? cz_sessions_open(&context->sessions, connection, &welcome->session, error)
-                               : cz_fail_memory(error);
+    cz_status status =
+        welcome ? cz_sessions_open(&context->sessions, grant->identity, connection, &welcome->session, error)
+                : cz_fail_memory(error);
     if (status == CZ_OK) {
         welcome->has_session = true;
         CZ_SET(welcome, version, CZ_MIN(request->hello->version, CZ_PROTOCOL_VERSION));
@@ -81,10 +84,12 @@ static void use_workers(cz_coordinator *coordinator)
     cz_batches_advance(&coordinator->context, &coordinator->batches);
 }
 
-static cz_status route(cz_coordinator *coordinator, cz_call call, cz_message *request, cz_error *error)
+static cz_status route(cz_coordinator *coordinator, const cz_grant *grant, cz_call call, cz_message *request,
+                       cz_error *error)
 {
     cz_context *context = &coordinator->context;
     CZ_TRY(cz_validate_request(request->request, error));
+    CZ_TRY(cz_access_check(grant, request->request, error));
     switch (request->request->body_case) {
     case CZ_REQUEST(PING):
         cz_context_confirm(context, call);
@@ -93,7 +98,7 @@ static cz_status route(cz_coordinator *coordinator, cz_call call, cz_message *re
         end_session(coordinator, call);
         return CZ_OK;
     case CZ_REQUEST(STATUS):
-        return cz_overview_reply(context, &coordinator->worlds, call, error);
+        return cz_overview_reply(context, &coordinator->worlds, grant, call, error);
     case CZ_REQUEST(QUERY):
         CZ_TRY(cz_batches_take(&coordinator->batches, call, request, error));
         cz_batches_advance(context, &coordinator->batches);
@@ -110,15 +115,22 @@ static cz_status route(cz_coordinator *coordinator, cz_call call, cz_message *re
 void cz_coordinator_request(cz_coordinator *coordinator, uint64_t connection, uint64_t ticket,
                             cz_message *request)
 {
+    cz_coordinator_request_as(coordinator, &cz_full_grant, connection, ticket, request);
+}
+
+void cz_coordinator_request_as(cz_coordinator *coordinator, const cz_grant *grant, uint64_t connection,
+                               uint64_t ticket, cz_message *request)
+{
     cz_sessions *sessions = &coordinator->context.sessions;
     cz_error error;
     cz_call call = {0};
     cz_status status = request->request->body_case == CZ_REQUEST(HELLO)
-                           ? greet(coordinator, connection, ticket, request->request, &error)
-                           : cz_sessions_admit(sessions, connection, ticket, request->request, &call, &error);
+                           ? greet(coordinator, grant, connection, ticket, request->request, &error)
+                           : cz_sessions_admit(sessions, grant->identity, connection, ticket,
+                                               request->request, &call, &error);
     if (status != CZ_OK) {
         cz_sessions_refuse_ticket(sessions, ticket, request->request->id, &error);
-    } else if (call.session && route(coordinator, call, request, &error) != CZ_OK) {
+    } else if (call.session && route(coordinator, grant, call, request, &error) != CZ_OK) {
         cz_sessions_refuse(sessions, call, &error);
     }
     answer_drains(coordinator);

@@ -2,6 +2,7 @@
 #ifndef CZ_COORDINATOR_COORDINATOR_H
 #define CZ_COORDINATOR_COORDINATOR_H
 
+#include "proto/grant.h"
 #include "proto/outbox.h"
 
 typedef struct cz_coordinator cz_coordinator;
@@ -16,6 +17,10 @@ void cz_coordinator_set_instalment_pairs(cz_coordinator *coordinator, uint32_t p
 void cz_coordinator_request(cz_coordinator *coordinator, uint64_t connection, uint64_t ticket,
                             cz_message *request);
 void cz_coordinator_receive(cz_coordinator *coordinator, cz_node from, cz_message *note);
+
+/* The same as cz_coordinator_request, for a client that may do only what its grant allows. */
+void cz_coordinator_request_as(cz_coordinator *coordinator, const cz_grant *grant, uint64_t connection,
+                               uint64_t ticket, cz_message *request);
 
 void cz_coordinator_disconnected(cz_coordinator *coordinator, uint64_t connection);
 

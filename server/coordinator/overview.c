@@ -1,10 +1,12 @@
 #include "server/coordinator/overview.h"
 
 #include "proto/limits.h"
+#include "server/coordinator/access.h"
 #include "server/coordinator/crew.h"
 
-static bool add_worker(cz_message *reply, const cz_worker_record *worker)
+static bool add_worker(cz_message *reply, const cz_worker_record *worker, bool with_totals)
 {
+    static const double no_seconds[CZ_ACTIVITY_COUNT];
     cz_pb_overview_worker *part = CZ_PART(reply, overview_worker);
     if (!part) {
         return false;
@@ -12,15 +14,18 @@ static bool add_worker(cz_message *reply, const cz_worker_record *worker)
     CZ_PUT(reply->reply->overview, workers, part);
     CZ_SET(part, id, worker->id);
     CZ_SET(part, draining, worker->draining);
-    CZ_SET(part, steps, worker->steps);
-    CZ_SET(part, work, worker->spent.work);
-    CZ_SET(part, messages, worker->spent.messages);
-    CZ_SET(part, bytes, worker->spent.bytes);
+    if (with_totals) {
+        CZ_SET(part, steps, worker->steps);
+        CZ_SET(part, work, worker->spent.work);
+        CZ_SET(part, messages, worker->spent.messages);
+        CZ_SET(part, bytes, worker->spent.bytes);
+    }
     part->has_bodies = part->has_zones = part->has_pairs = true;
     part->address = cz_arena_copy_text(&reply->arena, worker->address);
     part->simd = cz_arena_copy_text(&reply->arena, worker->simd);
     return part->address && part->simd &&
-           CZ_COPY(reply, part, phase_seconds, worker->spent.seconds, CZ_ACTIVITY_COUNT);
+           CZ_COPY(reply, part, phase_seconds, with_totals ? worker->spent.seconds : no_seconds,
+                   CZ_ACTIVITY_COUNT);
 }
 
 static void add_load(const cz_context *context, cz_pb_overview *overview, const cz_world_state *world)
@@ -63,7 +68,8 @@ static bool add_world(cz_message *reply, const cz_world_state *world)
     return part->name && part->failure;
 }
 
-cz_status cz_overview_reply(cz_context *context, const cz_worlds *worlds, cz_call call, cz_error *error)
+cz_status cz_overview_reply(cz_context *context, const cz_worlds *worlds, const cz_grant *grant, cz_call call,
+                            cz_error *error)
 {
     static const char *const phases[CZ_ACTIVITY_COUNT] = CZ_ACTIVITY_NAMES;
     static const double tick_bounds[] = CZ_TICK_BOUNDS;
@@ -74,13 +80,17 @@ cz_status cz_overview_reply(cz_context *context, const cz_worlds *worlds, cz_cal
                    CZ_ROOM(reply, overview, worlds, worlds->all.count) &&
                    CZ_COPY(reply, overview, phases, phases, CZ_COUNT_OF(phases)) &&
                    CZ_COPY(reply, overview, tick_bounds, tick_bounds, CZ_COUNT_OF(tick_bounds));
-    if (written) {
+    bool unlimited = grant->world_count == 0;
+    if (written && unlimited) {
         CZ_SET(overview, sessions, context->sessions.all.count);
     }
     for (size_t i = 0; written && i < context->workers.count; i++) {
-        written = add_worker(reply, &context->workers.items[i]);
+        written = add_worker(reply, &context->workers.items[i], unlimited);
     }
     for (size_t i = 0; written && i < worlds->all.count; i++) {
+        if (!cz_access_covers(grant, worlds->all.items[i]->settings->name)) {
+            continue;
+        }
         add_load(context, overview, worlds->all.items[i]);
         written = worlds->all.items[i]->deleted || add_world(reply, worlds->all.items[i]);
     }

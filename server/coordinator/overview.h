@@ -2,8 +2,11 @@
 #ifndef CZ_COORDINATOR_OVERVIEW_H
 #define CZ_COORDINATOR_OVERVIEW_H
 
+#include "proto/grant.h"
 #include "server/coordinator/worlds.h"
 
-cz_status cz_overview_reply(cz_context *context, const cz_worlds *worlds, cz_call call, cz_error *error);
+/* A grant that is limited to some worlds gets those, and no figure that others have a part in. */
+cz_status cz_overview_reply(cz_context *context, const cz_worlds *worlds, const cz_grant *grant, cz_call call,
+                            cz_error *error);
 
 #endif

@@ -16,14 +16,16 @@ static cz_session *find(const cz_sessions *sessions, uint64_t id)
     return NULL;
 }
 
-cz_status cz_sessions_open(cz_sessions *sessions, uint64_t connection, uint64_t *id, cz_error *error)
+cz_status cz_sessions_open(cz_sessions *sessions, uint64_t identity, uint64_t connection, uint64_t *id,
+                           cz_error *error)
 {
     if (sessions->all.count >= CZ_MAX_SESSIONS) {
         return cz_fail(error, CZ_ERROR_LIMIT, "the service has its limit of %d clients", CZ_MAX_SESSIONS);
     }
     *id = (sessions->seed + 2 * ++sessions->last_serial) | 1;
-    CZ_NEED(
-        cz_array_push(&sessions->all, (cz_session){.id = *id, .connection = connection, .expiry = INFINITY}));
+    CZ_NEED(cz_array_push(
+        &sessions->all,
+        (cz_session){.id = *id, .identity = identity, .connection = connection, .expiry = INFINITY}));
     return CZ_OK;
 }
 
@@ -84,12 +86,12 @@ static void repeat(cz_sessions *sessions, cz_request_record *record, uint64_t ti
     record->ticket = ticket;
 }
 
-cz_status cz_sessions_admit(cz_sessions *sessions, uint64_t connection, uint64_t ticket,
+cz_status cz_sessions_admit(cz_sessions *sessions, uint64_t identity, uint64_t connection, uint64_t ticket,
                             const cz_pb_request *request, cz_call *call, cz_error *error)
 {
     *call = (cz_call){0};
     cz_session *session = find(sessions, request->session);
-    if (!session) {
+    if (!session || session->identity != identity) {
         return request->has_session
                    ? cz_fail(error, CZ_ERROR_UNAVAILABLE,
                              "the session has ended: its connection was lost, or the service was restarted")

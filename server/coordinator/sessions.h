@@ -19,6 +19,7 @@ typedef struct cz_request_record {
 
 typedef struct cz_session {
     uint64_t id;
+    uint64_t identity; /* of the grant that opened it; no other can use it */
     uint64_t connection;
     double expiry;      /* infinite while it is connected */
     uint64_t forgotten; /* a request up to this id that has no record is an old one */
@@ -31,11 +32,12 @@ typedef struct cz_sessions {
     CZ_ARRAY(cz_session) all;
 } cz_sessions;
 
-cz_status cz_sessions_open(cz_sessions *sessions, uint64_t connection, uint64_t *id, cz_error *error);
+cz_status cz_sessions_open(cz_sessions *sessions, uint64_t identity, uint64_t connection, uint64_t *id,
+                           cz_error *error);
 
 /* Takes a request in. A repeated one is dealt with here, and leaves `call->session` 0. After a failure the
  * ticket is still the caller's to answer. */
-cz_status cz_sessions_admit(cz_sessions *sessions, uint64_t connection, uint64_t ticket,
+cz_status cz_sessions_admit(cz_sessions *sessions, uint64_t identity, uint64_t connection, uint64_t ticket,
                             const cz_pb_request *request, cz_call *call, cz_error *error);
 
 /* Sends the reply and releases it. NULL stands for a reply that memory was lacking for. */

@@ -83,9 +83,17 @@ bool cz_host_deliver(cz_host *host, cz_node from, cz_node to, cz_message *note)
 
 bool cz_host_request(cz_host *host, uint64_t connection, uint64_t ticket, cz_message *request)
 {
-    return post_to_loop(
-        host, (cz_letter){
-                  .kind = CZ_LETTER_REQUEST, .connection = connection, .ticket = ticket, .message = request});
+    return cz_host_request_as(host, &cz_full_grant, connection, ticket, request);
+}
+
+bool cz_host_request_as(cz_host *host, const cz_grant *grant, uint64_t connection, uint64_t ticket,
+                        cz_message *request)
+{
+    return post_to_loop(host, (cz_letter){.kind = CZ_LETTER_REQUEST,
+                                          .connection = connection,
+                                          .ticket = ticket,
+                                          .grant = grant,
+                                          .message = request});
 }
 
 bool cz_host_disconnected(cz_host *host, uint64_t connection)
@@ -213,7 +221,8 @@ static void open_letter(cz_host *host, const cz_letter *letter)
     } else if (letter->kind == CZ_LETTER_NOTE) {
         cz_coordinator_receive(host->coordinator, letter->from, letter->message);
     } else if (letter->kind == CZ_LETTER_REQUEST && host->coordinator) {
-        cz_coordinator_request(host->coordinator, letter->connection, letter->ticket, letter->message);
+        cz_coordinator_request_as(host->coordinator, letter->grant, letter->connection, letter->ticket,
+                                  letter->message);
     } else if (letter->kind == CZ_LETTER_DISCONNECTED && host->coordinator) {
         cz_coordinator_disconnected(host->coordinator, letter->connection);
     }

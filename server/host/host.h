@@ -5,6 +5,7 @@
 
 #include <uv.h>
 
+#include "proto/grant.h"
 #include "proto/outbox.h"
 
 typedef struct cz_host cz_host;
@@ -46,6 +47,10 @@ void cz_host_close(cz_host *host);
 /* A client's Request, not yet validated. `connection` is nonzero and never used again after it closes;
  * `ticket` comes back with the reply. The coordinator may write into the request. */
 bool cz_host_request(cz_host *host, uint64_t connection, uint64_t ticket, cz_message *request);
+
+/* The same, for a client that may do only what its grant allows. The grant must last until the reply. */
+bool cz_host_request_as(cz_host *host, const cz_grant *grant, uint64_t connection, uint64_t ticket,
+                        cz_message *request);
 
 /* After that connection's last cz_host_request. */
 bool cz_host_disconnected(cz_host *host, uint64_t connection);

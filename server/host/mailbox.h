@@ -4,6 +4,7 @@
 
 #include <uv.h>
 
+#include "proto/grant.h"
 #include "proto/outbox.h"
 
 typedef enum cz_letter_kind {
@@ -20,6 +21,7 @@ typedef struct cz_letter {
     cz_letter_kind kind;
     cz_node from;
     uint64_t connection, ticket;
+    const cz_grant *grant;
     cz_message *message;
     cz_job *job;
     cz_log_level level;
