@@ -44,6 +44,16 @@ static const column world_columns[] = {
     {"rebalances", "collizone_world_rebalances_total", COUNTER,
      "How often zones have moved between workers."},
     {"failure", "collizone_world_stopped", GAUGE, "1 if the world has stopped."},
+    {"waiting", "collizone_world_waiting", GAUGE, "1 while the world cannot run, as for want of a worker."},
+    {"recoveries", "collizone_world_recoveries_total", COUNTER,
+     "How often the world has gone back to a checkpoint for a lost worker."},
+    {"replayed_ticks", "collizone_world_replayed_ticks_total", COUNTER, "Ticks that recoveries ran again."},
+    {"recovery_seconds", "collizone_world_last_recovery_seconds", GAUGE,
+     "From the last loss being noticed until the world had caught up."},
+    {"checkpoints", "collizone_world_checkpoints_total", COUNTER, "Checkpoints that have been made."},
+    {"checkpoint_seconds", "collizone_world_checkpoint_seconds_total", COUNTER,
+     "Time spent on checkpoints, each by its slowest worker."},
+    {"kept_tick", "collizone_world_kept_tick", GAUGE, "No restart takes the world back to before this tick."},
 };
 
 static time_t started_at;

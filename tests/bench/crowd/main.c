@@ -91,6 +91,10 @@ int main(int argument_count, char **arguments)
         walls[tick] = bench_wall_ms() - wall_start;
         cpu += bench_cpu_ms() - cpu_start;
         wall += walls[tick];
+        if (options.announce) {
+            printf("%.3f\n", wall_start + walls[tick]);
+            fflush(stdout);
+        }
         crowd_engine_contacts(engine, log_contact, &log);
         write_row(&log, end_of_tick);
     }

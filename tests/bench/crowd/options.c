@@ -9,16 +9,22 @@ static const char usage[] = "expected BODIES [TICKS [SEED]] [OPTION...]\n"
                             "  --hot-spot       most bodies are in a block that crosses the world\n"
                             "  --pile FILE      replay what crowd_record wrote\n"
                             "  --contacts FILE  write every tick's pairs and depths\n"
+                            "  --announce       print the monotonic clock's ms after each timed tick\n"
                             "and for Collizone\n"
                             "  --workers N      of the embedded service; 1\n"
                             "  --connect URL    use that service instead\n"
                             "  --only-changes   ask only for the contacts that begin and end";
 
 static const struct option known[] = {
-    {"moving", required_argument, NULL, 'm'},  {"hot-spot", no_argument, NULL, 'h'},
-    {"pile", required_argument, NULL, 'p'},    {"contacts", required_argument, NULL, 'c'},
-    {"workers", required_argument, NULL, 'w'}, {"connect", required_argument, NULL, 'u'},
-    {"only-changes", no_argument, NULL, 'o'},  {0},
+    {"moving", required_argument, NULL, 'm'},
+    {"hot-spot", no_argument, NULL, 'h'},
+    {"pile", required_argument, NULL, 'p'},
+    {"contacts", required_argument, NULL, 'c'},
+    {"workers", required_argument, NULL, 'w'},
+    {"connect", required_argument, NULL, 'u'},
+    {"only-changes", no_argument, NULL, 'o'},
+    {"announce", no_argument, NULL, 'a'},
+    {0},
 };
 
 static void take_option(crowd_options *options, int letter)
@@ -35,6 +41,9 @@ static void take_option(crowd_options *options, int letter)
         break;
     case 'c':
         options->contacts_path = optarg;
+        break;
+    case 'a':
+        options->announce = true;
         break;
     case 'w':
         options->workers = bench_read_number("--workers", optarg);

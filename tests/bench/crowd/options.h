@@ -16,6 +16,7 @@ typedef struct crowd_options {
     bool hot_spot;
     const char *pile_path;     /* or NULL */
     const char *contacts_path; /* or NULL */
+    bool announce;
 
     /* For Collizone. */
     uint32_t workers;

@@ -17,7 +17,7 @@ PERCENTILES = [1, *range(5, 100, 5), 99]
 
 
 def over_tcp(setup: Setup, worker_apart: bool, bodies: int, ticks: int) -> Run:
-    with service(setup.command, worker_apart) as started:
+    with service(setup.command, own=int(not worker_apart), apart=int(worker_apart)) as started:
         return setup.crowd(bodies, ticks, "--connect", started.url)
 
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from .outcome import Lines, Outcome, Table, at_least, at_most, figure
 from .programs import Run, Setup, check_same_contacts, quickest, take_turns
-from .service import peak_resident_bytes, service
+from .service import service
 
 HOT_SPOT_TICKS = 5  # times the usual number, since it crosses the world in however many there are
 LONG_REPEATS = 2  # the most for the runs that take longest
@@ -49,10 +49,11 @@ def workers(setup: Setup) -> Outcome:
 
 
 def worker_bytes_a_body(setup: Setup, bodies: int) -> float:
-    with service(setup.command, worker_apart=True) as started:
-        before = peak_resident_bytes(started.worker_pid)
+    with service(setup.command, apart=1) as started:
+        (worker,) = started.workers.values()
+        before = worker.memory("VmHWM")
         setup.crowd(bodies, max(setup.ticks // 4, 1), "--connect", started.url)
-        return (peak_resident_bytes(started.worker_pid) - before) / bodies
+        return (worker.memory("VmHWM") - before) / bodies
 
 
 def million(setup: Setup) -> Outcome:
