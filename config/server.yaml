@@ -9,8 +9,16 @@ listen: tcp://127.0.0.1:7460
 # Workers in this process. Left out, there is one a core; with 0, worlds wait for `collizone worker`.
 # workers: 4
 
-# The largest request that a client may send.
-max_message_bytes: 1073741824
+# Past one of these a request is refused; past max_pairs, that world stops. See docs/limits.md.
+max_message_bytes: 1073741824       # of one request
+max_decoded_bytes: 4294967296       # the memory of one request, once it is decoded
+max_vertices: 4000000               # in one shape
+max_shapes: 16000000                # in one world
+max_bodies: 16000000                # in one world
+max_pairs: 20000000                 # of bodies whose bounds overlap, in one world
+max_waiting_edit_bytes: 4294967296  # the memory of one world's edits that wait for their ticks
+max_worlds: 4096
+max_clients: 4096
 
 # Seconds of silence after which a process counts as lost. Workers take this from the coordinator.
 failure_timeout: 5

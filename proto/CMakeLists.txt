@@ -16,6 +16,6 @@ function(cz_schema target)
 endfunction()
 
 cz_schema(cz_schema client cluster store)
-cz_part(cz_proto SOURCES contacts.c decode.c message.c placement.c shape.c substeps.c table.c validate.c validate_edit.c
-  validate_note.c validate_search.c validate_sharing.c
+cz_part(cz_proto SOURCES contacts.c decode.c limits.c message.c placement.c shape.c substeps.c table.c validate.c
+  validate_edit.c validate_note.c validate_search.c validate_sharing.c
   LINK cz_schema cz_base Threads::Threads)

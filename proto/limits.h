@@ -4,20 +4,34 @@
 
 #include <stdint.h>
 
+/* Those that an operator can set. Each is named as its key in the configuration. */
+typedef struct cz_limits {
+    uint64_t max_message_bytes, max_decoded_bytes; /* of one request */
+    uint64_t max_vertices;                         /* in one shape */
+    uint64_t max_shapes, max_bodies;               /* in one world */
+    uint64_t max_pairs;              /* of bodies whose bounds overlap, in one world: each may be a contact */
+    uint64_t max_waiting_edit_bytes; /* the memory of one world's edits that wait for their tick */
+    uint64_t max_worlds, max_clients;
+} cz_limits;
+
+extern const cz_limits cz_default_limits;
+
+/* Ends the message of a refusal, so that the reader knows what to change. */
+#define CZ_LIMIT_KEY(key) " (the service's " #key ")"
+
+/* The rest are fixed, or the most that can be set. */
 enum {
     CZ_MAX_NAME_BYTES = 255,
     CZ_MAX_LAYERS = 64,
     CZ_MAX_VERTICES = 4 * 1000 * 1000, /* in one shape */
     CZ_MAX_SHAPES = 16 * 1000 * 1000,  /* in one world */
     CZ_MAX_BODIES = 16 * 1000 * 1000,  /* in one world, and rows in one batch */
-    CZ_MAX_PAIRS = 20 * 1000 * 1000,   /* overlapping bounds of one world on one worker */
     CZ_MAX_SCHEDULED_EDITS = 100 * 1000,
     CZ_MAX_WISHES = 100 * 1000,  /* that one owner has not heard yet */
     CZ_MAX_SUBSTEPS = 1000,      /* in one tick */
     CZ_MAX_RATE = 20 * 1000,     /* a body's steps a second */
     CZ_MAX_RATES = 32,           /* different ones in a world, since each has steps of its own */
     CZ_MAX_BACKLOG = 100 * 1000, /* commands that a worker has yet to take, on the autonomous clock */
-    CZ_MAX_WORLDS = 4096,
     CZ_MAX_SESSIONS = 4096,
     CZ_MAX_OPEN_REQUESTS = 64, /* in one session; and as many replies are remembered */
     CZ_MAX_WORKERS = 1024,
@@ -26,9 +40,6 @@ enum {
     CZ_MAX_HISTORY_BYTES = 256 << 20,
     CZ_SPARE_HISTORY_BYTES = 4 << 20
 };
-
-/* The memory of one world's edits that wait for their tick. */
-#define CZ_MAX_WAITING_EDIT_BYTES (UINT64_C(4) << 30)
 
 /* How long a session outlives its connection: many redials, yet a killed client's world soon goes. */
 #define CZ_SESSION_GRACE_SECONDS 3.0

@@ -204,6 +204,31 @@ cz_status cz_validate_shapes(cz_pb_shape *const *shapes, size_t count, cz_error 
     return CZ_OK;
 }
 
+cz_status cz_validate_vertex_counts(cz_pb_shape *const *shapes, size_t count, const cz_limits *limits,
+                                    cz_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (shapes[i]->n_vertices / 3 > limits->max_vertices) {
+            cz_error_set(error, CZ_ERROR_LIMIT, -1,
+                         "the shape has %zu vertices; the limit is %" PRIu64 CZ_LIMIT_KEY(max_vertices),
+                         shapes[i]->n_vertices / 3, limits->max_vertices);
+            return cz_blame_row(CZ_ERROR_LIMIT, "shape", i, error);
+        }
+    }
+    return CZ_OK;
+}
+
+cz_status cz_validate_pair_count(uint64_t pairs, uint64_t max_pairs, cz_error *error)
+{
+    if (pairs > max_pairs) {
+        return cz_fail(error, CZ_ERROR_LIMIT,
+                       "the bounds of more than %" PRIu64
+                       " pairs overlap" CZ_LIMIT_KEY(max_pairs) "; are many bodies at one place?",
+                       max_pairs);
+    }
+    return CZ_OK;
+}
+
 cz_status cz_validate_settings(const cz_pb_world_settings *settings, cz_error *error)
 {
     CZ_TRY(cz_validate_name(settings ? settings->name : NULL, "a world", error));
@@ -278,7 +303,7 @@ static cz_status check_names(const cz_pb_names *names, const char *what, cz_erro
     return CZ_OK;
 }
 
-cz_status cz_validate_request(const cz_pb_request *request, cz_error *error)
+cz_status cz_validate_request(const cz_pb_request *request, const cz_limits *limits, cz_error *error)
 {
     switch (request->body_case) {
     case CZ_REQUEST(HELLO):
@@ -288,6 +313,7 @@ cz_status cz_validate_request(const cz_pb_request *request, cz_error *error)
         }
         return CZ_OK;
     case CZ_REQUEST(QUERY):
+        CZ_TRY(cz_validate_vertex_counts(request->query->shapes, request->query->n_shapes, limits, error));
         return cz_validate_query(request->query, error);
     case CZ_REQUEST(CREATE_WORLD):
         return cz_validate_settings(request->create_world->settings, error);
@@ -296,6 +322,8 @@ cz_status cz_validate_request(const cz_pb_request *request, cz_error *error)
     case CZ_REQUEST(DELETE_WORLDS):
         return check_names(request->delete_worlds, "a world", error);
     case CZ_REQUEST(ADD_SHAPES):
+        CZ_TRY(cz_validate_vertex_counts(request->add_shapes->shapes, request->add_shapes->n_shapes, limits,
+                                         error));
         return cz_validate_shapes(request->add_shapes->shapes, request->add_shapes->n_shapes, error);
     case CZ_REQUEST(REMOVE_SHAPES):
         return cz_validate_ids(request->remove_shapes->ids, request->remove_shapes->n_ids, error);

@@ -2,6 +2,7 @@
 #ifndef CZ_PROTO_VALIDATE_H
 #define CZ_PROTO_VALIDATE_H
 
+#include "proto/limits.h"
 #include "proto/message.h"
 
 /* Below this length a quaternion is a mistake, or rounding noise, and not a rotation to be normalised. */
@@ -16,7 +17,7 @@ static inline bool cz_quaternion_is_zero(const double *q)
 /* Whether cz_validate_numbers would pass them. */
 bool cz_numbers_are_sound(const double *values, size_t count);
 
-cz_status cz_validate_request(const cz_pb_request *request, cz_error *error);
+cz_status cz_validate_request(const cz_pb_request *request, const cz_limits *limits, cz_error *error);
 cz_status cz_validate_reply(const cz_pb_reply *reply, cz_error *error);
 cz_status cz_validate_note(const cz_pb_note *note, cz_error *error);
 
@@ -25,6 +26,8 @@ cz_status cz_validate_name(const char *name, const char *what, cz_error *error);
 cz_status cz_validate_pose(const double *position, const double *orientation, cz_error *error);
 cz_status cz_validate_shape(const cz_pb_shape *shape, cz_error *error);
 cz_status cz_validate_shapes(cz_pb_shape *const *shapes, size_t count, cz_error *error);
+cz_status cz_validate_vertex_counts(cz_pb_shape *const *shapes, size_t count, const cz_limits *limits,
+                                    cz_error *error);
 cz_status cz_validate_settings(const cz_pb_world_settings *settings, cz_error *error);
 cz_status cz_validate_query(const cz_pb_query *query, cz_error *error);
 cz_status cz_validate_edit(const cz_pb_edit *edit, cz_error *error);
@@ -34,6 +37,7 @@ cz_status cz_validate_found(const cz_pb_found *found, cz_error *error);
 cz_status cz_validate_hits(const cz_pb_hits *hits, cz_error *error);
 cz_status cz_validate_subscription(const cz_pb_subscription *subscription, cz_error *error);
 cz_status cz_validate_news(const cz_pb_report *report, cz_error *error); /* its changes and wishes */
+cz_status cz_validate_pair_count(uint64_t pairs, uint64_t max_pairs, cz_error *error);
 cz_status cz_validate_ids(const uint64_t *ids, size_t count, cz_error *error);
 cz_status cz_validate_rows(size_t rows, cz_error *error);
 cz_status cz_validate_orientation(const double *q, cz_error *error);

@@ -6,12 +6,13 @@
 #include "proto/limits.h"
 #include "proto/shape.h"
 
-cz_status cz_catalog_add(cz_catalog *catalog, cz_message *request, cz_error *error)
+cz_status cz_catalog_add(cz_catalog *catalog, cz_message *request, uint64_t max_shapes, cz_error *error)
 {
     const cz_pb_shapes *added = request->request->add_shapes;
     size_t total = catalog->shapes.count + added->n_shapes;
-    if (total > CZ_MAX_SHAPES) {
-        return cz_fail(error, CZ_ERROR_LIMIT, "a world may have %d shapes", CZ_MAX_SHAPES);
+    if (total > max_shapes) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "a world may have %" PRIu64 " shapes" CZ_LIMIT_KEY(max_shapes),
+                       max_shapes);
     }
     CZ_NEED(cz_array_reserve(&catalog->shapes, total) && cz_id_map_reserve(&catalog->index_of_id, total));
     for (size_t i = 0; i < added->n_shapes; i++) {

@@ -25,7 +25,7 @@ typedef struct cz_catalog {
 } cz_catalog;
 
 /* The shapes of an add_shapes request get the ids after `last_id`. */
-cz_status cz_catalog_add(cz_catalog *catalog, cz_message *request, cz_error *error);
+cz_status cz_catalog_add(cz_catalog *catalog, cz_message *request, uint64_t max_shapes, cz_error *error);
 
 cz_status cz_catalog_remove(cz_catalog *catalog, const cz_pb_ids *ids, cz_error *error);
 

@@ -2,6 +2,7 @@
 #ifndef CZ_COORDINATOR_CONTEXT_H
 #define CZ_COORDINATOR_CONTEXT_H
 
+#include "proto/limits.h"
 #include "proto/usage.h"
 #include "server/coordinator/sessions.h"
 
@@ -18,6 +19,7 @@ typedef struct cz_worker_record {
 
 typedef struct cz_context {
     cz_outbox outbox;
+    cz_limits limits;
     cz_sessions sessions;
     CZ_ARRAY(cz_worker_record) workers; /* in the order in which they joined */
     size_t available;                   /* those that are not draining */

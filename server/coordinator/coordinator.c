@@ -19,17 +19,17 @@ struct cz_coordinator {
     cz_worlds worlds;
     cz_batches batches;
     cz_drains drains;
-    uint64_t max_message_bytes;
 };
 
-cz_coordinator *cz_coordinator_create(const cz_outbox *outbox, uint64_t seed, uint64_t max_message_bytes)
+cz_coordinator *cz_coordinator_create(const cz_outbox *outbox, uint64_t seed, const cz_limits *limits)
 {
     cz_coordinator *coordinator = cz_allocate(1, sizeof *coordinator);
     if (coordinator) {
         coordinator->context.outbox = *outbox;
         coordinator->context.sessions = (cz_sessions){.outbox = &coordinator->context.outbox, .seed = seed};
         coordinator->context.instalment_pairs = INSTALMENT_PAIRS;
-        coordinator->max_message_bytes = max_message_bytes;
+        coordinator->context.limits = limits ? *limits : cz_default_limits;
+        coordinator->context.sessions.max_clients = coordinator->context.limits.max_clients;
     }
     return coordinator;
 }
@@ -43,7 +43,7 @@ static cz_status greet(cz_coordinator *coordinator, const cz_grant *grant, uint6
                        uint64_t ticket, const cz_pb_request *request, cz_error *error)
 {
     cz_context *context = &coordinator->context;
-    CZ_TRY(cz_validate_request(request, error));
+    CZ_TRY(cz_validate_request(request, &context->limits, error));
     CZ_TRY(cz_access_check(grant, request, error));
     cz_message *reply = cz_reply_create(CZ_REPLY(WELCOME));
     cz_pb_welcome *welcome = reply ? CZ_PART(reply, welcome) : NULL;
@@ -53,7 +53,7 @@ static cz_status greet(cz_coordinator *coordinator, const cz_grant *grant, uint6
     if (status == CZ_OK) {
         welcome->has_session = true;
         CZ_SET(welcome, version, CZ_MIN(request->hello->version, CZ_PROTOCOL_VERSION));
-        CZ_SET(welcome, max_message_bytes, coordinator->max_message_bytes);
+        CZ_SET(welcome, max_message_bytes, context->limits.max_message_bytes);
         welcome->software = "collizone " CZ_VERSION_TEXT;
         CZ_SET(reply->reply, id, request->id);
         reply->reply->welcome = welcome;
@@ -88,7 +88,7 @@ static cz_status route(cz_coordinator *coordinator, const cz_grant *grant, cz_ca
                        cz_error *error)
 {
     cz_context *context = &coordinator->context;
-    CZ_TRY(cz_validate_request(request->request, error));
+    CZ_TRY(cz_validate_request(request->request, &context->limits, error));
     CZ_TRY(cz_access_check(grant, request->request, error));
     switch (request->request->body_case) {
     case CZ_REQUEST(PING):

@@ -3,12 +3,14 @@
 #define CZ_COORDINATOR_COORDINATOR_H
 
 #include "proto/grant.h"
+#include "proto/limits.h"
 #include "proto/outbox.h"
 
 typedef struct cz_coordinator cz_coordinator;
 
-/* `seed` keeps one run's sessions from being taken for another's. NULL when memory has run out. */
-cz_coordinator *cz_coordinator_create(const cz_outbox *outbox, uint64_t seed, uint64_t max_message_bytes);
+/* `seed` keeps one run's sessions from being taken for another's. `limits` may be NULL, for the defaults.
+ * NULL when memory has run out. */
+cz_coordinator *cz_coordinator_create(const cz_outbox *outbox, uint64_t seed, const cz_limits *limits);
 
 /* For tests, whose worlds are too small for instalments of the usual size. */
 void cz_coordinator_set_instalment_pairs(cz_coordinator *coordinator, uint32_t pairs);

@@ -193,7 +193,7 @@ static cz_status write_opening(const cz_context *context, cz_world_state *world,
     cz_pb_open *open = opening->note->open = CZ_PART(opening, open);
     CZ_NEED(open && cz_message_borrow(opening, world->creation) && choose_workers(context, world, opening));
     open->settings = world->settings;
-    CZ_SET(open, max_pairs, CZ_MAX_PAIRS);
+    CZ_SET(open, max_pairs, context->limits.max_pairs);
     return cz_plan_placement(world, opening, error);
 }
 

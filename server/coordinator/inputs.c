@@ -81,10 +81,12 @@ cz_status cz_inputs_take(cz_context *context, cz_world_state *world, const cz_me
         return cz_fail(error, CZ_ERROR_CONFLICT, "tick %" PRIu64 " has passed; the next is %" PRIu64,
                        entry.tick, next);
     }
-    if (world->inputs.accepted_bytes + world->inputs.scheduled_bytes > CZ_MAX_WAITING_EDIT_BYTES) {
+    if (world->inputs.accepted_bytes + world->inputs.scheduled_bytes >
+        context->limits.max_waiting_edit_bytes) {
         return cz_fail(error, CZ_ERROR_LIMIT,
-                       "%d GiB of edits are waiting for their ticks; step the world first",
-                       (int)(CZ_MAX_WAITING_EDIT_BYTES >> 30));
+                       "more than %" PRIu64 " bytes of edits are waiting for their ticks" CZ_LIMIT_KEY(
+                           max_waiting_edit_bytes) "; step the world first",
+                       context->limits.max_waiting_edit_bytes);
     }
     cz_id last_id = world->registry.last_id;
     if (edit->action_case == CZ_EDIT(ADD)) {

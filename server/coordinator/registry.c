@@ -172,8 +172,9 @@ static cz_status add(cz_registry *registry, cz_catalog *catalog, uint64_t client
                      cz_error *error)
 {
     size_t before = registry->bodies.count;
-    if (before + table->n_ids > CZ_MAX_BODIES) {
-        return cz_fail(error, CZ_ERROR_LIMIT, "a world may have %d bodies", CZ_MAX_BODIES);
+    if (before + table->n_ids > registry->max_bodies) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "a world may have %" PRIu64 " bodies" CZ_LIMIT_KEY(max_bodies),
+                       registry->max_bodies);
     }
     CZ_NEED(reserve_rates(registry, table) && cz_array_reserve(&registry->bodies, before + table->n_ids) &&
             cz_array_reserve(&registry->movers, before + table->n_ids) &&

@@ -22,6 +22,7 @@ typedef struct cz_body_record {
 
 typedef struct cz_registry {
     const cz_pb_world_settings *settings;
+    uint64_t max_bodies;
     CZ_ARRAY(cz_body_record) bodies;
     cz_words
         movers; /* beside them, so that a move is checked in little memory: the owner, or 0 if it is static */

@@ -19,8 +19,10 @@ static cz_session *find(const cz_sessions *sessions, uint64_t id)
 cz_status cz_sessions_open(cz_sessions *sessions, uint64_t identity, uint64_t connection, uint64_t *id,
                            cz_error *error)
 {
-    if (sessions->all.count >= CZ_MAX_SESSIONS) {
-        return cz_fail(error, CZ_ERROR_LIMIT, "the service has its limit of %d clients", CZ_MAX_SESSIONS);
+    if (sessions->all.count >= sessions->max_clients) {
+        return cz_fail(error, CZ_ERROR_LIMIT,
+                       "the service has its limit of %" PRIu64 " clients" CZ_LIMIT_KEY(max_clients),
+                       sessions->max_clients);
     }
     *id = (sessions->seed + 2 * ++sessions->last_serial) | 1;
     CZ_NEED(cz_array_push(

@@ -29,6 +29,7 @@ typedef struct cz_session {
 typedef struct cz_sessions {
     const cz_outbox *outbox;
     uint64_t seed, last_serial;
+    uint64_t max_clients;
     CZ_ARRAY(cz_session) all;
 } cz_sessions;
 

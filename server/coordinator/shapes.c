@@ -13,7 +13,7 @@ cz_status cz_shapes_take(cz_context *context, cz_catalog *catalog, const cz_memb
     cz_id first = catalog->last_id + 1;
     cz_message *reply = cz_ids_reply_create(request->request->add_shapes->n_shapes);
     CZ_NEED(reply);
-    cz_status status = cz_catalog_add(catalog, request, error);
+    cz_status status = cz_catalog_add(catalog, request, context->limits.max_shapes, error);
     if (status != CZ_OK) {
         cz_message_release(reply);
         return status;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "proto/settings.h"
+#include "proto/validate.h"
 #include "server/coordinator/balance.h"
 #include "server/coordinator/clock.h"
 #include "server/coordinator/commands.h"
@@ -15,10 +16,22 @@
 #include "server/coordinator/pacing.h"
 #include "server/coordinator/snapshots.h"
 
+/* On the autonomous clock two workers may have one pair, so there each answers for itself. */
+static cz_status check_pair_count(const cz_context *context, const cz_world_state *world, cz_error *error)
+{
+    uint64_t pairs = 0;
+    for (uint32_t rank = 0; rank < world->crew.count; rank++) {
+        uint64_t own = world->crew.posts[rank].pairs;
+        pairs = cz_settings_are_autonomous(world->settings) ? CZ_MAX(pairs, own) : pairs + own;
+    }
+    return cz_validate_pair_count(pairs, context->limits.max_pairs, error);
+}
+
 cz_status cz_ticks_publish(cz_context *context, cz_world_state *world, cz_error *error)
 {
     cz_message *report = NULL;
     cz_figures_take_findings(context, world);
+    CZ_TRY(check_pair_count(context, world, error));
     CZ_TRY(cz_merge_findings(world, &report, error));
     CZ_TRY(cz_feed_publish(context, world, report, error));
     cz_crew_clear_findings(&world->crew);

@@ -4,7 +4,7 @@
 #include "server/coordinator/inputs.h"
 #include "server/coordinator/shapes.h"
 
-cz_world_state *cz_world_state_create(uint64_t id, cz_message *request)
+cz_world_state *cz_world_state_create(uint64_t id, cz_message *request, const cz_limits *limits)
 {
     cz_world_state *world = cz_allocate(1, sizeof *world);
     if (world) {
@@ -12,6 +12,7 @@ cz_world_state *cz_world_state_create(uint64_t id, cz_message *request)
         world->creation = cz_message_retain(request);
         world->settings = request->request->create_world->settings;
         world->registry.settings = world->settings;
+        world->registry.max_bodies = limits->max_bodies;
     }
     return world;
 }

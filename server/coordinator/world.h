@@ -186,7 +186,7 @@ static inline bool cz_member_has_asked(const cz_world_state *world, const cz_mem
 }
 
 /* From a create_world request. NULL when memory has run out. */
-cz_world_state *cz_world_state_create(uint64_t id, cz_message *request);
+cz_world_state *cz_world_state_create(uint64_t id, cz_message *request, const cz_limits *limits);
 
 cz_member *cz_world_member(const cz_world_state *world, uint64_t session);
 size_t cz_world_drivers(const cz_world_state *world);

@@ -91,11 +91,13 @@ static cz_status create(cz_context *context, cz_worlds *worlds, cz_call call, cz
     if (by_name(worlds, wish->settings->name)) {
         return cz_fail(error, CZ_ERROR_EXISTS, "the world name \"%s\" is in use", wish->settings->name);
     }
-    if (worlds->all.count >= CZ_MAX_WORLDS) {
-        return cz_fail(error, CZ_ERROR_LIMIT, "the service has its limit of %d worlds", CZ_MAX_WORLDS);
+    if (worlds->all.count >= context->limits.max_worlds) {
+        return cz_fail(error, CZ_ERROR_LIMIT,
+                       "the service has its limit of %" PRIu64 " worlds" CZ_LIMIT_KEY(max_worlds),
+                       context->limits.max_worlds);
     }
     CZ_NEED(cz_array_reserve(&worlds->all, worlds->all.count + 1));
-    cz_world_state *world = cz_world_state_create(++worlds->last_id, request);
+    cz_world_state *world = cz_world_state_create(++worlds->last_id, request, &context->limits);
     CZ_NEED(world);
     cz_member member = {.session = call.session, .driver = wish->driver, .keep = wish->keep, .creator = true};
     cz_status status = cz_world_admit(context, world, member, call, error);

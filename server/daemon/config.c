@@ -16,6 +16,13 @@
 CZ_SCHEMA(config, Config, config);
 
 #define LEAST_MESSAGE_BYTES 1024
+/* Of memory: from what any small request needs to a terabyte. */
+#define LEAST_LIMIT_BYTES (UINT64_C(1) << 20)
+#define MOST_LIMIT_BYTES (UINT64_C(1) << 40)
+#define MOST_PAIRS 1000000000 /* a contact's points are counted in 32 bits */
+/* Each request looks through all of these. */
+#define MOST_WORLDS 65536
+#define MOST_CLIENTS 65536
 /* Seconds: from four heartbeats to an hour. */
 #define LEAST_FAILURE_TIMEOUT 1.0
 #define MOST_FAILURE_TIMEOUT 3600.0
@@ -64,15 +71,32 @@ static cz_status set_log_level(const cz_pb_config *from, cz_config *config, cz_e
     return CZ_OK;
 }
 
-static cz_status set_max_message_bytes(const cz_pb_config *from, cz_config *config, cz_error *error)
+static cz_status set_limit(const char *key, uint64_t value, uint64_t least, uint64_t most, uint64_t *limit,
+                           cz_error *error)
 {
-    if (from->max_message_bytes < LEAST_MESSAGE_BYTES || from->max_message_bytes > INT32_MAX) {
-        return cz_fail(error, CZ_ERROR_INVALID, "max_message_bytes is %" PRIu64 "; expected from %d to %d",
-                       from->max_message_bytes, LEAST_MESSAGE_BYTES, INT32_MAX);
+    if (value < least || value > most) {
+        return cz_fail(error, CZ_ERROR_INVALID, "%s is %" PRIu64 "; expected from %" PRIu64 " to %" PRIu64,
+                       key, value, least, most);
     }
-    config->max_message_bytes = from->max_message_bytes;
+    *limit = value;
     return CZ_OK;
 }
+
+#define LIMIT_SETTER(key, least, most)                                                                       \
+    static cz_status set_##key(const cz_pb_config *from, cz_config *config, cz_error *error)                 \
+    {                                                                                                        \
+        return set_limit(#key, from->key, least, most, &config->limits.key, error);                          \
+    }
+
+LIMIT_SETTER(max_message_bytes, LEAST_MESSAGE_BYTES, INT32_MAX)
+LIMIT_SETTER(max_decoded_bytes, LEAST_LIMIT_BYTES, MOST_LIMIT_BYTES)
+LIMIT_SETTER(max_vertices, 1, CZ_MAX_VERTICES)
+LIMIT_SETTER(max_shapes, 1, CZ_MAX_SHAPES)
+LIMIT_SETTER(max_bodies, 1, CZ_MAX_BODIES)
+LIMIT_SETTER(max_pairs, 1, MOST_PAIRS)
+LIMIT_SETTER(max_waiting_edit_bytes, LEAST_LIMIT_BYTES, MOST_LIMIT_BYTES)
+LIMIT_SETTER(max_worlds, 1, MOST_WORLDS)
+LIMIT_SETTER(max_clients, 1, MOST_CLIENTS)
 
 static cz_status set_failure_timeout(const cz_pb_config *from, cz_config *config, cz_error *error)
 {
@@ -104,6 +128,14 @@ static const struct key {
     {"log_level", CZ_ROLE_SERVE | CZ_ROLE_WORKER, set_log_level},
     {"http", CZ_ROLE_SERVE | CZ_ROLE_WORKER, set_http},
     {"max_message_bytes", CZ_ROLE_SERVE, set_max_message_bytes},
+    {"max_decoded_bytes", CZ_ROLE_SERVE, set_max_decoded_bytes},
+    {"max_vertices", CZ_ROLE_SERVE, set_max_vertices},
+    {"max_shapes", CZ_ROLE_SERVE, set_max_shapes},
+    {"max_bodies", CZ_ROLE_SERVE, set_max_bodies},
+    {"max_pairs", CZ_ROLE_SERVE, set_max_pairs},
+    {"max_waiting_edit_bytes", CZ_ROLE_SERVE, set_max_waiting_edit_bytes},
+    {"max_worlds", CZ_ROLE_SERVE, set_max_worlds},
+    {"max_clients", CZ_ROLE_SERVE, set_max_clients},
     {"failure_timeout", CZ_ROLE_SERVE, set_failure_timeout},
     {"join", CZ_ROLE_WORKER, set_join},
     {"advertise", CZ_ROLE_WORKER, set_advertise},
@@ -227,7 +259,7 @@ cz_status cz_config_load(cz_role role, const cz_config_flags *flags, cz_config *
         .role = role,
         .workers = 1,
         .log_level = (cz_log_level)defaults.log_level,
-        .max_message_bytes = defaults.max_message_bytes,
+        .limits = cz_default_limits,
         .failure_timeout = defaults.failure_timeout,
         .drain_timeout = defaults.drain_timeout,
     };

@@ -2,6 +2,7 @@
 #ifndef CZ_DAEMON_CONFIG_H
 #define CZ_DAEMON_CONFIG_H
 
+#include "proto/limits.h"
 #include "proto/net/address.h"
 #include "proto/outbox.h"
 
@@ -21,7 +22,7 @@ typedef struct cz_config {
     cz_address listen, join, advertise, http;
     uint32_t workers;
     cz_log_level log_level;
-    uint64_t max_message_bytes;
+    cz_limits limits;
     double failure_timeout, drain_timeout;
 } cz_config;
 

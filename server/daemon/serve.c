@@ -23,9 +23,10 @@ static cz_status take_request(server *self, cz_connection *connection, cz_call *
                               cz_error *error)
 {
     /* The listener's own limit leaves room for a link's pieces, so it may be the higher one. */
-    if (wire.size > self->config->max_message_bytes) {
-        return cz_fail(error, CZ_ERROR_LIMIT, "a request of %zu bytes is past the limit of %" PRIu64,
-                       wire.size, self->config->max_message_bytes);
+    if (wire.size > self->config->limits.max_message_bytes) {
+        return cz_fail(error, CZ_ERROR_LIMIT,
+                       "a request of %zu bytes is past the limit of %" PRIu64 CZ_LIMIT_KEY(max_message_bytes),
+                       wire.size, self->config->limits.max_message_bytes);
     }
     cz_message *request = NULL;
     CZ_TRY(cz_received_unpack(wire, cz_pb_request_type, &request, error));
@@ -126,7 +127,7 @@ static cz_status start(server *self, cz_error *error)
     cz_host_def host = {
         .loop = &self->runtime.loop,
         .coordinator = true,
-        .max_message_bytes = config->max_message_bytes,
+        .limits = &config->limits,
         .context = self,
         .forward = on_forward,
         .reply = on_reply,
@@ -138,7 +139,7 @@ static cz_status start(server *self, cz_error *error)
     CZ_TRY(cz_runtime_serve_http(&self->runtime, &config->http, routes, CZ_COUNT_OF(routes), error));
     cz_listener_def listener = {
         .address = config->listen,
-        .max_message_bytes = CZ_MAX(config->max_message_bytes, CZ_MAX_FRAME_BYTES),
+        .max_message_bytes = CZ_MAX(config->limits.max_message_bytes, CZ_MAX_FRAME_BYTES),
         .context = self,
         .received = on_received,
         .closed = on_closed,

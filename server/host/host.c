@@ -258,7 +258,7 @@ cz_status cz_host_create(const cz_host_def *def, cz_host **host, cz_error *error
     if (!failure && def->coordinator) {
         cz_outbox outbox = {
             .context = made, .send = coordinator_send, .reply = coordinator_reply, .log = loop_log};
-        made->coordinator = cz_coordinator_create(&outbox, seed, def->max_message_bytes);
+        made->coordinator = cz_coordinator_create(&outbox, seed, def->limits);
         failure = made->coordinator ? 0 : UV_ENOMEM;
     }
     failure = failure ? failure : uv_async_init(def->loop, &made->doorbell, answer_door);

@@ -6,6 +6,7 @@
 #include <uv.h>
 
 #include "proto/grant.h"
+#include "proto/limits.h"
 #include "proto/outbox.h"
 
 typedef struct cz_host cz_host;
@@ -13,8 +14,8 @@ typedef struct cz_host cz_host;
 /* The callbacks run on the loop's thread, and retain a message that they keep. */
 typedef struct cz_host_def {
     uv_loop_t *loop;
-    bool coordinator;           /* whether this process has it */
-    uint64_t max_message_bytes; /* told to clients; 0 for no limit */
+    bool coordinator;        /* whether this process has it */
+    const cz_limits *limits; /* the coordinator's; NULL for the defaults */
     void *context;
     /* A note for nodes in other processes, each of which must get it exactly once. May be NULL.
      * Unlike the rest, it runs on the sender's thread. */

@@ -1,6 +1,7 @@
 #include "server/worker/zones.h"
 
 #include "proto/placement.h"
+#include "proto/validate.h"
 #include "server/base/sort.h"
 #include "server/worker/audience.h"
 #include "server/worker/kinds/dynamic.h"
@@ -157,10 +158,7 @@ cz_status cz_zones_sweep(cz_share *share, cz_error *error)
     overlaps->count = 0;
     CZ_NEED(cz_grid_sweep(&share->grid, bodies->proxies.items, &bodies->touched, limit, overlaps) &&
             cz_wide_sweep(&share->wide, bodies, share->autonomy ? CZ_NONE : share->rank, limit, overlaps));
-    if (overlaps->count > limit) {
-        return cz_fail(error, CZ_ERROR_LIMIT,
-                       "the bounds of more than %zu pairs overlap; are many bodies at one place?", limit);
-    }
+    CZ_TRY(cz_validate_pair_count(overlaps->count, limit, error));
     share->meter.spent.work += CZ_WORK_OF_A_PAIR * overlaps->count;
     return CZ_OK;
 }
