@@ -44,18 +44,24 @@ static json_t *workers_as_json(const cz_overview *overview)
     return list;
 }
 
+static json_t *world_as_json(const cz_world_info *world)
+{
+    return json_pack("{ss sI sI sI sI sI sf ss? sI sI ss? sI sI sf sI sf sI}", "name", world->name, "tick",
+                     (json_int_t)world->tick, "bodies", (json_int_t)world->bodies, "contacts",
+                     (json_int_t)world->contacts, "workers", (json_int_t)world->workers, "drivers",
+                     (json_int_t)world->drivers, "zone_size", world->zone_size, "failure", world->failure,
+                     "epochs", (json_int_t)world->epochs, "rebalances", (json_int_t)world->rebalances,
+                     "waiting", world->waiting, "recoveries", (json_int_t)world->recoveries, "replayed_ticks",
+                     (json_int_t)world->replayed_ticks, "recovery_seconds", world->recovery_seconds,
+                     "checkpoints", (json_int_t)world->checkpoints, "checkpoint_seconds",
+                     world->checkpoint_seconds, "kept_tick", (json_int_t)world->kept_tick);
+}
+
 static json_t *worlds_as_json(const cz_overview *overview)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < cz_overview_world_count(overview); i++) {
-        const cz_world_info *world = cz_overview_world(overview, i);
-        list =
-            append(list, json_pack("{ss sI sI sI sI sI sf ss? sI sI}", "name", world->name, "tick",
-                                   (json_int_t)world->tick, "bodies", (json_int_t)world->bodies, "contacts",
-                                   (json_int_t)world->contacts, "workers", (json_int_t)world->workers,
-                                   "drivers", (json_int_t)world->drivers, "zone_size", world->zone_size,
-                                   "failure", world->failure, "epochs", (json_int_t)world->epochs,
-                                   "rebalances", (json_int_t)world->rebalances));
+        list = append(list, world_as_json(cz_overview_world(overview, i)));
     }
     return list;
 }
@@ -102,10 +108,14 @@ static void print_worlds(const cz_overview *overview)
     cz_columns_add(&columns, "WORLD\tTICK\tBODIES\tCONTACTS\tWORKERS\tDRIVERS\t");
     for (size_t i = 0; i < cz_overview_world_count(overview); i++) {
         const cz_world_info *world = cz_overview_world(overview, i);
+        const char *state = world->failure ? world->failure : world->waiting;
         cz_columns_add(&columns, "%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu32 "\t%" PRIu32 "\t%s%s",
                        world->name, world->tick, world->bodies, world->contacts, world->workers,
-                       world->drivers, world->failure ? "stopped: " : "",
-                       world->failure ? world->failure : "");
+                       world->drivers,
+                       world->failure   ? "stopped: "
+                       : world->waiting ? "waiting for "
+                                        : "",
+                       state ? state : "");
     }
     cz_columns_print(&columns, "", stdout);
 }

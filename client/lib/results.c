@@ -146,6 +146,16 @@ uint64_t cz_report_missed(const cz_report *report)
     return report_of(report) ? report_of(report)->missed : 0;
 }
 
+bool cz_report_is_rewound(const cz_report *report)
+{
+    return report_of(report) && report_of(report)->rewound;
+}
+
+uint64_t cz_report_kept_tick(const cz_report *report)
+{
+    return report_of(report) ? report_of(report)->kept_tick : 0;
+}
+
 bool cz_report_has_only_changes(const cz_report *report)
 {
     return report_of(report) && report_of(report)->only_changes;
@@ -316,7 +326,14 @@ cz_overview *cz_overview_of(cz_message *reply)
                                               .zone_size = world->zone_size,
                                               .failure = world->failure,
                                               .epochs = world->epochs,
-                                              .rebalances = world->rebalances};
+                                              .rebalances = world->rebalances,
+                                              .waiting = world->waiting,
+                                              .recoveries = world->recoveries,
+                                              .replayed_ticks = world->replayed_ticks,
+                                              .recovery_seconds = world->recovery_seconds,
+                                              .checkpoints = world->checkpoints,
+                                              .checkpoint_seconds = world->checkpoint_seconds,
+                                              .kept_tick = world->kept_tick};
     }
     return overview;
 }

@@ -57,6 +57,13 @@ CZ_API const uint64_t *cz_report_late(const cz_report *report);
  * report, which has every live contact. */
 CZ_API uint64_t cz_report_missed(const cz_report *report);
 
+/* Whether the world went back to a checkpoint since this reader's last report. Ticks may then come a second
+ * time, with other contents, so start afresh from this report, which has every live contact. */
+CZ_API bool cz_report_is_rewound(const cz_report *report);
+
+/* No restart of the service takes the world back to before this tick. 0 without a data directory. */
+CZ_API uint64_t cz_report_kept_tick(const cz_report *report);
+
 /* Whether the rows that persist are left out. */
 CZ_API bool cz_report_has_only_changes(const cz_report *report);
 
@@ -119,6 +126,13 @@ typedef struct cz_world_info {
     const char *failure; /* why it stopped, or NULL */
     uint64_t epochs;     /* how often all its bodies have been dealt out to workers */
     uint64_t rebalances; /* how often zones have moved between those */
+    const char *waiting; /* for what, while it cannot run; or NULL */
+    uint64_t recoveries; /* how often it has gone back to a checkpoint for a lost worker */
+    uint64_t replayed_ticks;
+    double recovery_seconds; /* the last one's, from the loss being noticed until it had caught up */
+    uint64_t checkpoints;
+    double checkpoint_seconds; /* their sum, each by its slowest worker */
+    uint64_t kept_tick;        /* as cz_report_kept_tick */
 } cz_world_info;
 
 CZ_API size_t cz_overview_worker_count(const cz_overview *overview);
