@@ -23,6 +23,9 @@ max_clients: 4096
 # Seconds of silence after which a process counts as lost. Workers take this from the coordinator.
 failure_timeout: 5
 
+# Seconds that a thread may be stuck before the process exits with 1, for its supervisor to restart. 0: for ever.
+watchdog_timeout: 120
+
 # Where /healthz and /metrics are served: HOST:PORT, or a port on loopback. Left out, there is no HTTP.
 # http: 127.0.0.1:9460
 

@@ -16,8 +16,11 @@ workers: 1
 # advertise: tcp://worker-1.example.org:7461
 
 # Seconds that it waits, after SIGINT or SIGTERM, for its work to be moved to other workers. With 0 it leaves at
-# once, and the worlds that used it stop.
+# once, and the worlds that used it go back to a checkpoint.
 drain_timeout: 25
+
+# Seconds that a thread may be stuck before the process exits with 1, for its supervisor to restart. 0: for ever.
+watchdog_timeout: 120
 
 # Where /healthz and /metrics are served: HOST:PORT, or a port on loopback. Left out, there is no HTTP.
 # http: 127.0.0.1:9461

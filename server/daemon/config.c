@@ -27,6 +27,9 @@ CZ_SCHEMA(config, Config, config);
 #define LEAST_FAILURE_TIMEOUT 1.0
 #define MOST_FAILURE_TIMEOUT 3600.0
 #define MOST_DRAIN_TIMEOUT 3600.0
+/* Seconds: from four of the watchdog's turns to a day. */
+#define LEAST_WATCHDOG_TIMEOUT 1.0
+#define MOST_WATCHDOG_TIMEOUT 86400.0
 
 static cz_status set_listen(const cz_pb_config *from, cz_config *config, cz_error *error)
 {
@@ -118,6 +121,18 @@ static cz_status set_drain_timeout(const cz_pb_config *from, cz_config *config, 
     return CZ_OK;
 }
 
+static cz_status set_watchdog_timeout(const cz_pb_config *from, cz_config *config, cz_error *error)
+{
+    double seconds = from->watchdog_timeout;
+    if (seconds != 0 && !(seconds >= LEAST_WATCHDOG_TIMEOUT && seconds <= MOST_WATCHDOG_TIMEOUT)) {
+        return cz_fail(error, CZ_ERROR_INVALID,
+                       "watchdog_timeout is %g; expected from %g to %g seconds, or 0 for none", seconds,
+                       LEAST_WATCHDOG_TIMEOUT, MOST_WATCHDOG_TIMEOUT);
+    }
+    config->watchdog_timeout = seconds;
+    return CZ_OK;
+}
+
 static const struct key {
     const char *name;
     unsigned roles;
@@ -127,6 +142,7 @@ static const struct key {
     {"workers", CZ_ROLE_SERVE | CZ_ROLE_WORKER, set_workers},
     {"log_level", CZ_ROLE_SERVE | CZ_ROLE_WORKER, set_log_level},
     {"http", CZ_ROLE_SERVE | CZ_ROLE_WORKER, set_http},
+    {"watchdog_timeout", CZ_ROLE_SERVE | CZ_ROLE_WORKER, set_watchdog_timeout},
     {"max_message_bytes", CZ_ROLE_SERVE, set_max_message_bytes},
     {"max_decoded_bytes", CZ_ROLE_SERVE, set_max_decoded_bytes},
     {"max_vertices", CZ_ROLE_SERVE, set_max_vertices},
@@ -262,6 +278,7 @@ cz_status cz_config_load(cz_role role, const cz_config_flags *flags, cz_config *
         .limits = cz_default_limits,
         .failure_timeout = defaults.failure_timeout,
         .drain_timeout = defaults.drain_timeout,
+        .watchdog_timeout = defaults.watchdog_timeout,
     };
     if (role == CZ_ROLE_SERVE) {
         unsigned cores = uv_available_parallelism();

@@ -23,7 +23,7 @@ typedef struct cz_config {
     uint32_t workers;
     cz_log_level log_level;
     cz_limits limits;
-    double failure_timeout, drain_timeout;
+    double failure_timeout, drain_timeout, watchdog_timeout;
 } cz_config;
 
 cz_status cz_config_load(cz_role role, const cz_config_flags *flags, cz_config *config, cz_error *error);

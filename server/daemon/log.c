@@ -2,11 +2,15 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     TEXT_SIZE = 1024,
-    ESCAPE_BYTES = 4
+    ESCAPE_BYTES = 4,
+    /* Then SIGALRM ends the process, since what is stuck may be the log itself. */
+    LAST_WORDS_SECONDS = 5
 };
 
 static cz_log_level threshold = CZ_LOG_INFO;
@@ -67,4 +71,11 @@ void cz_log_text(void *unused, cz_log_level level, const char *text)
 void cz_log_warning(void *unused, const char *text)
 {
     cz_log_text(unused, CZ_LOG_WARNING, text);
+}
+
+void cz_log_and_exit(const char *text)
+{
+    alarm(LAST_WORDS_SECONDS);
+    cz_log(CZ_LOG_ERROR, "exiting: %s", text);
+    _exit(EXIT_FAILURE);
 }

@@ -14,4 +14,7 @@ CZ_PRINTF(2, 3) void cz_log(cz_log_level level, const char *format, ...);
 void cz_log_text(void *unused, cz_log_level level, const char *text);
 void cz_log_warning(void *unused, const char *text);
 
+/* As the watchdog's: ends the process with 1, at once, for its supervisor to start another. */
+void cz_log_and_exit(const char *text);
+
 #endif

@@ -26,7 +26,11 @@ cz_status cz_membership_begin(cz_membership *membership, const cz_membership_def
     if (failure) {
         return cz_fail(error, CZ_ERROR_IO, "cannot draw a random key: %s", uv_strerror(failure));
     }
-    cz_host_def host = {.loop = def->loop, .context = def->mesh, .forward = on_forward, .log = cz_log_text};
+    cz_host_def host = {.loop = def->loop,
+                        .watchdog = {def->watchdog_timeout, cz_log_and_exit},
+                        .context = def->mesh,
+                        .forward = on_forward,
+                        .log = cz_log_text};
     CZ_TRY(cz_host_create(&host, &membership->host, error));
     cz_mesh_begin(def->mesh, CZ_MAX(key, CZ_COORDINATOR_KEY + 1), membership->host);
 

@@ -24,6 +24,7 @@ typedef struct cz_membership_def {
     uv_loop_t *loop;
     cz_address coordinator, advertised;
     uint32_t workers;
+    double watchdog_timeout;
 } cz_membership_def;
 
 /* End it even if this fails. */

@@ -128,6 +128,7 @@ static cz_status start(server *self, cz_error *error)
         .loop = &self->runtime.loop,
         .coordinator = true,
         .limits = &config->limits,
+        .watchdog = {config->watchdog_timeout, cz_log_and_exit},
         .context = self,
         .forward = on_forward,
         .reply = on_reply,

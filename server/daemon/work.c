@@ -99,8 +99,9 @@ static cz_status try_to_join(process *self, cz_error *error)
     if (!self->runtime.listener) {
         CZ_TRY(listen_at(self, &near, error));
     }
-    cz_membership_def def = {&self->mesh, &self->runtime.loop, config->join, choose_advertised(self, &near),
-                             config->workers};
+    cz_membership_def def = {&self->mesh,     &self->runtime.loop,
+                             config->join,    choose_advertised(self, &near),
+                             config->workers, config->watchdog_timeout};
     return cz_membership_begin(&self->membership, &def, error);
 }
 

@@ -1,6 +1,7 @@
 #include "server/host/host.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "proto/limits.h"
 #include "server/base/seconds.h"
@@ -33,6 +34,8 @@ struct cz_host {
     cz_mailbox mailbox; /* the loop's */
     uv_async_t doorbell;
     uv_timer_t alarm;
+    cz_watchdog *watchdog;
+    cz_progress turns; /* of the loop */
     /* Only ever appended to, so any thread may read up to the count. */
     worker_thread *workers[CZ_MAX_WORKERS];
     atomic_size_t worker_count;
@@ -155,6 +158,7 @@ static void run_worker(void *context)
         } else {
             cz_worker_receive(self->worker, letter->from, letter->message);
         }
+        self->mailbox.progress.done++;
     }
 }
 
@@ -168,6 +172,7 @@ static void run_jobs(void *context)
             done = letter->job->run(letter->job);
         }
         cz_mailbox_post(done ? &self->mailbox : &self->jobs, letter);
+        self->jobs.progress.done++;
     }
 }
 
@@ -228,10 +233,17 @@ static void open_letter(cz_host *host, const cz_letter *letter)
     }
 }
 
+/* From its first turn on, the loop always owes another. */
+static void count_turn(cz_host *host)
+{
+    host->turns.given = ++host->turns.done + 1;
+}
+
 static void answer_door(uv_async_t *doorbell)
 {
     cz_host *host = doorbell->data;
     int turn = 0;
+    count_turn(host);
     for (cz_letter *letter; turn < LETTERS_A_TURN && (letter = cz_mailbox_take(&host->mailbox, false));
          turn++) {
         if (host->coordinator) {
@@ -239,6 +251,7 @@ static void answer_door(uv_async_t *doorbell)
         }
         open_letter(host, letter);
         cz_letter_free(letter);
+        count_turn(host);
     }
     wake(&host->alarm);
     if (turn == LETTERS_A_TURN && !host->closed) {
@@ -270,6 +283,14 @@ cz_status cz_host_create(const cz_host_def *def, cz_host **host, cz_error *error
     uv_timer_init(def->loop, &made->alarm);
     made->doorbell.data = made->alarm.data = made;
     made->holds++;
+    cz_status status = cz_watchdog_start(&def->watchdog, &made->doorbell, &made->watchdog, error);
+    if (status == CZ_OK && !cz_watchdog_watch(made->watchdog, &made->turns, "loop")) {
+        status = cz_fail_memory(error);
+    }
+    if (status != CZ_OK) {
+        cz_host_close(made);
+        return status;
+    }
     *host = made;
     return CZ_OK;
 }
@@ -289,6 +310,16 @@ static void free_worker(worker_thread *thread)
     cz_mailbox_free(&thread->mailbox);
     cz_mailbox_free(&thread->jobs);
     cz_free(thread);
+}
+
+/* The name is for the watchdog, and for tools such as top and gdb. */
+static bool introduce(worker_thread *thread, size_t index)
+{
+    char name[24];
+    snprintf(name, sizeof name, "%s %u", index ? "jobs" : "worker", thread->id);
+    pthread_setname_np(thread->threads[index], name);
+    const cz_mailbox *mailbox = index ? &thread->jobs : &thread->mailbox;
+    return cz_watchdog_watch(thread->host->watchdog, &mailbox->progress, name);
 }
 
 cz_status cz_host_start_worker(cz_host *host, cz_node id, cz_error *error)
@@ -322,6 +353,7 @@ cz_status cz_host_start_worker(cz_host *host, cz_node id, cz_error *error)
     }
     host->workers[host->worker_count] = thread;
     host->worker_count++;
+    CZ_NEED(introduce(thread, 0) && introduce(thread, 1));
     return CZ_OK;
 }
 
@@ -352,6 +384,7 @@ void cz_host_close(cz_host *host)
     for (size_t i = 0; i < host->worker_count; i++) {
         stop_worker(host->workers[i]);
     }
+    cz_watchdog_stop(host->watchdog);
     while (host->worker_count) {
         free_worker(host->workers[--host->worker_count]);
     }

@@ -8,14 +8,16 @@
 #include "proto/grant.h"
 #include "proto/limits.h"
 #include "proto/outbox.h"
+#include "server/host/watchdog.h"
 
 typedef struct cz_host cz_host;
 
 /* The callbacks run on the loop's thread, and retain a message that they keep. */
 typedef struct cz_host_def {
     uv_loop_t *loop;
-    bool coordinator;        /* whether this process has it */
-    const cz_limits *limits; /* the coordinator's; NULL for the defaults */
+    bool coordinator;         /* whether this process has it */
+    const cz_limits *limits;  /* the coordinator's; NULL for the defaults */
+    cz_watchdog_def watchdog; /* over the loop and the workers' threads */
     void *context;
     /* A note for nodes in other processes, each of which must get it exactly once. May be NULL.
      * Unlike the rest, it runs on the sender's thread. */

@@ -23,6 +23,7 @@ void cz_letter_free(cz_letter *letter)
 void cz_mailbox_post(cz_mailbox *mailbox, cz_letter *letter)
 {
     letter->next = NULL;
+    mailbox->progress.given++;
     uv_mutex_lock(&mailbox->lock);
     *(mailbox->first ? &mailbox->last->next : &mailbox->first) = letter;
     mailbox->last = letter;

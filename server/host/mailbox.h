@@ -6,6 +6,7 @@
 
 #include "proto/grant.h"
 #include "proto/outbox.h"
+#include "server/host/watchdog.h"
 
 typedef enum cz_letter_kind {
     CZ_LETTER_NOTE,
@@ -33,6 +34,7 @@ typedef struct cz_mailbox {
     uv_cond_t filled;
     cz_letter *first, *last;
     bool closed;
+    cz_progress progress; /* posting counts what is given, and the reader what is done */
 } cz_mailbox;
 
 /* A copy on the heap, which retains the message. NULL when memory has run out. */
