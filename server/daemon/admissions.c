@@ -184,69 +184,35 @@ void cz_admissions_notice(void *context, cz_peer *from, cz_message *notice)
     }
 }
 
-/* What `from` says of its link to `to`, or NULL if that is fine. */
-static const cz_pb_trouble *trouble_between(const member *from, const member *to)
-{
-    const cz_pb_standing *standing = standing_of(from);
-    for (size_t i = 0; i < standing->n_troubles; i++) {
-        if (standing->troubles[i]->key == to->peer->key) {
-            return standing->troubles[i];
-        }
-    }
-    return NULL;
-}
-
-static size_t count_troubles(const cz_admissions *admissions, const member *who)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < admissions->members.count; i++) {
-        const member *other = &admissions->members.items[i];
-        count += other->admitted && (trouble_between(who, other) || trouble_between(other, who));
-    }
-    return count;
-}
-
-/* Which end of a lost link has to go: a newcomer, else the one with more bad links, else the younger. NULL
- * while it is too soon to say, as when the coordinator is about to lose one of the two itself. */
-static member *blame(const cz_admissions *admissions, member *from, member *to)
-{
-    if (from->peer->state != CZ_PEER_FINE || to->peer->state != CZ_PEER_FINE) {
-        return NULL;
-    }
-    if (!from->admitted || !to->admitted) {
-        return from->admitted ? to : to->admitted ? from : NULL;
-    }
-    size_t of_from = count_troubles(admissions, from);
-    size_t of_to = count_troubles(admissions, to);
-    return of_from > of_to ? from : of_to > of_from ? to : CZ_MAX(from, to);
-}
-
 /* True if some process went. */
-static bool judge(cz_admissions *admissions, member *who)
+static bool evict_one(cz_admissions *admissions)
 {
-    const cz_peer *peer = who->peer;
-    if (peer->state == CZ_PEER_LOST) {
-        expel(admissions, who, CZ_LOG_WARNING, "the coordinator cannot reach %s: %s", peer->url.text,
-              peer->health.fault.message);
-        return true;
+    member *members = admissions->members.items;
+    cz_dossier dossiers[CZ_MAX_WORKERS];
+    for (size_t i = 0; i < admissions->members.count; i++) {
+        const cz_peer *peer = members[i].peer;
+        dossiers[i] = (cz_dossier){peer->key, peer->state, members[i].admitted > 0, standing_of(&members[i])};
     }
-    const cz_pb_standing *standing = standing_of(who);
-    for (size_t i = 0; i < standing->n_troubles; i++) {
-        const cz_pb_trouble *trouble = standing->troubles[i];
-        member *other = trouble->lost ? find_member(admissions, trouble->key) : NULL;
-        member *culprit = other ? blame(admissions, who, other) : NULL;
-        if (culprit) {
-            expel(admissions, culprit, CZ_LOG_WARNING, "the worker at %s cannot reach %s: %s", peer->url.text,
-                  other->peer->url.text, trouble->cause ? trouble->cause : "no reason given");
-            return true;
-        }
+    cz_eviction eviction;
+    if (admissions->members.count == 0 ||
+        !cz_verdict_on_members(dossiers, admissions->members.count, &eviction)) {
+        return false;
     }
-    return false;
+    member *culprit = &members[eviction.culprit];
+    if (eviction.trouble) {
+        expel(admissions, culprit, CZ_LOG_WARNING, "the worker at %s cannot reach %s: %s",
+              members[eviction.from].peer->url.text, members[eviction.to].peer->url.text,
+              eviction.trouble->cause ? eviction.trouble->cause : "no reason given");
+    } else {
+        expel(admissions, culprit, CZ_LOG_WARNING, "the coordinator cannot reach %s: %s",
+              culprit->peer->url.text, culprit->peer->health.fault.message);
+    }
+    return true;
 }
 
 static bool reaches(const member *from, const member *to)
 {
-    return standing_of(from)->roster >= to->listed_in && !trouble_between(from, to);
+    return standing_of(from)->roster >= to->listed_in && !cz_trouble_with(standing_of(from), to->peer->key);
 }
 
 static bool may_be_admitted(const cz_admissions *admissions, const member *who)
@@ -285,8 +251,7 @@ static void admit(cz_admissions *admissions, member *who)
 
 void cz_admissions_review(cz_admissions *admissions)
 {
-    for (size_t i = 0; i < admissions->members.count;) {
-        i = judge(admissions, &admissions->members.items[i]) ? 0 : i + 1;
+    while (evict_one(admissions)) {
     }
     for (size_t i = 0; i < admissions->members.count; i++) {
         if (may_be_admitted(admissions, &admissions->members.items[i])) {

@@ -2,10 +2,6 @@
 
 #include "proto/limits.h"
 
-/* A process listens before it joins, so one that has refused this many dials, in about a second, is not
- * there. */
-#define FIRST_ATTEMPTS 10
-
 void cz_mesh_init(cz_mesh *mesh, const cz_mesh_def *def, double failure_timeout)
 {
     *mesh = (cz_mesh){.def = *def, .failure_timeout = failure_timeout, .monitor = CZ_MONITOR};
@@ -134,7 +130,7 @@ void cz_mesh_break(cz_mesh *mesh, uint64_t key, const cz_error *error)
     cz_monitor_leave(&mesh->monitor);
 }
 
-/* A node that no peer has was lost, and the coordinator has stopped the worlds that used it. */
+/* A node that no peer has was lost, and the coordinator has dealt with the worlds that used it. */
 void cz_mesh_forward(cz_mesh *mesh, const cz_route *route, cz_message *note)
 {
     cz_parcel *parcel = cz_pack(note);
@@ -183,14 +179,7 @@ static void review_peer(cz_mesh *mesh, cz_peer *peer, double elapsed)
     health.fault = broken ? peer->breakage : health.fault;
     cz_monitor_leave(&mesh->monitor);
 
-    bool absent = !health.reached && health.failed_attempts >= FIRST_ATTEMPTS;
-    if (broken || absent || health.refused || peer->silence > mesh->failure_timeout) {
-        peer->state = CZ_PEER_LOST;
-    } else if (!health.reached || health.failed_attempts > 0 || peer->silence > mesh->failure_timeout / 2) {
-        peer->state = CZ_PEER_TROUBLED;
-    } else {
-        peer->state = CZ_PEER_FINE;
-    }
+    peer->state = broken ? CZ_PEER_LOST : cz_verdict_on_link(&health, peer->silence, mesh->failure_timeout);
     peer->health = health;
 }
 

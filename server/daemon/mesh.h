@@ -6,18 +6,13 @@
 #include "proto/net/link.h"
 #include "proto/net/listener.h"
 #include "proto/net/monitor.h"
+#include "server/daemon/verdicts.h"
 #include "server/host/host.h"
 
 enum {
     CZ_MAX_FRAME_BYTES = CZ_PIECE_BYTES + 64 * 1024,
     CZ_REMEMBERED_DEPARTURES = 64
 };
-
-typedef enum cz_peer_state {
-    CZ_PEER_FINE,
-    CZ_PEER_TROUBLED, /* not reached yet, not connected, or silent for half of the timeout */
-    CZ_PEER_LOST
-} cz_peer_state;
 
 /* Another process. */
 typedef struct cz_peer {
