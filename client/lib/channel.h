@@ -2,6 +2,8 @@
 #ifndef CZ_CLIENT_LIB_CHANNEL_H
 #define CZ_CLIENT_LIB_CHANNEL_H
 
+#include <collizone/service.h>
+
 #include "proto/message.h"
 
 /* Each request that was sent gets exactly one of these, on a thread of the channel's, unless it closes. */
@@ -23,7 +25,7 @@ struct cz_channel {
 cz_status cz_embedded_open(uint32_t workers, const cz_channel_listener *listener, cz_channel **channel,
                            cz_error *error);
 
-cz_status cz_remote_open(const char *url, double timeout, const cz_channel_listener *listener,
-                         cz_channel **channel, cz_error *error);
+cz_status cz_remote_open(const cz_service_def *def, const cz_channel_listener *listener, cz_channel **channel,
+                         cz_error *error);
 
 #endif

@@ -4,12 +4,16 @@
 #include <string.h>
 
 #include "client/lib/channel.h"
+#include "proto/net/credentials.h"
 #include "proto/net/dialer.h"
 #include "proto/net/monitor.h"
 #include "proto/net/pack.h"
 
 /* Seconds. Longer than a session outlives its connection, so no session is given up that could be had. */
 #define GIVE_UP_SECONDS 4.0
+
+/* Seconds after which a service whose machine has vanished is dialled again. */
+#define KEEPALIVE_SECONDS 10.0
 
 #define PING_TAG 0
 
@@ -22,10 +26,12 @@ typedef struct remote {
     cz_channel channel;
     cz_channel_listener listener;
     cz_url url;
+    cz_credentials credentials;
     cz_dialer *dialer;
     cz_monitor monitor;
     bool online;
     bool was_online;
+    bool introduced;   /* the present connection has carried the token */
     double down_since; /* 0 while the service answers */
     cz_error failure;  /* set from giving up until the next connection */
     uint64_t session;
@@ -34,6 +40,13 @@ typedef struct remote {
     CZ_ARRAY(pending) unanswered; /* in the order of sending */
 } remote;
 
+static void transmit(remote *self, cz_parcel *wire, uint32_t tag)
+{
+    cz_dialer_send(self->dialer, self->introduced ? wire : cz_token_attach(&self->credentials.token, wire),
+                   tag);
+    self->introduced = true;
+}
+
 static void send_ping(remote *self)
 {
     cz_pb_nothing nothing = COLLIZONE__V1__NOTHING__INIT;
@@ -41,7 +54,7 @@ static void send_ping(remote *self)
     CZ_SET(&ping, session, self->session);
     ping.body_case = CZ_REQUEST(PING);
     ping.ping = &nothing;
-    cz_dialer_send(self->dialer, cz_pack_copy(&ping.base), PING_TAG);
+    transmit(self, cz_pack_copy(&ping.base), PING_TAG);
 }
 
 static void on_connected(void *context)
@@ -49,13 +62,14 @@ static void on_connected(void *context)
     remote *self = context;
     cz_monitor_enter(&self->monitor);
     self->online = self->was_online = true;
+    self->introduced = false;
     self->failure.code = CZ_OK;
     if (self->session) {
         send_ping(self);
     }
     for (size_t i = 0; i < self->unanswered.count; i++) {
         const pending *entry = &self->unanswered.items[i];
-        cz_dialer_send(self->dialer, cz_pack(entry->request), entry->tag);
+        transmit(self, cz_pack(entry->request), entry->tag);
     }
     cz_monitor_wake(&self->monitor);
     cz_monitor_leave(&self->monitor);
@@ -154,7 +168,7 @@ static cz_status remote_send(cz_channel *channel, cz_message *request, cz_error 
     cz_monitor_enter(&self->monitor);
     cz_status status = remember(self, request, wire->size, error);
     if (status == CZ_OK && self->online) {
-        cz_dialer_send(self->dialer, wire, self->last_tag);
+        transmit(self, wire, self->last_tag);
     } else {
         cz_parcel_release(wire);
     }
@@ -166,6 +180,7 @@ static void remote_close(cz_channel *channel)
 {
     remote *self = (remote *)channel;
     cz_dialer_close(self->dialer);
+    cz_credentials_close(&self->credentials);
     for (size_t i = 0; i < self->unanswered.count; i++) {
         cz_message_release(self->unanswered.items[i].request);
     }
@@ -185,16 +200,17 @@ static cz_status await_first_attempt(remote *self, cz_error *error)
     return status;
 }
 
-cz_status cz_remote_open(const char *url, double timeout, const cz_channel_listener *listener,
-                         cz_channel **channel, cz_error *error)
+cz_status cz_remote_open(const cz_service_def *def, const cz_channel_listener *listener, cz_channel **channel,
+                         cz_error *error)
 {
     cz_dialer_def dial = {
-        .patience = timeout > 0 && timeout < GIVE_UP_SECONDS ? timeout : GIVE_UP_SECONDS,
+        .patience = def->timeout > 0 && def->timeout < GIVE_UP_SECONDS ? def->timeout : GIVE_UP_SECONDS,
+        .keepalive_seconds = KEEPALIVE_SECONDS,
         .connected = on_connected,
         .disconnected = on_disconnected,
         .replied = on_replied,
     };
-    CZ_TRY(cz_address_parse(url, false, &dial.address, error));
+    CZ_TRY(cz_address_parse(def->url, false, &dial.address, error));
     remote *self = cz_allocate(1, sizeof *self);
     CZ_NEED(self);
     *self = (remote){
@@ -203,8 +219,13 @@ cz_status cz_remote_open(const char *url, double timeout, const cz_channel_liste
         .url = cz_address_url(&dial.address),
         .monitor = CZ_MONITOR,
     };
+    cz_credentials_def given = {def->token,    def->token_file, def->tls_ca,
+                                def->tls_cert, def->tls_key,    def->tls_name};
+    cz_status status = cz_credentials_open(&given, &dial.address, &self->credentials, error);
     dial.context = self;
-    cz_status status = cz_dialer_open(&dial, &self->dialer, error);
+    dial.tls = self->credentials.tls;
+    dial.tls_name = self->credentials.tls_name;
+    status = status == CZ_OK ? cz_dialer_open(&dial, &self->dialer, error) : status;
     status = status == CZ_OK ? await_first_attempt(self, error) : status;
     if (status != CZ_OK) {
         remote_close(&self->channel);

@@ -33,7 +33,7 @@ static cz_status write_hello(cz_message *request, const void *arguments, cz_erro
 static cz_status open_channel(const cz_service_def *def, const cz_channel_listener *listener,
                               cz_channel **channel, cz_error *error)
 {
-    return def->url ? cz_remote_open(def->url, def->timeout, listener, channel, error)
+    return def->url ? cz_remote_open(def, listener, channel, error)
                     : cz_embedded_open(def->workers, listener, channel, error);
 }
 

@@ -11,10 +11,17 @@
 #include <unistd.h>
 
 #define TCP_SCHEME "tcp://"
+#define TLS_PREFIX "tls+"
 #define IPC_SCHEME "ipc://"
 #define HTTP_SCHEME "http://"
+#define HTTPS_SCHEME "https://"
 #define DIGITS "0123456789"
 #define HOST_CHARACTERS DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-_:[]*"
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
 
 /* These two return what is wrong, or NULL. */
 static const char *parse_ipc(const char *path, cz_address *address)
@@ -49,10 +56,13 @@ static const char *parse_tcp(const char *url, cz_address *address)
 cz_status cz_address_parse(const char *url, bool listening, cz_address *address, cz_error *error)
 {
     *address = (cz_address){0};
-    const char *fault = "expected tcp://HOST:PORT or ipc://PATH";
-    if (strncmp(url, TCP_SCHEME, strlen(TCP_SCHEME)) == 0) {
+    const char *fault = "expected tcp://HOST:PORT, tls+tcp://HOST:PORT or ipc://PATH";
+    if (starts_with(url, TCP_SCHEME)) {
         fault = parse_tcp(url, address);
-    } else if (strncmp(url, IPC_SCHEME, strlen(IPC_SCHEME)) == 0) {
+    } else if (starts_with(url, TLS_PREFIX TCP_SCHEME)) {
+        address->tls = true;
+        fault = parse_tcp(url + strlen(TLS_PREFIX), address);
+    } else if (starts_with(url, IPC_SCHEME)) {
         fault = parse_ipc(url + strlen(IPC_SCHEME), address);
     }
     if (!fault && !listening && !address->ipc && address->port == 0) {
@@ -63,11 +73,13 @@ cz_status cz_address_parse(const char *url, bool listening, cz_address *address,
 
 cz_status cz_address_parse_http(const char *text, cz_address *address, cz_error *error)
 {
-    const char *rest =
-        text + (strncmp(text, HTTP_SCHEME, strlen(HTTP_SCHEME)) == 0 ? strlen(HTTP_SCHEME) : 0);
+    bool tls = starts_with(text, HTTPS_SCHEME);
+    const char *rest = text + (tls                              ? strlen(HTTPS_SCHEME)
+                               : starts_with(text, HTTP_SCHEME) ? strlen(HTTP_SCHEME)
+                                                                : 0);
     const char *host = rest[0] == ':' ? "127.0.0.1" : strchr(rest, ':') ? "" : "127.0.0.1:";
     cz_url url;
-    *address = (cz_address){0};
+    *address = (cz_address){.tls = tls};
     if (snprintf(url.text, sizeof url.text, TCP_SCHEME "%s%s", host, rest) >= (int)sizeof url.text ||
         parse_tcp(url.text, address)) {
         return cz_fail(error, CZ_ERROR_INVALID,
@@ -92,12 +104,17 @@ static cz_url spell(const char *scheme, const cz_address *address)
 
 cz_url cz_address_url(const cz_address *address)
 {
+    return spell(address->tls ? TLS_PREFIX TCP_SCHEME : TCP_SCHEME, address);
+}
+
+cz_url cz_address_stream_url(const cz_address *address)
+{
     return spell(TCP_SCHEME, address);
 }
 
 cz_url cz_address_http_url(const cz_address *address)
 {
-    return spell(HTTP_SCHEME, address);
+    return spell(address->tls ? HTTPS_SCHEME : HTTP_SCHEME, address);
 }
 
 cz_address cz_address_from_nng(const nng_sockaddr *bound)
@@ -111,14 +128,6 @@ cz_address cz_address_from_nng(const nng_sockaddr *bound)
         address.port = ntohs(bound->s_in.sa_port);
     }
     return address;
-}
-
-cz_status cz_address_fail_to_listen(const char *url, int failure, cz_error *error)
-{
-    return cz_fail(error, CZ_ERROR_IO, "cannot listen on %s: %s", url,
-                   failure == NNG_EADDRINUSE   ? "the address is in use"
-                   : failure == NNG_EADDRINVAL ? "it is not an address of this machine"
-                                               : nng_strerror(failure));
 }
 
 bool cz_address_is_local(const cz_address *address)
@@ -144,7 +153,7 @@ cz_status cz_address_towards(const cz_address *remote, cz_address *local, cz_err
     }
     struct sockaddr_storage own;
     socklen_t size = sizeof own;
-    *local = (cz_address){0};
+    *local = (cz_address){.tls = remote->tls};
     int probe = socket(found->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     bool routed =
         probe >= 0 && connect(probe, found->ai_addr, found->ai_addrlen) == 0 &&

@@ -1,4 +1,4 @@
-/* The URLs that a service listens on and dials: tcp://HOST:PORT and ipc://PATH. */
+/* The URLs that a service listens on and dials: tcp://HOST:PORT, tls+tcp://HOST:PORT and ipc://PATH. */
 #ifndef CZ_PROTO_NET_ADDRESS_H
 #define CZ_PROTO_NET_ADDRESS_H
 
@@ -15,6 +15,7 @@ typedef struct cz_address {
     bool ipc;
     char host[CZ_MAX_HOST_BYTES + 1]; /* without brackets; for ipc, the path */
     uint16_t port;
+    bool tls;
 } cz_address;
 
 typedef struct cz_url {
@@ -24,16 +25,15 @@ typedef struct cz_url {
 /* Port 0, and the host "*" or none for every interface, are only for listening. */
 cz_status cz_address_parse(const char *url, bool listening, cz_address *address, cz_error *error);
 
-/* Where to serve HTTP: HOST:PORT, or only a port for loopback. */
+/* Where to serve HTTP: HOST:PORT, or only a port for loopback; with TLS after https://. */
 cz_status cz_address_parse_http(const char *text, cz_address *address, cz_error *error);
 
 cz_url cz_address_url(const cz_address *address);
+/* Of the stream that lies under TLS, if there is any. */
+cz_url cz_address_stream_url(const cz_address *address);
 cz_url cz_address_http_url(const cz_address *address);
 
 cz_address cz_address_from_nng(const nng_sockaddr *bound);
-
-/* Puts an nng error into words. */
-cz_status cz_address_fail_to_listen(const char *url, int failure, cz_error *error);
 
 /* For a numeric host, as it was bound. */
 bool cz_address_is_local(const cz_address *address);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "proto/net/keepalive.h"
 #include "proto/net/monitor.h"
 #include "proto/net/pipe.h"
 #include "server/base/memory.h"
@@ -9,6 +10,9 @@
 /* Seconds between attempts. The pause doubles until a connection brings a reply. */
 #define SHORTEST_PAUSE 0.002
 #define LONGEST_PAUSE 0.2
+
+/* Seconds for the handshake when connecting has taken all the patience. */
+#define LEAST_PATIENCE 0.001
 
 struct cz_dialer {
     cz_dialer_def def;
@@ -19,7 +23,8 @@ struct cz_dialer {
     cz_pipe *pipe; /* until it has ended */
     bool opened;
     int failure;
-    bool heard; /* the pipe's while there is one */
+    cz_error cause; /* in words, if the pipe had any */
+    bool heard;     /* the pipe's while there is one */
 };
 
 static void on_opened(void *context)
@@ -47,12 +52,13 @@ static void on_sent(void *context, size_t count)
     }
 }
 
-static void on_ended(void *context, int failure)
+static void on_ended(void *context, int failure, const char *cause)
 {
     cz_dialer *dialer = context;
     cz_monitor_enter(&dialer->monitor);
     dialer->pipe = NULL;
     dialer->failure = failure;
+    cz_error_set(&dialer->cause, CZ_ERROR_UNAVAILABLE, -1, "%s", cause ? cause : "");
     cz_monitor_wake(&dialer->monitor);
     cz_monitor_leave(&dialer->monitor);
 }
@@ -75,9 +81,14 @@ void cz_dialer_redial(cz_dialer *dialer)
     cz_dialer_send(dialer, NULL, 0);
 }
 
-static const char *explain(int failure)
+static const char *explain(const cz_dialer *dialer, int failure)
 {
+    if (dialer->cause.message[0]) {
+        return dialer->cause.message;
+    }
     switch (failure) {
+    case 0:
+        return "the connection dropped";
     case NNG_ECONNREFUSED:
     case NNG_ENOENT:
         return "connection refused (nothing listens there)";
@@ -125,14 +136,43 @@ static void call_out(cz_dialer *dialer, void (*callback)(void *context))
     cz_monitor_enter(&dialer->monitor);
 }
 
+/* Takes the stream. NULL when memory has run out. */
+static cz_pipe *start_pipe(cz_dialer *dialer, nng_stream *stream, double patience)
+{
+    const cz_dialer_def *def = &dialer->def;
+    if (def->keepalive_seconds > 0 && !def->address.ipc) {
+        cz_keepalive_stream(stream, def->keepalive_seconds);
+    }
+    cz_tls_session *tls =
+        def->address.tls ? cz_tls_connect(def->tls, def->tls_name ? def->tls_name : def->address.host) : NULL;
+    if (def->address.tls && !tls) {
+        nng_stream_free(stream);
+        return NULL;
+    }
+    cz_pipe_def wish = {
+        .conduit = cz_conduit_create(stream, tls),
+        .ipc = def->address.ipc,
+        .patience = patience,
+        .max_message_bytes = def->max_reply_bytes,
+        .context = dialer,
+        .opened = on_opened,
+        .received = on_received,
+        .sent = on_sent,
+        .ended = on_ended,
+    };
+    cz_pipe *pipe = wish.conduit ? cz_pipe_start(&wish) : NULL;
+    if (wish.conduit && !pipe) {
+        cz_conduit_free(wish.conduit);
+    }
+    return pipe;
+}
+
 /* Under the monitor, until the pipe has ended. Returns why it never opened, or 0. */
 static int converse(cz_dialer *dialer, nng_stream *stream, double patience)
 {
     const cz_dialer_def *def = &dialer->def;
     dialer->failure = NNG_ENOMEM;
-    dialer->pipe =
-        cz_pipe_start(&(cz_pipe_def){stream, def->address.ipc, false, patience, def->max_reply_bytes, dialer,
-                                     on_opened, on_received, on_sent, on_ended});
+    dialer->pipe = start_pipe(dialer, stream, patience);
     bool announced = false;
     while (dialer->pipe) {
         if (dialer->closing) {
@@ -154,7 +194,7 @@ static int converse(cz_dialer *dialer, nng_stream *stream, double patience)
 static int attempt(cz_dialer *dialer)
 {
     double deadline = cz_seconds_now() + dialer->def.patience;
-    cz_url url = cz_address_url(&dialer->def.address);
+    cz_url url = cz_address_stream_url(&dialer->def.address);
     nng_stream_dialer *route = NULL;
     nng_stream *stream = NULL;
     int failure = nng_stream_dialer_alloc(&route, url.text);
@@ -164,7 +204,7 @@ static int attempt(cz_dialer *dialer)
     failure = connect_stream(dialer, route, &stream);
     nng_stream_dialer_free(route);
     double left = deadline - cz_seconds_now();
-    return failure ? failure : converse(dialer, stream, CZ_MAX(left, 0));
+    return failure ? failure : converse(dialer, stream, CZ_MAX(left, LEAST_PATIENCE));
 }
 
 static void *keep_dialling(void *argument)
@@ -174,12 +214,13 @@ static void *keep_dialling(void *argument)
     cz_monitor_enter(&dialer->monitor);
     while (!dialer->closing) {
         dialer->heard = false;
+        dialer->cause.message[0] = '\0';
         int failure = attempt(dialer);
         if (dialer->closing) {
             break;
         }
         cz_monitor_leave(&dialer->monitor);
-        dialer->def.disconnected(dialer->def.context, failure ? explain(failure) : "the connection dropped");
+        dialer->def.disconnected(dialer->def.context, explain(dialer, failure));
         cz_monitor_enter(&dialer->monitor);
         pause = dialer->heard ? SHORTEST_PAUSE : CZ_MIN(2 * pause, LONGEST_PAUSE);
         double until = cz_seconds_now() + pause;
@@ -192,6 +233,10 @@ static void *keep_dialling(void *argument)
 
 cz_status cz_dialer_open(const cz_dialer_def *def, cz_dialer **dialer, cz_error *error)
 {
+    if (def->address.tls && !def->tls) {
+        return cz_fail(error, CZ_ERROR_INVALID, "%s uses TLS, and this process does not",
+                       cz_address_url(&def->address).text);
+    }
     cz_dialer *made = cz_allocate(1, sizeof *made);
     CZ_NEED(made);
     *made = (cz_dialer){.def = *def, .monitor = CZ_MONITOR};

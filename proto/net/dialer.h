@@ -4,16 +4,20 @@
 #define CZ_PROTO_NET_DIALER_H
 
 #include "proto/net/address.h"
-#include "proto/net/parcel.h"
+#include "proto/net/tls.h"
 
 typedef struct cz_dialer cz_dialer;
 
 /* No callback runs inside a call to the dialer, so the owner may hold its own lock around both. */
 typedef struct cz_dialer_def {
     cz_address address;
-    double patience;        /* seconds for one attempt to connect */
-    double pulse_interval;  /* seconds */
-    size_t max_reply_bytes; /* 0 for no limit */
+    double patience;          /* seconds for one attempt to connect */
+    double pulse_interval;    /* seconds */
+    size_t max_reply_bytes;   /* 0 for no limit */
+    double keepalive_seconds; /* 0 for an owner that has heartbeats */
+    /* For an address with TLS. Both must outlive the dialer. A NULL name stands for the address's host. */
+    cz_tls *tls;
+    const char *tls_name;
     void *context;
 
     /* One at a time, on the dialer's thread. */

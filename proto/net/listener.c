@@ -1,18 +1,18 @@
 #include "proto/net/listener.h"
 
+#include <inttypes.h>
 #include <sys/queue.h>
 
+#include "proto/limits.h"
 #include "proto/net/monitor.h"
 #include "proto/net/pipe.h"
-#include "server/base/memory.h"
-
-#define HANDSHAKE_SECONDS 10.0
+#include "proto/net/wire.h"
 
 enum {
     /* Far above what a client may have open; it stops one that sends and never reads. */
     MAX_OPEN_CALLS = 16384,
-    /* After a failed accept, as when descriptors have run out. */
-    PAUSE_MILLISECONDS = 10
+    /* Enough for all that a client sends before it has read the first refusal. */
+    MAX_REFUSALS = 128
 };
 
 LIST_HEAD(call_list, cz_call);
@@ -21,7 +21,11 @@ typedef struct peer {
     LIST_ENTRY(peer) siblings;
     cz_listener *listener;
     cz_connection connection;
+    cz_guest *guest;
     cz_pipe *pipe;
+    const struct cz_token *token; /* the connection's, under the monitor */
+    bool admitted;
+    unsigned refusals;
     struct call_list calls;
     size_t open_calls; /* with those whose reply has not been written */
 } peer;
@@ -35,10 +39,8 @@ struct cz_call {
 
 struct cz_listener {
     cz_listener_def def;
-    nng_stream_listener *door;
-    nng_aio *accepting;
+    cz_door *door;
     cz_monitor monitor;
-    bool closing, pausing;
     uint64_t last_id;
     LIST_HEAD(, peer) peers;
     struct call_list orphans;
@@ -97,13 +99,52 @@ static void on_sent(void *context, size_t count)
     cz_monitor_leave(&from->listener->monitor);
 }
 
-static void on_ended(void *context, int failure)
+/* Where nobody needs a token, a connection may be idle from the start. */
+static void on_opened(void *context)
+{
+    peer *from = context;
+    from->admitted = !from->listener->def.screen && cz_guest_admit(from->guest, false);
+}
+
+static cz_status let_in(peer *from, cz_span start, cz_error *error)
+{
+    const cz_listener_def *def = &from->listener->def;
+    CZ_TRY(def->screen ? def->screen(def->context, &from->connection, start, error) : CZ_OK);
+    if (!cz_guest_admit(from->guest, cz_wire_starts_frame(start))) {
+        return cz_fail(error, CZ_ERROR_LIMIT,
+                       "the service has its limit of %" PRIu64 " connections" CZ_LIMIT_KEY(max_connections),
+                       def->limits.connections);
+    }
+    return CZ_OK;
+}
+
+static bool screen(void *context, const cz_backtrace *backtrace, cz_span start)
+{
+    peer *from = context;
+    cz_error error;
+    from->admitted =
+        from->admitted || (from->refusals <= MAX_REFUSALS && let_in(from, start, &error) == CZ_OK);
+    cz_monitor_enter(&from->listener->monitor);
+    if (from->admitted) {
+        from->token = from->connection.token;
+    } else if (from->refusals++ < MAX_REFUSALS) {
+        from->open_calls += !cz_pipe_send(from->pipe, backtrace, cz_wire_pack_error(0, &error));
+    } else {
+        cz_pipe_end(from->pipe);
+    }
+    cz_monitor_leave(&from->listener->monitor);
+    return from->admitted;
+}
+
+static void on_ended(void *context, int failure, const char *cause)
 {
     peer *from = context;
     cz_listener *listener = from->listener;
-    if (failure == NNG_EMSGSIZE) {
-        listener->def.warn(listener->def.context,
-                           "dropped a connection whose message is past the size limit");
+    if (cause || failure == NNG_EMSGSIZE) {
+        cz_error warning;
+        cz_error_set(&warning, CZ_ERROR_PROTOCOL, -1, "dropped a connection from %s: %s",
+                     from->connection.origin, cause ? cause : "its message is past the size limit");
+        listener->def.warn(listener->def.context, warning.message);
     }
     listener->def.closed(listener->def.context, &from->connection);
     cz_monitor_enter(&listener->monitor);
@@ -113,70 +154,42 @@ static void on_ended(void *context, int failure)
         call->from = NULL;
     }
     LIST_REMOVE(from, siblings);
-    cz_monitor_wake(&listener->monitor);
     cz_monitor_leave(&listener->monitor);
+    cz_guest_leave(from->guest);
     cz_free(from);
 }
 
-/* Under the monitor. */
-static void add_peer(cz_listener *listener, nng_stream *stream)
+static bool on_arrived(void *context, cz_guest *guest, cz_conduit *conduit)
 {
-    const cz_listener_def *def = &listener->def;
-    peer *from = listener->closing ? NULL : cz_allocate(1, sizeof *from);
+    cz_listener *listener = context;
+    peer *from = cz_allocate(1, sizeof *from);
     if (!from) {
-        nng_stream_free(stream);
-        return;
+        return false;
     }
-    *from = (peer){.listener = listener, .connection.id = ++listener->last_id};
-    from->pipe =
-        cz_pipe_start(&(cz_pipe_def){stream, def->address.ipc, true, HANDSHAKE_SECONDS,
-                                     def->max_message_bytes, from, NULL, on_received, on_sent, on_ended});
-    if (from->pipe) {
+    cz_pipe_def def = {
+        .conduit = conduit,
+        .ipc = listener->def.address.ipc,
+        .replier = true,
+        .max_message_bytes = listener->def.max_message_bytes,
+        .context = from,
+        .opened = on_opened,
+        .screen = screen,
+        .received = on_received,
+        .sent = on_sent,
+        .ended = on_ended,
+    };
+    cz_monitor_enter(&listener->monitor);
+    *from = (peer){.listener = listener,
+                   .guest = guest,
+                   .connection = {.id = ++listener->last_id, .origin = cz_guest_origin(guest)}};
+    bool started = (from->pipe = cz_pipe_start(&def)) != NULL;
+    if (started) {
         LIST_INSERT_HEAD(&listener->peers, from, siblings);
     } else {
         cz_free(from);
     }
-}
-
-static void on_accepted(void *argument)
-{
-    cz_listener *listener = argument;
-    bool failed = nng_aio_result(listener->accepting) != 0;
-    cz_monitor_enter(&listener->monitor);
-    if (!failed && !listener->pausing) {
-        add_peer(listener, nng_aio_get_output(listener->accepting, 0));
-    }
-    listener->pausing = failed;
-    if (!listener->closing && failed) {
-        nng_sleep_aio(PAUSE_MILLISECONDS, listener->accepting);
-    } else if (!listener->closing) {
-        nng_stream_listener_accept(listener->door, listener->accepting);
-    }
     cz_monitor_leave(&listener->monitor);
-}
-
-/* These two return an nng error. */
-static int learn_address(nng_stream_listener *door, cz_address *address)
-{
-    nng_sockaddr bound;
-    int failure = nng_stream_listener_get_addr(door, NNG_OPT_LOCADDR, &bound);
-    if (!failure) {
-        *address = cz_address_from_nng(&bound);
-    }
-    return failure;
-}
-
-static int open_door(cz_listener *listener, const char *url)
-{
-    int failure = nng_stream_listener_alloc(&listener->door, url);
-    failure = failure ? failure : nng_aio_alloc(&listener->accepting, on_accepted, listener);
-    if (listener->def.address.ipc) {
-        return failure ? failure : nng_stream_listener_listen(listener->door);
-    }
-    failure = failure ? failure : nng_stream_listener_set_bool(listener->door, NNG_OPT_TCP_NODELAY, true);
-    failure = failure ? failure : nng_stream_listener_set_bool(listener->door, NNG_OPT_TCP_KEEPALIVE, true);
-    failure = failure ? failure : nng_stream_listener_listen(listener->door);
-    return failure ? failure : learn_address(listener->door, &listener->def.address);
+    return started;
 }
 
 cz_status cz_listener_open(const cz_listener_def *def, cz_listener **listener, cz_error *error)
@@ -184,20 +197,31 @@ cz_status cz_listener_open(const cz_listener_def *def, cz_listener **listener, c
     cz_listener *made = cz_allocate(1, sizeof *made);
     CZ_NEED(made);
     *made = (cz_listener){.def = *def, .monitor = CZ_MONITOR};
-    cz_url url = cz_address_url(&def->address);
-    int failure = open_door(made, url.text);
-    if (failure) {
-        cz_listener_close(made);
-        return cz_address_fail_to_listen(url.text, failure, error);
+    cz_door_def door = {def->address, def->tls, false, def->limits, made, on_arrived};
+    cz_status status = cz_door_open(&door, &made->door, error);
+    if (status != CZ_OK) {
+        cz_error_prefix(error, "cannot listen on %s: ", cz_address_url(&def->address).text);
+        cz_free(made);
+        return status;
     }
-    nng_stream_listener_accept(made->door, made->accepting);
     *listener = made;
     return CZ_OK;
 }
 
 const cz_address *cz_listener_address(const cz_listener *listener)
 {
-    return &listener->def.address;
+    return cz_door_address(listener->door);
+}
+
+void cz_listener_expel(cz_listener *listener, const struct cz_token *token)
+{
+    cz_monitor_enter(&listener->monitor);
+    for (peer *from = LIST_FIRST(&listener->peers); from; from = LIST_NEXT(from, siblings)) {
+        if (from->token == token) {
+            cz_pipe_end(from->pipe);
+        }
+    }
+    cz_monitor_leave(&listener->monitor);
 }
 
 void cz_listener_close(cz_listener *listener)
@@ -205,23 +229,7 @@ void cz_listener_close(cz_listener *listener)
     if (!listener) {
         return;
     }
-    cz_monitor_enter(&listener->monitor);
-    listener->closing = true;
-    for (peer *from = LIST_FIRST(&listener->peers); from; from = LIST_NEXT(from, siblings)) {
-        cz_pipe_end(from->pipe);
-    }
-    while (!LIST_EMPTY(&listener->peers)) {
-        cz_monitor_wait(&listener->monitor);
-    }
-    cz_monitor_leave(&listener->monitor);
-    if (listener->accepting) {
-        nng_aio_stop(listener->accepting);
-        nng_aio_free(listener->accepting);
-    }
-    if (listener->door) {
-        nng_stream_listener_close(listener->door);
-        nng_stream_listener_free(listener->door);
-    }
+    cz_door_close(listener->door);
     for (cz_call *call = LIST_FIRST(&listener->orphans), *next = NULL; call; call = next) {
         next = LIST_NEXT(call, siblings);
         cz_free(call);

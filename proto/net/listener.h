@@ -2,8 +2,7 @@
 #ifndef CZ_PROTO_NET_LISTENER_H
 #define CZ_PROTO_NET_LISTENER_H
 
-#include "proto/net/address.h"
-#include "proto/net/parcel.h"
+#include "proto/net/door.h"
 
 typedef struct cz_listener cz_listener;
 
@@ -11,9 +10,13 @@ typedef struct cz_listener cz_listener;
 typedef struct cz_call cz_call;
 
 typedef struct cz_connection {
-    uint64_t id;  /* nonzero, and never used again */
-    bool greeted; /* these two are the owner's, and start false */
-    bool client;
+    uint64_t id;        /* nonzero, and never used again */
+    const char *origin; /* for the log */
+    /* The rest are the owner's, and start at zero. */
+    bool greeted, client;
+    bool suspect;                 /* it has shown a wrong token */
+    uint64_t process;             /* the key of the only one whose frames it may carry; 0 for any */
+    const struct cz_token *token; /* that it was let in with */
 } cz_connection;
 
 /* The callbacks run on nng's threads. Those of one connection come one at a time and in order, and a slow
@@ -25,6 +28,11 @@ typedef struct cz_listener_def {
     void (*received)(void *context, cz_connection *connection, cz_call *call, cz_received wire); /* lent */
     void (*closed)(void *context, cz_connection *connection);
     void (*warn)(void *context, const char *text);
+    /* Gets the first CZ_SCREENED_BYTES of each message until it has let the connection in. Its error is the
+     * reply to the others. NULL lets everybody in. */
+    cz_status (*screen)(void *context, cz_connection *connection, cz_span start, cz_error *error);
+    cz_tls *tls;
+    cz_door_limits limits; /* a link gets in past that on connections */
 } cz_listener_def;
 
 cz_status cz_listener_open(const cz_listener_def *def, cz_listener **listener, cz_error *error);
@@ -36,6 +44,9 @@ const cz_address *cz_listener_address(const cz_listener *listener);
  * ends the connection, so that the caller asks again. */
 void cz_call_reply(cz_call *call, cz_parcel *reply);
 void cz_call_dismiss(cz_call *call);
+
+/* Ends the connections that were let in with the token. */
+void cz_listener_expel(cz_listener *listener, const struct cz_token *token);
 
 /* Waits for callbacks that are running, and frees the calls that are open. Accepts NULL. */
 void cz_listener_close(cz_listener *listener);

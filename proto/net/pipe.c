@@ -5,42 +5,24 @@
 #include <endian.h>
 #include <string.h>
 
-#include "proto/net/monitor.h"
-
 enum {
     HANDSHAKE_BYTES = 8,
     REQ_PROTOCOL = 0x30,
     REP_PROTOCOL = 0x31,
     IPC_MESSAGE = 1,
     /* Short messages are read several at a time, and the rest of a long one straight into place. */
-    BUFFER_BYTES = 32 * 1024,
-    /* Up to this size, the sender's own thread tries to write a message. */
-    SHORT_MESSAGE_BYTES = 64 * 1024,
-    MOST_VECTORS = 8 /* nng's limit */
+    BUFFER_BYTES = 32 * 1024
 };
-
-typedef struct outgoing {
-    struct outgoing *next;
-    cz_parcel *wire; /* NULL for the handshake */
-    size_t head_size;
-    uint8_t head[1 + sizeof(uint64_t) + sizeof(cz_backtrace)];
-} outgoing;
 
 struct cz_pipe {
     cz_pipe_def def;
-    nng_aio *reading, *writing;
-    nng_aio *trying; /* has no callback */
-
-    cz_monitor monitor;
-    int failure;
-    unsigned holders; /* the read and the write, while each is under way or in its callback */
-    outgoing *first, *last;
-    size_t written; /* of the first */
 
     /* The reader's alone. */
-    bool open;
+    bool open, trusted;
+    const char *cause;   /* of a failed handshake */
     cz_parcel *incoming; /* a message that did not come in one read */
     size_t filled, buffered;
+    uint64_t unwanted; /* bytes still to come of a message that is being skipped */
     uint8_t buffer[BUFFER_BYTES];
 };
 
@@ -56,173 +38,28 @@ uint64_t cz_pipes_bytes_written(void)
     return bytes_written;
 }
 
-/* Under the monitor. Nothing is started on a closed stream, where it might never finish. */
-static void fail(cz_pipe *pipe, int failure)
+static size_t put(uint8_t *head, size_t at, const void *bytes, size_t size)
 {
-    if (!pipe->failure) {
-        pipe->failure = failure;
-        nng_stream_close(pipe->def.stream);
-    }
-}
-
-static void drop_first(cz_pipe *pipe)
-{
-    outgoing *entry = pipe->first;
-    pipe->first = entry->next;
-    cz_parcel_release(entry->wire);
-    cz_free(entry);
-}
-
-static void destroy(cz_pipe *pipe)
-{
-    while (pipe->first) {
-        drop_first(pipe);
-    }
-    cz_parcel_release(pipe->incoming);
-    if (pipe->trying) {
-        nng_aio_free(pipe->trying);
-    }
-    /* Freed later, since this may be the callback of one. */
-    if (pipe->reading) {
-        nng_aio_reap(pipe->reading);
-    }
-    if (pipe->writing) {
-        nng_aio_reap(pipe->writing);
-    }
-    nng_stream_free(pipe->def.stream);
-    cz_free(pipe);
-}
-
-/* Leaves the monitor. */
-static void release(cz_pipe *pipe)
-{
-    bool last = --pipe->holders == 0;
-    cz_monitor_leave(&pipe->monitor);
-    if (last) {
-        pipe->def.ended(pipe->def.context, pipe->failure);
-        destroy(pipe);
-    }
-}
-
-static size_t size_of(const outgoing *entry)
-{
-    return entry->head_size + (entry->wire ? entry->wire->size : 0);
-}
-
-/* Points the operation at what comes next. */
-static void aim(cz_pipe *pipe, nng_aio *aio)
-{
-    cz_span spans[MOST_VECTORS];
-    size_t count = 0;
-    size_t skip = pipe->written;
-    for (outgoing *entry = pipe->first; entry && count < MOST_VECTORS; entry = entry->next, skip = 0) {
-        if (skip < entry->head_size) {
-            spans[count++] = (cz_span){entry->head + skip, entry->head_size - skip};
-        }
-        skip -= CZ_MIN(skip, entry->head_size);
-        if (entry->wire) {
-            count += cz_parcel_locate(entry->wire, skip, SIZE_MAX, spans + count, MOST_VECTORS - count);
-        }
-    }
-    nng_iov vectors[MOST_VECTORS];
-    for (size_t i = 0; i < count; i++) {
-        vectors[i] = (nng_iov){(void *)spans[i].bytes, spans[i].size};
-    }
-    nng_aio_set_iov(aio, (unsigned)count, vectors);
-}
-
-static void start_writing(cz_pipe *pipe)
-{
-    pipe->holders++;
-    aim(pipe, pipe->writing);
-    nng_stream_send(pipe->def.stream, pipe->writing);
-}
-
-/* For a queue of one message; true if that has gone. nng writes to a socket with room before its call
- * returns, but wakes a thread to say so, which costs as much again. With no callback it wakes none. A write
- * that had to wait is called off, which on tcp and ipc leaves the stream as it was. */
-static bool write_at_once(cz_pipe *pipe)
-{
-    aim(pipe, pipe->trying);
-    nng_stream_send(pipe->def.stream, pipe->trying);
-    nng_aio_cancel(pipe->trying);
-    nng_aio_wait(pipe->trying);
-    pipe->written = nng_aio_result(pipe->trying) == 0 ? nng_aio_count(pipe->trying) : 0;
-    bytes_written += pipe->written;
-    if (pipe->written < size_of(pipe->first)) {
-        return false;
-    }
-    pipe->written = 0;
-    drop_first(pipe);
-    return true;
-}
-
-static void on_written(void *argument)
-{
-    cz_pipe *pipe = argument;
-    size_t finished = 0;
-    cz_monitor_enter(&pipe->monitor);
-    if (nng_aio_result(pipe->writing) != 0) {
-        fail(pipe, nng_aio_result(pipe->writing));
-    } else {
-        pipe->written += nng_aio_count(pipe->writing);
-        bytes_written += nng_aio_count(pipe->writing);
-    }
-    while (pipe->first && pipe->written >= size_of(pipe->first)) {
-        pipe->written -= size_of(pipe->first);
-        finished += pipe->first->wire != NULL;
-        drop_first(pipe);
-    }
-    if (pipe->first && !pipe->failure) {
-        start_writing(pipe);
-    }
-    cz_monitor_leave(&pipe->monitor);
-    if (finished > 0) {
-        pipe->def.sent(pipe->def.context, finished);
-    }
-    cz_monitor_enter(&pipe->monitor);
-    release(pipe);
-}
-
-static void put(outgoing *entry, const void *bytes, size_t size)
-{
-    memcpy(entry->head + entry->head_size, bytes, size);
-    entry->head_size += size;
+    memcpy(head + at, bytes, size);
+    return at + size;
 }
 
 bool cz_pipe_send(cz_pipe *pipe, const cz_backtrace *backtrace, cz_parcel *wire)
 {
-    outgoing *entry = wire ? cz_allocate(1, sizeof *entry) : NULL;
-    cz_monitor_enter(&pipe->monitor);
-    if (!entry || pipe->failure) {
-        fail(pipe, NNG_ENOMEM);
-        cz_monitor_leave(&pipe->monitor);
-        cz_parcel_release(wire);
-        cz_free(entry);
-        return false;
-    }
-    entry->wire = wire;
-    put(entry, &(uint8_t){IPC_MESSAGE}, pipe->def.ipc);
-    put(entry, &(uint64_t){htobe64(backtrace->count * sizeof(uint32_t) + wire->size)}, sizeof(uint64_t));
+    uint8_t head[CZ_MAX_HEAD_BYTES];
+    _Static_assert(sizeof head >= 1 + sizeof(uint64_t) + sizeof backtrace->words, "the longest head fits");
+    uint64_t whole = backtrace->count * sizeof(uint32_t) + (wire ? wire->size : 0);
+    size_t size = put(head, 0, &(uint8_t){IPC_MESSAGE}, pipe->def.ipc);
+    size = put(head, size, &(uint64_t){htobe64(whole)}, sizeof(uint64_t));
     for (size_t i = 0; i < backtrace->count; i++) {
-        put(entry, &(uint32_t){htobe32(backtrace->words[i])}, sizeof(uint32_t));
+        size = put(head, size, &(uint32_t){htobe32(backtrace->words[i])}, sizeof(uint32_t));
     }
-    *(pipe->first ? &pipe->last->next : &pipe->first) = entry;
-    pipe->last = entry;
-    bool alone = pipe->first == entry;
-    bool written = alone && wire->size <= SHORT_MESSAGE_BYTES && write_at_once(pipe);
-    if (alone && !written) {
-        start_writing(pipe);
-    }
-    cz_monitor_leave(&pipe->monitor);
-    return written;
+    return cz_conduit_send(pipe->def.conduit, (cz_span){head, size}, wire);
 }
 
 void cz_pipe_end(cz_pipe *pipe)
 {
-    cz_monitor_enter(&pipe->monitor);
-    fail(pipe, NNG_ECLOSED);
-    cz_monitor_leave(&pipe->monitor);
+    cz_conduit_end(pipe->def.conduit);
 }
 
 static void spell_handshake(bool replier, uint8_t *bytes)
@@ -231,44 +68,75 @@ static void spell_handshake(bool replier, uint8_t *bytes)
     memcpy(bytes, handshake, sizeof handshake);
 }
 
-/* These five return an nng error. */
-static int take_handshake(cz_pipe *pipe, const uint8_t *bytes)
+/* Leaves only the payload in `wire`. */
+static bool take_backtrace(cz_received *wire, cz_backtrace *backtrace)
+{
+    *backtrace = (cz_backtrace){0};
+    for (uint32_t word = 0; !(word & CZ_REQUEST_ID_BIT);) {
+        if (backtrace->count == CZ_COUNT_OF(backtrace->words) || wire->size < sizeof word) {
+            return false;
+        }
+        memcpy(&word, wire->bytes, sizeof word);
+        word = backtrace->words[backtrace->count++] = be32toh(word);
+        wire->bytes += sizeof word;
+        wire->size -= sizeof word;
+    }
+    return true;
+}
+
+/* These six return an nng error. */
+static int take_handshake(cz_pipe *pipe, size_t *at)
 {
     uint8_t expected[HANDSHAKE_BYTES];
     spell_handshake(!pipe->def.replier, expected);
-    if (memcmp(bytes, expected, sizeof expected) != 0) {
+    if (pipe->buffered > 0 && cz_tls_starts_record(pipe->buffer[0])) {
+        pipe->cause = pipe->def.replier ? "it uses TLS, and this port does not"
+                                        : "what listens there uses TLS; dial tls+tcp:// in place of tcp://";
+    }
+    if (memcmp(pipe->buffer, expected, CZ_MIN(pipe->buffered, sizeof expected)) != 0) {
         return NNG_EPROTO;
     }
-    pipe->open = true;
-    nng_aio_set_timeout(pipe->reading, NNG_DURATION_INFINITE);
-    if (pipe->def.opened) {
-        pipe->def.opened(pipe->def.context);
+    if (pipe->buffered >= sizeof expected) {
+        *at = sizeof expected;
+        pipe->open = true;
+        cz_conduit_set_patience(pipe->def.conduit, NNG_DURATION_INFINITE);
+        if (pipe->def.opened) {
+            pipe->def.opened(pipe->def.context);
+        }
     }
+    return 0;
+}
+
+static int screen(cz_pipe *pipe, cz_received start)
+{
+    cz_backtrace backtrace;
+    if (!take_backtrace(&start, &backtrace)) {
+        return NNG_EPROTO;
+    }
+    cz_span shown = {start.bytes, CZ_MIN(start.size, CZ_SCREENED_BYTES)};
+    pipe->trusted = pipe->def.screen(pipe->def.context, &backtrace, shown);
     return 0;
 }
 
 static int hand_over(cz_pipe *pipe, cz_received wire)
 {
-    cz_backtrace backtrace = {0};
-    uint32_t word = 0;
-    while (!(word & CZ_REQUEST_ID_BIT)) {
-        if (backtrace.count == CZ_COUNT_OF(backtrace.words) || wire.size < sizeof word) {
-            return NNG_EPROTO;
-        }
-        memcpy(&word, wire.bytes, sizeof word);
-        word = backtrace.words[backtrace.count++] = be32toh(word);
-        wire.bytes += sizeof word;
-        wire.size -= sizeof word;
+    cz_backtrace backtrace;
+    if (!take_backtrace(&wire, &backtrace)) {
+        return NNG_EPROTO;
     }
     pipe->def.received(pipe->def.context, &backtrace, wire);
     return 0;
 }
 
-/* Takes a message's head from the buffer, and as much of the message as is there. */
+/* Takes a message's head from the buffer, and as much of the message as is there. NNG_EAGAIN: not yet. */
 static int take_message(cz_pipe *pipe, size_t *at)
 {
     const uint8_t *head = pipe->buffer + *at;
     uint64_t size = 0;
+    size_t start = *at + pipe->def.ipc + sizeof size;
+    if (pipe->buffered < start) {
+        return NNG_EAGAIN;
+    }
     memcpy(&size, head + pipe->def.ipc, sizeof size);
     size = be64toh(size);
     if (pipe->def.ipc && head[0] != IPC_MESSAGE) {
@@ -278,9 +146,16 @@ static int take_message(cz_pipe *pipe, size_t *at)
         (pipe->def.max_message_bytes ? pipe->def.max_message_bytes + sizeof(cz_backtrace) : UINT32_MAX)) {
         return NNG_EMSGSIZE;
     }
-    *at += pipe->def.ipc + sizeof size;
-    cz_received here = {pipe->buffer + *at, CZ_MIN(size, pipe->buffered - *at), NULL};
-    *at += here.size;
+    cz_received here = {pipe->buffer + start, CZ_MIN(size, pipe->buffered - start), NULL};
+    if (!pipe->trusted && here.size < CZ_MIN(size, CZ_SCREENED_BYTES + sizeof(cz_backtrace))) {
+        return NNG_EAGAIN;
+    }
+    *at = start + here.size;
+    int failure = pipe->trusted ? 0 : screen(pipe, here);
+    if (!pipe->trusted) {
+        pipe->unwanted = size - here.size;
+        return failure;
+    }
     if (here.size == size) {
         return hand_over(pipe, here);
     }
@@ -296,22 +171,20 @@ static int take_message(cz_pipe *pipe, size_t *at)
 static int take_buffered(cz_pipe *pipe, size_t count)
 {
     pipe->buffered += count;
-    size_t at = 0;
-    int failure = 0;
-    if (!pipe->open && pipe->buffered >= HANDSHAKE_BYTES) {
-        failure = take_handshake(pipe, pipe->buffer);
-        at = HANDSHAKE_BYTES;
-    }
-    while (!failure && pipe->open && pipe->buffered - at >= pipe->def.ipc + sizeof(uint64_t)) {
+    size_t at = CZ_MIN(pipe->unwanted, pipe->buffered);
+    pipe->unwanted -= at;
+    int failure = pipe->open ? 0 : take_handshake(pipe, &at);
+    while (!failure && pipe->open) {
         failure = take_message(pipe, &at);
     }
     pipe->buffered -= at;
     memmove(pipe->buffer, pipe->buffer + at, pipe->buffered);
-    return failure;
+    return failure == NNG_EAGAIN ? 0 : failure;
 }
 
-static int take_bytes(cz_pipe *pipe, size_t count)
+static int take_bytes(void *context, size_t count)
 {
+    cz_pipe *pipe = context;
     bytes_read += count;
     if (!pipe->incoming) {
         return take_buffered(pipe, count);
@@ -326,53 +199,42 @@ static int take_bytes(cz_pipe *pipe, size_t count)
     return failure;
 }
 
-static void start_reading(cz_pipe *pipe)
+static nng_iov find_room(void *context)
 {
-    nng_iov vector = {pipe->buffer + pipe->buffered, BUFFER_BYTES - pipe->buffered};
-    if (pipe->incoming) {
-        vector = (nng_iov){pipe->incoming->bytes + pipe->filled, pipe->incoming->size - pipe->filled};
-    }
-    pipe->holders++;
-    nng_aio_set_iov(pipe->reading, 1, &vector);
-    nng_stream_recv(pipe->def.stream, pipe->reading);
+    cz_pipe *pipe = context;
+    return pipe->incoming
+               ? (nng_iov){pipe->incoming->bytes + pipe->filled, pipe->incoming->size - pipe->filled}
+               : (nng_iov){pipe->buffer + pipe->buffered, BUFFER_BYTES - pipe->buffered};
 }
 
-static void on_read(void *argument)
+static void on_sent(void *context, size_t count)
 {
-    cz_pipe *pipe = argument;
-    int failure = nng_aio_result(pipe->reading);
-    failure = failure ? failure : take_bytes(pipe, nng_aio_count(pipe->reading));
-    cz_monitor_enter(&pipe->monitor);
-    if (failure) {
-        fail(pipe, failure);
-    } else if (!pipe->failure) {
-        start_reading(pipe);
-    }
-    release(pipe);
+    const cz_pipe_def *def = &((cz_pipe *)context)->def;
+    def->sent(def->context, count);
+}
+
+static void on_ended(void *context, int failure, const char *cause)
+{
+    cz_pipe *pipe = context;
+    pipe->def.ended(pipe->def.context, failure, cause ? cause : pipe->cause);
+    cz_parcel_release(pipe->incoming);
+    cz_free(pipe);
 }
 
 cz_pipe *cz_pipe_start(const cz_pipe_def *def)
 {
     cz_pipe *pipe = cz_allocate(1, sizeof *pipe);
     if (!pipe) {
-        nng_stream_free(def->stream);
         return NULL;
     }
     pipe->def = *def;
-    pipe->monitor = CZ_MONITOR;
-    pipe->first = pipe->last = cz_allocate(1, sizeof *pipe->first);
-    if (!pipe->first || nng_aio_alloc(&pipe->reading, on_read, pipe) != 0 ||
-        nng_aio_alloc(&pipe->writing, on_written, pipe) != 0 ||
-        nng_aio_alloc(&pipe->trying, NULL, NULL) != 0) {
-        destroy(pipe);
-        return NULL;
+    pipe->trusted = !def->screen;
+    uint8_t handshake[HANDSHAKE_BYTES];
+    spell_handshake(def->replier, handshake);
+    if (def->patience > 0) {
+        cz_conduit_set_patience(def->conduit, 1 + (nng_duration)(1e3 * def->patience));
     }
-    spell_handshake(def->replier, pipe->first->head);
-    pipe->first->head_size = HANDSHAKE_BYTES;
-    nng_aio_set_timeout(pipe->reading, 1 + (nng_duration)(1e3 * def->patience));
-    cz_monitor_enter(&pipe->monitor);
-    start_writing(pipe);
-    start_reading(pipe);
-    cz_monitor_leave(&pipe->monitor);
+    cz_conduit_user user = {pipe, find_room, take_bytes, on_sent, on_ended, &bytes_written};
+    cz_conduit_start(def->conduit, &user, (cz_span){handshake, sizeof handshake});
     return pipe;
 }

@@ -1,4 +1,4 @@
-/* One connection of nng's request/reply protocol, spoken over an nng stream. To the other end it is an
+/* One connection of nng's request/reply protocol, spoken over a conduit. To the other end it is an
  * ordinary REQ or REP socket.
  *
  * nng 1.5's own sockets cannot be used where connections get cut. One that closes between two reads of a
@@ -7,9 +7,7 @@
 #ifndef CZ_PROTO_NET_PIPE_H
 #define CZ_PROTO_NET_PIPE_H
 
-#include <nng/nng.h>
-
-#include "proto/net/parcel.h"
+#include "proto/net/conduit.h"
 
 /* The route back to a requester: a word for each nng device on the way, then the request's id, which alone
  * has its top bit set. */
@@ -20,25 +18,33 @@ typedef struct cz_backtrace {
 
 #define CZ_REQUEST_ID_BIT 0x80000000U
 
+enum {
+    /* So much of a message is read before it is screened. */
+    CZ_SCREENED_BYTES = 4096
+};
+
 typedef struct cz_pipe cz_pipe;
 
 /* The callbacks run on nng's threads, and never inside a call to the pipe. */
 typedef struct cz_pipe_def {
-    nng_stream *stream;
+    cz_conduit *conduit;
     bool ipc;
     bool replier;
-    double patience;          /* seconds for the handshake */
+    double patience;          /* seconds for each step of the handshake; 0 for no end */
     size_t max_message_bytes; /* a larger one ends the pipe; 0 for no limit */
     void *context;
     void (*opened)(void *context); /* may be NULL */
+    /* Until it has returned true, it gets the start of each message, and false skips the message without any
+     * memory being taken for it. May be NULL. */
+    bool (*screen)(void *context, const cz_backtrace *backtrace, cz_span start);
     /* One at a time, in order. The message is lent. */
     void (*received)(void *context, const cz_backtrace *backtrace, cz_received wire);
     void (*sent)(void *context, size_t count);
-    /* The last, with an nng error. The pipe frees itself when this returns. */
-    void (*ended)(void *context, int failure);
+    /* The last, with an nng error, and words for it or NULL. The pipe frees itself when this returns. */
+    void (*ended)(void *context, int failure, const char *cause);
 } cz_pipe_def;
 
-/* Takes the stream. NULL when memory has run out. Callbacks may come before it returns. */
+/* Starts the conduit. NULL when memory has run out. Callbacks may come before it returns. */
 cz_pipe *cz_pipe_start(const cz_pipe_def *def);
 
 /* Takes the message and never waits. One that cannot be queued, such as NULL, ends the pipe.

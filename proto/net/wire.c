@@ -31,9 +31,14 @@ cz_parcel *cz_wire_pack_error(uint64_t request_id, const cz_error *error)
     return wire;
 }
 
+bool cz_wire_starts_frame(cz_span start)
+{
+    return start.size >= PREFIX_BYTES && start.bytes[0] == FRAME_MARK;
+}
+
 bool cz_wire_is_frame(cz_received wire)
 {
-    return wire.size >= PREFIX_BYTES && wire.bytes[0] == FRAME_MARK;
+    return cz_wire_starts_frame((cz_span){wire.bytes, wire.size});
 }
 
 cz_status cz_wire_take_frame(cz_received *wire, cz_message **frame, cz_error *error)

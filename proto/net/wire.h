@@ -27,6 +27,7 @@ cz_parcel *cz_wire_pack_frame(const cz_pb_frame *frame, cz_parcel *parcel, size_
 /* Both a Reply and an Answer. */
 cz_parcel *cz_wire_pack_error(uint64_t request_id, const cz_error *error);
 
+bool cz_wire_starts_frame(cz_span start);
 bool cz_wire_is_frame(cz_received wire);
 
 /* Leaves only the payload in `wire`. The root of `frame` is a cz_pb_frame. */

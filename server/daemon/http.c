@@ -1,83 +1,238 @@
 #include "server/daemon/http.h"
 
-#include <nng/nng.h>
-#include <nng/supplemental/http/http.h>
 #include <stdarg.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/queue.h>
 
 #include "proto/net/monitor.h"
-#include "server/base/memory.h"
-#include "server/daemon/idlers.h"
+#include "server/daemon/http_head.h"
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 
 enum {
-    /* How often in each answer's time the keeper looks at deadlines and connections. */
-    ROUNDS = 4,
-    MOST_BODY_BYTES = 4096,
-    LINE_BYTES = 1024
+    MOST_HEAD_BYTES = 16 * 1024, /* room for a browser's cookies */
+    LINE_BYTES = 1024,
+    BAD_REQUEST = 400,
+    NOT_FOUND = 404,
+    BAD_METHOD = 405,
+    HEAD_TOO_LARGE = 431
 };
 
+/* It is freed once its connection has ended and the loop does not have it. */
 struct cz_http_call {
     TAILQ_ENTRY(cz_http_call) siblings;
     cz_http *http;
-    const cz_http_route *route;
-    nng_aio *aio; /* NULL once the client has had a reply */
-    double deadline;
-    bool taken; /* by the loop, which then frees it */
-};
+    cz_guest *guest;
 
-typedef struct binding {
-    cz_http *http;
+    /* Under the monitor. */
+    cz_conduit *conduit; /* NULL once it has ended */
+    double deadline;
+    bool listed, taken; /* in the port's calls; by the loop */
+    bool answered;
+
+    /* The reader's, until the head is whole. What follows that is not read. */
     const cz_http_route *route;
-} binding;
+    cz_http_head head;
+    bool whole;
+    size_t size;
+    uint8_t bytes[MOST_HEAD_BYTES], surplus[LINE_BYTES];
+};
 
 struct cz_http {
     cz_http_def def;
     uv_async_t doorbell;
-    nng_http_server *server;
+    cz_door *door;
     pthread_t keeper;
-    bool started, has_keeper;
-    atomic_uint holders; /* the doorbell, and nng's handlers, which it frees when it likes */
+    bool has_keeper;
     cz_monitor monitor;
     bool closing;
-    TAILQ_HEAD(, cz_http_call) calls; /* oldest first */
-    binding bindings[];
+    TAILQ_HEAD(, cz_http_call) calls; /* for the loop, oldest first */
 };
 
-static void respond(nng_aio *aio, uint16_t status, const char *type, const char *body, size_t size)
+/* With the header that the status calls for. */
+static const char *phrase_of(uint16_t status)
 {
-    nng_http_res *response = NULL;
-    int failure = nng_http_res_alloc(&response);
-    failure = failure ? failure : nng_http_res_set_status(response, status);
-    failure = failure ? failure : nng_http_res_set_header(response, "Content-Type", type);
-    failure = failure ? failure : nng_http_res_set_header(response, "Cache-Control", "no-store");
-    failure = failure ? failure : nng_http_res_set_header(response, "X-Content-Type-Options", "nosniff");
-    failure = failure ? failure : nng_http_res_copy_data(response, body, size);
-    if (failure && response) {
-        nng_http_res_free(response);
+    switch (status) {
+    case CZ_HTTP_OK:
+        return "OK";
+    case BAD_REQUEST:
+        return "Bad Request";
+    case CZ_HTTP_UNAUTHORIZED:
+        return "Unauthorized\r\nWWW-Authenticate: Bearer realm=\"collizone\"";
+    case CZ_HTTP_FORBIDDEN:
+        return "Forbidden";
+    case NOT_FOUND:
+        return "Not Found";
+    case BAD_METHOD:
+        return "Method Not Allowed\r\nAllow: GET, HEAD";
+    case HEAD_TOO_LARGE:
+        return "Request Header Fields Too Large";
+    default:
+        return "Service Unavailable";
     }
-    nng_aio_set_output(aio, 0, failure ? NULL : response);
-    nng_aio_finish(aio, failure);
 }
 
-static void refuse(nng_aio *aio, const char *line)
+/* ---- Under the monitor. */
+
+static void respond(cz_http_call *call, uint16_t status, const char *type, const char *body, size_t size)
 {
-    respond(aio, CZ_HTTP_UNAVAILABLE, PLAIN_TEXT, line, strlen(line));
+    if (call->answered || !call->conduit) {
+        return;
+    }
+    call->answered = true;
+    char head[LINE_BYTES];
+    snprintf(head, sizeof head,
+             "HTTP/1.1 %u %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\nCache-Control: no-store\r\n"
+             "X-Content-Type-Options: nosniff\r\nConnection: close\r\n\r\n",
+             status, phrase_of(status), type, size);
+    size_t head_size = strlen(head);
+    size_t body_size = cz_span_is(call->head.method, "HEAD") ? 0 : size;
+    cz_parcel *response = cz_parcel_create(head_size + body_size, 0);
+    if (response) {
+        memcpy(response->bytes, head, head_size);
+        memcpy(response->bytes + head_size, body, body_size);
+    }
+    cz_conduit_send(call->conduit, (cz_span){(const uint8_t *)"", 0}, response);
+    cz_conduit_finish(call->conduit);
+}
+
+static void refuse(cz_http_call *call, uint16_t status, const char *line)
+{
+    respond(call, status, PLAIN_TEXT, line, strlen(line));
+}
+
+static void unlist(cz_http_call *call)
+{
+    if (call->listed) {
+        TAILQ_REMOVE(&call->http->calls, call, siblings);
+    }
+    call->listed = call->taken = false;
+    if (!call->conduit) {
+        cz_free(call);
+    }
+}
+
+static void dispatch(cz_http_call *call)
+{
+    cz_http *http = call->http;
+    for (size_t i = 0; i < http->def.route_count; i++) {
+        call->route =
+            cz_span_is(call->head.path, http->def.routes[i].path) ? &http->def.routes[i] : call->route;
+    }
+    if (!call->route) {
+        refuse(call, NOT_FOUND, "there is no such page\n");
+    } else if (!cz_span_is(call->head.method, "GET") && !cz_span_is(call->head.method, "HEAD")) {
+        refuse(call, BAD_METHOD, "expected GET or HEAD\n");
+    } else if (http->closing) {
+        refuse(call, CZ_HTTP_UNAVAILABLE, "the process is stopping\n");
+    } else {
+        call->deadline = cz_seconds_now() + http->def.answer_seconds;
+        call->listed = true;
+        TAILQ_INSERT_TAIL(&http->calls, call, siblings);
+        cz_monitor_wake(&http->monitor);
+        uv_async_send(&http->doorbell);
+    }
+}
+
+/* ---- On nng's threads. */
+
+static nng_iov find_room(void *context)
+{
+    cz_http_call *call = context;
+    return call->whole ? (nng_iov){call->surplus, sizeof call->surplus}
+                       : (nng_iov){call->bytes + call->size, sizeof call->bytes - call->size};
+}
+
+static int take_bytes(void *context, size_t count)
+{
+    cz_http_call *call = context;
+    if (call->whole) {
+        return 0;
+    }
+    call->size += count;
+    cz_http_reading reading = cz_http_head_read((cz_span){call->bytes, call->size}, &call->head);
+    call->whole = reading != CZ_HTTP_UNFINISHED || call->size == sizeof call->bytes;
+    cz_monitor_enter(&call->http->monitor);
+    if (reading == CZ_HTTP_WHOLE) {
+        dispatch(call);
+    } else if (reading == CZ_HTTP_MALFORMED) {
+        refuse(call, BAD_REQUEST, "expected a request of HTTP/1, without TLS unless the port has it\n");
+    } else if (call->whole) {
+        refuse(call, HEAD_TOO_LARGE, "the headers are too long\n");
+    }
+    cz_monitor_leave(&call->http->monitor);
+    return 0;
+}
+
+static void on_ended(void *context, int failure, const char *cause)
+{
+    (void)failure;
+    (void)cause;
+    cz_http_call *call = context;
+    cz_http *http = call->http;
+    cz_guest *guest = call->guest;
+    cz_monitor_enter(&http->monitor);
+    call->conduit = NULL;
+    if (!call->taken) {
+        unlist(call);
+    }
+    cz_monitor_leave(&http->monitor);
+    cz_guest_leave(guest);
+}
+
+static bool on_arrived(void *context, cz_guest *guest, cz_conduit *conduit)
+{
+    cz_http_call *call = cz_allocate(1, sizeof *call);
+    if (call) {
+        call->http = context;
+        call->guest = guest;
+        call->conduit = conduit;
+        cz_conduit_user user = {.context = call, .room = find_room, .filled = take_bytes, .ended = on_ended};
+        cz_conduit_start(conduit, &user, (cz_span){0});
+    }
+    return call != NULL;
+}
+
+/* ---- On the keeper's thread. */
+
+static void *keep_deadlines(void *argument)
+{
+    cz_http *http = argument;
+    char late[LINE_BYTES];
+    snprintf(late, sizeof late, "the event loop did not answer within %g s\n", http->def.answer_seconds);
+    cz_monitor_enter(&http->monitor);
+    while (!http->closing) {
+        cz_http_call *call = TAILQ_FIRST(&http->calls);
+        while (call && (call->answered || !call->conduit)) {
+            call = TAILQ_NEXT(call, siblings);
+        }
+        if (!call) {
+            cz_monitor_wait(&http->monitor);
+        } else if (call->deadline > cz_seconds_now()) {
+            cz_monitor_wait_until(&http->monitor, call->deadline);
+        } else {
+            refuse(call, CZ_HTTP_UNAVAILABLE, late);
+        }
+    }
+    cz_monitor_leave(&http->monitor);
+    return NULL;
+}
+
+/* ---- On the loop's thread. */
+
+cz_span cz_http_bearer(const cz_http_call *call)
+{
+    return call->head.bearer;
 }
 
 void cz_http_reply(cz_http_call *call, uint16_t status, const char *type, const char *body, size_t size)
 {
-    cz_monitor_enter(&call->http->monitor);
-    TAILQ_REMOVE(&call->http->calls, call, siblings);
-    cz_monitor_leave(&call->http->monitor);
-    if (call->aio) {
-        respond(call->aio, status, type, body, size);
-    }
-    cz_free(call);
+    cz_http *http = call->http;
+    cz_monitor_enter(&http->monitor);
+    respond(call, status, type, body, size);
+    unlist(call);
+    cz_monitor_leave(&http->monitor);
 }
 
 void cz_http_reply_line(cz_http_call *call, uint16_t status, const char *format, ...)
@@ -92,34 +247,13 @@ void cz_http_reply_line(cz_http_call *call, uint16_t status, const char *format,
     cz_http_reply(call, status, PLAIN_TEXT, line, size + 1);
 }
 
-/* On nng's threads. */
-static void on_request(nng_aio *aio)
-{
-    const binding *bound = nng_http_handler_get_data(nng_aio_get_input(aio, 1));
-    cz_http *http = bound->http;
-    cz_http_call *call = cz_allocate(1, sizeof *call);
-    cz_monitor_enter(&http->monitor);
-    if (call && !http->closing) {
-        *call = (cz_http_call){.http = http,
-                               .route = bound->route,
-                               .aio = aio,
-                               .deadline = cz_seconds_now() + http->def.answer_seconds};
-        TAILQ_INSERT_TAIL(&http->calls, call, siblings);
-        uv_async_send(&http->doorbell);
-    } else {
-        refuse(aio, call ? "the process is stopping\n" : "out of memory\n");
-        cz_free(call);
-    }
-    cz_monitor_leave(&http->monitor);
-}
-
 /* One call in each turn of the loop, so that a crowd of them does not delay a tick. */
 static void answer_door(uv_async_t *doorbell)
 {
     cz_http *http = doorbell->data;
     cz_monitor_enter(&http->monitor);
     cz_http_call *call = TAILQ_FIRST(&http->calls);
-    while (call && call->taken) {
+    while (call && (call->taken || call->answered)) {
         call = TAILQ_NEXT(call, siblings);
     }
     if (call) {
@@ -132,119 +266,20 @@ static void answer_door(uv_async_t *doorbell)
     }
 }
 
-/* Under the monitor. */
-static void expire(cz_http *http, const char *line)
-{
-    double now = cz_seconds_now();
-    for (cz_http_call *call = TAILQ_FIRST(&http->calls), *next = NULL;
-         call && (http->closing || call->deadline <= now); call = next) {
-        next = TAILQ_NEXT(call, siblings);
-        if (call->aio) {
-            refuse(call->aio, line);
-            call->aio = NULL;
-        }
-        if (!call->taken || http->closing) {
-            TAILQ_REMOVE(&http->calls, call, siblings);
-            cz_free(call);
-        }
-    }
-}
-
-static void *keep(void *argument)
-{
-    cz_http *http = argument;
-    const cz_http_def *def = &http->def;
-    DIR *descriptors = opendir("/proc/self/fd");
-    char late[LINE_BYTES];
-    snprintf(late, sizeof late, "the event loop did not answer within %g s\n", def->answer_seconds);
-    cz_monitor_enter(&http->monitor);
-    while (!http->closing) {
-        expire(http, late);
-        cz_monitor_leave(&http->monitor);
-        if (descriptors) {
-            cz_idlers_drop(descriptors, &def->address, def->idle_seconds, def->most_connections);
-        }
-        cz_monitor_enter(&http->monitor);
-        double until = cz_seconds_now() + def->answer_seconds / ROUNDS;
-        while (!http->closing && cz_monitor_wait_until(&http->monitor, until)) {
-        }
-    }
-    cz_monitor_leave(&http->monitor);
-    if (descriptors) {
-        closedir(descriptors);
-    }
-    return NULL;
-}
-
-static void let_go(cz_http *http)
-{
-    if (--http->holders == 0) {
-        cz_free(http);
-    }
-}
-
-static void on_handler_freed(void *data)
-{
-    let_go(((binding *)data)->http);
-}
-
-/* These two return an nng error. */
-static int add_route(cz_http *http, size_t index)
-{
-    nng_http_handler *handler = NULL;
-    http->bindings[index] = (binding){http, &http->def.routes[index]};
-    int failure = nng_http_handler_alloc(&handler, http->def.routes[index].path, on_request);
-    if (failure) {
-        return failure;
-    }
-    nng_http_handler_collect_body(handler, true, MOST_BODY_BYTES);
-    nng_http_handler_set_data(handler, &http->bindings[index], on_handler_freed);
-    http->holders++;
-    failure = nng_http_server_add_handler(http->server, handler);
-    if (failure) {
-        nng_http_handler_free(handler);
-    }
-    return failure;
-}
-
-static int start_server(cz_http *http)
-{
-    nng_url *url = NULL;
-    int failure = nng_url_parse(&url, cz_address_http_url(&http->def.address).text);
-    if (failure) {
-        return failure;
-    }
-    failure = nng_http_server_hold(&http->server, url);
-    nng_url_free(url);
-    for (size_t i = 0; !failure && i < http->def.route_count; i++) {
-        failure = add_route(http, i);
-    }
-    failure = failure ? failure : nng_http_server_start(http->server);
-    http->started = !failure;
-    nng_sockaddr bound;
-    failure = failure ? failure : nng_http_server_get_addr(http->server, &bound);
-    if (!failure) {
-        http->def.address = cz_address_from_nng(&bound);
-    }
-    return failure;
-}
-
 cz_status cz_http_open(const cz_http_def *def, cz_http **http, cz_error *error)
 {
-    cz_http *made = cz_allocate(1, sizeof *made + def->route_count * sizeof *made->bindings);
+    cz_http *made = cz_allocate(1, sizeof *made);
     CZ_NEED(made);
-    made->def = *def;
-    made->monitor = CZ_MONITOR;
-    made->holders = 1;
+    *made = (cz_http){.def = *def, .monitor = CZ_MONITOR, .doorbell.data = made};
     TAILQ_INIT(&made->calls);
     uv_async_init(def->loop, &made->doorbell, answer_door); /* cannot fail: the loop has its descriptor */
-    made->doorbell.data = made;
-    int failure = start_server(made);
-    made->has_keeper = !failure && pthread_create(&made->keeper, NULL, keep, made) == 0;
-    if (!made->has_keeper) {
+    made->has_keeper = pthread_create(&made->keeper, NULL, keep_deadlines, made) == 0;
+    cz_door_def door = {def->address, def->tls, true, def->limits, made, on_arrived};
+    cz_status status = made->has_keeper ? cz_door_open(&door, &made->door, error) : cz_fail_memory(error);
+    if (status != CZ_OK) {
         cz_http_close(made);
-        return cz_address_fail_to_listen(cz_address_http_url(&def->address).text,
-                                         failure ? failure : NNG_ENOMEM, error);
+        cz_error_prefix(error, "cannot listen on %s: ", cz_address_http_url(&def->address).text);
+        return status;
     }
     *http = made;
     return CZ_OK;
@@ -252,12 +287,12 @@ cz_status cz_http_open(const cz_http_def *def, cz_http **http, cz_error *error)
 
 const cz_address *cz_http_address(const cz_http *http)
 {
-    return &http->def.address;
+    return cz_door_address(http->door);
 }
 
 static void on_doorbell_closed(uv_handle_t *doorbell)
 {
-    let_go(doorbell->data);
+    cz_free(doorbell->data);
 }
 
 void cz_http_close(cz_http *http)
@@ -267,17 +302,16 @@ void cz_http_close(cz_http *http)
     }
     cz_monitor_enter(&http->monitor);
     http->closing = true;
-    expire(http, "the process is stopping\n");
+    for (cz_http_call *call = TAILQ_FIRST(&http->calls), *next = NULL; call; call = next) {
+        next = TAILQ_NEXT(call, siblings);
+        refuse(call, CZ_HTTP_UNAVAILABLE, "the process is stopping\n");
+        unlist(call);
+    }
     cz_monitor_wake(&http->monitor);
     cz_monitor_leave(&http->monitor);
     if (http->has_keeper) {
         pthread_join(http->keeper, NULL);
     }
-    if (http->started) {
-        nng_http_server_stop(http->server);
-    }
-    if (http->server) {
-        nng_http_server_release(http->server);
-    }
+    cz_door_close(http->door);
     uv_close((uv_handle_t *)&http->doorbell, on_doorbell_closed);
 }

@@ -1,18 +1,21 @@
-/* The HTTP port. nng reads and writes on its own threads, so no client can hold up the loop; the answers come
- * from the loop, and one that is late is replaced by a 503. */
+/* The HTTP port, with one request for each connection. nng's threads read and write, so no client can hold up
+ * the loop; the answers come from the loop, and one that is late is replaced by a 503.
+ *
+ * nng's own HTTP server keeps any number of connections for any length of time, cannot use this project's
+ * TLS, and before 1.6 has faults of memory that any stranger reaches (upstream #1595 and #1611). */
 #ifndef CZ_DAEMON_HTTP_H
 #define CZ_DAEMON_HTTP_H
 
 #include <uv.h>
 
-#include "proto/net/address.h"
+#include "proto/net/door.h"
 
 #define CZ_HTTP_ANSWER_SECONDS 2.0
-#define CZ_HTTP_IDLE_SECONDS 30.0
-#define CZ_HTTP_CONNECTIONS 128
 
 enum {
     CZ_HTTP_OK = 200,
+    CZ_HTTP_UNAUTHORIZED = 401,
+    CZ_HTTP_FORBIDDEN = 403,
     CZ_HTTP_UNAVAILABLE = 503
 };
 
@@ -33,8 +36,9 @@ typedef struct cz_http_def {
     const cz_http_route *routes; /* must outlive the port */
     size_t route_count;
     void *context;
-    double answer_seconds, idle_seconds;
-    size_t most_connections;
+    double answer_seconds;
+    cz_door_limits limits; /* every connection is a stranger to the end */
+    cz_tls *tls;
 } cz_http_def;
 
 /* ---- All on the loop's thread. */
@@ -43,6 +47,9 @@ cz_status cz_http_open(const cz_http_def *def, cz_http **http, cz_error *error);
 
 /* As it was bound. */
 const cz_address *cz_http_address(const cz_http *http);
+
+/* The request's bearer token, which is empty if it has none. */
+cz_span cz_http_bearer(const cz_http_call *call);
 
 /* One of these, once for each call. They copy the body. */
 void cz_http_reply(cz_http_call *call, uint16_t status, const char *type, const char *body, size_t size);

@@ -84,9 +84,14 @@ cz_status cz_runtime_serve_http(cz_runtime *runtime, const cz_address *address, 
     if (!address->host[0]) {
         return CZ_OK;
     }
-    cz_http_def def = {&runtime->loop,       *address,           routes,
-                       route_count,          runtime->context,   CZ_HTTP_ANSWER_SECONDS,
-                       CZ_HTTP_IDLE_SECONDS, CZ_HTTP_CONNECTIONS};
+    cz_http_def def = {&runtime->loop,
+                       *address,
+                       routes,
+                       route_count,
+                       runtime->context,
+                       CZ_HTTP_ANSWER_SECONDS,
+                       {.strangers = 512, .stranger_seconds = 10},
+                       NULL};
     CZ_TRY(cz_http_open(&def, &runtime->http, error));
     cz_url url = cz_address_http_url(cz_http_address(runtime->http));
     if (!cz_address_is_local(cz_http_address(runtime->http))) {

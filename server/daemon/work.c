@@ -49,7 +49,12 @@ static void on_closed(void *context, cz_connection *connection)
 
 static cz_status listen_at(process *self, const cz_address *address, cz_error *error)
 {
-    cz_listener_def def = {*address, CZ_MAX_FRAME_BYTES, self, on_received, on_closed, cz_log_warning};
+    cz_listener_def def = {.address = *address,
+                           .max_message_bytes = CZ_MAX_FRAME_BYTES,
+                           .context = self,
+                           .received = on_received,
+                           .closed = on_closed,
+                           .warn = cz_log_warning};
     return cz_runtime_listen(&self->runtime, &def, error);
 }
 

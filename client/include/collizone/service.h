@@ -16,6 +16,12 @@ typedef struct cz_service_def {
     const char *url;  /* such as "tcp://127.0.0.1:7460"; NULL, the default, embeds a service */
     uint32_t workers; /* threads of an embedded service; 0, the default, is one a core */
     double timeout;   /* seconds that a call waits for its answer; 60 by default, and may be INFINITY */
+    /* Credentials, read by cz_service_open alone. NULL, the default, takes the environment variable of the
+     * same name, such as COLLIZONE_TOKEN_FILE, and "" is none. */
+    const char *token, *token_file; /* the first of them that is given */
+    const char *tls_ca;             /* PEM file; with none, the system's authorities are trusted */
+    const char *tls_cert, *tls_key; /* PEM files, for a service that asks for a client's certificate */
+    const char *tls_name;           /* that the service's certificate must have; with none, the URL's host */
 } cz_service_def;
 
 /* One query of a batch. */

@@ -33,8 +33,14 @@ static void open_port(double answer_seconds, double idle_seconds, size_t most_co
     static const cz_http_route routes[] = {{"/greet", greet}, {"/hold", hold}};
     cz_error error;
     ck_assert_int_eq(uv_loop_init(&loop), 0);
-    cz_http_def def = {&loop,   {.host = "127.0.0.1"}, routes,       CZ_COUNT_OF(routes),
-                       "hello", answer_seconds,        idle_seconds, most_connections};
+    cz_http_def def = {&loop,
+                       {.host = "127.0.0.1"},
+                       routes,
+                       CZ_COUNT_OF(routes),
+                       "hello",
+                       answer_seconds,
+                       {.strangers = most_connections, .stranger_seconds = idle_seconds},
+                       NULL};
     ck_assert_ok(cz_http_open(&def, &http, &error));
     address = cz_http_address(http);
 }

@@ -64,8 +64,12 @@ static void connect_sides(uint64_t seed, size_t bytes_between_cuts)
     for (int i = 0; i < 2; i++) {
         cz_mesh_init(&sides[i].mesh, &(cz_mesh_def){.wake = &wake}, 1);
         cz_mesh_begin(&sides[i].mesh, 10 + (uint64_t)i, NULL);
-        cz_listener_def def = {{.host = "127.0.0.1"}, CZ_MAX_FRAME_BYTES, &sides[i].mesh,
-                               on_received,           on_closed,          on_warning};
+        cz_listener_def def = {.address.host = "127.0.0.1",
+                               .max_message_bytes = CZ_MAX_FRAME_BYTES,
+                               .context = &sides[i].mesh,
+                               .received = on_received,
+                               .closed = on_closed,
+                               .warn = on_warning};
         ck_assert_ok(cz_listener_open(&def, &sides[i].listener, &error));
     }
     proxy = cz_proxy_open(seed, bytes_between_cuts);

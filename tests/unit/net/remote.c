@@ -132,11 +132,16 @@ static cz_address serve(const char *url)
     return *cz_listener_address(seen.listener);
 }
 
+static cz_status open_channel(const char *url, double timeout, cz_channel **channel, cz_error *error)
+{
+    return cz_remote_open(&(cz_service_def){.url = url, .timeout = timeout}, &callbacks, channel, error);
+}
+
 static cz_channel *dial(const cz_address *address)
 {
     cz_error error;
     cz_channel *channel = NULL;
-    ck_assert_ok(cz_remote_open(cz_address_url(address).text, HANG_SECONDS, &callbacks, &channel, &error));
+    ck_assert_ok(open_channel(cz_address_url(address).text, HANG_SECONDS, &channel, &error));
     return channel;
 }
 
@@ -215,7 +220,7 @@ START_TEST(cut_connections_lose_no_request_and_keep_the_order)
     cz_proxy *proxy = cz_proxy_open((uint64_t)_i, 40000);
     cz_proxy_aim(proxy, &address);
     cz_channel *channel = NULL;
-    while (cz_remote_open(cz_address_url(cz_proxy_address(proxy)).text, 5, &callbacks, &channel, NULL)) {
+    while (open_channel(cz_address_url(cz_proxy_address(proxy)).text, 5, &channel, NULL)) {
     }
     for (unsigned sent = 0; sent < MOST_REQUESTS; sent += 20) {
         send_requests(channel, sent + 1, sent + 20);
@@ -283,7 +288,7 @@ END_TEST
 static cz_status try_to_open(const char *url, cz_error *error)
 {
     cz_channel *channel = NULL;
-    return cz_remote_open(url, 0.3, &callbacks, &channel, error);
+    return open_channel(url, 0.3, &channel, error);
 }
 
 START_TEST(a_wrong_address_is_named_with_the_cause)
