@@ -8,4 +8,5 @@ cz_test(net_remote SOURCES remote.c ${PROJECT_SOURCE_DIR}/client/lib/remote.c LI
 pkg_check_modules(LIBUV REQUIRED IMPORTED_TARGET libuv)
 cz_test(net_mesh
   SOURCES mesh.c ${PROJECT_SOURCE_DIR}/server/daemon/mesh.c ${PROJECT_SOURCE_DIR}/server/daemon/inbound.c
+    ${PROJECT_SOURCE_DIR}/server/daemon/verdicts.c
   LINK cz_test_sockets PkgConfig::LIBUV)
