@@ -1,4 +1,5 @@
-cz_part(cz_test_sim SOURCES cluster.c field.c story.c LINK cz_client PkgConfig::CHECK)
+cz_part(cz_test_sim SOURCES channel.c cluster.c events.c field.c hashes.c story.c tickets.c traffic.c
+  LINK cz_client PkgConfig::CHECK)
 
 cz_test(sim_balance SOURCES balance.c LINK cz_test_sim)
 cz_test(sim_one_answer SOURCES one_answer.c LINK cz_test_sim)

@@ -7,88 +7,103 @@
 
 #include "server/coordinator/coordinator.h"
 #include "server/worker/worker.h"
+#include "tests/sim/events.h"
+#include "tests/sim/hashes.h"
+#include "tests/sim/traffic.h"
 #include "tests/support/random.h"
-
-enum {
-    CZ_SIM_MOST_WORKERS = 256
-};
-
-typedef struct cz_sim_counts {
-    size_t epochs, migrations, bounds_rows, pose_rows, shapes_notes, contacts_found, queries, springs, woken;
-    size_t recuts, instalments;
-    uint64_t crowding;
-} cz_sim_counts;
-
-typedef struct cz_sim_flow {
-    uint64_t messages, bytes;
-} cz_sim_flow;
-
-/* What one node has done. Bytes are counted only while notes are packed. */
-typedef struct cz_sim_traffic {
-    cz_sim_flow to_coordinator, to_workers;
-    uint64_t work, empty_exchanges;
-    bool has_data_for[CZ_SIM_MOST_WORKERS + 1];
-} cz_sim_traffic;
 
 typedef struct cz_sim_node {
     struct cz_sim *sim;
     cz_node id;
-    cz_worker *worker; /* NULL once it is lost */
-    double pace;       /* the seconds that it claims for a unit of work */
+    cz_worker *worker;    /* NULL once it is lost */
+    double pace;          /* the seconds that it claims for a unit of work */
+    double stalled_until; /* nothing happens on it before then */
     cz_sim_traffic traffic;
 } cz_sim_node;
+
+/* For a test that watches or meddles. Any may be NULL. */
+typedef struct cz_sim_hooks {
+    void *context;
+    /* Just before a node gets a note. It may write into the note, or stall or kill any node. */
+    void (*arriving)(void *context, cz_node from, cz_node to, cz_message *note);
+    void (*worked)(void *context, cz_node worker); /* after each of a worker's notes and jobs */
+} cz_sim_hooks;
 
 typedef struct cz_sim {
     cz_random random;
     double now;
-    double latency;  /* if set: the mean delay, and the coordinator is told the time */
-    cz_node stalled; /* a worker that hears nothing before: */
-    double stalled_until;
-    bool packs;   /* false passes structs, as inside a process */
-    bool local;   /* workers that join say that they are in the coordinator's process */
-    bool erratic; /* workers claim random amounts of work, so that zones keep moving */
-    bool repeats; /* some requests arrive twice, as after a dropped connection */
-    cz_coordinator *coordinator;
+    double latency;              /* if set: the mean delay, and the coordinator is told the time */
+    bool packs;                  /* false passes structs, as inside a process */
+    bool local;                  /* workers that join say that they are in the coordinator's process */
+    bool erratic;                /* workers claim random amounts of work, so that zones keep moving */
+    bool repeats;                /* some requests arrive twice, as after a dropped connection */
+    bool traces;                 /* the nodes' logs are printed */
+    cz_coordinator *coordinator; /* NULL while it is down */
+    cz_node first_worker;        /* of those that have joined this coordinator */
     cz_sim_node nodes[CZ_SIM_MOST_WORKERS + 1];
     uint32_t worker_count;
-    struct cz_sim_event *events; /* in order of time */
+    cz_sim_event *events; /* in order of time */
     struct cz_sim_ticket *tickets;
     uint64_t last_ticket, last_connection;
     cz_sim_counts counts;
+    cz_sim_hooks hooks;
+
+    /* If set, notes go this way, and it calls cz_sim_deliver. */
+    void (*transmit)(struct cz_sim *sim, cz_node from, cz_node to, cz_message *note);
+    struct cz_network *network;
+    /* If set when a coordinator starts, it has a store. */
+    void (*keep)(struct cz_sim *sim, const cz_deposit *deposit);
+    struct cz_disk *disk;
 } cz_sim;
 
 cz_sim *cz_sim_create(uint64_t seed, uint32_t workers);
 void cz_sim_add_worker(cz_sim *sim);
+
+/* The first tells nobody, and the second tells the coordinator at once. */
+void cz_sim_kill_worker(cz_sim *sim, cz_node id);
 void cz_sim_lose_worker(cz_sim *sim, cz_node id);
 
 /* Drains a worker, and then loses it. */
 void cz_sim_retire_worker(cz_sim *sim, cz_service *service, cz_node id);
 
+/* The workers go with it, and its open requests are never answered. */
+void cz_sim_kill_coordinator(cz_sim *sim);
+void cz_sim_start_coordinator(cz_sim *sim, uint64_t seed);
+
+/* Takes the note, and hands it to the node at that time. */
+void cz_sim_deliver(cz_sim *sim, double time, cz_node from, cz_node to, cz_message *note);
+
 /* A client, on connection number `last_connection`. A call that nothing more can answer times out at once. */
 cz_service *cz_sim_connect(cz_sim *sim);
-
-/* A started step needs these to go on. The first runs one event, and is false if there was none. */
-bool cz_sim_run_one(cz_sim *sim);
-void cz_sim_settle(cz_sim *sim);
-
-/* With a latency: lets time go by. */
-void cz_sim_pass(cz_sim *sim, double seconds);
 
 /* Runs only until the report has come, so that workers may still be busy when the next request does. */
 cz_status cz_sim_finish_step(cz_sim *sim, cz_world *world, cz_report **report, cz_error *error);
 cz_status cz_sim_step(cz_sim *sim, cz_world *world, cz_report **report, cz_error *error);
 
-/* Sends a request as it is, settles, and returns the reply, or NULL if there is none yet. */
+/* Both send a request as it is, and return the reply, or NULL if there is none yet. The first settles. */
 cz_message *cz_sim_request(cz_sim *sim, uint64_t connection, const cz_pb_request *request);
-
-/* Settles, and hashes every held body and every pair of a world, wherever they are. */
-uint64_t cz_sim_hash_state(cz_sim *sim, uint64_t world);
-
-uint64_t cz_sim_hash_report(const cz_report *report);
-
-/* Of the rows that begin and end. */
-uint64_t cz_sim_hash_changes(const cz_report *report);
+cz_message *cz_sim_request_at_once(cz_sim *sim, uint64_t connection, const cz_pb_request *request);
 
 void cz_sim_free(cz_sim *sim);
+
+/* ---- For the simulation's own parts. */
+
+/* Zeroed memory from the C library, so that tests can make the product's run out. */
+void *cz_sim_make(size_t size);
+
+/* Unlike an assertion, it is silent while all is well, and so works outside a test too. */
+void cz_sim_require(cz_status status, const cz_error *error);
+
+/* Through the packed form: the first always, and the second if the simulation `packs`. */
+cz_message *cz_sim_copy(const ProtobufCMessage *root);
+cz_message *cz_sim_carry(const cz_sim *sim, cz_message *message);
+
+static inline bool cz_sim_chance(cz_sim *sim, double probability)
+{
+    return cz_random_between(&sim->random, 0, 1) < probability;
+}
+
+/* Prints a line with the time, if the simulation `traces`. */
+CZ_PRINTF(2, 3) void cz_sim_trace(const cz_sim *sim, const char *format, ...);
 
 #endif

@@ -96,11 +96,11 @@ START_TEST(a_fast_body_keeps_its_rate_while_another_worker_is_stalled)
     ck_assert(holder_of(&lab, tool) == holder_of(&lab, neighbour) &&
               holder_of(&lab, tool) != holder_of(&lab, box));
 
-    lab.sim->stalled = holder_of(&lab, box);
-    lab.sim->stalled_until = lab.sim->now + 2;
+    cz_node stalled = holder_of(&lab, box);
+    lab.sim->nodes[stalled].stalled_until = lab.sim->now + 2;
     size_t loads = 0;
     double first_time = cz_report_time(lab.report);
-    uint64_t steps = share_on(&lab, lab.sim->stalled)->tick;
+    uint64_t steps = share_on(&lab, stalled)->tick;
     while (cz_report_time(lab.report) < first_time + 1) {
         cz_sim_pass(lab.sim, 2e-4);
         cz_report *report = NULL;
@@ -113,7 +113,7 @@ START_TEST(a_fast_body_keeps_its_rate_while_another_worker_is_stalled)
         }
     }
     ck_assert_uint_ge(loads, 990);
-    ck_assert_uint_le(share_on(&lab, lab.sim->stalled)->tick, steps + 1);
+    ck_assert_uint_le(share_on(&lab, stalled)->tick, steps + 1);
 
     /* The stalled worker reports this pair, and it ends all the same. */
     ck_assert_int_ge(cz_lab_row(&lab, box, tool), 0);
@@ -138,8 +138,8 @@ START_TEST(bodies_that_come_during_a_stall_find_their_floor)
     }
     start(&lab);
     pass(&lab, 0.1);
-    lab.sim->stalled = 1 + (cz_node)_i % 2;
-    lab.sim->stalled_until = lab.sim->now + 1;
+    cz_node stalled = 1 + (cz_node)_i % 2;
+    lab.sim->nodes[stalled].stalled_until = lab.sim->now + 1;
     pass(&lab, 0.1);
     cz_body_def slab =
         cz_lab_def(&lab, CZ_SHAPE_BOX, (cz_vec3){100, 4, 0.05}, (cz_vec3){_i < 2 ? 0 : 19, 0, -0.025});
@@ -147,7 +147,7 @@ START_TEST(bodies_that_come_during_a_stall_find_their_floor)
     cz_lab_add(&lab, slab);
     cz_id first = cz_lab_add(&lab, cz_lab_ball(&lab, 0.05, (cz_vec3){0, 0, 0.06}));
     cz_id second = cz_lab_add(&lab, cz_lab_ball(&lab, 0.05, (cz_vec3){19, 0, 0.06}));
-    ck_assert(lab.sim->now < lab.sim->stalled_until);
+    ck_assert(lab.sim->now < lab.sim->nodes[stalled].stalled_until);
     pass(&lab, 1.5);
     ck_assert_near(cz_lab_read(&lab, first).position.z, 0.05, 0.01);
     ck_assert_near(cz_lab_read(&lab, second).position.z, 0.05, 0.01);

@@ -1,0 +1,87 @@
+#include "tests/sim/hashes.h"
+
+#include <xxhash.h>
+
+#include "server/worker/share.h"
+#include "tests/sim/cluster.h"
+
+#define HASH(value, seed) XXH3_64bits_withSeed(&(value), sizeof(value), seed)
+
+uint64_t cz_sim_hash_share(const cz_share *share)
+{
+    uint64_t sum = 0;
+    for (uint32_t slot = 0; slot < share->bodies.records.count; slot++) {
+        const cz_body *body = &share->bodies.records.items[slot];
+        if (cz_share_holds(share, slot)) {
+            uint64_t hash = HASH(body->pose, body->id);
+            hash = HASH(share->bodies.proxies.items[slot].bounds, HASH(body->hint, hash));
+            hash = HASH(body->twist, HASH(*cz_body_matter(body), hash));
+            sum += HASH(body->changed_tick, HASH(body->reset_tick, hash));
+        }
+    }
+    for (size_t i = 0; i < share->pairs.pairs.count; i++) {
+        const cz_pair *pair = &share->pairs.pairs.items[i];
+        uint64_t hash = HASH(pair->a_leads, HASH(pair->touching, HASH(pair->bodies.a, pair->bodies.b)));
+        static const cz_bond none;
+        const cz_bond *bond =
+            pair->hint < share->pairs.bonds.count ? &share->pairs.bonds.items[pair->hint] : &none;
+        hash = HASH(*bond, hash);
+        sum += HASH(share->pairs.hints.items[pair->hint], hash);
+    }
+    return sum;
+}
+
+uint64_t cz_sim_hash_state(cz_sim *sim, uint64_t world)
+{
+    cz_sim_settle(sim);
+    uint64_t sum = 0;
+    for (cz_node id = 1; id <= sim->worker_count; id++) {
+        const cz_share *share = sim->nodes[id].worker ? cz_worker_share(sim->nodes[id].worker, world) : NULL;
+        sum += share ? cz_sim_hash_share(share) : 0;
+    }
+    return sum;
+}
+
+uint64_t cz_sim_hash_report(const cz_report *report)
+{
+    size_t rows = cz_report_count(report);
+    size_t loads = cz_report_load_count(report);
+    const struct {
+        const void *values;
+        size_t bytes;
+    } columns[] = {
+        {cz_report_a(report), rows * sizeof(cz_id)},
+        {cz_report_b(report), rows * sizeof(cz_id)},
+        {cz_report_events(report), rows * sizeof(uint32_t)},
+        {cz_report_distances(report), rows * sizeof(double)},
+        {cz_report_normals(report), 3 * rows * sizeof(double)},
+        {cz_report_tolerances(report), rows * sizeof(double)},
+        {cz_report_flags(report), rows * sizeof(uint32_t)},
+        {cz_report_point_starts(report), (rows + 1) * sizeof(uint32_t)},
+        {cz_report_points(report), cz_report_point_starts(report)[rows] * sizeof(cz_contact_point)},
+        {cz_report_forces(report), cz_report_forces(report) ? 3 * rows * sizeof(double) : 0},
+        {cz_report_load_ids(report), loads * sizeof(cz_id)},
+        {cz_report_load_forces(report), 3 * loads * sizeof(double)},
+        {cz_report_load_torques(report), 3 * loads * sizeof(double)},
+    };
+    uint64_t hash = cz_report_tick(report);
+    for (size_t i = 0; i < CZ_COUNT_OF(columns); i++) {
+        hash = XXH3_64bits_withSeed(columns[i].values, columns[i].bytes, hash);
+    }
+    return hash;
+}
+
+uint64_t cz_sim_hash_changes(const cz_report *report)
+{
+    uint64_t hash = cz_report_tick(report);
+    for (size_t row = 0; row < cz_report_count(report); row++) {
+        const uint32_t *starts = cz_report_point_starts(report) + row;
+        if (cz_report_events(report)[row] != CZ_EVENT_PERSIST) {
+            hash = HASH(cz_report_a(report)[row], HASH(cz_report_b(report)[row], hash));
+            hash = HASH(cz_report_events(report)[row], HASH(cz_report_distances(report)[row], hash));
+            hash = XXH3_64bits_withSeed(cz_report_points(report) + starts[0],
+                                        (starts[1] - starts[0]) * sizeof(cz_contact_point), hash);
+        }
+    }
+    return hash;
+}
