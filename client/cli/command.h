@@ -21,6 +21,7 @@ int cz_command_query(int argc, const char **argv);
 int cz_command_status(int argc, const char **argv);
 int cz_command_watch(int argc, const char **argv);
 int cz_command_world(int argc, const char **argv);
+int cz_command_replay(int argc, const char **argv);
 int cz_command_load(int argc, const char **argv);
 int cz_command_drain(int argc, const char **argv);
 int cz_command_serve(int argc, const char **argv);

@@ -26,6 +26,13 @@ cz_option cz_timeout_option(cz_connection *connection)
                        .number = &connection->timeout, .positive = true};
 }
 
+cz_option cz_reconnect_option(cz_connection *connection)
+{
+    return (cz_option){"reconnect", "SECONDS",
+                       "How long to wait for a service with --data to come back (default: 30)",
+                       .number = &connection->reconnect, .given = &connection->has_reconnect};
+}
+
 int cz_connection_open(cz_connection *connection, const char *command, cz_service **service)
 {
     if (connection->url && connection->workers) {
@@ -35,6 +42,10 @@ int cz_connection_open(cz_connection *connection, const char *command, cz_servic
     cz_service_def_init(&def, sizeof def);
     def.url = connection->url;
     def.workers = (uint32_t)connection->workers;
+    if (connection->has_reconnect && connection->reconnect > def.reconnect) {
+        def.timeout += connection->reconnect - def.reconnect;
+    }
+    def.reconnect = connection->has_reconnect ? connection->reconnect : def.reconnect;
     def.timeout = connection->timeout = connection->timeout > 0 ? connection->timeout : def.timeout;
     cz_error error;
     return cz_service_open(&def, service, &error) == CZ_OK ? CZ_EXIT_DONE : cz_command_fail(&error);

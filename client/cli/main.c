@@ -20,7 +20,8 @@ static const struct command {
     {"status", cz_command_status, "Show a service's workers and worlds"},
     {"watch", cz_command_watch, "Print a running world's contacts"},
     {"load", cz_command_load, "Put a service under load, and measure it"},
-    {"world", cz_command_world, "List or delete a service's worlds"},
+    {"world", cz_command_world, "List, delete, export or import a service's worlds"},
+    {"replay", cz_command_replay, "Run a recording again, and check that it comes out the same"},
     {"drain", cz_command_drain, "Move all work off a worker, so that it may be stopped"},
 };
 

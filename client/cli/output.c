@@ -2,9 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
 #include <math.h>
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -108,6 +111,62 @@ cz_status cz_output_flush(cz_output *output, cz_error *error)
         }
     }
     output->used = 0;
+    return cz_output_check(output, error);
+}
+
+static bool is_regular(const cz_output *output, struct stat *facts)
+{
+    return fstat(output->descriptor, facts) == 0 && S_ISREG(facts->st_mode);
+}
+
+cz_status cz_output_sync(cz_output *output, cz_error *error)
+{
+    struct stat facts;
+    CZ_TRY(cz_output_flush(output, error));
+    if (is_regular(output, &facts) && fsync(output->descriptor) != 0) {
+        output->failure = errno;
+    }
+    return cz_output_check(output, error);
+}
+
+/* Spoils the path. Not every file system can do it. */
+static void sync_folder_of(char *path)
+{
+    int folder = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
+}
+
+cz_status cz_output_replace(cz_output *output, const void *bytes, size_t size, cz_error *error)
+{
+    struct stat facts;
+    char path[PATH_MAX];
+    if (output->standard || !is_regular(output, &facts) || !realpath(output->name, path)) {
+        cz_output_bytes(output, bytes, size);
+        return cz_output_flush(output, error);
+    }
+    char draft[PATH_MAX + sizeof "/.collizone-XXXXXX"];
+    snprintf(draft, sizeof draft, "%.*s/.collizone-XXXXXX", (int)(strrchr(path, '/') - path), path);
+    int descriptor = mkostemp(draft, O_CLOEXEC);
+    if (descriptor < 0) {
+        output->failure = errno;
+        return cz_output_check(output, error);
+    }
+    close(output->descriptor);
+    output->descriptor = descriptor;
+    fchmod(descriptor, facts.st_mode & ACCESSPERMS);
+    cz_output_bytes(output, bytes, size);
+    if (cz_output_sync(output, NULL) == CZ_OK && rename(draft, path) != 0) {
+        output->failure = errno;
+    }
+    if (output->failure) {
+        unlink(draft);
+    } else {
+        output->created = false;
+        sync_folder_of(path);
+    }
     return cz_output_check(output, error);
 }
 

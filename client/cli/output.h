@@ -31,6 +31,13 @@ cz_status cz_output_start(cz_output *output, cz_error *error);
 cz_status cz_output_flush(cz_output *output, cz_error *error);
 cz_status cz_output_close(cz_output *output, cz_error *error);
 
+/* In place of cz_output_start: these bytes start the file, and an older one stays whole until they are on the
+ * disk. */
+cz_status cz_output_replace(cz_output *output, const void *bytes, size_t size, cz_error *error);
+
+/* Flushes it all the way to the disk. */
+cz_status cz_output_sync(cz_output *output, cz_error *error);
+
 /* Whether a write has failed so far. */
 cz_status cz_output_check(const cz_output *output, cz_error *error);
 

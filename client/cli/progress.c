@@ -14,15 +14,16 @@ enum {
     BAR_WIDTH = 24
 };
 
-cz_progress cz_progress_start(uint64_t total, bool wanted)
+static bool has_terminal(void)
 {
     const char *terminal = getenv("TERM");
+    return isatty(STDERR_FILENO) && !(terminal && !strcmp(terminal, "dumb"));
+}
+
+cz_progress cz_progress_start(uint64_t total, bool wanted)
+{
     double now = cz_seconds_now();
-    return (cz_progress){.total = total,
-                         .started = now,
-                         .drawn = now,
-                         .enabled =
-                             wanted && isatty(STDERR_FILENO) && !(terminal && !strcmp(terminal, "dumb"))};
+    return (cz_progress){.total = total, .started = now, .drawn = now, .enabled = wanted && has_terminal()};
 }
 
 void cz_progress_show(cz_progress *progress, uint64_t done)
@@ -56,4 +57,11 @@ void cz_progress_clear(cz_progress *progress)
         fputs("\r" CLEAR_TO_END, stderr);
     }
     progress->visible = false;
+}
+
+void cz_progress_wipe(void)
+{
+    if (has_terminal()) {
+        fputs("\r" CLEAR_TO_END, stderr);
+    }
 }

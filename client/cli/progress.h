@@ -17,4 +17,7 @@ cz_progress cz_progress_start(uint64_t total, bool wanted);
 void cz_progress_show(cz_progress *progress, uint64_t done);
 void cz_progress_clear(cz_progress *progress);
 
+/* On any thread, before a message: clears the terminal's line, in case a bar is on it. */
+void cz_progress_wipe(void);
+
 #endif

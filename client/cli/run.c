@@ -9,11 +9,8 @@
 #include "client/cli/progress.h"
 #include "proto/text/text.h"
 
-static const char *const output_options[CZ_RUN_OUTPUTS] = {"contacts", "loads", "poses"};
-
 typedef struct request {
     const char *scene, *motion, *world;
-    const char *outputs[CZ_RUN_OUTPUTS];
     double clearance, zone_size;
     bool has_steps, has_clearance;
     bool interpolate, fail_on_contact, json, spread, keep, join;
@@ -28,14 +25,16 @@ static void parse(int argc, const char **argv, request *asked, cz_run *run)
         {"interpolate", NULL, "Between its lines, move each kinematic body towards its next pose",
          .flag = &asked->interpolate},
         {"contacts", "FILE", "Write each tick's contacts as JSON lines",
-         .text = &asked->outputs[CZ_RUN_CONTACTS]},
+         .text = &run->files.paths[CZ_FILE_CONTACTS]},
         {"loads", "FILE",
          "Write each tick's net force and torque on kinematic bodies with a mass or a stiffness",
-         .text = &asked->outputs[CZ_RUN_LOADS]},
+         .text = &run->files.paths[CZ_FILE_LOADS]},
         {"poses", "FILE", "Write every body's last pose as JSON lines",
-         .text = &asked->outputs[CZ_RUN_POSES]},
+         .text = &run->files.paths[CZ_FILE_POSES]},
         {"poses-every", "N", "Write the poses on every Nth tick as well", .whole = &run->poses_every,
          .least = 1},
+        {"record", "FILE", "Record the world and its edits, for \"collizone replay\"",
+         .text = &run->files.paths[CZ_FILE_RECORD]},
         {"fail-on-contact", NULL, "Exit with 3 if any pair overlaps", .flag = &asked->fail_on_contact},
         {"clearance", "D", "Exit with 3 if any pair comes closer than D metres", .number = &asked->clearance,
          .given = &asked->has_clearance},
@@ -50,6 +49,7 @@ static void parse(int argc, const char **argv, request *asked, cz_run *run)
         {"keep", NULL, "Leave the world, or the joined bodies, in the service", .flag = &asked->keep},
         {"join", NULL, "Add the bodies to a world that exists", .flag = &asked->join},
         cz_timeout_option(&run->connection),
+        cz_reconnect_option(&run->connection),
     };
     const cz_usage usage = {"SCENE",
                             "Loads a YAML scene, steps it, and tells what touched what.\n"
@@ -71,7 +71,7 @@ static const char *find_clash(const request *asked, const cz_run *run)
     if (asked->join && (asked->spread || asked->zone_size > 0)) {
         return "--spread and --zone-size are set when a world is made, so not with --join";
     }
-    if (run->poses_every && !asked->outputs[CZ_RUN_POSES]) {
+    if (run->poses_every && !run->files.paths[CZ_FILE_POSES]) {
         return "--poses-every needs --poses FILE";
     }
     if (asked->interpolate && !asked->motion) {
@@ -109,56 +109,21 @@ static cz_status read_inputs(const request *asked, cz_run *run, cz_error *error)
     return CZ_OK;
 }
 
-static cz_status open_output(const request *asked, const cz_run *run, const char *path, cz_output **output,
-                             cz_error *error)
-{
-    CZ_TRY(cz_output_open(path, output, error));
-    size_t count = cz_scene_file_count(run->scene);
-    for (size_t i = 0; i <= count; i++) {
-        const char *input = i < count ? cz_scene_file(run->scene, i) : asked->motion;
-        if (input && cz_output_overwrites(*output, input)) {
-            return cz_fail(error, CZ_ERROR_INVALID, "writing %s would overwrite the input %s",
-                           (*output)->name, input);
-        }
-    }
-    return CZ_OK;
-}
-
 static cz_status open_outputs(const request *asked, cz_run *run, cz_error *error)
 {
-    cz_output *standard = NULL;
-    for (size_t i = 0; i < CZ_RUN_OUTPUTS; i++) {
-        if (!asked->outputs[i]) {
-            continue;
-        }
-        if (standard && strcmp(asked->outputs[i], "-") == 0) {
-            run->outputs[i] = standard; /* two buffers would cut into each other's lines */
-            continue;
-        }
-        CZ_TRY(open_output(asked, run, asked->outputs[i], run->outputs + i, error));
-        standard = run->outputs[i]->standard ? run->outputs[i] : standard;
-        for (size_t other = 0; other < i; other++) {
-            if (run->outputs[other] && cz_output_shares(run->outputs[other], run->outputs[i]->descriptor)) {
-                return cz_fail(error, CZ_ERROR_INVALID, "--%s and --%s name the same file, %s",
-                               output_options[other], output_options[i], run->outputs[i]->name);
-            }
-        }
+    CZ_TRY(cz_files_open(&run->files, error));
+    for (size_t i = 0; i < cz_scene_file_count(run->scene); i++) {
+        CZ_TRY(cz_files_spare(&run->files, cz_scene_file(run->scene, i), error));
     }
-    return CZ_OK;
+    run->recording.output = run->files.outputs[CZ_FILE_RECORD];
+    return cz_files_spare(&run->files, asked->motion, error);
 }
 
 static cz_status close_outputs(cz_run *run, cz_error *error)
 {
-    cz_status status = CZ_OK;
-    for (size_t i = 0; i < CZ_RUN_OUTPUTS; i++) {
-        cz_output *output = run->outputs[i];
-        for (size_t same = i; same < CZ_RUN_OUTPUTS; same++) {
-            run->outputs[same] = run->outputs[same] == output ? NULL : run->outputs[same];
-        }
-        cz_status closed = cz_output_close(output, status == CZ_OK ? error : NULL);
-        status = status == CZ_OK ? closed : status;
-    }
-    return status;
+    cz_status ended = cz_recording_end(&run->recording, run->world, error);
+    cz_status closed = cz_files_close(&run->files, ended == CZ_OK ? error : NULL);
+    return ended == CZ_OK ? closed : ended;
 }
 
 static const char *world_name(const request *asked, const cz_run *run)
@@ -188,11 +153,14 @@ static cz_status enter_world(const request *asked, cz_run *run, cz_error *error)
 static cz_status set_up_world(const request *asked, cz_run *run, cz_error *error)
 {
     CZ_TRY(enter_world(asked, run, error));
+    run->vigil = cz_vigil_start(&run->connection, run->service, world_name(asked, run));
+    cz_world_want_catch_up(run->world, true);
     cz_scene_add_def def;
     cz_scene_add_def_init(&def, sizeof def);
     def.leave_ids = asked->join;
     def.margin = asked->join ? CZ_MAX(asked->clearance, cz_scene_world(run->scene)->margin) : 0;
     cz_status status = cz_scene_add(run->scene, run->world, &def, run->ids, error);
+    status = status == CZ_OK ? cz_recording_start(&run->recording, run->world, error) : status;
     if (status != CZ_OK && asked->keep && !asked->join) {
         cz_service_delete_world(run->service, world_name(asked, run), NULL);
     }
@@ -241,12 +209,9 @@ static cz_status play(const request *asked, cz_run *run, cz_error *error)
                                 .judged = asked->fail_on_contact || asked->has_clearance,
                                 .clearance = asked->clearance,
                                 .keeps_all = asked->json};
-    bool stdout_taken = false;
+    bool stdout_taken = cz_files_take_stdout(&run->files);
     double started = cz_seconds_now();
-    for (size_t i = 0; i < CZ_RUN_OUTPUTS; i++) {
-        stdout_taken |= run->outputs[i] && cz_output_shares(run->outputs[i], STDOUT_FILENO);
-        CZ_TRY(cz_output_start(run->outputs[i], error));
-    }
+    CZ_TRY(cz_files_start(&run->files, error));
     CZ_TRY(cz_run_ticks(run, error));
     CZ_TRY(close_outputs(run, error));
     if (!asked->json) {
@@ -275,6 +240,7 @@ static int carry_out(const request *asked, cz_run *run)
     if (cz_interruption()) {
         cz_command_say("interrupted after %" PRIu64 " of %" PRIu64 " ticks", run->summary.ticks, run->steps);
     } else {
+        cz_vigil_explain(run->vigil, &error);
         cz_command_say("%s", error.message);
     }
     return CZ_EXIT_FAILED;
@@ -293,6 +259,7 @@ int cz_command_run(int argc, const char **argv)
     close_outputs(&run, NULL);
     /* A service that does not answer ends the session by itself, once the connection has closed. */
     cz_interrupt_hurry();
+    cz_vigil_stop(run.vigil);
     cz_world_close(run.world);
     cz_service_close(run.service);
     cz_summary_free(&run.summary);

@@ -4,27 +4,26 @@
 
 #include <collizone/scene.h>
 
-#include "client/cli/connect.h"
+#include "client/cli/files.h"
+#include "client/cli/recording.h"
 #include "client/cli/summary.h"
-
-enum {
-    CZ_RUN_CONTACTS,
-    CZ_RUN_LOADS,
-    CZ_RUN_POSES,
-    CZ_RUN_OUTPUTS
-};
+#include "client/cli/vigil.h"
 
 typedef struct cz_run {
     cz_connection connection;
     uint64_t steps;
     cz_scene *scene;
-    cz_playback *playback;              /* or NULL */
-    cz_output *outputs[CZ_RUN_OUTPUTS]; /* or NULL. Those that go to standard output are one and the same */
-    uint64_t poses_every;               /* ticks; 0 for only the last poses */
-    uint64_t next_poses_tick;           /* earlier ticks' poses have been written */
+    cz_playback *playback; /* or NULL */
+    cz_files files;
+    cz_recording recording;
+    uint64_t poses_every;     /* ticks; 0 for only the last poses */
+    uint64_t next_poses_tick; /* earlier ticks' poses have been written */
     cz_service *service;
     cz_world *world;
-    cz_id *ids; /* of the scene's bodies */
+    cz_vigil *vigil;
+    uint64_t next_tick; /* earlier ticks' reports have been taken */
+    uint64_t catch_ups; /* that have been mentioned */
+    cz_id *ids;         /* of the scene's bodies */
     cz_summary summary;
 } cz_run;
 

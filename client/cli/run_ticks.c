@@ -6,14 +6,6 @@
 #include "client/cli/progress.h"
 #include "client/cli/run.h"
 
-static cz_status flush_outputs(cz_run *run, cz_error *error)
-{
-    for (size_t i = 0; i < CZ_RUN_OUTPUTS; i++) {
-        CZ_TRY(cz_output_flush(run->outputs[i], error));
-    }
-    return CZ_OK;
-}
-
 /* `poses` gets the bodies as this tick finds them, if they are due to be written. */
 static cz_status start_tick(cz_run *run, cz_bodies **poses, cz_error *error)
 {
@@ -29,8 +21,8 @@ static cz_status start_tick(cz_run *run, cz_bodies **poses, cz_error *error)
 /* A world that runs by itself may be read twice before one tick, and a motion has one line a body a tick. */
 static void write_poses(cz_run *run, const cz_bodies *bodies)
 {
-    if (bodies && run->outputs[CZ_RUN_POSES] && cz_bodies_tick(bodies) >= run->next_poses_tick) {
-        cz_write_poses(run->outputs[CZ_RUN_POSES], bodies);
+    if (bodies && run->files.outputs[CZ_FILE_POSES] && cz_bodies_tick(bodies) >= run->next_poses_tick) {
+        cz_write_poses(run->files.outputs[CZ_FILE_POSES], bodies);
         run->next_poses_tick = cz_bodies_tick(bodies) + 1;
     }
 }
@@ -54,7 +46,7 @@ static cz_status await_report(cz_run *run, cz_progress *progress, cz_report **re
         if (status != CZ_ERROR_TIMEOUT) {
             return status;
         }
-        CZ_TRY(flush_outputs(run, error));
+        CZ_TRY(cz_files_flush(&run->files, error));
     }
 }
 
@@ -74,17 +66,11 @@ static cz_status learn_names(cz_run *run, cz_error *error)
 
 static cz_status write_report(cz_run *run, const cz_report *report, const cz_bodies *poses, cz_error *error)
 {
-    if (report && run->outputs[CZ_RUN_CONTACTS]) {
-        cz_write_contacts(run->outputs[CZ_RUN_CONTACTS], run->world, report);
-    }
-    if (report && run->outputs[CZ_RUN_LOADS]) {
-        cz_write_loads(run->outputs[CZ_RUN_LOADS], run->world, report);
+    if (report) {
+        cz_files_write(&run->files, run->world, report);
     }
     write_poses(run, poses);
-    for (size_t i = 0; i < CZ_RUN_OUTPUTS; i++) {
-        CZ_TRY(cz_output_check(run->outputs[i], error));
-    }
-    return CZ_OK;
+    return cz_files_check(&run->files, error);
 }
 
 /* The next tick is started first, so that it runs while the lines of `report`, which may be NULL, are
@@ -101,8 +87,29 @@ static cz_status go_on(cz_run *run, const cz_report *report, cz_error *error)
     return status == CZ_OK ? written : status;
 }
 
+static void mention_restart(cz_run *run, const cz_report *report, cz_progress *progress)
+{
+    uint64_t tick = cz_report_tick(report);
+    if (run->catch_ups != cz_world_catch_ups(run->world)) {
+        run->catch_ups = cz_world_catch_ups(run->world);
+        cz_progress_clear(progress);
+        cz_command_say("the service was restarted; the world has caught up with tick %" PRIu64, tick);
+    } else if (cz_report_is_rewound(report) && cz_world_settings(run->world)->clock != CZ_CLOCK_LOCKSTEP) {
+        cz_progress_clear(progress);
+        cz_command_say("warning: the world went back to a checkpoint at tick %" PRIu64
+                       ", so later ticks may not follow from those before",
+                       tick);
+    }
+}
+
 static cz_status take_report(cz_run *run, const cz_report *report, cz_error *error)
 {
+    cz_vigil_reassure(run->vigil);
+    CZ_TRY(cz_recording_add(&run->recording, run->world, report, error));
+    if (cz_report_tick(report) < run->next_tick) {
+        return cz_world_step_start(run->world, error); /* a world that runs by itself was rewound */
+    }
+    run->next_tick = cz_report_tick(report) + 1;
     if (cz_report_missed(report)) {
         bool realtime = cz_world_settings(run->world)->clock == CZ_CLOCK_REALTIME;
         return cz_fail(error, CZ_ERROR_FAILED,
@@ -120,11 +127,12 @@ static cz_status step_all(cz_run *run, cz_progress *progress, cz_error *error)
     while (run->summary.ticks < run->steps) {
         cz_report *report = NULL;
         CZ_TRY(await_report(run, progress, &report, error));
+        mention_restart(run, report, progress);
         cz_status status = take_report(run, report, error);
         cz_report_free(report);
         CZ_TRY(status);
     }
-    return flush_outputs(run, error);
+    return cz_files_flush(&run->files, error);
 }
 
 static cz_status take_last_poses(cz_run *run, cz_error *error)
@@ -134,7 +142,7 @@ static cz_status take_last_poses(cz_run *run, cz_error *error)
     write_poses(run, bodies);
     cz_summary_end(&run->summary, bodies);
     cz_bodies_free(bodies);
-    return flush_outputs(run, error);
+    return cz_files_flush(&run->files, error);
 }
 
 cz_status cz_run_ticks(cz_run *run, cz_error *error)
@@ -146,8 +154,8 @@ cz_status cz_run_ticks(cz_run *run, cz_error *error)
         CZ_TRY(cz_summary_name(&run->summary, run->ids[i], body->name, error));
     }
     bool lines_on_screen = false;
-    for (size_t i = 0; i < (run->poses_every ? CZ_RUN_OUTPUTS : CZ_RUN_POSES); i++) {
-        lines_on_screen |= run->outputs[i] && isatty(run->outputs[i]->descriptor);
+    for (size_t i = 0; i < (run->poses_every ? CZ_FILE_RECORD : CZ_FILE_POSES); i++) {
+        lines_on_screen |= run->files.outputs[i] && isatty(run->files.outputs[i]->descriptor);
     }
     cz_progress progress = cz_progress_start(run->steps, !lines_on_screen);
     cz_status status = step_all(run, &progress, error);
@@ -156,7 +164,7 @@ cz_status cz_run_ticks(cz_run *run, cz_error *error)
     if (run->playback) {
         CZ_TRY(cz_playback_finish(run->playback, run->world, run->ids, error));
     }
-    if (run->outputs[CZ_RUN_POSES]) {
+    if (run->files.outputs[CZ_FILE_POSES]) {
         return take_last_poses(run, error);
     }
     /* The summary can do without them, and a shared world may have gone with its creator by now. */

@@ -1,7 +1,7 @@
-/* collizone status, and collizone world. */
+#include "client/cli/status.h"
+
 #include <inttypes.h>
 #include <jansson.h>
-#include <string.h>
 
 #include "client/cli/connect.h"
 #include "client/cli/table.h"
@@ -120,7 +120,7 @@ static void print_worlds(const cz_overview *overview)
     cz_columns_print(&columns, "", stdout);
 }
 
-static int show(cz_service *service, bool with_workers, bool json)
+int cz_status_show(cz_service *service, bool with_workers, bool json)
 {
     cz_overview *overview = NULL;
     cz_error error;
@@ -158,43 +158,7 @@ int cz_command_status(int argc, const char **argv)
     cz_service *service = NULL;
     int status = cz_connection_open(&connection, argv[0], &service);
     if (status == CZ_EXIT_DONE) {
-        status = show(service, true, json);
-    }
-    cz_service_close(service);
-    return status;
-}
-
-int cz_command_world(int argc, const char **argv)
-{
-    cz_connection connection = {.url = CZ_DEFAULT_URL};
-    bool json = false;
-    const cz_option options[] = {
-        cz_connect_option(&connection),
-        cz_timeout_option(&connection),
-        {"json", NULL, "Write the list as JSON", .flag = &json},
-    };
-    const cz_usage usage = {
-        "list | delete NAME",
-        "Lists a running service's worlds, or deletes one, such as \"run --keep\" leaves.",
-        options,
-        CZ_COUNT_OF(options),
-        1,
-        2};
-    cz_operands operands;
-    cz_command_parse(argc, argv, &usage, &operands);
-    bool listing = operands.count == 1;
-    if (strcmp(operands.items[0], listing ? "list" : "delete") != 0) {
-        return cz_command_misuse(argv[0], "expected \"world list\" or \"world delete NAME\"");
-    }
-
-    cz_service *service = NULL;
-    cz_error error;
-    int status = cz_connection_open(&connection, argv[0], &service);
-    if (status == CZ_EXIT_DONE && listing) {
-        status = show(service, false, json);
-    } else if (status == CZ_EXIT_DONE &&
-               cz_service_delete_world(service, operands.items[1], &error) != CZ_OK) {
-        status = cz_command_fail(&error);
+        status = cz_status_show(service, true, json);
     }
     cz_service_close(service);
     return status;

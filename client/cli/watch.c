@@ -3,9 +3,9 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "client/cli/connect.h"
 #include "client/cli/interrupt.h"
 #include "client/cli/lines.h"
+#include "client/cli/vigil.h"
 #include "proto/text/words.h"
 #include "server/base/arena.h"
 #include "server/base/memory.h"
@@ -151,10 +151,12 @@ static cz_status subscribe(wish *asked, cz_world *world, cz_error *error)
     return cz_world_subscribe(world, &asked->subscription, error);
 }
 
+/* While the connection is down, it is the open poll that fails in the end. */
 static cz_status check_alive(cz_service *service, cz_error *error)
 {
     cz_overview *overview = NULL;
-    cz_status status = cz_service_overview(service, &overview, error);
+    cz_status status =
+        cz_service_is_connected(service) ? cz_service_overview(service, &overview, error) : CZ_OK;
     cz_overview_free(overview);
     return status;
 }
@@ -162,8 +164,14 @@ static cz_status check_alive(cz_service *service, cz_error *error)
 static void print_report(cz_output *output, const cz_world *world, const cz_report *report)
 {
     uint64_t tick = cz_report_tick(report);
-    if (cz_report_missed(report)) {
+    if (cz_report_is_rewound(report) || cz_report_missed(report)) {
         cz_output_flush(output, NULL); /* so that on a terminal the message stands where the gap is */
+    }
+    if (cz_report_is_rewound(report)) {
+        cz_command_say("the world was rewound to a checkpoint; tick %" PRIu64
+                       " is listed in full, and ticks may come again",
+                       tick);
+    } else if (cz_report_missed(report)) {
         cz_command_say("missed ticks %" PRIu64 " to %" PRIu64
                        ", which the service does not have; tick %" PRIu64 " is listed in full",
                        tick - cz_report_missed(report), tick - 1, tick);
@@ -182,7 +190,8 @@ static void print_report(cz_output *output, const cz_world *world, const cz_repo
 
 /* Ends with CZ_OK when the world is deleted or a signal comes. Lines are gathered while reports are at hand,
  * and go out before any wait. */
-static cz_status print_reports(cz_service *service, cz_world *world, cz_output *output, cz_error *error)
+static cz_status print_reports(cz_service *service, cz_world *world, cz_vigil *vigil, cz_output *output,
+                               cz_error *error)
 {
     bool started = false;
     for (uint64_t glances = 0; !cz_interruption();) {
@@ -201,6 +210,7 @@ static cz_status print_reports(cz_service *service, cz_world *world, cz_output *
         }
         glances = 0;
         started = true;
+        cz_vigil_reassure(vigil);
         print_report(output, world, report);
         cz_report_free(report);
         CZ_TRY(cz_output_check(output, error));
@@ -208,7 +218,8 @@ static cz_status print_reports(cz_service *service, cz_world *world, cz_output *
     return CZ_OK;
 }
 
-static cz_status watch(cz_service *service, const char *name, wish *asked, cz_output *output, cz_error *error)
+static cz_status watch(const cz_connection *connection, cz_service *service, const char *name, wish *asked,
+                       cz_output *output, cz_error *error)
 {
     cz_join_def join;
     cz_join_def_init(&join, sizeof join);
@@ -216,11 +227,13 @@ static cz_status watch(cz_service *service, const char *name, wish *asked, cz_ou
     join.driver = false;
     cz_world *world = NULL;
     CZ_TRY(cz_world_join(service, &join, &world, error));
+    cz_vigil *vigil = cz_vigil_start(connection, service, name);
     cz_status status = subscribe(asked, world, error);
     if (status == CZ_OK) {
         cz_command_say("watching \"%s\", whose next tick is %" PRIu64, name, cz_world_tick(world));
-        status = print_reports(service, world, output, error);
+        status = print_reports(service, world, vigil, output, error);
     }
+    cz_vigil_stop(vigil);
     cz_world_close(world);
     return status;
 }
@@ -239,7 +252,7 @@ static int connect_and_watch(const char *command, cz_connection *connection, con
     cz_interrupt_defer();
     cz_output *output = NULL;
     cz_status status = cz_output_open_standard(STDOUT_FILENO, &output, &error);
-    status = status == CZ_OK ? watch(service, name, asked, output, &error) : status;
+    status = status == CZ_OK ? watch(connection, service, name, asked, output, &error) : status;
     cz_status closed = cz_output_close(output, status == CZ_OK ? &error : NULL);
     cz_service_close(service);
     cz_interrupt_resume();
@@ -263,6 +276,7 @@ int cz_command_watch(int argc, const char **argv)
         {"region", "BOX", "Only bodies whose origin is within X,Y,Z,X,Y,Z", .text = &asked.region},
         cz_connect_option(&connection),
         cz_timeout_option(&connection),
+        cz_reconnect_option(&connection),
     };
     const cz_usage usage = {"WORLD", "Prints a running world's contact lines until it is deleted.",
                             options, CZ_COUNT_OF(options),

@@ -1,14 +1,16 @@
-set(sources calls.c defs.c edits.c embedded.c layers.c owners.c remote.c results.c search.c service.c
-  shape.c shapes.c subscription.c world.c)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+
+set(sources calls.c catch_up.c defs.c edits.c embedded.c export.c frames.c import.c layers.c owners.c remote.c
+  results.c search.c service.c shape.c shapes.c subscription.c world.c)
 
 add_library(cz_client_objects OBJECT ${sources})
-target_link_libraries(cz_client_objects PRIVATE cz_host cz_net)
+target_link_libraries(cz_client_objects PRIVATE cz_host cz_net PkgConfig::XXHASH)
 
-cz_part(cz_client SOURCES $<TARGET_OBJECTS:cz_client_objects> LINK cz_host cz_net)
+cz_part(cz_client SOURCES $<TARGET_OBJECTS:cz_client_objects> LINK cz_host cz_net PkgConfig::XXHASH)
 
 add_library(collizone SHARED $<TARGET_OBJECTS:cz_client_objects>)
 add_library(collizone::collizone ALIAS collizone)
-target_link_libraries(collizone PRIVATE cz_host cz_net)
+target_link_libraries(collizone PRIVATE cz_host cz_net PkgConfig::XXHASH)
 target_include_directories(collizone INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/client/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_options(collizone PRIVATE LINKER:--exclude-libs,ALL)

@@ -40,12 +40,25 @@ cz_channel_listener cz_calls_listener(cz_service *service)
     return (cz_channel_listener){service, replied, failed};
 }
 
-static cz_status send_request(cz_service *service, cz_message *message, cz_pending *pending, cz_error *error)
+cz_status cz_call_fail_old_session(cz_error *error)
+{
+    return cz_fail(error, CZ_ERROR_UNAVAILABLE,
+                   "the session has ended in which this world was entered: its connection was lost, or the "
+                   "service was restarted without it; create or join the world again");
+}
+
+cz_status cz_call_send(cz_service *service, cz_message *message, cz_pending *pending, cz_error *error)
 {
     cz_pb_request *request = message->request;
+    uint64_t session = request->body_case == CZ_REQUEST(HELLO) ? 0 : service->session;
+    *pending = (cz_pending){.session = session};
+    if (request->has_session && request->session != session) {
+        return cz_call_fail_old_session(error);
+    }
     uv_mutex_lock(&service->send_lock);
     uv_mutex_lock(&service->lock);
-    *pending = (cz_pending){.next = service->pending, .id = ++service->last_id};
+    pending->next = service->pending;
+    pending->id = ++service->last_id;
     service->pending = pending;
     uint64_t acknowledged = pending->id - 1;
     for (const cz_pending *open = pending; open; open = open->next) {
@@ -54,8 +67,8 @@ static cz_status send_request(cz_service *service, cz_message *message, cz_pendi
     uv_mutex_unlock(&service->lock);
     CZ_SET(request, id, pending->id);
     CZ_SET(request, acknowledged, acknowledged);
-    request->has_session = service->session != 0;
-    request->session = service->session;
+    request->has_session = session != 0;
+    request->session = session;
     cz_status status = service->channel->send(service->channel, message, error);
     uv_mutex_unlock(&service->send_lock);
     if (status != CZ_OK) {
@@ -77,15 +90,35 @@ static cz_status write_request(cz_message *message, const cz_call_def *call, cz_
     return CZ_OK;
 }
 
-cz_status cz_call_start(cz_service *service, const cz_call_def *call, cz_pending *pending, cz_error *error)
+cz_status cz_call_write(const cz_call_def *call, cz_message **request, cz_error *error)
 {
-    CZ_TRY(cz_need_argument(service, "the service", error));
     cz_message *message = cz_message_create(cz_pb_request_type);
     CZ_NEED(message);
     cz_status status = write_request(message, call, error);
-    status = status == CZ_OK ? send_request(service, message, pending, error) : status;
+    if (status != CZ_OK) {
+        cz_message_release(message);
+        return status;
+    }
+    *request = message;
+    return CZ_OK;
+}
+
+static cz_status start_in(cz_service *service, uint64_t session, const cz_call_def *call, cz_pending *pending,
+                          cz_error *error)
+{
+    cz_message *message = NULL;
+    CZ_TRY(cz_call_write(call, &message, error));
+    message->request->has_session = session != 0;
+    message->request->session = session;
+    cz_status status = cz_call_send(service, message, pending, error);
     cz_message_release(message);
     return status;
+}
+
+cz_status cz_call_start(cz_service *service, const cz_call_def *call, cz_pending *pending, cz_error *error)
+{
+    CZ_TRY(cz_need_argument(service, "the service", error));
+    return start_in(service, 0, call, pending, error);
 }
 
 void cz_call_cancel(cz_service *service, cz_pending *pending)
@@ -116,13 +149,16 @@ static bool await(cz_service *service, const cz_pending *pending, double timeout
     return done;
 }
 
-static cz_status check_reply(const cz_pending *pending, cz_pb_reply_case expected, cz_error *error)
+static cz_status check_reply(cz_pending *pending, cz_pb_reply_case expected, cz_error *error)
 {
     if (!pending->reply) {
         return cz_fail(error, pending->failure.code, "%s", pending->failure.message);
     }
     const cz_pb_reply *reply = pending->reply->reply;
     if (reply->body_case == CZ_REPLY(ERROR)) {
+        pending->refused = true;
+        pending->incarnation = reply->error->incarnation;
+        cz_error_from_part(reply->error, &pending->failure);
         return cz_error_from_part(reply->error, error);
     }
     if (expected != CZ_REPLY(_NOT_SET) && reply->body_case != expected) {
@@ -140,7 +176,8 @@ cz_status cz_call_finish(cz_service *service, cz_pending *pending, cz_pb_reply_c
     }
     if (!await(service, pending, timeout)) {
         bool needs_workers = expected == CZ_REPLY(REPORT) || expected == CZ_REPLY(ANSWERS) ||
-                             expected == CZ_REPLY(SNAPSHOT) || expected == CZ_REPLY(HITS);
+                             expected == CZ_REPLY(SNAPSHOT) || expected == CZ_REPLY(HITS) ||
+                             expected == CZ_REPLY(EXPORTED);
         return cz_fail(error, CZ_ERROR_TIMEOUT, "the service did not answer within %g s%s%s", timeout,
                        needs_workers ? "; it may be waiting for a worker to join" : "",
                        expected == CZ_REPLY(REPORT) ? ", or for another driver" : "");
@@ -153,25 +190,80 @@ cz_status cz_call_finish(cz_service *service, cz_pending *pending, cz_pb_reply_c
     return status;
 }
 
-static cz_status call_within(cz_service *service, const cz_call_def *call, double timeout, cz_message **reply,
-                             cz_error *error)
+/* `session` is 0 for the present one. */
+static cz_status call_once(cz_service *service, uint64_t session, const cz_call_def *call, double timeout,
+                           cz_pending *pending, cz_message **reply, cz_error *error)
+{
+    *pending = (cz_pending){0};
+    CZ_TRY(start_in(service, session, call, pending, error));
+    cz_status status = cz_call_finish(service, pending, call->expected, timeout, reply, error);
+    cz_call_cancel(service, pending);
+    return status;
+}
+
+static cz_status write_hello(cz_message *request, const void *arguments, cz_error *error)
+{
+    (void)arguments;
+    cz_pb_hello *hello = request->request->hello = CZ_PART(request, hello);
+    CZ_NEED(hello);
+    CZ_SET(hello, version, CZ_PROTOCOL_VERSION);
+    return CZ_OK;
+}
+
+cz_status cz_call_greet(cz_service *service, cz_error *error)
 {
     cz_pending pending;
-    CZ_TRY(cz_call_start(service, call, &pending, error));
-    cz_status status = cz_call_finish(service, &pending, call->expected, timeout, reply, error);
-    cz_call_cancel(service, &pending);
+    cz_message *reply = NULL;
+    cz_call_def call = {.kind = CZ_REQUEST(HELLO), .write = write_hello, .expected = CZ_REPLY(WELCOME)};
+    CZ_TRY(call_once(service, 0, &call, service->timeout, &pending, &reply, error));
+    service->durable = reply->reply->welcome->durable;
+    service->session = reply->reply->welcome->session;
+    cz_message_release(reply);
+    return CZ_OK;
+}
+
+/* The same code is given for a worker that has gone, so a ping tells the two apart. */
+bool cz_call_renew(cz_service *service, const cz_pending *refused)
+{
+    if (!refused->refused || refused->failure.code != CZ_ERROR_UNAVAILABLE) {
+        return false;
+    }
+    uv_mutex_lock(&service->greeting_lock);
+    cz_pending ping;
+    cz_call_def call = {.kind = CZ_REQUEST(PING)};
+    if (service->session == refused->session &&
+        call_once(service, 0, &call, service->timeout, &ping, NULL, NULL) == CZ_ERROR_UNAVAILABLE &&
+        ping.refused) {
+        cz_call_greet(service, NULL);
+    }
+    uv_mutex_unlock(&service->greeting_lock);
+    return service->session != refused->session;
+}
+
+cz_status cz_call_within(cz_service *service, const cz_call_def *call, double timeout, cz_message **reply,
+                         uint64_t *session, cz_error *error)
+{
+    CZ_TRY(cz_need_argument(service, "the service", error));
+    cz_pending pending;
+    cz_status status = call_once(service, 0, call, timeout, &pending, reply, error);
+    if (status != CZ_OK && cz_call_renew(service, &pending)) {
+        status = call_once(service, 0, call, timeout, &pending, reply, error);
+    }
+    if (session) {
+        *session = pending.session;
+    }
     return status;
 }
 
 cz_status cz_call(cz_service *service, const cz_call_def *call, cz_message **reply, cz_error *error)
 {
-    CZ_TRY(cz_need_argument(service, "the service", error));
-    return call_within(service, call, service->timeout, reply, error);
+    return cz_call_within(service, call, service ? service->timeout : 0, reply, NULL, error);
 }
 
-void cz_call_in_parting(cz_service *service, const cz_call_def *call)
+void cz_call_in_parting(cz_service *service, uint64_t session, const cz_call_def *call)
 {
-    call_within(service, call, fmin(service->timeout, PARTING_SECONDS), NULL, NULL);
+    cz_pending pending;
+    call_once(service, session, call, fmin(service->timeout, PARTING_SECONDS), &pending, NULL, NULL);
 }
 
 cz_status cz_write_name(cz_message *request, const void *arguments, cz_error *error)

@@ -20,6 +20,7 @@ struct cz_channel {
     /* Frees the channel. No callback runs once this has returned. */
     void (*close)(cz_channel *channel);
     atomic_uint_least64_t bytes_sent, bytes_received;
+    atomic_bool disconnected;
 };
 
 cz_status cz_embedded_open(uint32_t workers, const cz_channel_listener *listener, cz_channel **channel,

@@ -4,7 +4,8 @@
 #include "proto/schema.h"
 
 enum {
-    DEFAULT_TIMEOUT_SECONDS = 60
+    DEFAULT_TIMEOUT_SECONDS = 60,
+    DEFAULT_RECONNECT_SECONDS = 30
 };
 
 void cz_shape_def_init(cz_shape_def *def, size_t size)
@@ -14,7 +15,9 @@ void cz_shape_def_init(cz_shape_def *def, size_t size)
 
 void cz_service_def_init(cz_service_def *def, size_t size)
 {
-    cz_def_init(def, size, &(cz_service_def){.timeout = DEFAULT_TIMEOUT_SECONDS}, sizeof *def);
+    cz_def_init(def, size,
+                &(cz_service_def){.timeout = DEFAULT_TIMEOUT_SECONDS, .reconnect = DEFAULT_RECONNECT_SECONDS},
+                sizeof *def);
 }
 
 void cz_pair_def_init(cz_pair_def *def, size_t size)

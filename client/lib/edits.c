@@ -10,7 +10,7 @@ typedef struct edit_arguments {
     const void *items; /* body definitions, a move's or a push's definition, or ids */
     size_t count, stride;
     uint32_t fields;
-    uint64_t tick;
+    const cz_world *world;
 } edit_arguments;
 
 static bool make_room(cz_message *request, cz_pb_bodies *table, const edit_arguments *given)
@@ -143,8 +143,9 @@ static cz_status write_edit(cz_message *request, const void *arguments, cz_error
     const edit_arguments *given = arguments;
     cz_pb_edit *edit = request->request->edit = CZ_PART(request, edit);
     CZ_NEED(edit);
-    edit->has_tick = given->tick != CZ_NEXT_TICK;
-    edit->tick = given->tick;
+    edit->has_tick = given->world->scheduled != CZ_NEXT_TICK;
+    edit->tick = given->world->scheduled;
+    edit->has_fleeting = edit->fleeting = given->world->catch_up.wanted && given->fields == CZ_CHANGE_MOTION;
     edit->action_case = given->action;
     if (given->action == CZ_EDIT(REMOVE) || given->action == CZ_EDIT(IGNORE) ||
         given->action == CZ_EDIT(HEED)) {
@@ -165,7 +166,7 @@ static cz_status write_edit(cz_message *request, const void *arguments, cz_error
 static cz_status send_edit(cz_world *world, edit_arguments given, cz_id *ids, cz_error *error)
 {
     CZ_TRY(cz_need_argument(world, "the world", error));
-    given.tick = world->scheduled;
+    given.world = world;
     cz_message *reply = NULL;
     CZ_TRY(cz_world_call(world, (cz_call_def){0, CZ_REQUEST(EDIT), write_edit, &given, CZ_REPLY(LANDED)},
                          &reply, error));
@@ -178,7 +179,8 @@ static cz_status send_edit(cz_world *world, edit_arguments given, cz_id *ids, cz
 cz_status cz_bodies_add(cz_world *world, const cz_body_def *defs, size_t count, size_t stride, cz_id *ids,
                         cz_error *error)
 {
-    return send_edit(world, (edit_arguments){CZ_EDIT(ADD), defs, count, stride, ALL_FIELDS, 0}, ids, error);
+    return send_edit(world, (edit_arguments){CZ_EDIT(ADD), defs, count, stride, ALL_FIELDS, NULL}, ids,
+                     error);
 }
 
 cz_status cz_bodies_change(cz_world *world, const cz_body_def *defs, size_t count, size_t stride,
@@ -187,7 +189,8 @@ cz_status cz_bodies_change(cz_world *world, const cz_body_def *defs, size_t coun
     if (fields & ~ALL_FIELDS) {
         return cz_fail(error, CZ_ERROR_UNSUPPORTED, "the fields 0x%x are unknown", fields & ~ALL_FIELDS);
     }
-    return send_edit(world, (edit_arguments){CZ_EDIT(CHANGE), defs, count, stride, fields, 0}, NULL, error);
+    return send_edit(world, (edit_arguments){CZ_EDIT(CHANGE), defs, count, stride, fields, NULL}, NULL,
+                     error);
 }
 
 cz_status cz_bodies_move(cz_world *world, const cz_move_def *moves, cz_error *error)

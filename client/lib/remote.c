@@ -34,6 +34,8 @@ typedef struct remote {
     bool introduced;   /* the present connection has carried the token */
     double down_since; /* 0 while the service answers */
     cz_error failure;  /* set from giving up until the next connection */
+    double reconnect;  /* seconds until giving up on a durable service */
+    bool durable;
     uint64_t session;
     uint64_t max_message_bytes;
     uint32_t last_tag;
@@ -62,7 +64,7 @@ static void on_connected(void *context)
     remote *self = context;
     cz_monitor_enter(&self->monitor);
     self->online = self->was_online = true;
-    self->introduced = false;
+    self->introduced = self->channel.disconnected = false;
     self->failure.code = CZ_OK;
     if (self->session) {
         send_ping(self);
@@ -81,8 +83,9 @@ static void on_disconnected(void *context, const char *cause)
     double now = cz_seconds_now();
     cz_monitor_enter(&self->monitor);
     self->online = false;
+    self->channel.disconnected = true;
     self->down_since = self->down_since > 0 ? self->down_since : now;
-    if (self->was_online && now - self->down_since < GIVE_UP_SECONDS) {
+    if (self->was_online && now - self->down_since < (self->durable ? self->reconnect : GIVE_UP_SECONDS)) {
         cz_monitor_leave(&self->monitor);
         return;
     }
@@ -126,6 +129,7 @@ static void on_replied(void *context, uint32_t tag, cz_received wire)
     cz_message *request = take_request(self, tag);
     if (status == CZ_OK && reply->reply->body_case == CZ_REPLY(WELCOME)) {
         self->session = reply->reply->welcome->session;
+        self->durable = reply->reply->welcome->durable;
         self->max_message_bytes = reply->reply->welcome->max_message_bytes;
     }
     cz_monitor_leave(&self->monitor);
@@ -218,6 +222,7 @@ cz_status cz_remote_open(const cz_service_def *def, const cz_channel_listener *l
         .listener = *listener,
         .url = cz_address_url(&dial.address),
         .monitor = CZ_MONITOR,
+        .reconnect = def->reconnect,
     };
     cz_credentials_def given = {def->token,    def->token_file, def->tls_ca,
                                 def->tls_cert, def->tls_key,    def->tls_name};

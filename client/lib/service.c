@@ -17,17 +17,9 @@ static cz_service *create_service(double timeout)
     }
     service->timeout = timeout;
     service->lock = (uv_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    service->greeting_lock = (uv_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     service->send_lock = (uv_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     return service;
-}
-
-static cz_status write_hello(cz_message *request, const void *arguments, cz_error *error)
-{
-    (void)arguments;
-    cz_pb_hello *hello = request->request->hello = CZ_PART(request, hello);
-    CZ_NEED(hello);
-    CZ_SET(hello, version, CZ_PROTOCOL_VERSION);
-    return CZ_OK;
 }
 
 static cz_status open_channel(const cz_service_def *def, const cz_channel_listener *listener,
@@ -42,15 +34,10 @@ static cz_status connect_service(cz_service *service, const cz_service_def *def,
 {
     cz_channel_listener listener = cz_calls_listener(service);
     CZ_TRY(open(def, &listener, &service->channel, error));
-    cz_message *reply = NULL;
-    cz_call_def call = {.kind = CZ_REQUEST(HELLO), .write = write_hello, .expected = CZ_REPLY(WELCOME)};
-    cz_status status = cz_call(service, &call, &reply, error);
-    if (status == CZ_OK) {
-        service->session = reply->reply->welcome->session;
-    } else if (def->url) {
+    cz_status status = cz_call_greet(service, error);
+    if (status != CZ_OK && def->url) {
         cz_error_prefix(error, "%s: ", def->url);
     }
-    cz_message_release(reply);
     return status;
 }
 
@@ -78,6 +65,9 @@ cz_status cz_service_open(const cz_service_def *def, cz_service **service, cz_er
     if (!(own.timeout > 0)) {
         return cz_fail(error, CZ_ERROR_INVALID, "the timeout is %g; it must be positive", own.timeout);
     }
+    if (!(own.reconnect >= 0)) {
+        return cz_fail(error, CZ_ERROR_INVALID, "reconnect is %g; it must not be negative", own.reconnect);
+    }
     return cz_service_open_over(&own, open_channel, service, error);
 }
 
@@ -87,7 +77,7 @@ void cz_service_close(cz_service *service)
         return;
     }
     if (service->session) {
-        cz_call_in_parting(service, &(cz_call_def){.kind = CZ_REQUEST(GOODBYE)});
+        cz_call_in_parting(service, service->session, &(cz_call_def){.kind = CZ_REQUEST(GOODBYE)});
     }
     if (service->channel) {
         service->channel->close(service->channel);
@@ -146,14 +136,30 @@ cz_status cz_service_query(cz_service *service, const cz_shape_def *shapes, size
 
 cz_status cz_service_overview(cz_service *service, cz_overview **overview, cz_error *error)
 {
+    return cz_service_overview_within(service, service ? service->timeout : 0, overview, error);
+}
+
+cz_status cz_service_overview_within(cz_service *service, double timeout, cz_overview **overview,
+                                     cz_error *error)
+{
     CZ_TRY(cz_need_argument(overview, "the place for the overview", error));
     *overview = NULL;
     cz_message *reply = NULL;
-    CZ_TRY(cz_call(service, &(cz_call_def){.kind = CZ_REQUEST(STATUS), .expected = CZ_REPLY(OVERVIEW)},
-                   &reply, error));
+    CZ_TRY(cz_call_within(service, &(cz_call_def){.kind = CZ_REQUEST(STATUS), .expected = CZ_REPLY(OVERVIEW)},
+                          timeout, &reply, NULL, error));
     *overview = cz_overview_of(reply);
     CZ_NEED(*overview);
     return CZ_OK;
+}
+
+bool cz_service_is_connected(const cz_service *service)
+{
+    return !service->channel->disconnected;
+}
+
+bool cz_service_is_durable(const cz_service *service)
+{
+    return service->durable;
 }
 
 void cz_service_traffic(const cz_service *service, uint64_t *sent, uint64_t *received)

@@ -80,23 +80,28 @@ cz_status cz_world_subscribe(cz_world *world, const cz_subscription_def *def, cz
     CZ_TRY(def ? cz_def_read(&own, def, 0, 0, error) : CZ_OK);
     cz_call_def call = {.kind = CZ_REQUEST(SUBSCRIBE), .write = write_subscription, .arguments = &own};
     CZ_TRY(cz_world_call(world, call, NULL, error));
+    world->poll_tick = 0;
     return discard_reports(world, error);
 }
 
 static cz_status write_poll(cz_message *message, const void *arguments, cz_error *error)
 {
-    (void)arguments;
-    message->request->poll = CZ_PART(message, poll);
-    CZ_NEED(message->request->poll);
+    cz_pb_poll *poll = message->request->poll = CZ_PART(message, poll);
+    CZ_NEED(poll);
+    poll->tick = *(const uint64_t *)arguments;
+    poll->has_tick = poll->tick != 0;
     return CZ_OK;
 }
 
 static cz_status fetch(cz_world *world, double timeout, cz_error *error)
 {
-    cz_call_def call = {.world = world->id, .kind = CZ_REQUEST(POLL), .write = write_poll};
-    CZ_TRY(world->poll.id ? CZ_OK : cz_call_start(world->service, &call, &world->poll, error));
-    cz_status status =
-        cz_call_finish(world->service, &world->poll, CZ_REPLY(FEED), timeout, &world->feed, error);
+    cz_call_def call = {.kind = CZ_REQUEST(POLL), .write = write_poll, .arguments = &world->poll_tick};
+    CZ_TRY(world->poll.id ? CZ_OK : cz_world_start(world, call, &world->poll, error));
+    cz_status status = cz_world_finish(world, &world->poll, CZ_REPLY(FEED), timeout, &world->feed, error);
+    if (status == CZ_OK) {
+        const cz_pb_feed *feed = world->feed->reply->feed;
+        world->poll_tick = feed->reports[feed->n_reports - 1]->tick + 1;
+    }
     return status == CZ_ERROR_TIMEOUT
                ? cz_fail(error, CZ_ERROR_TIMEOUT, "no report came within %g s", timeout)
                : status;

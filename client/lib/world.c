@@ -1,10 +1,12 @@
 #include "client/lib/world.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "client/lib/results.h"
 #include "client/lib/shape.h"
 #include "proto/settings.h"
+#include "server/base/seconds.h"
 
 static cz_status write_creation(cz_message *request, const void *arguments, cz_error *error)
 {
@@ -32,7 +34,7 @@ static cz_status write_creation(cz_message *request, const void *arguments, cz_e
 
 static cz_status write_join(cz_message *request, const void *arguments, cz_error *error)
 {
-    const cz_world_def *def = arguments;
+    const cz_join_def *def = arguments;
     cz_pb_join_world *join = request->request->join_world = CZ_PART(request, join_world);
     char *name = cz_arena_copy_text(&request->arena, def->name ? def->name : "");
     CZ_NEED(join && name);
@@ -42,15 +44,16 @@ static cz_status write_join(cz_message *request, const void *arguments, cz_error
     return CZ_OK;
 }
 
-static cz_status enter(cz_service *service, cz_pb_request_case kind, cz_request_writer *write,
-                       const cz_world_def *wish, cz_world **world, cz_error *error)
+cz_status cz_world_enter(cz_service *service, const cz_call_def *call, bool driver, bool keep,
+                         cz_world **world, cz_error *error)
 {
     CZ_TRY(cz_need_argument(world, "the place for the world", error));
     *world = NULL;
+    CZ_TRY(cz_need_argument(service, "the service", error));
     cz_world *made = cz_allocate(1, sizeof *made);
     CZ_NEED(made);
-    cz_status status = cz_call(service, &(cz_call_def){0, kind, write, wish, CZ_REPLY(MEMBERSHIP)},
-                               &made->membership, error);
+    cz_status status =
+        cz_call_within(service, call, service->timeout, &made->membership, &made->session, error);
     if (status != CZ_OK) {
         cz_free(made);
         return status;
@@ -59,6 +62,7 @@ static cz_status enter(cz_service *service, cz_pb_request_case kind, cz_request_
     const cz_pb_world_settings *settings = membership->settings;
     made->service = service;
     made->id = membership->world;
+    made->incarnation = membership->incarnation;
     made->tick = made->landed = membership->tick;
     made->scheduled = CZ_NEXT_TICK;
     made->settings = (cz_world_def){.struct_size = sizeof(cz_world_def),
@@ -68,8 +72,8 @@ static cz_status enter(cz_service *service, cz_pb_request_case kind, cz_request_
                                     .zone_size = settings->zone_size,
                                     .drivers = settings->drivers,
                                     .spread = settings->spread,
-                                    .driver = wish->driver,
-                                    .keep = wish->keep,
+                                    .driver = driver,
+                                    .keep = keep,
                                     .clock = (cz_clock)settings->clock,
                                     .deadline = settings->deadline,
                                     .substeps = settings->substeps,
@@ -84,7 +88,8 @@ cz_status cz_world_create(cz_service *service, const cz_world_def *def, cz_world
     cz_world_def own;
     cz_world_def_init(&own, sizeof own);
     CZ_TRY(def ? cz_def_read(&own, def, 0, 0, error) : CZ_OK);
-    return enter(service, CZ_REQUEST(CREATE_WORLD), write_creation, &own, world, error);
+    cz_call_def call = {0, CZ_REQUEST(CREATE_WORLD), write_creation, &own, CZ_REPLY(MEMBERSHIP)};
+    return cz_world_enter(service, &call, own.driver, own.keep, world, error);
 }
 
 cz_status cz_world_join(cz_service *service, const cz_join_def *def, cz_world **world, cz_error *error)
@@ -92,8 +97,8 @@ cz_status cz_world_join(cz_service *service, const cz_join_def *def, cz_world **
     cz_join_def own;
     cz_join_def_init(&own, sizeof own);
     CZ_TRY(def ? cz_def_read(&own, def, 0, 0, error) : CZ_OK);
-    cz_world_def wish = {.name = own.name, .driver = own.driver, .keep = own.keep};
-    return enter(service, CZ_REQUEST(JOIN_WORLD), write_join, &wish, world, error);
+    cz_call_def call = {0, CZ_REQUEST(JOIN_WORLD), write_join, &own, CZ_REPLY(MEMBERSHIP)};
+    return cz_world_enter(service, &call, own.driver, own.keep, world, error);
 }
 
 void cz_world_close(cz_world *world)
@@ -103,7 +108,9 @@ void cz_world_close(cz_world *world)
         cz_call_cancel(world->service, &world->poll);
         cz_message_release(world->feed);
         cz_message_release(world->unheard);
-        cz_call_in_parting(world->service,
+        cz_catch_up_free(world);
+        cz_recorder_free(&world->recorder);
+        cz_call_in_parting(world->service, world->session,
                            &(cz_call_def){.world = world->id, .kind = CZ_REQUEST(LEAVE_WORLD)});
         cz_message_release(world->membership);
         cz_free(world);
@@ -125,11 +132,71 @@ uint64_t cz_world_tick(const cz_world *world)
     return world->tick;
 }
 
+/* While it can be caught up, nothing may reach a rewound world unnoticed. */
+static cz_status write_request(const cz_world *world, cz_call_def call, cz_message **message, cz_error *error)
+{
+    call.world = world->id;
+    CZ_TRY(cz_call_write(&call, message, error));
+    cz_pb_request *request = (*message)->request;
+    CZ_SET(request, session, world->session);
+    bool bound = call.kind == CZ_REQUEST(STEP) || cz_is_motion(request) ||
+                 (world->catch_up.wanted && call.kind != CZ_REQUEST(POLL));
+    request->has_incarnation = bound && world->membership->reply->membership->has_incarnation;
+    request->incarnation = world->incarnation;
+    return CZ_OK;
+}
+
+cz_status cz_world_start(cz_world *world, cz_call_def call, cz_pending *pending, cz_error *error)
+{
+    cz_message *request = NULL;
+    CZ_TRY(write_request(world, call, &request, error));
+    cz_status status = cz_call_send(world->service, request, pending, error);
+    cz_message_release(request);
+    return status;
+}
+
+cz_status cz_world_finish(cz_world *world, cz_pending *pending, cz_pb_reply_case expected, double timeout,
+                          cz_message **reply, cz_error *error)
+{
+    cz_status status = cz_call_finish(world->service, pending, expected, timeout, reply, error);
+    return status == CZ_ERROR_UNAVAILABLE && cz_call_renew(world->service, pending)
+               ? cz_call_fail_old_session(error)
+               : status;
+}
+
+static cz_status call_once(cz_world *world, cz_call_def call, cz_pending *pending, cz_message **reply,
+                           cz_error *error)
+{
+    cz_message *request = NULL;
+    CZ_TRY(write_request(world, call, &request, error));
+    cz_status status = cz_call_send(world->service, request, pending, error);
+    if (status == CZ_OK) {
+        status = cz_world_finish(world, pending, call.expected, world->service->timeout, reply, error);
+        cz_call_cancel(world->service, pending);
+    }
+    if (status == CZ_OK && call.expected == CZ_REPLY(LANDED) && cz_is_motion(request->request)) {
+        cz_catch_up_note_motion(world, request, (*reply)->reply->landed->tick);
+    }
+    cz_message_release(request);
+    return status;
+}
+
 cz_status cz_world_call(cz_world *world, cz_call_def call, cz_message **reply, cz_error *error)
 {
     CZ_TRY(cz_need_argument(world, "the world", error));
-    call.world = world->id;
-    return cz_call(world->service, &call, reply, error);
+    cz_message *answer = NULL;
+    cz_pending pending;
+    cz_status status = CZ_OK;
+    do {
+        CZ_TRY(cz_catch_up_run(world, world->service->timeout, error));
+        status = call_once(world, call, &pending, &answer, error);
+    } while (status == CZ_ERROR_REWOUND && cz_catch_up_begin(world, &pending));
+    if (reply && answer) {
+        *reply = answer;
+    } else {
+        cz_message_release(answer);
+    }
+    return status;
 }
 
 cz_status cz_take_ids(cz_message *reply, const cz_id *given, size_t given_count, cz_id *ids, size_t count,
@@ -203,17 +270,46 @@ static cz_status write_step(cz_message *request, const void *arguments, cz_error
     return CZ_OK;
 }
 
+cz_status cz_world_ask_for_tick(cz_world *world, uint64_t tick, bool only_changes, cz_pending *pending,
+                                cz_error *error)
+{
+    cz_pb_step step = COLLIZONE__V1__STEP__INIT;
+    CZ_SET(&step, tick, tick);
+    step.has_only_changes = step.only_changes = only_changes;
+    return cz_world_start(world, (cz_call_def){0, CZ_REQUEST(STEP), write_step, &step, CZ_REPLY(REPORT)},
+                          pending, error);
+}
+
+/* In a world that is behind, the step is sent once it has caught up. */
 static cz_status start_step(cz_world *world, bool wants_report, cz_error *error)
 {
     CZ_TRY(cz_need_argument(world, "the world", error));
-    if (world->step.id) {
+    if (world->stepping) {
         return cz_fail(error, CZ_ERROR_CONFLICT, "a step has been started and not yet finished");
     }
-    cz_pb_step step = COLLIZONE__V1__STEP__INIT;
-    CZ_SET(&step, tick, world->tick);
-    step.has_only_changes = step.only_changes = world->only_changes || !wants_report;
-    cz_call_def call = {world->id, CZ_REQUEST(STEP), write_step, &step, CZ_REPLY(REPORT)};
-    return cz_call_start(world->service, &call, &world->step, error);
+    world->step_only_changes = world->only_changes || !wants_report;
+    if (!world->catch_up.behind) {
+        CZ_TRY(cz_world_ask_for_tick(world, world->tick, world->step_only_changes, &world->step, error));
+    }
+    world->stepping = true;
+    return CZ_OK;
+}
+
+static cz_status await_step(cz_world *world, double timeout, cz_message **reply, cz_error *error)
+{
+    double deadline = cz_seconds_now() + timeout;
+    for (double left = timeout;; left = fmax(deadline - cz_seconds_now(), 0)) {
+        bool was_behind = world->catch_up.behind;
+        CZ_TRY(cz_catch_up_run(world, left, error));
+        if (was_behind) {
+            continue;
+        }
+        cz_status status = cz_world_finish(world, &world->step, CZ_REPLY(REPORT), left, reply, error);
+        if (status != CZ_ERROR_REWOUND || !cz_catch_up_begin(world, &world->step)) {
+            world->stepping = world->step.id != 0;
+            return status;
+        }
+    }
 }
 
 void cz_world_want_only_changes(cz_world *world, bool only_changes)
@@ -232,11 +328,12 @@ cz_status cz_world_step_finish(cz_world *world, double timeout, cz_report **repo
         *report = NULL;
     }
     CZ_TRY(cz_need_argument(world, "the world", error));
-    if (!world->step.id) {
+    if (!world->stepping) {
         return cz_fail(error, CZ_ERROR_CONFLICT, "no step has been started");
     }
     cz_message *reply = NULL;
-    CZ_TRY(cz_call_finish(world->service, &world->step, CZ_REPLY(REPORT), timeout, &reply, error));
+    CZ_TRY(await_step(world, timeout, &reply, error));
+    cz_catch_up_note_report(world, reply);
     world->tick = reply->reply->report->tick + 1;
     if (report) {
         *report = cz_report_of(reply);
@@ -251,7 +348,7 @@ cz_status cz_world_step(cz_world *world, cz_report **report, cz_error *error)
     if (report) {
         *report = NULL;
     }
-    CZ_TRY(world && world->step.id ? CZ_OK : start_step(world, report, error));
+    CZ_TRY(world && world->stepping ? CZ_OK : start_step(world, report, error));
     return cz_world_step_finish(world, world->service->timeout, report, error);
 }
 

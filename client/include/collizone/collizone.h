@@ -5,6 +5,7 @@
 #ifndef COLLIZONE_COLLIZONE_H
 #define COLLIZONE_COLLIZONE_H
 
+#include <collizone/export.h>
 #include <collizone/results.h>
 #include <collizone/search.h>
 #include <collizone/service.h>

@@ -22,6 +22,9 @@ typedef struct cz_service_def {
     const char *tls_ca;             /* PEM file; with none, the system's authorities are trusted */
     const char *tls_cert, *tls_key; /* PEM files, for a service that asks for a client's certificate */
     const char *tls_name;           /* that the service's certificate must have; with none, the URL's host */
+    /* Seconds that calls wait for a service with a data directory to come back, within their timeout; 30 by
+     * default, and may be INFINITY. For any other service it is 4. */
+    double reconnect;
 } cz_service_def;
 
 /* One query of a batch. */
@@ -50,6 +53,16 @@ CZ_API cz_status cz_service_query(cz_service *service, const cz_shape_def *shape
                                   size_t pair_stride, cz_report **answers, cz_error *error);
 
 CZ_API cz_status cz_service_overview(cz_service *service, cz_overview **overview, cz_error *error);
+
+/* The same with a timeout of its own, in seconds. */
+CZ_API cz_status cz_service_overview_within(cz_service *service, double timeout, cz_overview **overview,
+                                            cz_error *error);
+
+/* False while the library is dialling it again, which it does until the service is closed. */
+CZ_API bool cz_service_is_connected(const cz_service *service);
+
+/* Whether it has a data directory, so that its worlds and their handles outlive a restart. */
+CZ_API bool cz_service_is_durable(const cz_service *service);
 
 /* The bytes of this client's requests and replies so far. Both are 0 for an embedded service. */
 CZ_API void cz_service_traffic(const cz_service *service, uint64_t *sent, uint64_t *received);

@@ -171,6 +171,15 @@ CZ_API cz_status cz_world_step_finish(cz_world *world, double timeout, cz_report
  * bodies stand still, that makes a tick several times as quick. */
 CZ_API void cz_world_want_only_changes(cz_world *world, bool only_changes);
 
+/* A restart of a service with a data directory may take a world back to a checkpoint. A lockstep driver's
+ * next step, move or push then fails with CZ_ERROR_REWOUND, and it carries on from the tick in the error's
+ * index. With this, the library instead sends the lost moves, pushes and changes of motion type again, and
+ * steps the world to where it was. The error is left for when that does not give the same report. */
+CZ_API void cz_world_want_catch_up(cz_world *world, bool catch_up);
+
+/* How often it has begun to. */
+CZ_API uint64_t cz_world_catch_ups(const cz_world *world);
+
 /* Every body, with the edits for the next tick applied. */
 CZ_API cz_status cz_bodies_read(cz_world *world, cz_bodies **bodies, cz_error *error);
 
