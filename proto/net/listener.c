@@ -224,6 +224,21 @@ void cz_listener_expel(cz_listener *listener, const struct cz_token *token)
     cz_monitor_leave(&listener->monitor);
 }
 
+bool cz_listener_is_flushed(cz_listener *listener)
+{
+    bool flushed = true;
+    cz_monitor_enter(&listener->monitor);
+    for (const peer *from = LIST_FIRST(&listener->peers); from; from = LIST_NEXT(from, siblings)) {
+        size_t unanswered = 0;
+        for (const cz_call *call = LIST_FIRST(&from->calls); call; call = LIST_NEXT(call, siblings)) {
+            unanswered++;
+        }
+        flushed &= from->open_calls <= unanswered;
+    }
+    cz_monitor_leave(&listener->monitor);
+    return flushed;
+}
+
 void cz_listener_close(cz_listener *listener)
 {
     if (!listener) {

@@ -48,6 +48,9 @@ void cz_call_dismiss(cz_call *call);
 /* Ends the connections that were let in with the token. */
 void cz_listener_expel(cz_listener *listener, const struct cz_token *token);
 
+/* Whether every reply so far has been written. */
+bool cz_listener_is_flushed(cz_listener *listener);
+
 /* Waits for callbacks that are running, and frees the calls that are open. Accepts NULL. */
 void cz_listener_close(cz_listener *listener);
 

@@ -189,6 +189,12 @@ static void coordinator_reply(void *context, uint64_t ticket, cz_message *reply)
     host->def.reply(host->def.context, ticket, reply);
 }
 
+static bool coordinator_keep(void *context, const cz_deposit *deposit)
+{
+    cz_host *host = context;
+    return host->def.keep(host->def.context, deposit);
+}
+
 static void loop_log(void *context, cz_log_level level, const char *text)
 {
     cz_host *host = context;
@@ -269,8 +275,11 @@ cz_status cz_host_create(const cz_host_def *def, cz_host **host, cz_error *error
     uint64_t seed = 0;
     int failure = uv_random(NULL, NULL, &seed, sizeof seed, 0, NULL);
     if (!failure && def->coordinator) {
-        cz_outbox outbox = {
-            .context = made, .send = coordinator_send, .reply = coordinator_reply, .log = loop_log};
+        cz_outbox outbox = {.context = made,
+                            .send = coordinator_send,
+                            .reply = coordinator_reply,
+                            .keep = def->keep ? coordinator_keep : NULL,
+                            .log = loop_log};
         made->coordinator = cz_coordinator_create(&outbox, seed, def->limits);
         failure = made->coordinator ? 0 : UV_ENOMEM;
     }
@@ -370,6 +379,16 @@ cz_status cz_host_worker_joined(cz_host *host, cz_node id, const char *address, 
 void cz_host_worker_lost(cz_host *host, cz_node id, const char *reason)
 {
     cz_coordinator_worker_lost(host->coordinator, id, reason);
+}
+
+cz_coordinator *cz_host_coordinator(cz_host *host)
+{
+    return host->coordinator;
+}
+
+void cz_host_wake(cz_host *host)
+{
+    wake(&host->alarm);
 }
 
 static void handle_closed(uv_handle_t *handle)

@@ -24,6 +24,8 @@ typedef struct cz_host_def {
     void (*forward)(void *context, cz_node from, const cz_node *to, size_t count, cz_message *note);
     /* Exactly once for each request, unless the host closes first. NULL: there was no memory for a reply. */
     void (*reply)(void *context, uint64_t ticket, cz_message *reply);
+    /* As in cz_outbox: NULL without a store. */
+    bool (*keep)(void *context, const cz_deposit *deposit);
     /* The text may hold users' names. May be NULL. */
     void (*log)(void *context, cz_log_level level, const char *text);
 } cz_host_def;
@@ -41,6 +43,11 @@ cz_status cz_host_worker_joined(cz_host *host, cz_node id, const char *address, 
 
 /* Tells the coordinator that a worker has gone for good. Worlds that used it stop, with the reason. */
 void cz_host_worker_lost(cz_host *host, cz_node id, const char *reason);
+
+/* For the calls of a store's owner. Wake the host around them: it gives the coordinator the time, and sets
+ * its alarm. */
+struct cz_coordinator *cz_host_coordinator(cz_host *host);
+void cz_host_wake(cz_host *host);
 
 /* Stops the workers and makes no more callbacks. The host frees itself as the loop runs out. */
 void cz_host_close(cz_host *host);
