@@ -49,6 +49,35 @@ void cz_contacts_put_nothing(cz_pb_contacts *table)
     cz_contacts_put_row(table, &cz_no_contact, 0);
 }
 
+/* The multiplier is 2^64 over the golden ratio, as in Knuth's hashing. */
+static uint64_t stir(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
+
+static uint64_t stir_values(uint64_t hash, const double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t word = 0;
+        __builtin_memcpy(&word, &values[i], sizeof word);
+        hash = stir(hash, word);
+    }
+    return hash;
+}
+
+uint64_t cz_contacts_digest(const cz_pb_contacts *table)
+{
+    uint64_t sum = 0;
+    for (size_t row = 0; row < table->n_a; row++) {
+        uint64_t hash = stir_values(stir(stir(0, table->a[row]), table->b[row]), table->distances + row, 1);
+        hash = stir_values(hash, table->normals + 3 * row, 3);
+        hash = table->n_forces ? stir_values(hash, table->forces + 3 * row, 3) : hash;
+        sum += (cz_event)table->events[row] == CZ_EVENT_END ? 0 : hash;
+    }
+    return sum;
+}
+
 cz_pb_loads *cz_loads_create(cz_message *message, size_t rows)
 {
     cz_pb_loads *table = CZ_PART(message, loads);

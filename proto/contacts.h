@@ -51,7 +51,11 @@ static inline size_t cz_contacts_points(const cz_pb_contacts *table)
     return table->n_points / CZ_VALUES_PER_POINT;
 }
 
-/* The same for the Loads table. */
+/* A hash of the rows that are no END: of their pairs, distances, normals and forces. The digests of a table's
+ * parts add up to its own. */
+uint64_t cz_contacts_digest(const cz_pb_contacts *table);
+
+/* Writing the Loads table. */
 cz_pb_loads *cz_loads_create(cz_message *message, size_t rows);
 void cz_loads_put(cz_pb_loads *table, cz_id id, cz_vec3 force, cz_vec3 torque);
 

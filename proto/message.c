@@ -62,6 +62,17 @@ bool cz_message_borrow(cz_message *message, cz_message *lender)
     return cz_array_push(&message->lenders, cz_message_retain(lender));
 }
 
+cz_message *cz_message_view(cz_message *owner, ProtobufCMessage *part)
+{
+    cz_message *view = create_empty();
+    if (!view || !cz_message_borrow(view, owner)) {
+        cz_message_release(view);
+        return NULL;
+    }
+    view->root = part;
+    return view;
+}
+
 cz_product *cz_message_product(cz_message *message, cz_product *(*build)(const cz_message *message))
 {
     pthread_mutex_lock(&message->product_lock);

@@ -23,6 +23,7 @@ typedef struct cz_message {
         cz_pb_reply *reply;
         cz_pb_note *note;
         cz_pb_record *record;
+        cz_pb_state *state;
     };
     cz_arena arena;
     CZ_ARRAY(struct cz_message *) lenders;
@@ -40,6 +41,9 @@ void cz_message_release(cz_message *message);
 
 /* Keeps `lender` alive as long as `message`, which may then point into it. False when memory has run out. */
 bool cz_message_borrow(cz_message *message, cz_message *lender);
+
+/* A message whose root is a part of `owner`. NULL when memory has run out. */
+cz_message *cz_message_view(cz_message *owner, ProtobufCMessage *part);
 
 /* For jobs: the product, built by the first caller while the others wait. NULL if `build` fails. */
 cz_product *cz_message_product(cz_message *message, cz_product *(*build)(const cz_message *message));

@@ -70,6 +70,7 @@ CZ_SCHEMA(found_answer, Found__Answer, found__answer);
 CZ_SCHEMA(state, State, state);
 CZ_SCHEMA(inner, State__Inner, state__inner);
 CZ_SCHEMA(pairs, State__Pairs, state__pairs);
+CZ_SCHEMA(checkpoint, Checkpoint, checkpoint);
 CZ_SCHEMA(exchange, Exchange, exchange);
 CZ_SCHEMA(bounds, Exchange__Bounds, exchange__bounds);
 CZ_SCHEMA(poses, Exchange__Poses, exchange__poses);

@@ -50,6 +50,8 @@ cz_status cz_validate_size(double value, bool may_be_zero, const char *what, cz_
 /* Whether a table has every column, leaving aside the names. */
 bool cz_bodies_are_complete(const cz_pb_bodies *bodies);
 
+bool cz_state_is_sound(const cz_pb_state *state);
+
 /* An edit's lengths and ids, without looking at each number. */
 cz_status cz_validate_edit_layout(const cz_pb_edit *edit, cz_error *error);
 

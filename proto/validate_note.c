@@ -56,21 +56,36 @@ bool cz_bodies_are_complete(const cz_pb_bodies *bodies)
            bodies->n_asleep == rows;
 }
 
+static bool saved_bodies_are_sound(cz_pb_bodies *bodies)
+{
+    size_t rows = bodies->n_ids;
+    cz_pb_edit edit = {.action_case = CZ_EDIT(CHANGE), .change = bodies};
+    return cz_validate_edit_layout(&edit, NULL) == CZ_OK && bodies->n_shapes == rows &&
+           bodies->n_motions == rows && bodies->n_positions == 3 * rows && bodies->n_orientations == 4 * rows;
+}
+
 /* The widths of hints and bounds are the workers' own business, and they check them. */
-static bool state_is_sound(const cz_pb_state *state)
+bool cz_state_is_sound(const cz_pb_state *state)
 {
     const cz_pb_inner *inner = state->inner;
     const cz_pb_pairs *pairs = state->pairs;
-    if (!state->bodies || !cz_bodies_are_complete(state->bodies) || state->bodies->n_names ||
+    if (!state->bodies || !inner || !pairs || !saved_bodies_are_sound(state->bodies) ||
         state->n_ignored % 2) {
         return false;
     }
     size_t rows = state->bodies->n_ids;
-    return (!inner ||
-            (cz_table_is_whole(&inner->base) && inner->n_ids == rows && inner->n_changed_ticks == rows &&
-             inner->n_reset_ticks == rows && inner->n_audiences == rows)) &&
-           (!pairs || (cz_table_is_whole(&pairs->base) && pairs->n_others == pairs->n_leads &&
-                       pairs->n_touching == pairs->n_leads));
+    return cz_table_is_whole(&inner->base) && inner->n_ids == rows && inner->n_changed_ticks == rows &&
+           inner->n_reset_ticks == rows && (inner->n_audiences == 0 || inner->n_audiences == rows) &&
+           cz_table_is_whole(&pairs->base) && pairs->n_others == pairs->n_leads &&
+           pairs->n_touching == pairs->n_leads;
+}
+
+static cz_status check_states(cz_pb_state *const *states, size_t count, cz_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        CZ_TRY(require(cz_state_is_sound(states[i]), "state", error));
+    }
+    return CZ_OK;
 }
 
 static bool exchange_is_sound(const cz_pb_exchange *exchange)
@@ -78,7 +93,7 @@ static bool exchange_is_sound(const cz_pb_exchange *exchange)
     const cz_pb_bounds *bounds = exchange->bounds;
     const cz_pb_poses *poses = exchange->poses;
     return (unsigned)exchange->phase <= CZ_PHASE(MIGRATION) && exchange->n_pairs % 2 == 0 &&
-           exchange->n_wanted % 2 == 0 && (!exchange->migrants || state_is_sound(exchange->migrants)) &&
+           exchange->n_wanted % 2 == 0 && (!exchange->migrants || cz_state_is_sound(exchange->migrants)) &&
            (!bounds || (bounds->n_bounds == 18 * bounds->n_ids && bounds->n_layers == bounds->n_ids &&
                         bounds->n_masks == bounds->n_ids && bounds->n_motions == bounds->n_ids &&
                         bounds->n_diameters == bounds->n_ids)) &&
@@ -106,9 +121,7 @@ static bool findings_are_sound(const cz_pb_findings *findings)
 
 static cz_status check_command(const cz_pb_command *command, cz_error *error)
 {
-    for (size_t i = 0; i < command->n_restore; i++) {
-        CZ_TRY(require(state_is_sound(command->restore[i]), "state", error));
-    }
+    CZ_TRY(check_states(command->restore, command->n_restore, error));
     for (size_t i = 0; i < command->n_edits; i++) {
         CZ_TRY(cz_validate_edit_layout(command->edits[i], error));
     }
@@ -126,6 +139,7 @@ cz_status cz_validate_note(const cz_pb_note *note, cz_error *error)
     case CZ_NOTE(OPEN):
         CZ_TRY(cz_validate_settings(note->open->settings, error));
         return require(note->open->n_workers == note->open->n_cuts + 1 &&
+                           note->open->n_keep_shapes == note->open->n_workers &&
                            note->open->n_workers <= CZ_MAX_WORKERS && note->open->zone_size >= CZ_MIN_SIZE,
                        "placement", error);
     case CZ_NOTE(SHAPES):
@@ -143,8 +157,10 @@ cz_status cz_validate_note(const cz_pb_note *note, cz_error *error)
                        "instalment", error);
     case CZ_NOTE(FOUND):
         return cz_validate_found(note->found, error);
-    case CZ_NOTE(SAVED):
-        return require(state_is_sound(note->saved), "state", error);
+    case CZ_NOTE(BODIES):
+        return require(cz_bodies_are_complete(note->bodies) && !note->bodies->n_names, "bodies", error);
+    case CZ_NOTE(CHECKPOINT):
+        return check_states(note->checkpoint->states, note->checkpoint->n_states, error);
     case CZ_NOTE(ANSWERS):
         return require(geometry_is_sound(note->answers), "answers", error);
     case CZ_NOTE(EXCHANGE):

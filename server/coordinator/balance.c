@@ -189,7 +189,7 @@ cz_status cz_balance_review(cz_world_state *world, cz_error *error)
     }
     double loads[CZ_MAX_WORKERS];
     double mean = weigh_loads(crew, loads);
-    if (crew->cut_tick > crew->opening->note->tick && world->tick <= crew->cut_tick + SURPRISE_TICKS) {
+    if (crew->cut_tick > crew->first_tick && world->tick <= crew->cut_tick + SURPRISE_TICKS) {
         note_surprises(crew, loads, mean);
     }
     crew->wants_profiles = is_uneven(crew, loads, mean);

@@ -10,7 +10,7 @@ cz_status cz_catalog_add(cz_catalog *catalog, cz_message *request, uint64_t max_
 {
     const cz_pb_shapes *added = request->request->add_shapes;
     size_t total = catalog->shapes.count + added->n_shapes;
-    if (total > max_shapes) {
+    if (total - catalog->removed.count > max_shapes) {
         return cz_fail(error, CZ_ERROR_LIMIT, "a world may have %" PRIu64 " shapes" CZ_LIMIT_KEY(max_shapes),
                        max_shapes);
     }
@@ -83,9 +83,9 @@ bool cz_catalog_write(const cz_catalog *catalog, cz_id after, cz_message *note)
     return true;
 }
 
-void cz_catalog_forget_removed(cz_catalog *catalog)
+void cz_catalog_forget_spent(cz_catalog *catalog)
 {
-    for (size_t i = 0; i < catalog->removed.count; i++) {
+    for (size_t i = 0; i < catalog->spent; i++) {
         uint32_t index = cz_id_map_get(&catalog->index_of_id, catalog->removed.items[i]);
         cz_message_release(catalog->shapes.items[index].request);
         cz_id_map_remove(&catalog->index_of_id, catalog->removed.items[i]);
@@ -94,7 +94,11 @@ void cz_catalog_forget_removed(cz_catalog *catalog)
             cz_id_map_put(&catalog->index_of_id, catalog->shapes.items[index].id, index);
         }
     }
-    catalog->removed.count = 0;
+    catalog->removed.count -= catalog->spent;
+    for (size_t i = 0; catalog->spent && i < catalog->removed.count; i++) {
+        catalog->removed.items[i] = catalog->removed.items[catalog->spent + i];
+    }
+    catalog->spent = 0;
 }
 
 static cz_status layer_bit(cz_catalog *catalog, const char *name, uint64_t *bit, cz_error *error)

@@ -12,7 +12,7 @@ typedef struct cz_shape_record {
     cz_girth girth;
     uint64_t client; /* that it goes with, or 0 */
     uint32_t users;
-    bool removed; /* but the edits that wait for the next command may still name it */
+    bool removed; /* but edits that wait, or that a replay needs, may still name it */
 } cz_shape_record;
 
 typedef struct cz_catalog {
@@ -21,6 +21,7 @@ typedef struct cz_catalog {
     cz_id last_id;
     cz_id last_sent; /* the world's workers have the shapes up to this */
     cz_words removed;
+    size_t spent;            /* so many of those are named by no edit that the workers may yet be given */
     CZ_ARRAY(char *) layers; /* by bit, after the default one */
 } cz_catalog;
 
@@ -36,7 +37,7 @@ cz_shape_record *cz_catalog_find(const cz_catalog *catalog, cz_id id);
 bool cz_catalog_write(const cz_catalog *catalog, cz_id after, cz_message *note);
 
 /* Once a command has told the workers of them. */
-void cz_catalog_forget_removed(cz_catalog *catalog);
+void cz_catalog_forget_spent(cz_catalog *catalog);
 
 /* Fills `bits`, which has room, with each name's bit. */
 cz_status cz_catalog_layers(cz_catalog *catalog, const cz_pb_names *names, cz_pb_ids *bits, cz_error *error);

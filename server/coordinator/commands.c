@@ -5,6 +5,7 @@
 #include "proto/settings.h"
 #include "proto/table.h"
 #include "proto/validate.h"
+#include "server/coordinator/checkpoints.h"
 
 /* One worker's command, while it is being written. */
 typedef struct parcel {
@@ -15,6 +16,7 @@ typedef struct parcel {
 
 typedef struct dispatch {
     cz_world_state *world;
+    const cz_order *order;
     parcel *parcels;
     uint32_t ranks;
     bool lends_moves; /* every worker is given each table of moves whole, and picks out its own rows */
@@ -52,6 +54,15 @@ static void place_new_bodies(cz_world_state *world, const cz_pb_bodies *added)
     }
 }
 
+static uint32_t holder_of(const dispatch *work, cz_id id)
+{
+    if (work->order->holders) {
+        return cz_id_map_get(work->order->holders, id);
+    }
+    const cz_body_record *body = cz_registry_find(&work->world->registry, id);
+    return body ? body->holder : CZ_NONE;
+}
+
 /* A row whose body has since been removed goes to rank 0, where the removal finds it or its pairs. */
 static bool sort_rows(const dispatch *work, const ProtobufCMessage *table)
 {
@@ -61,8 +72,8 @@ static bool sort_rows(const dispatch *work, const ProtobufCMessage *table)
     const uint64_t *ids = cz_table_ids(table);
     size_t count = work->ranks > 1 ? cz_table_rows(table) : 0;
     for (uint32_t row = 0; row < count; row++) {
-        const cz_body_record *body = cz_registry_find(&work->world->registry, ids[row]);
-        if (!cz_array_push(&work->parcels[body ? body->holder : 0].rows, (cz_row){0, row})) {
+        uint32_t holder = holder_of(work, ids[row]);
+        if (!cz_array_push(&work->parcels[holder == CZ_NONE ? 0 : holder].rows, (cz_row){0, row})) {
             return false;
         }
     }
@@ -77,16 +88,16 @@ static void *rows_for(const dispatch *work, uint32_t rank, const ProtobufCMessag
                             : cz_table_gather(to->message, &table, to->rows.items, to->rows.count);
 }
 
-static bool route_state(const dispatch *work, cz_message *note)
+static bool route_state(const dispatch *work, cz_message *message)
 {
-    const cz_pb_state *saved = note->note->saved;
+    const cz_pb_state *saved = message->state;
     if (!sort_rows(work, &saved->bodies->base)) {
         return false;
     }
     for (uint32_t rank = 0; rank < work->ranks; rank++) {
         parcel *to = &work->parcels[rank];
         cz_pb_state *state = cz_arena_copy(&to->message->arena, saved, 1, sizeof *saved);
-        if (!state || !cz_message_borrow(to->message, note)) {
+        if (!state || !cz_message_borrow(to->message, message)) {
             return false;
         }
         CZ_PUT(to->command, restore, state);
@@ -147,19 +158,14 @@ static bool route_edit(const dispatch *work, cz_message *request)
 static bool route_inputs(const dispatch *work)
 {
     cz_world_state *world = work->world;
-    const cz_messages *edits = &world->inputs.accepted;
-    const cz_words *removed = &world->catalog.removed;
+    const cz_messages *edits = &work->order->edits;
     for (uint32_t rank = 0; rank < work->ranks; rank++) {
         parcel *to = &work->parcels[rank];
         if (!CZ_ROOM(to->message, to->command, restore, world->crew.saved.count) ||
             !CZ_ROOM(to->message, to->command, edits, edits->count) ||
-            !CZ_COPY(to->message, to->command, removed_shapes, removed->items, removed->count)) {
+            !CZ_COPY(to->message, to->command, removed_shapes, world->catalog.removed.items,
+                     work->order->spent_shapes)) {
             return false;
-        }
-    }
-    for (size_t i = 0; i < edits->count; i++) {
-        if (edits->items[i]->request->edit->action_case == CZ_EDIT(ADD)) {
-            place_new_bodies(world, edits->items[i]->request->edit->add);
         }
     }
     bool routed = true;
@@ -172,15 +178,15 @@ static bool route_inputs(const dispatch *work)
     return routed;
 }
 
-static cz_message *create_note(const cz_world_state *world, cz_pb_note_case body)
+static cz_message *create_note(const dispatch *work, cz_pb_note_case body)
 {
-    return cz_note_create(world->id, world->crew.opening->note->epoch, world->tick, body);
+    return cz_note_create(work->world->id, work->world->crew.opening->note->epoch, work->order->tick, body);
 }
 
 /* To the workers that have the earlier shapes, or to those that have none. */
 static cz_status send_shapes(cz_context *context, const dispatch *work, bool has_shapes, cz_error *error)
 {
-    const cz_world_state *world = work->world;
+    cz_world_state *world = work->world;
     cz_id after = has_shapes ? world->catalog.last_sent : 0;
     cz_node to[CZ_MAX_WORKERS];
     size_t count = 0;
@@ -193,7 +199,8 @@ static cz_status send_shapes(cz_context *context, const dispatch *work, bool has
     if (count == 0) {
         return CZ_OK;
     }
-    cz_message *note = create_note(world, CZ_NOTE(SHAPES));
+    world->crew.shapes_unconfirmed = true;
+    cz_message *note = create_note(work, CZ_NOTE(SHAPES));
     bool written = note && cz_catalog_write(&world->catalog, after, note);
     if (written) {
         CZ_SET(note->note->shapes, revision, world->crew.revision);
@@ -201,12 +208,12 @@ static cz_status send_shapes(cz_context *context, const dispatch *work, bool has
     return cz_context_send(context, to, count, note, written, error);
 }
 
-static bool is_new_revision(const cz_world_state *world)
+static bool is_new_revision(const cz_world_state *world, const cz_order *order)
 {
-    bool is_new = world->crew.revision == 0 || world->catalog.last_sent < world->catalog.last_id ||
-                  world->catalog.removed.count;
-    for (size_t i = 0; !is_new && i < world->inputs.accepted.count; i++) {
-        cz_pb_edit_case action = world->inputs.accepted.items[i]->request->edit->action_case;
+    bool is_new =
+        world->crew.revision == 0 || world->catalog.last_sent < world->catalog.last_id || order->spent_shapes;
+    for (size_t i = 0; !is_new && i < order->edits.count; i++) {
+        cz_pb_edit_case action = order->edits.items[i]->request->edit->action_case;
         is_new = action == CZ_EDIT(ADD) || action == CZ_EDIT(REMOVE);
     }
     return is_new;
@@ -222,19 +229,36 @@ static cz_status hand_over_inputs(cz_context *context, const dispatch *work, cz_
         world->crew.posts[rank].has_shapes = true;
     }
     world->catalog.last_sent = world->catalog.last_id;
-    cz_catalog_forget_removed(&world->catalog);
+    world->crew.shapes_unconfirmed |= work->order->spent_shapes > 0;
     cz_messages_clear(&world->crew.saved);
-    cz_messages_clear(&world->inputs.accepted);
-    world->inputs.accepted_bytes = 0;
     return CZ_OK;
 }
 
-static cz_status start_command(const dispatch *work, uint32_t rank, cz_pb_action action, cz_error *error)
+static cz_status write_step(const dispatch *work, const parcel *to, cz_error *error)
+{
+    const cz_world_state *world = work->world;
+    const cz_crew *crew = &world->crew;
+    if (work->order->replay) {
+        CZ_SET(to->command, replay, true);
+        return CZ_OK;
+    }
+    if (world->wanted_bodies) {
+        CZ_SET(to->command, bodies, (Collizone__V1__Command__Wanted)world->wanted_bodies);
+    }
+    CZ_SET(to->command, instalment_pairs, crew->instalment_pairs);
+    to->command->has_profile = to->command->profile = crew->wants_profiles;
+    CZ_NEED(!crew->recut ||
+            CZ_COPY(to->message, to->command, cuts, crew->placement->cuts, crew->placement->n_cuts));
+    return CZ_OK;
+}
+
+static cz_status start_command(const dispatch *work, uint32_t rank, cz_error *error)
 {
     cz_world_state *world = work->world;
     const cz_post *post = &world->crew.posts[rank];
+    cz_pb_action action = work->order->action;
     parcel *to = &work->parcels[rank];
-    to->message = create_note(world, CZ_NOTE(COMMAND));
+    to->message = create_note(work, CZ_NOTE(COMMAND));
     CZ_NEED(to->message);
     to->command = to->message->note->command = CZ_PART(to->message, command);
     CZ_NEED(to->command);
@@ -245,36 +269,25 @@ static cz_status start_command(const dispatch *work, uint32_t rank, cz_pb_action
     CZ_SET(to->command, action, action);
     CZ_SET(to->command, sequence, post->commands);
     CZ_SET(to->command, revision, world->crew.revision);
-    CZ_SET(to->command, substeps, cz_demands_substeps(&world->registry.demands, world->settings));
-    if (action == CZ_ACTION(STEP) && world->wanted_bodies) {
-        CZ_SET(to->command, bodies, (Collizone__V1__Command__Wanted)world->wanted_bodies);
-    }
-    if (action == CZ_ACTION(STEP)) {
-        const cz_crew *crew = &world->crew;
-        CZ_SET(to->command, instalment_pairs, crew->instalment_pairs);
-        to->command->has_profile = to->command->profile = crew->wants_profiles;
-        CZ_NEED(!crew->recut ||
-                CZ_COPY(to->message, to->command, cuts, crew->placement->cuts, crew->placement->n_cuts));
-    }
+    CZ_SET(to->command, substeps, work->order->substeps);
+    to->command->has_checkpoint = to->command->checkpoint = work->order->checkpoint;
     CZ_NEED(action != CZ_ACTION(SEARCH) || cz_searches_write(world, to->message));
-    return CZ_OK;
+    return action == CZ_ACTION(STEP) ? write_step(work, to, error) : CZ_OK;
 }
 
-static cz_status write_and_send(cz_context *context, const dispatch *work, cz_pb_action action,
-                                cz_error *error)
+static cz_status write_and_send(cz_context *context, const dispatch *work, cz_error *error)
 {
     cz_crew *crew = &work->world->crew;
-    bool revised = action != CZ_ACTION(SAVE) && is_new_revision(work->world);
+    bool revised = is_new_revision(work->world, work->order);
     crew->revision += revised;
     for (uint32_t rank = 0; rank < work->ranks; rank++) {
-        CZ_TRY(start_command(work, rank, action, error));
+        CZ_TRY(start_command(work, rank, error));
     }
-    if (action != CZ_ACTION(SAVE)) {
-        CZ_TRY(hand_over_inputs(context, work, error));
-    }
+    CZ_TRY(hand_over_inputs(context, work, error));
     for (uint32_t rank = 0; rank < work->ranks; rank++) {
         const parcel *to = &work->parcels[rank];
-        if (to->command->action != CZ_ACTION(APPLY) || to->command->n_edits || revised) {
+        if (to->command->action != CZ_ACTION(APPLY) || to->command->n_edits || revised ||
+            work->order->checkpoint) {
             crew->posts[rank].commands++;
             CZ_TRY(cz_context_send(context, &cz_world_placement(work->world)->workers[rank], 1,
                                    cz_message_retain(to->message), true, error));
@@ -293,16 +306,68 @@ static bool may_lend_moves(const cz_context *context, const cz_world_state *worl
     return may;
 }
 
-cz_status cz_commands_send(cz_context *context, cz_world_state *world, cz_pb_action action, cz_error *error)
+cz_status cz_commands_repeat(cz_context *context, cz_world_state *world, const cz_order *order,
+                             cz_error *error)
 {
-    dispatch work = {world, cz_allocate(world->crew.count, sizeof(parcel)), world->crew.count,
+    dispatch work = {world, order, cz_allocate(world->crew.count, sizeof(parcel)), world->crew.count,
                      may_lend_moves(context, world)};
     CZ_NEED(work.parcels);
-    cz_status status = write_and_send(context, &work, action, error);
+    cz_status status = write_and_send(context, &work, error);
     for (uint32_t rank = 0; rank < work.ranks; rank++) {
         cz_message_release(work.parcels[rank].message);
         cz_array_free(&work.parcels[rank].rows);
     }
     cz_free(work.parcels);
     return status;
+}
+
+static cz_order order_of(cz_world_state *world, cz_pb_action action)
+{
+    return (cz_order){.action = action,
+                      .tick = world->tick,
+                      .substeps = cz_demands_substeps(&world->registry.demands, world->settings)};
+}
+
+static bool enter_in_journal(cz_world_state *world, const cz_order *order)
+{
+    bool steps = order->action == CZ_ACTION(STEP);
+    world->journal.stale |= steps;
+    return cz_journal_add_edits(&world->journal, &order->edits) &&
+           (!steps || cz_settings_are_autonomous(world->settings) ||
+            cz_journal_add_step(&world->journal, order->substeps));
+}
+
+cz_status cz_commands_send(cz_context *context, cz_world_state *world, cz_pb_action action, cz_error *error)
+{
+    cz_catalog *catalog = &world->catalog;
+    cz_messages *accepted = &world->inputs.accepted;
+    for (size_t i = 0; i < accepted->count; i++) {
+        if (accepted->items[i]->request->edit->action_case == CZ_EDIT(ADD)) {
+            place_new_bodies(world, accepted->items[i]->request->edit->add);
+        }
+    }
+    catalog->spent = world->journal.on ? catalog->spent : catalog->removed.count;
+    cz_order order = order_of(world, action);
+    order.edits = *accepted;
+    order.spent_shapes = catalog->spent;
+    CZ_NEED(enter_in_journal(world, &order));
+    order.checkpoint = cz_checkpoints_are_due(context, world, action);
+    CZ_TRY(cz_commands_repeat(context, world, &order, error));
+    world->journal.cut.removed_shapes -= world->journal.cut.open ? catalog->spent : 0;
+    cz_catalog_forget_spent(catalog);
+    cz_messages_clear(accepted);
+    world->inputs.accepted_bytes = 0;
+    if (!world->journal.on) {
+        cz_messages_clear(&world->journal.states);
+        world->journal.stale = true;
+    }
+    return order.checkpoint ? cz_checkpoints_begin(context, world, action, error) : CZ_OK;
+}
+
+cz_status cz_commands_save(cz_context *context, cz_world_state *world, cz_error *error)
+{
+    cz_order order = order_of(world, CZ_ACTION(APPLY));
+    order.checkpoint = true;
+    CZ_TRY(cz_commands_repeat(context, world, &order, error));
+    return cz_checkpoints_begin(context, world, order.action, error);
 }

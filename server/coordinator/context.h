@@ -4,6 +4,7 @@
 
 #include "proto/limits.h"
 #include "proto/usage.h"
+#include "server/coordinator/loss.h"
 #include "server/coordinator/sessions.h"
 
 typedef struct cz_worker_record {
@@ -25,6 +26,7 @@ typedef struct cz_context {
     size_t available;                   /* those that are not draining */
     uint64_t roster;                    /* rises when one becomes available */
     uint32_t instalment_pairs;
+    uint32_t checkpoint_ticks; /* 0: as the replay time calls for */
     uint64_t last_epoch;
     double now;
     double alarm; /* nothing falls due before this */

@@ -7,6 +7,7 @@
 #include "proto/validate.h"
 #include "server/coordinator/access.h"
 #include "server/coordinator/drains.h"
+#include "server/coordinator/lasting.h"
 #include "server/coordinator/overview.h"
 
 /* About two milliseconds of a worker's time, which is a hundred times what a message costs. */
@@ -37,6 +38,11 @@ cz_coordinator *cz_coordinator_create(const cz_outbox *outbox, uint64_t seed, co
 void cz_coordinator_set_instalment_pairs(cz_coordinator *coordinator, uint32_t pairs)
 {
     coordinator->context.instalment_pairs = pairs;
+}
+
+void cz_coordinator_set_checkpoint_ticks(cz_coordinator *coordinator, uint32_t ticks)
+{
+    coordinator->context.checkpoint_ticks = ticks;
 }
 
 static cz_status greet(cz_coordinator *coordinator, const cz_grant *grant, uint64_t connection,
@@ -183,13 +189,20 @@ cz_status cz_coordinator_worker_joined(cz_coordinator *coordinator, cz_node id, 
     return CZ_OK;
 }
 
-void cz_coordinator_worker_lost(cz_coordinator *coordinator, cz_node id, const char *reason)
+void cz_coordinator_workers_lost(cz_coordinator *coordinator, const cz_loss *loss)
 {
-    cz_context_remove_worker(&coordinator->context, id);
-    cz_worlds_worker_lost(&coordinator->context, &coordinator->worlds, id, reason);
-    cz_batches_worker_lost(&coordinator->batches, id);
+    for (uint32_t i = 0; i < loss->count; i++) {
+        cz_context_remove_worker(&coordinator->context, loss->first + i);
+        cz_batches_worker_lost(&coordinator->batches, loss->first + i);
+    }
+    cz_worlds_workers_lost(&coordinator->context, &coordinator->worlds, loss);
     cz_batches_advance(&coordinator->context, &coordinator->batches);
     answer_drains(coordinator);
+}
+
+void cz_coordinator_worker_lost(cz_coordinator *coordinator, cz_node id, const char *reason)
+{
+    cz_coordinator_workers_lost(coordinator, &(cz_loss){id, 1, true, reason});
 }
 
 void cz_coordinator_free(cz_coordinator *coordinator)

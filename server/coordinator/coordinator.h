@@ -5,6 +5,7 @@
 #include "proto/grant.h"
 #include "proto/limits.h"
 #include "proto/outbox.h"
+#include "server/coordinator/loss.h"
 
 typedef struct cz_coordinator cz_coordinator;
 
@@ -33,6 +34,11 @@ double cz_coordinator_wake(cz_coordinator *coordinator, double now);
 /* A `local` worker is in this process, and gets its notes without a copy. */
 cz_status cz_coordinator_worker_joined(cz_coordinator *coordinator, cz_node id, const char *address,
                                        const char *simd, bool local, cz_error *error);
+
+/* The worlds that used them go back to their checkpoints, and catch up on the other workers. */
+void cz_coordinator_workers_lost(cz_coordinator *coordinator, const cz_loss *loss);
+
+/* The same for one that may have died. */
 void cz_coordinator_worker_lost(cz_coordinator *coordinator, cz_node id, const char *reason);
 
 /* Sends nothing more. */

@@ -187,11 +187,36 @@ static void part_with(cz_context *context, const cz_world_state *world, const cz
     cz_crew_close(context, world->crew.opening->note, leaving, count);
 }
 
+static bool say_who_keeps_shapes(const cz_crew *old, cz_message *opening)
+{
+    cz_pb_open *open = opening->note->open;
+    if (!CZ_ROOM(opening, open, keep_shapes, open->n_workers)) {
+        return false;
+    }
+    for (size_t rank = 0; rank < open->n_workers; rank++) {
+        uint32_t old_rank =
+            old->placement ? cz_placement_rank_of_node(old->placement, open->workers[rank]) : CZ_NONE;
+        CZ_PUT(open, keep_shapes,
+               old_rank != CZ_NONE && old->posts[old_rank].has_shapes && !old->shapes_unconfirmed);
+    }
+    return true;
+}
+
+static bool needs_journal(const cz_context *context, const cz_world_state *world)
+{
+    bool needed = context->outbox.keep || world->recovery.under_way;
+    for (uint32_t rank = 0; rank < world->crew.count; rank++) {
+        needed |= !cz_context_worker(context, cz_world_placement(world)->workers[rank])->local;
+    }
+    return needed;
+}
+
 static cz_status write_opening(const cz_context *context, cz_world_state *world, cz_message *opening,
                                cz_error *error)
 {
     cz_pb_open *open = opening->note->open = CZ_PART(opening, open);
-    CZ_NEED(open && cz_message_borrow(opening, world->creation) && choose_workers(context, world, opening));
+    CZ_NEED(open && cz_message_borrow(opening, world->creation) && choose_workers(context, world, opening) &&
+            say_who_keeps_shapes(&world->crew, opening));
     open->settings = world->settings;
     CZ_SET(open, max_pairs, context->limits.max_pairs);
     return cz_plan_placement(world, opening, error);
@@ -200,7 +225,8 @@ static cz_status write_opening(const cz_context *context, cz_world_state *world,
 cz_status cz_crew_open(cz_context *context, cz_world_state *world, cz_error *error)
 {
     cz_crew *crew = &world->crew;
-    cz_message *opening = cz_note_create(world->id, ++context->last_epoch, world->tick, CZ_NOTE(OPEN));
+    uint64_t tick = cz_settings_are_autonomous(world->settings) ? world->tick : world->journal.tick;
+    cz_message *opening = cz_note_create(world->id, ++context->last_epoch, tick, CZ_NOTE(OPEN));
     cz_post *posts = cz_allocate(workers_wanted(context, world), sizeof *posts);
     cz_status status =
         opening && posts ? write_opening(context, world, opening, error) : cz_fail_memory(error);
@@ -210,28 +236,27 @@ cz_status cz_crew_open(cz_context *context, cz_world_state *world, cz_error *err
         cz_free(posts);
         return status == CZ_OK ? cz_fail_memory(error) : status;
     }
-    const cz_pb_open *old = cz_world_placement(world);
     const cz_pb_open *open = opening->note->open;
-    for (size_t rank = 0; old && rank < open->n_workers; rank++) {
-        uint32_t old_rank = cz_placement_rank_of_node(old, open->workers[rank]);
-        posts[rank].has_shapes = old_rank != CZ_NONE && crew->posts[old_rank].has_shapes;
+    for (size_t rank = 0; rank < open->n_workers; rank++) {
+        posts[rank].has_shapes = open->keep_shapes[rank];
     }
     part_with(context, world, open);
     world->figures.epochs++;
-    cz_message_release(crew->opening);
-    cz_free(crew->placement);
-    cz_free(crew->posts);
+    cz_crew_free(crew);
     *crew = (cz_crew){.opening = opening,
                       .placement = placement,
-                      .cut_tick = world->tick,
+                      .first_tick = world->tick, .cut_tick = world->tick,
                       .posts = posts,
                       .count = (uint32_t)open->n_workers,
-                      .saved = crew->saved,
                       .opened_time = context->now,
                       .planned_bodies = world->registry.moving,
                       .burden = world->registry.moving / CZ_MAX(open->n_workers, 1) + 1,
                       .roster = context->roster};
     count_in(context, world, 1);
+    world->journal.on = needs_journal(context, world);
+    for (size_t i = 0; i < world->journal.states.count; i++) {
+        CZ_NEED(cz_messages_add(&crew->saved, world->journal.states.items[i]));
+    }
     if (cz_settings_are_autonomous(world->settings)) {
         set_review(world, is_lopsided(world));
     }
@@ -261,8 +286,7 @@ void cz_crew_clear_findings(cz_crew *crew)
         cz_message_release(crew->posts[rank].findings);
         crew->posts[rank].findings = NULL;
         cz_stream *stream = &crew->posts[rank].stream;
-        cz_messages_clear(&stream->instalments);
-        cz_array_free(&stream->instalments);
+        cz_messages_free(&stream->instalments);
         *stream = (cz_stream){0};
     }
     cz_message_release(crew->collated);
@@ -279,14 +303,29 @@ void cz_crew_clear_answers(cz_crew *crew)
     crew->answered = 0;
 }
 
-void cz_crew_suspend(cz_context *context, cz_world_state *world)
+void cz_crew_interrupt(cz_crew *crew)
 {
-    cz_messages saved = world->crew.saved;
-    world->crew.saved = (cz_messages){0};
-    cz_crew_disband(context, world);
-    world->crew.saved = saved;
-    cz_context_log(context, CZ_LOG_WARNING, "the world \"%s\" waits for a worker, since all are drained",
-                   world->settings->name);
+    cz_crew_clear_answers(crew);
+    cz_crew_clear_findings(crew);
+}
+
+uint64_t cz_crew_digest(const cz_crew *crew)
+{
+    uint64_t digest = 0;
+    for (uint32_t rank = 0; rank < crew->count; rank++) {
+        digest += crew->posts[rank].findings->note->findings->digest;
+    }
+    return digest;
+}
+
+cz_status cz_crew_check_migrants(const cz_crew *crew, const cz_pb_findings *findings, cz_error *error)
+{
+    for (size_t i = 0; i < findings->n_migrated; i += 2) {
+        if (findings->migrated[i] == 0 || findings->migrated[i + 1] >= crew->count) {
+            return cz_fail(error, CZ_ERROR_PROTOCOL, "a body migrated to no worker of the world");
+        }
+    }
+    return CZ_OK;
 }
 
 void cz_crew_disband(cz_context *context, cz_world_state *world)
@@ -297,10 +336,8 @@ void cz_crew_disband(cz_context *context, cz_world_state *world)
 
 void cz_crew_free(cz_crew *crew)
 {
-    cz_crew_clear_answers(crew);
-    cz_crew_clear_findings(crew);
-    cz_messages_clear(&crew->saved);
-    cz_array_free(&crew->saved);
+    cz_crew_interrupt(crew);
+    cz_messages_free(&crew->saved);
     cz_message_release(crew->opening);
     cz_free(crew->placement);
     cz_free(crew->posts);

@@ -196,8 +196,7 @@ void cz_inputs_free(cz_inputs *inputs)
     for (size_t i = 0; i < inputs->scheduled.count; i++) {
         cz_message_release(inputs->scheduled.items[i].request);
     }
-    cz_messages_clear(&inputs->accepted);
-    cz_array_free(&inputs->accepted);
+    cz_messages_free(&inputs->accepted);
     cz_array_free(&inputs->scheduled);
     cz_array_free(&inputs->refusals);
     cz_array_free(&inputs->running_refusals);

@@ -3,6 +3,7 @@
 #include "proto/limits.h"
 #include "proto/settings.h"
 #include "proto/table.h"
+#include "server/coordinator/crew.h"
 
 /* On the autonomous clock a report may have nothing from a worker. */
 static const cz_pb_findings *findings_of(const cz_world_state *world, uint32_t rank)
@@ -59,6 +60,8 @@ static bool write_report(cz_world_state *world, cz_message *message)
     }
     CZ_SET(report, tick, world->tick);
     CZ_SET(report, time, world->clock.time);
+    report->has_rewound = report->rewound = world->rewound;
+    world->rewound = false;
     for (size_t i = 0; i < world->inputs.running_refusals.count; i++) {
         const cz_refusal *refused = &world->inputs.running_refusals.items[i];
         cz_pb_refusal *refusal = CZ_PART(message, refusal);
@@ -77,10 +80,8 @@ static bool write_report(cz_world_state *world, cz_message *message)
 static cz_status follow_migrants(cz_world_state *world, uint32_t rank, cz_error *error)
 {
     const cz_pb_findings *findings = findings_of(world, rank);
+    CZ_TRY(cz_crew_check_migrants(&world->crew, findings, error));
     for (size_t i = 0; i < findings->n_migrated; i += 2) {
-        if (findings->migrated[i + 1] >= world->crew.count) {
-            return cz_fail(error, CZ_ERROR_PROTOCOL, "a body migrated to no worker of the world");
-        }
         /* A body with no holder is a new one that has taken the id since. */
         cz_body_record *body = cz_registry_find(&world->registry, findings->migrated[i]);
         if (body && body->holder != CZ_NONE) {
@@ -100,7 +101,7 @@ cz_status cz_merge_findings(cz_world_state *world, cz_message **reply, cz_error 
         CZ_TRY(follow_migrants(world, rank, error));
         world->crew.crowding += findings_of(world, rank)->crowding;
     }
-    if (world->tick == world->crew.opening->note->tick) {
+    if (world->tick == world->crew.first_tick) {
         world->crew.first_crowding = world->crew.crowding;
     }
     cz_message *report = cz_reply_create(CZ_REPLY(REPORT));

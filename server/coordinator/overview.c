@@ -41,7 +41,7 @@ static void add_load(const cz_context *context, cz_pb_overview *overview, const 
     }
 }
 
-static bool add_world(cz_message *reply, const cz_world_state *world)
+static bool add_world(const cz_context *context, cz_message *reply, const cz_world_state *world)
 {
     cz_pb_overview_world *part = CZ_PART(reply, overview_world);
     const cz_world_figures *figures = &world->figures;
@@ -60,8 +60,14 @@ static bool add_world(cz_message *reply, const cz_world_state *world)
     CZ_SET(part, epochs, figures->epochs);
     CZ_SET(part, rebalances, figures->rebalances);
     CZ_SET(part, tick_seconds, figures->tick_seconds);
+    CZ_SET(part, recoveries, figures->recoveries);
+    CZ_SET(part, replayed_ticks, figures->replayed_ticks);
+    CZ_SET(part, recovery_seconds, figures->recovery_seconds);
+    CZ_SET(part, checkpoints, figures->checkpoints);
+    CZ_SET(part, checkpoint_seconds, figures->checkpoint_seconds);
     part->name = cz_arena_copy_text(&reply->arena, world->settings->name);
     if (world->stage != CZ_STAGE_STOPPED) {
+        part->waiting = context->available == 0 ? "a worker" : NULL;
         return part->name;
     }
     part->failure = cz_arena_copy_text(&reply->arena, world->failure.message);
@@ -92,7 +98,7 @@ cz_status cz_overview_reply(cz_context *context, const cz_worlds *worlds, const 
             continue;
         }
         add_load(context, overview, worlds->all.items[i]);
-        written = worlds->all.items[i]->deleted || add_world(reply, worlds->all.items[i]);
+        written = worlds->all.items[i]->deleted || add_world(context, reply, worlds->all.items[i]);
     }
     return cz_context_reply(context, call, reply, written, error);
 }

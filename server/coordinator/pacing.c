@@ -110,7 +110,7 @@ static cz_status call_workers(cz_context *context, cz_world_state *world, cz_err
 
 cz_status cz_pacing_advance(cz_context *context, cz_world_state *world, cz_error *error)
 {
-    if (world->stage == CZ_STAGE_SAVING || world->stage == CZ_STAGE_OPENING ||
+    if (world->stage == CZ_STAGE_SAVING || world->stage == CZ_STAGE_OPENING || world->recovery.under_way ||
         world->stage == CZ_STAGE_STOPPED || (!world->crew.opening && context->available == 0)) {
         return CZ_OK;
     }

@@ -73,8 +73,11 @@ static void cut(const survey *bodies, cz_pb_open *open)
 static cz_status plan(cz_world_state *world, survey *bodies, cz_pb_open *open, cz_error *error)
 {
     cz_registry *registry = &world->registry;
-    for (size_t i = 0; i < world->crew.saved.count; i++) {
-        note_positions(registry, world->crew.saved.items[i]->note->saved->bodies, bodies);
+    for (size_t i = 0; i < world->journal.states.count; i++) {
+        note_positions(registry, world->journal.states.items[i]->state->bodies, bodies);
+    }
+    for (size_t i = 0; i < world->journal.edits.count; i++) {
+        note_positions(registry, cz_edit_bodies(world->journal.edits.items[i]->request->edit), bodies);
     }
     for (size_t i = 0; i < world->inputs.accepted.count; i++) {
         note_positions(registry, cz_edit_bodies(world->inputs.accepted.items[i]->request->edit), bodies);

@@ -47,7 +47,7 @@ static cz_pb_bodies *gather_bodies(const cz_crew *crew, cz_message *message)
 {
     const ProtobufCMessage *tables[CZ_MAX_WORKERS];
     for (uint32_t rank = 0; rank < crew->count; rank++) {
-        tables[rank] = &crew->posts[rank].answer->note->saved->bodies->base;
+        tables[rank] = &crew->posts[rank].answer->note->bodies->base;
     }
     return cz_table_merge(message, tables, crew->count);
 }

@@ -5,6 +5,7 @@
 #include "proto/settings.h"
 #include "proto/validate.h"
 #include "server/coordinator/balance.h"
+#include "server/coordinator/checkpoints.h"
 #include "server/coordinator/clock.h"
 #include "server/coordinator/commands.h"
 #include "server/coordinator/crew.h"
@@ -14,6 +15,7 @@
 #include "server/coordinator/instalments.h"
 #include "server/coordinator/merge.h"
 #include "server/coordinator/pacing.h"
+#include "server/coordinator/recovery.h"
 #include "server/coordinator/snapshots.h"
 
 /* On the autonomous clock two workers may have one pair, so there each answers for itself. */
@@ -38,42 +40,38 @@ cz_status cz_ticks_publish(cz_context *context, cz_world_state *world, cz_error 
     return CZ_OK;
 }
 
-static cz_status keep_saved(cz_crew *crew, cz_error *error)
+cz_status cz_ticks_begin_epoch(cz_context *context, cz_world_state *world, cz_error *error)
 {
-    for (uint32_t rank = 0; rank < crew->count; rank++) {
-        cz_message *note = crew->posts[rank].answer;
-        if (!note->note->saved->inner || !note->note->saved->pairs) {
-            return cz_fail(error, CZ_ERROR_PROTOCOL, "a worker saved only a part of its state");
-        }
-        CZ_NEED(cz_array_push(&crew->saved, cz_message_retain(note)));
+    if (context->available) {
+        world->stage = CZ_STAGE_OPENING;
+        return cz_crew_open(context, world, error);
     }
+    world->stage = CZ_STAGE_IDLE;
+    cz_crew_disband(context, world);
+    cz_context_log(context, CZ_LOG_WARNING, "the world \"%s\" waits for a worker, since %s",
+                   world->settings->name, context->workers.count ? "all are drained" : "none is left");
     return CZ_OK;
 }
 
-static cz_status begin_epoch(cz_context *context, cz_world_state *world, cz_error *error)
-{
-    if (context->available == 0) {
-        cz_crew_suspend(context, world);
-        return CZ_OK;
-    }
-    world->stage = CZ_STAGE_OPENING;
-    return cz_crew_open(context, world, error);
-}
-
-/* Saved state that has not gone out yet is all that there is of the bodies. */
 cz_status cz_ticks_change_epoch(cz_context *context, cz_world_state *world, cz_error *error)
 {
-    if (!world->crew.opening || world->crew.saved.count) {
-        return begin_epoch(context, world, error);
+    if (world->journal.cut.open || (world->crew.opening && world->journal.stale)) {
+        world->stage = CZ_STAGE_SAVING;
+        return world->journal.cut.open ? CZ_OK : cz_commands_save(context, world, error);
     }
-    world->stage = CZ_STAGE_SAVING;
-    return cz_commands_send(context, world, CZ_ACTION(SAVE), error);
+    return cz_ticks_begin_epoch(context, world, error);
 }
 
 static cz_status finish_stage(cz_context *context, cz_world_state *world, cz_error *error)
 {
     cz_stage stage = world->stage;
+    world->crew.shapes_unconfirmed &= cz_settings_are_autonomous(world->settings);
+    if (stage == CZ_STAGE_REPLAYING) {
+        return cz_recovery_go_on(context, world, error);
+    }
     if (stage == CZ_STAGE_STEPPING) {
+        cz_journal_note_report(&world->journal, cz_crew_digest(&world->crew),
+                               context->now - world->figures.tick_start);
         cz_figures_time_tick(context, &world->figures);
         CZ_TRY(cz_balance_review(world, error));
         CZ_TRY(cz_ticks_publish(context, world, error));
@@ -81,24 +79,26 @@ static cz_status finish_stage(cz_context *context, cz_world_state *world, cz_err
         CZ_TRY(cz_snapshots_finish(context, world, error));
     } else if (stage == CZ_STAGE_SEARCHING) {
         CZ_TRY(cz_searches_finish(context, world, error));
-    } else if (stage == CZ_STAGE_SAVING) {
-        CZ_TRY(keep_saved(&world->crew, error));
     }
     cz_crew_clear_answers(&world->crew);
     world->stage = CZ_STAGE_IDLE;
-    return stage == CZ_STAGE_SAVING ? begin_epoch(context, world, error) : CZ_OK;
+    world->recovery.strikes = stage == CZ_STAGE_OPENING ? world->recovery.strikes : 0;
+    return world->recovery.under_way ? cz_recovery_restore(context, world, error) : CZ_OK;
 }
 
 cz_status cz_ticks_hear(cz_context *context, cz_world_state *world, cz_node from, cz_message *note,
                         cz_error *error)
 {
     static const cz_pb_note_case expected[CZ_STAGE_STOPPED + 1] = {
-        [CZ_STAGE_SAVING] = CZ_NOTE(SAVED),      [CZ_STAGE_OPENING] = CZ_NOTE(OPENED),
-        [CZ_STAGE_STEPPING] = CZ_NOTE(FINDINGS), [CZ_STAGE_READING] = CZ_NOTE(SAVED),
+        [CZ_STAGE_OPENING] = CZ_NOTE(OPENED),    [CZ_STAGE_REPLAYING] = CZ_NOTE(FINDINGS),
+        [CZ_STAGE_STEPPING] = CZ_NOTE(FINDINGS), [CZ_STAGE_READING] = CZ_NOTE(BODIES),
         [CZ_STAGE_SEARCHING] = CZ_NOTE(FOUND),
     };
     if (note->note->body_case == CZ_NOTE(FAILED)) {
         return cz_error_from_part(note->note->failed, error);
+    }
+    if (note->note->body_case == CZ_NOTE(CHECKPOINT)) {
+        return cz_checkpoints_hear(world, from, note, error);
     }
     bool autonomous = cz_settings_are_autonomous(world->settings);
     if (autonomous && note->note->body_case == CZ_NOTE(FINDINGS)) {
@@ -106,8 +106,9 @@ cz_status cz_ticks_hear(cz_context *context, cz_world_state *world, cz_node from
     }
     bool stepping = world->stage == CZ_STAGE_STEPPING;
     bool instalment = stepping && note->note->body_case == CZ_NOTE(INSTALMENT);
+    uint64_t tick = world->recovery.under_way ? world->journal.tick + world->recovery.steps : world->tick;
     if ((!instalment && note->note->body_case != expected[world->stage]) ||
-        (!autonomous && note->note->tick != world->tick)) {
+        (!autonomous && note->note->tick != tick)) {
         return cz_fail(error, CZ_ERROR_PROTOCOL, "worker %" PRIu32 " sent what was not asked for", from);
     }
     CZ_TRY((instalment ? cz_instalments_hear : cz_crew_hear)(&world->crew, from, note, error));
@@ -135,6 +136,13 @@ static cz_stage next_turn(const cz_context *context, const cz_world_state *world
 cz_status cz_ticks_advance(cz_context *context, cz_world_state *world, cz_error *error)
 {
     bool autonomous = cz_settings_are_autonomous(world->settings);
+    CZ_TRY(cz_checkpoints_advance(context, world, error));
+    if (world->stage == CZ_STAGE_SAVING && !world->journal.cut.open) {
+        return cz_ticks_change_epoch(context, world, error);
+    }
+    if (world->stage == CZ_STAGE_IDLE && world->recovery.under_way) {
+        return context->available ? cz_ticks_begin_epoch(context, world, error) : CZ_OK;
+    }
     CZ_TRY(autonomous ? cz_pacing_advance(context, world, error) : CZ_OK);
     if (world->stage != CZ_STAGE_IDLE) {
         return CZ_OK;
@@ -153,7 +161,7 @@ cz_status cz_ticks_advance(cz_context *context, cz_world_state *world, cz_error 
         return CZ_OK;
     }
     if (!world->crew.opening) {
-        return begin_epoch(context, world, error);
+        return cz_ticks_begin_epoch(context, world, error);
     }
     world->last_turn = turn;
     if (turn == CZ_STAGE_SEARCHING) {

@@ -14,6 +14,9 @@ cz_status cz_ticks_advance(cz_context *context, cz_world_state *world, cz_error 
 /* Makes a report of the findings that are at the workers' posts. */
 cz_status cz_ticks_publish(cz_context *context, cz_world_state *world, cz_error *error);
 
+/* Deals the checkpoint out to a new choice of workers, or with none available lets the old ones go. */
+cz_status cz_ticks_begin_epoch(cz_context *context, cz_world_state *world, cz_error *error);
+
 /* Between ticks: deals the bodies out afresh, once the workers that have them have saved them. */
 cz_status cz_ticks_change_epoch(cz_context *context, cz_world_state *world, cz_error *error);
 

@@ -105,6 +105,8 @@ void cz_world_stop(cz_context *context, cz_world_state *world, const cz_error *r
     world->failure = *reason;
     cz_inputs_abandon(context, &world->inputs, reason);
     cz_crew_disband(context, world);
+    cz_journal_free(&world->journal);
+    cz_id_map_free(&world->recovery.holders);
     for (size_t i = 0; i < world->members.count; i++) {
         refuse_readers(context, &world->members.items[i], reason);
     }
@@ -125,17 +127,12 @@ cz_message *cz_ids_reply_create(size_t count)
     return reply;
 }
 
-void cz_messages_clear(cz_messages *messages)
-{
-    while (messages->count) {
-        cz_message_release(messages->items[--messages->count]);
-    }
-}
-
 void cz_world_state_free(cz_world_state *world)
 {
     cz_inputs_free(&world->inputs);
     cz_crew_free(&world->crew);
+    cz_journal_free(&world->journal);
+    cz_id_map_free(&world->recovery.holders);
     cz_registry_free(&world->registry);
     cz_catalog_free(&world->catalog);
     for (size_t i = 0; i < world->members.count; i++) {
@@ -147,8 +144,7 @@ void cz_world_state_free(cz_world_state *world)
     cz_message_release(world->snapshot);
     cz_searches_free(&world->searches);
     cz_array_free(&world->clock.late);
-    cz_messages_clear(&world->history.reports);
-    cz_array_free(&world->history.reports);
+    cz_messages_free(&world->history.reports);
     cz_ledger_free(&world->history.ledger);
     for (size_t i = 0; i < world->history.keyframes.count; i++) {
         cz_message_release(world->history.keyframes.items[i].changes);

@@ -3,13 +3,13 @@
 #define CZ_COORDINATOR_WORLD_H
 
 #include "server/coordinator/context.h"
+#include "server/coordinator/journal.h"
 #include "server/coordinator/ledger.h"
 #include "server/coordinator/mirror.h"
 #include "server/coordinator/searches.h"
 #include "server/coordinator/selection.h"
 #include "server/coordinator/wishes.h"
 
-typedef CZ_ARRAY(cz_message *) cz_messages;
 typedef CZ_ARRAY(cz_call) cz_calls;
 
 /* A client's place in a world's reports. */
@@ -81,6 +81,7 @@ typedef struct cz_stream {
 typedef struct cz_post {
     cz_message *answer; /* to a stage other than a step */
     bool has_shapes;    /* those up to the catalog's last_sent */
+    bool owes_checkpoint;
     uint64_t zones, pairs;
     uint64_t commands;    /* sent so far */
     cz_message *findings; /* that are in no report yet */
@@ -104,11 +105,13 @@ typedef struct cz_crew {
     cz_pb_open *placement; /* as it is now */
     cz_post *posts;        /* by rank */
     uint32_t count, answered;
+    uint64_t first_tick; /* that it reports */
     uint64_t revision;         /* as in Command */
     cz_message *collated;      /* the running tick's contacts so far, if they come in instalments */
     size_t collated_room;      /* in rows */
     uint32_t instalment_pairs; /* as in the step's commands */
-    cz_messages saved;         /* from the epoch before, to go out with the first command */
+    cz_messages saved;         /* the checkpoint, until it goes out with the first command */
+    bool shapes_unconfirmed;   /* some have come or gone since all workers last answered */
     /* What the placement was made for, and when to look at it again. */
     size_t planned_bodies;
     uint64_t burden; /* on each of its workers */
@@ -128,7 +131,8 @@ typedef struct cz_crew {
 
 /* As in Overview.World. */
 typedef struct cz_world_figures {
-    uint64_t epochs, rebalances;
+    uint64_t epochs, rebalances, recoveries, replayed_ticks, checkpoints;
+    double recovery_seconds, checkpoint_seconds;
     double tick_start, tick_seconds;
     uint64_t tick_counts[sizeof(double[]) CZ_TICK_BOUNDS / sizeof(double) + 1];
 } cz_world_figures;
@@ -137,11 +141,22 @@ typedef enum cz_stage {
     CZ_STAGE_IDLE,
     CZ_STAGE_SAVING,
     CZ_STAGE_OPENING,
+    CZ_STAGE_REPLAYING,
     CZ_STAGE_STEPPING,
     CZ_STAGE_READING,
     CZ_STAGE_SEARCHING,
     CZ_STAGE_STOPPED
 } cz_stage;
+
+typedef struct cz_recovery {
+    bool under_way;
+    cz_stage interrupted;
+    double start_time;
+    size_t steps, edits; /* how many of the journal's have been replayed, and sent */
+    cz_id_map holders;   /* the registry is ahead of the replay, and may not have its bodies */
+    uint64_t struck_tick;
+    int strikes; /* workers that died in that tick, in turn */
+} cz_recovery;
 
 typedef struct cz_world_state {
     uint64_t id;
@@ -158,6 +173,9 @@ typedef struct cz_world_state {
     cz_registry registry;
     cz_inputs inputs;
     cz_crew crew;
+    cz_journal journal;
+    cz_recovery recovery;
+    bool rewound;              /* for the next report */
     cz_calls readers, reading; /* waiting for a snapshot: the next one, and the one being taken */
     cz_message *snapshot;      /* the one being taken */
     cz_searches searches;
@@ -203,8 +221,6 @@ void cz_world_stop(cz_context *context, cz_world_state *world, const cz_error *r
 
 /* A reply of no ids yet, with room for `count`. NULL when memory has run out. */
 cz_message *cz_ids_reply_create(size_t count);
-
-void cz_messages_clear(cz_messages *messages);
 
 void cz_world_state_free(cz_world_state *world);
 

@@ -4,13 +4,13 @@
 #include <string.h>
 
 #include "proto/limits.h"
-#include "proto/placement.h"
 #include "proto/validate.h"
 #include "server/coordinator/clock.h"
 #include "server/coordinator/crew.h"
 #include "server/coordinator/feed.h"
 #include "server/coordinator/inputs.h"
 #include "server/coordinator/owners.h"
+#include "server/coordinator/recovery.h"
 #include "server/coordinator/shapes.h"
 #include "server/coordinator/ticks.h"
 
@@ -287,14 +287,24 @@ void cz_worlds_advance(cz_context *context, cz_worlds *worlds)
     }
 }
 
-void cz_worlds_worker_lost(cz_context *context, cz_worlds *worlds, cz_node worker, const char *reason)
+static bool is_hit(const cz_world_state *world, const cz_loss *loss)
 {
-    cz_error cause;
-    cz_error_set(&cause, CZ_ERROR_UNAVAILABLE, -1, "worker %" PRIu32 " was lost: %s", worker, reason);
+    for (uint32_t rank = 0; rank < world->crew.count; rank++) {
+        if (cz_world_placement(world)->workers[rank] - loss->first < loss->count) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void cz_worlds_workers_lost(cz_context *context, cz_worlds *worlds, const cz_loss *loss)
+{
     for (size_t i = 0; i < worlds->all.count; i++) {
-        const cz_pb_open *placement = cz_world_placement(worlds->all.items[i]);
-        if (placement && cz_placement_rank_of_node(placement, worker) != CZ_NONE) {
-            fail_world(context, worlds->all.items[i], &cause);
+        cz_world_state *world = worlds->all.items[i];
+        cz_error error;
+        if (is_hit(world, loss) && (cz_recovery_begin(context, world, loss, &error) != CZ_OK ||
+                                    cz_ticks_begin_epoch(context, world, &error) != CZ_OK)) {
+            fail_world(context, world, &error);
         }
     }
 }

@@ -21,7 +21,7 @@ void cz_worlds_dismiss(cz_context *context, cz_worlds *worlds, uint64_t session)
 /* Starts what was waiting for a worker. */
 void cz_worlds_advance(cz_context *context, cz_worlds *worlds);
 
-void cz_worlds_worker_lost(cz_context *context, cz_worlds *worlds, cz_node worker, const char *reason);
+void cz_worlds_workers_lost(cz_context *context, cz_worlds *worlds, const cz_loss *loss);
 
 void cz_worlds_free(cz_worlds *worlds);
 

@@ -8,12 +8,27 @@
 #include "server/worker/queries/search.h"
 #include "server/worker/state.h"
 
-static cz_status send_state(cz_share *share, bool whole, cz_error *error)
+static cz_status send_bodies(cz_share *share, cz_error *error)
 {
-    cz_message *message = cz_share_note(share, CZ_NOTE(SAVED));
+    cz_message *message = cz_share_note(share, CZ_NOTE(BODIES));
     CZ_NEED(message);
-    message->note->saved = cz_state_of_share(message, share, whole);
-    return cz_share_send(share, CZ_COORDINATOR, message, message->note->saved, error);
+    message->note->bodies = cz_state_of_held(message, share, NULL);
+    return cz_share_send(share, CZ_COORDINATOR, message, message->note->bodies, error);
+}
+
+static cz_status send_checkpoint(cz_share *share, cz_error *error)
+{
+    share->owes_checkpoint = false;
+    cz_message *message = cz_share_note(share, CZ_NOTE(CHECKPOINT));
+    CZ_NEED(message);
+    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_NONE);
+    double start = share->meter.since;
+    cz_pb_checkpoint *checkpoint = message->note->checkpoint = cz_state_checkpoint(message, share);
+    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_NONE);
+    if (checkpoint) {
+        CZ_SET(checkpoint, seconds, share->meter.since - start);
+    }
+    return cz_share_send(share, CZ_COORDINATOR, message, checkpoint, error);
 }
 
 static cz_status take_inputs(cz_share *share, const cz_pb_command *command, cz_error *error)
@@ -52,6 +67,9 @@ static cz_status obey(cz_share *share, cz_message *message, cz_error *error)
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_INPUTS);
     CZ_TRY(take_inputs(share, command, error));
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_NONE);
+    share->owes_checkpoint = command->checkpoint;
+    bool after_tick = command->action == CZ_ACTION(STEP) && !share->autonomy;
+    CZ_TRY(command->checkpoint && !after_tick ? send_checkpoint(share, error) : CZ_OK);
     switch (command->action) {
     case CZ_ACTION(STEP):
         return step(share, command, error);
@@ -60,7 +78,7 @@ static cz_status obey(cz_share *share, cz_message *message, cz_error *error)
     case CZ_ACTION(APPLY):
         return CZ_OK;
     default:
-        return send_state(share, command->action == CZ_ACTION(SAVE), error);
+        return send_bodies(share, error);
     }
 }
 
@@ -95,6 +113,7 @@ cz_status cz_commands_advance(cz_share *share, cz_error *error)
 {
     for (;;) {
         CZ_TRY(share->autonomy ? cz_autonomy_advance(share, error) : cz_lockstep_advance(share, error));
+        CZ_TRY(share->owes_checkpoint && !share->ticking ? send_checkpoint(share, error) : CZ_OK);
         cz_message *command = share->ticking || share->search_turn ? NULL : take_next(share);
         if (!command) {
             cz_meter_turn_to(&share->meter, share->findings ? CZ_ACTIVITY_WAITING : CZ_ACTIVITY_NONE);

@@ -1,5 +1,6 @@
 #include "server/worker/lockstep.h"
 
+#include "proto/contacts.h"
 #include "server/worker/forces/crossings.h"
 #include "server/worker/forces/waking.h"
 #include "server/worker/kinds/dynamic.h"
@@ -20,6 +21,8 @@ cz_status cz_lockstep_begin(cz_share *share, const cz_pb_command *command, cz_er
     share->ticking = true;
     share->instalment_pairs = command->instalment_pairs;
     share->wants_profile = command->profile;
+    share->replaying = command->replay;
+    share->digest = 0;
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_EXCHANGE);
     CZ_TRY(command->n_cuts ? cz_rezoning_recut(share, command, error) : CZ_OK);
     const cz_pb_world_settings *settings = share->placement->settings;
@@ -54,6 +57,9 @@ static cz_status report(cz_share *share, cz_error *error)
     CZ_TRY(move_bodies(share, error));
     CZ_TRY(cz_migration_send(share, error));
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_REPORT);
+    cz_pb_findings *findings = message->note->findings;
+    CZ_SET(findings, digest, share->digest + cz_contacts_digest(findings->contacts));
+    CZ_NEED(!share->replaying || (findings->contacts = cz_contacts_create(message, 0, 0)));
     return cz_share_send_findings(share, error);
 }
 
@@ -102,6 +108,7 @@ static cz_status send_instalment(cz_share *share, cz_pair_tick now, uint32_t ind
     }
     message->note->instalment = instalment;
     instalment->contacts = contacts;
+    share->digest += cz_contacts_digest(contacts);
     CZ_SET(instalment, index, index);
     CZ_SET(instalment, most_rows, pairs->due.count + pairs->ended.count / 2);
     return cz_share_send(share, CZ_COORDINATOR, message, true, error);

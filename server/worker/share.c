@@ -48,7 +48,7 @@ cz_status cz_share_create(const cz_outbox *outbox, cz_node self, cz_message *ope
         cz_share_free(made);
         return cz_fail_memory(error);
     }
-    if (before) {
+    if (before && note->open->keep_shapes[rank]) {
         made->shapes = before->shapes;
         before->shapes = (cz_shape_table){0};
     }

@@ -50,10 +50,11 @@ typedef struct cz_share {
     struct cz_autonomy *autonomy; /* NULL on the other clocks */
     cz_message *findings;         /* of the tick that is running */
     uint32_t instalment_pairs;    /* as in its command */
-    bool ticking, wants_profile;
+    uint64_t digest;              /* of its contacts so far */
+    bool ticking, wants_profile, replaying, owes_checkpoint;
 } cz_share;
 
-/* Starts an epoch from an Open note. It takes the shapes of the epoch before, if there was one. */
+/* Starts an epoch from an Open note. It takes the shapes of the epoch before, if those still serve. */
 cz_status cz_share_create(const cz_outbox *outbox, cz_node self, cz_message *opening, cz_share *before,
                           cz_share **share, cz_error *error);
 

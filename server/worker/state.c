@@ -8,31 +8,48 @@
 enum {
     BOUNDS_HINT_WORDS = sizeof(cz_bounds_hint) / sizeof(uint32_t),
     PAIR_HINT_WORDS = sizeof(cz_pair_hint) / sizeof(uint64_t),
-    BOND_VALUES = sizeof(cz_bond) / sizeof(double)
+    BOND_VALUES = sizeof(cz_bond) / sizeof(double),
+    /* So many are saved at a time: they stay in the cache, and a few unusual ones add columns to few others.
+     */
+    BODIES_A_STATE = 1024
 };
+
+static bool any_has_hint(const cz_body_table *bodies, const cz_indices *slots)
+{
+    static const cz_bounds_hint none;
+    for (size_t i = 0; i < slots->count; i++) {
+        if (memcmp(&bodies->records.items[slots->items[i]].hint, &none, sizeof none) != 0) {
+            return true;
+        }
+    }
+    return false;
+}
 
 static cz_pb_inner *save_inner(cz_message *message, const cz_share *share, const cz_indices *slots,
                                bool same_epoch)
 {
     size_t rows = slots->count;
     size_t matter_values = cz_any_has_matter(&share->bodies, slots) ? CZ_MATTER_VALUES : 0;
+    size_t hint_words = any_has_hint(&share->bodies, slots) ? BOUNDS_HINT_WORDS : 0;
     cz_pb_inner *table = CZ_PART(message, inner);
     if (!table || !CZ_ROOM(message, table, matter, matter_values * rows) ||
         !CZ_ROOM(message, table, ids, rows) || !CZ_ROOM(message, table, bounds, CZ_DOP_VALUES * rows) ||
-        !CZ_ROOM(message, table, hints, BOUNDS_HINT_WORDS * rows) ||
-        !CZ_ROOM(message, table, changed_ticks, rows) || !CZ_ROOM(message, table, reset_ticks, rows) ||
-        !CZ_ROOM(message, table, audiences, rows)) {
+        !CZ_ROOM(message, table, hints, hint_words * rows) || !CZ_ROOM(message, table, changed_ticks, rows) ||
+        !CZ_ROOM(message, table, reset_ticks, rows) ||
+        !CZ_ROOM(message, table, audiences, same_epoch ? rows : 0)) {
         return NULL;
     }
     for (size_t i = 0; i < rows; i++) {
         const cz_body *body = &share->bodies.records.items[slots->items[i]];
         CZ_PUT(table, ids, body->id);
         CZ_PUT_ALL(table, bounds, &share->bodies.proxies.items[slots->items[i]].bounds, CZ_DOP_VALUES);
-        CZ_PUT_ALL(table, hints, body->hint.words, BOUNDS_HINT_WORDS);
+        CZ_PUT_ALL(table, hints, body->hint.words, hint_words);
         CZ_PUT_ALL(table, matter, cz_body_matter(body), matter_values);
         CZ_PUT(table, changed_ticks, body->changed_tick);
         CZ_PUT(table, reset_ticks, body->reset_tick);
-        CZ_PUT(table, audiences, same_epoch ? cz_audience_with(body->audience, share->rank) : 0);
+        if (same_epoch) {
+            CZ_PUT(table, audiences, cz_audience_with(body->audience, share->rank));
+        }
     }
     return table;
 }
@@ -65,17 +82,23 @@ static cz_pb_pairs *save_pairs(cz_message *message, const cz_share *share, const
     return table;
 }
 
-cz_pb_state *cz_state_of_migrants(cz_message *message, const cz_share *share, uint32_t rank)
+/* With NULL for `pairs`, all of them. */
+static cz_pb_state *save(cz_message *message, const cz_share *share, const cz_indices *slots,
+                         const cz_indices *pairs, bool same_epoch)
 {
-    const cz_peer *peer = &share->peers[rank];
     cz_pb_state *state = CZ_PART(message, state);
     if (!state) {
         return NULL;
     }
-    state->bodies = cz_rigid_save(message, &share->bodies, &peer->migrants);
-    state->inner = save_inner(message, share, &peer->migrants, true);
-    state->pairs = save_pairs(message, share, &peer->migrant_pairs);
+    state->bodies = cz_rigid_save_briefly(message, &share->bodies, slots);
+    state->inner = save_inner(message, share, slots, same_epoch);
+    state->pairs = save_pairs(message, share, pairs);
     return state->bodies && state->inner && state->pairs ? state : NULL;
+}
+
+cz_pb_state *cz_state_of_migrants(cz_message *message, const cz_share *share, uint32_t rank)
+{
+    return save(message, share, &share->peers[rank].migrants, &share->peers[rank].migrant_pairs, true);
 }
 
 static bool save_ignored(cz_message *message, const cz_share *share, cz_pb_state *state)
@@ -115,22 +138,34 @@ cz_pb_bodies *cz_state_of_held(cz_message *message, const cz_share *share, const
     return table;
 }
 
-cz_pb_state *cz_state_of_share(cz_message *message, const cz_share *share, bool whole)
+static bool save_all(cz_message *message, const cz_share *share, const cz_indices *held,
+                     cz_pb_checkpoint *checkpoint)
+{
+    static const cz_indices none;
+    if (!CZ_ROOM(message, checkpoint, states, held->count / BODIES_A_STATE + 2)) {
+        return false;
+    }
+    for (size_t first = 0; first < held->count; first += BODIES_A_STATE) {
+        cz_indices some = {.items = held->items + first,
+                           .count = CZ_MIN(held->count - first, BODIES_A_STATE)};
+        cz_pb_state *state = save(message, share, &some, &none, false);
+        if (!state) {
+            return false;
+        }
+        CZ_PUT(checkpoint, states, state);
+    }
+    cz_pb_state *rest = save(message, share, &none, NULL, false);
+    CZ_PUT(checkpoint, states, rest);
+    return rest && save_ignored(message, share, rest);
+}
+
+cz_pb_checkpoint *cz_state_checkpoint(cz_message *message, const cz_share *share)
 {
     cz_indices held = {0};
-    cz_pb_state *state = CZ_PART(message, state);
-    if (!state || !list_held(share, NULL, &held)) {
-        return NULL;
-    }
-    state->bodies = cz_rigid_save(message, &share->bodies, &held);
-    if (whole) {
-        state->inner = save_inner(message, share, &held, false);
-        state->pairs = save_pairs(message, share, NULL);
-    }
+    cz_pb_checkpoint *checkpoint = CZ_PART(message, checkpoint);
+    bool saved = checkpoint && list_held(share, NULL, &held) && save_all(message, share, &held, checkpoint);
     cz_array_free(&held);
-    bool saved =
-        state->bodies && (!whole || (state->inner && state->pairs && save_ignored(message, share, state)));
-    return saved ? state : NULL;
+    return saved ? checkpoint : NULL;
 }
 
 static cz_status restore_body(cz_share *share, const cz_pb_state *state, size_t row, cz_error *error)
@@ -144,11 +179,13 @@ static cz_status restore_body(cz_share *share, const cz_pb_state *state, size_t 
     /* An edit normalises, and that could change the last bit. */
     memcpy(body->pose.orientation, state->bodies->orientations + 4 * row, sizeof body->pose.orientation);
     memcpy(&share->bodies.proxies.items[slot].bounds, inner->bounds + CZ_DOP_VALUES * row, sizeof(cz_dop));
-    memcpy(&body->hint, inner->hints + BOUNDS_HINT_WORDS * row, sizeof body->hint);
+    if (inner->n_hints) {
+        memcpy(&body->hint, inner->hints + BOUNDS_HINT_WORDS * row, sizeof body->hint);
+    }
     /* On the autonomous clock each worker counts its own steps. */
     body->changed_tick = share->autonomy ? share->tick : inner->changed_ticks[row];
     body->reset_tick = inner->reset_ticks[row];
-    body->audience = inner->audiences[row];
+    body->audience = inner->n_audiences ? inner->audiences[row] : 0;
     CZ_NEED(cz_body_take_matter(body, inner->n_matter ? inner->matter + CZ_MATTER_VALUES * row : NULL,
                                 CZ_MATTER_VALUES));
     cz_rigid_enlist(share, slot);
@@ -177,8 +214,10 @@ static cz_status restore_pair(cz_share *share, const cz_pb_pairs *table, size_t 
     cz_pair pair = {.bodies = cz_proposal_of(&share->bodies, lead, other),
                     .touching = table->touching[row],
                     .a_leads = table->leads[row] < table->others[row]};
-    cz_pair_hint hint;
-    memcpy(&hint, table->hints + PAIR_HINT_WORDS * row, sizeof hint);
+    cz_pair_hint hint = {0};
+    if (table->n_hints) {
+        memcpy(&hint, table->hints + PAIR_HINT_WORDS * row, sizeof hint);
+    }
     const cz_bond *bond = table->n_bonds ? (const cz_bond *)table->bonds + row : NULL;
     CZ_NEED(cz_pair_adopt(&share->pairs, pair, &hint, bond));
     return CZ_OK;
@@ -188,9 +227,9 @@ cz_status cz_state_restore(cz_share *share, const cz_pb_state *state, cz_error *
 {
     const cz_pb_inner *inner = state->inner;
     const cz_pb_pairs *pairs = state->pairs;
-    if (!inner || !pairs || inner->n_bounds != CZ_DOP_VALUES * inner->n_ids ||
-        inner->n_hints != BOUNDS_HINT_WORDS * inner->n_ids ||
-        pairs->n_hints != PAIR_HINT_WORDS * pairs->n_leads ||
+    if (inner->n_bounds != CZ_DOP_VALUES * inner->n_ids ||
+        (inner->n_hints && inner->n_hints != BOUNDS_HINT_WORDS * inner->n_ids) ||
+        (pairs->n_hints && pairs->n_hints != PAIR_HINT_WORDS * pairs->n_leads) ||
         (inner->n_matter && inner->n_matter != CZ_MATTER_VALUES * inner->n_ids) ||
         (pairs->n_bonds && pairs->n_bonds != BOND_VALUES * pairs->n_leads)) {
         return cz_fail(error, CZ_ERROR_PROTOCOL, "bodies were saved by a different version");

@@ -1,4 +1,4 @@
-/* Saves bodies and their pairs, and restores them bit for bit: for migration, and for a new epoch. */
+/* Saves bodies and their pairs, and restores them bit for bit: for migration and for checkpoints. */
 #ifndef CZ_WORKER_STATE_H
 #define CZ_WORKER_STATE_H
 
@@ -9,8 +9,8 @@
 /* The peer's queued migrants, and the pairs that they lead. */
 cz_pb_state *cz_state_of_migrants(cz_message *message, const cz_share *share, uint32_t rank);
 
-/* Every held body; with `whole`, also what is needed to restore them. */
-cz_pb_state *cz_state_of_share(cz_message *message, const cz_share *share, bool whole);
+/* Every held body, and the pairs that they lead. */
+cz_pb_checkpoint *cz_state_checkpoint(cz_message *message, const cz_share *share);
 
 cz_status cz_state_restore(cz_share *share, const cz_pb_state *state, cz_error *error);
 

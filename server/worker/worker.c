@@ -119,6 +119,9 @@ static cz_status advance(cz_worker *worker, cz_share *share, cz_error *error)
 static cz_status open_share(cz_worker *worker, cz_message *opening, cz_error *error)
 {
     cz_share *before = cz_worker_share(worker, opening->note->world);
+    if (before && before->epoch >= opening->note->epoch) {
+        return CZ_OK;
+    }
     cz_share *share = NULL;
     CZ_NEED(cz_array_reserve(&worker->shares, worker->shares.count + 1));
     CZ_TRY(cz_share_create(&worker->outbox, worker->id, opening, before, &share, error));

@@ -1,5 +1,6 @@
 /* How the coordinator deals with several clients, with sessions, and with workers that come and go. */
 #include "proto/limits.h"
+#include "server/coordinator/lasting.h"
 #include "server/worker/share.h"
 #include "tests/sim/cluster.h"
 #include "tests/support/balls.h"
@@ -369,6 +370,10 @@ START_TEST(workers_forget_what_is_removed)
     ck_assert_uint_gt(sim->counts.migrations, 0);
     ck_assert_ok(cz_bodies_remove(worlds[0], ids, 60, &error));
     ck_assert_ok(cz_shapes_remove(worlds[0], &ball, 1, &error));
+    /* A replay would need the shape until a checkpoint has passed. */
+    cz_coordinator_set_checkpoint_ticks(sim->coordinator, 1);
+    cz_report_free(step());
+    cz_sim_settle(sim);
     cz_report_free(step());
     cz_sim_settle(sim);
     for (cz_node id = 1; id <= 3; id++) {
@@ -380,24 +385,21 @@ START_TEST(workers_forget_what_is_removed)
 }
 END_TEST
 
-START_TEST(a_lost_worker_stops_its_worlds_and_no_more)
+START_TEST(a_step_outlives_a_worker)
 {
     create(3, 1, true, false);
-    add_row(1, 20);
+    add_row(1, 2);
     cz_report_free(step());
     ck_assert_ok(cz_world_step_start(worlds[0], &error));
     cz_sim_lose_worker(sim, 2);
-    ck_assert_refused(cz_sim_finish_step(sim, worlds[0], NULL, &error), CZ_ERROR_FAILED,
-                      "worker 2 was lost: it was unplugged");
+    cz_report *report = NULL;
+    ck_assert_ok(cz_sim_finish_step(sim, worlds[0], &report, &error));
+    ck_assert_uint_eq(cz_report_tick(report), 1);
+    cz_test_expect_row(report, 1, 2, CZ_EVENT_PERSIST);
     cz_overview *found = overview();
     ck_assert_uint_eq(cz_overview_worker_count(found), 2);
-    ck_assert_ptr_nonnull(cz_overview_world(found, 0)->failure);
+    ck_assert_uint_eq(cz_overview_world(found, 0)->recoveries, 1);
     cz_overview_free(found);
-
-    cz_world_close(worlds[0]);
-    create(3, 1, true, false);
-    add_row(1, 2);
-    cz_test_expect_row(step(), 1, 2, CZ_EVENT_BEGIN);
 }
 END_TEST
 
@@ -446,7 +448,7 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, a_client_steps_many_worlds_at_once_and_leaves_nothing_behind);
     tcase_add_test(tests, cost_follows_activity);
     tcase_add_test(tests, workers_forget_what_is_removed);
-    tcase_add_test(tests, a_lost_worker_stops_its_worlds_and_no_more);
+    tcase_add_test(tests, a_step_outlives_a_worker);
     tcase_add_test(tests, queries_are_shared_out_and_come_back_in_order);
     return suite;
 }

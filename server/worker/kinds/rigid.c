@@ -197,17 +197,52 @@ cz_status cz_rigid_coast(cz_share *share, uint32_t slot, double time, cz_error *
     return replace(&body->pose, &pose, sizeof pose) ? cz_rigid_moved(share, slot, error) : CZ_OK;
 }
 
-static bool make_room(cz_message *message, cz_pb_bodies *table, size_t rows)
+static bool make_room_for_poses(cz_message *message, cz_pb_bodies *table, size_t rows)
 {
     return CZ_ROOM(message, table, ids, rows) && CZ_ROOM(message, table, shapes, rows) &&
            CZ_ROOM(message, table, motions, rows) && CZ_ROOM(message, table, positions, 3 * rows) &&
-           CZ_ROOM(message, table, orientations, 4 * rows) && CZ_ROOM(message, table, velocities, 3 * rows) &&
-           CZ_ROOM(message, table, angular_velocities, 3 * rows) && CZ_ROOM(message, table, margins, rows) &&
-           CZ_ROOM(message, table, layers, rows) && CZ_ROOM(message, table, masks, rows) &&
-           CZ_ROOM(message, table, masses, rows) && CZ_ROOM(message, table, densities, rows) &&
+           CZ_ROOM(message, table, orientations, 4 * rows);
+}
+
+static bool make_room_for_twists(cz_message *message, cz_pb_bodies *table, size_t rows)
+{
+    return CZ_ROOM(message, table, velocities, 3 * rows) && CZ_ROOM(message, table, angular_velocities, 3 * rows);
+}
+
+static bool make_room_for_filters(cz_message *message, cz_pb_bodies *table, size_t rows)
+{
+    return CZ_ROOM(message, table, layers, rows) && CZ_ROOM(message, table, masks, rows) &&
+           CZ_ROOM(message, table, sensors, rows);
+}
+
+static bool make_room_for_matter(cz_message *message, cz_pb_bodies *table, size_t rows)
+{
+    return CZ_ROOM(message, table, masses, rows) && CZ_ROOM(message, table, densities, rows) &&
            CZ_ROOM(message, table, frictions, rows) && CZ_ROOM(message, table, restitutions, rows) &&
-           CZ_ROOM(message, table, stiffnesses, rows) && CZ_ROOM(message, table, sensors, rows) &&
-           CZ_ROOM(message, table, rates, rows) && CZ_ROOM(message, table, asleep, rows);
+           CZ_ROOM(message, table, stiffnesses, rows) && CZ_ROOM(message, table, rates, rows) &&
+           CZ_ROOM(message, table, asleep, rows);
+}
+
+static void put_pose(cz_pb_bodies *table, const cz_body *body)
+{
+    CZ_PUT(table, ids, body->id);
+    CZ_PUT(table, shapes, body->shape);
+    CZ_PUT(table, motions, (cz_pb_motion)body->motion);
+    CZ_PUT_ALL(table, positions, body->pose.position, 3);
+    CZ_PUT_ALL(table, orientations, body->pose.orientation, 4);
+}
+
+static void put_twist(cz_pb_bodies *table, const cz_body *body)
+{
+    CZ_PUT_ALL(table, velocities, &body->twist.velocity, 3);
+    CZ_PUT_ALL(table, angular_velocities, &body->twist.spin, 3);
+}
+
+static void put_filter(cz_pb_bodies *table, const cz_body *body)
+{
+    CZ_PUT(table, layers, body->layers);
+    CZ_PUT(table, masks, body->mask);
+    CZ_PUT(table, sensors, body->sensor);
 }
 
 static void put_matter(cz_pb_bodies *table, const cz_body *body)
@@ -221,7 +256,6 @@ static void put_matter(cz_pb_bodies *table, const cz_body *body)
     CZ_PUT(table, frictions, material->friction);
     CZ_PUT(table, restitutions, material->restitution);
     CZ_PUT(table, stiffnesses, material->stiffness);
-    CZ_PUT(table, sensors, body->sensor);
     CZ_PUT(table, rates, matter->rate);
     CZ_PUT(table, asleep, cz_body_sleeps(body));
 }
@@ -230,23 +264,70 @@ cz_pb_bodies *cz_rigid_save(cz_message *message, const cz_body_table *bodies, co
 {
     size_t rows = slots->count;
     cz_pb_bodies *table = CZ_PART(message, bodies);
-    if (!table || !make_room(message, table, rows)) {
+    if (!table || !make_room_for_poses(message, table, rows) || !make_room_for_twists(message, table, rows) ||
+        !CZ_ROOM(message, table, margins, rows) || !make_room_for_filters(message, table, rows) ||
+        !make_room_for_matter(message, table, rows)) {
         return NULL;
     }
     for (size_t i = 0; i < rows; i++) {
         cz_body_fetch_ahead(bodies, slots, i);
         const cz_body *body = &bodies->records.items[slots->items[i]];
-        CZ_PUT(table, ids, body->id);
-        CZ_PUT(table, shapes, body->shape);
-        CZ_PUT(table, motions, (cz_pb_motion)body->motion);
-        CZ_PUT_ALL(table, positions, body->pose.position, 3);
-        CZ_PUT_ALL(table, orientations, body->pose.orientation, 4);
-        CZ_PUT_ALL(table, velocities, &body->twist.velocity, 3);
-        CZ_PUT_ALL(table, angular_velocities, &body->twist.spin, 3);
+        put_pose(table, body);
+        put_twist(table, body);
         CZ_PUT(table, margins, body->margin);
-        CZ_PUT(table, layers, body->layers);
-        CZ_PUT(table, masks, body->mask);
+        put_filter(table, body);
         put_matter(table, body);
+    }
+    return table;
+}
+
+/* A zero with a sign is not the default. */
+static bool has_bits(const void *values, size_t size)
+{
+    static const cz_twist zeros;
+    return memcmp(values, &zeros, size) != 0;
+}
+
+typedef struct extras {
+    bool twists, margins, filters;
+} extras;
+
+static extras extras_of(const cz_body_table *bodies, const cz_indices *slots)
+{
+    extras found = {0};
+    for (size_t i = 0; i < slots->count; i++) {
+        cz_body_fetch_ahead(bodies, slots, i);
+        const cz_body *body = &bodies->records.items[slots->items[i]];
+        found.twists |= has_bits(&body->twist, sizeof body->twist);
+        found.margins |= has_bits(&body->margin, sizeof body->margin);
+        found.filters |= body->layers != 1 || body->mask != UINT64_MAX || body->sensor;
+    }
+    return found;
+}
+
+cz_pb_bodies *cz_rigid_save_briefly(cz_message *message, const cz_body_table *bodies, const cz_indices *slots)
+{
+    size_t rows = slots->count;
+    extras with = extras_of(bodies, slots);
+    cz_pb_bodies *table = CZ_PART(message, bodies);
+    if (!table || !make_room_for_poses(message, table, rows) ||
+        !make_room_for_twists(message, table, with.twists * rows) ||
+        !CZ_ROOM(message, table, margins, with.margins * rows) ||
+        !make_room_for_filters(message, table, with.filters * rows)) {
+        return NULL;
+    }
+    for (size_t i = 0; i < rows; i++) {
+        const cz_body *body = &bodies->records.items[slots->items[i]];
+        put_pose(table, body);
+        if (with.twists) {
+            put_twist(table, body);
+        }
+        if (with.margins) {
+            CZ_PUT(table, margins, body->margin);
+        }
+        if (with.filters) {
+            put_filter(table, body);
+        }
     }
     return table;
 }

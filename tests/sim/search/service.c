@@ -397,12 +397,12 @@ START_TEST(a_long_search_holds_up_only_its_own_world)
     ck_assert(!pending.done);
     if (_i) {
         cz_sim_lose_worker(sim, 1);
+        cz_sim_add_worker(sim);
     }
     cz_sim_settle(sim);
     cz_message *reply = NULL;
-    cz_status status = cz_call_finish(service, &pending, CZ_REPLY(HITS), 0, &reply, &error);
-    ck_assert_int_eq(status, _i ? CZ_ERROR_FAILED : CZ_OK);
-    ck_assert(_i || reply->reply->hits->n_bodies == 1500);
+    ck_assert_ok(cz_call_finish(service, &pending, CZ_REPLY(HITS), 0, &reply, &error));
+    ck_assert_uint_eq(reply->reply->hits->n_bodies, 1500);
     cz_message_release(reply);
     cz_world_close(other);
     close_world();
@@ -507,7 +507,7 @@ START_TEST(running_out_of_memory_is_an_error_that_says_so)
 }
 END_TEST
 
-START_TEST(losing_the_worker_ends_the_wait)
+START_TEST(a_search_waits_for_another_worker)
 {
     open_world(0, 4, 2);
     cz_pending pending;
@@ -515,8 +515,10 @@ START_TEST(losing_the_worker_ends_the_wait)
     cz_sim_add_worker(sim);
     cz_sim_lose_worker(sim, 1);
     cz_sim_settle(sim);
-    ck_assert_refused(cz_call_finish(service, &pending, CZ_REPLY(HITS), 0, NULL, &error), CZ_ERROR_FAILED,
-                      "worker");
+    ck_assert(!pending.done);
+    cz_sim_add_worker(sim);
+    cz_sim_settle(sim);
+    ck_assert_ok(cz_call_finish(service, &pending, CZ_REPLY(HITS), 0, NULL, &error));
     close_world();
 }
 END_TEST
@@ -537,6 +539,6 @@ Suite *cz_test_suite(void)
     tcase_add_test(all, a_client_has_a_limit_of_open_searches);
     tcase_add_test(all, the_tree_is_built_only_when_that_pays);
     tcase_add_loop_test(all, running_out_of_memory_is_an_error_that_says_so, 0, 2);
-    tcase_add_test(all, losing_the_worker_ends_the_wait);
+    tcase_add_test(all, a_search_waits_for_another_worker);
     return suite;
 }

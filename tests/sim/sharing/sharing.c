@@ -240,12 +240,19 @@ START_TEST(a_subscriber_that_is_behind_learns_why_the_world_stopped)
     join(1, false);
     ck_assert_ok(cz_world_subscribe(worlds[1], NULL, &error));
     run_ticks(CZ_MAX_HISTORY_TICKS + 2);
-    cz_sim_lose_worker(sim, 1);
+    /* A world keeps no checkpoint on workers of the coordinator's own process. */
+    sim->local = true;
+    cz_sim_add_worker(sim);
+    for (cz_node id = 1; id < sim->worker_count; id++) {
+        cz_sim_retire_worker(sim, services[0], id);
+    }
+    cz_sim_lose_worker(sim, sim->worker_count);
     cz_world_close(worlds[0]);
     worlds[0] = NULL;
     cz_report *report = next(1, CZ_MAX_HISTORY_TICKS + 1, CZ_MAX_HISTORY_TICKS + 1);
     cz_report_free(report);
-    ck_assert_refused(cz_world_next(worlds[1], 0, &report, &error), CZ_ERROR_FAILED, "worker 1 was lost");
+    ck_assert_refused(cz_world_next(worlds[1], 0, &report, &error), CZ_ERROR_FAILED,
+                      "was lost: it was unplugged");
 }
 END_TEST
 

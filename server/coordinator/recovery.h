@@ -1,0 +1,16 @@
+/* Takes a world that has lost a worker back to its checkpoint, and through the journal to where it was. */
+#ifndef CZ_COORDINATOR_RECOVERY_H
+#define CZ_COORDINATOR_RECOVERY_H
+
+#include "server/coordinator/world.h"
+
+/* Ends the epoch's work. After a failure, here or below, the world must stop. */
+cz_status cz_recovery_begin(cz_context *context, cz_world_state *world, const cz_loss *loss, cz_error *error);
+
+/* Once a new epoch is open. */
+cz_status cz_recovery_restore(cz_context *context, cz_world_state *world, cz_error *error);
+
+/* Once every worker's findings for a replayed tick have come. */
+cz_status cz_recovery_go_on(cz_context *context, cz_world_state *world, cz_error *error);
+
+#endif
