@@ -150,6 +150,7 @@ cz_census cz_cluster_read_status(const cz_process *status)
         census.fewest_bodies = i == 0 ? bodies : CZ_MIN(census.fewest_bodies, bodies);
     }
     for (size_t i = 0; i < census.worlds; i++) {
+        census.recoveries += number_at(worlds, i, "recoveries");
         long long tick = number_at(worlds, i, "tick");
         census.least_tick = i == 0 ? tick : CZ_MIN(census.least_tick, tick);
     }

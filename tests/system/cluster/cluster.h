@@ -42,6 +42,7 @@ typedef struct cz_census {
     size_t workers, worlds;
     long long bodies, fewest_bodies; /* on the workers */
     long long least_tick;            /* of the worlds; 0 with none */
+    long long recoveries;            /* of all the worlds */
 } cz_census;
 
 /* From a finished `status --json`. */

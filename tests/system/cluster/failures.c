@@ -11,7 +11,7 @@ static void set_up(void)
     setenv("COLLIZONE_FAILURE_TIMEOUT", "2", 1);
 }
 
-START_TEST(a_lost_worker_stops_its_world_and_the_service_goes_on)
+START_TEST(a_world_and_its_service_go_on_without_a_lost_worker)
 {
     const int signal_number = (const int[]){SIGKILL, SIGTERM, SIGSTOP}[_i];
     setenv("COLLIZONE_DRAIN_TIMEOUT", "0", 1);
@@ -20,12 +20,18 @@ START_TEST(a_lost_worker_stops_its_world_and_the_service_goes_on)
     const char *url = cz_cluster_url(server);
     cz_cluster_join(server);
     cz_process *victim = cz_cluster_join(server);
-    cz_process *run = cz_cluster_start_run(url, "doomed");
+    cz_process *run = cz_cluster_start_run(url, "lasting");
     ck_assert_int_eq(kill(victim->pid, signal_number), 0);
-    ck_assert_exit(cz_process_wait(run), 1,
-                   signal_number == SIGTERM ? "was stopped"
-                                            : cz_test_format("cannot reach %s", cz_cluster_url(victim)));
-    ck_assert_uint_eq(cz_cluster_census(url).workers, 2);
+    cz_cluster_await(server,
+                     signal_number == SIGTERM ? "was stopped"
+                                              : cz_test_format("cannot reach %s", cz_cluster_url(victim)),
+                     1);
+    cz_census census = cz_cluster_census(url);
+    for (long long lost_at = census.least_tick; census.least_tick < lost_at + 3;) {
+        census = cz_cluster_census(url);
+    }
+    ck_assert(census.workers == 2 && census.recoveries == 1);
+    cz_process_stop(run, SIGINT);
     cz_cluster_check_run(url);
 
     if (signal_number == SIGSTOP) {
@@ -131,7 +137,7 @@ Suite *cz_test_suite(void)
     Suite *suite = suite_create("cluster failures");
     TCase *tests = cz_test_case(suite, "failures");
     tcase_add_checked_fixture(tests, set_up, cz_test_folder_leave);
-    tcase_add_loop_test(tests, a_lost_worker_stops_its_world_and_the_service_goes_on, 0, 3);
+    tcase_add_loop_test(tests, a_world_and_its_service_go_on_without_a_lost_worker, 0, 3);
     tcase_add_test(tests, a_replacement_joins_before_the_dead_worker_is_missed);
     tcase_add_test(tests, a_pause_of_the_whole_machine_evicts_nobody);
     tcase_add_test(tests, a_killed_clients_world_is_deleted);
