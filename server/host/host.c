@@ -378,7 +378,9 @@ cz_status cz_host_worker_joined(cz_host *host, cz_node id, const char *address, 
 
 void cz_host_worker_lost(cz_host *host, cz_node id, const char *reason)
 {
+    wake(&host->alarm);
     cz_coordinator_worker_lost(host->coordinator, id, reason);
+    wake(&host->alarm);
 }
 
 cz_coordinator *cz_host_coordinator(cz_host *host)

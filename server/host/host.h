@@ -41,7 +41,7 @@ cz_status cz_host_start_worker(cz_host *host, cz_node id, cz_error *error);
 cz_status cz_host_worker_joined(cz_host *host, cz_node id, const char *address, const char *simd,
                                 cz_error *error);
 
-/* Tells the coordinator that a worker has gone for good. Worlds that used it stop, with the reason. */
+/* Tells the coordinator that a worker has gone for good. Worlds that used it go back to a checkpoint. */
 void cz_host_worker_lost(cz_host *host, cz_node id, const char *reason);
 
 /* For the calls of a store's owner. Wake the host around them: it gives the coordinator the time, and sets
