@@ -194,6 +194,12 @@ static bool read_text(decoder *state, input in, char **text)
     return *text;
 }
 
+static bool read_bytes(decoder *state, input in, ProtobufCBinaryData *bytes)
+{
+    *bytes = (ProtobufCBinaryData){left_of(in), take(state, left_of(in), 1)};
+    return bytes->data && memcpy(bytes->data, in.at, bytes->len);
+}
+
 static bool read_value(decoder *state, input *in, const ProtobufCFieldDescriptor *field, void *member)
 {
     input part;
@@ -201,8 +207,11 @@ static bool read_value(decoder *state, input *in, const ProtobufCFieldDescriptor
     size_t width = cz_width_of(field->type);
     switch (cz_wire_type_of(field->type)) {
     case PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED:
-        if (field->type == PROTOBUF_C_TYPE_BYTES || !read_part(in, &part)) {
+        if (!read_part(in, &part)) {
             return false;
+        }
+        if (field->type == PROTOBUF_C_TYPE_BYTES) {
+            return read_bytes(state, part, member);
         }
         if (field->type == PROTOBUF_C_TYPE_STRING) {
             return read_text(state, part, member);
