@@ -1,9 +1,13 @@
 #include "server/base/id_map.h"
 
+#include <sys/random.h>
+
 #include "server/base/array.h"
 
 enum {
     FIRST_CAPACITY = 16,
+    /* A smaller table is quick however its keys fall, and not worth a system call. */
+    SALTED_CAPACITY = 1024,
     /* The array is used while it has no more places than this for each key, and so is no larger than a table.
      */
     PLACES_A_KEY = 8
@@ -28,6 +32,10 @@ bool cz_id_map_reserve(cz_id_map *map, size_t count)
     grown.capacity = CZ_MAX(map->capacity, FIRST_CAPACITY);
     while (count > grown.capacity / 2) {
         grown.capacity *= 2;
+    }
+    if (grown.capacity >= SALTED_CAPACITY && !grown.salt &&
+        getrandom(&grown.salt, sizeof grown.salt, GRND_NONBLOCK) < 0) {
+        grown.salt = (uintptr_t)&grown; /* the stack's place is random too */
     }
     grown.entries = cz_allocate(grown.capacity, sizeof *grown.entries);
     if (!grown.entries) {

@@ -22,12 +22,13 @@ typedef struct cz_id_map {
     cz_id_entry *entries;
     size_t hashed;
     size_t capacity; /* a power of two, or 0 */
+    uint64_t salt;   /* secret, so that nobody can choose many keys with one home */
 } cz_id_map;
 
 /* Runs of eight consecutive keys stay neighbours, so a batch in id order reads memory in order. */
 static inline size_t cz_id_map_home(const cz_id_map *map, uint64_t key)
 {
-    uint64_t mixed = (key >> 3) * 0x9e3779b97f4a7c15U;
+    uint64_t mixed = ((key >> 3) ^ map->salt) * 0x9e3779b97f4a7c15U;
     return (size_t)((mixed >> __builtin_clzll(map->capacity - 1)) + (key & 7)) & (map->capacity - 1);
 }
 
