@@ -1,6 +1,9 @@
 #include "proto/message.h"
 
+#include <inttypes.h>
+
 #include "proto/decode.h"
+#include "proto/limits.h"
 
 enum {
     /* A one-byte varint becomes eight bytes, and a two-byte empty name a pointer and an aligned string. */
@@ -113,11 +116,12 @@ static void decode_free(void *context, void *block)
 }
 
 static cz_status unpack(const ProtobufCMessageDescriptor *type, const void *bytes, size_t size,
-                        cz_product *source, cz_message **message, cz_error *error)
+                        uint64_t max_decoded_bytes, cz_product *source, cz_message **message, cz_error *error)
 {
     cz_message *decoded = create_empty();
     CZ_NEED(decoded);
-    decoded->arena.budget = DECODED_BYTES_AT_LEAST + size * DECODED_BYTES_PER_BYTE;
+    size_t proportionate = DECODED_BYTES_AT_LEAST + size * DECODED_BYTES_PER_BYTE;
+    decoded->arena.budget = CZ_MIN(proportionate, max_decoded_bytes);
     bool borrowed = false;
     cz_decoding plain =
         cz_decode_plain(type, bytes, size, &decoded->arena, source ? &borrowed : NULL, &decoded->root);
@@ -136,8 +140,11 @@ static cz_status unpack(const ProtobufCMessageDescriptor *type, const void *byte
     }
     cz_message_release(decoded);
     if (state.exhausted) {
-        return cz_fail(error, CZ_ERROR_LIMIT, "a %s of %zu bytes takes too much memory to decode",
-                       type->short_name, size);
+        return cz_fail(error, CZ_ERROR_LIMIT,
+                       "a %s of %zu bytes takes too much memory to decode; the limit is %" PRIu64 " bytes%s",
+                       type->short_name, size, CZ_MIN(proportionate, max_decoded_bytes),
+                       proportionate < max_decoded_bytes ? " for one of that size"
+                                                         : CZ_LIMIT_KEY(max_decoded_bytes));
     }
     return cz_fail(error, CZ_ERROR_PROTOCOL, "%zu bytes are not a %s", size, type->name);
 }
@@ -145,13 +152,14 @@ static cz_status unpack(const ProtobufCMessageDescriptor *type, const void *byte
 cz_status cz_message_unpack(const ProtobufCMessageDescriptor *type, const void *bytes, size_t size,
                             cz_message **message, cz_error *error)
 {
-    return unpack(type, bytes, size, NULL, message, error);
+    return unpack(type, bytes, size, UINT64_MAX, NULL, message, error);
 }
 
 cz_status cz_message_unpack_in_place(const ProtobufCMessageDescriptor *type, void *bytes, size_t size,
-                                     cz_product *source, cz_message **message, cz_error *error)
+                                     uint64_t max_decoded_bytes, cz_product *source, cz_message **message,
+                                     cz_error *error)
 {
-    return unpack(type, bytes, size, source, message, error);
+    return unpack(type, bytes, size, max_decoded_bytes, source, message, error);
 }
 
 cz_message *cz_note_create(uint64_t world, uint64_t epoch, uint64_t tick, cz_pb_note_case body)

@@ -76,7 +76,8 @@ cz_status cz_message_unpack(const ProtobufCMessageDescriptor *type, const void *
 /* The same, for bytes that nobody else will read, which it may spoil. The message may point into them: then
  * its `source` is the one given, and is destroyed with it. */
 cz_status cz_message_unpack_in_place(const ProtobufCMessageDescriptor *type, void *bytes, size_t size,
-                                     cz_product *source, cz_message **message, cz_error *error);
+                                     uint64_t max_decoded_bytes, cz_product *source, cz_message **message,
+                                     cz_error *error);
 
 /* Notes whose body the caller makes: one about a world, and one about a batch of queries. */
 cz_message *cz_note_create(uint64_t world, uint64_t epoch, uint64_t tick, cz_pb_note_case body);

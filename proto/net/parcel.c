@@ -7,15 +7,22 @@ static void drop_source(cz_product *source)
     cz_parcel_release((cz_parcel *)source);
 }
 
-cz_status cz_received_unpack(cz_received wire, const ProtobufCMessageDescriptor *type, cz_message **message,
-                             cz_error *error)
+cz_status cz_received_unpack_within(cz_received wire, const ProtobufCMessageDescriptor *type,
+                                    uint64_t max_decoded_bytes, cz_message **message, cz_error *error)
 {
     cz_product *source = wire.parcel ? &wire.parcel->as_source : NULL;
-    CZ_TRY(cz_message_unpack_in_place(type, wire.bytes, wire.size, source, message, error));
+    CZ_TRY(
+        cz_message_unpack_in_place(type, wire.bytes, wire.size, max_decoded_bytes, source, message, error));
     if (source && (*message)->source) {
         cz_parcel_retain(wire.parcel);
     }
     return CZ_OK;
+}
+
+cz_status cz_received_unpack(cz_received wire, const ProtobufCMessageDescriptor *type, cz_message **message,
+                             cz_error *error)
+{
+    return cz_received_unpack_within(wire, type, UINT64_MAX, message, error);
 }
 
 cz_parcel *cz_parcel_create(size_t size, size_t more_spans)

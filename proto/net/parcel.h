@@ -33,6 +33,10 @@ typedef struct cz_received {
 cz_status cz_received_unpack(cz_received wire, const ProtobufCMessageDescriptor *type, cz_message **message,
                              cz_error *error);
 
+/* The same, in no more memory than this. */
+cz_status cz_received_unpack_within(cz_received wire, const ProtobufCMessageDescriptor *type,
+                                    uint64_t max_decoded_bytes, cz_message **message, cz_error *error);
+
 /* These two return one reference, or NULL when memory has run out. */
 
 /* With one span, which is `bytes`, and room for `more_spans`. */

@@ -13,9 +13,14 @@
 
 #include "proto/message.h"
 
+/* A file cannot raise its own limits, so for YAML these two come from the environment, if they are there. */
+#define CZ_TEXT_DEPTH_VARIABLE "COLLIZONE_MAX_YAML_DEPTH"
+#define CZ_TEXT_ALIAS_VARIABLE "COLLIZONE_MAX_YAML_ALIAS_VALUES"
+
 enum {
     CZ_TEXT_MAX_DEPTH = 64,
-    CZ_TEXT_MAX_BYTES = 1 << 30 /* in a YAML file, or one line of JSON */
+    CZ_TEXT_MAX_ALIAS_VALUES = 4 * 1000 * 1000, /* beyond those that the size of the file allows */
+    CZ_TEXT_MAX_BYTES = 1 << 30                 /* in a YAML file, or one line of JSON */
 };
 
 /* The path "-" is standard input. An empty file gives a message at its defaults. */

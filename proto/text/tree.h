@@ -31,6 +31,7 @@ typedef struct cz_tree {
     cz_text_keys keys;
     cz_node root;
     size_t size; /* nodes, as written */
+    uint64_t max_alias_values;
     cz_arena arena;
 } cz_tree;
 

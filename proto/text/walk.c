@@ -10,7 +10,6 @@
 enum {
     /* Aliases may make the walk this much longer than the text. An alias of a whole part counts once. */
     VISITS_PER_NODE = 32,
-    VISITS_AT_LEAST = 4 * 1000 * 1000,
     MAX_MERGE_DEPTH = 1000
 };
 
@@ -58,7 +57,9 @@ static cz_status visit(walk *w, const cz_node *node, size_t count)
 {
     if (count > w->visits_left) {
         return cz_tree_fail(w->error, CZ_ERROR_LIMIT, w->tree, node->line,
-                            "aliases expand to more than %d times the size of the file", VISITS_PER_NODE);
+                            "aliases expand to more than %d times the size of the file and %" PRIu64
+                            " values besides (" CZ_TEXT_ALIAS_VARIABLE ")",
+                            VISITS_PER_NODE, w->tree->max_alias_values);
     }
     w->visits_left -= count;
     return CZ_OK;
@@ -337,7 +338,7 @@ cz_status cz_tree_walk(const cz_tree *tree, const ProtobufCMessageDescriptor *ty
     CZ_NEED(made);
     walk w = {.tree = tree,
               .arena = &made->arena,
-              .visits_left = VISITS_AT_LEAST + VISITS_PER_NODE * tree->size,
+              .visits_left = tree->max_alias_values + VISITS_PER_NODE * tree->size,
               .error = error};
     cz_status status = read_part(&w, &tree->root, NULL, type, &made->root);
     cz_id_map_free(&w.made);

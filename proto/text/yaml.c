@@ -1,4 +1,5 @@
 /* libyaml's events to a tree. Its own loader cannot limit depth, and searches a list for each anchor. */
+#include <stdlib.h>
 #include <string.h>
 #include <yaml.h>
 
@@ -12,6 +13,10 @@ enum {
     FEW_KEYS = 16
 };
 
+/* The most that the limits can be set to: a level takes room on the stack, and a value takes memory. */
+#define MOST_DEPTH 1000
+#define MOST_ALIAS_VALUES 1000000000
+
 typedef struct anchor {
     cz_node node;
     bool complete;
@@ -22,6 +27,7 @@ typedef struct composer {
     yaml_event_t event;
     const char *text;
     size_t size;
+    uint64_t max_depth;
     cz_tree *tree;
     CZ_ARRAY(cz_node) stack; /* the items of the collections that are open */
     CZ_ARRAY(anchor) anchors;
@@ -154,9 +160,9 @@ static cz_status compose(composer *c, unsigned depth, bool shared, cz_node *node
 
 static cz_status compose_collection(composer *c, unsigned depth, cz_node *node)
 {
-    if (depth >= CZ_TEXT_MAX_DEPTH) {
-        return cz_tree_fail(c->error, CZ_ERROR_LIMIT, c->tree, node->line, "nested more than %d deep",
-                            CZ_TEXT_MAX_DEPTH);
+    if (depth >= c->max_depth) {
+        return cz_tree_fail(c->error, CZ_ERROR_LIMIT, c->tree, node->line,
+                            "nested more than %" PRIu64 " deep (" CZ_TEXT_DEPTH_VARIABLE ")", c->max_depth);
     }
     node->kind = c->event.type == YAML_MAPPING_START_EVENT ? CZ_NODE_MAP : CZ_NODE_LIST;
     size_t start = c->stack.count;
@@ -231,14 +237,31 @@ static cz_status compose_stream(composer *c)
     return CZ_OK;
 }
 
+static cz_status read_limit(const char *variable, uint64_t least, uint64_t most, uint64_t *limit,
+                            cz_error *error)
+{
+    const char *text = getenv(variable);
+    if (text && text[0] && (!cz_text_to_whole(text, limit) || *limit < least || *limit > most)) {
+        return cz_fail(error, CZ_ERROR_INVALID,
+                       "%s is %s; expected a whole number from %" PRIu64 " to %" PRIu64, variable,
+                       cz_text_quote(text).text, least, most);
+    }
+    return CZ_OK;
+}
+
 cz_status cz_text_read_yaml(const char *text, size_t size, const char *file,
                             const ProtobufCMessageDescriptor *type, cz_message **message, cz_error *error)
 {
     if (size > CZ_TEXT_MAX_BYTES) {
         return cz_fail(error, CZ_ERROR_LIMIT, "%s: longer than %d bytes", file, CZ_TEXT_MAX_BYTES);
     }
-    cz_tree tree = {.file = file, .root.line = 1, .size = size / sizeof(cz_node)};
-    composer c = {.text = text, .size = size, .tree = &tree, .error = error};
+    cz_tree tree = {.file = file,
+                    .root.line = 1,
+                    .size = size / sizeof(cz_node),
+                    .max_alias_values = CZ_TEXT_MAX_ALIAS_VALUES};
+    composer c = {.text = text, .size = size, .max_depth = CZ_TEXT_MAX_DEPTH, .tree = &tree, .error = error};
+    CZ_TRY(read_limit(CZ_TEXT_DEPTH_VARIABLE, 1, MOST_DEPTH, &c.max_depth, error));
+    CZ_TRY(read_limit(CZ_TEXT_ALIAS_VARIABLE, 0, MOST_ALIAS_VALUES, &tree.max_alias_values, error));
     CZ_NEED(yaml_parser_initialize(&c.parser));
     yaml_parser_set_input_string(&c.parser, (const unsigned char *)(size ? text : ""), size);
     cz_status status = compose_stream(&c);

@@ -29,7 +29,8 @@ static cz_status take_request(server *self, cz_connection *connection, cz_call *
                        wire.size, self->config->limits.max_message_bytes);
     }
     cz_message *request = NULL;
-    CZ_TRY(cz_received_unpack(wire, cz_pb_request_type, &request, error));
+    CZ_TRY(cz_received_unpack_within(wire, cz_pb_request_type, self->config->limits.max_decoded_bytes,
+                                     &request, error));
     connection->client = true;
     cz_tally_request(&self->tally, request->request);
     bool taken = cz_host_request(self->host, connection->id, (uintptr_t)call, request);
