@@ -23,6 +23,7 @@ extern const cz_limits cz_default_limits;
 enum {
     CZ_MAX_NAME_BYTES = 255,
     CZ_MAX_LAYERS = 64,
+    CZ_MAX_NAMES = 1024, /* of worlds or layers in one request, since each is looked for among them all */
     CZ_MAX_VERTICES = 4 * 1000 * 1000, /* in one shape */
     CZ_MAX_SHAPES = 16 * 1000 * 1000,  /* in one world */
     CZ_MAX_BODIES = 16 * 1000 * 1000,  /* in one world, and rows in one batch */

@@ -297,6 +297,10 @@ cz_status cz_validate_query(const cz_pb_query *query, cz_error *error)
 
 static cz_status check_names(const cz_pb_names *names, const char *what, cz_error *error)
 {
+    if (names->n_names > CZ_MAX_NAMES) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "%zu names in one request; the limit is %d", names->n_names,
+                       CZ_MAX_NAMES);
+    }
     for (size_t i = 0; i < names->n_names; i++) {
         CZ_TRY(cz_validate_name(names->names[i], what, error));
     }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "proto/limits.h"
 #include "server/worker/autonomous/clock.h"
 #include "server/worker/edits.h"
 #include "server/worker/lockstep.h"
@@ -37,6 +38,12 @@ static cz_status take_inputs(cz_share *share, const cz_pb_command *command, cz_e
         CZ_TRY(cz_state_restore(share, command->restore[i], error));
     }
     CZ_TRY(cz_edits_apply(share, command->edits, command->n_edits, error));
+    if (share->ignored.rules.count > share->placement->max_pairs) {
+        return cz_fail(error, CZ_ERROR_LIMIT,
+                       "more than %" PRIu64
+                       " pairs are ignored" CZ_LIMIT_KEY(max_pairs) "; use layers instead",
+                       share->placement->max_pairs);
+    }
     CZ_TRY(share->autonomy ? cz_autonomy_take_inputs(share, command, error) : CZ_OK);
     for (size_t i = 0; i < command->n_removed_shapes; i++) {
         cz_shape_table_remove(&share->shapes, command->removed_shapes[i]);

@@ -111,6 +111,5 @@ cz_status cz_share_send_findings(cz_share *share, cz_error *error)
     cz_message *message = share->findings;
     share->findings = NULL;
     CZ_SET(message->note->findings, zones, share->grid.zones.count);
-    CZ_SET(message->note->findings, pairs, share->pairs.pairs.count);
     return cz_share_send(share, CZ_COORDINATOR, message, cz_meter_write(&share->meter, message), error);
 }

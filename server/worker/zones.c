@@ -158,7 +158,7 @@ cz_status cz_zones_sweep(cz_share *share, cz_error *error)
     overlaps->count = 0;
     CZ_NEED(cz_grid_sweep(&share->grid, bodies->proxies.items, &bodies->touched, limit, overlaps) &&
             cz_wide_sweep(&share->wide, bodies, share->autonomy ? CZ_NONE : share->rank, limit, overlaps));
-    CZ_TRY(cz_validate_pair_count(overlaps->count, limit, error));
+    CZ_TRY(cz_validate_pair_count(share->grid.overfull ? UINT64_MAX : overlaps->count, limit, error));
     share->meter.spent.work += CZ_WORK_OF_A_PAIR * overlaps->count;
     return CZ_OK;
 }

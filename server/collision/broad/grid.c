@@ -140,13 +140,18 @@ bool cz_grid_sweep(cz_grid *grid, const cz_proxy *proxies, const cz_bits *touche
 {
     grid->crowding = grid->placed = 0;
     grid->sweeps++;
+    grid->overfull = false;
     for (size_t i = 0; i < grid->dirty.count; i++) {
         cz_zone *zone = &grid->zones.items[grid->dirty.items[i]];
         size_t before = overlaps->count;
         zone->dirty = false;
         grid->members -= zone->count;
-        if (!cz_zone_refresh(zone, proxies, touched, &grid->scratch) ||
-            !cz_zone_sweep(zone, proxies, limit, &grid->scratch, overlaps)) {
+        if (!cz_zone_refresh(zone, proxies, touched, &grid->scratch)) {
+            return false;
+        }
+        grid->overfull = grid->overfull || overlaps->count > limit ||
+                         cz_zone_is_overfull(zone, proxies, limit, &grid->scratch);
+        if (!grid->overfull && !cz_zone_sweep(zone, proxies, limit, &grid->scratch, overlaps)) {
             return false;
         }
         grid->members += zone->count;

@@ -17,6 +17,7 @@ typedef struct cz_grid {
     size_t members; /* of all zones */
     size_t placed;  /* bodies since the last sweep */
     uint32_t sweeps;
+    bool overfull;     /* the last sweep stopped at its limit, whatever it has listed */
     uint64_t crowding; /* over the zones of the last sweep: members times touched members */
 } cz_grid;
 
@@ -67,7 +68,7 @@ bool cz_grid_join(cz_grid *grid, const int32_t *cell, uint32_t slot);
  * reach, or none if they are too many or it is not `gridded`. False when memory has run out. */
 bool cz_grid_place(cz_grid *grid, uint32_t slot, cz_proxy *proxy, bool gridded, bool *same_cells);
 
-/* Appends, once each, the overlaps in which a body is touched, stopping early once there are more than
+/* Appends, once each, the overlaps in which a body is touched, stopping early once it knows of more than
  * `limit`. False when memory has run out. */
 bool cz_grid_sweep(cz_grid *grid, const cz_proxy *proxies, const cz_bits *touched, size_t limit,
                    cz_overlaps *overlaps);

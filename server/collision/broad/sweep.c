@@ -8,16 +8,21 @@
 /* Covers the rounding of a width. */
 #define WIDTH_SLACK 1.001
 
+/* Counting the overlaps of one member in this many costs a few percent of a sweep. */
+#define SAMPLE_STRIDE 32
+
 /* Both scans list the members from `from` on whose boxes meet that of member `at` and whose marks complete
- * its own. They end at the padding, whose low x is infinite. */
-typedef uint32_t scan_function(const cz_zone *zone, uint32_t at, uint32_t from, uint32_t *found);
+ * `mark`. They end at the padding, whose low x is infinite. */
+typedef uint32_t scan_function(const cz_zone *zone, uint32_t at, uint32_t mark, uint32_t from,
+                               uint32_t *found);
 typedef bool overlap_function(const cz_dop *a, const cz_dop *b);
 
-static inline uint32_t scan_portable(const cz_zone *zone, uint32_t at, uint32_t from, uint32_t *found)
+static inline uint32_t scan_portable(const cz_zone *zone, uint32_t at, uint32_t mark, uint32_t from,
+                                     uint32_t *found)
 {
     uint32_t count = 0;
     for (uint32_t other = from; zone->low[0][other] <= zone->high[0][at]; other++) {
-        bool meets = (zone->marks[other] | zone->marks[at]) == CZ_MARK_ALL;
+        bool meets = (zone->marks[other] | mark) == CZ_MARK_ALL;
         for (int axis = 0; axis < 3; axis++) {
             meets &= zone->low[axis][other] <= zone->high[axis][at];
             meets &= zone->low[axis][at] <= zone->high[axis][other];
@@ -63,7 +68,7 @@ static inline __attribute__((always_inline)) bool sweep(const cz_zone *zone, con
     bool sparse = cz_zone_is_sparse(zone);
     for (uint32_t at = sparse ? next_touched(zone, 0) : 0; at < zone->count && overlaps->count <= limit;
          at = sparse ? next_touched(zone, at + 1) : at + 1) {
-        uint32_t count = scan(zone, at, sparse ? first_in_reach(zone, at) : at + 1, found);
+        uint32_t count = scan(zone, at, zone->marks[at], sparse ? first_in_reach(zone, at) : at + 1, found);
         if (!cz_array_reserve(overlaps, overlaps->count + count)) {
             return false;
         }
@@ -80,7 +85,8 @@ static inline __attribute__((always_inline)) bool sweep(const cz_zone *zone, con
 }
 
 #if CZ_HAS_AVX2
-CZ_AVX2 static inline uint32_t scan_avx2(const cz_zone *zone, uint32_t at, uint32_t from, uint32_t *found)
+CZ_AVX2 static inline uint32_t scan_avx2(const cz_zone *zone, uint32_t at, uint32_t mark, uint32_t from,
+                                         uint32_t *found)
 {
     __m256 low[3];
     __m256 high[3];
@@ -88,10 +94,10 @@ CZ_AVX2 static inline uint32_t scan_avx2(const cz_zone *zone, uint32_t at, uint3
         low[axis] = _mm256_set1_ps(zone->low[axis][at]);
         high[axis] = _mm256_set1_ps(zone->high[axis][at]);
     }
-    __m256i mark = _mm256_set1_epi32((int)zone->marks[at]);
+    __m256i own = _mm256_set1_epi32((int)mark);
     uint32_t count = 0;
     for (uint32_t first = from; zone->low[0][first] <= zone->high[0][at]; first += CZ_ZONE_LANES) {
-        __m256i marks = _mm256_or_si256(mark, _mm256_loadu_si256((const __m256i *)(zone->marks + first)));
+        __m256i marks = _mm256_or_si256(own, _mm256_loadu_si256((const __m256i *)(zone->marks + first)));
         __m256 meets = _mm256_castsi256_ps(_mm256_cmpeq_epi32(marks, _mm256_set1_epi32(CZ_MARK_ALL)));
         for (int axis = 0; axis < 3; axis++) {
             __m256 starts = _mm256_cmp_ps(_mm256_loadu_ps(zone->low[axis] + first), high[axis], _CMP_LE_OQ);
@@ -119,6 +125,36 @@ CZ_AVX2 static bool sweep_avx2(const cz_zone *zone, const cz_proxy *proxies, siz
     return sweep(zone, proxies, limit, overlaps, found, scan_avx2, overlap_avx2);
 }
 #endif
+
+/* Whether more than `limit` overlaps are found from every so many members, whichever zones report them. */
+static bool has_more_overlaps(const cz_zone *zone, const cz_proxy *proxies, uint32_t stride, size_t limit,
+                              uint32_t *found)
+{
+    scan_function *scan = scan_portable;
+#if CZ_HAS_AVX2
+    scan = cz_simd_enabled() ? scan_avx2 : scan;
+#endif
+    bool sparse = cz_zone_is_sparse(zone);
+    size_t total = 0;
+    for (uint32_t at = sparse ? next_touched(zone, 0) : 0, turn = 0; at < zone->count && total <= limit;
+         at = sparse ? next_touched(zone, at + 1) : at + 1, turn++) {
+        uint32_t mark = zone->marks[at] | (CZ_MARK_ALL ^ CZ_MARK_TOUCHED);
+        uint32_t count =
+            turn % stride ? 0 : scan(zone, at, mark, sparse ? first_in_reach(zone, at) : at + 1, found);
+        for (uint32_t i = 0; i < count; i++) {
+            total += (found[i] > at || !(zone->marks[found[i]] & CZ_MARK_TOUCHED)) &&
+                     cz_dop_overlap(&proxies[zone->slots[at]].bounds, &proxies[zone->slots[found[i]]].bounds);
+        }
+    }
+    return total > limit;
+}
+
+bool cz_zone_is_overfull(const cz_zone *zone, const cz_proxy *proxies, size_t limit, cz_indices *scratch)
+{
+    return (size_t)zone->count * zone->touched_count > limit &&
+           has_more_overlaps(zone, proxies, SAMPLE_STRIDE, limit / SAMPLE_STRIDE, scratch->items) &&
+           has_more_overlaps(zone, proxies, 1, limit, scratch->items);
+}
 
 bool cz_zone_sweep(const cz_zone *zone, const cz_proxy *proxies, size_t limit, cz_indices *scratch,
                    cz_overlaps *overlaps)

@@ -81,6 +81,10 @@ bool cz_zone_refresh(cz_zone *zone, const cz_proxy *proxies, const cz_bits *touc
 bool cz_zone_sweep(const cz_zone *zone, const cz_proxy *proxies, size_t limit, cz_indices *scratch,
                    cz_overlaps *overlaps);
 
+/* After a refresh with the same scratch: true only if more than `limit` of its members' pairs overlap, and
+ * nearly always if many more do. A zone that reports none of a heap's pairs would still look at them all. */
+bool cz_zone_is_overfull(const cz_zone *zone, const cz_proxy *proxies, size_t limit, cz_indices *scratch);
+
 void cz_zone_free(cz_zone *zone);
 
 #endif

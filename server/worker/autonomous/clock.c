@@ -244,6 +244,7 @@ cz_status cz_autonomy_run(cz_share *share, const cz_pb_command *command, cz_erro
     CZ_NEED(cz_news_write(&autonomy->news, autonomy->substeps > 0, message));
     double next_time = cz_group_time(next_group(autonomy));
     CZ_SET(findings, next_time, ready ? next_time : autonomy->time + next_group(autonomy)->period);
+    CZ_SET(findings, pairs, share->pairs.pairs.count);
     CZ_SET(findings, strays, autonomy->strays);
     return cz_share_send_findings(share, error);
 }
