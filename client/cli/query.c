@@ -3,8 +3,8 @@
 
 #include "client/cli/connect.h"
 #include "client/cli/lines.h"
+#include "client/cli/query_line.h"
 #include "proto/text/input.h"
-#include "proto/text/values.h"
 
 enum {
     BATCH_LINES = 4096,
@@ -32,85 +32,30 @@ typedef struct querying {
     cz_arena arena;
 } querying;
 
-static cz_status read_side(querying *q, const cz_file_query_side *side, cz_shape_def *shape, cz_pose *pose,
-                           cz_error *error)
-{
-    cz_source source = {q->input.file, side->shape, error};
-    if (side->shape->as_text || side->shape->file) {
-        return cz_source_fail(source, NULL,
-                              "a query's shape must be spelled out, as in "
-                              "{\"type\": \"sphere\", \"radius\": 1}, and not be a name or a file");
-    }
-    CZ_TRY(cz_source_shape(source, NULL, 0, &q->arena, shape));
-    source.part = side;
-    *pose = (cz_pose){.orientation[3] = 1};
-    return CZ_SOURCE_POSE(source, side, pose);
-}
-
-static cz_status read_pair(querying *q, const cz_file_query_line *line, entry *made, cz_error *error)
+static void add_pair(querying *q, const cz_query_line *query)
 {
     cz_pair_def *pair = q->pairs + q->pair_count;
     cz_pair_def_init(pair, sizeof *pair);
-    pair->shape_a = 2 * (uint32_t)q->pair_count;
+    pair->shape_a = 2 * (uint32_t)q->pair_count++;
     pair->shape_b = pair->shape_a + 1;
-    CZ_NEED(!line->name || (made->name = cz_arena_copy_text(&q->arena, line->name)));
-    CZ_TRY(read_side(q, line->a, q->shapes + pair->shape_a, &pair->pose_a, error));
-    CZ_TRY(read_side(q, line->b, q->shapes + pair->shape_b, &pair->pose_b, error));
-    q->pair_count++;
-    return CZ_OK;
-}
-
-/* The colon after a key of the outermost object, or NULL. `key` has its quotes. */
-static const char *find_outer_key(const char *at, const char *end, const char *key)
-{
-    const char *opened = NULL; /* the string that `at` is in */
-    bool matched = false;
-    for (ptrdiff_t depth = 0; at < end; at++) {
-        if (opened && *at == '"') {
-            matched = (size_t)(at + 1 - opened) == strlen(key) && memcmp(opened, key, strlen(key)) == 0;
-            opened = NULL;
-        } else if (opened) {
-            at += *at == '\\' && at + 1 < end;
-        } else if (*at == ':' && matched && depth == 1) {
-            return at;
-        } else {
-            opened = *at == '"' ? at : NULL;
-            depth += (*at == '{') - (*at == '}');
-        }
-    }
-    return NULL;
-}
-
-/* A line that is not valid JSON, as with Python's NaN, still has a name that its writer will look for. */
-static const char *salvage_name(const cz_text_line *line, cz_arena *arena)
-{
-    const char *end = line->text + line->size;
-    const char *at = find_outer_key(line->text, end, "\"name\"");
-    json_t *value =
-        at ? json_loadb(at + 1, (size_t)(end - at - 1), JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL)
-           : NULL;
-    const char *name = json_is_string(value) ? cz_arena_copy_text(arena, json_string_value(value)) : NULL;
-    json_decref(value);
-    return name;
+    pair->pose_a = query->poses[0];
+    pair->pose_b = query->poses[1];
+    q->shapes[pair->shape_a] = query->shapes[0];
+    q->shapes[pair->shape_b] = query->shapes[1];
 }
 
 static cz_status add_line(querying *q, const cz_text_line *line, cz_error *error)
 {
+    cz_query_line query;
+    cz_status status = cz_query_line_read(line, &q->arena, &query, error);
     entry *made = q->entries + q->entry_count++;
-    *made = (entry){.line = line->number};
+    *made = (entry){.name = query.name, .line = line->number};
     q->bytes += line->size;
-    cz_message *message = NULL;
-    cz_status status = cz_text_read_json(line, CZ_TEXT_OTHER_KEYS, &collizone__file__query_line__descriptor,
-                                         &message, error);
     if (status == CZ_OK) {
-        status = read_pair(q, (const cz_file_query_line *)message->root, made, error);
+        add_pair(q, &query);
+        return CZ_OK;
     }
-    cz_message_release(message);
-    if (status == CZ_OK || status == CZ_ERROR_MEMORY) {
-        return status;
-    }
-    made->name = made->name ? made->name : salvage_name(line, &q->arena);
-    CZ_NEED(made->problem = cz_arena_copy_text(&q->arena, error->message));
+    CZ_NEED(status != CZ_ERROR_MEMORY && (made->problem = cz_arena_copy_text(&q->arena, error->message)));
     return CZ_OK;
 }
 

@@ -64,7 +64,8 @@ static void on_connected(void *context)
     remote *self = context;
     cz_monitor_enter(&self->monitor);
     self->online = self->was_online = true;
-    self->introduced = self->channel.disconnected = false;
+    self->introduced = false;
+    self->channel.disconnected = false;
     self->failure.code = CZ_OK;
     if (self->session) {
         send_ping(self);
