@@ -82,6 +82,16 @@ static void *need(void *allocated)
     return allocated;
 }
 
+static void append(cz_operands *list, const char *text)
+{
+    const char **items = need(cz_arena_take(&words, list->count + 1, sizeof *items));
+    for (size_t i = 0; i < list->count; i++) {
+        items[i] = list->items[i];
+    }
+    items[list->count++] = need(cz_arena_copy_text(&words, text));
+    list->items = items;
+}
+
 /* popt would read "010" as 8 and "nan" as a number, so values come to us as text. */
 static bool take(const char *command, const cz_option *option, const char *value)
 {
@@ -91,11 +101,13 @@ static bool take(const char *command, const cz_option *option, const char *value
     }
     if (option->flag) {
         *option->flag = true;
-    } else if (option->text && value[0] && strncmp(value, "--", 2) != 0) {
-        *option->text = need(cz_arena_copy_text(&words, value));
-    } else if (option->text) {
+    } else if ((option->text || option->texts) && (!value[0] || strncmp(value, "--", 2) == 0)) {
         cz_command_misuse(command, "--%s needs a value: %s", option->name, option->value);
         return false;
+    } else if (option->text) {
+        *option->text = need(cz_arena_copy_text(&words, value));
+    } else if (option->texts) {
+        append(option->texts, value);
     } else if (option->whole && !(cz_text_to_whole(value, option->whole) && *option->whole >= option->least &&
                                   *option->whole <= most)) {
         cz_command_misuse(command, "--%s is %s; expected a whole number from %" PRIu64 " to %" PRIu64,

@@ -24,18 +24,26 @@ int cz_command_world(int argc, const char **argv);
 int cz_command_replay(int argc, const char **argv);
 int cz_command_load(int argc, const char **argv);
 int cz_command_drain(int argc, const char **argv);
+int cz_command_token(int argc, const char **argv);
 int cz_command_serve(int argc, const char **argv);
 int cz_command_worker(int argc, const char **argv);
 
-/* Set one of `flag`, `text`, `whole` and `number`. It is left as it is unless the option is given. */
+typedef struct cz_operands {
+    const char **items; /* last as long as the process */
+    size_t count;
+} cz_operands;
+
+/* Set one of `flag`, `text`, `texts`, `whole` and `number`. It is left as it is unless the option is given.
+ */
 typedef struct cz_option {
     const char *name;  /* without the dashes */
     const char *value; /* what the help calls it, such as "FILE"; NULL for a flag */
     const char *help;
     bool *flag;
-    const char **text; /* lasts as long as the process */
-    uint64_t *whole;   /* from `least` to `most`, or to 2^53 - 1 if that is 0 */
-    double *number;    /* finite and not negative */
+    const char **text;  /* lasts as long as the process */
+    cz_operands *texts; /* gains one each time that it is given */
+    uint64_t *whole;    /* from `least` to `most`, or to 2^53 - 1 if that is 0 */
+    double *number;     /* finite and not negative */
     uint64_t least, most;
     bool positive; /* `number` may not be 0 */
     bool *given;   /* optional */
@@ -48,11 +56,6 @@ typedef struct cz_usage {
     size_t option_count;
     size_t least_operands, most_operands;
 } cz_usage;
-
-typedef struct cz_operands {
-    const char **items; /* last as long as the process */
-    size_t count;
-} cz_operands;
 
 /* Reads the command line; `operands` may be NULL. After --help, --version or a mistake it prints, and ends
  * the process. */

@@ -23,6 +23,7 @@ static const struct command {
     {"world", cz_command_world, "List, delete, export or import a service's worlds"},
     {"replay", cz_command_replay, "Run a recording again, and check that it comes out the same"},
     {"drain", cz_command_drain, "Move all work off a worker, so that it may be stopped"},
+    {"token", cz_command_token, "Make, list or revoke a service's tokens"},
 };
 
 static void print_help(FILE *stream)

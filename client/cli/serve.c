@@ -14,6 +14,8 @@ int cz_command_serve(int argc, const char **argv)
         {"http", "HOST:PORT",
          "Serve /healthz and /metrics there (a port alone is on loopback; 0 picks a free one)",
          .text = &flags.http},
+        {"tokens", "FILE", "Let in only the tokens that \"collizone token new\" has added to FILE",
+         .text = &flags.tokens},
     };
     const cz_usage usage = {
         .about = "Runs the coordinator of a service, with workers of its own, until it is interrupted.",
@@ -29,7 +31,7 @@ int cz_command_serve(int argc, const char **argv)
     }
     if (cz_daemon_serve(&config, &error) != CZ_OK) {
         cz_command_say("%s", error.message);
-        return CZ_EXIT_FAILED;
+        return error.code == CZ_ERROR_INVALID ? CZ_EXIT_USAGE : CZ_EXIT_FAILED;
     }
     return CZ_EXIT_DONE;
 }

@@ -33,7 +33,7 @@ int cz_command_worker(int argc, const char **argv)
     }
     if (cz_daemon_work(&config, &error) != CZ_OK) {
         cz_command_say("%s", error.message);
-        return CZ_EXIT_FAILED;
+        return error.code == CZ_ERROR_INVALID ? CZ_EXIT_USAGE : CZ_EXIT_FAILED;
     }
     return CZ_EXIT_DONE;
 }

@@ -130,9 +130,27 @@ cz_address cz_address_from_nng(const nng_sockaddr *bound)
     return address;
 }
 
+static bool is_loopback(const struct addrinfo *entry)
+{
+    if (entry->ai_family == AF_INET6) {
+        return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)entry->ai_addr)->sin6_addr);
+    }
+    uint32_t host = ntohl(((const struct sockaddr_in *)entry->ai_addr)->sin_addr.s_addr);
+    return host >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+}
+
 bool cz_address_is_local(const cz_address *address)
 {
-    return address->ipc || strncmp(address->host, "127.", 4) == 0 || strcmp(address->host, "::1") == 0;
+    struct addrinfo *found = NULL;
+    if (address->ipc || getaddrinfo(address->host, NULL, &(struct addrinfo){0}, &found) != 0) {
+        return address->ipc;
+    }
+    bool local = true;
+    for (const struct addrinfo *entry = found; entry; entry = entry->ai_next) {
+        local = local && is_loopback(entry);
+    }
+    freeaddrinfo(found);
+    return local;
 }
 
 bool cz_address_is_wildcard(const cz_address *address)

@@ -35,7 +35,7 @@ cz_url cz_address_http_url(const cz_address *address);
 
 cz_address cz_address_from_nng(const nng_sockaddr *bound);
 
-/* For a numeric host, as it was bound. */
+/* Whether only this machine can reach it. It looks a name up. */
 bool cz_address_is_local(const cz_address *address);
 
 bool cz_address_is_wildcard(const cz_address *address);

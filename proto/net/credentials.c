@@ -1,5 +1,6 @@
 #include "proto/net/credentials.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +10,8 @@
 
 enum {
     MOST_FILE_BYTES = 1024,
+    /* A name may start like a token, but does not go on with so many of these. */
+    TELLING_DIGITS = 32,
     /* Request.token, as protobuf writes it. Its size takes one byte, as that of every token does. */
     TOKEN_KEY = 6 << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED,
     TOKEN_HEAD_BYTES = 2
@@ -45,14 +48,25 @@ static bool take(cz_span text, cz_token_text *token)
     return plausible;
 }
 
+bool cz_token_is_in(cz_span text)
+{
+    size_t size = strlen(CZ_TOKEN_PREFIX) + TELLING_DIGITS;
+    for (size_t start = 0; start + size <= text.size; start++) {
+        size_t at = strlen(CZ_TOKEN_PREFIX);
+        bool found = memcmp(text.bytes + start, CZ_TOKEN_PREFIX, at) == 0;
+        while (found && at < size) {
+            found = isxdigit(text.bytes[start + at++]);
+        }
+        if (found) {
+            return true;
+        }
+    }
+    return false;
+}
+
 cz_status cz_token_check_path(const char *path, const char *what, cz_error *error)
 {
-    /* A file may well be called czt_something, but not so long a something. */
-    enum {
-        TELLING_DIGITS = 32
-    };
-    const char *token = strstr(path, CZ_TOKEN_PREFIX);
-    return token && strspn(token + strlen(CZ_TOKEN_PREFIX), "0123456789abcdef") >= TELLING_DIGITS
+    return cz_token_is_in((cz_span){(const uint8_t *)path, strlen(path)})
                ? cz_fail(error, CZ_ERROR_INVALID, "expected the path of %s, and got a token itself", what)
                : CZ_OK;
 }

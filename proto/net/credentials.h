@@ -34,6 +34,8 @@ cz_status cz_credentials_open(const cz_credentials_def *def, const cz_address *a
                               cz_credentials *credentials, cz_error *error);
 void cz_credentials_close(cz_credentials *credentials);
 
+bool cz_token_is_in(cz_span text);
+
 /* Refuses a path that holds a token, without repeating it. `what` names the file. */
 cz_status cz_token_check_path(const char *path, const char *what, cz_error *error);
 

@@ -20,7 +20,8 @@ struct cz_link {
     cz_monitor monitor;
     cz_sender sender;
     cz_link_health health;
-    bool greeted; /* on the present connection */
+    bool greeted;        /* on the present connection */
+    cz_secret challenge; /* another for each connection */
     size_t queued_frames;
     size_t unasked_bytes;
 };
@@ -77,6 +78,14 @@ static void on_connected(void *context)
     frame.greeting = &greeting;
     cz_monitor_enter(&link->monitor);
     greeting.join = link->health.reached ? NULL : link->def.join;
+    cz_link_credentials *credentials = &link->def.credentials;
+    greeting.token = credentials->token.text[0] ? credentials->token.text : NULL;
+    cz_secret proof;
+    if (credentials->has_pass) {
+        CZ_SET(&greeting, challenge, cz_secret_field(&link->challenge));
+        proof = cz_secret_proof(&credentials->pass, CZ_PROVER_DIALLER, greeting.challenge);
+        CZ_SET(&greeting, proof, cz_secret_field(&proof));
+    }
     send_frame(link, &frame, &(cz_piece){0});
     cz_monitor_leave(&link->monitor);
 }
@@ -98,6 +107,7 @@ static void on_disconnected(void *context, const char *cause)
         cz_error_set(&link->health.fault, CZ_ERROR_UNAVAILABLE, -1, "%s", cause);
     }
     link->greeted = false;
+    link->challenge = cz_secret_draw();
     link->queued_frames = 0;
     link->health.failed_attempts++;
     cz_monitor_wake(&link->monitor);
@@ -114,6 +124,13 @@ static void on_sent(void *context, size_t count)
     cz_monitor_leave(&link->monitor);
 }
 
+static bool is_proven(const cz_link *link, const cz_pb_answer *answer)
+{
+    cz_secret expected =
+        cz_secret_proof(&link->def.credentials.pass, CZ_PROVER_LISTENER, cz_secret_field(&link->challenge));
+    return cz_secret_is(&expected, answer->proof);
+}
+
 static cz_status heed(cz_link *link, const cz_pb_answer *answer, cz_error *error)
 {
     if (answer->refusal) {
@@ -122,6 +139,9 @@ static cz_status heed(cz_link *link, const cz_pb_answer *answer, cz_error *error
     if (!link->greeted && answer->version != CZ_LINK_VERSION) {
         return cz_fail(error, CZ_ERROR_UNSUPPORTED, "it speaks version %u of the link protocol, and not %u",
                        answer->version, CZ_LINK_VERSION);
+    }
+    if (!link->greeted && link->def.credentials.has_pass && !is_proven(link, answer)) {
+        return cz_fail(error, CZ_ERROR_DENIED, "what listens there is not the worker process that joined");
     }
     cz_sender_acknowledge(&link->sender, answer->received);
     if (answer->missing || !link->greeted) {
@@ -166,12 +186,14 @@ cz_status cz_link_open(const cz_link_def *def, cz_link **link, cz_error *error)
 {
     cz_link *made = cz_allocate(1, sizeof *made);
     CZ_NEED(made);
-    *made = (cz_link){.def = *def, .monitor = CZ_MONITOR};
+    *made = (cz_link){.def = *def, .monitor = CZ_MONITOR, .challenge = cz_secret_draw()};
     cz_dialer_def dial = {
         .address = def->address,
         .patience = DIAL_PATIENCE_SECONDS,
         .pulse_interval = CZ_HEARTBEAT_SECONDS,
         .max_reply_bytes = MAX_ANSWER_BYTES,
+        .tls = def->credentials.tls,
+        .tls_name = def->credentials.tls_name,
         .context = made,
         .connected = on_connected,
         .pulse = on_pulse,

@@ -3,7 +3,8 @@
 #ifndef CZ_PROTO_NET_LINK_H
 #define CZ_PROTO_NET_LINK_H
 
-#include "proto/net/address.h"
+#include "proto/net/credentials.h"
+#include "proto/net/secret.h"
 #include "proto/net/sequence.h"
 #include "proto/net/wire.h"
 
@@ -11,12 +12,22 @@
 
 typedef struct cz_link cz_link;
 
+/* What a link shows to the other end, and checks of it. */
+typedef struct cz_link_credentials {
+    cz_token_text token; /* for a link to the coordinator */
+    bool has_pass;       /* for one to a worker process */
+    cz_secret pass;
+    cz_tls *tls; /* these two as in cz_dialer_def */
+    const char *tls_name;
+} cz_link_credentials;
+
 typedef struct cz_link_def {
     cz_address address;
     uint64_t from, to;  /* the keys of the two processes */
     cz_pb_member *join; /* may be NULL; must outlive the link */
     void *context;
     void (*changed)(void *context); /* on any thread: it was reached or refused, or could not connect */
+    cz_link_credentials credentials;
 } cz_link_def;
 
 typedef struct cz_link_health {

@@ -56,3 +56,14 @@ cz_status cz_wire_take_frame(cz_received *wire, cz_message **frame, cz_error *er
     wire->size -= PREFIX_BYTES + size;
     return CZ_OK;
 }
+
+cz_status cz_wire_read_greeting(cz_span start, cz_message **frame, cz_error *error)
+{
+    CZ_TRY(cz_wire_take_frame(&(cz_received){(uint8_t *)start.bytes, start.size, NULL}, frame, error));
+    if (((const cz_pb_frame *)(*frame)->root)->body_case == CZ_FRAME(GREETING)) {
+        return CZ_OK;
+    }
+    cz_message_release(*frame);
+    *frame = NULL;
+    return cz_fail(error, CZ_ERROR_PROTOCOL, "a link must start with a greeting");
+}

@@ -33,4 +33,7 @@ bool cz_wire_is_frame(cz_received wire);
 /* Leaves only the payload in `wire`. The root of `frame` is a cz_pb_frame. */
 cz_status cz_wire_take_frame(cz_received *wire, cz_message **frame, cz_error *error);
 
+/* The same for a connection's first message, which must be a greeting and lie whole in `start`. */
+cz_status cz_wire_read_greeting(cz_span start, cz_message **frame, cz_error *error);
+
 #endif

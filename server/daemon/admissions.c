@@ -11,15 +11,18 @@
 typedef struct cz_member {
     cz_peer *peer;
     char simd[16];
+    cz_secret secret;
     uint64_t listed_in; /* the first roster that had it */
     uint32_t admitted;  /* how many of its workers the coordinator knows */
     cz_message *notice; /* its newest standing, or NULL */
 } member;
 
-void cz_admissions_init(cz_admissions *admissions, cz_mesh *mesh, cz_insider *insider, uint32_t own_workers)
+void cz_admissions_init(cz_admissions *admissions, cz_mesh *mesh, cz_insider *insider, const cz_guard *guard,
+                        uint32_t own_workers)
 {
     *admissions = (cz_admissions){.mesh = mesh,
                                   .insider = insider,
+                                  .guard = guard,
                                   .own_workers = own_workers,
                                   .workers = own_workers,
                                   .last_id = own_workers};
@@ -41,12 +44,22 @@ static member *find_member(const cz_admissions *admissions, uint64_t key)
     return NULL;
 }
 
-static bool fill_roster(const cz_admissions *admissions, cz_message *message, cz_pb_roster *roster)
+static const char *worker_name(const cz_admissions *admissions)
+{
+    return cz_setting_text(&admissions->guard->config->access.tls_worker_name);
+}
+
+/* Each member has its own, for the sake of the passes. */
+static bool fill_roster(const cz_admissions *admissions, uint64_t reader, cz_message *message,
+                        cz_pb_roster *roster)
 {
     CZ_SET(roster, version, admissions->roster_version);
     CZ_SET(roster, own_workers, admissions->own_workers);
     CZ_SET(roster, failure_timeout, admissions->mesh->failure_timeout);
-    if (!CZ_ROOM(message, roster, members, admissions->members.count)) {
+    roster->tls_worker_name = (char *)worker_name(admissions);
+    cz_secret *passes = cz_arena_take(&message->arena, admissions->members.count, sizeof *passes);
+    if (!passes || !CZ_ROOM(message, roster, members, admissions->members.count) ||
+        !cz_guard_list_readers(admissions->guard, message, roster)) {
         return false;
     }
     for (size_t i = 0; i < admissions->members.count; i++) {
@@ -59,28 +72,31 @@ static bool fill_roster(const cz_admissions *admissions, cz_message *message, cz
         CZ_SET(entry, first_worker, peer->first_node);
         CZ_SET(entry, workers, peer->nodes);
         CZ_SET(entry, admitted, admissions->members.items[i].admitted > 0);
+        passes[i] = cz_secret_pass(&admissions->members.items[i].secret, reader);
+        CZ_SET(entry, pass, cz_secret_field(&passes[i]));
         entry->address = peer->url.text;
         CZ_PUT(roster, members, entry);
     }
     return true;
 }
 
-static void publish(cz_admissions *admissions)
+void cz_admissions_publish(cz_admissions *admissions)
 {
     cz_mesh *mesh = admissions->mesh;
     admissions->roster_version++;
-    cz_message *message = cz_message_create(cz_pb_roster_type);
-    if (message && fill_roster(admissions, message, (cz_pb_roster *)message->root)) {
-        cz_pb_notice notice = COLLIZONE__V1__NOTICE__INIT;
-        notice.body_case = CZ_NOTICE(ROSTER);
-        notice.roster = (cz_pb_roster *)message->root;
-        cz_mesh_notify(mesh, mesh->peers.items, mesh->peers.count, &notice);
-    } else {
-        for (size_t i = 0; i < mesh->peers.count; i++) {
-            cz_mesh_break(mesh, mesh->peers.items[i]->key, &(cz_error){CZ_ERROR_MEMORY, -1, "out of memory"});
+    for (size_t i = 0; i < mesh->peers.count; i++) {
+        cz_peer *peer = mesh->peers.items[i];
+        cz_message *message = cz_message_create(cz_pb_roster_type);
+        if (message && fill_roster(admissions, peer->key, message, (cz_pb_roster *)message->root)) {
+            cz_pb_notice notice = COLLIZONE__V1__NOTICE__INIT;
+            notice.body_case = CZ_NOTICE(ROSTER);
+            notice.roster = (cz_pb_roster *)message->root;
+            cz_mesh_notify(mesh, &peer, 1, &notice);
+        } else {
+            cz_mesh_break(mesh, peer->key, &(cz_error){CZ_ERROR_MEMORY, -1, "out of memory"});
         }
+        cz_message_release(message);
     }
-    cz_message_release(message);
 }
 
 cz_status cz_admissions_join(void *context, uint64_t key, const cz_pb_member *request, cz_error *error)
@@ -93,6 +109,18 @@ cz_status cz_admissions_join(void *context, uint64_t key, const cz_pb_member *re
     CZ_TRY(cz_validate_name(request->address, "a worker's address", error));
     CZ_TRY(cz_validate_name(request->simd, "a worker's vector path", error));
     CZ_TRY(cz_address_parse(request->address, false, &def.address, error));
+    member joiner = {.listed_in = admissions->roster_version + 1};
+    if (!cz_secret_read(request->secret, &joiner.secret)) {
+        return cz_fail(error, CZ_ERROR_INVALID, "a join needs a secret");
+    }
+    if (def.address.tls != admissions->guard->config->listen.tls) {
+        return cz_fail(error, CZ_ERROR_INVALID, "the service %s TLS, so a worker cannot be at %s",
+                       def.address.tls ? "has no" : "uses", request->address);
+    }
+    def.credentials = (cz_link_credentials){.has_pass = true,
+                                            .pass = cz_secret_pass(&joiner.secret, CZ_COORDINATOR_KEY),
+                                            .tls = admissions->guard->tls,
+                                            .tls_name = worker_name(admissions)};
     if (request->workers > CZ_MAX_WORKERS - admissions->workers) {
         return cz_fail(error, CZ_ERROR_LIMIT, "the service has %u workers, and takes at most %d",
                        admissions->workers, CZ_MAX_WORKERS);
@@ -101,14 +129,13 @@ cz_status cz_admissions_join(void *context, uint64_t key, const cz_pb_member *re
         return cz_fail(error, CZ_ERROR_LIMIT, "the service has given out every worker id; restart it");
     }
     CZ_NEED(cz_array_reserve(&admissions->members, admissions->members.count + 1));
-    member joiner = {.listed_in = admissions->roster_version + 1};
     snprintf(joiner.simd, sizeof joiner.simd, "%s", request->simd);
     CZ_TRY(cz_mesh_add(admissions->mesh, &def, &joiner.peer, error));
     admissions->members.items[admissions->members.count++] = joiner;
     admissions->last_id += request->workers;
     admissions->workers += request->workers;
     cz_log(CZ_LOG_DEBUG, "the process at %s asks to join", request->address);
-    publish(admissions);
+    cz_admissions_publish(admissions);
     return CZ_OK;
 }
 
@@ -133,7 +160,7 @@ static void expel(cz_admissions *admissions, member *who, cz_log_level level, co
     admissions->workers -= gone.peer->nodes;
     cz_message_release(gone.notice);
     cz_mesh_remove(admissions->mesh, gone.peer, &reason);
-    publish(admissions);
+    cz_admissions_publish(admissions);
 }
 
 /* The subject is the process's first worker, since ids are never used again and the process may have gone. */
@@ -246,7 +273,7 @@ static void admit(cz_admissions *admissions, member *who)
     }
     cz_log(CZ_LOG_INFO, "admitted the process at %s; workers in all: %u", who->peer->url.text,
            count_workers(admissions));
-    publish(admissions);
+    cz_admissions_publish(admissions);
 }
 
 void cz_admissions_review(cz_admissions *admissions)

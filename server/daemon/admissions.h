@@ -3,12 +3,14 @@
 #ifndef CZ_DAEMON_ADMISSIONS_H
 #define CZ_DAEMON_ADMISSIONS_H
 
+#include "server/daemon/guard.h"
 #include "server/daemon/insider.h"
 #include "server/daemon/mesh.h"
 
 typedef struct cz_admissions {
     cz_mesh *mesh;
     cz_insider *insider;
+    const cz_guard *guard;
     uint32_t own_workers;
     uint32_t workers; /* in all */
     cz_node last_id;
@@ -17,11 +19,15 @@ typedef struct cz_admissions {
 } cz_admissions;
 
 /* The coordinator's own workers have the ids from 1. */
-void cz_admissions_init(cz_admissions *admissions, cz_mesh *mesh, cz_insider *insider, uint32_t own_workers);
+void cz_admissions_init(cz_admissions *admissions, cz_mesh *mesh, cz_insider *insider, const cz_guard *guard,
+                        uint32_t own_workers);
 
 /* The mesh's two callbacks; the context is a cz_admissions. */
 cz_status cz_admissions_join(void *context, uint64_t key, const cz_pb_member *request, cz_error *error);
 void cz_admissions_notice(void *context, cz_peer *from, cz_message *notice);
+
+/* Sends each member the roster again, as after the tokens have changed. */
+void cz_admissions_publish(cz_admissions *admissions);
 
 /* After cz_mesh_review: evicts and admits. */
 void cz_admissions_review(cz_admissions *admissions);

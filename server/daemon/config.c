@@ -23,10 +23,13 @@ CZ_SCHEMA(config, Config, config);
 /* Each request looks through all of these. */
 #define MOST_WORLDS 65536
 #define MOST_CLIENTS 65536
+#define MOST_STRANGERS 16384 /* and each new connection through these */
+#define MOST_CONNECTIONS (1 << 20)
 /* Seconds: from four heartbeats to an hour. */
 #define LEAST_FAILURE_TIMEOUT 1.0
-#define MOST_FAILURE_TIMEOUT 3600.0
-#define MOST_DRAIN_TIMEOUT 3600.0
+#define MOST_TIMEOUT 3600.0
+#define LEAST_AUTH_TIMEOUT 0.1
+#define LEAST_KEEPALIVE_TIMEOUT 2.0 /* a second of quiet, and one for a probe */
 /* Seconds: from four of the watchdog's turns to a day. */
 #define LEAST_WATCHDOG_TIMEOUT 1.0
 #define MOST_WATCHDOG_TIMEOUT 86400.0
@@ -101,24 +104,25 @@ LIMIT_SETTER(max_waiting_edit_bytes, LEAST_LIMIT_BYTES, MOST_LIMIT_BYTES)
 LIMIT_SETTER(max_worlds, 1, MOST_WORLDS)
 LIMIT_SETTER(max_clients, 1, MOST_CLIENTS)
 
+static cz_status set_seconds(const char *key, double value, double least, double *seconds, cz_error *error)
+{
+    if (!(value >= least && value <= MOST_TIMEOUT)) {
+        return cz_fail(error, CZ_ERROR_INVALID, "%s is %g; expected from %g to %g seconds", key, value, least,
+                       MOST_TIMEOUT);
+    }
+    *seconds = value;
+    return CZ_OK;
+}
+
 static cz_status set_failure_timeout(const cz_pb_config *from, cz_config *config, cz_error *error)
 {
-    if (!(from->failure_timeout >= LEAST_FAILURE_TIMEOUT && from->failure_timeout <= MOST_FAILURE_TIMEOUT)) {
-        return cz_fail(error, CZ_ERROR_INVALID, "failure_timeout is %g; expected from %g to %g seconds",
-                       from->failure_timeout, LEAST_FAILURE_TIMEOUT, MOST_FAILURE_TIMEOUT);
-    }
-    config->failure_timeout = from->failure_timeout;
-    return CZ_OK;
+    return set_seconds("failure_timeout", from->failure_timeout, LEAST_FAILURE_TIMEOUT,
+                       &config->failure_timeout, error);
 }
 
 static cz_status set_drain_timeout(const cz_pb_config *from, cz_config *config, cz_error *error)
 {
-    if (!(from->drain_timeout >= 0 && from->drain_timeout <= MOST_DRAIN_TIMEOUT)) {
-        return cz_fail(error, CZ_ERROR_INVALID, "drain_timeout is %g; expected from 0 to %g seconds",
-                       from->drain_timeout, MOST_DRAIN_TIMEOUT);
-    }
-    config->drain_timeout = from->drain_timeout;
-    return CZ_OK;
+    return set_seconds("drain_timeout", from->drain_timeout, 0, &config->drain_timeout, error);
 }
 
 static cz_status set_watchdog_timeout(const cz_pb_config *from, cz_config *config, cz_error *error)
@@ -131,6 +135,61 @@ static cz_status set_watchdog_timeout(const cz_pb_config *from, cz_config *confi
     }
     config->watchdog_timeout = seconds;
     return CZ_OK;
+}
+
+static cz_status set_auth(const cz_pb_config *from, cz_config *config, cz_error *error)
+{
+    (void)error;
+    config->access.waived = from->auth == COLLIZONE__V1__CONFIG__AUTH__NONE;
+    return CZ_OK;
+}
+
+static cz_status set_text(const char *key, const char *text, cz_setting *setting, cz_error *error)
+{
+    if (strlen(text) >= sizeof setting->text) {
+        return cz_fail(error, CZ_ERROR_INVALID, "%s is longer than %zu bytes", key, sizeof setting->text - 1);
+    }
+    snprintf(setting->text, sizeof setting->text, "%s", text);
+    return CZ_OK;
+}
+
+#define TEXT_SETTER(key)                                                                                     \
+    static cz_status set_##key(const cz_pb_config *from, cz_config *config, cz_error *error)                 \
+    {                                                                                                        \
+        return set_text(#key, from->key, &config->access.key, error);                                        \
+    }
+
+TEXT_SETTER(tokens)
+TEXT_SETTER(token_file)
+TEXT_SETTER(tls_cert)
+TEXT_SETTER(tls_key)
+TEXT_SETTER(tls_ca)
+TEXT_SETTER(tls_client_ca)
+TEXT_SETTER(tls_name)
+TEXT_SETTER(tls_worker_name)
+
+static cz_status set_max_connections(const cz_pb_config *from, cz_config *config, cz_error *error)
+{
+    return set_limit("max_connections", from->max_connections, 1, MOST_CONNECTIONS,
+                     &config->access.limits.connections, error);
+}
+
+static cz_status set_max_strangers(const cz_pb_config *from, cz_config *config, cz_error *error)
+{
+    return set_limit("max_strangers", from->max_strangers, 1, MOST_STRANGERS,
+                     &config->access.limits.strangers, error);
+}
+
+static cz_status set_auth_timeout(const cz_pb_config *from, cz_config *config, cz_error *error)
+{
+    return set_seconds("auth_timeout", from->auth_timeout, LEAST_AUTH_TIMEOUT,
+                       &config->access.limits.stranger_seconds, error);
+}
+
+static cz_status set_keepalive_timeout(const cz_pb_config *from, cz_config *config, cz_error *error)
+{
+    return set_seconds("keepalive_timeout", from->keepalive_timeout, LEAST_KEEPALIVE_TIMEOUT,
+                       &config->access.limits.keepalive_seconds, error);
 }
 
 static const struct key {
@@ -156,6 +215,19 @@ static const struct key {
     {"join", CZ_ROLE_WORKER, set_join},
     {"advertise", CZ_ROLE_WORKER, set_advertise},
     {"drain_timeout", CZ_ROLE_WORKER, set_drain_timeout},
+    {"auth", CZ_ROLE_SERVE | CZ_ROLE_WORKER, set_auth},
+    {"tokens", CZ_ROLE_SERVE, set_tokens},
+    {"token_file", CZ_ROLE_WORKER, set_token_file},
+    {"tls_cert", CZ_ROLE_SERVE | CZ_ROLE_WORKER, set_tls_cert},
+    {"tls_key", CZ_ROLE_SERVE | CZ_ROLE_WORKER, set_tls_key},
+    {"tls_ca", CZ_ROLE_SERVE | CZ_ROLE_WORKER, set_tls_ca},
+    {"tls_client_ca", CZ_ROLE_SERVE | CZ_ROLE_WORKER, set_tls_client_ca},
+    {"tls_name", CZ_ROLE_WORKER, set_tls_name},
+    {"tls_worker_name", CZ_ROLE_SERVE, set_tls_worker_name},
+    {"max_connections", CZ_ROLE_SERVE, set_max_connections},
+    {"max_strangers", CZ_ROLE_SERVE | CZ_ROLE_WORKER, set_max_strangers},
+    {"auth_timeout", CZ_ROLE_SERVE | CZ_ROLE_WORKER, set_auth_timeout},
+    {"keepalive_timeout", CZ_ROLE_SERVE | CZ_ROLE_WORKER, set_keepalive_timeout},
 };
 
 static const ProtobufCFieldDescriptor *field_of(const struct key *key)
@@ -210,7 +282,10 @@ static const char *parse_value(const ProtobufCFieldDescriptor *field, const char
         *(const char **)value = text;
         return NULL;
     case PROTOBUF_C_TYPE_ENUM:
-        return parse_choice(field->descriptor, text, value) ? NULL : "error, warning, info or debug";
+        return parse_choice(field->descriptor, text, value) ? NULL
+               : field->descriptor == &collizone__v1__config__auth__descriptor
+                   ? "tokens or none"
+                   : "error, warning, info or debug";
     case PROTOBUF_C_TYPE_DOUBLE:
         return cz_text_to_number(text, value) ? NULL : "a number";
     case PROTOBUF_C_TYPE_UINT64:
@@ -247,6 +322,7 @@ static const char *flag_for(const struct key *key, const cz_config_flags *flags)
            : key->set == set_workers   ? flags->workers
            : key->set == set_join      ? flags->join
            : key->set == set_advertise ? flags->advertise
+           : key->set == set_tokens    ? flags->tokens
            : key->set == set_http      ? flags->http
                                        : NULL;
 }
@@ -276,6 +352,8 @@ cz_status cz_config_load(cz_role role, const cz_config_flags *flags, cz_config *
         .workers = 1,
         .log_level = (cz_log_level)defaults.log_level,
         .limits = cz_default_limits,
+        .access.limits = {role == CZ_ROLE_SERVE ? defaults.max_connections : 0, defaults.max_strangers,
+                          defaults.auth_timeout, defaults.keepalive_timeout},
         .failure_timeout = defaults.failure_timeout,
         .drain_timeout = defaults.drain_timeout,
         .watchdog_timeout = defaults.watchdog_timeout,

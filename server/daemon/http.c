@@ -60,8 +60,6 @@ static const char *phrase_of(uint16_t status)
         return "Bad Request";
     case CZ_HTTP_UNAUTHORIZED:
         return "Unauthorized\r\nWWW-Authenticate: Bearer realm=\"collizone\"";
-    case CZ_HTTP_FORBIDDEN:
-        return "Forbidden";
     case NOT_FOUND:
         return "Not Found";
     case BAD_METHOD:

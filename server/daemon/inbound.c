@@ -11,15 +11,27 @@ static const cz_pb_frame *frame_of(const cz_message *message)
     return (const cz_pb_frame *)message->root;
 }
 
-/* Under the monitor. */
-static cz_status find_sender(const cz_mesh *mesh, const cz_pb_frame *frame, cz_peer **peer, cz_error *error)
+/* These three under the monitor. */
+static cz_secret prove(const cz_mesh *mesh, const cz_pb_frame *frame, cz_prover prover)
 {
-    *peer = NULL;
+    cz_secret pass = cz_secret_pass(&mesh->secret, frame->from);
+    return cz_secret_proof(&pass, prover, frame->greeting->challenge);
+}
+
+static cz_status check_receiver(const cz_mesh *mesh, const cz_pb_frame *frame, cz_error *error)
+{
     if (mesh->key == 0 || frame->to != mesh->key) {
         return cz_fail(error, CZ_ERROR_CONFLICT, "%s",
                        frame->to == CZ_COORDINATOR_KEY ? "what listens there is a worker, not a coordinator"
                                                        : "another process answers there");
     }
+    return CZ_OK;
+}
+
+static cz_status find_sender(const cz_mesh *mesh, const cz_pb_frame *frame, cz_peer **peer, cz_error *error)
+{
+    *peer = NULL;
+    CZ_TRY(check_receiver(mesh, frame, error));
     /* A worker may hear from a peer before the roster that names it has come. */
     *peer = cz_mesh_find(mesh, frame->from);
     if (*peer || mesh->key != CZ_COORDINATOR_KEY) {
@@ -90,7 +102,8 @@ static cz_status take_piece(cz_mesh *mesh, cz_peer *peer, cz_message *frame, cz_
                           : CZ_OK;
 }
 
-static void answer(cz_call *call, const cz_pb_frame *frame, uint64_t received)
+/* The proof may be NULL. */
+static void answer(cz_call *call, const cz_pb_frame *frame, uint64_t received, const cz_secret *proof)
 {
     if (!frame->wants_answer) {
         cz_call_dismiss(call);
@@ -98,6 +111,9 @@ static void answer(cz_call *call, const cz_pb_frame *frame, uint64_t received)
     }
     cz_pb_answer reply = COLLIZONE__V1__ANSWER__INIT;
     CZ_SET(&reply, received, received);
+    if (proof) {
+        CZ_SET(&reply, proof, cz_secret_field(proof));
+    }
     if (frame->body_case == CZ_FRAME(GREETING)) {
         CZ_SET(&reply, version, CZ_LINK_VERSION);
     } else if (frame->body_case == CZ_FRAME(HEARTBEAT) && frame->heartbeat > received) {
@@ -108,6 +124,9 @@ static void answer(cz_call *call, const cz_pb_frame *frame, uint64_t received)
 
 static cz_status check_greeting(cz_connection *connection, const cz_pb_frame *frame, cz_error *error)
 {
+    if (connection->process && frame->from != connection->process) {
+        return cz_fail(error, CZ_ERROR_DENIED, "the connection is another process's");
+    }
     if (frame->body_case == CZ_FRAME(GREETING)) {
         if (frame->greeting->version < CZ_LINK_VERSION) {
             return cz_fail(error, CZ_ERROR_UNSUPPORTED,
@@ -121,8 +140,8 @@ static cz_status check_greeting(cz_connection *connection, const cz_pb_frame *fr
 }
 
 /* Finishes the call unless it fails. */
-static cz_status handle(cz_mesh *mesh, cz_call *call, cz_message *message, cz_received payload,
-                        cz_error *error)
+static cz_status handle(cz_mesh *mesh, const cz_connection *connection, cz_call *call, cz_message *message,
+                        cz_received payload, cz_error *error)
 {
     const cz_pb_frame *frame = frame_of(message);
     cz_peer *peer = NULL;
@@ -131,18 +150,38 @@ static cz_status handle(cz_mesh *mesh, cz_call *call, cz_message *message, cz_re
     cz_status status = find_sender(mesh, frame, &peer, error);
     bool joining = status == CZ_OK && !peer && mesh->key == CZ_COORDINATOR_KEY;
     if (joining) {
-        status = defer(mesh, (cz_delivery){.frame = message, .call = call}, error);
+        status =
+            defer(mesh, (cz_delivery){.frame = message, .call = call, .token = connection->token}, error);
     } else if (peer && frame->body_case == CZ_FRAME(PIECE) && peer->breakage.code == CZ_OK) {
         take_piece(mesh, peer, message, payload, &ready, &peer->breakage);
     }
+    bool proving = connection->process && frame->body_case == CZ_FRAME(GREETING);
+    cz_secret proof = proving ? prove(mesh, frame, CZ_PROVER_LISTENER) : (cz_secret){0};
     uint64_t received = peer ? peer->receiver.received : 0;
     cz_monitor_leave(&mesh->monitor);
     if (ready) {
         deliver_note(mesh, frame, payload);
     }
     if (status == CZ_OK && !joining) {
-        answer(call, frame, received);
+        answer(call, frame, received, proving ? &proof : NULL);
     }
+    return status;
+}
+
+cz_status cz_mesh_screen(cz_mesh *mesh, cz_connection *connection, cz_span start, cz_error *error)
+{
+    cz_message *message = NULL;
+    CZ_TRY(cz_wire_read_greeting(start, &message, error));
+    const cz_pb_frame *frame = frame_of(message);
+    cz_monitor_enter(&mesh->monitor);
+    cz_status status = check_receiver(mesh, frame, error);
+    cz_secret expected = prove(mesh, frame, CZ_PROVER_DIALLER);
+    cz_monitor_leave(&mesh->monitor);
+    if (status == CZ_OK && (frame->from == 0 || !cz_secret_is(&expected, frame->greeting->proof))) {
+        status = cz_fail(error, CZ_ERROR_DENIED, "only the processes of its service may link to a worker");
+    }
+    connection->process = status == CZ_OK ? frame->from : 0;
+    cz_message_release(message);
     return status;
 }
 
@@ -152,24 +191,28 @@ void cz_mesh_receive(cz_mesh *mesh, cz_connection *connection, cz_call *call, cz
     cz_message *frame = NULL;
     if (cz_wire_take_frame(&wire, &frame, &error) != CZ_OK ||
         check_greeting(connection, frame_of(frame), &error) != CZ_OK ||
-        handle(mesh, call, frame, wire, &error) != CZ_OK) {
+        handle(mesh, connection, call, frame, wire, &error) != CZ_OK) {
         cz_call_reply(call, cz_wire_pack_error(0, &error));
     }
     cz_message_release(frame);
 }
 
-static void take_join(cz_mesh *mesh, cz_call *call, const cz_pb_frame *frame)
+static void take_join(cz_mesh *mesh, const cz_delivery *delivery)
 {
+    const cz_pb_frame *frame = frame_of(delivery->frame);
     cz_error error;
     cz_peer *peer = NULL;
     cz_status status = find_sender(mesh, frame, &peer, &error);
     if (status == CZ_OK && !peer) {
         status = mesh->def.join(mesh->def.context, frame->from, frame->greeting->join, &error);
+        if (status == CZ_OK) {
+            cz_mesh_find(mesh, frame->from)->token = delivery->token;
+        }
     }
     if (status == CZ_OK) {
-        answer(call, frame, 0);
+        answer(delivery->call, frame, 0, NULL);
     } else {
-        cz_call_reply(call, cz_wire_pack_error(0, &error));
+        cz_call_reply(delivery->call, cz_wire_pack_error(0, &error));
     }
 }
 
@@ -196,7 +239,7 @@ void cz_mesh_take_deliveries(cz_mesh *mesh)
         cz_delivery *delivery = &taken.items[i];
         const cz_pb_frame *frame = frame_of(delivery->frame);
         if (delivery->call) {
-            take_join(mesh, delivery->call, frame);
+            take_join(mesh, delivery);
         } else if (frame->piece->n_to == 0) {
             take_notice(mesh, frame, delivery->parcel);
         } else {

@@ -7,6 +7,7 @@
 typedef struct cz_errand {
     LIST_ENTRY(cz_errand) siblings;
     cz_message *request;
+    cz_grant grant;
     cz_insider_callback *callback;
     void *context, *subject;
 } errand;
@@ -51,7 +52,7 @@ static void finish(errand *task, const cz_message *reply)
 static void send_errand(cz_insider *insider, errand *task)
 {
     CZ_SET(task->request->request, session, insider->session);
-    if (!cz_host_request(insider->host, OWN_CONNECTION, ticket_of(task), task->request)) {
+    if (!cz_host_request_as(insider->host, &task->grant, OWN_CONNECTION, ticket_of(task), task->request)) {
         finish(task, NULL);
     }
 }
@@ -88,13 +89,21 @@ static void greet(cz_insider *insider)
 void cz_insider_ask(cz_insider *insider, cz_message *request, cz_insider_callback *callback, void *context,
                     void *subject)
 {
+    cz_insider_ask_for(insider, &cz_full_grant, request, callback, context, subject);
+}
+
+void cz_insider_ask_for(cz_insider *insider, const cz_grant *grant, cz_message *request,
+                        cz_insider_callback *callback, void *context, void *subject)
+{
     errand *task = request ? cz_allocate(1, sizeof *task) : NULL;
     if (!task) {
         cz_message_release(request);
         callback(context, subject, NULL, &no_memory);
         return;
     }
-    *task = (errand){.request = request, .callback = callback, .context = context, .subject = subject};
+    *task = (errand){
+        .request = request, .grant = *grant, .callback = callback, .context = context, .subject = subject};
+    task->grant.identity = cz_full_grant.identity; /* the session's */
     LIST_INSERT_HEAD(&insider->errands, task, siblings);
     if (insider->session) {
         send_errand(insider, task);

@@ -26,6 +26,10 @@ cz_message *cz_insider_request(cz_pb_request_case kind);
 void cz_insider_ask(cz_insider *insider, cz_message *request, cz_insider_callback *callback, void *context,
                     void *subject);
 
+/* The same, with no more than the grant allows. What that points to must outlive the insider. */
+void cz_insider_ask_for(cz_insider *insider, const cz_grant *grant, cz_message *request,
+                        cz_insider_callback *callback, void *context, void *subject);
+
 /* For the host's replies. False if the ticket is not the insider's, whose tickets are odd. */
 bool cz_insider_hear(cz_insider *insider, uint64_t ticket, const cz_message *reply);
 

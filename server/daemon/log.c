@@ -9,6 +9,7 @@
 enum {
     TEXT_SIZE = 1024,
     ESCAPE_BYTES = 4,
+    WARNINGS_A_MINUTE = 20,
     /* Then SIGALRM ends the process, since what is stuck may be the log itself. */
     LAST_WORDS_SECONDS = 5
 };
@@ -70,7 +71,18 @@ void cz_log_text(void *unused, cz_log_level level, const char *text)
 
 void cz_log_warning(void *unused, const char *text)
 {
-    cz_log_text(unused, CZ_LOG_WARNING, text);
+    static atomic_uint count;
+    static _Atomic time_t minute;
+    (void)unused;
+    time_t now = time(NULL) / 60;
+    if (atomic_exchange(&minute, now) != now) {
+        count = 0;
+    }
+    unsigned number = ++count;
+    if (number <= WARNINGS_A_MINUTE) {
+        cz_log(CZ_LOG_WARNING, "%s%s", text,
+               number == WARNINGS_A_MINUTE ? "; no more of these this minute" : "");
+    }
 }
 
 void cz_log_and_exit(const char *text)

@@ -15,6 +15,7 @@ static void on_forward(void *context, cz_node from, const cz_node *to, size_t co
 cz_status cz_membership_begin(cz_membership *membership, const cz_membership_def *def, cz_error *error)
 {
     *membership = (cz_membership){.mesh = def->mesh,
+                                  .guard = def->guard,
                                   .advertised = cz_address_url(&def->advertised),
                                   .join = COLLIZONE__V1__MEMBER__INIT};
     membership->join.address = membership->advertised.text;
@@ -34,8 +35,17 @@ cz_status cz_membership_begin(cz_membership *membership, const cz_membership_def
     CZ_TRY(cz_host_create(&host, &membership->host, error));
     cz_mesh_begin(def->mesh, CZ_MAX(key, CZ_COORDINATOR_KEY + 1), membership->host);
 
+    CZ_SET(&membership->join, secret, cz_secret_field(&def->mesh->secret));
+
     /* Its workers are reached the way that it is, whatever it believes its own address to be. */
-    cz_peer_def coordinator = {CZ_COORDINATOR_KEY, def->coordinator, CZ_COORDINATOR, 1, &membership->join};
+    cz_peer_def coordinator = {CZ_COORDINATOR_KEY,
+                               def->coordinator,
+                               CZ_COORDINATOR,
+                               1,
+                               &membership->join,
+                               {.token = def->guard->token,
+                                .tls = def->guard->tls,
+                                .tls_name = cz_setting_text(&def->guard->config->access.tls_name)}};
     return cz_mesh_add(def->mesh, &coordinator, &membership->coordinator, error);
 }
 
@@ -72,8 +82,9 @@ static cz_status follow_own_entry(cz_membership *membership, const cz_pb_member 
     return CZ_OK;
 }
 
-static cz_status follow_peers(cz_mesh *mesh, const cz_pb_roster *roster, cz_error *error)
+static cz_status follow_peers(const cz_membership *membership, const cz_pb_roster *roster, cz_error *error)
 {
+    cz_mesh *mesh = membership->mesh;
     for (size_t i = mesh->peers.count; i-- > 0;) {
         cz_peer *peer = mesh->peers.items[i];
         if (peer->key != CZ_COORDINATOR_KEY && !find_entry(roster, peer->key)) {
@@ -85,6 +96,11 @@ static cz_status follow_peers(cz_mesh *mesh, const cz_pb_roster *roster, cz_erro
         if (entry->key != mesh->key && !cz_mesh_find(mesh, entry->key)) {
             cz_peer *peer = NULL;
             cz_peer_def def = {.key = entry->key, .first_node = entry->first_worker, .nodes = entry->workers};
+            def.credentials = (cz_link_credentials){
+                .has_pass = true, .tls = membership->guard->tls, .tls_name = membership->tls_worker_name};
+            if (!cz_secret_read(entry->pass, &def.credentials.pass)) {
+                return cz_fail(error, CZ_ERROR_PROTOCOL, "its roster has a member without a pass");
+            }
             CZ_TRY(cz_address_parse(entry->address ? entry->address : "", false, &def.address, error));
             CZ_TRY(cz_mesh_add(mesh, &def, &peer, error));
         }
@@ -99,13 +115,17 @@ static cz_status follow_roster(cz_membership *membership, const cz_pb_roster *ro
         !(roster->failure_timeout > CZ_HEARTBEAT_SECONDS)) {
         return cz_fail(error, CZ_ERROR_PROTOCOL, "its roster is out of range");
     }
+    if (roster->tls_worker_name && !membership->tls_worker_name) {
+        CZ_NEED(membership->tls_worker_name = cz_copy_text(roster->tls_worker_name));
+    }
+    CZ_NEED(cz_guard_learn_readers(membership->guard, roster));
     membership->roster_version = roster->version;
     mesh->failure_timeout = roster->failure_timeout;
     cz_monitor_enter(&mesh->monitor);
     membership->coordinator->nodes = 1 + roster->own_workers;
     cz_monitor_leave(&mesh->monitor);
     CZ_TRY(follow_own_entry(membership, find_entry(roster, mesh->key), error));
-    return follow_peers(mesh, roster, error);
+    return follow_peers(membership, roster, error);
 }
 
 void cz_membership_notice(void *context, cz_peer *from, cz_message *notice)
@@ -222,5 +242,6 @@ void cz_membership_end(cz_membership *membership, const char *reason)
         cz_host_close(membership->host);
     }
     cz_message_release(membership->standing);
+    cz_free(membership->tls_worker_name);
     *membership = (cz_membership){0};
 }

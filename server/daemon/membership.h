@@ -2,16 +2,19 @@
 #ifndef CZ_DAEMON_MEMBERSHIP_H
 #define CZ_DAEMON_MEMBERSHIP_H
 
+#include "server/daemon/guard.h"
 #include "server/daemon/mesh.h"
 
 /* A zeroed one has not begun. */
 typedef struct cz_membership {
     cz_mesh *mesh;
+    cz_guard *guard;
     cz_host *host;
     cz_peer *coordinator;
     cz_url advertised;
     cz_pb_member join;
-    cz_node first_worker; /* 0 until the first roster */
+    char *tls_worker_name; /* from the first roster; may be NULL */
+    cz_node first_worker;  /* 0 until the first roster */
     bool admitted;
     bool drained; /* the coordinator has answered cz_membership_drain */
     uint64_t roster_version;
@@ -25,6 +28,7 @@ typedef struct cz_membership_def {
     cz_address coordinator, advertised;
     uint32_t workers;
     double watchdog_timeout;
+    cz_guard *guard;
 } cz_membership_def;
 
 /* End it even if this fails. */

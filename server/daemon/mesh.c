@@ -1,6 +1,7 @@
 #include "server/daemon/mesh.h"
 
 #include "proto/limits.h"
+#include "server/daemon/tokens.h"
 
 void cz_mesh_init(cz_mesh *mesh, const cz_mesh_def *def, double failure_timeout)
 {
@@ -11,6 +12,7 @@ void cz_mesh_begin(cz_mesh *mesh, uint64_t key, cz_host *host)
 {
     cz_monitor_enter(&mesh->monitor);
     mesh->key = key;
+    mesh->secret = cz_secret_draw();
     mesh->host = host;
     cz_monitor_leave(&mesh->monitor);
 }
@@ -55,7 +57,8 @@ cz_status cz_mesh_add(cz_mesh *mesh, const cz_peer_def *def, cz_peer **peer, cz_
         cz_free(made);
         return cz_fail_memory(error);
     }
-    cz_link_def link = {def->address, mesh->key, def->key, def->join, mesh->def.wake, on_link_changed};
+    cz_link_def link = {def->address,   mesh->key,       def->key,        def->join,
+                        mesh->def.wake, on_link_changed, def->credentials};
     cz_link *opened = NULL;
     cz_status status = cz_link_open(&link, &opened, error);
     if (status != CZ_OK) {
@@ -175,6 +178,9 @@ static void review_peer(cz_mesh *mesh, cz_peer *peer, double elapsed)
     }
 
     cz_monitor_enter(&mesh->monitor);
+    if (peer->token && peer->token->revoked) {
+        break_peer(mesh, peer, &(cz_error){CZ_ERROR_DENIED, -1, "its token was revoked"});
+    }
     bool broken = peer->breakage.code != CZ_OK;
     health.fault = broken ? peer->breakage : health.fault;
     cz_monitor_leave(&mesh->monitor);

@@ -21,6 +21,7 @@ typedef struct cz_peer {
     cz_node first_node;
     uint32_t nodes;
     cz_link *link;
+    const struct cz_token *token; /* that it joined this coordinator with, or NULL */
 
     /* Under the mesh's monitor. */
     cz_receiver receiver;
@@ -37,6 +38,7 @@ typedef struct cz_delivery {
     cz_message *frame;
     cz_call *call;
     cz_parcel *parcel;
+    const struct cz_token *token; /* of a call's connection */
 } cz_delivery;
 
 typedef struct cz_mesh_def {
@@ -47,12 +49,13 @@ typedef struct cz_mesh_def {
     void (*notice)(void *context, cz_peer *from, cz_message *notice);
 } cz_mesh_def;
 
-/* Only the loop's thread changes `key`, `host` and `peers`, so it reads them freely. */
+/* Only the loop's thread changes `key`, `secret`, `host` and `peers`, so it reads them freely. */
 typedef struct cz_mesh {
     cz_mesh_def def;
     double failure_timeout;
     cz_monitor monitor;
-    uint64_t key; /* 0 while the process belongs to no service */
+    uint64_t key;     /* 0 while the process belongs to no service */
+    cz_secret secret; /* drawn with each key; a worker process tells the coordinator */
     cz_host *host;
     CZ_ARRAY(cz_peer *) peers;
     CZ_ARRAY(cz_delivery) deliveries;
@@ -69,6 +72,7 @@ typedef struct cz_peer_def {
     cz_node first_node;
     uint32_t nodes;
     cz_pb_member *join; /* see cz_link_def */
+    cz_link_credentials credentials;
 } cz_peer_def;
 
 /* ---- On the loop's thread. */
@@ -98,6 +102,9 @@ void cz_mesh_take_deliveries(cz_mesh *mesh);
 /* ---- On any thread. */
 
 void cz_mesh_forward(cz_mesh *mesh, const cz_route *route, cz_message *note);
+
+/* As the `screen` of a worker process's listener, for a frame: it must prove a pass. */
+cz_status cz_mesh_screen(cz_mesh *mesh, cz_connection *connection, cz_span start, cz_error *error);
 
 /* Handles a message for which cz_wire_is_frame holds, and finishes its call. */
 void cz_mesh_receive(cz_mesh *mesh, cz_connection *connection, cz_call *call, cz_received wire);

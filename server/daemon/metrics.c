@@ -268,7 +268,12 @@ static void reply(cz_http_call *call, const cz_pb_overview *overview, const cz_t
     char *text = NULL;
     size_t size = 0;
     FILE *page = open_memstream(&text, &size);
-    if (page && overview) {
+    /* A token that is limited to worlds is told of no sessions, nor of anything else that all worlds share.
+     */
+    bool limited = overview && !overview->has_sessions;
+    if (page && limited) {
+        put_worlds(page, overview);
+    } else if (page && overview) {
         put_lone(page, "collizone_workers", GAUGE, "Workers in the service.", (double)overview->n_workers);
         put_lone(page, "collizone_worlds", GAUGE, "Worlds in the service.", (double)overview->n_worlds);
         put_lone(page, "collizone_sessions", GAUGE, "Clients' sessions.", (double)overview->sessions - 1);
@@ -278,7 +283,7 @@ static void reply(cz_http_call *call, const cz_pb_overview *overview, const cz_t
     } else if (page) {
         put_lone(page, "collizone_joined", GAUGE, "1 if this worker process belongs to a service.", joined);
     }
-    if (page) {
+    if (page && !limited) {
         put_process(page);
     }
     bool whole = page && !ferror(page);

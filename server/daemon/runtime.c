@@ -6,6 +6,11 @@
 #include "server/daemon/log.h"
 #include "server/daemon/metrics.h"
 
+enum {
+    /* So the strangers on two ports leave half of the process's descriptors. */
+    DESCRIPTORS_PER_STRANGER = 4
+};
+
 static void on_wake(uv_async_t *wake)
 {
     cz_runtime *runtime = wake->data;
@@ -30,6 +35,16 @@ static void on_signal(uv_signal_t *handle, int number)
     }
 }
 
+static void on_hangup(uv_signal_t *handle, int number)
+{
+    (void)number;
+    cz_runtime *runtime = handle->data;
+    cz_guard_reload(&runtime->guard, runtime->listener);
+    if (runtime->reloaded) {
+        runtime->reloaded(runtime->context);
+    }
+}
+
 /* Each client takes a descriptor, and the usual soft limit of 1,024 is only there for programs that use
  * select. */
 static void allow_all_descriptors(void)
@@ -41,14 +56,28 @@ static void allow_all_descriptors(void)
     }
 }
 
-cz_status cz_runtime_open(cz_runtime *runtime, cz_error *error)
+static cz_door_limits limits_of(const cz_runtime *runtime)
+{
+    cz_door_limits limits = runtime->guard.config->access.limits;
+    struct rlimit descriptors;
+    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
+        limits.strangers = CZ_MIN(limits.strangers, descriptors.rlim_cur / DESCRIPTORS_PER_STRANGER + 1);
+    }
+    return limits;
+}
+
+cz_status cz_runtime_open(cz_runtime *runtime, const cz_config *config, cz_error *error)
 {
     static const int numbers[] = {SIGINT, SIGTERM};
     cz_metrics_note_start();
     allow_all_descriptors();
-    int failure = uv_loop_init(&runtime->loop);
-    if (failure) {
-        return cz_fail(error, CZ_ERROR_IO, "cannot start the event loop: %s", uv_strerror(failure));
+    cz_status status = cz_guard_open(&runtime->guard, config, error);
+    int failure = status == CZ_OK ? uv_loop_init(&runtime->loop) : 0;
+    if (status != CZ_OK || failure) {
+        cz_guard_close(&runtime->guard);
+        return status != CZ_OK
+                   ? status
+                   : cz_fail(error, CZ_ERROR_IO, "cannot start the event loop: %s", uv_strerror(failure));
     }
     /* These cannot fail: the loop has made the descriptors that they share. */
     uv_async_init(&runtime->loop, &runtime->wake, on_wake);
@@ -61,19 +90,38 @@ cz_status cz_runtime_open(cz_runtime *runtime, cz_error *error)
         (runtime->linger ? uv_signal_start : uv_signal_start_oneshot)(&runtime->signals[i], on_signal,
                                                                       numbers[i]);
     }
+    uv_signal_init(&runtime->loop, &runtime->hangup);
+    runtime->hangup.data = runtime;
+    uv_signal_start(&runtime->hangup, on_hangup, SIGHUP);
     return CZ_OK;
+}
+
+static void warn_if_exposed(const cz_runtime *runtime, const cz_address *bound, const char *url,
+                            const char *power)
+{
+    if (cz_address_is_local(bound)) {
+        return;
+    }
+    if (!runtime->guard.on) {
+        cz_log(CZ_LOG_WARNING, "there is no authentication: anyone who can reach %s %s", url, power);
+    } else if (!bound->tls) {
+        cz_log(CZ_LOG_WARNING, "%s has no TLS: anyone on the way can read what it carries, tokens included",
+               url);
+    }
 }
 
 cz_status cz_runtime_listen(cz_runtime *runtime, const cz_listener_def *def, cz_error *error)
 {
-    CZ_TRY(cz_listener_open(def, &runtime->listener, error));
+    CZ_TRY(cz_guard_allow(&runtime->guard, &def->address, false, error));
+    cz_listener_def guarded = *def;
+    guarded.tls = runtime->guard.tls;
+    guarded.limits = limits_of(runtime);
+    CZ_TRY(cz_listener_open(&guarded, &runtime->listener, error));
     const cz_address *bound = cz_listener_address(runtime->listener);
     cz_url url = cz_address_url(bound);
-    if (!cz_address_is_local(bound)) {
-        cz_log(CZ_LOG_WARNING,
-               "there is no authentication or encryption: anyone who can reach %s has full control",
-               url.text);
-    }
+    warn_if_exposed(runtime, bound, url.text,
+                    runtime->guard.config->role == CZ_ROLE_SERVE ? "has full control"
+                                                                 : "and its coordinator has full control");
     cz_log(CZ_LOG_INFO, "listening on %s", url.text);
     return CZ_OK;
 }
@@ -84,19 +132,18 @@ cz_status cz_runtime_serve_http(cz_runtime *runtime, const cz_address *address, 
     if (!address->host[0]) {
         return CZ_OK;
     }
-    cz_http_def def = {&runtime->loop,
-                       *address,
-                       routes,
-                       route_count,
-                       runtime->context,
-                       CZ_HTTP_ANSWER_SECONDS,
-                       {.strangers = 512, .stranger_seconds = 10},
-                       NULL};
+    cz_http_def def = {.loop = &runtime->loop,
+                       .address = *address,
+                       .routes = routes,
+                       .route_count = route_count,
+                       .context = runtime->context,
+                       .answer_seconds = CZ_HTTP_ANSWER_SECONDS,
+                       .limits = limits_of(runtime),
+                       .tls = runtime->guard.tls};
+    def.limits.stranger_seconds += CZ_HTTP_ANSWER_SECONDS;
     CZ_TRY(cz_http_open(&def, &runtime->http, error));
     cz_url url = cz_address_http_url(cz_http_address(runtime->http));
-    if (!cz_address_is_local(cz_http_address(runtime->http))) {
-        cz_log(CZ_LOG_WARNING, "anyone who can reach %s can read the metrics", url.text);
-    }
+    warn_if_exposed(runtime, cz_http_address(runtime->http), url.text, "can read the metrics");
     cz_log(CZ_LOG_INFO, "serving %s", url.text);
     return CZ_OK;
 }
@@ -115,9 +162,11 @@ void cz_runtime_close(cz_runtime *runtime)
     cz_http_close(runtime->http);
     uv_close((uv_handle_t *)&runtime->wake, NULL);
     uv_close((uv_handle_t *)&runtime->timer, NULL);
+    uv_close((uv_handle_t *)&runtime->hangup, NULL);
     for (size_t i = 0; i < CZ_COUNT_OF(runtime->signals); i++) {
         uv_close((uv_handle_t *)&runtime->signals[i], NULL);
     }
     uv_run(&runtime->loop, UV_RUN_DEFAULT);
     uv_loop_close(&runtime->loop);
+    cz_guard_close(&runtime->guard);
 }

@@ -5,8 +5,7 @@
 
 #include <uv.h>
 
-#include "proto/net/listener.h"
-#include "server/daemon/http.h"
+#include "server/daemon/guard.h"
 
 #define CZ_TICK_SECONDS 0.1
 
@@ -17,20 +16,22 @@ typedef struct cz_runtime {
     void (*review)(void *context, double elapsed);
     /* May be NULL. At the first signal: true if it has work to finish, and will stop the loop itself. */
     bool (*linger)(void *context);
+    void (*reloaded)(void *context); /* may be NULL; after SIGHUP has made the guard read its files */
 
     uv_loop_t loop;
     uv_async_t wake;
     uv_timer_t timer;
-    uv_signal_t signals[2];
+    uv_signal_t signals[2], hangup;
+    cz_guard guard;
     bool signalled;
     cz_listener *listener;
     cz_http *http;
 } cz_runtime;
 
 /* Close it only if this succeeded. */
-cz_status cz_runtime_open(cz_runtime *runtime, cz_error *error);
+cz_status cz_runtime_open(cz_runtime *runtime, const cz_config *config, cz_error *error);
 
-/* Also says in the log where it listens. */
+/* Adds the guard's TLS and limits to the definition, and says in the log where it listens. */
 cz_status cz_runtime_listen(cz_runtime *runtime, const cz_listener_def *def, cz_error *error);
 
 /* Opens the HTTP port, unless the address is empty. The routes get the runtime's context. */

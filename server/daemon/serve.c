@@ -33,19 +33,33 @@ static cz_status take_request(server *self, cz_connection *connection, cz_call *
                                      &request, error));
     connection->client = true;
     cz_tally_request(&self->tally, request->request);
-    bool taken = cz_host_request(self->host, connection->id, (uintptr_t)call, request);
+    const cz_grant *grant = NULL;
+    cz_status status = cz_guard_strip(connection, request->request, &grant, error);
+    if (status == CZ_OK && !cz_host_request_as(self->host, grant, connection->id, (uintptr_t)call, request)) {
+        status = cz_fail_memory(error);
+    }
     cz_message_release(request);
-    CZ_NEED(taken);
-    return CZ_OK;
+    return status;
+}
+
+static cz_status screen(void *context, cz_connection *connection, cz_span start, cz_error *error)
+{
+    server *self = context;
+    cz_status status = cz_guard_screen(&self->runtime.guard, connection, start, error);
+    if (status != CZ_OK) {
+        cz_tally_error(&self->tally, status);
+    }
+    return status;
 }
 
 static void on_received(void *context, cz_connection *connection, cz_call *call, cz_received wire)
 {
     server *self = context;
     cz_error error;
-    if (cz_wire_is_frame(wire)) {
+    bool allowed = cz_guard_check(connection, (cz_span){wire.bytes, wire.size}, &error) == CZ_OK;
+    if (allowed && cz_wire_is_frame(wire)) {
         cz_mesh_receive(&self->mesh, connection, call, wire);
-    } else if (take_request(self, connection, call, wire, &error) != CZ_OK) {
+    } else if (!allowed || take_request(self, connection, call, wire, &error) != CZ_OK) {
         cz_log(CZ_LOG_DEBUG, "refused a message: %s", error.message);
         cz_tally_error(&self->tally, error.code);
         cz_call_reply(call, cz_wire_pack_error(0, &error));
@@ -85,6 +99,11 @@ static void review(void *context, double elapsed)
     cz_admissions_review(&self->admissions);
 }
 
+static void reloaded(void *context)
+{
+    cz_admissions_publish(&((server *)context)->admissions);
+}
+
 /* A refusal is an answer too. */
 static void finish_health(void *context, void *call, const cz_pb_reply *reply, const cz_error *error)
 {
@@ -114,7 +133,11 @@ static void finish_metrics(void *context, void *call, const cz_pb_reply *reply, 
 static void answer_metrics(void *context, cz_http_call *call)
 {
     server *self = context;
-    cz_insider_ask(&self->insider, cz_insider_request(CZ_REQUEST(STATUS)), finish_metrics, self, call);
+    const cz_grant *grant = cz_guard_demand(&self->runtime.guard, call);
+    if (grant) {
+        cz_insider_ask_for(&self->insider, grant, cz_insider_request(CZ_REQUEST(STATUS)), finish_metrics,
+                           self, call);
+    }
 }
 
 static const cz_http_route routes[] = {
@@ -146,6 +169,7 @@ static cz_status start(server *self, cz_error *error)
         .received = on_received,
         .closed = on_closed,
         .warn = cz_log_warning,
+        .screen = self->runtime.guard.on ? screen : NULL,
     };
     CZ_TRY(cz_runtime_listen(&self->runtime, &listener, error));
     cz_url url = cz_address_url(cz_listener_address(self->runtime.listener));
@@ -162,11 +186,11 @@ static cz_status start(server *self, cz_error *error)
 cz_status cz_daemon_serve(const cz_config *config, cz_error *error)
 {
     cz_log_set_level(config->log_level);
-    server self = {.config = config, .runtime = {.context = &self, .review = review}};
-    CZ_TRY(cz_runtime_open(&self.runtime, error));
+    server self = {.config = config, .runtime = {.context = &self, .review = review, .reloaded = reloaded}};
+    CZ_TRY(cz_runtime_open(&self.runtime, config, error));
     cz_mesh_def mesh = {&self.runtime.wake, &self.admissions, cz_admissions_join, cz_admissions_notice};
     cz_mesh_init(&self.mesh, &mesh, config->failure_timeout);
-    cz_admissions_init(&self.admissions, &self.mesh, &self.insider, config->workers);
+    cz_admissions_init(&self.admissions, &self.mesh, &self.insider, &self.runtime.guard, config->workers);
 
     cz_status status = start(&self, error);
     if (status == CZ_OK) {

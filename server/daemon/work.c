@@ -28,17 +28,20 @@ typedef struct process {
     cz_error failure; /* what ends the process */
 } process;
 
-static void on_received(void *context, cz_connection *connection, cz_call *call, cz_received wire)
+static cz_status screen(void *context, cz_connection *connection, cz_span start, cz_error *error)
 {
     process *self = context;
-    if (cz_wire_is_frame(wire)) {
-        cz_mesh_receive(&self->mesh, connection, call, wire);
-        return;
+    if (cz_wire_starts_frame(start)) {
+        return cz_mesh_screen(&self->mesh, connection, start, error);
     }
-    cz_error error;
-    cz_error_set(&error, CZ_ERROR_UNAVAILABLE, -1, "this is a worker; clients connect to its coordinator, %s",
-                 self->coordinator.text);
-    cz_call_reply(call, cz_wire_pack_error(0, &error));
+    bool discreet = self->runtime.guard.on;
+    return cz_fail(error, CZ_ERROR_UNAVAILABLE, "this is a worker; clients connect to its coordinator%s%s",
+                   discreet ? "" : ", ", discreet ? "" : self->coordinator.text);
+}
+
+static void on_received(void *context, cz_connection *connection, cz_call *call, cz_received wire)
+{
+    cz_mesh_receive(&((process *)context)->mesh, connection, call, wire);
 }
 
 static void on_closed(void *context, cz_connection *connection)
@@ -54,7 +57,8 @@ static cz_status listen_at(process *self, const cz_address *address, cz_error *e
                            .context = self,
                            .received = on_received,
                            .closed = on_closed,
-                           .warn = cz_log_warning};
+                           .warn = cz_log_warning,
+                           .screen = screen};
     return cz_runtime_listen(&self->runtime, &def, error);
 }
 
@@ -104,9 +108,9 @@ static cz_status try_to_join(process *self, cz_error *error)
     if (!self->runtime.listener) {
         CZ_TRY(listen_at(self, &near, error));
     }
-    cz_membership_def def = {&self->mesh,     &self->runtime.loop,
-                             config->join,    choose_advertised(self, &near),
-                             config->workers, config->watchdog_timeout};
+    cz_membership_def def = {
+        &self->mesh,     &self->runtime.loop,      config->join,        choose_advertised(self, &near),
+        config->workers, config->watchdog_timeout, &self->runtime.guard};
     return cz_membership_begin(&self->membership, &def, error);
 }
 
@@ -196,22 +200,27 @@ static void review(void *context, double elapsed)
 
 static void answer_health(void *context, cz_http_call *call)
 {
-    const process *self = context;
+    process *self = context;
     const cz_peer *coordinator = self->membership.coordinator;
-    if (!self->membership.admitted) {
+    if (self->membership.admitted && coordinator->state == CZ_PEER_FINE) {
+        cz_http_reply_line(call, CZ_HTTP_OK, "ok");
+    } else if (!cz_guard_identify(&self->runtime.guard, call)) {
+        cz_http_reply_line(call, CZ_HTTP_UNAVAILABLE, "unavailable");
+    } else if (!self->membership.admitted) {
         cz_http_reply_line(call, CZ_HTTP_UNAVAILABLE, "waiting to join %s%s%s", self->coordinator.text,
                            self->waiting.message[0] ? ": " : "", self->waiting.message);
-    } else if (coordinator->state != CZ_PEER_FINE) {
+    } else {
         cz_http_reply_line(call, CZ_HTTP_UNAVAILABLE, "cannot reach the coordinator at %s: %s",
                            self->coordinator.text, coordinator->health.fault.message);
-    } else {
-        cz_http_reply_line(call, CZ_HTTP_OK, "ok");
     }
 }
 
 static void answer_metrics(void *context, cz_http_call *call)
 {
-    cz_metrics_of_worker_process(call, ((process *)context)->membership.admitted);
+    process *self = context;
+    if (cz_guard_demand(&self->runtime.guard, call)) {
+        cz_metrics_of_worker_process(call, self->membership.admitted);
+    }
 }
 
 static const cz_http_route routes[] = {
@@ -234,7 +243,7 @@ cz_status cz_daemon_work(const cz_config *config, cz_error *error)
         .coordinator = cz_address_url(&config->join),
         .runtime = {.context = &self, .review = review, .linger = linger},
     };
-    CZ_TRY(cz_runtime_open(&self.runtime, error));
+    CZ_TRY(cz_runtime_open(&self.runtime, config, error));
     cz_mesh_def mesh = {
         .wake = &self.runtime.wake, .context = &self.membership, .notice = cz_membership_notice};
     cz_mesh_init(&self.mesh, &mesh, config->failure_timeout);

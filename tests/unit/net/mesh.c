@@ -74,8 +74,8 @@ static void connect_sides(uint64_t seed, size_t bytes_between_cuts)
     }
     proxy = cz_proxy_open(seed, bytes_between_cuts);
     cz_proxy_aim(proxy, cz_listener_address(sides[1].listener));
-    cz_peer_def peers[] = {{11, *cz_proxy_address(proxy), SENDER + 1, 2, NULL},
-                           {10, *cz_listener_address(sides[0].listener), SENDER, 1, NULL}};
+    cz_peer_def peers[] = {{11, *cz_proxy_address(proxy), SENDER + 1, 2, .join = NULL},
+                           {10, *cz_listener_address(sides[0].listener), SENDER, 1, .join = NULL}};
     for (int i = 2; i-- > 0;) {
         ck_assert_ok(cz_mesh_add(&sides[i].mesh, &peers[i], &sides[i].peer, &error));
     }
