@@ -220,6 +220,9 @@ static void *keep_dialling(void *argument)
             break;
         }
         cz_monitor_leave(&dialer->monitor);
+        if (dialer->def.rebuffed && (failure == NNG_ECONNREFUSED || failure == NNG_ENOENT)) {
+            dialer->def.rebuffed(dialer->def.context);
+        }
         dialer->def.disconnected(dialer->def.context, explain(dialer, failure));
         cz_monitor_enter(&dialer->monitor);
         pause = dialer->heard ? SHORTEST_PAUSE : CZ_MIN(2 * pause, LONGEST_PAUSE);

@@ -25,6 +25,8 @@ typedef struct cz_dialer_def {
     void (*pulse)(void *context); /* while connected; may be NULL */
     /* An attempt failed or the connection dropped. Its `sent` and `replied` calls are over. */
     void (*disconnected)(void *context, const char *cause);
+    /* Just before that, if the machine answered that nothing listens there. May be NULL. */
+    void (*rebuffed)(void *context);
 
     /* On nng's threads. Replies come one at a time. */
     void (*sent)(void *context, size_t count); /* so many messages have been written; may be NULL */

@@ -98,6 +98,14 @@ static void on_pulse(void *context)
     cz_monitor_leave(&link->monitor);
 }
 
+static void on_rebuffed(void *context)
+{
+    cz_link *link = context;
+    cz_monitor_enter(&link->monitor);
+    link->health.rebuffs++;
+    cz_monitor_leave(&link->monitor);
+}
+
 static void on_disconnected(void *context, const char *cause)
 {
     cz_link *link = context;
@@ -149,7 +157,7 @@ static cz_status heed(cz_link *link, const cz_pb_answer *answer, cz_error *error
     }
     link->greeted = link->health.reached = true;
     link->health.answers++;
-    link->health.failed_attempts = 0;
+    link->health.failed_attempts = link->health.rebuffs = 0;
     link->health.fault.code = CZ_OK;
     send_pieces(link);
     return CZ_OK;
@@ -198,6 +206,7 @@ cz_status cz_link_open(const cz_link_def *def, cz_link **link, cz_error *error)
         .connected = on_connected,
         .pulse = on_pulse,
         .disconnected = on_disconnected,
+        .rebuffed = on_rebuffed,
         .sent = on_sent,
         .replied = on_replied,
     };

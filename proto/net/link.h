@@ -35,6 +35,7 @@ typedef struct cz_link_health {
     bool refused; /* for good */
     uint64_t answers;
     uint64_t failed_attempts; /* since the last answer */
+    uint64_t rebuffs;         /* those of them that found nothing listening */
     cz_error fault;           /* the refusal, or the latest reason for silence */
 } cz_link_health;
 

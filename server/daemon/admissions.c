@@ -154,8 +154,10 @@ static void expel(cz_admissions *admissions, member *who, cz_log_level level, co
     memmove(who, who + 1, (size_t)(end - who) * sizeof *who);
     cz_log(level, "%s the process at %s: %s", gone.admitted ? "dropped" : "turned away", gone.peer->url.text,
            reason.message);
-    for (uint32_t i = 0; i < gone.admitted; i++) {
-        cz_host_worker_lost(admissions->mesh->host, gone.peer->first_node + i, reason.message);
+    if (gone.admitted) {
+        cz_loss loss = {gone.peer->first_node, gone.admitted, gone.peer->state == CZ_PEER_LOST,
+                        reason.message};
+        cz_host_workers_lost(admissions->mesh->host, &loss);
     }
     admissions->workers -= gone.peer->nodes;
     cz_message_release(gone.notice);

@@ -4,9 +4,14 @@
  * there. */
 #define FIRST_ATTEMPTS 10
 
+/* It listens until it ends, even while frozen, so after this many dials that found nothing, in about half a
+ * second, it has died. Fewer might be a relay on the way that is restarting. */
+#define LAST_REBUFFS 8
+
 cz_peer_state cz_verdict_on_link(const cz_link_health *health, double silence, double failure_timeout)
 {
-    bool absent = !health->reached && health->failed_attempts >= FIRST_ATTEMPTS;
+    bool absent =
+        health->reached ? health->rebuffs >= LAST_REBUFFS : health->failed_attempts >= FIRST_ATTEMPTS;
     if (absent || health->refused || silence > failure_timeout) {
         return CZ_PEER_LOST;
     }

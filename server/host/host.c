@@ -376,10 +376,10 @@ cz_status cz_host_worker_joined(cz_host *host, cz_node id, const char *address, 
     return status;
 }
 
-void cz_host_worker_lost(cz_host *host, cz_node id, const char *reason)
+void cz_host_workers_lost(cz_host *host, const cz_loss *loss)
 {
     wake(&host->alarm);
-    cz_coordinator_worker_lost(host->coordinator, id, reason);
+    cz_coordinator_workers_lost(host->coordinator, loss);
     wake(&host->alarm);
 }
 

@@ -8,6 +8,7 @@
 #include "proto/grant.h"
 #include "proto/limits.h"
 #include "proto/outbox.h"
+#include "server/coordinator/loss.h"
 #include "server/host/watchdog.h"
 
 typedef struct cz_host cz_host;
@@ -41,8 +42,8 @@ cz_status cz_host_start_worker(cz_host *host, cz_node id, cz_error *error);
 cz_status cz_host_worker_joined(cz_host *host, cz_node id, const char *address, const char *simd,
                                 cz_error *error);
 
-/* Tells the coordinator that a worker has gone for good. Worlds that used it go back to a checkpoint. */
-void cz_host_worker_lost(cz_host *host, cz_node id, const char *reason);
+/* Tells the coordinator that workers have gone for good. Worlds that used them go back to a checkpoint. */
+void cz_host_workers_lost(cz_host *host, const cz_loss *loss);
 
 /* For the calls of a store's owner. Wake the host around them: it gives the coordinator the time, and sets
  * its alarm. */

@@ -11,6 +11,15 @@ static void set_up(void)
     setenv("COLLIZONE_FAILURE_TIMEOUT", "2", 1);
 }
 
+static cz_census await_ticks(const char *url)
+{
+    cz_census census = cz_cluster_census(url);
+    for (long long first = census.least_tick; census.least_tick < first + 3;) {
+        census = cz_cluster_census(url);
+    }
+    return census;
+}
+
 START_TEST(a_world_and_its_service_go_on_without_a_lost_worker)
 {
     const int signal_number = (const int[]){SIGKILL, SIGTERM, SIGSTOP}[_i];
@@ -26,10 +35,7 @@ START_TEST(a_world_and_its_service_go_on_without_a_lost_worker)
                      signal_number == SIGTERM ? "was stopped"
                                               : cz_test_format("cannot reach %s", cz_cluster_url(victim)),
                      1);
-    cz_census census = cz_cluster_census(url);
-    for (long long lost_at = census.least_tick; census.least_tick < lost_at + 3;) {
-        census = cz_cluster_census(url);
-    }
+    cz_census census = await_ticks(url);
     ck_assert(census.workers == 2 && census.recoveries == 1);
     cz_process_stop(run, SIGINT);
     cz_cluster_check_run(url);
@@ -44,12 +50,41 @@ START_TEST(a_world_and_its_service_go_on_without_a_lost_worker)
 }
 END_TEST
 
-START_TEST(a_replacement_joins_before_the_dead_worker_is_missed)
+START_TEST(a_killed_process_is_missed_without_waiting_for_silence)
+{
+    setenv("COLLIZONE_FAILURE_TIMEOUT", "3600", 1);
+    cz_process *server = cz_cluster_serve(_i ? "ipc://service" : CZ_ANY_PORT, "0");
+    cz_process *frozen = cz_cluster_join(server);
+    cz_process *killed = cz_cluster_join(server);
+    ck_assert_int_eq(kill(frozen->pid, SIGSTOP), 0);
+    cz_process_stop(killed, SIGKILL);
+    cz_cluster_await(server, cz_test_format("dropped the process at %s", cz_cluster_url(killed)), 1);
+    ck_assert_uint_eq(cz_cluster_census(cz_cluster_url(server)).workers, 1);
+}
+END_TEST
+
+START_TEST(a_replacement_joins_before_the_silent_worker_is_missed)
 {
     cz_process *server = cz_cluster_serve(CZ_ANY_PORT, "0");
-    cz_process_stop(cz_cluster_join(server), SIGKILL);
+    ck_assert_int_eq(kill(cz_cluster_join(server)->pid, SIGSTOP), 0);
     cz_cluster_join(server);
     ck_assert_uint_eq(cz_cluster_census(cz_cluster_url(server)).workers, 1);
+}
+END_TEST
+
+/* Three losses in one tick would stop the world. */
+START_TEST(a_process_with_many_workers_is_one_loss)
+{
+    cz_cluster_write_scene(200, 20);
+    cz_process *server = cz_cluster_serve(CZ_ANY_PORT, "1");
+    const char *url = cz_cluster_url(server);
+    cz_process *victim = CZ_START("worker", "--join", url, "--workers", "4");
+    cz_cluster_await(victim, "joined", 1);
+    cz_cluster_start_run(url, "lasting");
+    cz_process_stop(victim, SIGKILL);
+    cz_cluster_await(server, "goes back", 1);
+    ck_assert_uint_eq(await_ticks(url).workers, 1);
+    ck_assert_ptr_null(strstr(strstr(cz_test_read(server->err_path), "goes back") + 1, "goes back"));
 }
 END_TEST
 
@@ -138,7 +173,9 @@ Suite *cz_test_suite(void)
     TCase *tests = cz_test_case(suite, "failures");
     tcase_add_checked_fixture(tests, set_up, cz_test_folder_leave);
     tcase_add_loop_test(tests, a_world_and_its_service_go_on_without_a_lost_worker, 0, 3);
-    tcase_add_test(tests, a_replacement_joins_before_the_dead_worker_is_missed);
+    tcase_add_loop_test(tests, a_killed_process_is_missed_without_waiting_for_silence, 0, 2);
+    tcase_add_test(tests, a_replacement_joins_before_the_silent_worker_is_missed);
+    tcase_add_test(tests, a_process_with_many_workers_is_one_loss);
     tcase_add_test(tests, a_pause_of_the_whole_machine_evicts_nobody);
     tcase_add_test(tests, a_killed_clients_world_is_deleted);
     tcase_add_test(tests, a_worker_waits_for_its_coordinator_and_outlives_it);
