@@ -115,8 +115,15 @@ START_TEST(the_metrics_say_what_happened)
     cz_process_stop(worker, SIGKILL);
     cz_cluster_await(server, "dropped the process", 1);
     page = cz_test_fetch(&address, "GET /metrics");
-    ck_assert(sample(page, "collizone_world_stopped" WORLD "}") == 1 &&
+    ck_assert(sample(page, "collizone_world_waiting" WORLD "}") == 1 &&
               sample(page, "collizone_workers") == 0);
+
+    cz_cluster_join(server);
+    ck_assert_ok(cz_world_step(world, NULL, &error));
+    page = cz_test_fetch(&address, "GET /metrics");
+    ck_assert(sample(page, "collizone_world_waiting" WORLD "}") == 0 &&
+              sample(page, "collizone_world_recoveries_total" WORLD "}") == 1);
+    ck_assert_double_gt(sample(page, "collizone_world_last_recovery_seconds" WORLD "}"), 0);
     cz_world_close(world);
     cz_service_close(service);
     cz_cluster_stop(server);
