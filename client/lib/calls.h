@@ -55,7 +55,7 @@ typedef struct cz_call_def {
 
 /* cz_call_start in two halves. A request that is given a session is refused once that has been replaced. */
 cz_status cz_call_write(const cz_call_def *call, cz_message **request, cz_error *error);
-cz_status cz_call_send(cz_service *service, cz_message *request, cz_pending *pending, cz_error *error);
+cz_status cz_call_send(cz_service *service, cz_message *message, cz_pending *pending, cz_error *error);
 
 cz_status cz_call_start(cz_service *service, const cz_call_def *call, cz_pending *pending, cz_error *error);
 
