@@ -205,8 +205,8 @@ static void take_join(cz_mesh *mesh, const cz_delivery *delivery)
     cz_status status = find_sender(mesh, frame, &peer, &error);
     if (status == CZ_OK && !peer) {
         status = mesh->def.join(mesh->def.context, frame->from, frame->greeting->join, &error);
-        if (status == CZ_OK) {
-            cz_mesh_find(mesh, frame->from)->token = delivery->token;
+        if ((peer = cz_mesh_find(mesh, frame->from))) {
+            peer->token = delivery->token;
         }
     }
     if (status == CZ_OK) {

@@ -133,6 +133,10 @@ static bool on_screen(void *context, const cz_backtrace *backtrace, cz_span star
 {
     (void)context;
     (void)backtrace;
+    if (cz_wire_starts_frame(start)) {
+        /* Without a pass, nothing gets into a worker's port. */
+        CZ_FUZZ_REQUIRE(cz_mesh_screen(&end.mesh, &(cz_connection){0}, start, NULL) != CZ_OK);
+    }
     cz_span token = cz_token_peek(start);
     require_within(token, start);
     require_within(cz_token_trim(token), token);
