@@ -76,6 +76,17 @@ cz_message *cz_message_view(cz_message *owner, ProtobufCMessage *part)
     return view;
 }
 
+cz_message *cz_message_copy(const ProtobufCMessage *part)
+{
+    cz_message *copy = NULL;
+    uint8_t *bytes = cz_allocate(protobuf_c_message_get_packed_size(part), 1);
+    if (bytes) {
+        cz_message_unpack(part->descriptor, bytes, protobuf_c_message_pack(part, bytes), &copy, NULL);
+    }
+    cz_free(bytes);
+    return copy;
+}
+
 cz_product *cz_message_product(cz_message *message, cz_product *(*build)(const cz_message *message))
 {
     pthread_mutex_lock(&message->product_lock);

@@ -45,6 +45,9 @@ bool cz_message_borrow(cz_message *message, cz_message *lender);
 /* A message whose root is a part of `owner`. NULL when memory has run out. */
 cz_message *cz_message_view(cz_message *owner, ProtobufCMessage *part);
 
+/* A message of its own with a copy of a part, so that the rest may be freed. NULL when memory has run out. */
+cz_message *cz_message_copy(const ProtobufCMessage *part);
+
 /* For jobs: the product, built by the first caller while the others wait. NULL if `build` fails. */
 cz_product *cz_message_product(cz_message *message, cz_product *(*build)(const cz_message *message));
 

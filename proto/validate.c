@@ -351,6 +351,11 @@ cz_status cz_validate_request(const cz_pb_request *request, const cz_limits *lim
                            request->drain->n_workers, CZ_MAX_WORKERS);
         }
         return CZ_OK;
+    case CZ_REQUEST(IMPORT_WORLD):
+        return request->import_world->name ? cz_validate_name(request->import_world->name, "a world", error)
+                                           : CZ_OK;
+    case CZ_REQUEST(EXPORT_WORLD):
+    case CZ_REQUEST(READ_TAPE):
     case CZ_REQUEST(POLL):
     case CZ_REQUEST(PING):
     case CZ_REQUEST(GOODBYE):

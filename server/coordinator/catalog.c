@@ -6,25 +6,24 @@
 #include "proto/limits.h"
 #include "proto/shape.h"
 
-cz_status cz_catalog_add(cz_catalog *catalog, cz_message *request, uint64_t max_shapes, cz_error *error)
+cz_status cz_catalog_make_room(cz_catalog *catalog, size_t count, uint64_t max_shapes, cz_error *error)
 {
-    const cz_pb_shapes *added = request->request->add_shapes;
-    size_t total = catalog->shapes.count + added->n_shapes;
+    size_t total = catalog->shapes.count + count;
     if (total - catalog->removed.count > max_shapes) {
         return cz_fail(error, CZ_ERROR_LIMIT, "a world may have %" PRIu64 " shapes" CZ_LIMIT_KEY(max_shapes),
                        max_shapes);
     }
     CZ_NEED(cz_array_reserve(&catalog->shapes, total) && cz_id_map_reserve(&catalog->index_of_id, total));
-    for (size_t i = 0; i < added->n_shapes; i++) {
-        cz_id_map_put(&catalog->index_of_id, ++catalog->last_id, (uint32_t)catalog->shapes.count);
-        catalog->shapes.items[catalog->shapes.count++] = (cz_shape_record){
-            .id = catalog->last_id,
-            .shape = added->shapes[i],
-            .request = cz_message_retain(request),
-            .girth = cz_shape_girth(added->shapes[i]),
-        };
-    }
     return CZ_OK;
+}
+
+cz_shape_record *cz_catalog_put(cz_catalog *catalog, cz_id id, cz_pb_shape *shape, cz_message *owner)
+{
+    cz_id_map_put(&catalog->index_of_id, id, (uint32_t)catalog->shapes.count);
+    cz_shape_record *record = &catalog->shapes.items[catalog->shapes.count++];
+    *record = (cz_shape_record){
+        .id = id, .shape = shape, .request = cz_message_retain(owner), .girth = cz_shape_girth(shape)};
+    return record;
 }
 
 cz_shape_record *cz_catalog_find(const cz_catalog *catalog, cz_id id)

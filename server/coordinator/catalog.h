@@ -25,8 +25,11 @@ typedef struct cz_catalog {
     CZ_ARRAY(char *) layers; /* by bit, after the default one */
 } cz_catalog;
 
-/* The shapes of an add_shapes request get the ids after `last_id`. */
-cz_status cz_catalog_add(cz_catalog *catalog, cz_message *request, uint64_t max_shapes, cz_error *error);
+/* Makes room for `count` more. */
+cz_status cz_catalog_make_room(cz_catalog *catalog, size_t count, uint64_t max_shapes, cz_error *error);
+
+/* There is room. It retains the shape's owner. */
+cz_shape_record *cz_catalog_put(cz_catalog *catalog, cz_id id, cz_pb_shape *shape, cz_message *owner);
 
 cz_status cz_catalog_remove(cz_catalog *catalog, const cz_pb_ids *ids, cz_error *error);
 

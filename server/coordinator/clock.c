@@ -29,7 +29,8 @@ void cz_clock_wind(cz_context *context, cz_world_state *world)
                      ? world->settings->deadline > 0 && now.asking > 0 && has_quorum(world, now.drivers)
                      : has_quorum(world, now.asking);
     if (timed && !clock->timed) {
-        clock->due_time = context->now + world->settings->deadline;
+        clock->due_time = context->now + world->settings->deadline -
+                          (cz_settings_are_autonomous(world->settings) ? clock->time : 0);
     }
     clock->timed = timed;
     if (timed && clock->due_time > context->now) {

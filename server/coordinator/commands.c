@@ -332,6 +332,7 @@ static bool enter_in_journal(cz_world_state *world, const cz_order *order)
 {
     bool steps = order->action == CZ_ACTION(STEP);
     world->journal.stale |= steps;
+    world->filing.changed |= steps;
     return cz_journal_add_edits(&world->journal, &order->edits) &&
            (!steps || cz_settings_are_autonomous(world->settings) ||
             cz_journal_add_step(&world->journal, order->substeps));
@@ -353,7 +354,7 @@ cz_status cz_commands_send(cz_context *context, cz_world_state *world, cz_pb_act
     CZ_NEED(enter_in_journal(world, &order));
     order.checkpoint = cz_checkpoints_are_due(context, world, action);
     CZ_TRY(cz_commands_repeat(context, world, &order, error));
-    world->journal.cut.removed_shapes -= world->journal.cut.open ? catalog->spent : 0;
+    world->journal.cut.removed_shapes -= world->journal.on && world->journal.cut.open ? catalog->spent : 0;
     cz_catalog_forget_spent(catalog);
     cz_messages_clear(accepted);
     world->inputs.accepted_bytes = 0;

@@ -103,4 +103,5 @@ void cz_context_free(cz_context *context)
     }
     cz_array_free(&context->workers);
     cz_sessions_free(&context->sessions);
+    cz_deposits_free(&context->deposits);
 }

@@ -4,6 +4,7 @@
 
 #include "proto/limits.h"
 #include "proto/usage.h"
+#include "server/coordinator/deposits.h"
 #include "server/coordinator/loss.h"
 #include "server/coordinator/sessions.h"
 
@@ -28,9 +29,23 @@ typedef struct cz_context {
     uint32_t instalment_pairs;
     uint32_t checkpoint_ticks; /* 0: as the replay time calls for */
     uint64_t last_epoch;
+    cz_deposits deposits;
+    bool closing; /* the service is shutting down */
+    bool closed;  /* and no request waits for the store any more */
     double now;
     double alarm; /* nothing falls due before this */
 } cz_context;
+
+static inline bool cz_context_has_store(const cz_context *context)
+{
+    return context->outbox.keep;
+}
+
+/* It differs from run to run. */
+static inline uint64_t cz_context_incarnation(const cz_context *context)
+{
+    return context->sessions.seed | 1;
+}
 
 static inline void cz_context_wake_at(cz_context *context, double time)
 {

@@ -7,8 +7,11 @@
 #include "proto/validate.h"
 #include "server/coordinator/access.h"
 #include "server/coordinator/drains.h"
+#include "server/coordinator/filing.h"
+#include "server/coordinator/keeper.h"
 #include "server/coordinator/lasting.h"
 #include "server/coordinator/overview.h"
+#include "server/coordinator/restart.h"
 
 /* About two milliseconds of a worker's time, which is a hundred times what a message costs. */
 enum {
@@ -20,6 +23,8 @@ struct cz_coordinator {
     cz_worlds worlds;
     cz_batches batches;
     cz_drains drains;
+    cz_keeper keeper;
+    cz_recalled recalled;
 };
 
 cz_coordinator *cz_coordinator_create(const cz_outbox *outbox, uint64_t seed, const cz_limits *limits)
@@ -60,6 +65,7 @@ static cz_status greet(cz_coordinator *coordinator, const cz_grant *grant, uint6
         welcome->has_session = true;
         CZ_SET(welcome, version, CZ_MIN(request->hello->version, CZ_PROTOCOL_VERSION));
         CZ_SET(welcome, max_message_bytes, context->limits.max_message_bytes);
+        CZ_SET(welcome, durable, cz_context_has_store(context));
         welcome->software = "collizone " CZ_VERSION_TEXT;
         CZ_SET(reply->reply, id, request->id);
         reply->reply->welcome = welcome;
@@ -79,9 +85,41 @@ static void end_session(cz_coordinator *coordinator, cz_call call)
     cz_sessions_close(&context->sessions, call.session);
 }
 
-static void answer_drains(cz_coordinator *coordinator)
+/* A NULL request ends the session. */
+static cz_status perform(cz_coordinator *coordinator, cz_call call, cz_message *request, cz_error *error)
 {
-    cz_drains_advance(&coordinator->context, &coordinator->drains, &coordinator->batches);
+    if (request && request->request->body_case != CZ_REQUEST(GOODBYE)) {
+        return cz_worlds_request(&coordinator->context, &coordinator->worlds, call, request, error);
+    }
+    end_session(coordinator, call);
+    return CZ_OK;
+}
+
+static void run_errand(cz_coordinator *coordinator, const cz_errand *errand)
+{
+    cz_error error;
+    uint64_t last_world = coordinator->worlds.last_id;
+    if (perform(coordinator, errand->call, errand->request, &error) != CZ_OK) {
+        cz_sessions_refuse(&coordinator->context.sessions, errand->call, &error);
+        if (coordinator->worlds.last_id > last_world) {
+            cz_keeper_disown(&coordinator->keeper, coordinator->worlds.last_id);
+        }
+    }
+}
+
+/* After any news: does what was waiting for it. */
+static void settle(cz_coordinator *coordinator)
+{
+    cz_context *context = &coordinator->context;
+    for (cz_errand errand; cz_keeper_next(context, &coordinator->keeper, &coordinator->worlds, &errand);) {
+        run_errand(coordinator, &errand);
+        cz_message_release(errand.request);
+    }
+    if (context->closing && !context->closed && cz_keeper_is_idle(&coordinator->keeper)) {
+        context->closed = true;
+        cz_worlds_advance(context, &coordinator->worlds);
+    }
+    cz_drains_advance(context, &coordinator->drains, &coordinator->batches);
 }
 
 static void use_workers(cz_coordinator *coordinator)
@@ -100,9 +138,6 @@ static cz_status route(cz_coordinator *coordinator, const cz_grant *grant, cz_ca
     case CZ_REQUEST(PING):
         cz_context_confirm(context, call);
         return CZ_OK;
-    case CZ_REQUEST(GOODBYE):
-        end_session(coordinator, call);
-        return CZ_OK;
     case CZ_REQUEST(STATUS):
         return cz_overview_reply(context, &coordinator->worlds, grant, call, error);
     case CZ_REQUEST(QUERY):
@@ -114,7 +149,12 @@ static cz_status route(cz_coordinator *coordinator, const cz_grant *grant, cz_ca
         use_workers(coordinator);
         return CZ_OK;
     default:
-        return cz_worlds_request(context, &coordinator->worlds, call, request, error);
+        if (cz_worlds_turn_back(context, &coordinator->worlds, call, request->request)) {
+            return CZ_OK;
+        }
+        return cz_keeper_wants(context, &coordinator->keeper, call, request->request)
+                   ? cz_keeper_take(context, &coordinator->keeper, call, request, error)
+                   : perform(coordinator, call, request, error);
     }
 }
 
@@ -127,6 +167,9 @@ void cz_coordinator_request(cz_coordinator *coordinator, uint64_t connection, ui
 void cz_coordinator_request_as(cz_coordinator *coordinator, const cz_grant *grant, uint64_t connection,
                                uint64_t ticket, cz_message *request)
 {
+    if (coordinator->context.closing) {
+        return;
+    }
     cz_sessions *sessions = &coordinator->context.sessions;
     cz_error error;
     cz_call call = {0};
@@ -139,7 +182,7 @@ void cz_coordinator_request_as(cz_coordinator *coordinator, const cz_grant *gran
     } else if (call.session && route(coordinator, grant, call, request, &error) != CZ_OK) {
         cz_sessions_refuse(sessions, call, &error);
     }
-    answer_drains(coordinator);
+    settle(coordinator);
 }
 
 void cz_coordinator_receive(cz_coordinator *coordinator, cz_node from, cz_message *note)
@@ -149,7 +192,7 @@ void cz_coordinator_receive(cz_coordinator *coordinator, cz_node from, cz_messag
     } else {
         cz_worlds_hear(&coordinator->context, &coordinator->worlds, from, note);
     }
-    answer_drains(coordinator);
+    settle(coordinator);
 }
 
 void cz_coordinator_disconnected(cz_coordinator *coordinator, uint64_t connection)
@@ -160,6 +203,19 @@ void cz_coordinator_disconnected(cz_coordinator *coordinator, uint64_t connectio
     cz_context_wake_at(context, expiry);
 }
 
+static void expire(cz_coordinator *coordinator, cz_session *session)
+{
+    cz_context *context = &coordinator->context;
+    cz_call call = {.session = session->id};
+    if (!cz_context_has_store(context)) {
+        end_session(coordinator, call);
+    } else if (cz_keeper_take(context, &coordinator->keeper, call, NULL, NULL) == CZ_OK) {
+        session->ending = true;
+    } else {
+        cz_context_wake_at(context, context->now + CZ_SESSION_GRACE_SECONDS);
+    }
+}
+
 double cz_coordinator_wake(cz_coordinator *coordinator, double now)
 {
     cz_context *context = &coordinator->context;
@@ -168,16 +224,16 @@ double cz_coordinator_wake(cz_coordinator *coordinator, double now)
         return context->alarm;
     }
     context->alarm = INFINITY;
-    for (size_t i = context->sessions.all.count; i-- > 0;) {
-        const cz_session *session = &context->sessions.all.items[i];
+    for (size_t i = context->closing ? 0 : context->sessions.all.count; i-- > 0;) {
+        cz_session *session = &context->sessions.all.items[i];
         if (session->expiry > now) {
             cz_context_wake_at(context, session->expiry);
-        } else {
-            end_session(coordinator, (cz_call){.session = session->id});
+        } else if (!session->ending) {
+            expire(coordinator, session);
         }
     }
     cz_worlds_advance(context, &coordinator->worlds);
-    answer_drains(coordinator);
+    settle(coordinator);
     return context->alarm;
 }
 
@@ -197,7 +253,7 @@ void cz_coordinator_workers_lost(cz_coordinator *coordinator, const cz_loss *los
     }
     cz_worlds_workers_lost(&coordinator->context, &coordinator->worlds, loss);
     cz_batches_advance(&coordinator->context, &coordinator->batches);
-    answer_drains(coordinator);
+    settle(coordinator);
 }
 
 void cz_coordinator_worker_lost(cz_coordinator *coordinator, cz_node id, const char *reason)
@@ -205,11 +261,68 @@ void cz_coordinator_worker_lost(cz_coordinator *coordinator, cz_node id, const c
     cz_coordinator_workers_lost(coordinator, &(cz_loss){id, 1, true, reason});
 }
 
+cz_status cz_coordinator_recall(cz_coordinator *coordinator, cz_record_key key, cz_message *record,
+                                cz_error *error)
+{
+    CZ_NEED(cz_deposit_add(&coordinator->recalled, key, record));
+    return CZ_OK;
+}
+
+cz_status cz_coordinator_resume(cz_coordinator *coordinator, double now, double grace, cz_error *error)
+{
+    cz_context *context = &coordinator->context;
+    context->now = now;
+    cz_context_wake_at(context, now);
+    cz_deposit opening = {0};
+    cz_status status =
+        cz_restart(context, &coordinator->worlds, &coordinator->recalled, now + grace, &opening, error);
+    if (status == CZ_OK && opening.changes.count &&
+        !cz_keeper_open(context, &coordinator->keeper, &opening)) {
+        status = cz_fail_memory(error);
+    }
+    cz_deposit_free(&opening);
+    cz_deposit_free(&coordinator->recalled);
+    return status;
+}
+
+void cz_coordinator_kept(cz_coordinator *coordinator, const cz_error *failure)
+{
+    cz_context *context = &coordinator->context;
+    cz_deposit deposit;
+    uint64_t world = cz_deposits_take(&context->deposits, &deposit);
+    if (world) {
+        cz_worlds_filed(context, &coordinator->worlds, world, failure);
+    } else {
+        cz_keeper_hear(context, &coordinator->keeper, &coordinator->worlds, &deposit, failure);
+    }
+    cz_deposit_free(&deposit);
+    settle(coordinator);
+}
+
+void cz_coordinator_shut_down(cz_coordinator *coordinator)
+{
+    coordinator->context.closing = true;
+    coordinator->keeper.retry_time = coordinator->context.now;
+    settle(coordinator);
+}
+
+bool cz_coordinator_is_shut(const cz_coordinator *coordinator)
+{
+    const cz_context *context = &coordinator->context;
+    bool shut = context->closed && context->deposits.count == 0;
+    for (size_t i = 0; shut && cz_context_has_store(context) && i < coordinator->worlds.all.count; i++) {
+        shut = cz_filing_is_over(context, coordinator->worlds.all.items[i]);
+    }
+    return shut;
+}
+
 void cz_coordinator_free(cz_coordinator *coordinator)
 {
     if (coordinator) {
         cz_worlds_free(&coordinator->worlds);
         cz_batches_free(&coordinator->batches);
+        cz_keeper_free(&coordinator->keeper);
+        cz_deposit_free(&coordinator->recalled);
         cz_drains_free(&coordinator->drains);
         cz_context_free(&coordinator->context);
         cz_free(coordinator);

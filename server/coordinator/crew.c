@@ -204,7 +204,7 @@ static bool say_who_keeps_shapes(const cz_crew *old, cz_message *opening)
 
 static bool needs_journal(const cz_context *context, const cz_world_state *world)
 {
-    bool needed = context->outbox.keep || world->recovery.under_way;
+    bool needed = cz_context_has_store(context) || world->recovery.under_way;
     for (uint32_t rank = 0; rank < world->crew.count; rank++) {
         needed |= !cz_context_worker(context, cz_world_placement(world)->workers[rank])->local;
     }
@@ -245,7 +245,8 @@ cz_status cz_crew_open(cz_context *context, cz_world_state *world, cz_error *err
     cz_crew_free(crew);
     *crew = (cz_crew){.opening = opening,
                       .placement = placement,
-                      .first_tick = world->tick, .cut_tick = world->tick,
+                      .first_tick = world->tick,
+                      .cut_tick = world->tick,
                       .posts = posts,
                       .count = (uint32_t)open->n_workers,
                       .opened_time = context->now,

@@ -32,6 +32,20 @@ static cz_message *report_at(const cz_world_state *world, uint64_t tick)
     return world->history.reports.items[world->history.reports.count - (world->tick - tick)];
 }
 
+cz_message *cz_feed_latest(const cz_world_state *world)
+{
+    return report_at(world, world->tick - 1);
+}
+
+bool cz_feed_start(cz_world_state *world, cz_message *report, cz_message *contacts)
+{
+    const cz_pb_report *heading = report->reply->report;
+    world->tick = heading->tick + 1;
+    world->history.bytes = report->arena.total;
+    return cz_messages_add(&world->history.reports, report) &&
+           cz_ledger_start(&world->history.ledger, heading->tick, contacts, heading->loads);
+}
+
 static void drop_keyframes_before(cz_history *history, uint64_t tick)
 {
     size_t kept = 0;
@@ -149,6 +163,8 @@ static cz_pb_report *read_one(cz_world_state *world, cz_reader *reader, cz_messa
     report->changes = keyframe ? (cz_pb_changes *)keyframe->changes->root : report->changes;
     report->missed = tick - reader->tick;
     report->has_missed = report->missed > 0;
+    report->kept_tick = world->filing.kept.tick;
+    report->has_kept_tick = world->filing.issued > 0;
     reader->tick = tick + 1;
     reader->started = reader->placed = true;
     bool written = cz_selection_apply(&reader->selection, afresh, reply, report) &&
@@ -189,6 +205,8 @@ static cz_message *make_reply(cz_world_state *world, cz_member *member, cz_reade
     cz_message *reply = cz_reply_create(body);
     cz_pb_report *first = reply ? write_reply(world, reader, reply) : NULL;
     if (first && cz_wishes_write(&member->wishes, &world->registry, member->client, reply, first)) {
+        first->has_rewound = first->rewound |= reader->rewound;
+        reader->rewound = false;
         cz_wishes_free(&member->wishes);
         return reply;
     }
@@ -283,14 +301,27 @@ cz_status cz_feed_publish(cz_context *context, cz_world_state *world, cz_message
     return CZ_OK;
 }
 
-static cz_status check_step(const cz_world_state *world, const cz_member *member, const cz_pb_step *step,
+/* After a restart. A reply may have been lost, and a reader that has had nothing that was undone need not be
+ * told of it. */
+static void take_place(cz_reader *reader, bool has_tick, uint64_t tick)
+{
+    if (reader->resumed && has_tick && tick <= reader->tick) {
+        reader->tick = tick;
+        reader->named_tick = true;
+        reader->rewound = false;
+    }
+}
+
+static cz_status check_step(const cz_world_state *world, cz_member *member, const cz_pb_step *step,
                             cz_error *error)
 {
     if (!member->driver) {
         return cz_fail(error, CZ_ERROR_DENIED, "only a driver may step the world \"%s\"",
                        world->settings->name);
     }
-    if (step->has_tick && step->tick != member->steps.tick) {
+    take_place(&member->steps, step->has_tick, step->tick);
+    bool excused = member->steps.resumed && !cz_world_is_lockstep(world);
+    if (step->has_tick && step->tick != member->steps.tick && !excused) {
         return cz_fail(error, CZ_ERROR_CONFLICT,
                        "the step asks for tick %" PRIu64 "; this driver's next is %" PRIu64, step->tick,
                        member->steps.tick);
@@ -298,17 +329,22 @@ static cz_status check_step(const cz_world_state *world, const cz_member *member
     return CZ_OK;
 }
 
-static cz_status subscribe(cz_context *context, cz_world_state *world, cz_member *member,
-                           const cz_pb_subscription *wish, cz_error *error)
+cz_status cz_feed_subscribe(cz_context *context, cz_world_state *world, cz_member *member,
+                            const cz_pb_subscription *wish, cz_error *error)
 {
     cz_reader reader = {.tick = wish->has_from_tick ? wish->from_tick : CZ_MAX(world->tick, 1) - 1,
                         .named_tick = wish->has_from_tick};
-    CZ_NEED(cz_selection_init(&reader.selection, wish));
+    cz_message *copy = cz_message_copy(&wish->base);
+    if (!copy || !cz_selection_init(&reader.selection, wish)) {
+        cz_message_release(copy);
+        return cz_fail_memory(error);
+    }
     cz_sessions_refuse(&context->sessions, member->subscription.call,
                        &(cz_error){CZ_ERROR_CONFLICT, -1, "the subscription was replaced"});
     cz_selection_free(&member->subscription.selection);
     member->subscription = reader;
-    member->subscribed = true;
+    cz_message_release(member->subscribed);
+    member->subscribed = copy;
     place(world, &member->subscription);
     return CZ_OK;
 }
@@ -317,7 +353,7 @@ cz_status cz_feed_request(cz_context *context, cz_world_state *world, cz_member 
                           const cz_pb_request *request, cz_error *error)
 {
     if (request->body_case == CZ_REQUEST(SUBSCRIBE)) {
-        CZ_TRY(subscribe(context, world, member, request->subscribe, error));
+        CZ_TRY(cz_feed_subscribe(context, world, member, request->subscribe, error));
         cz_context_confirm(context, call);
         return CZ_OK;
     }
@@ -335,7 +371,10 @@ cz_status cz_feed_request(cz_context *context, cz_world_state *world, cz_member 
     reader->call = call;
     if (stepping) {
         reader->selection.only_changes = request->step->only_changes;
+    } else {
+        take_place(reader, request->poll->has_tick, request->poll->tick);
     }
+    reader->resumed = false;
     serve_member(context, world, member);
     cz_feed_trim(world);
     return CZ_OK;

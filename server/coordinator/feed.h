@@ -8,6 +8,16 @@
 cz_status cz_feed_request(cz_context *context, cz_world_state *world, cz_member *member, cz_call call,
                           const cz_pb_request *request, cz_error *error);
 
+cz_status cz_feed_subscribe(cz_context *context, cz_world_state *world, cz_member *member,
+                            const cz_pb_subscription *wish, cz_error *error);
+
+/* Gives a restored world its last report: a Reply without contacts, and their table. False when memory has
+ * run out. */
+bool cz_feed_start(cz_world_state *world, cz_message *report, cz_message *contacts);
+
+/* A Reply without contacts. A tick has run. */
+cz_message *cz_feed_latest(const cz_world_state *world);
+
 /* Before a STEP command goes out, while the registry is still that of its tick: sets `wanted_bodies`. */
 cz_status cz_feed_prepare(cz_world_state *world, cz_error *error);
 

@@ -3,8 +3,9 @@
 #include <inttypes.h>
 
 #include "proto/limits.h"
+#include "server/coordinator/requests.h"
 
-static cz_message *landed_reply(cz_message *request, uint64_t tick)
+cz_message *cz_inputs_landed_reply(cz_message *request, uint64_t tick)
 {
     const cz_pb_edit *edit = request->request->edit;
     cz_message *reply = cz_reply_create(CZ_REPLY(LANDED));
@@ -32,15 +33,14 @@ static cz_status accept_edit(cz_world_state *world, uint64_t client, cz_message 
     }
     accepted->items[accepted->count++] = cz_message_retain(request);
     world->inputs.accepted_bytes += request->arena.total;
+    world->inputs.pushed |= cz_edit_is_motion(edit) && edit->action_case != CZ_EDIT(MOVE);
+    world->filing.changed = true;
+    cz_world_record(world, request);
     return CZ_OK;
 }
 
-static cz_status schedule(cz_inputs *inputs, cz_scheduled_edit edit, cz_error *error)
+cz_status cz_inputs_schedule(cz_inputs *inputs, cz_scheduled_edit edit, cz_error *error)
 {
-    if (inputs->scheduled.count >= CZ_MAX_SCHEDULED_EDITS) {
-        return cz_fail(error, CZ_ERROR_LIMIT, "a world may have %d edits scheduled ahead",
-                       CZ_MAX_SCHEDULED_EDITS);
-    }
     CZ_NEED(cz_array_push(&inputs->scheduled, edit));
     inputs->scheduled_bytes += cz_message_retain(edit.request)->arena.total;
     return CZ_OK;
@@ -55,12 +55,12 @@ static void unschedule(cz_inputs *inputs, cz_message *request)
 /* The reply is made first, so that an edit is never taken without it. */
 static cz_status land(cz_context *context, cz_world_state *world, cz_scheduled_edit edit, cz_error *error)
 {
-    cz_message *reply = landed_reply(edit.request, edit.tick);
+    cz_message *reply = cz_inputs_landed_reply(edit.request, edit.tick);
     CZ_NEED(reply);
     cz_call call = edit.call;
     edit.call = (cz_call){0};
     cz_status status = edit.tick == world->inputs.tick ? accept_edit(world, edit.client, edit.request, error)
-                                                       : schedule(&world->inputs, edit, error);
+                                                       : cz_inputs_schedule(&world->inputs, edit, error);
     if (status != CZ_OK) {
         cz_message_release(reply);
         return status;
@@ -69,31 +69,46 @@ static cz_status land(cz_context *context, cz_world_state *world, cz_scheduled_e
     return CZ_OK;
 }
 
-cz_status cz_inputs_take(cz_context *context, cz_world_state *world, const cz_member *member, cz_call call,
-                         cz_message *request, bool imminent, cz_error *error)
+uint64_t cz_inputs_next_tick(const cz_world_state *world, const cz_member *member)
 {
-    const cz_pb_edit *edit = request->request->edit;
-    bool lockstep = cz_world_is_lockstep(world);
-    uint64_t next = world->inputs.tick + (lockstep && cz_member_has_asked(world, member));
-    cz_scheduled_edit entry = {edit->has_tick ? edit->tick : next, member->client, request, call};
-    entry.tick = lockstep ? entry.tick : CZ_MAX(entry.tick, next);
-    if (entry.tick < next) {
-        return cz_fail(error, CZ_ERROR_CONFLICT, "tick %" PRIu64 " has passed; the next is %" PRIu64,
-                       entry.tick, next);
+    return world->inputs.tick + (cz_world_is_lockstep(world) && cz_member_has_asked(world, member));
+}
+
+cz_status cz_inputs_check_room(const cz_limits *limits, const cz_world_state *world, const cz_member *member,
+                               const cz_pb_edit *edit, cz_error *error)
+{
+    const cz_inputs *inputs = &world->inputs;
+    bool ahead = CZ_MAX(edit->tick, cz_inputs_next_tick(world, member)) > inputs->tick;
+    if (ahead && inputs->scheduled.count >= CZ_MAX_SCHEDULED_EDITS) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "a world may have %d edits scheduled ahead",
+                       CZ_MAX_SCHEDULED_EDITS);
     }
-    if (world->inputs.accepted_bytes + world->inputs.scheduled_bytes >
-        context->limits.max_waiting_edit_bytes) {
+    if (inputs->accepted_bytes + inputs->scheduled_bytes > limits->max_waiting_edit_bytes) {
         return cz_fail(error, CZ_ERROR_LIMIT,
                        "more than %" PRIu64 " bytes of edits are waiting for their ticks" CZ_LIMIT_KEY(
                            max_waiting_edit_bytes) "; step the world first",
-                       context->limits.max_waiting_edit_bytes);
+                       limits->max_waiting_edit_bytes);
+    }
+    return CZ_OK;
+}
+
+cz_status cz_inputs_take(cz_context *context, cz_world_state *world, cz_scheduled_edit entry, bool imminent,
+                         cz_error *error)
+{
+    const cz_pb_edit *edit = entry.request->request->edit;
+    uint64_t next = entry.tick;
+    entry.tick = edit->has_tick ? edit->tick : next;
+    entry.tick = cz_world_is_lockstep(world) ? entry.tick : CZ_MAX(entry.tick, next);
+    if (entry.tick < next) {
+        return cz_fail(error, CZ_ERROR_CONFLICT, "tick %" PRIu64 " has passed; the next is %" PRIu64,
+                       entry.tick, next);
     }
     cz_id last_id = world->registry.last_id;
     if (edit->action_case == CZ_EDIT(ADD)) {
         cz_registry_give_ids(&world->registry, edit->add);
     }
     cz_status status = imminent && entry.tick == world->inputs.tick + 1
-                           ? schedule(&world->inputs, entry, error)
+                           ? cz_inputs_schedule(&world->inputs, entry, error)
                            : land(context, world, entry, error);
     if (status != CZ_OK) {
         world->registry.last_id = last_id;
@@ -101,15 +116,9 @@ cz_status cz_inputs_take(cz_context *context, cz_world_state *world, const cz_me
     return status;
 }
 
-cz_status cz_inputs_turn_over(cz_context *context, cz_world_state *world, cz_error *error)
+static cz_status land_due(cz_context *context, cz_world_state *world, cz_error *error)
 {
     cz_inputs *inputs = &world->inputs;
-    __typeof__(inputs->refusals) reported = inputs->running_refusals;
-    inputs->running_refusals = inputs->refusals;
-    inputs->refusals = reported;
-    inputs->refusals.count = 0;
-    inputs->tick++;
-
     bool noted = true;
     size_t kept = 0;
     for (size_t i = 0; i < inputs->scheduled.count; i++) {
@@ -128,6 +137,45 @@ cz_status cz_inputs_turn_over(cz_context *context, cz_world_state *world, cz_err
     inputs->scheduled.count = kept;
     CZ_NEED(noted);
     return CZ_OK;
+}
+
+cz_status cz_inputs_turn_over(cz_context *context, cz_world_state *world, cz_error *error)
+{
+    cz_inputs *inputs = &world->inputs;
+    __typeof__(inputs->refusals) reported = inputs->running_refusals;
+    inputs->running_refusals = inputs->refusals;
+    inputs->refusals = reported;
+    inputs->refusals.count = 0;
+    inputs->pushed = false;
+    inputs->tick++;
+    return land_due(context, world, error);
+}
+
+cz_status cz_inputs_skip_to(cz_context *context, cz_world_state *world, uint64_t tick, cz_error *error)
+{
+    cz_inputs *inputs = &world->inputs;
+    do {
+        inputs->tick = tick;
+        for (size_t i = 0; i < inputs->scheduled.count; i++) {
+            inputs->tick = CZ_MIN(inputs->tick, inputs->scheduled.items[i].tick);
+        }
+        CZ_TRY(land_due(context, world, error));
+    } while (inputs->tick < tick);
+    return CZ_OK;
+}
+
+void cz_inputs_drop_motion_of(cz_inputs *inputs, uint64_t client)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < inputs->scheduled.count; i++) {
+        cz_scheduled_edit edit = inputs->scheduled.items[i];
+        if (edit.client == client && cz_request_is_motion(edit.request->request)) {
+            unschedule(inputs, edit.request);
+        } else {
+            inputs->scheduled.items[kept++] = edit;
+        }
+    }
+    inputs->scheduled.count = kept;
 }
 
 static cz_status remove_bodies_of(cz_world_state *world, uint64_t client, cz_error *error)

@@ -167,6 +167,22 @@ bool cz_ledger_add(cz_ledger *ledger, cz_message *const *findings, size_t count,
     return !due || make_whole(ledger, tick, NULL);
 }
 
+bool cz_ledger_start(cz_ledger *ledger, uint64_t tick, cz_message *table, bool forces)
+{
+    census found = {0};
+    count_events(table_of(table), &found);
+    if (!cz_array_push(&ledger->sheets, (cz_sheet){.whole = cz_message_retain(table),
+                                                   .complete = true,
+                                                   .eventful = found.begun || found.ended,
+                                                   .forces = forces})) {
+        return false;
+    }
+    ledger->next_tick = tick + 1;
+    ledger->live = found.rows - found.ended;
+    count_bytes(ledger, ledger->sheets.items);
+    return true;
+}
+
 cz_message *cz_ledger_read(cz_ledger *ledger, uint64_t tick, bool only_changes)
 {
     cz_sheet *sheet = sheet_at(ledger, tick);

@@ -31,6 +31,10 @@ typedef struct cz_ledger {
 bool cz_ledger_add(cz_ledger *ledger, cz_message *const *findings, size_t count, bool forces,
                    const cz_registry *registry);
 
+/* Starts an empty ledger at a tick whose whole table is the root of `table`. False when memory has run out.
+ */
+bool cz_ledger_start(cz_ledger *ledger, uint64_t tick, cz_message *table, bool forces);
+
 /* A tick's table, as the root of a message that stays the ledger's. With `only_changes` it may lack the rows
  * that persist. NULL when memory has run out. */
 cz_message *cz_ledger_read(cz_ledger *ledger, uint64_t tick, bool only_changes);

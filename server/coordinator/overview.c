@@ -63,6 +63,8 @@ static bool add_world(const cz_context *context, cz_message *reply, const cz_wor
     CZ_SET(part, recoveries, figures->recoveries);
     CZ_SET(part, replayed_ticks, figures->replayed_ticks);
     CZ_SET(part, recovery_seconds, figures->recovery_seconds);
+    part->kept_tick = world->filing.kept.tick;
+    part->has_kept_tick = cz_context_has_store(context);
     CZ_SET(part, checkpoints, figures->checkpoints);
     CZ_SET(part, checkpoint_seconds, figures->checkpoint_seconds);
     part->name = cz_arena_copy_text(&reply->arena, world->settings->name);

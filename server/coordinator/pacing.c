@@ -111,7 +111,8 @@ static cz_status call_workers(cz_context *context, cz_world_state *world, cz_err
 cz_status cz_pacing_advance(cz_context *context, cz_world_state *world, cz_error *error)
 {
     if (world->stage == CZ_STAGE_SAVING || world->stage == CZ_STAGE_OPENING || world->recovery.under_way ||
-        world->stage == CZ_STAGE_STOPPED || (!world->crew.opening && context->available == 0)) {
+        world->stage == CZ_STAGE_STOPPED ||
+        (!world->crew.opening && (context->available == 0 || context->closing))) {
         return CZ_OK;
     }
     if (!world->clock.timed) {
@@ -123,11 +124,14 @@ cz_status cz_pacing_advance(cz_context *context, cz_world_state *world, cz_error
     if (!world->crew.opening) {
         return cz_ticks_change_epoch(context, world, error);
     }
+    if (cz_world_is_held(world)) {
+        return CZ_OK;
+    }
     if (has_report(context, world)) {
         CZ_TRY(cz_inputs_turn_over(context, world, error));
         CZ_TRY(cz_ticks_publish(context, world, error));
     }
-    if (cz_crew_must_leave(context, world)) {
+    if (context->closing || cz_crew_must_leave(context, world)) {
         return CZ_OK;
     }
     if (wants_epoch(context, world)) {

@@ -24,7 +24,8 @@ static cz_status count_strike(cz_world_state *world, const cz_loss *loss, cz_err
     cz_recovery *recovery = &world->recovery;
     bool autonomous = cz_settings_are_autonomous(world->settings);
     bool replaying = world->stage == CZ_STAGE_REPLAYING;
-    bool running = replaying || is_at_work(world->stage) || world->journal.cut.open || (autonomous && world->clock.timed && !recovery->under_way);
+    bool running = replaying || is_at_work(world->stage) || world->journal.cut.open ||
+                   (autonomous && world->clock.timed && !recovery->under_way);
     if (!running || !loss->may_have_died) {
         return CZ_OK;
     }
@@ -186,10 +187,8 @@ static cz_message *without_pairs(cz_message *state)
     return NULL;
 }
 
-/* On the autonomous clock the bodies go back, and the reports go on. */
-static bool swap_pairs_for_live_ones(cz_world_state *world)
+bool cz_recovery_use_live_pairs(cz_world_state *world, cz_messages *saved)
 {
-    cz_messages *saved = &world->crew.saved;
     for (size_t i = 0; i < saved->count; i++) {
         cz_message *bare = without_pairs(saved->items[i]);
         if (!bare) {
@@ -201,13 +200,13 @@ static bool swap_pairs_for_live_ones(cz_world_state *world)
     cz_message *pairs = cz_message_create(cz_pb_state_type);
     bool swapped = pairs && write_live_pairs(world, pairs) && cz_messages_add(saved, pairs);
     cz_message_release(pairs);
-    world->rewound = true;
     return swapped;
 }
 
 cz_status cz_recovery_restore(cz_context *context, cz_world_state *world, cz_error *error)
 {
-    CZ_NEED(!cz_settings_are_autonomous(world->settings) || swap_pairs_for_live_ones(world));
+    world->rewound = cz_settings_are_autonomous(world->settings);
+    CZ_NEED(!world->rewound || cz_recovery_use_live_pairs(world, &world->crew.saved));
     for (size_t i = 0; i < world->journal.states.count; i++) {
         CZ_NEED(place(world, world->journal.states.items[i]->state->bodies));
     }

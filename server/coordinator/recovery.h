@@ -13,4 +13,8 @@ cz_status cz_recovery_restore(cz_context *context, cz_world_state *world, cz_err
 /* Once every worker's findings for a replayed tick have come. */
 cz_status cz_recovery_go_on(cz_context *context, cz_world_state *world, cz_error *error);
 
+/* On the autonomous clock the bodies go back while the reports go on, so the saved pairs give way to those of
+ * the last report. False when memory has run out. */
+bool cz_recovery_use_live_pairs(cz_world_state *world, cz_messages *saved);
+
 #endif

@@ -5,8 +5,9 @@
 #include <string.h>
 
 #include "proto/limits.h"
+#include "server/coordinator/requests.h"
 
-static cz_session *find(const cz_sessions *sessions, uint64_t id)
+cz_session *cz_sessions_find(const cz_sessions *sessions, uint64_t id)
 {
     for (size_t i = 0; i < sessions->all.count; i++) {
         if (sessions->all.items[i].id == id) {
@@ -60,11 +61,18 @@ static void forget(cz_session *session, uint64_t acknowledged)
     session->requests.count = kept;
 }
 
+static uint64_t acknowledged_by(const cz_pb_request *request)
+{
+    uint64_t before = request->id ? request->id - 1 : 0;
+    return request->has_acknowledged ? request->acknowledged : before;
+}
+
 /* Only these can pile up. A world takes one step and one poll, and the rest are answered at once. */
 static bool is_counted(const cz_pb_request *request)
 {
     return request->body_case == CZ_REQUEST(QUERY) || request->body_case == CZ_REQUEST(READ_BODIES) ||
-           request->body_case == CZ_REQUEST(EDIT) || request->body_case == CZ_REQUEST(SEARCH);
+           request->body_case == CZ_REQUEST(EDIT) || request->body_case == CZ_REQUEST(SEARCH) ||
+           request->body_case == CZ_REQUEST(EXPORT_WORLD);
 }
 
 static size_t count_open(const cz_session *session)
@@ -92,8 +100,8 @@ cz_status cz_sessions_admit(cz_sessions *sessions, uint64_t identity, uint64_t c
                             const cz_pb_request *request, cz_call *call, cz_error *error)
 {
     *call = (cz_call){0};
-    cz_session *session = find(sessions, request->session);
-    if (!session || session->identity != identity) {
+    cz_session *session = cz_sessions_find(sessions, request->session);
+    if (!session || session->ending || session->identity != identity) {
         return request->has_session
                    ? cz_fail(error, CZ_ERROR_UNAVAILABLE,
                              "the session has ended: its connection was lost, or the service was restarted")
@@ -111,8 +119,7 @@ cz_status cz_sessions_admit(cz_sessions *sessions, uint64_t identity, uint64_t c
         return cz_fail(error, CZ_ERROR_CONFLICT,
                        "request %" PRIu64 " is an old one, whose reply is forgotten", request->id);
     }
-    uint64_t before = request->id ? request->id - 1 : 0;
-    forget(session, request->has_acknowledged ? request->acknowledged : before);
+    forget(session, acknowledged_by(request));
     if (is_counted(request) && count_open(session) >= CZ_MAX_OPEN_REQUESTS) {
         return cz_fail(error, CZ_ERROR_LIMIT, "a client may have %d queries, reads and edits open",
                        CZ_MAX_OPEN_REQUESTS);
@@ -120,15 +127,33 @@ cz_status cz_sessions_admit(cz_sessions *sessions, uint64_t identity, uint64_t c
     cz_request_record record = {.serial = ++sessions->last_serial,
                                 .id = request->id,
                                 .ticket = ticket,
+                                .world = cz_request_changes_world(request) ? request->world : 0,
                                 .counted = is_counted(request)};
     CZ_NEED(cz_array_push(&session->requests, record));
     *call = (cz_call){session->id, record.serial};
     return CZ_OK;
 }
 
+bool cz_sessions_recall(cz_sessions *sessions, uint64_t id, uint64_t identity, double expiry)
+{
+    return cz_sessions_find(sessions, id) ||
+           cz_array_push(&sessions->all, (cz_session){.id = id, .identity = identity, .expiry = expiry});
+}
+
+bool cz_sessions_recall_request(cz_sessions *sessions, const cz_pb_request *request, cz_call *call)
+{
+    cz_session *session = cz_sessions_find(sessions, request->session);
+    *call = (cz_call){session->id, ++sessions->last_serial};
+    forget(session, acknowledged_by(request));
+    return cz_array_push(&session->requests, (cz_request_record){.serial = call->serial,
+                                                                 .id = request->id,
+                                                                 .world = request->world,
+                                                                 .recalled = true});
+}
+
 void cz_sessions_answer(cz_sessions *sessions, cz_call call, cz_message *reply)
 {
-    cz_session *session = find(sessions, call.session);
+    cz_session *session = cz_sessions_find(sessions, call.session);
     for (size_t i = 0; session && i < session->requests.count; i++) {
         cz_request_record *record = &session->requests.items[i];
         if (record->serial == call.serial && !record->answered) {
@@ -141,7 +166,9 @@ void cz_sessions_answer(cz_sessions *sessions, cz_call call, cz_message *reply)
             answered.reply = reply;
             memmove(record, record + 1, (session->requests.count - i - 1) * sizeof *record);
             session->requests.items[session->requests.count - 1] = answered;
-            sessions->outbox->reply(sessions->outbox->context, answered.ticket, reply);
+            if (!answered.recalled) {
+                sessions->outbox->reply(sessions->outbox->context, answered.ticket, reply);
+            }
             return;
         }
     }
@@ -172,7 +199,7 @@ static void free_session(cz_session *session)
 
 void cz_sessions_close(cz_sessions *sessions, uint64_t id)
 {
-    cz_session *session = find(sessions, id);
+    cz_session *session = cz_sessions_find(sessions, id);
     if (!session) {
         return;
     }
@@ -180,7 +207,7 @@ void cz_sessions_close(cz_sessions *sessions, uint64_t id)
     cz_error_set(&error, CZ_ERROR_UNAVAILABLE, -1, "the session has ended");
     for (size_t i = 0; i < session->requests.count; i++) {
         const cz_request_record *record = &session->requests.items[i];
-        if (!record->answered) {
+        if (!record->answered && !record->recalled) {
             cz_sessions_refuse_ticket(sessions, record->ticket, record->id, &error);
         }
     }

@@ -11,7 +11,10 @@ typedef struct cz_call {
 } cz_call;
 
 typedef struct cz_request_record {
-    uint64_t serial, id, ticket;
+    uint64_t serial, id;
+    uint64_t ticket;
+    uint64_t world; /* that the request may have changed, or 0 */
+    bool recalled;  /* from the store, so it has no ticket */
     bool answered;
     bool counted; /* towards the limit on open requests */
     cz_message *reply;
@@ -24,6 +27,8 @@ typedef struct cz_session {
     double expiry;      /* infinite while it is connected */
     uint64_t forgotten; /* a request up to this id that has no record is an old one */
     CZ_ARRAY(cz_request_record) requests;
+    size_t errands; /* its requests that wait for the store */
+    bool ending;
 } cz_session;
 
 typedef struct cz_sessions {
@@ -35,6 +40,15 @@ typedef struct cz_sessions {
 
 cz_status cz_sessions_open(cz_sessions *sessions, uint64_t identity, uint64_t connection, uint64_t *id,
                            cz_error *error);
+
+cz_session *cz_sessions_find(const cz_sessions *sessions, uint64_t id);
+
+/* For a session from before a restart, which has no connection yet. False when memory has run out. */
+bool cz_sessions_recall(cz_sessions *sessions, uint64_t id, uint64_t identity, double expiry);
+
+/* Opens a call for one of its stored requests, whose reply is then remembered. False when memory has run out.
+ */
+bool cz_sessions_recall_request(cz_sessions *sessions, const cz_pb_request *request, cz_call *call);
 
 /* Takes a request in. A repeated one is dealt with here, and leaves `call->session` 0. After a failure the
  * ticket is still the caller's to answer. */

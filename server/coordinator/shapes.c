@@ -10,17 +10,14 @@
 cz_status cz_shapes_take(cz_context *context, cz_catalog *catalog, const cz_member *member, cz_call call,
                          cz_message *request, cz_error *error)
 {
-    cz_id first = catalog->last_id + 1;
-    cz_message *reply = cz_ids_reply_create(request->request->add_shapes->n_shapes);
+    const cz_pb_shapes *added = request->request->add_shapes;
+    CZ_TRY(cz_catalog_make_room(catalog, added->n_shapes, context->limits.max_shapes, error));
+    cz_message *reply = cz_ids_reply_create(added->n_shapes);
     CZ_NEED(reply);
-    cz_status status = cz_catalog_add(catalog, request, context->limits.max_shapes, error);
-    if (status != CZ_OK) {
-        cz_message_release(reply);
-        return status;
-    }
-    for (cz_id id = first; id <= catalog->last_id; id++) {
-        cz_catalog_find(catalog, id)->client = member->keep ? 0 : member->client;
-        CZ_PUT(reply->reply->ids, ids, id);
+    for (size_t i = 0; i < added->n_shapes; i++) {
+        cz_catalog_put(catalog, ++catalog->last_id, added->shapes[i], request)->client =
+            member->keep ? 0 : member->client;
+        CZ_PUT(reply->reply->ids, ids, catalog->last_id);
     }
     return cz_context_reply(context, call, reply, true, error);
 }

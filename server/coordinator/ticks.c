@@ -22,11 +22,14 @@
 static cz_status check_pair_count(const cz_context *context, const cz_world_state *world, cz_error *error)
 {
     uint64_t pairs = 0;
+    uint64_t overlaps = 0;
     for (uint32_t rank = 0; rank < world->crew.count; rank++) {
-        uint64_t own = world->crew.posts[rank].pairs;
+        const cz_post *post = &world->crew.posts[rank];
+        uint64_t own = post->pairs;
+        overlaps += post->findings ? post->findings->note->findings->overlaps : 0;
         pairs = cz_settings_are_autonomous(world->settings) ? CZ_MAX(pairs, own) : pairs + own;
     }
-    return cz_validate_pair_count(pairs, context->limits.max_pairs, error);
+    return cz_validate_pair_count(CZ_MAX(pairs, overlaps), context->limits.max_pairs, error);
 }
 
 cz_status cz_ticks_publish(cz_context *context, cz_world_state *world, cz_error *error)
@@ -120,7 +123,7 @@ cz_status cz_ticks_hear(cz_context *context, cz_world_state *world, cz_node from
 /* The first that is wanted of those after the last one to have a turn, or CZ_STAGE_IDLE. */
 static cz_stage next_turn(const cz_context *context, const cz_world_state *world)
 {
-    const bool wanted[] = {[CZ_STAGE_STEPPING] = cz_clock_is_due(context, world),
+    const bool wanted[] = {[CZ_STAGE_STEPPING] = cz_clock_is_due(context, world) && !cz_world_is_held(world),
                            [CZ_STAGE_READING] = world->readers.count,
                            [CZ_STAGE_SEARCHING] = world->searches.waiting.count};
     cz_stage last = world->last_turn ? world->last_turn : CZ_STAGE_STEPPING;
@@ -131,6 +134,20 @@ static cz_stage next_turn(const cz_context *context, const cz_world_state *world
         }
     }
     return CZ_STAGE_IDLE;
+}
+
+static cz_status use_lull(cz_context *context, cz_world_state *world, cz_error *error)
+{
+    bool needs_command = false;
+    if (context->closing && !cz_pacing_is_quiet(world)) {
+        return CZ_OK;
+    }
+    CZ_TRY(cz_checkpoints_offer(context, world, &needs_command, error));
+    if (!needs_command || context->available == 0) {
+        return CZ_OK;
+    }
+    return world->crew.opening ? cz_commands_send(context, world, CZ_ACTION(APPLY), error)
+                               : cz_ticks_begin_epoch(context, world, error);
 }
 
 cz_status cz_ticks_advance(cz_context *context, cz_world_state *world, cz_error *error)
@@ -150,15 +167,12 @@ cz_status cz_ticks_advance(cz_context *context, cz_world_state *world, cz_error 
     if (cz_crew_must_leave(context, world)) {
         return cz_pacing_is_quiet(world) ? cz_ticks_change_epoch(context, world, error) : CZ_OK;
     }
-    if (context->available == 0) {
-        return CZ_OK;
-    }
-    if (!autonomous) {
+    if (context->available && !autonomous) {
         cz_clock_wind(context, world);
     }
-    cz_stage turn = next_turn(context, world);
+    cz_stage turn = context->available && !context->closing ? next_turn(context, world) : CZ_STAGE_IDLE;
     if (turn == CZ_STAGE_IDLE) {
-        return CZ_OK;
+        return use_lull(context, world, error);
     }
     if (!world->crew.opening) {
         return cz_ticks_begin_epoch(context, world, error);

@@ -8,6 +8,7 @@
 #include "server/coordinator/mirror.h"
 #include "server/coordinator/searches.h"
 #include "server/coordinator/selection.h"
+#include "server/coordinator/tape.h"
 #include "server/coordinator/wishes.h"
 
 typedef CZ_ARRAY(cz_call) cz_calls;
@@ -19,14 +20,19 @@ typedef struct cz_reader {
     bool started;    /* it has had one */
     bool named_tick; /* it chose where to start */
     bool placed;     /* if it follows the bodies: a keyframe has been made for its start */
+    bool resumed; /* the service has been restarted since its last, so its client may know its place better */
+    bool rewound; /* for its next report */
     cz_selection selection;
 } cz_reader;
 
 typedef struct cz_member {
     uint64_t session, client;
-    bool driver, keep, creator, subscribed;
+    uint64_t incarnation; /* the last that it has been told */
+    bool driver, keep, creator;
+    cz_message *subscribed; /* with its Subscription for a root, or NULL */
     cz_reader steps, subscription;
     cz_wishes wishes;
+    cz_tape tape;
 } cz_member;
 
 /* Every body of one tick, from which a reader that follows the bodies can start. */
@@ -67,6 +73,7 @@ typedef struct cz_inputs {
     cz_messages accepted; /* edit requests that are in the registry and not yet with the workers */
     CZ_ARRAY(cz_scheduled_edit) scheduled; /* for later ticks, in order of arrival */
     uint64_t accepted_bytes, scheduled_bytes;
+    bool pushed; /* `tick` has motion that would act twice if it were sent twice */
     CZ_ARRAY(cz_refusal) refusals, running_refusals;
 } cz_inputs;
 
@@ -105,7 +112,7 @@ typedef struct cz_crew {
     cz_pb_open *placement; /* as it is now */
     cz_post *posts;        /* by rank */
     uint32_t count, answered;
-    uint64_t first_tick; /* that it reports */
+    uint64_t first_tick;       /* that it reports */
     uint64_t revision;         /* as in Command */
     cz_message *collated;      /* the running tick's contacts so far, if they come in instalments */
     size_t collated_room;      /* in rows */
@@ -158,8 +165,39 @@ typedef struct cz_recovery {
     int strikes; /* workers that died in that tick, in turn */
 } cz_recovery;
 
+/* What the store has of a world. */
+typedef struct cz_filing {
+    uint64_t issued,
+        applied;     /* the serials of its last entries: sent to the store, and taken into the world */
+    bool exact;      /* one of those in between must land on the tick that it names */
+    bool doomed;     /* its records are being erased */
+    bool changed;    /* since its last archive was drafted */
+    bool closed;     /* the archive for a shut-down has been drafted */
+    double due_time; /* of the next archive */
+    struct cz_shelved {
+        uint64_t tick;
+        cz_id last_shape;
+        size_t shapes; /* with those that have been removed since */
+    } kept, sent;
+    bool sending;
+    double send_time;
+} cz_filing;
+
+typedef struct cz_export {
+    cz_call call;
+    bool record;
+    bool drafted;
+} cz_export;
+
+/* An archive that waits for its checkpoint. */
+typedef struct cz_draft {
+    cz_message *record; /* or NULL */
+    uint64_t serial;    /* of the last entry that is in it */
+    bool for_store, has_report;
+} cz_draft;
+
 typedef struct cz_world_state {
-    uint64_t id;
+    uint64_t id, incarnation;
     cz_message *creation; /* owns the settings */
     cz_pb_world_settings *settings;
     uint64_t tick; /* the next to be reported */
@@ -175,7 +213,10 @@ typedef struct cz_world_state {
     cz_crew crew;
     cz_journal journal;
     cz_recovery recovery;
-    bool rewound;              /* for the next report */
+    bool rewound; /* for the next report */
+    cz_filing filing;
+    cz_draft draft;
+    CZ_ARRAY(cz_export) exports;
     cz_calls readers, reading; /* waiting for a snapshot: the next one, and the one being taken */
     cz_message *snapshot;      /* the one being taken */
     cz_searches searches;
@@ -203,15 +244,32 @@ static inline bool cz_member_has_asked(const cz_world_state *world, const cz_mem
     return member->steps.call.session && member->steps.tick == world->inputs.tick;
 }
 
-/* From a create_world request. NULL when memory has run out. */
-cz_world_state *cz_world_state_create(uint64_t id, cz_message *request, const cz_limits *limits);
+/* Whether its next tick waits for an entry to reach the disk. */
+static inline bool cz_world_is_held(const cz_world_state *world)
+{
+    return world->filing.applied < world->filing.issued && world->filing.exact;
+}
+
+/* It copies the settings. NULL when memory has run out. */
+cz_world_state *cz_world_state_create(const cz_context *context, uint64_t id,
+                                      const cz_pb_world_settings *settings);
 
 cz_member *cz_world_member(const cz_world_state *world, uint64_t session);
 size_t cz_world_drivers(const cz_world_state *world);
 
+/* Fails with the reason why it has stopped. */
+cz_status cz_world_check_running(const cz_world_state *world, cz_error *error);
+
 /* Adds the member and answers its call. */
 cz_status cz_world_admit(cz_context *context, cz_world_state *world, cz_member member, cz_call call,
                          cz_error *error);
+
+/* Answers with REWOUND, and is true, if the request comes from a driver that has yet to hear of a restart. */
+bool cz_world_turn_back(cz_context *context, const cz_world_state *world, cz_member *member, cz_call call,
+                        const cz_pb_request *request);
+
+/* Puts a request that has changed the world on its members' tapes. */
+void cz_world_record(cz_world_state *world, cz_message *request);
 
 /* Removes or orphans the member's bodies, and forgets it. */
 cz_status cz_world_dismiss(cz_context *context, cz_world_state *world, cz_member *member, cz_error *error);

@@ -5,16 +5,14 @@
 
 #include "proto/limits.h"
 #include "proto/validate.h"
-#include "server/coordinator/clock.h"
 #include "server/coordinator/crew.h"
 #include "server/coordinator/feed.h"
-#include "server/coordinator/inputs.h"
-#include "server/coordinator/owners.h"
+#include "server/coordinator/filing.h"
+#include "server/coordinator/members.h"
 #include "server/coordinator/recovery.h"
-#include "server/coordinator/shapes.h"
 #include "server/coordinator/ticks.h"
 
-static cz_world_state *by_id(const cz_worlds *worlds, uint64_t id)
+cz_world_state *cz_worlds_by_id(const cz_worlds *worlds, uint64_t id)
 {
     for (size_t i = 0; i < worlds->all.count; i++) {
         if (worlds->all.items[i]->id == id) {
@@ -24,7 +22,7 @@ static cz_world_state *by_id(const cz_worlds *worlds, uint64_t id)
     return NULL;
 }
 
-static cz_world_state *by_name(const cz_worlds *worlds, const char *name)
+cz_world_state *cz_worlds_by_name(const cz_worlds *worlds, const char *name)
 {
     for (size_t i = 0; i < worlds->all.count; i++) {
         if (!worlds->all.items[i]->deleted && strcmp(worlds->all.items[i]->settings->name, name) == 0) {
@@ -84,64 +82,95 @@ static void forget_if_deserted(cz_worlds *worlds, cz_world_state *world)
     cz_world_state_free(world);
 }
 
-static cz_status create(cz_context *context, cz_worlds *worlds, cz_call call, cz_message *request,
-                        cz_error *error)
+cz_status cz_worlds_check_room(const cz_context *context, const cz_worlds *worlds, const char *name,
+                               cz_error *error)
 {
-    const cz_pb_create_world *wish = request->request->create_world;
-    if (by_name(worlds, wish->settings->name)) {
-        return cz_fail(error, CZ_ERROR_EXISTS, "the world name \"%s\" is in use", wish->settings->name);
+    if (cz_worlds_by_name(worlds, name)) {
+        return cz_fail(error, CZ_ERROR_EXISTS, "the world name \"%s\" is in use", name);
     }
     if (worlds->all.count >= context->limits.max_worlds) {
         return cz_fail(error, CZ_ERROR_LIMIT,
                        "the service has its limit of %" PRIu64 " worlds" CZ_LIMIT_KEY(max_worlds),
                        context->limits.max_worlds);
     }
-    CZ_NEED(cz_array_reserve(&worlds->all, worlds->all.count + 1));
-    cz_world_state *world = cz_world_state_create(++worlds->last_id, request, &context->limits);
-    CZ_NEED(world);
-    cz_member member = {.session = call.session, .driver = wish->driver, .keep = wish->keep, .creator = true};
-    cz_status status = cz_world_admit(context, world, member, call, error);
+    return CZ_OK;
+}
+
+cz_status cz_worlds_read_import(const cz_context *context, cz_worlds *worlds, const cz_pb_import_world *wish,
+                                cz_error *error)
+{
+    CZ_TRY(cz_import_read(context, worlds->last_id + 1, wish, &worlds->arriving, error));
+    cz_status status = cz_worlds_check_room(context, worlds, worlds->arriving.world->settings->name, error);
     if (status != CZ_OK) {
+        cz_import_free(&worlds->arriving);
+    }
+    return status;
+}
+
+/* Takes the world over, whatever happens. With a store, its first entry is there. */
+static cz_status found(cz_context *context, cz_worlds *worlds, cz_world_state *world, cz_call call,
+                       const cz_pb_request *request, cz_error *error)
+{
+    worlds->last_id++;
+    cz_status status = world && cz_array_reserve(&worlds->all, worlds->all.count + 1)
+                           ? cz_members_admit(context, world, call, request, error)
+                           : cz_fail_memory(error);
+    if (!world || status != CZ_OK) {
         cz_world_state_free(world);
         return status;
     }
+    world->filing.issued = world->filing.applied = cz_context_has_store(context);
+    world->filing.kept.tick = world->tick;
     worlds->all.items[worlds->all.count++] = world;
-    cz_context_log(context, CZ_LOG_INFO, "the world \"%s\" was created", wish->settings->name);
+    cz_context_log(context, CZ_LOG_INFO, "the world \"%s\" was %s", world->settings->name,
+                   request->body_case == CZ_REQUEST(CREATE_WORLD) ? "created" : "imported");
     advance(context, world);
     return CZ_OK;
 }
 
-static cz_status check_running(const cz_world_state *world, cz_error *error)
+static cz_status create(cz_context *context, cz_worlds *worlds, cz_call call, const cz_pb_request *request,
+                        cz_error *error)
 {
-    if (world->stage != CZ_STAGE_STOPPED) {
-        return CZ_OK;
-    }
-    *error = world->failure;
-    return world->failure.code;
+    const cz_pb_world_settings *settings = request->create_world->settings;
+    CZ_TRY(cz_worlds_check_room(context, worlds, settings->name, error));
+    return found(context, worlds, cz_world_state_create(context, worlds->last_id + 1, settings), call,
+                 request, error);
 }
 
-static cz_status join(cz_context *context, cz_worlds *worlds, cz_call call, const cz_pb_join_world *wish,
+static cz_status import(cz_context *context, cz_worlds *worlds, cz_call call, const cz_pb_request *request,
+                        cz_error *error)
+{
+    CZ_TRY(worlds->arriving.world ? CZ_OK
+                                  : cz_worlds_read_import(context, worlds, request->import_world, error));
+    cz_world_state *world = worlds->arriving.world;
+    worlds->arriving.world = NULL;
+    cz_import_free(&worlds->arriving);
+    return found(context, worlds, world, call, request, error);
+}
+
+static cz_status join(cz_context *context, cz_worlds *worlds, cz_call call, const cz_pb_request *request,
                       cz_error *error)
 {
-    cz_world_state *world = by_name(worlds, wish->name);
+    cz_world_state *world = cz_worlds_by_name(worlds, request->join_world->name);
     if (!world) {
-        return unknown_world(wish->name, error);
+        return unknown_world(request->join_world->name, error);
     }
-    CZ_TRY(check_running(world, error));
-    cz_member member = {.session = call.session, .driver = wish->driver, .keep = wish->keep};
-    return cz_world_admit(context, world, member, call, error);
+    CZ_TRY(cz_world_check_running(world, error));
+    cz_status status = cz_members_admit(context, world, call, request, error);
+    advance(context, world);
+    return status;
 }
 
 static cz_status delete_named(cz_context *context, cz_worlds *worlds, const cz_pb_names *names,
                               cz_error *error)
 {
     for (size_t i = 0; i < names->n_names; i++) {
-        if (!by_name(worlds, names->names[i])) {
+        if (!cz_worlds_by_name(worlds, names->names[i])) {
             return unknown_world(names->names[i], error);
         }
     }
     for (size_t i = 0; i < names->n_names; i++) {
-        cz_world_state *world = by_name(worlds, names->names[i]);
+        cz_world_state *world = cz_worlds_by_name(worlds, names->names[i]);
         if (world) {
             delete_world(context, world);
             forget_if_deserted(worlds, world);
@@ -164,67 +193,18 @@ static void leave(cz_context *context, cz_worlds *worlds, cz_world_state *world,
     forget_if_deserted(worlds, world);
 }
 
-static cz_status number_layers(cz_context *context, cz_catalog *catalog, cz_call call,
-                               const cz_pb_names *names, cz_error *error)
-{
-    cz_message *reply = cz_ids_reply_create(names->n_names);
-    CZ_NEED(reply);
-    cz_status status = cz_catalog_layers(catalog, names, reply->reply->ids, error);
-    if (status != CZ_OK) {
-        cz_message_release(reply);
-        return status;
-    }
-    return cz_context_reply(context, call, reply, true, error);
-}
-
-static cz_status name_layers(cz_context *context, const cz_catalog *catalog, cz_call call, cz_error *error)
-{
-    cz_message *reply = cz_reply_create(CZ_REPLY(NAMES));
-    CZ_NEED(reply);
-    reply->reply->names = cz_catalog_layer_names(catalog, reply);
-    return cz_context_reply(context, call, reply, reply->reply->names, error);
-}
-
-static cz_status serve_member(cz_context *context, cz_world_state *world, cz_member *member, cz_call call,
-                              cz_message *message, cz_error *error)
-{
-    const cz_pb_request *request = message->request;
-    switch (request->body_case) {
-    case CZ_REQUEST(ADD_SHAPES):
-        return cz_shapes_take(context, &world->catalog, member, call, message, error);
-    case CZ_REQUEST(READ_SHAPES):
-        return cz_shapes_tell(context, &world->catalog, call, request->read_shapes, error);
-    case CZ_REQUEST(READ_LAYERS):
-        return name_layers(context, &world->catalog, call, error);
-    case CZ_REQUEST(REMOVE_SHAPES):
-        CZ_TRY(cz_catalog_remove(&world->catalog, request->remove_shapes, error));
-        cz_context_confirm(context, call);
-        return CZ_OK;
-    case CZ_REQUEST(EDIT):
-        return cz_inputs_take(context, world, member, call, message, cz_clock_is_due(context, world), error);
-    case CZ_REQUEST(TRANSFER):
-        return cz_owners_transfer(context, world, member, call, request->transfer, error);
-    case CZ_REQUEST(SEARCH):
-        return cz_searches_take(world, call, message, error);
-    case CZ_REQUEST(ASK):
-        return cz_owners_ask(context, world, member, call, request->ask, error);
-    case CZ_REQUEST(READ_BODIES):
-        CZ_NEED(cz_array_push(&world->readers, call));
-        return CZ_OK;
-    default:
-        return number_layers(context, &world->catalog, call, request->layers, error);
-    }
-}
-
 cz_status cz_worlds_request(cz_context *context, cz_worlds *worlds, cz_call call, cz_message *request,
                             cz_error *error)
 {
     cz_pb_request_case kind = request->request->body_case;
     if (kind == CZ_REQUEST(CREATE_WORLD)) {
-        return create(context, worlds, call, request, error);
+        return create(context, worlds, call, request->request, error);
+    }
+    if (kind == CZ_REQUEST(IMPORT_WORLD)) {
+        return import(context, worlds, call, request->request, error);
     }
     if (kind == CZ_REQUEST(JOIN_WORLD)) {
-        return join(context, worlds, call, request->request->join_world, error);
+        return join(context, worlds, call, request->request, error);
     }
     if (kind == CZ_REQUEST(DELETE_WORLDS)) {
         CZ_TRY(delete_named(context, worlds, request->request->delete_worlds, error));
@@ -232,7 +212,7 @@ cz_status cz_worlds_request(cz_context *context, cz_worlds *worlds, cz_call call
         return CZ_OK;
     }
     uint64_t id = request->request->world;
-    cz_world_state *world = by_id(worlds, id);
+    cz_world_state *world = cz_worlds_by_id(worlds, id);
     cz_member *member = world ? cz_world_member(world, call.session) : NULL;
     if (!member) {
         return cz_fail(error, CZ_ERROR_NOT_FOUND, "the request names no world that this client is in");
@@ -242,19 +222,23 @@ cz_status cz_worlds_request(cz_context *context, cz_worlds *worlds, cz_call call
         cz_context_confirm(context, call);
         return CZ_OK;
     }
-    if (kind == CZ_REQUEST(STEP) || kind == CZ_REQUEST(SUBSCRIBE) || kind == CZ_REQUEST(POLL)) {
-        CZ_TRY(cz_feed_request(context, world, member, call, request->request, error));
-    } else {
-        CZ_TRY(check_running(world, error));
-        CZ_TRY(serve_member(context, world, member, call, request, error));
-    }
+    cz_status status = cz_members_check(context, world, member, request->request, error);
+    status = status == CZ_OK ? cz_members_serve(context, world, member, call, request, NULL, error) : status;
     advance(context, world);
-    return CZ_OK;
+    return status;
+}
+
+bool cz_worlds_turn_back(cz_context *context, const cz_worlds *worlds, cz_call call,
+                         const cz_pb_request *request)
+{
+    const cz_world_state *world = cz_worlds_by_id(worlds, request->world);
+    cz_member *member = world ? cz_world_member(world, call.session) : NULL;
+    return member && cz_world_turn_back(context, world, member, call, request);
 }
 
 void cz_worlds_hear(cz_context *context, cz_worlds *worlds, cz_node from, cz_message *note)
 {
-    cz_world_state *world = by_id(worlds, note->note->world);
+    cz_world_state *world = cz_worlds_by_id(worlds, note->note->world);
     if (!world || !world->crew.opening || world->crew.opening->note->epoch != note->note->epoch) {
         /* It was on its way when the epoch ended. An Open may even have come after its Close. */
         if (note->note->body_case == CZ_NOTE(OPENED) && cz_context_worker(context, from)) {
@@ -287,6 +271,15 @@ void cz_worlds_advance(cz_context *context, cz_worlds *worlds)
     }
 }
 
+void cz_worlds_filed(cz_context *context, cz_worlds *worlds, uint64_t id, const cz_error *failure)
+{
+    cz_world_state *world = cz_worlds_by_id(worlds, id);
+    if (world) {
+        cz_filing_finish(context, world, failure);
+        advance(context, world);
+    }
+}
+
 static bool is_hit(const cz_world_state *world, const cz_loss *loss)
 {
     for (uint32_t rank = 0; rank < world->crew.count; rank++) {
@@ -315,4 +308,5 @@ void cz_worlds_free(cz_worlds *worlds)
         cz_world_state_free(worlds->all.items[i]);
     }
     cz_array_free(&worlds->all);
+    cz_import_free(&worlds->arriving);
 }
