@@ -30,8 +30,9 @@ typedef struct cz_context {
     uint32_t checkpoint_ticks; /* 0: as the replay time calls for */
     uint64_t last_epoch;
     cz_deposits deposits;
-    bool closing; /* the service is shutting down */
-    bool closed;  /* and no request waits for the store any more */
+    bool closing;     /* the service is shutting down */
+    bool closed;      /* and no request waits for the store any more */
+    uint64_t suspect; /* the world that is having its last try at a tick, or 0 */
     double now;
     double alarm; /* nothing falls due before this */
 } cz_context;

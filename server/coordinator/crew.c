@@ -245,6 +245,7 @@ cz_status cz_crew_open(cz_context *context, cz_world_state *world, cz_error *err
     cz_crew_free(crew);
     *crew = (cz_crew){.opening = opening,
                       .placement = placement,
+                      .shapes_unconfirmed = true, /* an Open that is answered too late is closed */
                       .first_tick = world->tick,
                       .cut_tick = world->tick,
                       .posts = posts,

@@ -41,6 +41,24 @@ static cz_status count_strike(cz_world_state *world, const cz_loss *loss, cz_err
                    MOST_STRIKES, tick, loss->first, loss->reason);
 }
 
+bool cz_recovery_take_turn(cz_context *context, const cz_world_state *world)
+{
+    if (!world->recovery.under_way || world->recovery.strikes < MOST_STRIKES - 1) {
+        return true;
+    }
+    context->suspect = context->suspect ? context->suspect : world->id;
+    return context->suspect == world->id;
+}
+
+void cz_recovery_end_turn(cz_context *context, const cz_world_state *world)
+{
+    bool cleared = !world->recovery.under_way && (!world->recovery.strikes || !is_at_work(world->stage));
+    if (context->suspect == world->id && (cleared || world->stage == CZ_STAGE_STOPPED)) {
+        context->suspect = 0;
+        cz_context_wake_at(context, context->now);
+    }
+}
+
 cz_status cz_recovery_begin(cz_context *context, cz_world_state *world, const cz_loss *loss, cz_error *error)
 {
     cz_recovery *recovery = &world->recovery;

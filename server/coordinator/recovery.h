@@ -17,4 +17,10 @@ cz_status cz_recovery_go_on(cz_context *context, cz_world_state *world, cz_error
  * the last report. False when memory has run out. */
 bool cz_recovery_use_live_pairs(cz_world_state *world, cz_messages *saved);
 
+/* A tick that kills workers interrupts their other worlds too. So worlds have their last try one at a time,
+ * and only the culprit is stopped. The first says whether this one may go on; the second follows any change.
+ */
+bool cz_recovery_take_turn(cz_context *context, const cz_world_state *world);
+void cz_recovery_end_turn(cz_context *context, const cz_world_state *world);
+
 #endif

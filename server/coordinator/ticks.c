@@ -45,12 +45,15 @@ cz_status cz_ticks_publish(cz_context *context, cz_world_state *world, cz_error 
 
 cz_status cz_ticks_begin_epoch(cz_context *context, cz_world_state *world, cz_error *error)
 {
-    if (context->available) {
+    if (context->available && cz_recovery_take_turn(context, world)) {
         world->stage = CZ_STAGE_OPENING;
         return cz_crew_open(context, world, error);
     }
     world->stage = CZ_STAGE_IDLE;
     cz_crew_disband(context, world);
+    if (context->available) {
+        return CZ_OK;
+    }
     cz_context_log(context, CZ_LOG_WARNING, "the world \"%s\" waits for a worker, since %s",
                    world->settings->name, context->workers.count ? "all are drained" : "none is left");
     return CZ_OK;
@@ -68,7 +71,8 @@ cz_status cz_ticks_change_epoch(cz_context *context, cz_world_state *world, cz_e
 static cz_status finish_stage(cz_context *context, cz_world_state *world, cz_error *error)
 {
     cz_stage stage = world->stage;
-    world->crew.shapes_unconfirmed &= cz_settings_are_autonomous(world->settings);
+    world->crew.shapes_unconfirmed &=
+        stage != CZ_STAGE_OPENING && cz_settings_are_autonomous(world->settings);
     if (stage == CZ_STAGE_REPLAYING) {
         return cz_recovery_go_on(context, world, error);
     }

@@ -6,6 +6,7 @@
 #include "server/coordinator/exports.h"
 #include "server/coordinator/filing.h"
 #include "server/coordinator/inputs.h"
+#include "server/coordinator/recovery.h"
 #include "server/coordinator/requests.h"
 #include "server/coordinator/shapes.h"
 
@@ -155,6 +156,7 @@ void cz_world_stop(cz_context *context, cz_world_state *world, const cz_error *r
 {
     world->stage = CZ_STAGE_STOPPED;
     world->failure = *reason;
+    cz_recovery_end_turn(context, world);
     cz_inputs_abandon(context, &world->inputs, reason);
     cz_crew_disband(context, world);
     cz_journal_free(&world->journal);

@@ -52,6 +52,7 @@ static void advance(cz_context *context, cz_world_state *world)
     if (cz_ticks_advance(context, world, &error) != CZ_OK) {
         fail_world(context, world, &error);
     }
+    cz_recovery_end_turn(context, world);
 }
 
 static void delete_world(cz_context *context, cz_world_state *world)
