@@ -1,5 +1,7 @@
 #include "server/coordinator/filing.h"
 
+#include "server/coordinator/entries.h"
+
 /* A running world's archive goes with a tick, which is cleaner and saves a round trip. It waits so long for
  * one. */
 #define TICK_PATIENCE 1.0
@@ -106,6 +108,8 @@ void cz_filing_send(cz_context *context, cz_world_state *world)
         cz_deposit_add(&deposit, key, NULL) &&
         cz_deposit_add(&deposit, (cz_record_key){world->id, CZ_SHELF_ENTRIES, key.serial}, NULL) &&
         shelve_shapes(world, &deposit) && cz_deposit_add(&deposit, key, world->draft.record) &&
+        (!world->draft.record->record->archive->closed ||
+         cz_entries_write_seal(world->id, key.serial + 1, &deposit)) &&
         cz_deposits_send(&context->deposits, &context->outbox, &deposit, world->id);
     cz_deposit_free(&deposit);
     if (!filing->sending) {

@@ -164,8 +164,11 @@ static void rewind_member(const cz_world_state *world, cz_member *member)
 {
     const cz_pb_subscription *wish =
         member->subscribed ? (cz_pb_subscription *)member->subscribed->root : NULL;
-    member->steps.tick = world->tick;
-    member->subscription.tick = CZ_MAX(world->tick, wish ? wish->from_tick : 0);
+    /* One that has yet to hear of an earlier rewind stays where that left it. */
+    member->steps.tick = member->steps.rewound ? member->steps.tick : world->tick;
+    uint64_t tick =
+        member->subscription.rewound ? CZ_MIN(member->subscription.tick, world->tick) : world->tick;
+    member->subscription.tick = CZ_MAX(tick, wish ? wish->from_tick : 0);
     member->subscription.rewound = true;
     /* A lockstep driver is told by an error. */
     member->steps.rewound = !cz_world_is_lockstep(world);
@@ -175,7 +178,8 @@ static void rewind_member(const cz_world_state *world, cz_member *member)
 static cz_status bring_back(cz_context *context, const history *past, cz_world_state **made,
                             cz_deposit *opening, cz_error *error)
 {
-    bool whole = past->archive && past->archive->record->record->archive->closed && past->entry_count == 0;
+    bool whole = past->archive && past->archive->record->record->archive->closed && past->entry_count == 1 &&
+                 !past->entries[0].record->record->entry->request;
     CZ_TRY(past->archive ? from_archive(context, past, whole, made, error)
                          : from_creation(context, past, made, error));
     cz_world_state *world = *made;

@@ -115,7 +115,9 @@ cz_status cz_sessions_admit(cz_sessions *sessions, uint64_t identity, uint64_t c
             return CZ_OK;
         }
     }
-    if (request->id && request->id <= session->forgotten) {
+    bool was_open = request->id <= session->recalled && !cz_request_changes_world(request) &&
+                    !cz_request_comes_or_goes(request);
+    if (request->id && request->id <= session->forgotten && !was_open) {
         return cz_fail(error, CZ_ERROR_CONFLICT,
                        "request %" PRIu64 " is an old one, whose reply is forgotten", request->id);
     }
@@ -144,6 +146,7 @@ bool cz_sessions_recall_request(cz_sessions *sessions, const cz_pb_request *requ
 {
     cz_session *session = cz_sessions_find(sessions, request->session);
     *call = (cz_call){session->id, ++sessions->last_serial};
+    session->recalled = CZ_MAX(session->recalled, request->id);
     forget(session, acknowledged_by(request));
     return cz_array_push(&session->requests, (cz_request_record){.serial = call->serial,
                                                                  .id = request->id,

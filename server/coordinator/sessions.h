@@ -26,6 +26,8 @@ typedef struct cz_session {
     uint64_t connection;
     double expiry;      /* infinite while it is connected */
     uint64_t forgotten; /* a request up to this id that has no record is an old one */
+    uint64_t
+        recalled; /* the last id that the store had, which has nothing of reads that were open before it */
     CZ_ARRAY(cz_request_record) requests;
     size_t errands; /* its requests that wait for the store */
     bool ending;
