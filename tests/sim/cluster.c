@@ -137,6 +137,9 @@ static bool keep(void *context, const cz_deposit *deposit)
 {
     cz_sim *sim = ((cz_sim_node *)context)->sim;
     sim->keep(sim, deposit);
+    if (sim->hooks.depositing) {
+        sim->hooks.depositing(sim->hooks.context);
+    }
     return true;
 }
 
@@ -162,6 +165,7 @@ void cz_sim_start_coordinator(cz_sim *sim, uint64_t seed)
 {
     cz_outbox outbox = outbox_of(sim, CZ_COORDINATOR);
     sim->coordinator = cz_coordinator_create(&outbox, seed, NULL);
+    sim->starts++;
     sim->first_worker = sim->worker_count + 1;
 }
 

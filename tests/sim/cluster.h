@@ -27,6 +27,7 @@ typedef struct cz_sim_hooks {
     /* Just before a node gets a note. It may write into the note, or stall or kill any node. */
     void (*arriving)(void *context, cz_node from, cz_node to, cz_message *note);
     void (*worked)(void *context, cz_node worker); /* after each of a worker's notes and jobs */
+    void (*depositing)(void *context);             /* it must not call the coordinator */
 } cz_sim_hooks;
 
 typedef struct cz_sim {
@@ -39,6 +40,7 @@ typedef struct cz_sim {
     bool repeats;                /* some requests arrive twice, as after a dropped connection */
     bool traces;                 /* the nodes' logs are printed */
     cz_coordinator *coordinator; /* NULL while it is down */
+    uint32_t starts;             /* of coordinators */
     cz_node first_worker;        /* of those that have joined this coordinator */
     cz_sim_node nodes[CZ_SIM_MOST_WORKERS + 1];
     uint32_t worker_count;

@@ -1,0 +1,189 @@
+#include "tests/sim/faults/rewinds.h"
+
+#include <stdlib.h>
+
+#include "tests/sim/faults/disk.h"
+#include "tests/support/test.h"
+
+/* The edits that were scheduled up to this tick had been applied when the last edit was taken. */
+static uint64_t tick_of_last_entry(const cz_disk *disk, uint64_t world)
+{
+    uint64_t tick = 0;
+    for (size_t i = 0; i < disk->records.count; i++) {
+        const cz_change *stored = &disk->records.items[i];
+        if (stored->key.world == world && stored->record->record->entry) {
+            tick = CZ_MAX(tick, stored->record->record->entry->tick);
+        }
+    }
+    return tick;
+}
+
+void cz_rewinds_take_restart(cz_performance *performance, const cz_pb_overview *overview, bool crashed)
+{
+    performance->restarted = true;
+    for (size_t i = 0; i < overview->n_worlds; i++) {
+        const cz_pb_overview_world *world = overview->worlds[i];
+        uint32_t number = (uint32_t)(world->name[0] - '0');
+        cz_venue *venue = &performance->venues[number];
+        venue->crashed |= crashed;
+        venue->behind |= crashed && performance->script->clocks[number] == CZ_CLOCK_LOCKSTEP;
+        venue->restart_tick = world->tick;
+        venue->edited_tick =
+            CZ_MAX(venue->edited_tick, tick_of_last_entry(performance->sim->disk, venue->id));
+        for (cz_seat *seat = venue->seats; seat < venue->seats + CZ_ACTORS; seat++) {
+            cz_follower_interrupt(&seat->steps, world->tick, crashed);
+            cz_follower_interrupt(&seat->feed, world->tick, crashed);
+        }
+    }
+}
+
+/* The tick that a deed's edit names, or 0. */
+static uint64_t named_tick(const cz_deed *deed)
+{
+    const cz_pb_request *request = deed->act.request->request;
+    return request->body_case == CZ_REQUEST(EDIT) ? request->edit->tick : 0;
+}
+
+static void strike_out_tick(cz_deed *deed)
+{
+    cz_message *copy = cz_sim_copy(deed->act.request->root);
+    copy->request->edit->has_tick = false;
+    copy->request->edit->tick = 0;
+    cz_message_release(deed->act.request);
+    deed->act.request = copy;
+    deed->altered = true;
+}
+
+/* Makes the record say what the world has now been through: no motion or ticks from the checkpoint on, and
+ * every later edit applied there. Those that were scheduled far ahead go last, in the order of their ticks.
+ */
+static void rewrite_record(cz_performance *performance, uint32_t world)
+{
+    cz_venue *venue = &performance->venues[world];
+    cz_deed **deeds = performance->deeds.items;
+    size_t count = performance->deeds.count;
+    for (size_t i = 0; i < count; i++) {
+        cz_deed *deed = deeds[i];
+        const cz_pb_request *request = deed->act.request->request;
+        if (deed->act.world == world && deed->act.tick + deed->act.racing >= venue->restart_tick) {
+            deed->altered = true;
+            deed->undone |= !cz_is_lasting(request) && request->body_case != CZ_REQUEST(PING);
+        }
+    }
+    for (uint64_t tick = venue->restart_tick + 1; tick <= venue->edited_tick; tick++) {
+        for (size_t i = 0; i < count; i++) {
+            cz_deed *deed = deeds[i];
+            if (deed->act.world != world || deed->undone || named_tick(deed) != tick) {
+                continue;
+            }
+            strike_out_tick(deed);
+            if (deed->act.tick < tick) {
+                for (size_t later = i--; later + 1 < count; later++) {
+                    deeds[later] = deeds[later + 1];
+                }
+                deeds[count - 1] = deed;
+            }
+        }
+    }
+    venue->edited_tick = 0;
+}
+
+static const cz_deed *try_request(cz_performance *performance, cz_act act, const cz_pb_request *request)
+{
+    act.request = cz_sim_copy(&request->base);
+    act.doubtful = act.patient = true;
+    const cz_deed *deed = cz_perform(performance, &act);
+    cz_message_release(act.request);
+    return deed;
+}
+
+/* A checkpoint may have its tick's moves or not. If they can no longer be sent as they were, whoever owns
+ * each body now puts it there. */
+static void settle_moves(cz_performance *performance, const cz_act *moves)
+{
+    const cz_pb_bodies *all = moves->request->request->edit->move;
+    for (size_t row = 0; row < all->n_ids; row++) {
+        cz_pb_bodies one = *all;
+        one.ids += row;
+        one.positions += 3 * row;
+        one.n_ids = 1;
+        one.n_positions = 3;
+        cz_pb_edit edit = {PROTOBUF_C_MESSAGE_INIT(cz_pb_edit_type), .action_case = CZ_EDIT(CHANGE),
+                           .change = &one};
+        cz_act act = *moves;
+        for (act.actor = 0; act.actor < CZ_ACTORS; act.actor++) {
+            if (performance->venues[act.world].seats[act.actor].taken) {
+                try_request(performance, act, CZ_REQUEST_OF(EDIT, edit, &edit));
+            }
+        }
+    }
+}
+
+static void send_again(cz_performance *performance, uint32_t world, uint32_t before_serial)
+{
+    cz_venue *venue = &performance->venues[world];
+    uint64_t from = venue->restart_tick;
+    const cz_act *acts = performance->script->acts.items;
+    for (const cz_act *act = acts; act < acts + before_serial - 1 && !venue->told; act++) {
+        const cz_pb_request *request = act->request->request;
+        if (act->world != world) {
+            continue;
+        }
+        if (request->body_case == CZ_REQUEST(STEP) &&
+            (act->tick >= from || act->tick >= venue->seats[act->actor].steps.next)) {
+            cz_act step = *act;
+            step.aside = act->tick < from;
+            cz_perform(performance, &step);
+        } else if (cz_is_motion(request) && act->tick >= from) {
+            bool taken = cz_status_of(try_request(performance, *act, request)->reply) == CZ_OK;
+            performance->motion_resent += taken;
+            if (!taken && act->tick == from && request->edit->action_case == CZ_EDIT(MOVE)) {
+                settle_moves(performance, act);
+            }
+        }
+    }
+}
+
+/* With `asking`, the founder first finds out whether a crash has cost anything. */
+static void catch_up(cz_performance *performance, uint32_t world, uint32_t before_serial, bool asking)
+{
+    cz_venue *venue = &performance->venues[world];
+    for (;;) {
+        if (asking) {
+            cz_performance_wait(performance, venue);
+        }
+        if (venue->told) {
+            cz_performance_wait(performance, venue);
+            venue->incarnation = venue->told;
+            venue->told = 0;
+            venue->behind = venue->told_after != performance->sim->starts;
+            for (cz_seat *seat = venue->seats; seat < venue->seats + CZ_ACTORS; seat++) {
+                cz_follower_go_back(&seat->steps, venue->restart_tick);
+            }
+            rewrite_record(performance, world);
+            send_again(performance, world, before_serial);
+        } else if (asking && venue->behind) {
+            venue->behind = false;
+            try_request(
+                performance, (cz_act){.world = world, .aside = true},
+                CZ_REQUEST_OF(READ_BODIES, read_bodies, &(cz_pb_nothing)COLLIZONE__V1__NOTHING__INIT));
+        } else {
+            return;
+        }
+    }
+}
+
+void cz_perform_through_rewinds(cz_performance *performance, const cz_act *act)
+{
+    catch_up(performance, act->world, act->serial, act->patient);
+    while (cz_perform(performance, act)->undone && !act->open) {
+        catch_up(performance, act->world, act->serial, true);
+    }
+}
+
+void cz_rewinds_finish(cz_performance *performance)
+{
+    for (uint32_t world = 0; world < performance->script->worlds; world++) {
+        catch_up(performance, world, (uint32_t)performance->script->acts.count + 1, true);
+    }
+}
