@@ -2,9 +2,28 @@
 # The values shown are the defaults. The environment (COLLIZONE_LISTEN and so on) beats this file, and flags
 # beat both.
 
-# Where clients and workers connect: tcp://HOST:PORT or ipc://PATH. Use tcp://0.0.0.0:7460 to serve other
-# machines, and only on a network that you trust: there is no authentication.
+# Where clients and workers connect: tcp://HOST:PORT, tls+tcp://HOST:PORT or ipc://PATH. Use
+# tls+tcp://0.0.0.0:7460 to serve other machines, which needs the next two settings. See docs/security.md.
 listen: tcp://127.0.0.1:7460
+
+# The file that `collizone token new` adds to. Or `auth: none`, on a network where all may have full control.
+# tokens: /etc/collizone/tokens
+
+# For tls+tcp://, as deploy/make-certificates makes them. With tls_client_ca, whoever connects needs a
+# certificate too.
+# tls_cert: /etc/collizone/coordinator.crt
+# tls_key: /etc/collizone/coordinator.key
+# tls_ca: /etc/collizone/ca.crt
+# tls_worker_name: worker
+# tls_client_ca: /etc/collizone/ca.crt
+
+# Connections that have authenticated, those that have not, and the seconds that those have to do so.
+max_connections: 8192
+max_strangers: 512
+auth_timeout: 10
+
+# Seconds after which a client's machine that acknowledges nothing counts as gone.
+keepalive_timeout: 10
 
 # Workers in this process. Left out, there is one a core; with 0, worlds wait for `collizone worker`.
 # workers: 4

@@ -4,6 +4,16 @@
 # The coordinator, at the URL that its clients use.
 join: tcp://127.0.0.1:7460
 
+# A token with the role worker. Off loopback it needs one, or `auth: none`. See docs/security.md.
+# token_file: /etc/collizone/worker.token
+
+# For a tls+tcp:// coordinator, as deploy/make-certificates makes them. tls_name is the name in the
+# coordinator's certificate, if that is not the host of `join`.
+# tls_cert: /etc/collizone/worker.crt
+# tls_key: /etc/collizone/worker.key
+# tls_ca: /etc/collizone/ca.crt
+# tls_name: first.example.org
+
 # Worker threads in this process. They share one port.
 workers: 1
 

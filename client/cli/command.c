@@ -21,6 +21,7 @@ void cz_command_say(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    cz_hide_tokens(message);
     for (unsigned char *at = (unsigned char *)message; *at; at++) {
         if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0) {
             at[0] = at[1] = '?';

@@ -176,10 +176,9 @@ static int revoke_named(const char *path, const char *name)
     ledger file = {path, -1, {0}};
     cz_status status = open_ledger(&file, 0, &error);
     if (status == CZ_OK && (!name[0] || count_named(&file.tokens, name) == 0)) {
-        bool secret = cz_token_is_in((cz_span){(const uint8_t *)name, strlen(name)});
         status =
             cz_fail(&error, CZ_ERROR_NOT_FOUND, "%s has no token called %s; \"token list\" shows the names",
-                    path, secret ? "that" : cz_text_quote(name).text);
+                    path, cz_text_quote(name).text);
     }
     status = status == CZ_OK ? rewrite_without(&file, name, &error) : status;
     close_ledger(&file);
@@ -199,7 +198,7 @@ static int list(const char *path)
         return cz_command_refuse(&error);
     }
     cz_columns columns = {.alignment = "lll"};
-    cz_columns_add(&columns, "Name\tRole\tWorlds");
+    cz_columns_add(&columns, "NAME\tROLE\tWORLDS");
     for (size_t i = 0; i < tokens.count; i++) {
         const cz_grant *grant = &tokens.items[i]->grant;
         cz_columns_add(&columns, "%s\t%s\t%s", tokens.items[i]->name, roles[grant->rank],

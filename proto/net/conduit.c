@@ -128,6 +128,8 @@ static void seal_batch(cz_conduit *conduit)
     } else if (size > 0) {
         cz_tls_drain(conduit->tls, conduit->sealed.items);
         conduit->sealed.count = size;
+    } else if (cz_tls_fault(conduit->tls) && !conduit->lingering) {
+        fail(conduit, NNG_ECONNSHUT);
     }
 }
 

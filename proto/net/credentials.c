@@ -10,8 +10,6 @@
 
 enum {
     MOST_FILE_BYTES = 1024,
-    /* A name may start like a token, but does not go on with so many of these. */
-    TELLING_DIGITS = 32,
     /* Request.token, as protobuf writes it. Its size takes one byte, as that of every token does. */
     TOKEN_KEY = 6 << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED,
     TOKEN_HEAD_BYTES = 2
@@ -50,7 +48,7 @@ static bool take(cz_span text, cz_token_text *token)
 
 bool cz_token_is_in(cz_span text)
 {
-    size_t size = strlen(CZ_TOKEN_PREFIX) + TELLING_DIGITS;
+    size_t size = strlen(CZ_TOKEN_PREFIX) + CZ_TOKEN_TELLING_DIGITS;
     for (size_t start = 0; start + size <= text.size; start++) {
         size_t at = strlen(CZ_TOKEN_PREFIX);
         bool found = memcmp(text.bytes + start, CZ_TOKEN_PREFIX, at) == 0;

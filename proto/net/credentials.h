@@ -5,9 +5,6 @@
 #include "proto/net/address.h"
 #include "proto/net/tls.h"
 
-/* Every token starts with this, so one that is put in the wrong place can be kept out of the message. */
-#define CZ_TOKEN_PREFIX "czt_"
-
 enum {
     CZ_MAX_TOKEN_BYTES = 127
 };

@@ -17,6 +17,18 @@ static void end_on_a_character(cz_error *error)
     error->message[length > 0 ? length - 1 : 0] = '\0';
 }
 
+void cz_hide_tokens(char *text)
+{
+    static const char mark[] = "...";
+    while ((text = strstr(text, CZ_TOKEN_PREFIX))) {
+        text += strlen(CZ_TOKEN_PREFIX);
+        size_t digits = strspn(text, "0123456789abcdef");
+        if (digits >= CZ_TOKEN_TELLING_DIGITS) {
+            memmove(mempcpy(text, mark, strlen(mark)), text + digits, strlen(text + digits) + 1);
+        }
+    }
+}
+
 void cz_error_set(cz_error *error, cz_status code, int64_t index, const char *format, ...)
 {
     if (!error) {
@@ -29,6 +41,7 @@ void cz_error_set(cz_error *error, cz_status code, int64_t index, const char *fo
     vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
     end_on_a_character(error);
+    cz_hide_tokens(error->message);
 }
 
 void cz_error_prefix(cz_error *error, const char *format, ...)

@@ -12,6 +12,13 @@ void cz_error_set(cz_error *error, cz_status code, int64_t index, const char *fo
 /* Puts context, such as "scene.yaml:12: ", before the message. */
 CZ_PRINTF(2, 3) void cz_error_prefix(cz_error *error, const char *format, ...);
 
+/* Every token starts with this, so that one which is put in the wrong place can be kept out of messages. */
+#define CZ_TOKEN_PREFIX "czt_"
+#define CZ_TOKEN_TELLING_DIGITS 12 /* a name may start like a token, but does not go on with so many */
+
+/* Shortens each token in the text to its prefix and "...". Both of the above do so. */
+void cz_hide_tokens(char *text);
+
 /* Macros, so that the static analyser sees which code is returned. `code` is evaluated twice. */
 #define cz_fail_at(error, code, index, ...) (cz_error_set(error, code, (int64_t)(index), __VA_ARGS__), (code))
 #define cz_fail(error, code, ...) cz_fail_at(error, code, -1, __VA_ARGS__)

@@ -52,6 +52,7 @@ void cz_log(cz_log_level level, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    cz_hide_tokens(text);
     char escaped[TEXT_SIZE * ESCAPE_BYTES];
     escape(text, escaped);
 

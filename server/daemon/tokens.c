@@ -80,7 +80,17 @@ static uint64_t identify(const cz_token *token)
     return CZ_MAX(be64toh(identity), 1);
 }
 
-static cz_status interpret(const cz_tokens *earlier, cz_token *token, cz_error *error)
+/* Even as null, which the reader takes for a key that is absent. */
+static bool names_worlds(const cz_text_line *line)
+{
+    json_t *object = json_loadb(line->text, line->size, 0, NULL);
+    bool named = !object || json_object_get(object, "worlds");
+    json_decref(object);
+    return named;
+}
+
+static cz_status interpret(const cz_text_line *line, const cz_tokens *earlier, cz_token *token,
+                           cz_error *error)
 {
     const cz_pb_token_line *given = (const cz_pb_token_line *)token->source->root;
     token->name = given->name ? given->name : "";
@@ -88,7 +98,7 @@ static cz_status interpret(const cz_tokens *earlier, cz_token *token, cz_error *
     if (!given->has_role) {
         return cz_fail(error, CZ_ERROR_INVALID, "a token needs a role: read, write, admin or worker");
     }
-    if (cz_text_has(given, "worlds") && given->n_worlds == 0) {
+    if (given->n_worlds == 0 && names_worlds(line)) {
         return cz_fail(error, CZ_ERROR_INVALID, "worlds is empty; leave it out to allow every world");
     }
     if (!given->sha256 || strlen(given->sha256) != HEX_DIGITS ||
@@ -114,7 +124,6 @@ static void free_token(cz_token *token)
 
 static cz_status take_line(const cz_text_line *line, cz_tokens *tokens, cz_error *error)
 {
-    /* Before the parser, whose errors quote the text. */
     if (cz_token_is_in((cz_span){(const uint8_t *)line->text, line->size})) {
         return cz_text_fail(error, CZ_ERROR_INVALID, line->file, line->number,
                             "this is a token itself, where the line that `collizone token new` made belongs");
@@ -130,7 +139,7 @@ static cz_status take_line(const cz_text_line *line, cz_tokens *tokens, cz_error
     cz_status status =
         cz_text_read_json(line, CZ_TEXT_KNOWN_KEYS, cz_pb_token_line_type, &token->source, error);
     if (status == CZ_OK) {
-        status = cz_text_blame(interpret(tokens, token, error), line->file, line->number, error);
+        status = cz_text_blame(interpret(line, tokens, token, error), line->file, line->number, error);
     }
     if (status == CZ_OK) {
         tokens->items[tokens->count++] = token;
