@@ -28,11 +28,12 @@ enum {
     CZ_MAX_SHAPES = 16 * 1000 * 1000,  /* in one world */
     CZ_MAX_BODIES = 16 * 1000 * 1000,  /* in one world, and rows in one batch */
     CZ_MAX_SCHEDULED_EDITS = 100 * 1000,
-    CZ_MAX_WISHES = 100 * 1000,  /* that one owner has not heard yet */
-    CZ_MAX_SUBSTEPS = 1000,      /* in one tick */
-    CZ_MAX_RATE = 20 * 1000,     /* a body's steps a second */
-    CZ_MAX_RATES = 32,           /* different ones in a world, since each has steps of its own */
-    CZ_MAX_BACKLOG = 100 * 1000, /* commands that a worker has yet to take, on the autonomous clock */
+    CZ_MAX_WISHES = 100 * 1000,    /* that one owner has not heard yet */
+    CZ_MAX_SUBSTEPS = 1000,        /* in one tick */
+    CZ_MAX_RATE = 20 * 1000,       /* a body's steps a second */
+    CZ_LONGEST_PERIOD_TICKS = 100, /* of a body that feels forces, since its step has all their substeps */
+    CZ_MAX_RATES = 32,             /* different ones in a world, since each has steps of its own */
+    CZ_MAX_BACKLOG = 100 * 1000,   /* commands that a worker has yet to take, on the autonomous clock */
     CZ_MAX_SESSIONS = 4096,
     CZ_MAX_OPEN_REQUESTS = 64, /* in one session; and as many replies are remembered */
     CZ_MAX_WORKERS = 1024,

@@ -40,8 +40,6 @@
 
 enum {
     IMPACT_SUBSTEPS = 8,
-    /* Substeps are as short for a slow body as for any, so this bounds the work of its step. */
-    LONGEST_PERIOD_TICKS = 100,
     /* Size alone asks for no more. Only without gravity can a body be small enough to want them. */
     MOST_FOR_SIZE = 128
 };
@@ -121,10 +119,10 @@ cz_status cz_demand_of(const cz_pb_world_settings *settings, const cz_pb_shape *
     double period = cz_settings_period(settings, heft->rate);
     bool own_rate = period != dt;
     *demand = (cz_demand){.substeps = cz_feels_forces(motion, heft->mass, heft->stiffness)};
-    if (demand->substeps && period > LONGEST_PERIOD_TICKS * dt) {
+    if (demand->substeps && period > CZ_LONGEST_PERIOD_TICKS * dt) {
         return cz_fail(error, CZ_ERROR_INVALID,
                        "has a rate of %g; one that feels forces needs at least %g, a step every %d of dt",
-                       heft->rate, 1 / (LONGEST_PERIOD_TICKS * dt), LONGEST_PERIOD_TICKS);
+                       heft->rate, 1 / (CZ_LONGEST_PERIOD_TICKS * dt), CZ_LONGEST_PERIOD_TICKS);
     }
     if (motion != CZ_MOTION_DYNAMIC) {
         return demand->substeps ? check_outside(heft, period, error) : CZ_OK;

@@ -14,6 +14,17 @@ static inline bool cz_quaternion_is_zero(const double *q)
            CZ_SHORTEST_QUATERNION * CZ_SHORTEST_QUATERNION;
 }
 
+/* With room for the rounding of many ticks. */
+static inline bool cz_quaternion_is_unit(const double *q)
+{
+    return __builtin_fabs(q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3] - 1) < CZ_SHORTEST_QUATERNION;
+}
+
+bool cz_numbers_are_finite(const double *values, size_t count);
+
+/* None is a NaN. A plane's are infinite. */
+bool cz_bounds_are_numbers(const float *bounds, size_t count);
+
 /* Whether cz_validate_numbers would pass them. */
 bool cz_numbers_are_sound(const double *values, size_t count);
 

@@ -1,6 +1,8 @@
-/* What the service's own parts send. These checks keep a reader inside its arrays; the numbers in them were
- * checked when a client sent them. */
+/* What the service's own parts send. These checks keep a reader inside its arrays, and keep from the geometry
+ * any number that a client could not have sent. */
 #include "proto/validate.h"
+
+#include <math.h>
 
 #include "proto/contacts.h"
 #include "proto/limits.h"
@@ -88,6 +90,38 @@ static cz_status check_states(cz_pb_state *const *states, size_t count, cz_error
     return CZ_OK;
 }
 
+bool cz_numbers_are_finite(const double *values, size_t count)
+{
+    int others = 0;
+    for (size_t i = 0; i < count; i++) {
+        others |= !isfinite(values[i]);
+    }
+    return !others;
+}
+
+bool cz_bounds_are_numbers(const float *bounds, size_t count)
+{
+    int others = 0;
+    for (size_t i = 0; i < count; i++) {
+        others |= isnan(bounds[i]);
+    }
+    return !others;
+}
+
+/* Its columns have the right lengths. */
+static bool poses_are_sound(const cz_pb_poses *poses)
+{
+    bool sound = cz_numbers_are_sound(poses->poses, poses->n_poses) &&
+                 cz_numbers_are_sound(poses->margins, poses->n_margins) &&
+                 cz_numbers_are_sound(poses->times, poses->n_times) &&
+                 cz_numbers_are_finite(poses->twists, poses->n_twists) &&
+                 cz_numbers_are_finite(poses->traits, poses->n_traits);
+    for (size_t row = 0; row < poses->n_ids; row++) {
+        sound &= cz_quaternion_is_unit(poses->poses + 7 * row + 3);
+    }
+    return sound;
+}
+
 static bool exchange_is_sound(const cz_pb_exchange *exchange)
 {
     const cz_pb_bounds *bounds = exchange->bounds;
@@ -96,11 +130,12 @@ static bool exchange_is_sound(const cz_pb_exchange *exchange)
            exchange->n_wanted % 2 == 0 && (!exchange->migrants || cz_state_is_sound(exchange->migrants)) &&
            (!bounds || (bounds->n_bounds == 18 * bounds->n_ids && bounds->n_layers == bounds->n_ids &&
                         bounds->n_masks == bounds->n_ids && bounds->n_motions == bounds->n_ids &&
-                        bounds->n_diameters == bounds->n_ids)) &&
+                        bounds->n_diameters == bounds->n_ids &&
+                        cz_bounds_are_numbers(bounds->bounds, bounds->n_bounds))) &&
            (!poses || (poses->n_shapes == poses->n_ids && poses->n_poses == 7 * poses->n_ids &&
                        poses->n_margins == poses->n_ids && poses->n_changed_ticks == poses->n_ids &&
                        poses->n_reset_ticks == poses->n_ids && poses->n_motions == poses->n_ids &&
-                       poses->n_sensors == poses->n_ids)) &&
+                       poses->n_sensors == poses->n_ids && poses_are_sound(poses))) &&
            (!exchange->tally || exchange->tally->n_counts == exchange->tally->n_ranks) &&
            (!exchange->springs || exchange->springs->n_others == exchange->springs->n_leads);
 }
@@ -123,12 +158,13 @@ static cz_status check_command(const cz_pb_command *command, cz_error *error)
 {
     CZ_TRY(check_states(command->restore, command->n_restore, error));
     for (size_t i = 0; i < command->n_edits; i++) {
-        CZ_TRY(cz_validate_edit_layout(command->edits[i], error));
+        CZ_TRY(cz_validate_edit(command->edits[i], error));
     }
     for (size_t i = 0; i < command->n_inquiries; i++) {
         CZ_TRY(cz_validate_inquiry(command->inquiries[i], error));
     }
-    return require(command->substeps <= CZ_MAX_SUBSTEPS && command->action >= CZ_ACTION(STEP) &&
+    return require(command->substeps <= CZ_MAX_SUBSTEPS && command->time >= 0 &&
+                       command->time <= CZ_MAX_MAGNITUDE && command->action >= CZ_ACTION(STEP) &&
                        command->action <= CZ_ACTION(APPLY),
                    "command", error);
 }

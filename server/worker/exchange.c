@@ -219,8 +219,22 @@ static cz_status take_overlaps(cz_share *share, const cz_pb_exchange *exchange, 
     return CZ_OK;
 }
 
+/* Each part counts on what the phases before its own have done, and on what those after it have not. */
+static bool suits_its_phase(const cz_pb_exchange *exchange)
+{
+    cz_pb_phase phase = exchange->phase;
+    return (phase == CZ_PHASE(BOUNDS) || !(exchange->bounds || exchange->n_withdrawn)) &&
+           (phase == CZ_PHASE(BOUNDS) || phase == CZ_PHASE(QUERIES) || !exchange->poses) &&
+           (phase == CZ_PHASE(OVERLAPS) || !(exchange->n_pairs || exchange->n_wanted)) &&
+           (phase == CZ_PHASE(WAKING) || !exchange->n_woken) &&
+           (phase == CZ_PHASE(MIGRATION) || !exchange->migrants);
+}
+
 static cz_status take_data(cz_share *share, uint32_t rank, const cz_pb_exchange *exchange, cz_error *error)
 {
+    if (!suits_its_phase(exchange)) {
+        return cz_fail(error, CZ_ERROR_PROTOCOL, "a peer sent what belongs to another phase");
+    }
     share->round.news |= exchange->news;
     CZ_TRY(cz_waking_take(share, exchange->woken, exchange->n_woken, error));
     CZ_TRY(cz_crossings_take(share, rank, exchange, error));

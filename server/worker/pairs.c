@@ -236,7 +236,7 @@ static cz_pair *due_pair(const cz_pair_table *table, const cz_body_table *bodies
 static bool is_posed(const cz_body_table *bodies, uint32_t slot, uint32_t rank)
 {
     const cz_body *body = &bodies->records.items[slot];
-    return body->holder == rank || body->wide || cz_bits_has(&bodies->posed, slot);
+    return body->holder == rank || (body->wide && body->geometry) || cz_bits_has(&bodies->posed, slot);
 }
 
 /* Brings a proposed pair up to date with its bodies, and says whether it must be computed. */

@@ -4,6 +4,7 @@
 
 #include "server/worker/audience.h"
 #include "server/worker/kinds/rigid.h"
+#include "server/worker/state_check.h"
 
 enum {
     BOUNDS_HINT_WORDS = sizeof(cz_bounds_hint) / sizeof(uint32_t),
@@ -234,6 +235,7 @@ cz_status cz_state_restore(cz_share *share, const cz_pb_state *state, cz_error *
         (pairs->n_bonds && pairs->n_bonds != BOND_VALUES * pairs->n_leads)) {
         return cz_fail(error, CZ_ERROR_PROTOCOL, "bodies were saved by a different version");
     }
+    CZ_TRY(cz_state_check(share, state, error));
     for (size_t row = 0; row < inner->n_ids; row++) {
         CZ_TRY(restore_body(share, state, row, error));
     }

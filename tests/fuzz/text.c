@@ -7,6 +7,7 @@
 #include "client/scene/repeat.h"
 #include "proto/text/input.h"
 #include "server/daemon/config.h"
+#include "server/daemon/tokens.h"
 #include "tests/fuzz/target.h"
 
 enum {
@@ -91,11 +92,19 @@ static cz_status read_settings(const char *path, cz_error *error)
                : cz_config_load(CZ_ROLE_WORKER, &flags, &config, error);
 }
 
+static cz_status read_tokens(const char *path, cz_error *error)
+{
+    cz_tokens tokens = {0};
+    cz_status status = cz_tokens_read(path, &tokens, error);
+    cz_tokens_free(&tokens);
+    return status;
+}
+
 bool cz_fuzz_run(const uint8_t *bytes, size_t size)
 {
     /* In the order that makes '0' the first. */
     static cz_status (*const readers[])(const char *, cz_error *) = {
-        read_scene, read_motion, read_queries, read_scenario, read_settings, read_scene};
+        read_scene, read_motion, read_queries, read_scenario, read_settings, read_tokens};
     if (size == 0) {
         return false;
     }

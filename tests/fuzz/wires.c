@@ -137,6 +137,10 @@ static bool on_screen(void *context, const cz_backtrace *backtrace, cz_span star
         /* Without a pass, nothing gets into a worker's port. */
         CZ_FUZZ_REQUIRE(cz_mesh_screen(&end.mesh, &(cz_connection){0}, start, NULL) != CZ_OK);
     }
+    cz_error error = {0};
+    if (cz_wire_is_frame((cz_received){(uint8_t *)start.bytes, start.size, NULL})) {
+        return cz_fuzz_took(cz_mesh_screen(&end.mesh, &end.connection, start, &error), &error);
+    }
     cz_span token = cz_token_peek(start);
     require_within(token, start);
     require_within(cz_token_trim(token), token);

@@ -1,5 +1,7 @@
 #include "server/collision/broad/grid.h"
 
+#include <math.h>
+
 /* Once a body has been placed for every so many members, it is cheaper to sweep all the zones than to look up
  * those of the bodies to come. */
 enum {
@@ -94,6 +96,7 @@ bool cz_grid_place(cz_grid *grid, uint32_t slot, cz_proxy *proxy, bool gridded, 
     if (++grid->placed == grid->members / MEMBERS_A_VISIT && !wake_all(grid)) {
         return false;
     }
+    gridded &= proxy->bounds.high[0] < INFINITY; /* or a scan would not end at a zone's padding */
     *same_cells = gridded && has_same_cells(grid, proxy);
     if (*same_cells) {
         return grid->dirty.count == grid->zones.count || visit_all(grid, &proxy->cells, slot, NULL);

@@ -1,5 +1,6 @@
 #include "server/worker/autonomous/clock.h"
 
+#include "proto/limits.h"
 #include "proto/placement.h"
 #include "server/worker/autonomous/neighbours.h"
 #include "server/worker/autonomous/partners.h"
@@ -14,6 +15,9 @@
 
 /* A quotient that should be whole may come out a little over. */
 #define ROUNDING_SLACK 1e-9
+
+/* A tiny dt would soon take a count of steps past what it can hold. */
+#define MOST_STEPS 0x1p63
 
 enum {
     /* Strays are counted once in this many of the world's own periods. */
@@ -82,7 +86,8 @@ static bool keep_group(cz_autonomy *autonomy, double period, size_t *kept)
     cz_group *group = group_of(autonomy, period);
     if (!group) {
         if (!cz_array_push(&autonomy->groups,
-                           (cz_group){.period = period, .steps = (uint64_t)(autonomy->time / period)})) {
+                           (cz_group){.period = period,
+                                      .steps = (uint64_t)CZ_MIN(autonomy->time / period, MOST_STEPS)})) {
             return false;
         }
         group = &autonomy->groups.items[autonomy->groups.count - 1];
@@ -97,7 +102,7 @@ static bool keep_group(cz_autonomy *autonomy, double period, size_t *kept)
     return true;
 }
 
-static bool regroup(cz_share *share)
+static cz_status regroup(cz_share *share, cz_error *error)
 {
     cz_autonomy *autonomy = share->autonomy;
     size_t kept = 0;
@@ -107,12 +112,17 @@ static bool regroup(cz_share *share)
         if (body->holder == share->rank && body->motion != CZ_MOTION_STATIC) {
             grouped = keep_group(autonomy, cz_body_period(share, body), &kept);
         }
+        if (kept > 1 + CZ_MAX_RATES) { /* only a damaged archive gets so far */
+            return cz_fail(error, CZ_ERROR_LIMIT, "the bodies have more than %d different rates",
+                           CZ_MAX_RATES);
+        }
     }
     while (grouped && autonomy->groups.count > kept) {
         cz_copies_free(&autonomy->groups.items[--autonomy->groups.count].copies);
     }
     autonomy->regroup = false;
-    return grouped;
+    CZ_NEED(grouped);
+    return CZ_OK;
 }
 
 /* A guest may not have heard yet that its body has another shape, or has gone. */
@@ -189,7 +199,7 @@ static cz_status run_steps(cz_share *share, cz_error *error)
     cz_autonomy *autonomy = share->autonomy;
     for (size_t i = 0; i < autonomy->groups.count; i++) {
         cz_group *group = &autonomy->groups.items[i];
-        double earliest = (autonomy->time - CZ_LONGEST_CATCH_UP) / group->period;
+        double earliest = CZ_MIN((autonomy->time - CZ_LONGEST_CATCH_UP) / group->period, MOST_STEPS);
         group->steps = earliest > (double)group->steps ? (uint64_t)earliest : group->steps;
     }
     for (int done = 0; done < MOST_STEPS_A_COMMAND; done++) {
@@ -232,7 +242,7 @@ cz_status cz_autonomy_run(cz_share *share, const cz_pb_command *command, cz_erro
     autonomy->opened_time = autonomy->started ? autonomy->opened_time : command->time;
     autonomy->started = true;
     autonomy->time = command->time;
-    CZ_NEED(!autonomy->regroup || regroup(share));
+    CZ_TRY(autonomy->regroup ? regroup(share, error) : CZ_OK);
     cz_message *message = share->findings;
     cz_pb_findings *findings = message->note->findings;
     CZ_NEED(!command->has_bodies ||

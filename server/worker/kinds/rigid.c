@@ -125,7 +125,8 @@ cz_status cz_rigid_edit(cz_share *share, uint32_t slot, const cz_pb_bodies *tabl
 {
     cz_body *body = &share->bodies.records.items[slot];
     effect done = {false, false};
-    if (table->n_shapes && replace(&body->shape, &table->shapes[row], sizeof body->shape)) {
+    if (table->n_shapes &&
+        (replace(&body->shape, &table->shapes[row], sizeof body->shape) || !body->geometry)) {
         CZ_TRY(cz_shape_table_get(&share->shapes, body->shape, &body->geometry, error));
         body->diameter = cz_geometry_diameter(body->geometry);
         body->hint = (cz_bounds_hint){0};
@@ -206,7 +207,8 @@ static bool make_room_for_poses(cz_message *message, cz_pb_bodies *table, size_t
 
 static bool make_room_for_twists(cz_message *message, cz_pb_bodies *table, size_t rows)
 {
-    return CZ_ROOM(message, table, velocities, 3 * rows) && CZ_ROOM(message, table, angular_velocities, 3 * rows);
+    return CZ_ROOM(message, table, velocities, 3 * rows) &&
+           CZ_ROOM(message, table, angular_velocities, 3 * rows);
 }
 
 static bool make_room_for_filters(cz_message *message, cz_pb_bodies *table, size_t rows)
