@@ -11,6 +11,14 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/client/include/collizone TYPE INCLUDE)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/config DESTINATION ${CMAKE_INSTALL_DATADIR}/collizone)
 install(FILES ${PROJECT_SOURCE_DIR}/proto/client.proto DESTINATION ${CMAKE_INSTALL_DATADIR}/collizone/proto)
 
+# systemd looks in lib, whatever the system's folder for libraries is called.
+install(FILES systemd/collizone.service systemd/collizone-worker.service DESTINATION lib/systemd/system)
+install(FILES systemd/collizone.conf DESTINATION lib/sysusers.d)
+install(FILES systemd/server.yaml systemd/worker.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/collizone/systemd)
+foreach(script make-certificates make-secrets)
+  install(PROGRAMS ${script} TYPE BIN RENAME collizone-${script})
+endforeach()
+
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/collizone)
 install(EXPORT collizone NAMESPACE collizone:: FILE collizoneConfig.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(collizoneConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

@@ -43,6 +43,7 @@ class Setup:
     ticks: int
     repeats: int
     seed: int
+    minutes: int
 
     @property
     def command(self) -> Path:

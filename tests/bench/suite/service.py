@@ -56,9 +56,9 @@ def clean_environment() -> dict[str, str]:
 
 
 @contextmanager
-def running(*command: object) -> Iterator[Daemon]:
+def running(*command: object, settings: dict[str, str] | None = None) -> Iterator[Daemon]:
     with tempfile.NamedTemporaryFile() as log:
-        environment = clean_environment() | {"COLLIZONE_DRAIN_TIMEOUT": "0"}
+        environment = clean_environment() | {"COLLIZONE_DRAIN_TIMEOUT": "0"} | (settings or {})
         process = subprocess.Popen(list(map(str, command)), stderr=log, env=environment)
         try:
             yield Daemon(process, Path(log.name))

@@ -1,0 +1,77 @@
+"""Finds the programs that the checks need, and runs them."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+import unittest
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[4]
+BUILD = Path(os.environ["DEPLOY_BUILD"])
+PATIENCE_SECONDS = 90
+CONDA_PACKAGES = {
+    "docker-compose": "docker-compose",
+    "etcd": "etcd",
+    "kube-apiserver": "kubernetes-server",
+    "kubectl": "kubernetes-client",
+}
+
+
+def attempt(*command: object, text: str = "") -> subprocess.CompletedProcess[str]:
+    return subprocess.run(list(map(str, command)), input=text, capture_output=True, text=True)
+
+
+def output(*command: object, text: str = "") -> str:
+    done = attempt(*command, text=text)
+    assert done.returncode == 0, f"{' '.join(done.args)} gave {done.returncode}: {done.stderr}{done.stdout}"
+    return done.stdout
+
+
+def need(name: str) -> str:
+    prefix = BUILD / "deploy-tools" / name
+    fetched = str(prefix / "bin" / name)
+    found = shutil.which(name) or shutil.which(fetched)
+    if not found and name in CONDA_PACKAGES and shutil.which("micromamba"):
+        output("micromamba", "create", "-y", "-p", prefix, "--override-channels", "-c", "conda-forge",
+               CONDA_PACKAGES[name])
+        found = fetched
+    if not found:
+        raise unittest.SkipTest(f"{name} is not installed")
+    return found
+
+
+def scratch_folder(case: type[unittest.TestCase]) -> Path:
+    folder = tempfile.TemporaryDirectory(prefix="collizone-deploy-")
+    case.addClassCleanup(folder.cleanup)
+    return Path(folder.name)
+
+
+def make_secrets(folder: Path, *names: str) -> None:
+    need("openssl")
+    output(ROOT / "deploy/make-secrets", folder, *names)
+
+
+class Child:
+    def __init__(self, process: subprocess.Popen[bytes], log: Path) -> None:
+        self.process, self.log = process, log
+
+    def await_that(self, holds: Callable[[], object], what: str) -> None:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not holds():
+            running = self.process.poll() is None and time.monotonic() < deadline
+            assert running, f"waited in vain for {what}: {self.log.read_text()[-2000:]}"
+            time.sleep(0.1)
+
+
+@contextmanager
+def child(*command: object) -> Iterator[Child]:
+    with tempfile.NamedTemporaryFile() as log:
+        with subprocess.Popen(list(map(str, command)), stdin=subprocess.PIPE, stdout=log, stderr=log) as process:
+            try:
+                yield Child(process, Path(log.name))
+            finally:
+                process.kill()
