@@ -28,6 +28,12 @@ keepalive_timeout: 10
 # Workers in this process. Left out, there is one a core; with 0, worlds wait for `collizone worker`.
 # workers: 4
 
+# The directory that keeps the worlds across restarts. Left out, a restart starts empty. See docs/storage.md.
+# data: /var/lib/collizone
+
+# Seconds that it may take, after SIGTERM or SIGINT, to store the worlds as they stand. 0: it stops at once.
+shutdown_timeout: 25
+
 # Past one of these a request is refused; past max_pairs, that world stops. See docs/limits.md.
 max_message_bytes: 1073741824       # of one request
 max_decoded_bytes: 4294967296       # the memory of one request, once it is decoded

@@ -11,6 +11,7 @@ int cz_command_serve(int argc, const char **argv)
          .text = &flags.listen},
         {"workers", "N", "Workers in this process (default one a core; 0 waits for others to join)",
          .text = &flags.workers},
+        {"data", "DIR", "Keep the worlds in DIR, so that they outlive this process", .text = &flags.data},
         {"http", "HOST:PORT",
          "Serve /healthz and /metrics there (a port alone is on loopback; 0 picks a free one)",
          .text = &flags.http},

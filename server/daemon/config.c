@@ -125,6 +125,11 @@ static cz_status set_drain_timeout(const cz_pb_config *from, cz_config *config, 
     return set_seconds("drain_timeout", from->drain_timeout, 0, &config->drain_timeout, error);
 }
 
+static cz_status set_shutdown_timeout(const cz_pb_config *from, cz_config *config, cz_error *error)
+{
+    return set_seconds("shutdown_timeout", from->shutdown_timeout, 0, &config->shutdown_timeout, error);
+}
+
 static cz_status set_watchdog_timeout(const cz_pb_config *from, cz_config *config, cz_error *error)
 {
     double seconds = from->watchdog_timeout;
@@ -151,6 +156,13 @@ static cz_status set_text(const char *key, const char *text, cz_setting *setting
     }
     snprintf(setting->text, sizeof setting->text, "%s", text);
     return CZ_OK;
+}
+
+/* An empty one is most likely a variable that a script did not set, and must not pass for "keep nothing". */
+static cz_status set_data(const cz_pb_config *from, cz_config *config, cz_error *error)
+{
+    return from->data[0] ? set_text("data", from->data, &config->data, error)
+                         : cz_fail(error, CZ_ERROR_INVALID, "data is empty; expected a directory");
 }
 
 #define TEXT_SETTER(key)                                                                                     \
@@ -212,6 +224,8 @@ static const struct key {
     {"max_worlds", CZ_ROLE_SERVE, set_max_worlds},
     {"max_clients", CZ_ROLE_SERVE, set_max_clients},
     {"failure_timeout", CZ_ROLE_SERVE, set_failure_timeout},
+    {"data", CZ_ROLE_SERVE, set_data},
+    {"shutdown_timeout", CZ_ROLE_SERVE, set_shutdown_timeout},
     {"join", CZ_ROLE_WORKER, set_join},
     {"advertise", CZ_ROLE_WORKER, set_advertise},
     {"drain_timeout", CZ_ROLE_WORKER, set_drain_timeout},
@@ -323,6 +337,7 @@ static const char *flag_for(const struct key *key, const cz_config_flags *flags)
            : key->set == set_join      ? flags->join
            : key->set == set_advertise ? flags->advertise
            : key->set == set_tokens    ? flags->tokens
+           : key->set == set_data      ? flags->data
            : key->set == set_http      ? flags->http
                                        : NULL;
 }
@@ -356,6 +371,7 @@ cz_status cz_config_load(cz_role role, const cz_config_flags *flags, cz_config *
                           defaults.auth_timeout, defaults.keepalive_timeout},
         .failure_timeout = defaults.failure_timeout,
         .drain_timeout = defaults.drain_timeout,
+        .shutdown_timeout = defaults.shutdown_timeout,
         .watchdog_timeout = defaults.watchdog_timeout,
     };
     if (role == CZ_ROLE_SERVE) {

@@ -15,7 +15,7 @@ typedef enum cz_role {
 
 /* As they were typed; NULL where one was not given. */
 typedef struct cz_config_flags {
-    const char *file, *listen, *workers, *join, *advertise, *http, *tokens;
+    const char *file, *listen, *workers, *join, *advertise, *http, *tokens, *data;
 } cz_config_flags;
 
 /* A path or a name. */
@@ -44,7 +44,8 @@ typedef struct cz_config {
     cz_log_level log_level;
     cz_limits limits;
     cz_access_settings access;
-    double failure_timeout, drain_timeout, watchdog_timeout;
+    cz_setting data;
+    double failure_timeout, drain_timeout, shutdown_timeout, watchdog_timeout;
 } cz_config;
 
 cz_status cz_config_load(cz_role role, const cz_config_flags *flags, cz_config *config, cz_error *error);

@@ -8,6 +8,7 @@
 #include "server/daemon/log.h"
 #include "server/daemon/metrics.h"
 #include "server/daemon/runtime.h"
+#include "server/daemon/store_clerk.h"
 
 typedef struct server {
     const cz_config *config;
@@ -17,6 +18,7 @@ typedef struct server {
     cz_admissions admissions;
     cz_insider insider;
     cz_tally tally;
+    cz_clerk clerk;
 } server;
 
 static cz_status take_request(server *self, cz_connection *connection, cz_call *call, cz_received wire,
@@ -92,11 +94,26 @@ static void on_forward(void *context, cz_node from, const cz_node *to, size_t co
     cz_mesh_forward(&((server *)context)->mesh, &(cz_route){from, to, count}, note);
 }
 
+static bool on_keep(void *context, const cz_deposit *deposit)
+{
+    return cz_clerk_take(&((server *)context)->clerk, deposit);
+}
+
 static void review(void *context, double elapsed)
 {
     server *self = context;
     cz_mesh_review(&self->mesh, elapsed);
     cz_admissions_review(&self->admissions);
+    cz_clerk_review(&self->clerk);
+    if (cz_clerk_is_shut(&self->clerk, self->runtime.listener)) {
+        uv_stop(&self->runtime.loop);
+    }
+}
+
+static bool linger(void *context)
+{
+    server *self = context;
+    return cz_clerk_shut_down(&self->clerk, self->config->shutdown_timeout);
 }
 
 static void reloaded(void *context)
@@ -148,6 +165,7 @@ static const cz_http_route routes[] = {
 static cz_status start(server *self, cz_error *error)
 {
     const cz_config *config = self->config;
+    const char *data = cz_setting_text(&config->data);
     cz_host_def host = {
         .loop = &self->runtime.loop,
         .coordinator = true,
@@ -156,9 +174,13 @@ static cz_status start(server *self, cz_error *error)
         .context = self,
         .forward = on_forward,
         .reply = on_reply,
+        .keep = data ? on_keep : NULL,
         .log = cz_log_text,
     };
     CZ_TRY(cz_host_create(&host, &self->host, error));
+    if (data) {
+        CZ_TRY(cz_clerk_start(&self->clerk, data, self->host, &self->runtime.wake, error));
+    }
     self->insider.host = self->host;
     cz_mesh_begin(&self->mesh, CZ_COORDINATOR_KEY, self->host);
     CZ_TRY(cz_runtime_serve_http(&self->runtime, &config->http, routes, CZ_COUNT_OF(routes), error));
@@ -186,7 +208,8 @@ static cz_status start(server *self, cz_error *error)
 cz_status cz_daemon_serve(const cz_config *config, cz_error *error)
 {
     cz_log_set_level(config->log_level);
-    server self = {.config = config, .runtime = {.context = &self, .review = review, .reloaded = reloaded}};
+    server self = {.config = config,
+                   .runtime = {.context = &self, .review = review, .linger = linger, .reloaded = reloaded}};
     CZ_TRY(cz_runtime_open(&self.runtime, config, error));
     cz_mesh_def mesh = {&self.runtime.wake, &self.admissions, cz_admissions_join, cz_admissions_notice};
     cz_mesh_init(&self.mesh, &mesh, config->failure_timeout);
@@ -201,6 +224,7 @@ cz_status cz_daemon_serve(const cz_config *config, cz_error *error)
     cz_insider_free(&self.insider);
     cz_admissions_free(&self.admissions);
     cz_mesh_end(&self.mesh);
+    cz_clerk_stop(&self.clerk);
     if (self.host) {
         cz_host_close(self.host);
     }
