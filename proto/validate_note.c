@@ -131,6 +131,7 @@ static bool exchange_is_sound(const cz_pb_exchange *exchange)
            (!bounds || (bounds->n_bounds == 18 * bounds->n_ids && bounds->n_layers == bounds->n_ids &&
                         bounds->n_masks == bounds->n_ids && bounds->n_motions == bounds->n_ids &&
                         bounds->n_diameters == bounds->n_ids &&
+                        (!bounds->n_unchanged || bounds->n_unchanged == bounds->n_ids) &&
                         cz_bounds_are_numbers(bounds->bounds, bounds->n_bounds))) &&
            (!poses || (poses->n_shapes == poses->n_ids && poses->n_poses == 7 * poses->n_ids &&
                        poses->n_margins == poses->n_ids && poses->n_changed_ticks == poses->n_ids &&

@@ -51,7 +51,7 @@ uint32_t cz_body_find_or_make(cz_body_table *bodies, cz_id id)
             !cz_array_reserve(&bodies->free_slots, slot + 1) || !cz_bits_cover(&bodies->touched, slot) ||
             !cz_bits_cover(&bodies->coasting, slot) || !cz_bits_cover(&bodies->lively, slot) ||
             !cz_bits_cover(&bodies->leaving, slot) || !cz_bits_cover(&bodies->posed, slot) ||
-            !cz_bits_cover(&bodies->published, slot)) {
+            !cz_bits_cover(&bodies->published, slot) || !cz_bits_cover(&bodies->unchanged, slot)) {
             return CZ_NONE;
         }
         bodies->records.count = bodies->proxies.count = slot + 1;
@@ -79,6 +79,7 @@ void cz_body_table_settle(cz_body_table *bodies)
             }
         }
         bodies->touched.items[word] = 0;
+        bodies->unchanged.items[word] = 0;
         bodies->posed.items[word] = 0;
         bodies->published.items[word] = 0;
     }
@@ -95,6 +96,7 @@ void cz_body_table_free(cz_body_table *bodies)
     cz_id_map_free(&bodies->slot_of_id);
     cz_array_free(&bodies->free_slots);
     cz_array_free(&bodies->touched);
+    cz_array_free(&bodies->unchanged);
     cz_array_free(&bodies->coasting);
     cz_array_free(&bodies->posed);
     cz_array_free(&bodies->leaving);

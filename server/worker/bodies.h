@@ -42,6 +42,7 @@ typedef struct cz_body_table {
     cz_id_map slot_of_id;
     cz_indices free_slots;
     cz_bits touched;   /* all its pairs are proposed afresh this tick, and those that are not, end */
+    cz_bits unchanged; /* touched, but as it was on the last tick */
     cz_bits coasting;  /* held and kinematic, with a velocity */
     cz_bits lively;    /* held, and dynamic and awake, or gauged */
     cz_bits published; /* held, and its bounds have gone out this tick */

@@ -15,9 +15,10 @@ cz_pb_bounds *cz_guests_write_bounds(cz_message *message, const cz_body_table *b
     if (!table || !CZ_ROOM(message, table, ids, rows) ||
         !CZ_ROOM(message, table, bounds, CZ_DOP_VALUES * rows) || !CZ_ROOM(message, table, layers, rows) ||
         !CZ_ROOM(message, table, masks, rows) || !CZ_ROOM(message, table, motions, rows) ||
-        !CZ_ROOM(message, table, diameters, rows)) {
+        !CZ_ROOM(message, table, diameters, rows) || !CZ_ROOM(message, table, unchanged, rows)) {
         return NULL;
     }
+    bool any_unchanged = false;
     for (size_t i = 0; i < rows; i++) {
         cz_body_fetch_ahead(bodies, slots, i);
         const cz_body *body = &bodies->records.items[slots->items[i]];
@@ -27,7 +28,10 @@ cz_pb_bounds *cz_guests_write_bounds(cz_message *message, const cz_body_table *b
         CZ_PUT(table, masks, body->mask);
         CZ_PUT(table, motions, (cz_pb_motion)body->motion);
         CZ_PUT(table, diameters, body->diameter);
+        CZ_PUT(table, unchanged, cz_bits_has(&bodies->unchanged, slots->items[i]));
+        any_unchanged |= table->unchanged[i];
     }
+    table->n_unchanged = any_unchanged ? rows : 0;
     return table;
 }
 
@@ -74,6 +78,7 @@ void cz_guest_take_bounds(cz_body_table *bodies, uint32_t slot, const cz_pb_boun
     body->listed = true;
     memcpy(&bodies->proxies.items[slot].bounds, table->bounds + CZ_DOP_VALUES * row, sizeof(cz_dop));
     cz_body_touch(bodies, slot);
+    cz_bits_set(&bodies->unchanged, slot, table->n_unchanged && table->unchanged[row]);
 }
 
 cz_status cz_guest_take_pose(cz_share *share, uint32_t slot, const cz_pb_poses *table, size_t row,

@@ -48,7 +48,7 @@ static cz_status report(cz_share *share, cz_error *error)
     cz_message *message = share->findings;
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_REPORT);
     CZ_SET(message->note->findings, crowding, share->grid.crowding);
-    CZ_SET(message->note->findings, overlaps, share->overlaps.count);
+    CZ_SET(message->note->findings, overlaps, share->counted_overlaps);
     CZ_SET(message->note->findings, pairs, share->pairs.pairs.count); /* while no worker has let any go */
     share->meter.spent.work += share->bodies.slot_of_id.count / CZ_BODIES_A_UNIT;
     CZ_NEED(!share->wants_profile ||

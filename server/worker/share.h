@@ -27,6 +27,7 @@ typedef struct cz_share {
     cz_grid grid;
     cz_wide wide;
     cz_overlaps overlaps;
+    size_t counted_overlaps; /* of those, against the limit */
     cz_pair_table pairs;
     cz_forces forces;
     cz_meter meter;

@@ -56,7 +56,7 @@ static bool merge_trees(cz_wide *wide, cz_body_table *bodies)
 }
 
 static bool search(cz_wide *wide, const cz_wide_tree *tree, const cz_body_table *bodies, uint32_t slot,
-                   cz_overlaps *overlaps)
+                   cz_quota *quota, cz_overlaps *overlaps)
 {
     const cz_body *body = &bodies->records.items[slot];
     const cz_dop *bounds = &bodies->proxies.items[slot].bounds;
@@ -70,9 +70,10 @@ static bool search(cz_wide *wide, const cz_wide_tree *tree, const cz_body_table 
         const cz_body *other = &bodies->records.items[found];
         /* Two moving wide bodies each find the other; the one with the lower id reports it. */
         bool theirs = body->wide && other->motion != CZ_MOTION_STATIC && other->id <= body->id;
+        cz_overlap overlap = {{slot, found}};
         if (is_current(other, tree) && !theirs &&
-            cz_dop_overlap(bounds, &bodies->proxies.items[found].bounds) &&
-            !cz_array_push(overlaps, (cz_overlap){{slot, found}})) {
+            cz_quota_take(quota, overlap, cz_dop_overlap(bounds, &bodies->proxies.items[found].bounds)) &&
+            !cz_array_push(overlaps, overlap)) {
             return false;
         }
     }
@@ -85,15 +86,16 @@ static bool searches(const cz_body *body, uint32_t rank)
            body->motion != CZ_MOTION_STATIC;
 }
 
-bool cz_wide_sweep(cz_wide *wide, cz_body_table *bodies, uint32_t rank, size_t limit, cz_overlaps *overlaps)
+bool cz_wide_sweep(cz_wide *wide, cz_body_table *bodies, uint32_t rank, cz_quota *quota,
+                   cz_overlaps *overlaps)
 {
     if (wide->fresh.count) {
         if (!push_fresh_tree(wide, bodies)) {
             return false;
         }
-        for (uint32_t slot = 0; slot < bodies->records.count && overlaps->count <= limit; slot++) {
+        for (uint32_t slot = 0; slot < bodies->records.count && !cz_quota_is_spent(quota, overlaps); slot++) {
             if (!cz_bits_has(&bodies->touched, slot) && searches(&bodies->records.items[slot], rank) &&
-                !search(wide, &wide->trees.items[wide->trees.count - 1], bodies, slot, overlaps)) {
+                !search(wide, &wide->trees.items[wide->trees.count - 1], bodies, slot, quota, overlaps)) {
                 return false;
             }
         }
@@ -104,8 +106,8 @@ bool cz_wide_sweep(cz_wide *wide, cz_body_table *bodies, uint32_t rank, size_t l
     }
     for (size_t i = 0; i < wide->trees.count; i++) {
         CZ_EACH_BIT (slot, &bodies->touched) {
-            if (overlaps->count <= limit && searches(&bodies->records.items[slot], rank) &&
-                !search(wide, &wide->trees.items[i], bodies, slot, overlaps)) {
+            if (!cz_quota_is_spent(quota, overlaps) && searches(&bodies->records.items[slot], rank) &&
+                !search(wide, &wide->trees.items[i], bodies, slot, quota, overlaps)) {
                 return false;
             }
         }

@@ -24,9 +24,10 @@ typedef struct cz_wide {
 bool cz_wide_place(cz_wide *wide, const cz_body_table *bodies, uint32_t slot);
 
 /* Appends the overlaps, with a body touched, between wide bodies and the moving ones that `rank` holds,
- * stopping early once there are more than `limit`. Over all ranks each is found once. CZ_NONE stands for all
+ * stopping early once the quota is spent. Over all ranks each is found once. CZ_NONE stands for all
  * ranks. */
-bool cz_wide_sweep(cz_wide *wide, cz_body_table *bodies, uint32_t rank, size_t limit, cz_overlaps *overlaps);
+bool cz_wide_sweep(cz_wide *wide, cz_body_table *bodies, uint32_t rank, cz_quota *quota,
+                   cz_overlaps *overlaps);
 
 void cz_wide_free(cz_wide *wide);
 

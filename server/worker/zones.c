@@ -103,6 +103,7 @@ cz_status cz_zones_publish(cz_share *share, cz_error *error)
         }
         share->meter.spent.work += CZ_WORK_OF_A_BODY;
         cz_bits_set(&share->bodies.published, slot, true);
+        cz_bits_set(&share->bodies.unchanged, slot, body->changed_tick != share->tick);
         double reach = CZ_MAX(body->margin, least_reach);
         cz_dop *bounds = &share->bodies.proxies.items[slot].bounds;
         if (body->changed_tick == share->tick && cz_share_has_forces(share)) {
@@ -145,6 +146,15 @@ static bool propose(cz_share *share, cz_overlap overlap)
                : push_two(&share->peers[other->holder].wanted, other->id, lead->holder);
 }
 
+static bool is_pair(const void *context, cz_overlap overlap)
+{
+    const cz_share *share = context;
+    const cz_body *a = &share->bodies.records.items[overlap.slots[0]];
+    const cz_body *b = &share->bodies.records.items[overlap.slots[1]];
+    return cz_filters_pass(a, b) &&
+           !cz_ignored_has(&share->ignored, CZ_MIN(a->id, b->id), CZ_MAX(a->id, b->id));
+}
+
 cz_status cz_zones_sweep(cz_share *share, cz_error *error)
 {
     cz_body_table *bodies = &share->bodies;
@@ -154,11 +164,13 @@ cz_status cz_zones_sweep(cz_share *share, cz_error *error)
                 cz_zones_place(share, slot));
     }
     cz_overlaps *overlaps = &share->overlaps;
-    size_t limit = share->placement->max_pairs;
+    cz_quota quota = {&bodies->touched, &bodies->unchanged, is_pair, share, share->placement->max_pairs, 0};
     overlaps->count = 0;
-    CZ_NEED(cz_grid_sweep(&share->grid, bodies->proxies.items, &bodies->touched, limit, overlaps) &&
-            cz_wide_sweep(&share->wide, bodies, share->autonomy ? CZ_NONE : share->rank, limit, overlaps));
-    CZ_TRY(cz_validate_pair_count(share->grid.overfull ? UINT64_MAX : overlaps->count, limit, error));
+    CZ_NEED(cz_grid_sweep(&share->grid, bodies->proxies.items, &quota, overlaps) &&
+            cz_wide_sweep(&share->wide, bodies, share->autonomy ? CZ_NONE : share->rank, &quota, overlaps));
+    bool spent = share->grid.overfull || cz_quota_is_spent(&quota, overlaps);
+    CZ_TRY(cz_validate_pair_count(spent ? UINT64_MAX : 0, quota.limit, error));
+    share->counted_overlaps = quota.counted;
     share->meter.spent.work += CZ_WORK_OF_A_PAIR * overlaps->count;
     return CZ_OK;
 }

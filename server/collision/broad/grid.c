@@ -138,8 +138,7 @@ cz_zone_activity cz_grid_activity(const cz_grid *grid, const cz_zone *zone)
     return (cz_zone_activity){zone->activity.touches >> age, zone->activity.overlaps >> age};
 }
 
-bool cz_grid_sweep(cz_grid *grid, const cz_proxy *proxies, const cz_bits *touched, size_t limit,
-                   cz_overlaps *overlaps)
+bool cz_grid_sweep(cz_grid *grid, const cz_proxy *proxies, cz_quota *quota, cz_overlaps *overlaps)
 {
     grid->crowding = grid->placed = 0;
     grid->sweeps++;
@@ -149,12 +148,12 @@ bool cz_grid_sweep(cz_grid *grid, const cz_proxy *proxies, const cz_bits *touche
         size_t before = overlaps->count;
         zone->dirty = false;
         grid->members -= zone->count;
-        if (!cz_zone_refresh(zone, proxies, touched, &grid->scratch)) {
+        if (!cz_zone_refresh(zone, proxies, quota->touched, &grid->scratch)) {
             return false;
         }
-        grid->overfull = grid->overfull || overlaps->count > limit ||
-                         cz_zone_is_overfull(zone, proxies, limit, &grid->scratch);
-        if (!grid->overfull && !cz_zone_sweep(zone, proxies, limit, &grid->scratch, overlaps)) {
+        grid->overfull = grid->overfull || cz_quota_is_spent(quota, overlaps) ||
+                         cz_zone_is_overfull(zone, proxies, quota, &grid->scratch);
+        if (!grid->overfull && !cz_zone_sweep(zone, proxies, quota, &grid->scratch, overlaps)) {
             return false;
         }
         grid->members += zone->count;

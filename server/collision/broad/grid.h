@@ -68,10 +68,9 @@ bool cz_grid_join(cz_grid *grid, const int32_t *cell, uint32_t slot);
  * reach, or none if they are too many or it is not `gridded`. False when memory has run out. */
 bool cz_grid_place(cz_grid *grid, uint32_t slot, cz_proxy *proxy, bool gridded, bool *same_cells);
 
-/* Appends, once each, the overlaps in which a body is touched, stopping early once it knows of more than
- * `limit`. False when memory has run out. */
-bool cz_grid_sweep(cz_grid *grid, const cz_proxy *proxies, const cz_bits *touched, size_t limit,
-                   cz_overlaps *overlaps);
+/* Appends, once each, the overlaps in which a body is touched, stopping early once it knows that they
+ * spend the quota. False when memory has run out. */
+bool cz_grid_sweep(cz_grid *grid, const cz_proxy *proxies, cz_quota *quota, cz_overlaps *overlaps);
 
 void cz_grid_free(cz_grid *grid);
 

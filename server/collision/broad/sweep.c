@@ -62,11 +62,13 @@ static inline uint32_t next_touched(const cz_zone *zone, uint32_t at)
 }
 
 static inline __attribute__((always_inline)) bool sweep(const cz_zone *zone, const cz_proxy *proxies,
-                                                        size_t limit, cz_overlaps *overlaps, uint32_t *found,
-                                                        scan_function *scan, overlap_function *overlap)
+                                                        cz_quota *quota, cz_overlaps *overlaps,
+                                                        uint32_t *found, scan_function *scan,
+                                                        overlap_function *overlap)
 {
     bool sparse = cz_zone_is_sparse(zone);
-    for (uint32_t at = sparse ? next_touched(zone, 0) : 0; at < zone->count && overlaps->count <= limit;
+    for (uint32_t at = sparse ? next_touched(zone, 0) : 0;
+         at < zone->count && !cz_quota_is_spent(quota, overlaps);
          at = sparse ? next_touched(zone, at + 1) : at + 1) {
         uint32_t count = scan(zone, at, zone->marks[at], sparse ? first_in_reach(zone, at) : at + 1, found);
         if (!cz_array_reserve(overlaps, overlaps->count + count)) {
@@ -78,7 +80,8 @@ static inline __attribute__((always_inline)) bool sweep(const cz_zone *zone, con
             }
             cz_overlap pair = {{zone->slots[at], zone->slots[found[i]]}};
             overlaps->items[overlaps->count] = pair;
-            overlaps->count += overlap(&proxies[pair.slots[0]].bounds, &proxies[pair.slots[1]].bounds);
+            bool meet = overlap(&proxies[pair.slots[0]].bounds, &proxies[pair.slots[1]].bounds);
+            overlaps->count += cz_quota_take(quota, pair, meet);
         }
     }
     return true;
@@ -119,22 +122,23 @@ CZ_AVX2 static inline bool overlap_avx2(const cz_dop *a, const cz_dop *b)
     return _mm256_movemask_ps(_mm256_or_ps(above, below)) == 0;
 }
 
-CZ_AVX2 static bool sweep_avx2(const cz_zone *zone, const cz_proxy *proxies, size_t limit,
+CZ_AVX2 static bool sweep_avx2(const cz_zone *zone, const cz_proxy *proxies, cz_quota *quota,
                                cz_overlaps *overlaps, uint32_t *found)
 {
-    return sweep(zone, proxies, limit, overlaps, found, scan_avx2, overlap_avx2);
+    return sweep(zone, proxies, quota, overlaps, found, scan_avx2, overlap_avx2);
 }
 #endif
 
-/* Whether more than `limit` overlaps are found from every so many members, whichever zones report them. */
-static bool has_more_overlaps(const cz_zone *zone, const cz_proxy *proxies, uint32_t stride, size_t limit,
-                              uint32_t *found)
+/* Whether every so many members find more than their share of the quota, whichever zones report it. */
+static bool has_more_overlaps(const cz_zone *zone, const cz_proxy *proxies, uint32_t stride,
+                              const cz_quota *quota, uint32_t *found)
 {
     scan_function *scan = scan_portable;
 #if CZ_HAS_AVX2
     scan = cz_simd_enabled() ? scan_avx2 : scan;
 #endif
     bool sparse = cz_zone_is_sparse(zone);
+    size_t limit = quota->limit / stride;
     size_t total = 0;
     for (uint32_t at = sparse ? next_touched(zone, 0) : 0, turn = 0; at < zone->count && total <= limit;
          at = sparse ? next_touched(zone, at + 1) : at + 1, turn++) {
@@ -142,21 +146,24 @@ static bool has_more_overlaps(const cz_zone *zone, const cz_proxy *proxies, uint
         uint32_t count =
             turn % stride ? 0 : scan(zone, at, mark, sparse ? first_in_reach(zone, at) : at + 1, found);
         for (uint32_t i = 0; i < count; i++) {
+            cz_overlap pair = {{zone->slots[at], zone->slots[found[i]]}};
             total += (found[i] > at || !(zone->marks[found[i]] & CZ_MARK_TOUCHED)) &&
-                     cz_dop_overlap(&proxies[zone->slots[at]].bounds, &proxies[zone->slots[found[i]]].bounds);
+                     cz_quota_counts(quota, pair) &&
+                     cz_dop_overlap(&proxies[pair.slots[0]].bounds, &proxies[pair.slots[1]].bounds);
         }
     }
     return total > limit;
 }
 
-bool cz_zone_is_overfull(const cz_zone *zone, const cz_proxy *proxies, size_t limit, cz_indices *scratch)
+bool cz_zone_is_overfull(const cz_zone *zone, const cz_proxy *proxies, const cz_quota *quota,
+                         cz_indices *scratch)
 {
-    return (size_t)zone->count * zone->touched_count > limit &&
-           has_more_overlaps(zone, proxies, SAMPLE_STRIDE, limit / SAMPLE_STRIDE, scratch->items) &&
-           has_more_overlaps(zone, proxies, 1, limit, scratch->items);
+    return (size_t)zone->count * zone->touched_count > quota->limit &&
+           has_more_overlaps(zone, proxies, SAMPLE_STRIDE, quota, scratch->items) &&
+           has_more_overlaps(zone, proxies, 1, quota, scratch->items);
 }
 
-bool cz_zone_sweep(const cz_zone *zone, const cz_proxy *proxies, size_t limit, cz_indices *scratch,
+bool cz_zone_sweep(const cz_zone *zone, const cz_proxy *proxies, cz_quota *quota, cz_indices *scratch,
                    cz_overlaps *overlaps)
 {
     if (!cz_array_reserve(scratch, zone->count + 1)) {
@@ -164,8 +171,8 @@ bool cz_zone_sweep(const cz_zone *zone, const cz_proxy *proxies, size_t limit, c
     }
 #if CZ_HAS_AVX2
     if (cz_simd_enabled()) {
-        return sweep_avx2(zone, proxies, limit, overlaps, scratch->items);
+        return sweep_avx2(zone, proxies, quota, overlaps, scratch->items);
     }
 #endif
-    return sweep(zone, proxies, limit, overlaps, scratch->items, scan_portable, cz_dop_overlap);
+    return sweep(zone, proxies, quota, overlaps, scratch->items, scan_portable, cz_dop_overlap);
 }

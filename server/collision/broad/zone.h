@@ -2,8 +2,8 @@
 #ifndef CZ_COLLISION_BROAD_ZONE_H
 #define CZ_COLLISION_BROAD_ZONE_H
 
-#include "server/base/bits.h"
 #include "server/base/cell.h"
+#include "server/collision/broad/quota.h"
 #include "server/collision/dop.h"
 
 /* A block of cells; empty when its spans are zero. */
@@ -17,12 +17,6 @@ typedef struct cz_proxy {
     cz_dop bounds;
     cz_cells cells;
 } cz_proxy;
-
-typedef struct cz_overlap {
-    uint32_t slots[2];
-} cz_overlap;
-
-typedef CZ_ARRAY(cz_overlap) cz_overlaps;
 
 /* A pair is reported where its two members' marks make up CZ_MARK_ALL: in the one zone that holds the low
  * corner of the overlap of their boxes, and only if one of them has news. */
@@ -77,13 +71,14 @@ bool cz_zone_join(cz_zone *zone, uint32_t slot);
 /* Takes in the touched members' bounds, lets go of those that have left, and restores the order. */
 bool cz_zone_refresh(cz_zone *zone, const cz_proxy *proxies, const cz_bits *touched, cz_indices *scratch);
 
-/* Appends the overlaps that are this zone's to report, stopping early once there are more than `limit`. */
-bool cz_zone_sweep(const cz_zone *zone, const cz_proxy *proxies, size_t limit, cz_indices *scratch,
+/* Appends the overlaps that are this zone's to report, stopping early once the quota is spent. */
+bool cz_zone_sweep(const cz_zone *zone, const cz_proxy *proxies, cz_quota *quota, cz_indices *scratch,
                    cz_overlaps *overlaps);
 
-/* After a refresh with the same scratch: true only if more than `limit` of its members' pairs overlap, and
- * nearly always if many more do. A zone that reports none of a heap's pairs would still look at them all. */
-bool cz_zone_is_overfull(const cz_zone *zone, const cz_proxy *proxies, size_t limit, cz_indices *scratch);
+/* After a refresh with the same scratch: true only if its members' overlaps would spend the quota, and
+ * nearly always if by far. A zone that reports none of a heap's pairs would still look at them all. */
+bool cz_zone_is_overfull(const cz_zone *zone, const cz_proxy *proxies, const cz_quota *quota,
+                         cz_indices *scratch);
 
 void cz_zone_free(cz_zone *zone);
 

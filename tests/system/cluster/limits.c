@@ -236,6 +236,30 @@ START_TEST(pairs_that_filters_drop_count_alike_on_any_number_of_workers)
 }
 END_TEST
 
+/* Each tick brings 19 overlaps that filters drop, and each is under the limit. Bodies are swept afresh when
+ * workers come and go, and then all the overlaps are met at once. */
+START_TEST(overlaps_at_rest_do_not_stop_a_world_whose_workers_change)
+{
+    start("max_pairs: 20", "0", CZ_CLOCK_LOCKSTEP);
+    cz_process *first = cz_cluster_join(server);
+    cz_body_def aloof = cz_test_body(ball, 1, 0);
+    aloof.mask = 2;
+    for (int row = 0; row < 10; row++, aloof.id += 20) {
+        aloof.pose.position[1] = 2 * row;
+        ck_assert_ok(add_row(aloof, 20, 0.9));
+        ck_assert_ok(cz_world_step(world, NULL, &error));
+    }
+    cz_cluster_join(server);
+    cz_cluster_join(server);
+    do {
+        ck_assert_ok(cz_world_step(world, NULL, &error));
+    } while (cz_cluster_census(cz_cluster_url(server)).fewest_bodies == 0);
+    cz_process_stop(first, SIGKILL);
+    ck_assert_ok(cz_world_step(world, NULL, &error));
+    ck_assert_int_gt(cz_cluster_census(cz_cluster_url(server)).recoveries, 0);
+}
+END_TEST
+
 START_TEST(ignored_pairs)
 {
     start("max_pairs: 2", worker_counts[_i], CZ_CLOCK_LOCKSTEP);
@@ -269,6 +293,18 @@ START_TEST(a_hundred_thousand_bodies_at_one_point)
         status = cz_world_step(world, NULL, &error);
     } while (status == CZ_OK && heaps[_i].clock != CZ_CLOCK_LOCKSTEP);
     ck_assert_refused(status, CZ_ERROR_FAILED, "are many bodies at one place?");
+}
+END_TEST
+
+START_TEST(a_worker_process_that_refuses_a_heap_is_not_lost)
+{
+    start("max_pairs: 1000000", "0", CZ_CLOCK_LOCKSTEP);
+    cz_cluster_join(server);
+    cz_cluster_join(server);
+    ck_assert_ok(add_row(cz_test_body(ball, 1, 0), 100000, 0));
+    ck_assert_refused(cz_world_step(world, NULL, &error), CZ_ERROR_FAILED, "max_pairs");
+    cz_census census = cz_cluster_census(cz_cluster_url(server));
+    ck_assert(census.workers == 2 && census.recoveries == 0);
 }
 END_TEST
 
@@ -309,9 +345,12 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, the_memory_to_decode_one);
     tcase_add_test(tests, edits_that_wait);
     tcase_add_loop_test(tests, pairs_are_the_worlds_on_any_number_of_workers, 0, CZ_COUNT_OF(worker_counts));
-    tcase_add_loop_test(tests, pairs_that_filters_drop_count_alike_on_any_number_of_workers, 0, 1);
+    tcase_add_loop_test(tests, pairs_that_filters_drop_count_alike_on_any_number_of_workers, 0,
+                        CZ_COUNT_OF(worker_counts));
+    tcase_add_test(tests, overlaps_at_rest_do_not_stop_a_world_whose_workers_change);
     tcase_add_loop_test(tests, ignored_pairs, 0, 2);
     tcase_add_loop_test(tests, a_hundred_thousand_bodies_at_one_point, 0, 3);
+    tcase_add_test(tests, a_worker_process_that_refuses_a_heap_is_not_lost);
     TCase *settings = cz_test_case(suite, "settings");
     tcase_add_checked_fixture(settings, cz_test_folder_enter, cz_test_folder_leave);
     tcase_add_test(settings, a_limit_out_of_its_range_is_named);

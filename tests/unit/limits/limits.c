@@ -92,6 +92,8 @@ static bool heap_is_too_much(uint32_t count, uint32_t touched_count, size_t limi
     cz_grid grid = {.cells_per_metre = 1, .hosts = hosts_all_but_the_first};
     cz_proxy *proxies = calloc(count, sizeof *proxies);
     cz_overlaps overlaps = {0};
+    cz_bits none = {0};
+    ck_assert(cz_bits_cover(&none, count));
     for (int round = 0; round < 2; round++) {
         cz_bits touched = {0};
         ck_assert(cz_bits_cover(&touched, count));
@@ -101,12 +103,14 @@ static bool heap_is_too_much(uint32_t count, uint32_t touched_count, size_t limi
             cz_bits_set(&touched, slot, true);
             ck_assert(cz_grid_place(&grid, slot, &proxies[slot], true, &same_cells));
         }
-        ck_assert(cz_grid_sweep(&grid, proxies, &touched, round ? limit : SIZE_MAX, &overlaps));
+        cz_quota quota = {.touched = &touched, .unchanged = &none, .limit = round ? limit : SIZE_MAX};
+        ck_assert(cz_grid_sweep(&grid, proxies, &quota, &overlaps));
         cz_array_free(&touched);
     }
     ck_assert_uint_eq(overlaps.count, 0);
     bool overfull = grid.overfull;
     cz_array_free(&overlaps);
+    cz_array_free(&none);
     cz_grid_free(&grid);
     free(proxies);
     return overfull;
