@@ -98,6 +98,16 @@ static cz_status add(ledger *file, const char *name, const char *line, const cz_
     return append(file, line, token, error);
 }
 
+/* The shell makes the file of `> NAME` readable by everybody, as a rule. */
+static void close_output_to_others(void)
+{
+    struct stat output;
+    if (fstat(STDOUT_FILENO, &output) == 0 && S_ISREG(output.st_mode) && output.st_size == 0 &&
+        fchmod(STDOUT_FILENO, output.st_mode & S_IRWXU) != 0) {
+        cz_command_say("cannot keep other users from reading the token's file: %s", strerror(errno));
+    }
+}
+
 static int make(const char *path, const cz_grant *grant, const char *name)
 {
     cz_error error;
@@ -110,6 +120,7 @@ static int make(const char *path, const cz_grant *grant, const char *name)
     if (cz_token_check(grant, name, &error) != CZ_OK) {
         return cz_command_refuse(&error);
     }
+    close_output_to_others();
     char *line = cz_token_spell(grant, name, &hash);
     ledger file = {path, -1, {0}};
     cz_status status = !line ? cz_fail_memory(&error) : path ? add(&file, name, line, &token, &error) : CZ_OK;

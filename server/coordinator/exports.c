@@ -123,7 +123,8 @@ static cz_status read_archive(const cz_context *context, uint64_t id, cz_pb_impo
                               cz_import *import, cz_error *error)
 {
     cz_message *unpacked = NULL;
-    CZ_TRY(cz_message_unpack(cz_pb_archive_type, wish.archive.data, wish.archive.len, &unpacked, error));
+    CZ_TRY(cz_message_unpack_in_place(cz_pb_archive_type, wish.archive.data, wish.archive.len,
+                                      context->limits.max_decoded_bytes, NULL, &unpacked, error));
     cz_pb_archive *archive = (cz_pb_archive *)unpacked->root;
     import->record = cz_message_create(cz_pb_record_type);
     bool kept = import->record && cz_message_borrow(import->record, unpacked) &&

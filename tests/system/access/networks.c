@@ -4,7 +4,7 @@
 
 #define START_AT(place, ...) CZ_START_AT(place, cz_test_command, __VA_ARGS__)
 #define RUN_AT(place, ...) cz_process_wait(START_AT(place, __VA_ARGS__))
-#define TLS_URL "tls+" CZ_NETWORK_URL
+#define TLS_URL ("tls+" CZ_NETWORK_URL)
 
 START_TEST(no_port_opens_off_loopback_without_tokens)
 {

@@ -71,6 +71,8 @@ static cz_message *make_request(unsigned kind, uint64_t session, uint64_t world,
         ck_assert(CZ_COPY(message, request->ask, ids, &(uint64_t){1}, 1));
     } else if (kind == CZ_REQUEST(TRANSFER)) {
         ck_assert(CZ_COPY(message, request->transfer, ids, &(uint64_t){1}, 1));
+    } else if (kind == CZ_REQUEST(SEARCH)) {
+        CZ_SET(request->search, kind, COLLIZONE__V1__SEARCH__KIND__NEAREST);
     }
     return message;
 }
@@ -206,9 +208,13 @@ START_TEST(a_token_for_some_worlds_learns_nothing_of_others)
     ck_assert_refused(
         cz_site_ask(socket, make_request(CZ_REQUEST(DRAIN), session, 0, "", NULL), NULL, &error),
         CZ_ERROR_DENIED, "a drain moves all");
-    ck_assert_refused(
-        cz_site_ask(socket, make_request(CZ_REQUEST(READ_BODIES), session, own - 1, "", NULL), NULL, &error),
-        CZ_ERROR_NOT_FOUND, "no world that this client is in");
+    for (const ProtobufCFieldDescriptor *kind = next_kind(NULL); kind; kind = next_kind(kind)) {
+        if (kind->id >= CZ_REQUEST(LEAVE_WORLD)) {
+            ck_assert_refused(
+                cz_site_ask(socket, make_request(kind->id, session, own - 1, "x", NULL), NULL, &error),
+                CZ_ERROR_NOT_FOUND, "no world that this client is in");
+        }
+    }
     nng_close(socket);
     ck_assert_exit(CZ_RUN("world", "delete", "secret", "--connect", site.url), 1, "limited to worlds");
     ck_assert_exit(CZ_RUN("world", "delete", "mine", "--connect", site.url), 0, "");
@@ -285,6 +291,29 @@ START_TEST(a_first_request_of_any_size_may_carry_the_token)
                           i == 2 ? CZ_ERROR_NOT_FOUND : CZ_ERROR_DENIED, answers[i]);
     }
     nng_close(first);
+    nng_close(socket);
+    cz_site_stop(&site);
+}
+END_TEST
+
+START_TEST(an_imported_archive_is_decoded_within_the_limit_too)
+{
+    enum {
+        OWNERS = 300 * 1000 /* of one byte each, and eight once decoded */
+    };
+    static uint64_t owners[OWNERS];
+    static uint8_t bytes[2 * OWNERS];
+    cz_pb_archive archive = COLLIZONE__V1__ARCHIVE__INIT;
+    archive.owners = owners;
+    archive.n_owners = OWNERS;
+    setenv("COLLIZONE_MAX_DECODED_BYTES", "2000000", 1);
+    cz_site site = cz_site_start(false);
+    nng_socket socket = cz_site_dial(site.url);
+    cz_message *request = cz_site_request(CZ_REQUEST(IMPORT_WORLD), cz_site_greet(socket, site.admin), NULL);
+    CZ_SET(request->request->import_world, archive,
+           ((ProtobufCBinaryData){protobuf_c_message_pack(&archive.base, bytes), bytes}));
+    cz_error error;
+    ck_assert_refused(cz_site_ask(socket, request, NULL, &error), CZ_ERROR_LIMIT, "max_decoded_bytes");
     nng_close(socket);
     cz_site_stop(&site);
 }
@@ -383,6 +412,7 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, status_and_metrics_show_only_a_tokens_worlds);
     tcase_add_loop_test(tests, metrics_need_a_reader_and_health_tells_nothing, 0, 2);
     tcase_add_test(tests, a_first_request_of_any_size_may_carry_the_token);
+    tcase_add_test(tests, an_imported_archive_is_decoded_within_the_limit_too);
     tcase_add_test(tests, only_a_workers_token_joins);
     tcase_add_test(tests, what_listens_at_an_advertised_address_gets_no_token_and_no_roster);
     return suite;

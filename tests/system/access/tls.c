@@ -5,7 +5,7 @@
 
 #include "tests/system/access/site.h"
 
-#define TLS_PORT "tls+" CZ_ANY_PORT
+#define TLS_PORT ("tls+" CZ_ANY_PORT)
 #define OPENSSL(...)                                                                                         \
     ck_assert_exit(cz_process_wait(cz_process_start((const char *[]){"openssl", __VA_ARGS__, NULL})), 0, "")
 

@@ -52,6 +52,18 @@ START_TEST(the_file_gets_only_the_hash_and_keeps_the_rest)
 }
 END_TEST
 
+START_TEST(a_new_file_for_the_token_is_private_and_a_log_is_left_alone)
+{
+    const char *script =
+        "umask 022; echo begun >log; \"$0\" token new --role read >>log; \"$0\" token new --role read >new";
+    ck_assert_exit(
+        cz_process_wait(cz_process_start((const char *[]){"sh", "-ec", script, cz_test_command, NULL})), 0,
+        "");
+    ck_assert_uint_eq(mode_of("new"), 0600);
+    ck_assert_uint_eq(mode_of("log"), 0644);
+}
+END_TEST
+
 START_TEST(every_way_to_give_a_token_works)
 {
     cz_process *made = CZ_RUN("token", "new", "--role", "read");
@@ -199,7 +211,7 @@ START_TEST(a_token_in_the_wrong_place_is_not_repeated)
     assert_discreet(CZ_RUN("token", "list", "--tokens", "worker.yaml"));
     assert_discreet(CZ_RUN("token", "revoke", CZ_WRONG_TOKEN, "--tokens", "tokens"));
     assert_discreet(CZ_RUN("status", "--token=" CZ_WRONG_TOKEN));
-    assert_discreet(CZ_RUN("status", "--connect", "tcp://" CZ_WRONG_TOKEN "@127.0.0.1:0"));
+    assert_discreet(CZ_RUN("status", "--connect", cz_test_format("tcp://%s@127.0.0.1:0", CZ_WRONG_TOKEN)));
     cz_site_use_token("Bearer " CZ_WRONG_TOKEN);
     assert_discreet(CZ_RUN("status", "--connect", "ipc://none"));
     cz_site_use_token(NULL);
@@ -217,6 +229,7 @@ Suite *cz_test_suite(void)
     TCase *tests = cz_test_case(suite, "tokens");
     tcase_add_checked_fixture(tests, cz_test_folder_enter, cz_test_folder_leave);
     tcase_add_test(tests, the_file_gets_only_the_hash_and_keeps_the_rest);
+    tcase_add_test(tests, a_new_file_for_the_token_is_private_and_a_log_is_left_alone);
     tcase_add_test(tests, every_way_to_give_a_token_works);
     tcase_add_loop_test(tests, a_run_goes_on_through_cut_connections, 0, 2);
     tcase_add_test(tests, sighup_adds_and_revokes_and_disturbs_nobody_else);
