@@ -32,6 +32,30 @@ static cz_status send_checkpoint(cz_share *share, cz_error *error)
     return cz_share_send(share, CZ_COORDINATOR, message, checkpoint, error);
 }
 
+/* A guest may not have heard yet that its body has another shape, or has gone. In lockstep it will, before
+ * its pairs are computed. */
+static cz_status remove_shapes(cz_share *share, const cz_pb_command *command, cz_error *error)
+{
+    for (size_t i = 0; i < command->n_removed_shapes; i++) {
+        cz_shape_table_remove(&share->shapes, command->removed_shapes[i]);
+    }
+    for (uint32_t slot = 0; slot < share->bodies.records.count; slot++) {
+        cz_body *body = &share->bodies.records.items[slot];
+        if (!body->geometry || cz_id_map_get(&share->shapes.entry_of_id, body->shape) != CZ_NONE) {
+            continue;
+        }
+        if (cz_share_holds(share, slot)) {
+            return cz_fail(error, CZ_ERROR_PROTOCOL, "the shape of body %" PRIu64 " was removed", body->id);
+        }
+        body->geometry = NULL;
+        if (share->autonomy && body->listed) {
+            body->listed = false;
+            cz_body_touch(&share->bodies, slot);
+        }
+    }
+    return CZ_OK;
+}
+
 static cz_status take_inputs(cz_share *share, const cz_pb_command *command, cz_error *error)
 {
     for (size_t i = 0; i < command->n_restore; i++) {
@@ -44,10 +68,8 @@ static cz_status take_inputs(cz_share *share, const cz_pb_command *command, cz_e
                        " pairs are ignored" CZ_LIMIT_KEY(max_pairs) "; use layers instead",
                        share->placement->max_pairs);
     }
+    CZ_TRY(command->n_removed_shapes ? remove_shapes(share, command, error) : CZ_OK);
     CZ_TRY(share->autonomy ? cz_autonomy_take_inputs(share, command, error) : CZ_OK);
-    for (size_t i = 0; i < command->n_removed_shapes; i++) {
-        cz_shape_table_remove(&share->shapes, command->removed_shapes[i]);
-    }
     share->world_revision = command->revision;
     share->revision += command->n_restore || command->n_edits || command->action == CZ_ACTION(STEP);
     return CZ_OK;

@@ -125,25 +125,6 @@ static cz_status regroup(cz_share *share, cz_error *error)
     return CZ_OK;
 }
 
-/* A guest may not have heard yet that its body has another shape, or has gone. */
-static cz_status drop_guests_of(cz_share *share, const cz_pb_command *command, cz_error *error)
-{
-    cz_id_map removed = {0};
-    CZ_NEED(cz_id_map_reserve(&removed, command->n_removed_shapes));
-    for (size_t i = 0; i < command->n_removed_shapes; i++) {
-        cz_id_map_put(&removed, command->removed_shapes[i], 0);
-    }
-    for (uint32_t slot = 0; slot < share->bodies.records.count; slot++) {
-        cz_body *body = &share->bodies.records.items[slot];
-        if (body->listed && cz_id_map_get(&removed, body->shape) != CZ_NONE) {
-            body->listed = false;
-            cz_body_touch(&share->bodies, slot);
-        }
-    }
-    cz_id_map_free(&removed);
-    return CZ_OK;
-}
-
 cz_status cz_autonomy_take_inputs(cz_share *share, const cz_pb_command *command, cz_error *error)
 {
     cz_autonomy *autonomy = share->autonomy;
@@ -153,7 +134,6 @@ cz_status cz_autonomy_take_inputs(cz_share *share, const cz_pb_command *command,
         autonomy->regroup |= command->edits[i]->action_case == CZ_EDIT(CHANGE);
     }
     CZ_NEED(cz_autonomy_cover(share));
-    CZ_TRY(command->n_removed_shapes ? drop_guests_of(share, command, error) : CZ_OK);
     CZ_NEED(!(command->n_restore || command->n_edits) || cz_neighbours_note_touched(share));
     return CZ_OK;
 }
