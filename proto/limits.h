@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#include "server/base/error.h"
+
 /* Those that an operator can set. Each is named as its key in the configuration. */
 typedef struct cz_limits {
     uint64_t max_message_bytes, max_decoded_bytes; /* of one request */
@@ -15,6 +17,14 @@ typedef struct cz_limits {
 } cz_limits;
 
 extern const cz_limits cz_default_limits;
+
+/* Sets the one with this key, which must exist, unless the value is out of its range. */
+cz_status cz_limits_set(cz_limits *limits, const char *key, uint64_t value, cz_error *error);
+
+/* For an embedded service, which has no configuration but the variables COLLIZONE_MAX_PAIRS and so on. */
+cz_status cz_limits_from_environment(cz_limits *limits, cz_error *error);
+
+cz_status cz_limit_check(const char *key, uint64_t value, uint64_t least, uint64_t most, cz_error *error);
 
 /* Ends the message of a refusal, so that the reader knows what to change. */
 #define CZ_LIMIT_KEY(key) " (the service's " #key ")"

@@ -72,7 +72,10 @@ static cz_status failed_to_start(int failure, cz_error *error)
 
 static cz_status start_threads(embedded *self, uint32_t workers, cz_error *error)
 {
-    cz_host_def def = {.loop = &self->loop, .coordinator = true, .context = self, .reply = reply};
+    cz_limits limits;
+    CZ_TRY(cz_limits_from_environment(&limits, error));
+    cz_host_def def = {
+        .loop = &self->loop, .coordinator = true, .limits = &limits, .context = self, .reply = reply};
     CZ_TRY(cz_host_create(&def, &self->host, error));
     for (cz_node id = 1; id <= workers; id++) {
         CZ_TRY(cz_host_start_worker(self->host, id, error));

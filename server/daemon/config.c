@@ -15,15 +15,7 @@
 
 CZ_SCHEMA(config, Config, config);
 
-#define LEAST_MESSAGE_BYTES 1024
-/* Of memory: from what any small request needs to a terabyte. */
-#define LEAST_LIMIT_BYTES (UINT64_C(1) << 20)
-#define MOST_LIMIT_BYTES (UINT64_C(1) << 40)
-#define MOST_PAIRS 1000000000 /* a contact's points are counted in 32 bits */
-/* Each request looks through all of these. */
-#define MOST_WORLDS 65536
-#define MOST_CLIENTS 65536
-#define MOST_STRANGERS 16384 /* and each new connection through these */
+#define MOST_STRANGERS 16384 /* each new connection looks through them all */
 #define MOST_CONNECTIONS (1 << 20)
 /* Seconds: from four heartbeats to an hour. */
 #define LEAST_FAILURE_TIMEOUT 1.0
@@ -80,29 +72,26 @@ static cz_status set_log_level(const cz_pb_config *from, cz_config *config, cz_e
 static cz_status set_limit(const char *key, uint64_t value, uint64_t least, uint64_t most, uint64_t *limit,
                            cz_error *error)
 {
-    if (value < least || value > most) {
-        return cz_fail(error, CZ_ERROR_INVALID, "%s is %" PRIu64 "; expected from %" PRIu64 " to %" PRIu64,
-                       key, value, least, most);
-    }
+    CZ_TRY(cz_limit_check(key, value, least, most, error));
     *limit = value;
     return CZ_OK;
 }
 
-#define LIMIT_SETTER(key, least, most)                                                                       \
+#define LIMIT_SETTER(key)                                                                                    \
     static cz_status set_##key(const cz_pb_config *from, cz_config *config, cz_error *error)                 \
     {                                                                                                        \
-        return set_limit(#key, from->key, least, most, &config->limits.key, error);                          \
+        return cz_limits_set(&config->limits, #key, from->key, error);                                       \
     }
 
-LIMIT_SETTER(max_message_bytes, LEAST_MESSAGE_BYTES, INT32_MAX)
-LIMIT_SETTER(max_decoded_bytes, LEAST_LIMIT_BYTES, MOST_LIMIT_BYTES)
-LIMIT_SETTER(max_vertices, 1, CZ_MAX_VERTICES)
-LIMIT_SETTER(max_shapes, 1, CZ_MAX_SHAPES)
-LIMIT_SETTER(max_bodies, 1, CZ_MAX_BODIES)
-LIMIT_SETTER(max_pairs, 1, MOST_PAIRS)
-LIMIT_SETTER(max_waiting_edit_bytes, LEAST_LIMIT_BYTES, MOST_LIMIT_BYTES)
-LIMIT_SETTER(max_worlds, 1, MOST_WORLDS)
-LIMIT_SETTER(max_clients, 1, MOST_CLIENTS)
+LIMIT_SETTER(max_message_bytes)
+LIMIT_SETTER(max_decoded_bytes)
+LIMIT_SETTER(max_vertices)
+LIMIT_SETTER(max_shapes)
+LIMIT_SETTER(max_bodies)
+LIMIT_SETTER(max_pairs)
+LIMIT_SETTER(max_waiting_edit_bytes)
+LIMIT_SETTER(max_worlds)
+LIMIT_SETTER(max_clients)
 
 static cz_status set_seconds(const char *key, double value, double least, double *seconds, cz_error *error)
 {

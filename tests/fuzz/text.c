@@ -5,6 +5,7 @@
 #include "client/cli/query_line.h"
 #include "client/load/scenario.h"
 #include "client/scene/repeat.h"
+#include "proto/net/credentials.h"
 #include "proto/text/input.h"
 #include "server/daemon/config.h"
 #include "server/daemon/tokens.h"
@@ -92,8 +93,13 @@ static cz_status read_settings(const char *path, cz_error *error)
                : cz_config_load(CZ_ROLE_WORKER, &flags, &config, error);
 }
 
+/* The service's file of hashes, or a client's with its one token. */
 static cz_status read_tokens(const char *path, cz_error *error)
 {
+    cz_token_text token;
+    if (cz_fuzz_took(cz_token_read(NULL, path, &token, error), error)) {
+        CZ_FUZZ_REQUIRE(memchr(token.text, '\0', sizeof token.text));
+    }
     cz_tokens tokens = {0};
     cz_status status = cz_tokens_read(path, &tokens, error);
     cz_tokens_free(&tokens);

@@ -330,6 +330,26 @@ START_TEST(a_limit_out_of_its_range_is_named)
 }
 END_TEST
 
+START_TEST(an_embedded_service_takes_its_limits_from_the_environment)
+{
+    cz_test_write("heap.yaml",
+                  "bodies: {shape: {type: sphere, radius: 1}, repeat: {grid: [5, 1, 1], spacing: 0}}");
+    static const struct {
+        const char *value, *words;
+        int status;
+    } cases[] = {{"1e1", "", 0},
+                 {"9", "more than 9 pairs overlap (the service's max_pairs)", 1},
+                 {"0", "COLLIZONE_MAX_PAIRS is \"0\"; expected a whole number from 1 to 1000000000", 2},
+                 {"10.5", "expected a whole number", 2},
+                 {"10k", "expected a whole number", 2},
+                 {"nan", "expected a whole number", 2}};
+    for (size_t i = 0; i < CZ_COUNT_OF(cases); i++) {
+        setenv("COLLIZONE_MAX_PAIRS", cases[i].value, 1);
+        ck_assert_exit(CZ_RUN("run", "heap.yaml", "--steps", "1"), cases[i].status, cases[i].words);
+    }
+}
+END_TEST
+
 Suite *cz_test_suite(void)
 {
     Suite *suite = suite_create("cluster limits");
@@ -354,5 +374,6 @@ Suite *cz_test_suite(void)
     TCase *settings = cz_test_case(suite, "settings");
     tcase_add_checked_fixture(settings, cz_test_folder_enter, cz_test_folder_leave);
     tcase_add_test(settings, a_limit_out_of_its_range_is_named);
+    tcase_add_test(settings, an_embedded_service_takes_its_limits_from_the_environment);
     return suite;
 }
