@@ -9,7 +9,11 @@ typedef enum cz_shelf {
     CZ_SHELF_SERVICE = 0,
     CZ_SHELF_SHAPES = 1,
     CZ_SHELF_ARCHIVE = 2,
-    CZ_SHELF_ENTRIES = 3
+    CZ_SHELF_ENTRIES = 3,
+    /* Written by a shut-down, and erased by the next start, which a full disk allows. While it is there, the
+     * world has lost nothing. Its Record is empty, or has an archive that a crash must not go back to. */
+    CZ_SHELF_SEAL = 4,
+    CZ_SHELF_LAST = CZ_SHELF_SEAL
 } cz_shelf;
 
 /* Records are read back in order of these fields, each of which is below 2^63. */

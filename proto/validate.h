@@ -63,6 +63,9 @@ bool cz_bodies_are_complete(const cz_pb_bodies *bodies);
 
 bool cz_state_is_sound(const cz_pb_state *state);
 
+/* For the bodies of a state that is sound. */
+bool cz_saved_numbers_are_sound(const cz_pb_bodies *bodies);
+
 /* An edit's lengths and ids, without looking at each number. */
 cz_status cz_validate_edit_layout(const cz_pb_edit *edit, cz_error *error);
 

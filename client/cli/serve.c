@@ -32,7 +32,8 @@ int cz_command_serve(int argc, const char **argv)
     }
     if (cz_daemon_serve(&config, &error) != CZ_OK) {
         cz_command_say("%s", error.message);
-        return error.code == CZ_ERROR_INVALID ? CZ_EXIT_USAGE : CZ_EXIT_FAILED;
+        return error.code == CZ_ERROR_INVALID || error.code == CZ_ERROR_UNSUPPORTED ? CZ_EXIT_USAGE
+                                                                                    : CZ_EXIT_FAILED;
     }
     return CZ_EXIT_DONE;
 }

@@ -27,7 +27,7 @@ static cz_status start_draft(cz_context *context, cz_world_state *world, cz_pb_a
     CZ_NEED(world->draft.record);
     cz_exports_start(world);
     if (for_store) {
-        cz_filing_start(context, world);
+        cz_filing_start(context, world, action);
     }
     return CZ_OK;
 }

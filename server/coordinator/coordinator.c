@@ -316,6 +316,15 @@ bool cz_coordinator_is_shut(const cz_coordinator *coordinator)
     return shut;
 }
 
+size_t cz_coordinator_count_unsealed(const cz_coordinator *coordinator)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < coordinator->worlds.all.count; i++) {
+        count += cz_filing_lacks_seal(coordinator->worlds.all.items[i]);
+    }
+    return count;
+}
+
 void cz_coordinator_free(cz_coordinator *coordinator)
 {
     if (coordinator) {

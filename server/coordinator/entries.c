@@ -78,26 +78,16 @@ static bool enter(const writer *out, cz_world_state *world, const cz_member *mem
     return true;
 }
 
-bool cz_entries_write_seal(uint64_t world, uint64_t serial, cz_deposit *deposit)
-{
-    cz_message *record = create_entry();
-    bool written =
-        record && cz_deposit_add(deposit, (cz_record_key){world, CZ_SHELF_ENTRIES, serial}, record);
-    cz_message_release(record);
-    return written;
-}
-
 bool cz_entries_write_opening(cz_world_state *world, cz_deposit *deposit)
 {
     world->filing.exact = true;
-    return cz_deposit_add(deposit, (cz_record_key){world->id, CZ_SHELF_ENTRIES, ++world->filing.issued},
-                          NULL);
+    return cz_deposit_add(deposit, (cz_record_key){world->id, CZ_SHELF_SEAL, ++world->filing.issued}, NULL);
 }
 
 bool cz_entries_erase_world(uint64_t world, cz_deposit *deposit)
 {
     bool added = true;
-    for (cz_shelf shelf = CZ_SHELF_SHAPES; added && shelf <= CZ_SHELF_ENTRIES; shelf++) {
+    for (cz_shelf shelf = CZ_SHELF_SHAPES; added && shelf <= CZ_SHELF_LAST; shelf++) {
         added = cz_deposit_add(deposit, (cz_record_key){world, shelf, INT64_MAX}, NULL);
     }
     return added;

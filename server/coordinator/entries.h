@@ -9,9 +9,9 @@
 cz_status cz_entries_write(const cz_context *context, cz_worlds *worlds, uint64_t session,
                            cz_message *request, cz_deposit *deposit, cz_error *error);
 
-/* The first adds the entry which says that a world has not run since its closed archive. The second erases
- * it, which a full disk allows. Both are false when memory has run out. */
-bool cz_entries_write_seal(uint64_t world, uint64_t serial, cz_deposit *deposit);
+/* These are false when memory has run out. */
+
+/* Erases the world's seal, and holds its next tick until that is done. */
 bool cz_entries_write_opening(cz_world_state *world, cz_deposit *deposit);
 
 bool cz_entries_erase_world(uint64_t world, cz_deposit *deposit);

@@ -1,7 +1,13 @@
 #include "server/coordinator/exports.h"
 
+#include <inttypes.h>
+
 #include "proto/settings.h"
 #include "server/coordinator/restore.h"
+
+/* So that an imported world never counts past CZ_ID_MAX. Its bodies' ids may have followed a client's to
+ * half. */
+#define MOST_IMPORTED_COUNT (CZ_ID_MAX / 4 * 3)
 
 cz_status cz_exports_take(cz_world_state *world, cz_call call, const cz_pb_export_world *wish,
                           cz_error *error)
@@ -31,7 +37,7 @@ void cz_exports_start(cz_world_state *world)
 static void leave_out_clients(cz_pb_archive *archive)
 {
     archive->n_members = 0;
-    archive->has_last_client = archive->has_incarnation = archive->has_closed = archive->closed = false;
+    archive->has_last_client = archive->has_incarnation = false;
     archive->last_client = archive->incarnation = 0;
 }
 
@@ -119,6 +125,26 @@ static void adapt(cz_pb_archive *archive, const cz_pb_import_world *wish)
     }
 }
 
+/* The restoring checks the other limits. */
+static cz_status check_limits(const cz_pb_archive *archive, const cz_world_state *world,
+                              const cz_limits *limits, cz_error *error)
+{
+    if (CZ_MAX(archive->tick, CZ_MAX(archive->last_body, archive->last_shape)) > MOST_IMPORTED_COUNT) {
+        return cz_fail(error, CZ_ERROR_INVALID, "it has used up its ticks or its ids");
+    }
+    if (archive->n_scheduled > CZ_MAX_SCHEDULED_EDITS) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "a world may have %d edits scheduled ahead",
+                       CZ_MAX_SCHEDULED_EDITS);
+    }
+    if (world->inputs.scheduled_bytes > limits->max_waiting_edit_bytes) {
+        return cz_fail(error, CZ_ERROR_LIMIT,
+                       "more than %" PRIu64
+                       " bytes of its edits are waiting for their ticks" CZ_LIMIT_KEY(max_waiting_edit_bytes),
+                       limits->max_waiting_edit_bytes);
+    }
+    return CZ_OK;
+}
+
 static cz_status read_archive(const cz_context *context, uint64_t id, cz_pb_import_world wish,
                               cz_import *import, cz_error *error)
 {
@@ -133,12 +159,9 @@ static cz_status read_archive(const cz_context *context, uint64_t id, cz_pb_impo
     CZ_NEED(kept);
     import->record->record->archive = archive;
     adapt(archive, &wish);
-    if (archive->n_scheduled > CZ_MAX_SCHEDULED_EDITS) {
-        return cz_fail(error, CZ_ERROR_LIMIT, "a world may have %d edits scheduled ahead",
-                       CZ_MAX_SCHEDULED_EDITS);
-    }
-    return cz_restore_world(context, id, import->record, archive, &(cz_messages){0}, &context->limits,
-                            &import->world, error);
+    CZ_TRY(cz_restore_world(context, id, import->record, archive, &(cz_messages){0}, &context->limits,
+                            &import->world, error));
+    return check_limits(archive, import->world, &context->limits, error);
 }
 
 cz_status cz_import_read(const cz_context *context, uint64_t id, const cz_pb_import_world *wish,

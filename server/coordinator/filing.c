@@ -1,7 +1,5 @@
 #include "server/coordinator/filing.h"
 
-#include "server/coordinator/entries.h"
-
 /* A running world's archive goes with a tick, which is cleaner and saves a round trip. It waits so long for
  * one. */
 #define TICK_PATIENCE 1.0
@@ -13,13 +11,18 @@ enum {
     DEAD_SHAPES_RATIO = 2
 };
 
-/* After a crash a lockstep driver sends a tick's motion again, so an archive must have none of its pushes. */
+/* After a crash a lockstep driver sends a tick's motion again, so the archive that the world goes back to
+ * must have none of that tick's pushes. */
+static bool would_have_pushes(const cz_world_state *world, cz_pb_action action)
+{
+    return action != CZ_ACTION(STEP) && world->inputs.pushed && cz_world_is_lockstep(world);
+}
+
 bool cz_filing_is_possible(const cz_context *context, const cz_world_state *world, cz_pb_action action)
 {
     const cz_filing *filing = &world->filing;
-    bool clean = action == CZ_ACTION(STEP) || !world->inputs.pushed || !cz_world_is_lockstep(world);
     return cz_context_has_store(context) && !filing->sending && !filing->doomed && !filing->closed &&
-           (clean || context->closed);
+           (context->closed || !would_have_pushes(world, action));
 }
 
 bool cz_filing_is_due(const cz_context *context, const cz_world_state *world, cz_pb_action action)
@@ -44,9 +47,17 @@ bool cz_filing_is_over(const cz_context *context, const cz_world_state *world)
     return world->stage == CZ_STAGE_STOPPED || stranded || (world->filing.closed && !world->draft.record);
 }
 
-void cz_filing_start(const cz_context *context, cz_world_state *world)
+bool cz_filing_lacks_seal(const cz_world_state *world)
 {
-    CZ_SET(world->draft.record->record->archive, closed, context->closed);
+    const cz_filing *filing = &world->filing;
+    bool sealed = filing->closed && !world->draft.record && !filing->sending && !filing->changed;
+    return !sealed && world->stage != CZ_STAGE_STOPPED;
+}
+
+void cz_filing_start(const cz_context *context, cz_world_state *world, cz_pb_action action)
+{
+    world->draft.sealed = context->closed;
+    world->draft.pushed = would_have_pushes(world, action);
     world->draft.for_store = true;
     world->draft.serial = world->filing.applied;
     world->filing.changed = false;
@@ -94,6 +105,33 @@ static bool shelve_shapes(cz_world_state *world, cz_deposit *deposit)
     return added;
 }
 
+static bool replace_records(cz_world_state *world, cz_deposit *deposit)
+{
+    bool added = true;
+    for (cz_shelf shelf = CZ_SHELF_ARCHIVE; added && shelf <= CZ_SHELF_SEAL; shelf++) {
+        added = cz_deposit_add(deposit, (cz_record_key){world->id, shelf, world->draft.serial}, NULL);
+    }
+    cz_record_key key = {world->id, CZ_SHELF_ARCHIVE, world->draft.serial};
+    return added && shelve_shapes(world, deposit) && cz_deposit_add(deposit, key, world->draft.record);
+}
+
+/* An archive with pushes goes into the seal, and leaves the older records for a crash after the next start.
+ */
+static bool write_draft(cz_world_state *world, cz_deposit *deposit)
+{
+    const cz_draft *draft = &world->draft;
+    cz_record_key seal = {world->id, CZ_SHELF_SEAL, draft->serial};
+    if (draft->pushed) {
+        world->filing.sent = world->filing.kept;
+        return cz_deposit_add(deposit, seal, NULL) && cz_deposit_add(deposit, seal, draft->record);
+    }
+    cz_message *empty = cz_message_create(cz_pb_record_type);
+    bool written =
+        empty && replace_records(world, deposit) && (!draft->sealed || cz_deposit_add(deposit, seal, empty));
+    cz_message_release(empty);
+    return written;
+}
+
 void cz_filing_send(cz_context *context, cz_world_state *world)
 {
     cz_filing *filing = &world->filing;
@@ -101,16 +139,10 @@ void cz_filing_send(cz_context *context, cz_world_state *world)
         filing->changed = true;
         return;
     }
-    cz_record_key key = {world->id, CZ_SHELF_ARCHIVE, world->draft.serial};
     cz_deposit deposit = {0};
     filing->send_time = context->now;
-    filing->sending =
-        cz_deposit_add(&deposit, key, NULL) &&
-        cz_deposit_add(&deposit, (cz_record_key){world->id, CZ_SHELF_ENTRIES, key.serial}, NULL) &&
-        shelve_shapes(world, &deposit) && cz_deposit_add(&deposit, key, world->draft.record) &&
-        (!world->draft.record->record->archive->closed ||
-         cz_entries_write_seal(world->id, key.serial + 1, &deposit)) &&
-        cz_deposits_send(&context->deposits, &context->outbox, &deposit, world->id);
+    filing->sending = write_draft(world, &deposit) &&
+                      cz_deposits_send(&context->deposits, &context->outbox, &deposit, world->id);
     cz_deposit_free(&deposit);
     if (!filing->sending) {
         cz_filing_finish(context, world, &(cz_error){CZ_ERROR_MEMORY, -1, "out of memory"});

@@ -17,8 +17,10 @@ bool cz_filing_is_overdue(cz_context *context, const cz_world_state *world);
 /* Whether a shut-down has nothing more to wait for. */
 bool cz_filing_is_over(const cz_context *context, const cz_world_state *world);
 
+bool cz_filing_lacks_seal(const cz_world_state *world);
+
 /* As the draft is made. */
-void cz_filing_start(const cz_context *context, cz_world_state *world);
+void cz_filing_start(const cz_context *context, cz_world_state *world, cz_pb_action action);
 
 /* With the finished draft. */
 void cz_filing_send(cz_context *context, cz_world_state *world);

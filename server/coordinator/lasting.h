@@ -19,6 +19,9 @@ void cz_coordinator_kept(cz_coordinator *coordinator, const cz_error *failure);
 void cz_coordinator_shut_down(cz_coordinator *coordinator);
 bool cz_coordinator_is_shut(const cz_coordinator *coordinator);
 
+/* How many worlds a restart would now rewind, apart from those that have stopped. */
+size_t cz_coordinator_count_unsealed(const cz_coordinator *coordinator);
+
 /* For tests: a checkpoint every so many ticks, each of which goes to the store if there is one. */
 void cz_coordinator_set_checkpoint_ticks(cz_coordinator *coordinator, uint32_t ticks);
 

@@ -14,7 +14,7 @@
 typedef struct history {
     uint64_t id;
     cz_messages shelf;
-    const cz_change *archive; /* or NULL */
+    const cz_change *archive, *seal; /* or NULL */
     const cz_change *entries;
     size_t entry_count;
     double expiry;
@@ -71,21 +71,30 @@ static cz_status restore_member(cz_context *context, cz_world_state *world, cons
     return CZ_OK;
 }
 
-static cz_status from_archive(cz_context *context, const history *past, bool whole, cz_world_state **made,
-                              cz_error *error)
+/* What a crash would go back to. */
+static struct cz_shelved shelved_in(const history *past)
 {
-    const cz_pb_archive *archive = past->archive->record->record->archive;
+    struct cz_shelved kept = {0};
+    const cz_pb_archive *archive = past->archive ? past->archive->record->record->archive : NULL;
+    if (archive) {
+        kept.tick = archive->tick;
+        kept.last_shape = archive->shapes && archive->shapes->n_shapes ? 0 : archive->last_shape;
+    }
+    for (size_t i = 0; i < past->shelf.count; i++) {
+        kept.shapes += past->shelf.items[i]->record->shapes->n_ids;
+    }
+    return kept;
+}
+
+static cz_status from_archive(cz_context *context, const history *past, const cz_change *stored, bool whole,
+                              cz_world_state **made, cz_error *error)
+{
+    const cz_pb_archive *archive = stored->record->record->archive;
     cz_limits limits = no_limits(context);
-    CZ_TRY(cz_restore_world(context, past->id, past->archive->record, archive, &past->shelf, &limits, made,
-                            error));
+    CZ_TRY(cz_restore_world(context, past->id, stored->record, archive, &past->shelf, &limits, made, error));
     cz_world_state *world = *made;
     world->incarnation = archive->incarnation;
-    world->filing.issued = past->archive->key.serial;
-    world->filing.kept.tick = archive->tick;
-    world->filing.kept.last_shape = archive->shapes->n_shapes ? 0 : archive->last_shape;
-    for (size_t i = 0; i < past->shelf.count; i++) {
-        world->filing.kept.shapes += past->shelf.items[i]->record->shapes->n_ids;
-    }
+    world->filing.issued = stored->key.serial;
     for (size_t i = 0; i < archive->n_members; i++) {
         CZ_TRY(restore_member(context, world, archive->members[i], past->expiry, error));
         if (!whole && archive->members[i]->driver && cz_world_is_lockstep(world)) {
@@ -96,15 +105,21 @@ static cz_status from_archive(cz_context *context, const history *past, bool who
     return cz_inputs_skip_to(context, world, world->tick, error);
 }
 
-static cz_status from_creation(const cz_context *context, const history *past, cz_world_state **made,
-                               cz_error *error)
+/* NULL if its first entry is no creation. */
+static const cz_pb_world_settings *created_with(const history *past)
 {
     const cz_pb_request *request = past->entry_count ? past->entries[0].record->record->entry->request : NULL;
-    if (!request || request->body_case != CZ_REQUEST(CREATE_WORLD)) {
+    return request && request->body_case == CZ_REQUEST(CREATE_WORLD) ? request->create_world->settings : NULL;
+}
+
+static cz_status create_empty(const cz_context *context, uint64_t id, const cz_pb_world_settings *settings,
+                              cz_world_state **made, cz_error *error)
+{
+    if (!settings) {
         return damaged("it has neither a checkpoint nor a beginning", error);
     }
-    CZ_TRY(cz_validate_settings(request->create_world->settings, error));
-    *made = cz_world_state_create(context, past->id, request->create_world->settings);
+    CZ_TRY(cz_validate_settings(settings, error));
+    *made = cz_world_state_create(context, id, settings);
     CZ_NEED(*made);
     return CZ_OK;
 }
@@ -175,22 +190,32 @@ static void rewind_member(const cz_world_state *world, cz_member *member)
     member->incarnation = 0;
 }
 
+static bool is_whole(const history *past)
+{
+    const cz_change *last = past->entry_count ? &past->entries[past->entry_count - 1] : past->archive;
+    return past->seal && last &&
+           (past->seal->record->record->archive ? last->key.serial <= past->seal->key.serial
+                                                : !past->entry_count);
+}
+
 static cz_status bring_back(cz_context *context, const history *past, cz_world_state **made,
                             cz_deposit *opening, cz_error *error)
 {
-    bool whole = past->archive && past->archive->record->record->archive->closed && past->entry_count == 1 &&
-                 !past->entries[0].record->record->entry->request;
-    CZ_TRY(past->archive ? from_archive(context, past, whole, made, error)
-                         : from_creation(context, past, made, error));
+    bool whole = is_whole(past);
+    bool pushed = whole && past->seal->record->record->archive;
+    const cz_change *start = pushed ? past->seal : past->archive;
+    CZ_TRY(start ? from_archive(context, past, start, whole, made, error)
+                 : create_empty(context, past->id, created_with(past), made, error));
     cz_world_state *world = *made;
-    for (size_t i = 0; i < past->entry_count; i++) {
-        cz_message *record = past->entries[i].record;
-        CZ_TRY(record->record->entry->request ? redo(context, world, record, past->expiry, error) : CZ_OK);
+    for (size_t i = 0; !whole && i < past->entry_count; i++) {
+        CZ_TRY(redo(context, world, past->entries[i].record, past->expiry, error));
         world->filing.issued = past->entries[i].key.serial;
     }
     world->inputs.tick = world->tick;
+    world->inputs.pushed |= pushed;
+    world->filing.kept = shelved_in(past);
     world->filing.applied = world->filing.issued;
-    world->filing.changed = !whole;
+    world->filing.changed = !whole || pushed;
     world->filing.due_time = context->now;
     world->incarnation = whole ? world->incarnation : cz_context_incarnation(context);
     for (size_t i = 0; i < world->members.count; i++) {
@@ -218,12 +243,31 @@ static cz_status sort_out(const cz_recalled *records, size_t *next, history *pas
             CZ_NEED(cz_messages_add(&past->shelf, stored->record));
         } else if (stored->key.shelf == CZ_SHELF_ARCHIVE && record->archive && !past->entry_count) {
             past->archive = stored;
-        } else if (stored->key.shelf != CZ_SHELF_ENTRIES || !record->entry) {
+        } else if (stored->key.shelf == CZ_SHELF_SEAL) {
+            past->seal = stored;
+        } else if (stored->key.shelf != CZ_SHELF_ENTRIES || !record->entry || !record->entry->request) {
             return damaged("a record of it is of no kind that this version knows", error);
         } else if (past->entry_count || !past->archive || stored->key.serial > past->archive->key.serial) {
             past->entries = past->entry_count++ ? past->entries : stored;
         }
     }
+    return CZ_OK;
+}
+
+/* Its records are as they were written, so the store is not damaged, and one client's world must not keep the
+ * service from starting. The records stay until the world is deleted. */
+static cz_status set_aside(cz_context *context, const history *past, cz_world_state **made, cz_error *error)
+{
+    const cz_pb_world_settings *settings =
+        past->archive ? past->archive->record->record->archive->settings : created_with(past);
+    cz_error reason = *error;
+    cz_world_state_free(*made);
+    *made = NULL;
+    CZ_TRY(create_empty(context, past->id, settings, made, error));
+    cz_error_prefix(&reason, "the world \"%s\" cannot be brought back from the store: ", settings->name);
+    reason.code = CZ_ERROR_FAILED;
+    cz_context_log(context, CZ_LOG_ERROR, "%s", reason.message);
+    cz_world_stop(context, *made, &reason);
     return CZ_OK;
 }
 
@@ -233,6 +277,9 @@ static cz_status restart_world(cz_context *context, cz_worlds *worlds, const cz_
     CZ_TRY(sort_out(records, next, past, error));
     cz_world_state *world = NULL;
     cz_status status = bring_back(context, past, &world, opening, error);
+    if (status != CZ_OK && status != CZ_ERROR_MEMORY && status != CZ_ERROR_UNSUPPORTED) {
+        status = set_aside(context, past, &world, error);
+    }
     if (status == CZ_OK && !cz_array_push(&worlds->all, world)) {
         status = cz_fail_memory(error);
     }

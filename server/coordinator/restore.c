@@ -1,6 +1,7 @@
 #include "server/coordinator/restore.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "proto/settings.h"
 #include "proto/validate.h"
@@ -80,9 +81,8 @@ static cz_status restore_registry(cz_world_state *world, const cz_pb_archive *ar
 {
     cz_registry *registry = &world->registry;
     cz_pb_bodies *bodies = archive->bodies;
-    CZ_TRY(require(bodies && archive->n_owners == bodies->n_ids &&
-                       archive->last_body <= CZ_ID_MAX / 2 + CZ_ID_MAX / 4,
-                   "bodies", error));
+    CZ_TRY(require(bodies && archive->n_owners == bodies->n_ids && archive->last_body <= CZ_ID_MAX, "bodies",
+                   error));
     cz_pb_edit edit = {.action_case = CZ_EDIT(ADD), .add = bodies};
     CZ_TRY(cz_validate_edit(&edit, error));
     CZ_TRY(cz_validate_ids(bodies->ids, bodies->n_ids, error));
@@ -111,7 +111,7 @@ static cz_status check_state(cz_registry *registry, const cz_pb_state *state, cz
 {
     CZ_TRY(require(cz_state_is_sound(state) && state->inner->n_audiences == 0, "saved bodies", error));
     const cz_pb_bodies *bodies = state->bodies;
-    CZ_TRY(cz_validate_edit(&(cz_pb_edit){.action_case = CZ_EDIT(CHANGE), .change = state->bodies}, error));
+    CZ_TRY(require(cz_saved_numbers_are_sound(bodies), "saved bodies", error));
     for (size_t row = 0; row < bodies->n_ids; row++) {
         cz_body_record *body = cz_registry_find(registry, bodies->ids[row]);
         if (!body || body->holder != CZ_NONE || body->shape != bodies->shapes[row] ||
@@ -199,7 +199,7 @@ static cz_status fill(cz_world_state *world, cz_message *owner, const cz_pb_arch
                       const cz_messages *shelf, const cz_limits *limits, cz_error *error)
 {
     CZ_TRY(require(archive->tick <= CZ_ID_MAX && archive->last_client <= CZ_ID_MAX && archive->time >= 0 &&
-                       archive->time <= CZ_MAX_MAGNITUDE,
+                       isfinite(archive->time),
                    "counts", error));
     world->inputs.tick = archive->tick;
     world->clock.time = archive->time;

@@ -194,6 +194,8 @@ typedef struct cz_draft {
     cz_message *record; /* or NULL */
     uint64_t serial;    /* of the last entry that is in it */
     bool for_store, has_report;
+    bool sealed; /* it is for a shut-down */
+    bool pushed; /* it has pushes that a driver would send again after a crash */
 } cz_draft;
 
 typedef struct cz_world_state {

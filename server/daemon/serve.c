@@ -179,7 +179,7 @@ static cz_status start(server *self, cz_error *error)
     };
     CZ_TRY(cz_host_create(&host, &self->host, error));
     if (data) {
-        CZ_TRY(cz_clerk_start(&self->clerk, data, self->host, &self->runtime.wake, error));
+        CZ_TRY(cz_clerk_open(&self->clerk, data, self->host, &self->runtime.wake, error));
     }
     self->insider.host = self->host;
     cz_mesh_begin(&self->mesh, CZ_COORDINATOR_KEY, self->host);
@@ -202,7 +202,7 @@ static cz_status start(server *self, cz_error *error)
     if (config->workers == 0) {
         cz_log(CZ_LOG_INFO, "waiting for workers to join");
     }
-    return CZ_OK;
+    return data ? cz_clerk_start(&self->clerk, error) : CZ_OK;
 }
 
 cz_status cz_daemon_serve(const cz_config *config, cz_error *error)

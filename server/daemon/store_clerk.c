@@ -45,19 +45,23 @@ static cz_status resume(void *coordinator, cz_error *error)
     return cz_coordinator_resume(coordinator, cz_seconds_now(), RETURN_SECONDS, error);
 }
 
-cz_status cz_clerk_start(cz_clerk *clerk, const char *path, cz_host *host, uv_async_t *wake, cz_error *error)
+cz_status cz_clerk_open(cz_clerk *clerk, const char *path, cz_host *host, uv_async_t *wake, cz_error *error)
 {
     *clerk = (cz_clerk){.host = host, .wake = wake, .monitor = CZ_MONITOR};
     CZ_TRY(cz_store_open(&(cz_store_def){path, cz_host_coordinator(host), recall, resume}, &clerk->store,
                          error));
+    cz_log(CZ_LOG_INFO, "keeping the worlds in %s", clerk->store->folder.path);
+    return CZ_OK;
+}
+
+cz_status cz_clerk_start(cz_clerk *clerk, cz_error *error)
+{
     int failure = uv_thread_create(&clerk->thread, write_orders, clerk);
     if (failure) {
-        cz_store_close(clerk->store);
-        clerk->store = NULL;
         return cz_fail(error, CZ_ERROR_IO, "cannot start a thread: %s", uv_strerror(failure));
     }
-    cz_log(CZ_LOG_INFO, "keeping the worlds in %s", clerk->store->folder.path);
-    cz_host_wake(host);
+    clerk->started = true;
+    cz_host_wake(clerk->host);
     return CZ_OK;
 }
 
@@ -115,6 +119,20 @@ bool cz_clerk_shut_down(cz_clerk *clerk, double seconds)
     return true;
 }
 
+static void log_outcome(const cz_clerk *clerk)
+{
+    size_t unsealed = cz_coordinator_count_unsealed(cz_host_coordinator(clerk->host));
+    if (unsealed == 0) {
+        cz_log(CZ_LOG_INFO, "the worlds are stored");
+        return;
+    }
+    cz_log(CZ_LOG_WARNING, "%s, so %zu world%s will go back to an earlier checkpoint; no edit is lost",
+           !clerk->saved    ? "shutdown_timeout has passed"
+           : clerk->failing ? "the data directory cannot be written"
+                            : "no worker is left",
+           unsealed, unsealed == 1 ? "" : "s");
+}
+
 bool cz_clerk_is_shut(cz_clerk *clerk, cz_listener *listener)
 {
     if (clerk->deadline == 0) {
@@ -128,26 +146,21 @@ bool cz_clerk_is_shut(cz_clerk *clerk, cz_listener *listener)
     if (now < clerk->deadline && !(clerk->saved && cz_listener_is_flushed(listener))) {
         return false;
     }
-    if (clerk->saved && !clerk->failing) {
-        cz_log(CZ_LOG_INFO, "the worlds are stored");
-    } else {
-        cz_log(CZ_LOG_WARNING, "%s, so a world may go back to an earlier checkpoint; no edit is lost",
-               clerk->saved ? "the data directory cannot be written" : "shutdown_timeout has passed");
-    }
+    log_outcome(clerk);
     clerk->deadline = 0;
     return true;
 }
 
 void cz_clerk_stop(cz_clerk *clerk)
 {
-    if (clerk->store) {
+    if (clerk->started) {
         cz_monitor_enter(&clerk->monitor);
         clerk->stopping = true;
         cz_monitor_wake(&clerk->monitor);
         cz_monitor_leave(&clerk->monitor);
         uv_thread_join(&clerk->thread);
-        cz_store_close(clerk->store);
     }
+    cz_store_close(clerk->store);
     while (clerk->first) {
         cz_clerk_order *order = clerk->first;
         clerk->first = order->next;

@@ -20,6 +20,7 @@ typedef struct cz_clerk {
     uv_async_t *wake;
     cz_store *store;
     uv_thread_t thread;
+    bool started;
     bool failing;    /* the last deposit */
     double deadline; /* of the shutdown, or 0 */
     bool saved;
@@ -29,7 +30,10 @@ typedef struct cz_clerk {
 } cz_clerk;
 
 /* Before the host has workers or requests. `wake` is sent when cz_clerk_review has something to do. */
-cz_status cz_clerk_start(cz_clerk *clerk, const char *path, cz_host *host, uv_async_t *wake, cz_error *error);
+cz_status cz_clerk_open(cz_clerk *clerk, const char *path, cz_host *host, uv_async_t *wake, cz_error *error);
+
+/* Deposits wait for this, so a service that then fails to start leaves its worlds as they were. */
+cz_status cz_clerk_start(cz_clerk *clerk, cz_error *error);
 
 /* For the host's `keep`. */
 bool cz_clerk_take(cz_clerk *clerk, const cz_deposit *deposit);

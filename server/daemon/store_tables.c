@@ -205,7 +205,7 @@ static cz_status blame(cz_status status, const uint64_t *row, cz_error *error)
 static cz_status hand_over(reader *self, cz_error *error)
 {
     const uint64_t *row = self->first_row;
-    if (row[SHELF] > CZ_SHELF_ENTRIES) {
+    if (row[SHELF] > CZ_SHELF_LAST) {
         return cz_fail(error, CZ_ERROR_UNSUPPORTED, "its kind is unknown");
     }
     cz_message *record = NULL;

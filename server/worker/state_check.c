@@ -13,21 +13,6 @@ static bool is_within(double value, double least, double most)
     return value >= least && value <= most;
 }
 
-/* A push may have left a velocity past the limit, which the next tick finds. */
-static bool bodies_are_sound(const cz_pb_bodies *bodies)
-{
-    cz_pb_bodies at_rest = *bodies;
-    at_rest.n_velocities = at_rest.n_angular_velocities = 0;
-    bool sound =
-        cz_validate_edit(&(cz_pb_edit){.action_case = CZ_EDIT(CHANGE), .change = &at_rest}, NULL) == CZ_OK &&
-        cz_numbers_are_finite(bodies->velocities, bodies->n_velocities) &&
-        cz_numbers_are_finite(bodies->angular_velocities, bodies->n_angular_velocities);
-    for (size_t row = 0; sound && row < bodies->n_ids; row++) {
-        sound = cz_quaternion_is_unit(bodies->orientations + 4 * row);
-    }
-    return sound;
-}
-
 /* A step takes as many substeps as its period holds, so a tiny rate would keep the worker for ever. */
 static bool matter_is_sound(const cz_share *share, const cz_matter *matter, cz_motion motion)
 {
@@ -57,7 +42,7 @@ static bool pairs_are_sound(const cz_pb_pairs *pairs)
 cz_status cz_state_check(const cz_share *share, const cz_pb_state *state, cz_error *error)
 {
     const cz_pb_inner *inner = state->inner;
-    CZ_TRY(require(bodies_are_sound(state->bodies), "bodies", error));
+    CZ_TRY(require(cz_saved_numbers_are_sound(state->bodies), "bodies", error));
     CZ_TRY(require(cz_bounds_are_numbers(inner->bounds, inner->n_bounds), "bounds", error));
     bool sound = cz_numbers_are_finite(inner->matter, inner->n_matter);
     for (size_t row = 0; sound && inner->n_matter && row < inner->n_ids; row++) {
