@@ -34,6 +34,7 @@ target_link_options(cz_fuzz_script INTERFACE LINKER:--undefined=LLVMFuzzerCustom
 
 cz_fuzz_target(requests cz_fuzz_script)
 cz_fuzz_target(notes cz_fuzz_script)
+cz_test(fuzz_findings SOURCES findings.c LINK cz_test_sim)
 
 # Tracing comparisons helps only the mutator of bytes, and makes these parts several times slower.
 if(COLLIZONE_FUZZ)
