@@ -12,6 +12,7 @@ function(cz_fuzz_target name)
   endif()
 endfunction()
 
+cz_fuzz_target(frames cz_client)
 cz_fuzz_target(meshes cz_scene)
 cz_fuzz_target(messages cz_net)
 
@@ -34,6 +35,7 @@ target_link_options(cz_fuzz_script INTERFACE LINKER:--undefined=LLVMFuzzerCustom
 
 cz_fuzz_target(requests cz_fuzz_script)
 cz_fuzz_target(notes cz_fuzz_script)
+cz_fuzz_target(archives cz_fuzz_script)
 cz_test(fuzz_findings SOURCES findings.c LINK cz_test_sim)
 
 # Tracing comparisons helps only the mutator of bytes, and makes these parts several times slower.

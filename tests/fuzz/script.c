@@ -6,6 +6,7 @@
 
 #include "proto/validate.h"
 #include "server/coordinator/lasting.h"
+#include "server/coordinator/restore.h"
 #include "server/worker/worker.h"
 #include "tests/fuzz/mutate.h"
 #include "tests/support/random.h"
@@ -50,22 +51,30 @@ typedef struct service {
     CZ_ARRAY(event) events;
     CZ_ARRAY(ticket) tickets;
     size_t events_run;
+    cz_message *exported; /* the last reply with an archive */
     const cz_forgery *forgery;
     uint32_t notes_to_skip;
     double now;
     bool refused, tracing;
 } service;
 
+/* Takes the message, and gives another. */
+static cz_message *forge(cz_message *message, const cz_forgery *forgery)
+{
+    for (size_t i = 0; forgery && i < forgery->n_changes; i++) {
+        cz_message *changed = message;
+        cz_fuzz_mutate(changed, forgery->changes[i]);
+        message = cz_fuzz_copy(changed->root);
+        cz_message_release(changed);
+    }
+    return message;
+}
+
 static void post(service *s, cz_node from, cz_node to, const cz_message *note)
 {
     event sent = {from, to, cz_fuzz_copy(note->root), NULL};
     if (s->forgery && s->notes_to_skip-- == 0) {
-        for (size_t i = 0; i < s->forgery->n_changes; i++) {
-            cz_fuzz_mutate(sent.note, s->forgery->changes[i]);
-            cz_message *changed = sent.note;
-            sent.note = cz_fuzz_copy(changed->root);
-            cz_message_release(changed);
-        }
+        sent.note = forge(sent.note, s->forgery);
         if (s->tracing) {
             fprintf(stderr, "forged a note of kind %d from %u to %u\n", note->note->body_case, from, to);
         }
@@ -97,6 +106,29 @@ static bool start_job(void *context, cz_job *job)
     return cz_array_push(&node->service->events, (event){.to = node->id, .job = job});
 }
 
+static cz_message *unpack_exported(const service *s)
+{
+    ProtobufCBinaryData packed = s->exported->reply->exported->archive;
+    cz_message *archive = NULL;
+    CZ_FUZZ_REQUIRE(cz_message_unpack(cz_pb_archive_type, packed.data, packed.len, &archive, NULL) == CZ_OK);
+    return archive;
+}
+
+/* A store has the same archives, so one that is refused is a world that a restart would lose. */
+static void check_exported(const service *s)
+{
+    cz_message *archive = unpack_exported(s);
+    cz_world_state *world = NULL;
+    cz_error error;
+    if (cz_restore_world(&(cz_context){.limits = cz_default_limits}, 1, archive,
+                         (cz_pb_archive *)archive->root, &(cz_messages){0}, &cz_default_limits, &world,
+                         &error) != CZ_OK) {
+        cz_fuzz_fail(__FILE__, __LINE__, error.message);
+    }
+    cz_world_state_free(world);
+    cz_message_release(archive);
+}
+
 static void take_reply(void *context, uint64_t number, cz_message *message)
 {
     service *s = ((const struct node *)context)->service;
@@ -105,11 +137,15 @@ static void take_reply(void *context, uint64_t number, cz_message *message)
     struct client *client = &s->clients[s->tickets.items[number].client];
     cz_message *copy = cz_fuzz_copy(message->root);
     const cz_pb_reply *reply = copy->reply;
-    CZ_FUZZ_REQUIRE(cz_validate_reply(reply, NULL) == CZ_OK || s->faults != CZ_NO_FAULTS);
+    CZ_FUZZ_REQUIRE(cz_validate_reply(reply, NULL) == CZ_OK || s->faults == CZ_FORGED_NOTES);
     if (reply->body_case == CZ_REPLY(WELCOME)) {
         client->session = reply->welcome->session;
     } else if (reply->body_case == CZ_REPLY(MEMBERSHIP)) {
         client->world = reply->membership->world;
+    } else if (reply->body_case == CZ_REPLY(EXPORTED) && s->faults != CZ_FORGED_NOTES) {
+        cz_message_release(s->exported);
+        s->exported = cz_message_retain(copy);
+        check_exported(s);
     } else if (reply->body_case == CZ_REPLY(ERROR)) {
         s->refused = true;
         if (s->tracing) {
@@ -210,6 +246,15 @@ static void submit(service *s, uint32_t client, cz_message *request)
     cz_message_release(request);
 }
 
+static void attach_archive(const service *s, const cz_act *act, cz_message *request)
+{
+    cz_message *archive = forge(unpack_exported(s), s->faults == CZ_FORGED_ARCHIVES ? act->forgery : NULL);
+    uint8_t *bytes = cz_arena_take(&request->arena, protobuf_c_message_get_packed_size(archive->root) + 1, 1);
+    CZ_SET(request->request->import_world, archive,
+           ((ProtobufCBinaryData){protobuf_c_message_pack(archive->root, bytes), bytes}));
+    cz_message_release(archive);
+}
+
 static void ask(service *s, uint32_t client, const cz_act *act)
 {
     if (!s->clients[client].session) {
@@ -224,6 +269,9 @@ static void ask(service *s, uint32_t client, const cz_act *act)
     CZ_SET(request, session, s->clients[client].session);
     if (!request->has_world) {
         CZ_SET(request, world, s->clients[client].world);
+    }
+    if (request->body_case == CZ_REQUEST(IMPORT_WORLD) && s->exported) {
+        attach_archive(s, act, message);
     }
     submit(s, client, message);
 }
@@ -296,6 +344,7 @@ static void stop(service *s)
     for (cz_node id = 1; id <= s->worker_count; id++) {
         cz_worker_free(s->nodes[id].worker);
     }
+    cz_message_release(s->exported);
     cz_array_free(&s->events);
     cz_array_free(&s->tickets);
 }
