@@ -28,6 +28,8 @@ services:
       COLLIZONE_TLS_CERT: /run/secrets/coordinator.crt
       COLLIZONE_TLS_KEY: /run/secrets/coordinator.key
       COLLIZONE_TLS_WORKER_NAME: worker
+      # Keep it below stop_grace_period.
+      COLLIZONE_SHUTDOWN_TIMEOUT: "110"
     secrets: [tokens, ca.crt, coordinator.crt, coordinator.key]
     volumes: ["data:/var/lib/collizone"]
     # Leave out 127.0.0.1 to serve other machines.

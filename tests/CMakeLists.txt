@@ -20,6 +20,6 @@ function(cz_test name)
 endfunction()
 
 foreach(group unit/base unit/convex unit/text unit/scene unit/net unit/library unit/load unit/limits unit/store sim fuzz system/cli
-    system/access system/cluster system/store system/project)
+    system/access system/cluster system/deploy system/store system/project)
   add_subdirectory(${group})
 endforeach()

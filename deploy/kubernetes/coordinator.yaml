@@ -25,7 +25,7 @@ spec:
     metadata:
       labels: *labels
     spec:
-      # For the running ticks to end, and the last checkpoints to reach the disk.
+      # Keep it above shutdown_timeout.
       terminationGracePeriodSeconds: 120
       automountServiceAccountToken: false
       # They would be variables that start with COLLIZONE_, as settings do.
@@ -48,6 +48,7 @@ spec:
             - {name: COLLIZONE_TLS_CERT, value: /etc/collizone/coordinator.crt}
             - {name: COLLIZONE_TLS_KEY, value: /etc/collizone/coordinator.key}
             - {name: COLLIZONE_TLS_WORKER_NAME, value: worker}
+            - {name: COLLIZONE_SHUTDOWN_TIMEOUT, value: "110"}
           ports:
             - {name: service, containerPort: 7460}
             - {name: https, containerPort: 9460}

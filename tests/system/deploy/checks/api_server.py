@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from .tools import attempt, child, need, output
+from .tools import attempt, child, fetched, need, output
 
 
 def free_ports(count: int) -> list[int]:
@@ -18,7 +18,7 @@ def free_ports(count: int) -> list[int]:
 @contextmanager
 def api_server(folder: Path) -> Iterator[list[object]]:
     """Gives the start of a kubectl command that uses it."""
-    etcd, server, kubectl = map(need, ("etcd", "kube-apiserver", "kubectl"))
+    etcd, server, kubectl = map(fetched, ("etcd", "kube-apiserver", "kubectl"))
     key, tokens, token = folder / "accounts.key", folder / "tokens.csv", secrets.token_hex()
     output(need("openssl"), "genrsa", "-out", key, 2048)
     tokens.write_text(f"{token},tester,1,system:masters\n")

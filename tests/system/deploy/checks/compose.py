@@ -9,7 +9,7 @@ from typing import Any
 
 from . import image
 from .rehearsal import Process, rehearse
-from .tools import BUILD, ROOT, attempt, make_secrets, need, output, scratch_folder
+from .tools import BUILD, ROOT, attempt, fetched, make_secrets, need, output, scratch_folder
 
 
 class Image(unittest.TestCase):
@@ -29,12 +29,12 @@ class Compose(unittest.TestCase):
     @classmethod
     def setUpClass(cls) -> None:
         cls.file = Path(shutil.copy(ROOT / "deploy/compose.yaml", scratch_folder(cls)))
-        cls.model = json.loads(output(need("docker-compose"), "--file", cls.file, "config", "--format", "json"))
+        cls.model = json.loads(output(fetched("docker-compose"), "--file", cls.file, "config", "--format", "json"))
 
     def test_a_mistake_would_be_refused(self) -> None:
         wrong = self.file.with_name("wrong.yaml")
         wrong.write_text(self.file.read_text().replace("read_only", "readonly"))
-        self.assertIn("readonly", attempt(need("docker-compose"), "--file", wrong, "config", "--quiet").stderr)
+        self.assertIn("readonly", attempt(fetched("docker-compose"), "--file", wrong, "config", "--quiet").stderr)
 
     def test_both_services_use_the_image_that_is_built(self) -> None:
         version = output("collizone", "--version").split()[1]
@@ -51,7 +51,7 @@ class Compose(unittest.TestCase):
         kind, *probe = service["healthcheck"]["test"]
         self.assertEqual(kind, "CMD")
         return Process(image.ENTRYPOINT + service["command"], image.USER, service["environment"], files, volumes,
-                       [probe])
+                       probes=[probe])
 
     def test_its_commands_and_settings_make_a_service(self) -> None:
         secrets = self.file.with_name("secrets")

@@ -100,6 +100,7 @@ class Manifests(unittest.TestCase):
         self.assertTrue(container["image"].endswith(f":{output('collizone', '--version').split()[1]}"))
         who = pod["spec"]["securityContext"]
         process = Process(image.ENTRYPOINT + container["args"], f"{who['runAsUser']}:{who['runAsGroup']}")
+        process.volume_owner = f"0:{who['fsGroup']}"
         for entry in container["env"]:
             text = variable(entry, container, address)
             process.environment[entry["name"]] = re.sub(r"\$\((\w+)\)", lambda it: process.environment[it[1]], text)

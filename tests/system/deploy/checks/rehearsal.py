@@ -24,6 +24,7 @@ class Process:
     environment: dict[str, str] = field(default_factory=dict)
     files: dict[str, Path] = field(default_factory=dict)  # where it sees each, read-only
     volumes: list[str] = field(default_factory=list)  # folders that it may write, and that outlast it
+    volume_owner: str = ""  # UID:GID, if that is not the user
     probes: list[list[str]] = field(default_factory=list)  # commands on its machine, which succeed once it is well
 
 
@@ -79,8 +80,9 @@ class Site:
             bind(source, place, "bind,ro")
         for place in process.volumes:
             volume = self.folder / address / place[1:]
-            volume.mkdir(parents=True, exist_ok=True)
-            shutil.chown(volume, *map(int, process.user.split(":")))
+            (volume / "lost+found").mkdir(0o700, parents=True, exist_ok=True)  # as on a disk of its own
+            shutil.chown(volume, *map(int, (process.volume_owner or process.user).split(":")))
+            volume.chmod(0o2775)
             bind(volume, place, "bind")
         steps.append(["mount", "-o", "remount,ro", root])
         variables = [f"{name}={value}" for name, value in process.environment.items()]

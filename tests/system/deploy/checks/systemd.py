@@ -27,7 +27,8 @@ class Units(unittest.TestCase):
     def setUpClass(cls) -> None:
         cls.root = scratch_folder(cls)
         cls.units = cls.root / "usr/local/lib/systemd/system"
-        output("cmake", "--install", BUILD, "--prefix", cls.root / "usr/local")
+        # The folder alone, which leaves the manifest of the user's own install as it is.
+        output("cmake", "--install", BUILD / "deploy", "--prefix", cls.root / "usr/local")
 
     def verify(self, *names: str) -> str:
         """Some mistakes, such as an unknown key, leave the exit status at 0."""
@@ -44,10 +45,14 @@ class Units(unittest.TestCase):
         (self.units / "wrong.service").write_text((self.units / UNITS[0]).read_text().replace("UMask", "Umask"))
         self.assertIn("Umask", self.verify("wrong.service"))
 
-    def test_they_expose_little(self) -> None:
+    def test_they_expose_little_and_a_laxer_one_would_be_found(self) -> None:
+        judge = [need("systemd-analyze"), "security", "--offline=true", f"--threshold={MOST_EXPOSURE}"]
         for name in UNITS:
-            output(need("systemd-analyze"), "security", "--offline=true", f"--threshold={MOST_EXPOSURE}",
-                   self.units / name)
+            output(*judge, self.units / name)
+        lax = self.units / "lax.service"
+        lax.write_text((self.units / UNITS[0]).read_text().replace("CapabilityBoundingSet=", ""))
+        verdict = attempt(*judge, lax)
+        self.assertTrue(verdict.returncode and "Overall exposure" in verdict.stdout, verdict.stderr)
 
     def test_their_user_is_made(self) -> None:
         (self.root / "etc").mkdir(exist_ok=True)

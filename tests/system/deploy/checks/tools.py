@@ -13,12 +13,6 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[4]
 BUILD = Path(os.environ["DEPLOY_BUILD"])
 PATIENCE_SECONDS = 90
-CONDA_PACKAGES = {
-    "docker-compose": "docker-compose",
-    "etcd": "etcd",
-    "kube-apiserver": "kubernetes-server",
-    "kubectl": "kubernetes-client",
-}
 
 
 def attempt(*command: object, text: str = "") -> subprocess.CompletedProcess[str]:
@@ -32,15 +26,17 @@ def output(*command: object, text: str = "") -> str:
 
 
 def need(name: str) -> str:
-    prefix = BUILD / "deploy-tools" / name
-    fetched = str(prefix / "bin" / name)
-    found = shutil.which(name) or shutil.which(fetched)
-    if not found and name in CONDA_PACKAGES and shutil.which("micromamba"):
-        output("micromamba", "create", "-y", "-p", prefix, "--override-channels", "-c", "conda-forge",
-               CONDA_PACKAGES[name])
-        found = fetched
+    found = shutil.which(name)
     if not found:
         raise unittest.SkipTest(f"{name} is not installed")
+    return found
+
+
+def fetched(name: str) -> str:
+    """Never from the PATH, since Debian's docker-compose and kubectl are too old."""
+    found = shutil.which(name, path=Path(os.environ["DEPLOY_TOOLS"]) / "bin")
+    if not found:
+        raise unittest.SkipTest(f"{name} is missing; tests/system/deploy/run.py BUILD --fetch gets it")
     return found
 
 
