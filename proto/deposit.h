@@ -36,4 +36,15 @@ typedef struct cz_deposit {
     CZ_ARRAY(cz_change) changes;
 } cz_deposit;
 
+/* One that does not may work on a full disk. */
+static inline bool cz_deposit_puts(const cz_deposit *deposit)
+{
+    for (size_t i = 0; i < deposit->changes.count; i++) {
+        if (deposit->changes.items[i].record) {
+            return true;
+        }
+    }
+    return false;
+}
+
 #endif

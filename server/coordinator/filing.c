@@ -155,11 +155,11 @@ void cz_filing_finish(cz_context *context, cz_world_state *world, const cz_error
     filing->sending = false;
     filing->due_time =
         context->now + CZ_MAX(CZ_ARCHIVE_SECONDS, ARCHIVE_TIME_RATIO * (context->now - filing->send_time));
-    if (failure) {
-        filing->changed = true;
+    if (failure && !filing->failing) {
         cz_context_log(context, CZ_LOG_ERROR, "the checkpoint of the world \"%s\" was not stored: %s",
                        world->settings->name, failure->message);
-    } else {
-        filing->kept = filing->sent;
     }
+    filing->failing = failure;
+    filing->changed |= filing->failing;
+    filing->kept = failure ? filing->kept : filing->sent;
 }

@@ -83,16 +83,6 @@ static void pass_all_entries(const cz_worlds *worlds)
     }
 }
 
-static bool has_put(const cz_deposit *deposit)
-{
-    for (size_t i = 0; i < deposit->changes.count; i++) {
-        if (deposit->changes.items[i].record) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool add_changes(cz_deposit *to, const cz_deposit *from, size_t first)
 {
     bool added = true;
@@ -105,7 +95,7 @@ static bool add_changes(cz_deposit *to, const cz_deposit *from, size_t first)
 /* Erasures go by themselves, since they may work on a full disk and make room. */
 static bool send_batch(cz_context *context, cz_keeper *keeper, const cz_deposit *changes)
 {
-    bool pays = changes->changes.count == 0 || has_put(changes);
+    bool pays = changes->changes.count == 0 || cz_deposit_puts(changes);
     cz_deposit deposit = {0};
     keeper->owed_in_batch = pays ? keeper->owed.changes.count : 0;
     keeper->retry_time = context->now + RETRY_SECONDS;
@@ -141,7 +131,6 @@ static void settle_batch(cz_context *context, cz_keeper *keeper, cz_worlds *worl
         cz_deposit_shorten(&keeper->owed, owed ? 0 : SIZE_MAX);
         return;
     }
-    cz_context_log(context, CZ_LOG_ERROR, "cannot write to the store: %s", failure->message);
     cz_import_free(&worlds->arriving);
     bool happens = keeper->opening || (has_errand && is_parting(&keeper->errands.items[keeper->first]));
     if (happens && !add_changes(&keeper->owed, deposit, owed)) {

@@ -179,7 +179,7 @@ typedef struct cz_filing {
         cz_id last_shape;
         size_t shapes; /* with those that have been removed since */
     } kept, sent;
-    bool sending;
+    bool sending, failing;
     double send_time;
 } cz_filing;
 

@@ -147,7 +147,7 @@ static cz_status set_text(const char *key, const char *text, cz_setting *setting
     return CZ_OK;
 }
 
-/* An empty one is most likely a variable that a script did not set, and must not pass for "keep nothing". */
+/* An empty one must not pass for "keep nothing". */
 static cz_status set_data(const cz_pb_config *from, cz_config *config, cz_error *error)
 {
     return from->data[0] ? set_text("data", from->data, &config->data, error)

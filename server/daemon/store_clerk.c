@@ -95,10 +95,11 @@ void cz_clerk_review(cz_clerk *clerk)
         bool failed = order->failure.code != CZ_OK;
         if (failed && !clerk->failing) {
             cz_log(CZ_LOG_ERROR, "%s", order->failure.message);
-        } else if (!failed && clerk->failing) {
+            clerk->failing = true;
+        } else if (!failed && clerk->failing && cz_deposit_puts(order->deposit)) {
             cz_log(CZ_LOG_INFO, "the data directory can be written again");
+            clerk->failing = false;
         }
-        clerk->failing = failed;
         cz_host_wake(clerk->host);
         cz_coordinator_kept(cz_host_coordinator(clerk->host), failed ? &order->failure : NULL);
         cz_host_wake(clerk->host);

@@ -21,7 +21,7 @@ typedef struct cz_clerk {
     cz_store *store;
     uv_thread_t thread;
     bool started;
-    bool failing;    /* the last deposit */
+    bool failing;    /* no record has been written since a deposit failed */
     double deadline; /* of the shutdown, or 0 */
     bool saved;
     cz_monitor monitor;

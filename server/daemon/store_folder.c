@@ -80,6 +80,10 @@ cz_status cz_store_folder_open(cz_store_folder *folder, const char *path, cz_err
     if (failure == EWOULDBLOCK) {
         return cz_fail(error, CZ_ERROR_CONFLICT, "the data directory %s is in use by another service", path);
     }
+    struct stat reserve;
+    if (!failure && fstatat(folder->directory, CZ_STORE_RESERVE, &reserve, 0) == 0) {
+        folder->reserved = (uint64_t)reserve.st_blocks * S_BLKSIZE;
+    }
     cz_status code = failure == ENOSPC || failure == EDQUOT ? CZ_ERROR_IO : CZ_ERROR_INVALID;
     return failure ? cz_fail(error, code, "cannot use %s as the data directory: %s", path, strerror(failure))
                    : CZ_OK;

@@ -74,12 +74,7 @@ static void empty_log(cz_store *store)
 
 static bool only_frees(const cz_deposit *deposit)
 {
-    for (size_t i = 0; deposit && i < deposit->changes.count; i++) {
-        if (deposit->changes.items[i].record) {
-            return false;
-        }
-    }
-    return true;
+    return !deposit || !cz_deposit_puts(deposit);
 }
 
 /* With no deposit it is a step of shrinking. */

@@ -64,6 +64,22 @@ START_TEST(writes_go_on_once_there_is_room)
 }
 END_TEST
 
+START_TEST(the_reserve_of_an_earlier_run_is_given_back)
+{
+    cz_error error;
+    cz_store *store = NULL;
+    int64_t empty = cz_disk_free_bytes();
+    ck_assert_ok(cz_records_open(PATH, &store, NULL, &error));
+    ck_assert_ok(cz_records_put(store, 1, 1, 1000, 3000, &error));
+    cz_store_close(store);
+    ck_assert_int_lt(cz_disk_free_bytes(), empty - cz_file_size(PATH "/" CZ_STORE_FILE) - 8 * CZ_MEGABYTE);
+    ck_assert_ok(cz_records_open(PATH, &store, NULL, &error));
+    ck_assert_ok(cz_records_erase(store, 1, INT64_MAX, &error));
+    cz_store_close(store);
+    ck_assert_int_gt(cz_disk_free_bytes(), empty - 3 * CZ_MEGABYTE);
+}
+END_TEST
+
 START_TEST(no_half_made_store_is_left)
 {
     cz_error error;
@@ -83,6 +99,7 @@ Suite *cz_test_suite(void)
     tcase_add_checked_fixture(tests, cz_disk_mount, cz_disk_unmount);
     tcase_add_loop_test(tests, a_full_store_opens_and_erasing_frees_room, 0, CZ_COUNT_OF(loads));
     tcase_add_test(tests, writes_go_on_once_there_is_room);
+    tcase_add_test(tests, the_reserve_of_an_earlier_run_is_given_back);
     tcase_add_test(tests, no_half_made_store_is_left);
     return suite;
 }
