@@ -31,6 +31,9 @@ typedef struct cz_outbox {
     void (*reply)(void *context, uint64_t ticket, cz_message *reply);
     /* NULL without a store. The coordinator is told later how it went. */
     bool (*keep)(void *context, const cz_deposit *deposit);
+    /* A copy of a message that will be kept and hardly ever read, whose bulk is not in the process's memory.
+     * NULL, from it or in its place, leaves the message as it is. */
+    cz_message *(*spool)(void *context, const cz_message *message);
     void (*log)(void *context, cz_log_level level, const char *text);
     /* Seconds on a steady clock, or NULL. It is for measuring, and no answer depends on it. */
     double (*stopwatch)(void);

@@ -71,20 +71,26 @@ cz_status cz_checkpoints_begin(cz_context *context, cz_world_state *world, cz_pb
     cz_journal_open_cut(&world->journal, world->tick + after_tick, world->journal.on ? removed : 0);
     world->journal.stale = action == CZ_ACTION(STEP) && !after_tick;
     for (uint32_t rank = 0; rank < world->crew.count; rank++) {
-        world->crew.posts[rank].owes_checkpoint = true;
+        cz_post *post = &world->crew.posts[rank];
+        post->owes_checkpoint = true;
+        post->parts_heard = post->parts = 0;
     }
     CZ_TRY(start_draft(context, world, action, world->journal.cut.tick, error));
     return add_report(world, error);
 }
 
-cz_status cz_checkpoints_hear(cz_world_state *world, cz_node from, cz_message *note, cz_error *error)
+cz_status cz_checkpoints_hear(cz_context *context, cz_world_state *world, cz_node from, cz_message *note,
+                              cz_error *error)
 {
     uint32_t rank = cz_placement_rank_of_node(cz_world_placement(world), from);
     if (rank == CZ_NONE || !world->crew.posts[rank].owes_checkpoint) {
         return cz_fail(error, CZ_ERROR_PROTOCOL, "worker %" PRIu32 " sent a checkpoint unasked", from);
     }
-    world->crew.posts[rank].owes_checkpoint = false;
-    CZ_NEED(cz_messages_add(&world->journal.cut.notes, note));
+    cz_post *post = &world->crew.posts[rank];
+    post->parts = CZ_MAX(post->parts, note->note->checkpoint->parts);
+    post->owes_checkpoint = ++post->parts_heard < post->parts || post->parts == 0;
+    world->journal.cut.finished += !post->owes_checkpoint;
+    CZ_NEED(cz_journal_add_part(&world->journal, context, note));
     return CZ_OK;
 }
 
@@ -92,8 +98,7 @@ cz_status cz_checkpoints_advance(cz_context *context, cz_world_state *world, cz_
 {
     cz_journal *journal = &world->journal;
     CZ_TRY(add_report(world, error));
-    if (!journal->cut.open || journal->cut.notes.count < world->crew.count ||
-        world->tick < journal->cut.tick) {
+    if (!journal->cut.open || journal->cut.finished < world->crew.count || world->tick < journal->cut.tick) {
         return CZ_OK;
     }
     world->catalog.spent = journal->cut.removed_shapes;

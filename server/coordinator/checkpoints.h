@@ -11,7 +11,8 @@ bool cz_checkpoints_are_due(const cz_context *context, const cz_world_state *wor
 cz_status cz_checkpoints_begin(cz_context *context, cz_world_state *world, cz_pb_action action,
                                cz_error *error);
 
-cz_status cz_checkpoints_hear(cz_world_state *world, cz_node from, cz_message *note, cz_error *error);
+cz_status cz_checkpoints_hear(cz_context *context, cz_world_state *world, cz_node from, cz_message *note,
+                              cz_error *error);
 
 /* Takes the one that was asked for, if all of it has come and the tick before it has been reported. */
 cz_status cz_checkpoints_advance(cz_context *context, cz_world_state *world, cz_error *error);

@@ -356,6 +356,7 @@ cz_status cz_commands_send(cz_context *context, cz_world_state *world, cz_pb_act
     CZ_TRY(cz_commands_repeat(context, world, &order, error));
     world->journal.cut.removed_shapes -= world->journal.on && world->journal.cut.open ? catalog->spent : 0;
     cz_catalog_forget_spent(catalog);
+    cz_journal_spool_edits(&world->journal, context, accepted->count);
     cz_messages_clear(accepted);
     world->inputs.accepted_bytes = 0;
     if (!world->journal.on) {

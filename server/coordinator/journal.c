@@ -30,6 +30,22 @@ bool cz_journal_add_edits(cz_journal *journal, const cz_messages *edits)
     return true;
 }
 
+static void spool(const cz_context *context, cz_message **kept)
+{
+    cz_message *copy = context->outbox.spool ? context->outbox.spool(context->outbox.context, *kept) : NULL;
+    if (copy) {
+        cz_message_release(*kept);
+        *kept = copy;
+    }
+}
+
+void cz_journal_spool_edits(cz_journal *journal, const cz_context *context, size_t count)
+{
+    for (size_t i = 0; journal->on && i < count; i++) {
+        spool(context, &journal->edits.items[journal->edits.count - count + i]);
+    }
+}
+
 bool cz_journal_add_step(cz_journal *journal, uint32_t substeps)
 {
     journal->stale = true;
@@ -80,6 +96,16 @@ void cz_journal_drop_cut(cz_journal *journal)
 {
     journal->stale |= journal->cut.open;
     free_cut(&journal->cut);
+}
+
+bool cz_journal_add_part(cz_journal *journal, const cz_context *context, cz_message *note)
+{
+    cz_messages *notes = &journal->cut.notes;
+    bool added = cz_messages_add(notes, note);
+    if (added && journal->on) {
+        spool(context, &notes->items[notes->count - 1]);
+    }
+    return added;
 }
 
 bool cz_journal_add_state(cz_journal *journal, cz_message *owner, cz_pb_state *state)

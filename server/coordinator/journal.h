@@ -20,6 +20,7 @@ typedef struct cz_cut {
     size_t edits, removed_shapes; /* how many of the journal's and the catalog's it covers */
     uint64_t edit_bytes;
     cz_messages notes;
+    uint32_t finished; /* the workers whose parts have all come */
 } cz_cut;
 
 typedef struct cz_journal {
@@ -38,6 +39,9 @@ typedef struct cz_journal {
 bool cz_journal_add_edits(cz_journal *journal, const cz_messages *edits);
 bool cz_journal_add_step(cz_journal *journal, uint32_t substeps);
 
+/* Has the last `count` edits spooled. It comes after their command, so that the workers need not wait. */
+void cz_journal_spool_edits(cz_journal *journal, const cz_context *context, size_t count);
+
 /* For the last step. */
 void cz_journal_note_report(cz_journal *journal, uint64_t digest, double seconds);
 
@@ -47,6 +51,9 @@ bool cz_journal_is_long(const cz_journal *journal, const cz_context *context, bo
 /* For a checkpoint of the world before `tick`, with the journal's edits so far. */
 void cz_journal_open_cut(cz_journal *journal, uint64_t tick, size_t removed_shapes);
 void cz_journal_drop_cut(cz_journal *journal);
+
+/* Adds a Checkpoint note to the cut. False when memory has run out. */
+bool cz_journal_add_part(cz_journal *journal, const cz_context *context, cz_message *note);
 
 /* Makes the cut's notes the checkpoint, and forgets what they cover. False when memory has run out. */
 bool cz_journal_close_cut(cz_journal *journal, double now);

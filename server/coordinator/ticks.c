@@ -105,7 +105,7 @@ cz_status cz_ticks_hear(cz_context *context, cz_world_state *world, cz_node from
         return cz_error_from_part(note->note->failed, error);
     }
     if (note->note->body_case == CZ_NOTE(CHECKPOINT)) {
-        return cz_checkpoints_hear(world, from, note, error);
+        return cz_checkpoints_hear(context, world, from, note, error);
     }
     bool autonomous = cz_settings_are_autonomous(world->settings);
     if (autonomous && note->note->body_case == CZ_NOTE(FINDINGS)) {

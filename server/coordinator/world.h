@@ -89,6 +89,7 @@ typedef struct cz_post {
     cz_message *answer; /* to a stage other than a step */
     bool has_shapes;    /* those up to the catalog's last_sent */
     bool owes_checkpoint;
+    uint32_t parts_heard, parts; /* of that; the number of all is 0 until the last has come */
     uint64_t zones, pairs;
     uint64_t commands;    /* sent so far */
     cz_message *findings; /* that are in no report yet */

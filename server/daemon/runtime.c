@@ -1,5 +1,6 @@
 #include "server/daemon/runtime.h"
 
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include "server/base/blocks.h"
@@ -8,7 +9,10 @@
 
 enum {
     /* So the strangers on two ports leave half of the process's descriptors. */
-    DESCRIPTORS_PER_STRANGER = 4
+    DESCRIPTORS_PER_STRANGER = 4,
+    /* Left to itself, the C library raises this to 32 MB and keeps what is freed below it. The blocks that
+     * are worth keeping are kept by blocks.c. */
+    LEAST_MAPPED_BYTES = 128 * 1024
 };
 
 static void on_wake(uv_async_t *wake)
@@ -71,6 +75,7 @@ cz_status cz_runtime_open(cz_runtime *runtime, const cz_config *config, cz_error
     static const int numbers[] = {SIGINT, SIGTERM};
     cz_metrics_note_start();
     allow_all_descriptors();
+    mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED_BYTES);
     cz_status status = cz_guard_open(&runtime->guard, config, error);
     int failure = status == CZ_OK ? uv_loop_init(&runtime->loop) : 0;
     if (status != CZ_OK || failure) {

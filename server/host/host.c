@@ -7,6 +7,7 @@
 #include "server/base/seconds.h"
 #include "server/coordinator/coordinator.h"
 #include "server/host/mailbox.h"
+#include "server/host/spool.h"
 #include "server/worker/worker.h"
 
 enum {
@@ -41,6 +42,7 @@ struct cz_host {
     atomic_size_t worker_count;
     unsigned holds; /* open handles */
     bool closed;
+    bool spool_failed; /* at some time, which is logged once */
 };
 
 static worker_thread *find_worker(cz_host *host, cz_node id)
@@ -265,6 +267,21 @@ static void answer_door(uv_async_t *doorbell)
     }
 }
 
+static cz_message *coordinator_spool(void *context, const cz_message *message)
+{
+    cz_host *host = context;
+    cz_message *copy = NULL;
+    cz_error error;
+    if (cz_spool(message, &copy, &error) != CZ_OK && !host->spool_failed) {
+        host->spool_failed = true;
+        char text[2 * sizeof error.message];
+        snprintf(text, sizeof text, "%s. Checkpoints stay in memory meanwhile; TMPDIR names another folder",
+                 error.message);
+        loop_log(host, CZ_LOG_WARNING, text);
+    }
+    return copy;
+}
+
 cz_status cz_host_create(const cz_host_def *def, cz_host **host, cz_error *error)
 {
     cz_host *made = cz_allocate(1, sizeof *made);
@@ -279,6 +296,7 @@ cz_status cz_host_create(const cz_host_def *def, cz_host **host, cz_error *error
                             .send = coordinator_send,
                             .reply = coordinator_reply,
                             .keep = def->keep ? coordinator_keep : NULL,
+                            .spool = coordinator_spool,
                             .log = loop_log};
         made->coordinator = cz_coordinator_create(&outbox, seed, def->limits);
         failure = made->coordinator ? 0 : UV_ENOMEM;

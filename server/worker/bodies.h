@@ -17,6 +17,7 @@ typedef struct cz_body {
     bool listed : 1; /* its proxy's bounds count on this worker */
     bool wide : 1;   /* it stays out of the grid, and every worker has a copy */
     bool inland : 1; /* held, and known to reach only this worker's zones */
+    bool snug : 1;   /* held, and its bounds were last made with no allowance for motion */
 
     /* What the narrow phase needs. */
     const cz_geometry *geometry;
@@ -56,6 +57,12 @@ CZ_FETCHER cz_body_fetch(const cz_body *body)
     __builtin_prefetch(body);
     __builtin_prefetch((const char *)body + 64);
     __builtin_prefetch((const char *)body + 128);
+}
+
+/* Two bodies' reaches add up to at least their pair's margin. */
+static inline double cz_body_reach(const cz_body *body, double world_margin)
+{
+    return CZ_MAX(body->margin, world_margin / 2);
 }
 
 /* False for a body that its filter keeps from every other, such as one that is parked for later. */

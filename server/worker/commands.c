@@ -4,6 +4,7 @@
 
 #include "proto/limits.h"
 #include "server/worker/autonomous/clock.h"
+#include "server/worker/checkpoint.h"
 #include "server/worker/edits.h"
 #include "server/worker/lockstep.h"
 #include "server/worker/queries/search.h"
@@ -15,21 +16,6 @@ static cz_status send_bodies(cz_share *share, cz_error *error)
     CZ_NEED(message);
     message->note->bodies = cz_state_of_held(message, share, NULL);
     return cz_share_send(share, CZ_COORDINATOR, message, message->note->bodies, error);
-}
-
-static cz_status send_checkpoint(cz_share *share, cz_error *error)
-{
-    share->owes_checkpoint = false;
-    cz_message *message = cz_share_note(share, CZ_NOTE(CHECKPOINT));
-    CZ_NEED(message);
-    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_NONE);
-    double start = share->meter.since;
-    cz_pb_checkpoint *checkpoint = message->note->checkpoint = cz_state_checkpoint(message, share);
-    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_NONE);
-    if (checkpoint) {
-        CZ_SET(checkpoint, seconds, share->meter.since - start);
-    }
-    return cz_share_send(share, CZ_COORDINATOR, message, checkpoint, error);
 }
 
 /* A guest may not have heard yet that its body has another shape, or has gone. In lockstep it will, before
@@ -98,7 +84,7 @@ static cz_status obey(cz_share *share, cz_message *message, cz_error *error)
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_NONE);
     share->owes_checkpoint = command->checkpoint;
     bool after_tick = command->action == CZ_ACTION(STEP) && !share->autonomy;
-    CZ_TRY(command->checkpoint && !after_tick ? send_checkpoint(share, error) : CZ_OK);
+    CZ_TRY(command->checkpoint && !after_tick ? cz_checkpoint_send(share, error) : CZ_OK);
     switch (command->action) {
     case CZ_ACTION(STEP):
         return step(share, command, error);
@@ -142,7 +128,7 @@ cz_status cz_commands_advance(cz_share *share, cz_error *error)
 {
     for (;;) {
         CZ_TRY(share->autonomy ? cz_autonomy_advance(share, error) : cz_lockstep_advance(share, error));
-        CZ_TRY(share->owes_checkpoint && !share->ticking ? send_checkpoint(share, error) : CZ_OK);
+        CZ_TRY(share->owes_checkpoint && !share->ticking ? cz_checkpoint_send(share, error) : CZ_OK);
         cz_message *command = share->ticking || share->search_turn ? NULL : take_next(share);
         if (!command) {
             cz_meter_turn_to(&share->meter, share->findings ? CZ_ACTIVITY_WAITING : CZ_ACTIVITY_NONE);

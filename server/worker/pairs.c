@@ -227,8 +227,7 @@ static cz_pair *due_pair(const cz_pair_table *table, const cz_body_table *bodies
         &table->pairs.items[table->due.items[CZ_MIN(index + 2 * (size_t)READ_AHEAD, table->due.count - 1)]]);
     cz_body_fetch(&bodies->records.items[coming->bodies.slot_a]);
     cz_body_fetch(&bodies->records.items[coming->bodies.slot_b]);
-    __builtin_prefetch(&table->hints.items[coming->hint]);
-    __builtin_prefetch((const char *)&table->hints.items[coming->hint + 1] - 1);
+    cz_pair_fetch_hint(table, coming);
     return &table->pairs.items[table->due.items[index]];
 }
 

@@ -58,6 +58,12 @@ static inline uint32_t cz_pair_lead(const cz_pair *pair)
     return pair->a_leads ? pair->bodies.slot_a : pair->bodies.slot_b;
 }
 
+CZ_FETCHER cz_pair_fetch_hint(const cz_pair_table *table, const cz_pair *pair)
+{
+    __builtin_prefetch(&table->hints.items[pair->hint]);
+    __builtin_prefetch((const char *)&table->hints.items[pair->hint + 1] - 1);
+}
+
 /* Takes over a pair from another worker or a checkpoint. `bond` may be NULL. False when memory has run out.
  */
 bool cz_pair_adopt(cz_pair_table *table, cz_pair pair, const cz_pair_hint *hint, const cz_bond *bond);

@@ -9,10 +9,7 @@
 enum {
     BOUNDS_HINT_WORDS = sizeof(cz_bounds_hint) / sizeof(uint32_t),
     PAIR_HINT_WORDS = sizeof(cz_pair_hint) / sizeof(uint64_t),
-    BOND_VALUES = sizeof(cz_bond) / sizeof(double),
-    /* So many are saved at a time: they stay in the cache, and a few unusual ones add columns to few others.
-     */
-    BODIES_A_STATE = 1024
+    BOND_VALUES = sizeof(cz_bond) / sizeof(double)
 };
 
 static bool any_has_hint(const cz_body_table *bodies, const cz_indices *slots)
@@ -26,15 +23,27 @@ static bool any_has_hint(const cz_body_table *bodies, const cz_indices *slots)
     return false;
 }
 
+static bool all_are_snug(const cz_share *share, const cz_indices *slots)
+{
+    for (size_t i = 0; i < slots->count; i++) {
+        const cz_body *body = &share->bodies.records.items[slots->items[i]];
+        if (!body->snug || body->changed_tick >= share->tick) {
+            return false;
+        }
+    }
+    return !share->autonomy;
+}
+
 static cz_pb_inner *save_inner(cz_message *message, const cz_share *share, const cz_indices *slots,
                                bool same_epoch)
 {
     size_t rows = slots->count;
     size_t matter_values = cz_any_has_matter(&share->bodies, slots) ? CZ_MATTER_VALUES : 0;
     size_t hint_words = any_has_hint(&share->bodies, slots) ? BOUNDS_HINT_WORDS : 0;
+    size_t bounds_values = hint_words || !all_are_snug(share, slots) ? CZ_DOP_VALUES : 0;
     cz_pb_inner *table = CZ_PART(message, inner);
     if (!table || !CZ_ROOM(message, table, matter, matter_values * rows) ||
-        !CZ_ROOM(message, table, ids, rows) || !CZ_ROOM(message, table, bounds, CZ_DOP_VALUES * rows) ||
+        !CZ_ROOM(message, table, ids, rows) || !CZ_ROOM(message, table, bounds, bounds_values * rows) ||
         !CZ_ROOM(message, table, hints, hint_words * rows) || !CZ_ROOM(message, table, changed_ticks, rows) ||
         !CZ_ROOM(message, table, reset_ticks, rows) ||
         !CZ_ROOM(message, table, audiences, same_epoch ? rows : 0)) {
@@ -43,7 +52,7 @@ static cz_pb_inner *save_inner(cz_message *message, const cz_share *share, const
     for (size_t i = 0; i < rows; i++) {
         const cz_body *body = &share->bodies.records.items[slots->items[i]];
         CZ_PUT(table, ids, body->id);
-        CZ_PUT_ALL(table, bounds, &share->bodies.proxies.items[slots->items[i]].bounds, CZ_DOP_VALUES);
+        CZ_PUT_ALL(table, bounds, &share->bodies.proxies.items[slots->items[i]].bounds, bounds_values);
         CZ_PUT_ALL(table, hints, body->hint.words, hint_words);
         CZ_PUT_ALL(table, matter, cz_body_matter(body), matter_values);
         CZ_PUT(table, changed_ticks, body->changed_tick);
@@ -55,18 +64,33 @@ static cz_pb_inner *save_inner(cz_message *message, const cz_share *share, const
     return table;
 }
 
+size_t cz_state_hint_words(const cz_pair_table *pairs, uint32_t index)
+{
+    const uint64_t *words = pairs->hints.items[pairs->pairs.items[index].hint].words;
+    size_t count = PAIR_HINT_WORDS;
+    while (count > 0 && words[count - 1] == 0) {
+        count--;
+    }
+    return count;
+}
+
 static cz_pb_pairs *save_pairs(cz_message *message, const cz_share *share, const cz_indices *chosen)
 {
-    size_t rows = chosen ? chosen->count : share->pairs.pairs.count;
+    size_t rows = chosen->count;
+    size_t hint_words = 0;
+    for (size_t i = 0; i < rows; i++) {
+        size_t own = cz_state_hint_words(&share->pairs, chosen->items[i]);
+        hint_words = CZ_MAX(hint_words, own);
+    }
     size_t bond_values = share->pairs.bonds.count ? BOND_VALUES : 0;
     cz_pb_pairs *table = CZ_PART(message, pairs);
     if (!table || !CZ_ROOM(message, table, bonds, bond_values * rows) ||
         !CZ_ROOM(message, table, leads, rows) || !CZ_ROOM(message, table, others, rows) ||
-        !CZ_ROOM(message, table, touching, rows) || !CZ_ROOM(message, table, hints, PAIR_HINT_WORDS * rows)) {
+        !CZ_ROOM(message, table, touching, rows) || !CZ_ROOM(message, table, hints, hint_words * rows)) {
         return NULL;
     }
     for (size_t i = 0; i < rows; i++) {
-        const cz_pair *pair = &share->pairs.pairs.items[chosen ? chosen->items[i] : i];
+        const cz_pair *pair = &share->pairs.pairs.items[chosen->items[i]];
         /* On the autonomous clock both ends have the pair, and only the one that reports it says so. */
         if (share->autonomy && !pair->touching) {
             continue;
@@ -74,7 +98,7 @@ static cz_pb_pairs *save_pairs(cz_message *message, const cz_share *share, const
         CZ_PUT(table, leads, pair->a_leads ? pair->bodies.a : pair->bodies.b);
         CZ_PUT(table, others, pair->a_leads ? pair->bodies.b : pair->bodies.a);
         CZ_PUT(table, touching, pair->touching);
-        CZ_PUT_ALL(table, hints, share->pairs.hints.items[pair->hint].words, PAIR_HINT_WORDS);
+        CZ_PUT_ALL(table, hints, share->pairs.hints.items[pair->hint].words, hint_words);
         static const cz_bond none;
         CZ_PUT_ALL(table, bonds,
                    pair->hint < share->pairs.bonds.count ? &share->pairs.bonds.items[pair->hint] : &none,
@@ -83,7 +107,6 @@ static cz_pb_pairs *save_pairs(cz_message *message, const cz_share *share, const
     return table;
 }
 
-/* With NULL for `pairs`, all of them. */
 static cz_pb_state *save(cz_message *message, const cz_share *share, const cz_indices *slots,
                          const cz_indices *pairs, bool same_epoch)
 {
@@ -102,17 +125,10 @@ cz_pb_state *cz_state_of_migrants(cz_message *message, const cz_share *share, ui
     return save(message, share, &share->peers[rank].migrants, &share->peers[rank].migrant_pairs, true);
 }
 
-static bool save_ignored(cz_message *message, const cz_share *share, cz_pb_state *state)
+cz_pb_state *cz_state_for_checkpoint(cz_message *message, const cz_share *share, const cz_indices *slots,
+                                     const cz_indices *pairs)
 {
-    size_t count = share->rank == 0 ? share->ignored.rules.count : 0;
-    if (!CZ_ROOM(message, state, ignored, 2 * count)) {
-        return false;
-    }
-    for (size_t i = 0; i < count; i++) {
-        CZ_PUT(state, ignored, share->ignored.rules.items[i].a);
-        CZ_PUT(state, ignored, share->ignored.rules.items[i].b);
-    }
-    return true;
+    return save(message, share, slots, pairs, false);
 }
 
 /* False when memory has run out. */
@@ -139,36 +155,6 @@ cz_pb_bodies *cz_state_of_held(cz_message *message, const cz_share *share, const
     return table;
 }
 
-static bool save_all(cz_message *message, const cz_share *share, const cz_indices *held,
-                     cz_pb_checkpoint *checkpoint)
-{
-    static const cz_indices none;
-    if (!CZ_ROOM(message, checkpoint, states, held->count / BODIES_A_STATE + 2)) {
-        return false;
-    }
-    for (size_t first = 0; first < held->count; first += BODIES_A_STATE) {
-        cz_indices some = {.items = held->items + first,
-                           .count = CZ_MIN(held->count - first, BODIES_A_STATE)};
-        cz_pb_state *state = save(message, share, &some, &none, false);
-        if (!state) {
-            return false;
-        }
-        CZ_PUT(checkpoint, states, state);
-    }
-    cz_pb_state *rest = save(message, share, &none, NULL, false);
-    CZ_PUT(checkpoint, states, rest);
-    return rest && save_ignored(message, share, rest);
-}
-
-cz_pb_checkpoint *cz_state_checkpoint(cz_message *message, const cz_share *share)
-{
-    cz_indices held = {0};
-    cz_pb_checkpoint *checkpoint = CZ_PART(message, checkpoint);
-    bool saved = checkpoint && list_held(share, NULL, &held) && save_all(message, share, &held, checkpoint);
-    cz_array_free(&held);
-    return saved ? checkpoint : NULL;
-}
-
 static cz_status restore_body(cz_share *share, const cz_pb_state *state, size_t row, cz_error *error)
 {
     uint32_t slot = cz_body_find_or_make(&share->bodies, state->bodies->ids[row]);
@@ -179,7 +165,15 @@ static cz_status restore_body(cz_share *share, const cz_pb_state *state, size_t 
     const cz_pb_inner *inner = state->inner;
     /* An edit normalises, and that could change the last bit. */
     memcpy(body->pose.orientation, state->bodies->orientations + 4 * row, sizeof body->pose.orientation);
-    memcpy(&share->bodies.proxies.items[slot].bounds, inner->bounds + CZ_DOP_VALUES * row, sizeof(cz_dop));
+    cz_dop *bounds = &share->bodies.proxies.items[slot].bounds;
+    body->snug = inner->n_bounds == 0;
+    if (body->snug) {
+        cz_geometry_bounds(body->geometry, &body->pose,
+                           cz_body_reach(body, share->placement->settings->margin), &(cz_bounds_hint){0},
+                           bounds);
+    } else {
+        memcpy(bounds, inner->bounds + CZ_DOP_VALUES * row, sizeof *bounds);
+    }
     if (inner->n_hints) {
         memcpy(&body->hint, inner->hints + BOUNDS_HINT_WORDS * row, sizeof body->hint);
     }
@@ -217,7 +211,8 @@ static cz_status restore_pair(cz_share *share, const cz_pb_pairs *table, size_t 
                     .a_leads = table->leads[row] < table->others[row]};
     cz_pair_hint hint = {0};
     if (table->n_hints) {
-        memcpy(&hint, table->hints + PAIR_HINT_WORDS * row, sizeof hint);
+        size_t words = table->n_hints / table->n_leads;
+        memcpy(&hint, table->hints + words * row, words * sizeof *hint.words);
     }
     const cz_bond *bond = table->n_bonds ? (const cz_bond *)table->bonds + row : NULL;
     CZ_NEED(cz_pair_adopt(&share->pairs, pair, &hint, bond));
@@ -228,9 +223,9 @@ cz_status cz_state_restore(cz_share *share, const cz_pb_state *state, cz_error *
 {
     const cz_pb_inner *inner = state->inner;
     const cz_pb_pairs *pairs = state->pairs;
-    if (inner->n_bounds != CZ_DOP_VALUES * inner->n_ids ||
+    if ((inner->n_bounds && inner->n_bounds != CZ_DOP_VALUES * inner->n_ids) ||
         (inner->n_hints && inner->n_hints != BOUNDS_HINT_WORDS * inner->n_ids) ||
-        (pairs->n_hints && pairs->n_hints != PAIR_HINT_WORDS * pairs->n_leads) ||
+        pairs->n_hints > PAIR_HINT_WORDS * pairs->n_leads ||
         (inner->n_matter && inner->n_matter != CZ_MATTER_VALUES * inner->n_ids) ||
         (pairs->n_bonds && pairs->n_bonds != BOND_VALUES * pairs->n_leads)) {
         return cz_fail(error, CZ_ERROR_PROTOCOL, "bodies were saved by a different version");

@@ -9,8 +9,12 @@
 /* The peer's queued migrants, and the pairs that they lead. */
 cz_pb_state *cz_state_of_migrants(cz_message *message, const cz_share *share, uint32_t rank);
 
-/* Every held body, and the pairs that they lead. */
-cz_pb_checkpoint *cz_state_checkpoint(cz_message *message, const cz_share *share);
+/* Any held bodies and any pairs, by their indices. */
+cz_pb_state *cz_state_for_checkpoint(cz_message *message, const cz_share *share, const cz_indices *slots,
+                                     const cz_indices *pairs);
+
+/* How much of a pair's hint must be saved. A State has as much of each as the most of any. */
+size_t cz_state_hint_words(const cz_pair_table *pairs, uint32_t index);
 
 cz_status cz_state_restore(cz_share *share, const cz_pb_state *state, cz_error *error);
 

@@ -88,8 +88,7 @@ static inline uint32_t fetch_touched(const cz_body_table *bodies, uint32_t slot)
 
 cz_status cz_zones_publish(cz_share *share, cz_error *error)
 {
-    /* Two bodies' reaches add up to at least their pair's margin. */
-    double least_reach = share->placement->settings->margin / 2;
+    double world_margin = share->placement->settings->margin;
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_BOUNDS);
     uint32_t coming = cz_bits_next(&share->bodies.touched, 0);
     for (int i = 0; i < READ_AHEAD; i++) {
@@ -104,14 +103,16 @@ cz_status cz_zones_publish(cz_share *share, cz_error *error)
         share->meter.spent.work += CZ_WORK_OF_A_BODY;
         cz_bits_set(&share->bodies.published, slot, true);
         cz_bits_set(&share->bodies.unchanged, slot, body->changed_tick != share->tick);
-        double reach = CZ_MAX(body->margin, least_reach);
+        double reach = cz_body_reach(body, world_margin);
         cz_dop *bounds = &share->bodies.proxies.items[slot].bounds;
         if (body->changed_tick == share->tick && cz_share_has_forces(share)) {
             CZ_TRY(cz_dynamic_prepare(share, slot, &share->forces.timing, error));
             cz_dynamic_bounds(body, reach, &share->forces.timing, bounds);
+            body->snug = false;
         } else if (body->changed_tick == share->tick) {
             cz_dynamic_forget_drift(body);
             cz_geometry_bounds(body->geometry, &body->pose, reach, &body->hint, bounds);
+            body->snug = true;
         }
         CZ_NEED(cz_zones_place(share, slot) && (share->ranks == 1 || tell_peers(share, slot)));
     }

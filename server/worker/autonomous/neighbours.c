@@ -26,7 +26,7 @@ static void tell(cz_share *share, uint32_t slot, uint32_t rank)
 static void refresh_bounds(cz_share *share, cz_body *body, cz_dop *bounds)
 {
     cz_timing timing = cz_autonomy_timing(share, cz_body_period(share, body));
-    double reach = CZ_MAX(body->margin, share->placement->settings->margin / 2);
+    double reach = cz_body_reach(body, share->placement->settings->margin);
     cz_dynamic_bounds(body, reach, &timing, bounds);
     if (body->motion != CZ_MOTION_STATIC) {
         cz_dop_stretch(bounds, cz_scale(body->twist.velocity, -timing.dt));
