@@ -1,4 +1,6 @@
 /* The calls that edit a world's bodies. */
+#include <string.h>
+
 #include "client/lib/world.h"
 
 #define ALL_FIELDS                                                                                           \
@@ -13,12 +15,43 @@ typedef struct edit_arguments {
     const cz_world *world;
 } edit_arguments;
 
-static bool make_room(cz_message *request, cz_pb_bodies *table, const edit_arguments *given)
+/* The columns of a table of bodies. */
+typedef struct columns {
+    uint32_t fields;
+    bool names;
+} columns;
+
+#define DIFFERS(field) (memcmp(&def->field, &usual->field, sizeof def->field) != 0)
+
+static uint32_t unusual_fields(const cz_body_def *def, const cz_body_def *usual)
 {
-    size_t rows = given->count;
-    uint32_t fields = given->fields;
-    return CZ_ROOM(request, table, ids, rows) &&
-           CZ_ROOM(request, table, names, given->action == CZ_EDIT(ADD) ? rows : 0) &&
+    return (DIFFERS(velocity) || DIFFERS(angular_velocity) ? CZ_CHANGE_VELOCITIES : 0) |
+           (DIFFERS(margin) ? CZ_CHANGE_MARGIN : 0) |
+           (DIFFERS(layers) || DIFFERS(mask) ? CZ_CHANGE_FILTER : 0) |
+           (DIFFERS(mass) || DIFFERS(density) || DIFFERS(stiffness) ? CZ_CHANGE_MASS : 0) |
+           (DIFFERS(friction) || DIFFERS(restitution) ? CZ_CHANGE_SURFACE : 0) |
+           (DIFFERS(rate) ? CZ_CHANGE_RATE : 0) | (DIFFERS(sensor) ? CZ_CHANGE_SENSOR : 0);
+}
+
+/* New bodies need none that has only the default, which in most worlds is two thirds of their bytes. */
+static cz_status choose_columns(const edit_arguments *given, columns *chosen, cz_error *error)
+{
+    *chosen = (columns){.fields = given->fields};
+    cz_body_def usual;
+    cz_body_def_init(&usual, sizeof usual);
+    for (size_t i = 0; given->action == CZ_EDIT(ADD) && i < given->count; i++) {
+        cz_body_def def = usual;
+        CZ_TRY(cz_def_read(&def, given->items, i, given->stride, error));
+        chosen->fields |= unusual_fields(&def, &usual);
+        chosen->names |= def.name != NULL;
+    }
+    return CZ_OK;
+}
+
+static bool make_room(cz_message *request, cz_pb_bodies *table, size_t rows, columns chosen)
+{
+    uint32_t fields = chosen.fields;
+    return CZ_ROOM(request, table, ids, rows) && CZ_ROOM(request, table, names, chosen.names ? rows : 0) &&
            CZ_ROOM(request, table, shapes, fields & CZ_CHANGE_SHAPE ? rows : 0) &&
            CZ_ROOM(request, table, motions, fields & CZ_CHANGE_MOTION ? rows : 0) &&
            CZ_ROOM(request, table, positions, fields & CZ_CHANGE_POSE ? 3 * rows : 0) &&
@@ -82,13 +115,15 @@ static cz_status write_defs(cz_message *request, cz_pb_bodies *table, const edit
                             cz_error *error)
 {
     CZ_TRY(cz_check_batch(given->items, given->count, error));
-    CZ_NEED(make_room(request, table, given));
+    columns chosen;
+    CZ_TRY(choose_columns(given, &chosen, error));
+    CZ_NEED(make_room(request, table, given->count, chosen));
     for (size_t i = 0; i < given->count; i++) {
         cz_body_def def;
         cz_body_def_init(&def, sizeof def);
         CZ_TRY(cz_def_read(&def, given->items, i, given->stride, error));
-        put_body(table, &def, given->fields);
-        if (given->action == CZ_EDIT(ADD)) {
+        put_body(table, &def, chosen.fields);
+        if (chosen.names) {
             char *name = def.name ? cz_arena_copy_text(&request->arena, def.name) : "";
             CZ_NEED(name);
             CZ_PUT(table, names, name);
@@ -179,8 +214,8 @@ static cz_status send_edit(cz_world *world, edit_arguments given, cz_id *ids, cz
 cz_status cz_bodies_add(cz_world *world, const cz_body_def *defs, size_t count, size_t stride, cz_id *ids,
                         cz_error *error)
 {
-    return send_edit(world, (edit_arguments){CZ_EDIT(ADD), defs, count, stride, ALL_FIELDS, NULL}, ids,
-                     error);
+    uint32_t always = CZ_CHANGE_SHAPE | CZ_CHANGE_MOTION | CZ_CHANGE_POSE;
+    return send_edit(world, (edit_arguments){CZ_EDIT(ADD), defs, count, stride, always, NULL}, ids, error);
 }
 
 cz_status cz_bodies_change(cz_world *world, const cz_body_def *defs, size_t count, size_t stride,

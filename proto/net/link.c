@@ -31,7 +31,8 @@ static void send_frame(cz_link *link, cz_pb_frame *frame, const cz_piece *piece)
     CZ_SET(frame, from, link->def.from);
     CZ_SET(frame, to, link->def.to);
     link->unasked_bytes += piece->size;
-    if (frame->body_case != CZ_FRAME(PIECE) || link->unasked_bytes >= BYTES_PER_ANSWER) {
+    /* All of a long note is held until its last piece is answered. */
+    if (frame->body_case != CZ_FRAME(PIECE) || link->unasked_bytes >= BYTES_PER_ANSWER || piece->total > 0) {
         CZ_SET(frame, wants_answer, true);
         link->unasked_bytes = 0;
     }

@@ -7,8 +7,8 @@
 #include "proto/fields.h"
 
 enum {
-    /* A shorter column is cheaper to copy than to send as a span of its own. */
-    SHORTEST_LENT_BYTES = 32 * 1024,
+    /* A shorter column is copied within the cache, and its message can then be freed at once. */
+    SHORTEST_LENT_BYTES = 256 * 1024,
     MOST_VARINT_BYTES = 10,
     MOST_PREFIX_BYTES = 5 + MOST_VARINT_BYTES /* a tag and a length */
 };
@@ -87,6 +87,12 @@ static inline uint8_t *write_bytes_of(uint8_t *end, uint64_t value, unsigned siz
     return start;
 }
 
+/* The value is not 0. */
+static inline unsigned varint_size(uint64_t value)
+{
+    return (70 - (unsigned)__builtin_clzll(value)) / 7;
+}
+
 /* Returns where it starts. With branches, the next value need not wait for this one's size. */
 static inline uint8_t *write_varint(uint8_t *end, uint64_t value)
 {
@@ -99,7 +105,7 @@ static inline uint8_t *write_varint(uint8_t *end, uint64_t value)
     if (value < 1 << 21) {
         return write_bytes_of(end, value, 3);
     }
-    return write_bytes_of(end, value, (70 - (unsigned)__builtin_clzll(value)) / 7);
+    return write_bytes_of(end, value, varint_size(value));
 }
 
 static inline uint64_t zigzag(int64_t value)
@@ -135,13 +141,32 @@ static inline uint8_t *write_varints(uint8_t *at, ProtobufCType type, const void
     return at;
 }
 
+/* The room is real memory once its block has been used again, so it should not be several times too much. */
+static size_t longest_varint(ProtobufCType type, const void *items, size_t from, size_t to)
+{
+    uint64_t bits = 1;
+    if (type == PROTOBUF_C_TYPE_UINT64) {
+        for (size_t i = from; i < to; i++) {
+            bits |= varint_at(PROTOBUF_C_TYPE_UINT64, items, i);
+        }
+    } else if (type == PROTOBUF_C_TYPE_UINT32 || type == PROTOBUF_C_TYPE_ENUM ||
+               type == PROTOBUF_C_TYPE_BOOL) {
+        for (size_t i = from; i < to; i++) {
+            bits |= varint_at(PROTOBUF_C_TYPE_ENUM, items, i);
+        }
+    } else {
+        bits = UINT64_MAX;
+    }
+    return varint_size(bits);
+}
+
 static void put_numbers(packer *out, ProtobufCType type, const void *items, size_t from, size_t to)
 {
     if (cz_wire_type_of(type) != PROTOBUF_C_WIRE_TYPE_VARINT) {
         size_t width = cz_width_of(type);
         put_bytes(out, (const char *)items + from * width, (to - from) * width);
     } else if (!out->parcel) {
-        out->own_room += (to - from) * MOST_VARINT_BYTES;
+        out->own_room += (to - from) * longest_varint(type, items, from, to);
     } else if (type == PROTOBUF_C_TYPE_UINT64) { /* the common types get loops of their own */
         out->at = write_varints(out->at, PROTOBUF_C_TYPE_UINT64, items, from, to);
     } else if (type == PROTOBUF_C_TYPE_UINT32) {

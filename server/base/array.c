@@ -8,6 +8,18 @@ enum {
     HUGE_PAGE_BYTES = 2 << 20
 };
 
+/* Gives up the old pages as it goes, so that a large array never takes up twice its size. */
+static void move_out(char *to, char *from, size_t size)
+{
+    size_t done = CZ_MIN(size, -(uintptr_t)from % HUGE_PAGE_BYTES);
+    memcpy(to, from, done);
+    for (; size - done >= HUGE_PAGE_BYTES; done += HUGE_PAGE_BYTES) {
+        memcpy(to + done, from + done, HUGE_PAGE_BYTES);
+        madvise(from + done, HUGE_PAGE_BYTES, MADV_DONTNEED);
+    }
+    memcpy(to + done, from + done, size - done);
+}
+
 /* On ordinary pages, nearly every random read of a large array also misses the cache of addresses. The kernel
  * must be asked before the pages are first written. */
 static void *move_to_huge_pages(void *items, size_t used_bytes, size_t count, size_t item_size)
@@ -18,7 +30,7 @@ static void *move_to_huge_pages(void *items, size_t used_bytes, size_t count, si
         madvise(block + skipped, (count * item_size - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES,
                 MADV_HUGEPAGE);
         if (items) {
-            memcpy(block, items, used_bytes);
+            move_out(block, items, used_bytes);
         }
         cz_free(items);
     }

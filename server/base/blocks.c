@@ -20,6 +20,8 @@ enum {
     MOST_KEPT_BYTES = 512 << 20,
     /* Sizes are rounded up to four steps in each doubling. Pages that are never touched cost nothing. */
     STEP_BITS = 2,
+    /* A block so much larger serves too, or a size that wavers would keep blocks of each. */
+    SPARE_STEPS = 2,
     SIZE_CLASSES = 32 << STEP_BITS
 };
 
@@ -76,11 +78,14 @@ static header *take_kept(size_t capacity, bool *recurs)
     struct size_class *class = class_of(capacity);
     double now = cz_seconds_now();
     pthread_mutex_lock(&lock);
-    header *block = LIST_FIRST(&class->kept);
+    header *block = NULL;
+    for (size_t step = 0; !block && step <= SPARE_STEPS; step++) {
+        block = LIST_FIRST(&class[step].kept);
+    }
     if (block) {
         withdraw(block);
     }
-    *recurs = now < class->wanted_until;
+    *recurs = block || now < class->wanted_until;
     free_older(now - CZ_BLOCK_KEEP_SECONDS);
     pthread_mutex_unlock(&lock);
     return block;
@@ -94,6 +99,7 @@ void *cz_block_take(size_t size)
     if (size >= SMALLEST_KEPT && size <= MOST_KEPT_BYTES) {
         capacity = (((size - 1) >> step_of(size)) + 1) << step_of(size);
         block = take_kept(capacity, &recurs);
+        capacity = block ? block->capacity : capacity;
     }
     if (!block && size <= SIZE_MAX / 2) {
         block = cz_reallocate(NULL, 1, sizeof *block + CZ_MAX(size, capacity));

@@ -13,9 +13,10 @@
 #include "server/coordinator/overview.h"
 #include "server/coordinator/restart.h"
 
-/* About two milliseconds of a worker's time, which is a hundred times what a message costs. */
+/* Most of a millisecond of a worker's time, which is forty times what a message costs. Their contacts usually
+ * fit one piece of a link. */
 enum {
-    INSTALMENT_PAIRS = 4096
+    INSTALMENT_PAIRS = 1536
 };
 
 struct cz_coordinator {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "proto/limits.h"
+#include "server/host/spool.h"
 
 static const cz_pb_frame *frame_of(const cz_message *message)
 {
@@ -61,12 +62,25 @@ static cz_status defer(cz_mesh *mesh, cz_delivery delivery, cz_error *error)
     return CZ_OK;
 }
 
+/* A checkpoint's parts come in a burst, and would otherwise pile up in memory while the coordinator is busy.
+ * If this fails, the coordinator tries again and says why. */
+static void spool_checkpoint(cz_message **note)
+{
+    cz_message *copy = NULL;
+    if (*note && (*note)->note->body_case == CZ_NOTE(CHECKPOINT) && cz_spool(*note, &copy, NULL) == CZ_OK &&
+        copy) {
+        cz_message_release(*note);
+        *note = copy;
+    }
+}
+
 static void deliver_note(cz_mesh *mesh, const cz_pb_frame *frame, cz_received wire)
 {
     const cz_pb_piece *piece = frame->piece;
     cz_error error;
     cz_message *note = NULL;
     cz_status status = cz_received_unpack(wire, cz_pb_note_type, &note, &error);
+    spool_checkpoint(&note);
     cz_monitor_enter(&mesh->monitor);
     bool current = frame->to == mesh->key;
     for (size_t i = 0; current && status == CZ_OK && i < piece->n_to; i++) {

@@ -141,7 +141,7 @@ static cz_status move_columns(const copying *job, cz_error *error)
 cz_status cz_spool(const cz_message *message, cz_message **copy, cz_error *error)
 {
     *copy = NULL;
-    if (message->arena.total < LEAST_FILE_BYTES) {
+    if (message->arena.total < LEAST_FILE_BYTES || (message->source && message->source->destroy == unmap)) {
         return CZ_OK;
     }
     copying job = {.copy = cz_message_create(cz_pb_nothing_type)};

@@ -5,7 +5,8 @@
 
 #include "proto/message.h"
 
-/* Sets `copy` to NULL if the message is too small to be worth a file. The columns of a copy are read-only. */
+/* Sets `copy` to NULL if the message is too small to be worth a file, or has one. The columns of a copy are
+ * read-only. */
 cz_status cz_spool(const cz_message *message, cz_message **copy, cz_error *error);
 
 #endif

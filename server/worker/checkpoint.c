@@ -5,8 +5,9 @@
 enum {
     /* A part stays in the cache, and usually fits one piece of a link. A few unusual bodies add columns to
      * few others. */
-    BODIES_A_PART = 2048,
-    PAIRS_A_PART = 4096,
+    BODIES_A_PART = 1536,
+    SHORT_PAIRS_A_PART = 6144,
+    LONG_PAIRS_A_PART = 2048,
     /* Most pairs use no more of their hints, and are saved apart from the rest. */
     SHORT_HINT_WORDS = 3,
     PAIRS_AHEAD = 8
@@ -76,9 +77,11 @@ static cz_status send_parts(saving *job, cz_error *error)
     const cz_pair_table *table = &job->share->pairs;
     for (uint32_t index = 0; index < table->pairs.count; index++) {
         cz_pair_fetch_hint(table, &table->pairs.items[CZ_MIN(index + PAIRS_AHEAD, table->pairs.count - 1)]);
-        cz_indices *alike = &job->pairs[cz_state_hint_words(table, index) > SHORT_HINT_WORDS];
+        bool is_long = cz_state_hint_words(table, index) > SHORT_HINT_WORDS;
+        cz_indices *alike = &job->pairs[is_long];
         CZ_NEED(cz_array_push(alike, index));
-        CZ_TRY(alike->count == PAIRS_A_PART ? send_part(job, &none, alike, error) : CZ_OK);
+        bool full = alike->count == (is_long ? LONG_PAIRS_A_PART : SHORT_PAIRS_A_PART);
+        CZ_TRY(full ? send_part(job, &none, alike, error) : CZ_OK);
     }
     CZ_TRY(job->pairs[1].count ? send_part(job, &none, &job->pairs[1], error) : CZ_OK);
     return send_last_part(job, error);

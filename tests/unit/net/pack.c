@@ -12,7 +12,7 @@
 #include "tests/unit/net/sockets.h"
 
 enum {
-    LONG_COLUMN = 9000
+    LONG_COLUMN = 33000
 };
 
 static ProtobufCMessage *draw_part(cz_random *random, cz_message *message,
