@@ -31,7 +31,8 @@ services:
       # Keep it below stop_grace_period.
       COLLIZONE_SHUTDOWN_TIMEOUT: "110"
     secrets: [tokens, ca.crt, coordinator.crt, coordinator.key]
-    volumes: ["data:/var/lib/collizone"]
+    # /tmp takes the checkpoints of large worlds, which would otherwise stay in memory.
+    volumes: ["data:/var/lib/collizone", /tmp]
     # Leave out 127.0.0.1 to serve other machines.
     ports: ["127.0.0.1:7460:7460", "127.0.0.1:9460:9460"]
     stop_grace_period: 120s

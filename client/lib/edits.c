@@ -21,7 +21,9 @@ typedef struct columns {
     bool names;
 } columns;
 
-#define DIFFERS(field) (memcmp(&def->field, &usual->field, sizeof def->field) != 0)
+/* By bits, since a zero with a sign is not the default. */
+#define DIFFERS(field)                                                                                       \
+    (memcmp((const void *)&def->field, (const void *)&usual->field, sizeof def->field) != 0)
 
 static uint32_t unusual_fields(const cz_body_def *def, const cz_body_def *usual)
 {

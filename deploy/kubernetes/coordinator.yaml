@@ -71,7 +71,10 @@ spec:
           volumeMounts:
             - {name: secrets, mountPath: /etc/collizone, readOnly: true}
             - {name: data, mountPath: /var/lib/collizone}
+            - {name: spool, mountPath: /tmp}
       volumes:
+        # For the checkpoints of large worlds, which would otherwise stay in memory.
+        - {name: spool, emptyDir: {}}
         - name: secrets
           secret: {secretName: coordinator, defaultMode: 0440}
   volumeClaimTemplates:

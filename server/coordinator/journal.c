@@ -7,9 +7,9 @@
 enum {
     /* The ticks between two checkpoints take at least this many times as long as a worker's part in one. */
     LEAST_TICKS_TO_CHECKPOINT = 20,
-    /* Past both of these, a new checkpoint takes less memory than the edits that it replaces. */
+    /* Past both of these, a new checkpoint is much less to keep than the edits that it replaces. */
     SPARE_EDIT_BYTES = 4 << 20,
-    EDITS_TO_CHECKPOINT = 2,
+    EDITS_TO_CHECKPOINT = 4,
     /* A replay waits for a round trip in each. */
     MOST_STEPS = 1000
 };

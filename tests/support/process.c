@@ -163,3 +163,15 @@ const char *cz_process_await(cz_process *process, const char *path, const char *
     ck_abort_msg("\"%s\" never came; the child said: %.900s", words, cz_test_read(process->err_path));
     return NULL;
 }
+
+bool cz_test_has_spooled(pid_t pid)
+{
+    FILE *maps = fopen(cz_test_format("/proc/%d/maps", pid), "re");
+    ck_assert_ptr_nonnull(maps);
+    bool found = false;
+    for (char line[1024]; !found && fgets(line, sizeof line, maps);) {
+        found = strstr(line, "/collizone-") && strstr(line, "(deleted)");
+    }
+    fclose(maps);
+    return found;
+}

@@ -3,6 +3,7 @@
 #ifndef CZ_TESTS_SUPPORT_PROCESS_H
 #define CZ_TESTS_SUPPORT_PROCESS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
 
@@ -34,6 +35,9 @@ cz_process *cz_process_stop(cz_process *process, int signal_number);
 /* Waits until a running process has written `words` to the file, such as its `err_path`. Returns the file's
  * text from those words on. */
 const char *cz_process_await(cz_process *process, const char *path, const char *words);
+
+/* Whether a process has a spooled message. */
+bool cz_test_has_spooled(pid_t pid);
 
 /* The path of the `collizone` that was built. */
 extern const char *const cz_test_command;

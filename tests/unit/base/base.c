@@ -149,10 +149,27 @@ START_TEST(a_long_message_ends_on_a_whole_character)
 }
 END_TEST
 
+START_TEST(an_array_keeps_its_items_as_it_grows_to_huge_pages)
+{
+    const uint32_t count = 5 * 1000 * 1000;
+    cz_indices items = {0};
+    bool sound = true;
+    for (uint32_t i = 0; i < count; i++) {
+        sound &= cz_array_push(&items, ~i);
+    }
+    for (uint32_t i = 0; sound && i < count; i++) {
+        sound = items.items[i] == ~i;
+    }
+    ck_assert(sound);
+    cz_array_free(&items);
+}
+END_TEST
+
 Suite *cz_test_suite(void)
 {
     Suite *suite = suite_create("base");
     TCase *tests = cz_test_case(suite, "base");
+    tcase_add_test(tests, an_array_keeps_its_items_as_it_grows_to_huge_pages);
     tcase_add_loop_test(tests, the_id_map_agrees_with_an_array, 0, 4);
     tcase_add_loop_test(tests, sorting_is_by_both_keys_and_stable, 0, 4);
     tcase_add_test(tests, bits_come_back_in_order);

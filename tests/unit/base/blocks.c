@@ -37,6 +37,19 @@ START_TEST(only_a_size_that_recurs_is_kept)
 }
 END_TEST
 
+START_TEST(a_slightly_larger_block_serves_and_stays_as_large)
+{
+    cz_block_give_back(take_and_fill(3 << 19));
+    void *kept = take_and_fill(3 << 19);
+    cz_block_give_back(kept);
+    void *much_smaller = take_and_fill(7 << 17);
+    ck_assert(much_smaller != kept && take_and_fill(1 << 20) == kept);
+    cz_block_give_back(much_smaller);
+    cz_block_give_back(kept);
+    ck_assert_uint_eq(cz_blocks_kept_bytes(), 3 << 19);
+}
+END_TEST
+
 START_TEST(every_size_gets_its_room)
 {
     for (size_t size = 0; size < 4 << 20; size += 1 + size / 16) {
@@ -51,6 +64,7 @@ Suite *cz_test_suite(void)
     Suite *suite = suite_create("blocks");
     TCase *tests = cz_test_case(suite, "blocks");
     tcase_add_test(tests, only_a_size_that_recurs_is_kept);
+    tcase_add_test(tests, a_slightly_larger_block_serves_and_stays_as_large);
     tcase_add_test(tests, every_size_gets_its_room);
     return suite;
 }

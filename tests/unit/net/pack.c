@@ -5,69 +5,10 @@
 #include <string.h>
 
 #include "proto/decode.h"
-#include "proto/fields.h"
 #include "proto/net/wire.h"
-#include "tests/support/random.h"
 #include "tests/support/test.h"
+#include "tests/unit/net/draw.h"
 #include "tests/unit/net/sockets.h"
-
-enum {
-    LONG_COLUMN = 33000
-};
-
-static ProtobufCMessage *draw_part(cz_random *random, cz_message *message,
-                                   const ProtobufCMessageDescriptor *type);
-
-static void draw_value(cz_random *random, cz_message *message, const ProtobufCFieldDescriptor *field,
-                       void *value)
-{
-    /* Of every length as a varint. */
-    uint64_t bits = cz_random_bits(random);
-    bits >>= cz_random_below(random, 64);
-    if (field->type == PROTOBUF_C_TYPE_MESSAGE) {
-        *(ProtobufCMessage **)value = draw_part(random, message, field->descriptor);
-    } else if (field->type == PROTOBUF_C_TYPE_STRING) {
-        *(char **)value = cz_arena_copy_text(&message->arena, bits % 2 ? "" : "caf\xc3\xa9");
-    } else if (field->type == PROTOBUF_C_TYPE_BYTES) {
-        *(ProtobufCBinaryData *)value = (ProtobufCBinaryData){bits % 4, (uint8_t *)"abc"};
-    } else {
-        bits = field->type == PROTOBUF_C_TYPE_BOOL ? bits % 2 : bits;
-        memcpy(value, &bits, cz_width_of(field->type));
-    }
-}
-
-static void draw_column(cz_random *random, cz_message *message, const ProtobufCFieldDescriptor *field,
-                        char *part)
-{
-    bool is_long = field->flags & PROTOBUF_C_FIELD_FLAG_PACKED && cz_random_below(random, 20) == 0;
-    size_t count = is_long ? LONG_COLUMN : cz_random_below(random, 3);
-    size_t width = cz_width_of(field->type);
-    char *items = cz_arena_take(&message->arena, count, width);
-    for (size_t i = 0; i < count; i++) {
-        draw_value(random, message, field, items + i * width);
-    }
-    *(char **)(part + field->offset) = items;
-    *(size_t *)(part + field->quantifier_offset) = count;
-}
-
-static ProtobufCMessage *draw_part(cz_random *random, cz_message *message,
-                                   const ProtobufCMessageDescriptor *type)
-{
-    char *part = cz_message_part(message, type);
-    for (const ProtobufCFieldDescriptor *field = type->fields; field < type->fields + type->n_fields;
-         field++) {
-        bool chosen = field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF;
-        if (field->label == PROTOBUF_C_LABEL_REPEATED) {
-            draw_column(random, message, field, part);
-        } else if (cz_random_below(random, chosen ? 8 : 2) == 0) {
-            draw_value(random, message, field, part + field->offset);
-            if (field->quantifier_offset) {
-                *(uint32_t *)(part + field->quantifier_offset) = chosen ? field->id : 1;
-            }
-        }
-    }
-    return (ProtobufCMessage *)part;
-}
 
 /* Takes the parcel. */
 static void assert_holds(cz_parcel *parcel, const uint8_t *bytes, size_t size)
@@ -86,7 +27,7 @@ START_TEST(the_bytes_are_those_of_protobuf_c)
     size_t lenders = 0;
     for (size_t i = 0; i < 600; i++) {
         cz_message *message = cz_message_create(cz_pb_nothing_type);
-        message->root = draw_part(&random, message, types[i % CZ_COUNT_OF(types)]);
+        message->root = cz_test_draw_part(&random, message, types[i % CZ_COUNT_OF(types)]);
         uint8_t *bytes = malloc(protobuf_c_message_get_packed_size(message->root) + 1);
         size_t size = protobuf_c_message_pack(message->root, bytes);
         assert_holds(cz_pack_copy(message->root), bytes, size);
@@ -133,10 +74,10 @@ START_TEST(the_quick_decoder_agrees_with_protobuf_c_on_sound_and_damaged_bytes)
     for (size_t i = 0; i < 600; i++) {
         const ProtobufCMessageDescriptor *type = types[i % CZ_COUNT_OF(types)];
         cz_message *message = cz_message_create(cz_pb_nothing_type);
-        cz_parcel *parcel = cz_pack_copy(draw_part(&random, message, type));
+        cz_parcel *parcel = cz_pack_copy(cz_test_draw_part(&random, message, type));
         uint8_t *bytes = (uint8_t *)parcel->spans[0].bytes;
         ck_assert(decodes_alike(type, bytes, parcel->size));
-        for (int round = 0; round < 30 && parcel->size > 0 && parcel->size < LONG_COLUMN; round++) {
+        for (int round = 0; round < 30 && parcel->size > 0 && parcel->size < CZ_TEST_LONG_COLUMN; round++) {
             size_t place = cz_random_below(&random, parcel->size);
             uint8_t flipped =
                 (uint8_t)(round % 2 ? cz_random_bits(&random) : 1U << cz_random_below(&random, 8));
@@ -159,7 +100,7 @@ START_TEST(a_message_decoded_in_place_outlives_its_parcel)
     for (size_t i = 0; i < 1000; i++) {
         const ProtobufCMessageDescriptor *type = i % 2 ? cz_pb_contacts_type : cz_pb_state_type;
         cz_message *message = cz_message_create(cz_pb_nothing_type);
-        cz_parcel *packed = cz_pack_copy(draw_part(&random, message, type));
+        cz_parcel *packed = cz_pack_copy(cz_test_draw_part(&random, message, type));
         cz_message_release(message);
         size_t shift = cz_random_below(&random, sizeof(double));
         cz_parcel *came = cz_parcel_create(shift + packed->size, 0);
