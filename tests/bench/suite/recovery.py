@@ -30,6 +30,7 @@ class Moment:
     ms: float  # of the monotonic clock
     metrics: dict[str, float]
     resident: int
+    spooled: int
 
     def world(self, name: str) -> float:
         return sum(value for key, value in self.metrics.items() if key.startswith(f"collizone_world_{name}{{"))
@@ -47,7 +48,7 @@ def follow(setup: Setup, started: Service, ticks: int, act: Callable[[list[Momen
             while len(moments) < ticks - 1:
                 ms = float(client.stdout.readline())
                 resident = sum(each.memory("VmRSS") for each in daemons if each.process.returncode is None)
-                moments.append(Moment(ms, started.metrics(), resident))
+                moments.append(Moment(ms, started.metrics(), resident, started.coordinator.spooled()))
                 act(moments)
             client.stdout.readline()
             return Run(**json.loads(client.stdout.read())), moments
@@ -91,7 +92,8 @@ def measure_checkpoints(setup: Setup, name: str, outcome: Outcome) -> Run:
     cost, memory = outcome.tables
     cost.rows.append([name, figure(run.wall_ms), figure(median(run.ticks_ms)), figure(max(run.ticks_ms)),
                       str(len(checkpoint_ticks(moments))), *(f"{figure(share)}%" for share in shares)])
-    memory.rows.append([name, *(f"{size:,.0f}" for size in (peaks[0], sum(peaks[1:]), sum(peaks), steady))])
+    sizes = peaks[0], sum(peaks[1:]), sum(peaks), steady, max(moment.spooled for moment in moments) / setup.bodies
+    memory.rows.append([name, *(f"{size:,.0f}" for size in sizes)])
     if name != LOCAL:
         work = f"{setup.bodies:,} bodies: {name.lower()}"
         share = at_most(f"Checkpoints, {work}", 10, max(shares), "{}% of the time")
@@ -103,13 +105,12 @@ def measure_checkpoints(setup: Setup, name: str, outcome: Outcome) -> Run:
 
 def checkpoints(setup: Setup) -> Outcome:
     cost = ["Service", "Mean ms", "Median", "Longest", "Checkpoints", "Their share, end to end", "By the service"]
-    memory = ["Service", "Coordinator's peak", "Worker processes' peaks", "Sum of the peaks", "Steady"]
+    memory = ["Service", "Coordinator's peak", "Worker processes' peaks", "Sum of the peaks", "Steady", "Spool"]
     outcome = Outcome(tables=[
         Table(f"{LONG_TICKS * setup.ticks} ticks of {setup.bodies:,} bodies on {WORKERS} workers:", cost, []),
         Table("Resident bytes a body:", memory, []),
     ])
-    durable = b"--data" in subprocess.run([setup.command, "serve", "--help"], capture_output=True).stdout
-    runs = {name: [measure_checkpoints(setup, name, outcome)] for name in (LOCAL, APART, DURABLE)[:2 + durable]}
+    runs = {name: [measure_checkpoints(setup, name, outcome)] for name in (LOCAL, APART, DURABLE)}
     series = {name: run.ticks_ms for name, (run,) in runs.items() if name != LOCAL}
     outcome.lines = Lines("Ticks, with checkpoints among them", "Tick", "ms", [*range(len(series[APART]))], series)
     outcome.failures, outcome.runs = check_same_contacts(runs), runs

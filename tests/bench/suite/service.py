@@ -34,6 +34,12 @@ class Daemon:
             raise OSError(f"process {self.process.pid} has ended")
         return 1024 * int(found[1])
 
+    def spooled(self) -> int:
+        """The bytes in its temporary files."""
+        maps = Path(f"/proc/{self.process.pid}/maps").read_text()
+        spans = re.findall(r"^(\w+)-(\w+) .*/collizone-\w+ \(deleted\)$", maps, re.MULTILINE)
+        return sum(int(end, 16) - int(start, 16) for start, end in spans)
+
 
 @dataclass
 class Service:
