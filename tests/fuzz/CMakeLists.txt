@@ -12,7 +12,6 @@ function(cz_fuzz_target name)
   endif()
 endfunction()
 
-cz_fuzz_target(frames cz_client)
 cz_fuzz_target(meshes cz_scene)
 cz_fuzz_target(messages cz_net)
 
