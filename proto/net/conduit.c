@@ -217,13 +217,20 @@ static void start_reading(cz_conduit *conduit)
 /* Leaves the monitor. */
 static void release(cz_conduit *conduit)
 {
-    bool last = --conduit->holders == 0;
-    cz_monitor_leave(&conduit->monitor);
-    if (last) {
-        const char *cause = conduit->tls ? cz_tls_fault(conduit->tls) : NULL;
-        conduit->user.ended(conduit->user.context, conduit->failure, cause && cause[0] ? cause : NULL);
-        cz_conduit_free(conduit);
+    if (--conduit->holders > 0) {
+        cz_monitor_leave(&conduit->monitor);
+        return;
     }
+    /* TLS goes first: once the user has heard, the process may exit, and OpenSSL then frees its globals. */
+    cz_error cause = {0};
+    if (conduit->tls && cz_tls_fault(conduit->tls)) {
+        cz_error_set(&cause, CZ_ERROR_UNAVAILABLE, -1, "%s", cz_tls_fault(conduit->tls));
+    }
+    cz_tls_session_free(conduit->tls);
+    conduit->tls = NULL;
+    cz_monitor_leave(&conduit->monitor);
+    conduit->user.ended(conduit->user.context, conduit->failure, cause.message[0] ? cause.message : NULL);
+    cz_conduit_free(conduit);
 }
 
 /* ---- Outside it. */

@@ -97,11 +97,11 @@ static const char *describe(const cz_site *site, nng_socket socket, uint64_t ses
         cz_error error;
         cz_message *reply = NULL;
         ck_assert_ok(cz_site_ask(socket, make_request(kinds[i], session, world, "", NULL), &reply, &error));
-        cz_parcel *packed = cz_pack_copy(reply->root);
-        for (size_t k = 0; k < packed->size; k++) {
-            text = cz_test_format("%s%02x", text, packed->bytes[k]);
+        uint8_t bytes[1024];
+        ck_assert_uint_le(protobuf_c_message_get_packed_size(reply->root), sizeof bytes);
+        for (size_t k = 0, size = protobuf_c_message_pack(reply->root, bytes); k < size; k++) {
+            text = cz_test_format("%s%02x", text, bytes[k]);
         }
-        cz_parcel_release(packed);
         cz_message_release(reply);
     }
     return text;
@@ -122,12 +122,12 @@ START_TEST(without_a_good_token_no_request_is_answered_on_any_port)
         cz_test_format("%.64s", strstr(cz_test_read("tokens"), "sha256") + strlen("sha256\": \""));
     const char *tokens[] = {
         NULL, "", CZ_WRONG_TOKEN, hash, cz_test_format("%.67s", site.admin), site.worker_token, reader};
+    cz_error error;
     const char *urls[] = {site.url, cz_cluster_url(site.worker)};
     for (size_t i = 0; i < CZ_COUNT_OF(tokens) * CZ_COUNT_OF(urls); i++) {
         const char *token = tokens[i / 2];
         nng_socket socket = cz_site_dial(urls[i % 2]);
         for (const ProtobufCFieldDescriptor *kind = next_kind(NULL); kind; kind = next_kind(kind)) {
-            cz_error error;
             cz_status status =
                 cz_site_ask(socket, make_request(kind->id, session, world, "cell", token), NULL, &error);
             cz_status expected = i % 2                           ? CZ_ERROR_UNAVAILABLE
@@ -140,6 +140,10 @@ START_TEST(without_a_good_token_no_request_is_answered_on_any_port)
         nng_close(socket);
     }
     ck_assert_str_eq(describe(&site, owner, session, world), before);
+
+    /* Even a change that the status does not show would have been seen. */
+    ck_assert_ok(cz_site_ask(owner, make_request(CZ_REQUEST(ASK), session, world, "", NULL), NULL, &error));
+    ck_assert_str_ne(describe(&site, owner, session, world), before);
     nng_close(owner);
     cz_site_stop(&site);
 }
