@@ -169,7 +169,7 @@ static void print_report(cz_output *output, const cz_world *world, const cz_repo
     }
     if (cz_report_is_rewound(report)) {
         cz_command_say("the world was rewound to a checkpoint; tick %" PRIu64
-                       " is listed in full, and ticks may come again",
+                       " lists every contact, and ticks may come again",
                        tick);
     } else if (cz_report_missed(report)) {
         cz_command_say("missed ticks %" PRIu64 " to %" PRIu64

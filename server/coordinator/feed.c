@@ -154,8 +154,9 @@ static cz_pb_report *read_one(cz_world_state *world, cz_reader *reader, cz_messa
     }
     cz_message *whole = report_at(world, tick);
     cz_pb_report *report = cz_arena_copy(&reply->arena, whole->reply->report, 1, sizeof *report);
-    cz_message *contacts = cz_ledger_read(&world->history.ledger, tick,
-                                          !cz_selection_needs_all_rows(&reader->selection, afresh));
+    cz_message *contacts =
+        cz_ledger_read(&world->history.ledger, tick,
+                       !cz_selection_needs_all_rows(&reader->selection, afresh, whole->reply->report));
     if (!report || !contacts || !cz_message_borrow(reply, whole)) {
         return NULL;
     }

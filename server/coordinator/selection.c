@@ -46,10 +46,15 @@ static bool takes_all(const cz_selection *selection)
     return !selection->listed.count && !selection->layers && !selection->has_region;
 }
 
-bool cz_selection_needs_all_rows(const cz_selection *selection, bool afresh)
+static bool gets_only_changes(const cz_selection *selection, bool afresh, const cz_pb_report *report)
+{
+    return selection->only_changes && !afresh && !report->rewound;
+}
+
+bool cz_selection_needs_all_rows(const cz_selection *selection, bool afresh, const cz_pb_report *report)
 {
     return !selection->without_contacts &&
-           (afresh || !selection->only_changes ||
+           (!gets_only_changes(selection, afresh, report) ||
             (cz_selection_follows_bodies(selection) && !takes_all(selection)));
 }
 
@@ -200,7 +205,7 @@ static bool narrow(view *work)
 
 bool cz_selection_apply(cz_selection *selection, bool afresh, cz_message *reply, cz_pb_report *report)
 {
-    report->has_only_changes = report->only_changes = selection->only_changes && !afresh;
+    report->has_only_changes = report->only_changes = gets_only_changes(selection, afresh, report);
     view work = {.selection = selection, .reply = reply, .report = report, .afresh = afresh};
     bool narrowed = narrow(&work);
     report->changes = selection->poses ? report->changes : NULL;

@@ -24,7 +24,7 @@ static inline bool cz_selection_follows_bodies(const cz_selection *selection)
 }
 
 /* False if the rows that begin and end are enough to work out its report from. */
-bool cz_selection_needs_all_rows(const cz_selection *selection, bool afresh);
+bool cz_selection_needs_all_rows(const cz_selection *selection, bool afresh, const cz_pb_report *report);
 
 /* Narrows `report`, which is the reader's own copy in `reply`. `afresh` is for the first report, and one
  * after a gap. False when memory has run out; one that follows the bodies must then start afresh. */

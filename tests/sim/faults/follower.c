@@ -85,7 +85,7 @@ void cz_follower_take(cz_follower *follower, const cz_pb_report *report)
         !follower->started || report->missed || follower->must_rewind || (follower->interrupted && whole);
     check_rewind(follower, report);
     check_turn(follower, report);
-    if (afresh && !whole) {
+    if ((afresh && !whole) || (report->rewound && report->only_changes)) {
         ck_abort_msg("the report of tick %" PRIu64 " should be whole", report->tick);
     }
     follower->rewinds += report->rewound;
