@@ -7,6 +7,7 @@
 #include "server/coordinator/archive.h"
 #include "server/coordinator/exports.h"
 #include "server/coordinator/filing.h"
+#include "server/coordinator/recovery.h"
 
 bool cz_checkpoints_are_due(const cz_context *context, const cz_world_state *world, cz_pb_action action)
 {
@@ -107,7 +108,7 @@ cz_status cz_checkpoints_advance(cz_context *context, cz_world_state *world, cz_
     world->figures.checkpoint_seconds += journal->making_seconds;
     world->crew.shapes_unconfirmed &= world->stage != CZ_STAGE_SAVING || journal->stale;
     if (world->stage == CZ_STAGE_IDLE || world->stage == CZ_STAGE_SAVING) {
-        world->recovery.strikes = 0;
+        cz_recovery_acquit(world);
     }
     return finish_draft(context, world, error);
 }

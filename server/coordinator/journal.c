@@ -48,7 +48,6 @@ void cz_journal_spool_edits(cz_journal *journal, const cz_context *context, size
 
 bool cz_journal_add_step(cz_journal *journal, uint32_t substeps)
 {
-    journal->stale = true;
     return !journal->on || cz_array_push(&journal->steps, (cz_journal_step){.edits = journal->edits.count,
                                                                             .substeps = substeps});
 }
@@ -71,7 +70,7 @@ bool cz_journal_is_long(const cz_journal *journal, const cz_context *context, bo
         return journal->steps.count >= context->checkpoint_ticks;
     }
     double at_stake = autonomous ? context->now - journal->made_time : journal->replay_seconds;
-    return at_stake >= CZ_MAX(REPLAY_SECONDS, LEAST_TICKS_TO_CHECKPOINT * journal->making_seconds) ||
+    return at_stake >= CZ_MAX(REPLAY_SECONDS, LEAST_TICKS_TO_CHECKPOINT * journal->usual_seconds) ||
            journal->edit_bytes >= CZ_MAX(SPARE_EDIT_BYTES, EDITS_TO_CHECKPOINT * journal->state_bytes) ||
            journal->steps.count >= MOST_STEPS;
 }
@@ -145,6 +144,7 @@ bool cz_journal_close_cut(cz_journal *journal, double now)
     forget_covered(journal);
     cz_messages_clear(&journal->states);
     journal->made_time = now;
+    double before = journal->making_seconds;
     journal->making_seconds = 0;
     journal->state_bytes = 0;
     bool added = true;
@@ -157,6 +157,7 @@ bool cz_journal_close_cut(cz_journal *journal, double now)
             added = cz_journal_add_state(journal, note, part->states[state]);
         }
     }
+    journal->usual_seconds = CZ_MIN(before, journal->making_seconds);
     free_cut(&journal->cut);
     return added;
 }

@@ -32,6 +32,7 @@ typedef struct cz_journal {
     bool stale;                      /* the workers' bodies may differ from the checkpoint's */
     uint64_t state_bytes, edit_bytes;
     double made_time, making_seconds, replay_seconds;
+    double usual_seconds; /* the lesser of the last two makings, since a worker may have stalled in one */
     cz_cut cut;
 } cz_journal;
 

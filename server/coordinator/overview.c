@@ -69,7 +69,8 @@ static bool add_world(const cz_context *context, cz_message *reply, const cz_wor
     CZ_SET(part, checkpoint_seconds, figures->checkpoint_seconds);
     part->name = cz_arena_copy_text(&reply->arena, world->settings->name);
     if (world->stage != CZ_STAGE_STOPPED) {
-        part->waiting = context->available == 0 ? "a worker" : NULL;
+        bool queued = world->recovery.under_way && !world->crew.opening;
+        part->waiting = context->available == 0 ? "a worker" : queued ? "its turn to recover" : NULL;
         return part->name;
     }
     part->failure = cz_arena_copy_text(&reply->arena, world->failure.message);

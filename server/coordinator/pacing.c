@@ -8,6 +8,7 @@
 #include "server/coordinator/crew.h"
 #include "server/coordinator/feed.h"
 #include "server/coordinator/inputs.h"
+#include "server/coordinator/recovery.h"
 #include "server/coordinator/ticks.h"
 
 /* Bodies do not migrate on this clock. They are dealt out afresh when one in this many has left its holder's
@@ -23,6 +24,8 @@ cz_status cz_pacing_hear(cz_world_state *world, cz_node from, cz_message *findin
     }
     cz_post *post = &world->crew.posts[rank];
     post->stepping = false;
+    post->has_stepped = true;
+    cz_recovery_acquit(world);
     post->findings = cz_message_retain(findings);
     post->next_time = findings->note->findings->next_time;
     post->strays = findings->note->findings->strays;

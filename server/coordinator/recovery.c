@@ -18,19 +18,26 @@ static bool is_at_work(cz_stage stage)
     return stage == CZ_STAGE_STEPPING || stage == CZ_STAGE_READING || stage == CZ_STAGE_SEARCHING;
 }
 
+/* Its workers are then at work in any stage. */
+static bool runs_autonomously(const cz_world_state *world)
+{
+    return cz_settings_are_autonomous(world->settings) && world->clock.timed;
+}
+
 /* A worker that had died already never answers the Open, so it is no strike. */
 static cz_status count_strike(cz_world_state *world, const cz_loss *loss, cz_error *error)
 {
     cz_recovery *recovery = &world->recovery;
-    bool autonomous = cz_settings_are_autonomous(world->settings);
+    bool autonomous = runs_autonomously(world);
     bool replaying = world->stage == CZ_STAGE_REPLAYING;
     bool running = replaying || is_at_work(world->stage) || world->journal.cut.open ||
-                   (autonomous && world->clock.timed && !recovery->under_way);
+                   (autonomous && !recovery->under_way);
     if (!running || !loss->may_have_died) {
         return CZ_OK;
     }
-    uint64_t tick = autonomous || replaying ? world->journal.tick + recovery->steps : world->tick;
-    recovery->strikes = tick == recovery->struck_tick ? recovery->strikes + 1 : 1;
+    /* On the autonomous clock the others' reports go on meanwhile, so the tick says nothing. */
+    uint64_t tick = replaying ? world->journal.tick + recovery->steps : world->tick;
+    recovery->strikes = autonomous || tick == recovery->struck_tick ? recovery->strikes + 1 : 1;
     recovery->struck_tick = tick;
     if (recovery->strikes < MOST_STRIKES) {
         return CZ_OK;
@@ -39,6 +46,16 @@ static cz_status count_strike(cz_world_state *world, const cz_loss *loss, cz_err
                    "%d workers in turn were lost while they ran tick %" PRIu64
                    ", so it may be what kills them. The last was worker %" PRIu32 ": %s",
                    MOST_STRIKES, tick, loss->first, loss->reason);
+}
+
+void cz_recovery_acquit(cz_world_state *world)
+{
+    for (uint32_t rank = 0; world->recovery.strikes && rank < world->crew.count; rank++) {
+        if (runs_autonomously(world) && !world->crew.posts[rank].has_stepped) {
+            return;
+        }
+    }
+    world->recovery.strikes = 0;
 }
 
 bool cz_recovery_take_turn(cz_context *context, const cz_world_state *world)
@@ -52,7 +69,8 @@ bool cz_recovery_take_turn(cz_context *context, const cz_world_state *world)
 
 void cz_recovery_end_turn(cz_context *context, const cz_world_state *world)
 {
-    bool cleared = !world->recovery.under_way && (!world->recovery.strikes || !is_at_work(world->stage));
+    bool on_trial = world->recovery.strikes && (is_at_work(world->stage) || runs_autonomously(world));
+    bool cleared = !world->recovery.under_way && !on_trial;
     if (context->suspect == world->id && (cleared || world->stage == CZ_STAGE_STOPPED)) {
         context->suspect = 0;
         cz_context_wake_at(context, context->now);
@@ -105,8 +123,8 @@ static bool place(cz_world_state *world, const cz_pb_bodies *bodies)
 static cz_status send(cz_context *context, cz_world_state *world, cz_order order, size_t end, cz_error *error)
 {
     cz_recovery *recovery = &world->recovery;
-    order.edits.items = end > recovery->edits ? world->journal.edits.items + recovery->edits : NULL;
     order.edits.count = end - recovery->edits;
+    order.edits.items = order.edits.count ? world->journal.edits.items + recovery->edits : NULL;
     order.holders = &recovery->holders;
     recovery->edits = end;
     for (size_t i = 0; i < order.edits.count; i++) {
@@ -142,8 +160,9 @@ static cz_status resume(cz_context *context, cz_world_state *world, cz_error *er
     world->figures.tick_start = context->now;
     world->figures.recovery_seconds = context->now - recovery->start_time;
     cz_context_log(context, CZ_LOG_INFO,
-                   "the world \"%s\" runs again on %" PRIu32 " workers, after replaying %zu ticks",
-                   world->settings->name, world->crew.count, recovery->steps);
+                   "the world \"%s\" runs again on %" PRIu32 " worker%s, after replaying %zu tick%s",
+                   world->settings->name, world->crew.count, world->crew.count == 1 ? "" : "s",
+                   recovery->steps, recovery->steps == 1 ? "" : "s");
     recovery->under_way = false;
     recovery->steps = recovery->edits = 0;
     return CZ_OK;

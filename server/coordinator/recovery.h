@@ -17,6 +17,10 @@ cz_status cz_recovery_go_on(cz_context *context, cz_world_state *world, cz_error
  * the last report. False when memory has run out. */
 bool cz_recovery_use_live_pairs(cz_world_state *world, cz_messages *saved);
 
+/* When workers have come through what they were given: the deaths so far no longer count against the world.
+ * On the autonomous clock that takes a step of every worker. */
+void cz_recovery_acquit(cz_world_state *world);
+
 /* A tick that kills workers interrupts their other worlds too. So worlds have their last try one at a time,
  * and only the culprit is stopped. The first says whether this one may go on; the second follows any change.
  */

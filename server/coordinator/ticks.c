@@ -89,7 +89,9 @@ static cz_status finish_stage(cz_context *context, cz_world_state *world, cz_err
     }
     cz_crew_clear_answers(&world->crew);
     world->stage = CZ_STAGE_IDLE;
-    world->recovery.strikes = stage == CZ_STAGE_OPENING ? world->recovery.strikes : 0;
+    if (stage != CZ_STAGE_OPENING) {
+        cz_recovery_acquit(world);
+    }
     return world->recovery.under_way ? cz_recovery_restore(context, world, error) : CZ_OK;
 }
 

@@ -102,7 +102,7 @@ typedef struct cz_post {
 
     /* On the autonomous clock. */
     bool called; /* the next command is a step for it */
-    bool stepping;
+    bool stepping, has_stepped;
     uint64_t asked_tick, asked_command; /* of its last step */
     double asked_time, next_time;       /* in the world's time */
     uint64_t strays;

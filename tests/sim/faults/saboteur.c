@@ -245,7 +245,7 @@ static void follow(cz_saboteur *saboteur, struct cz_progress *progress, cz_messa
     }
 }
 
-/* On the autonomous clock, losses count against a world until its next checkpoint. */
+/* On the autonomous clock, losses count against a world until each of its workers has had a step. */
 static void forgive(cz_saboteur *saboteur)
 {
     bool calm = cz_network_is_calm(saboteur->network);

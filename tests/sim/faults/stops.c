@@ -1,4 +1,5 @@
 /* When a recovery must not go on: a tick that kills, a replay that differs, and no memory. */
+#include <stdio.h>
 #include <string.h>
 
 #include "client/lib/world.h"
@@ -23,6 +24,7 @@ typedef struct rig {
     cz_world *worlds[2];
     uint64_t kills, most_kills, struck_epoch;
     bool replayed;
+    uint64_t checkpoints;
 } rig;
 
 /* A row of balls that touch, and slide through each other. */
@@ -190,6 +192,134 @@ START_TEST(nor_one_that_is_busy_on_the_same_workers)
 }
 END_TEST
 
+static void die(cz_sim *sim, const cz_sim_event *event)
+{
+    cz_sim_kill_worker(sim, (cz_node)event->number);
+    cz_sim_schedule(sim,
+                    (cz_sim_event){.time = sim->now + 1, .happen = notice_the_loss, .number = event->number});
+}
+
+/* In each epoch one worker dies in place of answering a step. The checkpoint before that has left it. */
+static void die_at_the_end_of_a_step(cz_sim *sim, cz_node from, cz_node to, cz_message *message)
+{
+    rig *in = sim->hooks.context;
+    const cz_pb_note *note = message->note;
+    if (note->body_case == CZ_NOTE(FINDINGS) && note->world == in->worlds[0]->id &&
+        note->epoch > in->struck_epoch && in->kills < in->most_kills) {
+        in->struck_epoch = note->epoch;
+        in->kills++;
+        cz_sim_schedule(sim, (cz_sim_event){.time = sim->now, .happen = die, .number = from});
+    } else {
+        cz_sim_deliver(sim, cz_sim_soon(sim), from, to, cz_sim_carry(sim, message));
+    }
+}
+
+/* A world's failure, or what it waits for; "" if it runs. */
+static const char *state_of(rig *in, size_t world)
+{
+    static char state[sizeof(cz_error)];
+    cz_error error;
+    cz_overview *overview = NULL;
+    cz_sim_require(cz_service_overview(in->service, &overview, &error), &error);
+    const cz_world_info *info = cz_overview_world(overview, world);
+    snprintf(state, sizeof state, "%s", info->failure ? info->failure : info->waiting ? info->waiting : "");
+    cz_overview_free(overview);
+    return state;
+}
+
+static void open_autonomous_rig(rig *in)
+{
+    open_rig(in, WORKERS);
+    in->worlds[0] = create_row(in, "fatal", CZ_CLOCK_AUTONOMOUS, CZ_MOTION_KINEMATIC);
+    in->worlds[1] = create_row(in, "bystander", CZ_CLOCK_AUTONOMOUS, CZ_MOTION_KINEMATIC);
+    run_to(in, in->worlds[0], 1);
+    run_to(in, in->worlds[1], 1);
+    in->sim->transmit = die_at_the_end_of_a_step;
+}
+
+START_TEST(on_the_autonomous_clock_a_first_step_that_keeps_killing_does_the_same)
+{
+    rig in;
+    open_autonomous_rig(&in);
+    in.sim->random.state = (uint64_t)_i;
+    in.most_kills = WORKERS;
+    cz_sim_pass(in.sim, PATIENCE);
+    ck_assert_uint_eq(in.kills, STRIKES);
+    ck_assert_ptr_nonnull(strstr(state_of(&in, 0), "so it may be what kills them"));
+    ck_assert_str_eq(state_of(&in, 1), "");
+    close_rig(&in);
+}
+END_TEST
+
+START_TEST(and_one_step_of_every_worker_clears_it)
+{
+    rig in;
+    open_autonomous_rig(&in);
+    for (int round = 0; round < 2; round++) {
+        in.most_kills += STRIKES - 1;
+        in.struck_epoch = 0;
+        cz_sim_pass(in.sim, STRIKES);
+        ck_assert_uint_eq(in.kills, in.most_kills);
+        ck_assert_str_eq(state_of(&in, 0), "");
+    }
+    close_rig(&in);
+}
+END_TEST
+
+static void lose_findings(cz_sim *sim, cz_node from, cz_node to, cz_message *message)
+{
+    if (message->note->body_case != CZ_NOTE(FINDINGS)) {
+        cz_sim_deliver(sim, cz_sim_soon(sim), from, to, cz_sim_carry(sim, message));
+    }
+}
+
+START_TEST(a_world_says_that_it_waits_for_its_last_try)
+{
+    cz_error error;
+    rig in;
+    open_rig(&in, WORKERS);
+    for (size_t i = 0; i < CZ_COUNT_OF(in.worlds); i++) {
+        in.worlds[i] = create_row(&in, i ? "second" : "first", CZ_CLOCK_LOCKSTEP, CZ_MOTION_KINEMATIC);
+        run_to(&in, in.worlds[i], CHECKPOINT_TICKS);
+    }
+    cz_sim_pass(in.sim, 1);
+    in.sim->transmit = lose_findings;
+    ck_assert_ok(cz_world_step_start(in.worlds[0], &error));
+    ck_assert_ok(cz_world_step_start(in.worlds[1], &error));
+    for (cz_node worker = 1; worker < STRIKES; worker++) {
+        cz_sim_pass(in.sim, 1);
+        cz_sim_lose_worker(in.sim, worker);
+    }
+    ck_assert_str_eq(state_of(&in, 0), "");
+    ck_assert_str_eq(state_of(&in, 1), "its turn to recover");
+    close_rig(&in);
+}
+END_TEST
+
+/* The second checkpoint takes as long as if its workers had been frozen for a while. */
+static void stall_one_checkpoint(void *context, cz_node from, cz_node to, cz_message *message)
+{
+    (void)from;
+    (void)to;
+    rig *in = context;
+    if (message->note->body_case == CZ_NOTE(CHECKPOINT)) {
+        CZ_SET(message->note->checkpoint, seconds, ++in->checkpoints == 2 ? PATIENCE : 0);
+    }
+}
+
+START_TEST(one_slow_checkpoint_does_not_put_off_the_next)
+{
+    rig in;
+    open_rig(&in, 1);
+    in.sim->hooks.arriving = stall_one_checkpoint;
+    in.worlds[0] = create_row(&in, "stalled", CZ_CLOCK_AUTONOMOUS, CZ_MOTION_KINEMATIC);
+    run_to(&in, in.worlds[0], 1);
+    cz_sim_pass(in.sim, PATIENCE);
+    ck_assert_uint_gt(in.checkpoints, PATIENCE);
+    close_rig(&in);
+}
+END_TEST
+
 /* As a worker with another build might: the velocities are a little off. */
 static void spoil_the_restore(void *context, cz_node from, cz_node to, cz_message *message)
 {
@@ -260,6 +390,10 @@ Suite *cz_test_suite(void)
     TCase *tests = cz_test_case(suite, "stops");
     tcase_add_loop_test(tests, a_tick_that_keeps_killing_workers_stops_its_world_and_no_other, 0, 2);
     tcase_add_loop_test(tests, nor_one_that_is_busy_on_the_same_workers, 0, 20);
+    tcase_add_loop_test(tests, on_the_autonomous_clock_a_first_step_that_keeps_killing_does_the_same, 0, 10);
+    tcase_add_test(tests, and_one_step_of_every_worker_clears_it);
+    tcase_add_test(tests, a_world_says_that_it_waits_for_its_last_try);
+    tcase_add_test(tests, one_slow_checkpoint_does_not_put_off_the_next);
     tcase_add_loop_test(tests, a_replay_that_differs_from_what_was_reported_stops_the_world, 0, 2);
     tcase_add_loop_test(tests, a_recovery_without_memory_gives_the_same_answer_or_says_why_not, 0, 3);
     return suite;
