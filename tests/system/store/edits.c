@@ -2,6 +2,7 @@
 #include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "tests/support/random.h"
@@ -191,6 +192,30 @@ START_TEST(a_world_that_comes_out_differently_says_so)
 }
 END_TEST
 
+START_TEST(a_session_is_still_its_tokens_after_a_restart)
+{
+    cz_error error;
+    const char *token =
+        CZ_RUN("token", "new", "--tokens", "tokens", "--role", "write", "--name", "planner")->out;
+    ck_assert_exit(CZ_RUN("token", "new", "--tokens", "tokens", "--role", "admin"), 0, "");
+    cz_test_write("planner.token", token);
+    setenv("COLLIZONE_TOKENS", "tokens", true);
+    setenv("COLLIZONE_TOKEN_FILE", "planner.token", true);
+    cz_process *server = cz_durable_serve("data", "1");
+    cz_service *service = cz_durable_dial();
+    cz_world *world = cz_durable_create(service, "guarded");
+    server = cz_durable_restart(server, SIGKILL, "1");
+    ck_assert_ok(cz_durable_add(world, CZ_MOTION_STATIC, 0, NULL, &error));
+    ck_assert_exit(CZ_RUN("token", "revoke", "planner"), 0, "");
+    cz_durable_restart(server, SIGTERM, "1");
+    ck_assert_int_eq(cz_durable_add(world, CZ_MOTION_STATIC, 2, NULL, &error), CZ_ERROR_DENIED);
+    const char *path = "data/worlds.db";
+    ck_assert_ptr_null(memmem(cz_test_read(path), (size_t)cz_file_size(path), token, strcspn(token, "\n")));
+    cz_world_close(world);
+    cz_service_close(service);
+}
+END_TEST
+
 START_TEST(without_a_store_old_handles_fail_and_the_service_goes_on)
 {
     cz_error error;
@@ -226,6 +251,7 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, sigterm_loses_nothing_and_a_kill_tells_where_to_go_on);
     tcase_add_test(tests, a_world_that_catches_up_hides_the_restart);
     tcase_add_test(tests, a_world_that_comes_out_differently_says_so);
+    tcase_add_test(tests, a_session_is_still_its_tokens_after_a_restart);
     tcase_add_loop_test(tests, without_a_store_old_handles_fail_and_the_service_goes_on, 0, 2);
     return suite;
 }
