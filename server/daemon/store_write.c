@@ -14,6 +14,7 @@ enum {
     SPARE_SHARE = 4,
     /* The reserve grows by this much, which also covers one step of shrinking. */
     RESERVE_STEP_BYTES = 1 << 20,
+    RESERVE_GRAIN_BYTES = 32 << 10,
     /* SQLite keeps its leaves at least a third full, and its lists of pages are under 1/256 of the file. */
     LEAF_SLACK = 3,
     PAGE_LIST_SHARE = 256
@@ -62,6 +63,16 @@ static int keep_reserve(cz_store *store, uint64_t file_bytes)
     uint64_t wanted = (needed / RESERVE_STEP_BYTES + 2) * RESERVE_STEP_BYTES;
     uint64_t held = store->folder.reserved;
     return wanted <= held && held <= 2 * wanted ? 0 : cz_store_folder_reserve(&store->folder, wanted);
+}
+
+/* After it has been lent to the log. If all of it no longer fits, what does is still kept from other
+ * programs. */
+static void regain_reserve(cz_store *store, uint64_t lent)
+{
+    int failure = keep_reserve(store, count_bytes(store));
+    for (uint64_t size = lent; failure && size > RESERVE_GRAIN_BYTES; size -= RESERVE_GRAIN_BYTES) {
+        failure = cz_store_folder_reserve(&store->folder, size);
+    }
 }
 
 static void empty_log(cz_store *store)
@@ -114,10 +125,11 @@ static fault attempt(cz_store *store, const cz_deposit *deposit)
 static fault attempt_again(cz_store *store, const cz_deposit *deposit)
 {
     fault met = attempt(store, deposit);
+    uint64_t held = store->folder.reserved;
     if (is_fault(met) && only_frees(deposit) && cz_store_folder_free_reserve(&store->folder) == 0) {
         met = attempt(store, deposit);
         empty_log(store);
-        keep_reserve(store, count_bytes(store));
+        regain_reserve(store, held);
     }
     return met;
 }

@@ -64,6 +64,24 @@ START_TEST(writes_go_on_once_there_is_room)
 }
 END_TEST
 
+/* The first erasure after a clean stop leaves less room than it found, since it makes the mark's file. */
+START_TEST(the_reserve_outlasts_erasures_that_free_nothing)
+{
+    cz_error error;
+    cz_store *store = NULL;
+    ck_assert_ok(cz_records_open(PATH, &store, NULL, &error));
+    ck_assert_ok(cz_records_put(store, 1, 1, 3, 8, &error));
+    cz_store_close(store);
+    cz_disk_fill();
+    ck_assert_ok(cz_records_open(PATH, &store, NULL, &error));
+    for (uint64_t serial = 1; serial <= 3; serial++) {
+        ck_assert_ok(cz_records_erase(store, 1, serial, &error));
+        cz_disk_fill();
+    }
+    cz_store_close(store);
+}
+END_TEST
+
 START_TEST(the_reserve_of_an_earlier_run_is_given_back)
 {
     cz_error error;
@@ -99,6 +117,7 @@ Suite *cz_test_suite(void)
     tcase_add_checked_fixture(tests, cz_disk_mount, cz_disk_unmount);
     tcase_add_loop_test(tests, a_full_store_opens_and_erasing_frees_room, 0, CZ_COUNT_OF(loads));
     tcase_add_test(tests, writes_go_on_once_there_is_room);
+    tcase_add_test(tests, the_reserve_outlasts_erasures_that_free_nothing);
     tcase_add_test(tests, the_reserve_of_an_earlier_run_is_given_back);
     tcase_add_test(tests, no_half_made_store_is_left);
     return suite;
