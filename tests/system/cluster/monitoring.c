@@ -20,7 +20,7 @@ static cz_address http_address(cz_process *daemon)
 static double sample(const cz_fetched *page, const char *series)
 {
     const char *line = strstr(page->body, cz_test_format("\n%s ", series));
-    ck_assert_msg(line, "no %s", series);
+    ck_assert_msg(line, "no %s in: %.400s", series, page->text);
     return strtod(line + 1 + strlen(series), NULL);
 }
 

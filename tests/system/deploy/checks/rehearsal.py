@@ -116,7 +116,7 @@ def rehearse(host: str, port: int, secrets: Path, coordinator: Describe, worker:
         refusal = attempt(*stranger, "collizone", "status", *connect)
         assert refusal.returncode and "token" in refusal.stderr, refusal
 
-        run = ["run", SCENE, "--contacts", "-"]
+        run = ["run", SCENE, "--steps", 40, "--contacts", "-"]
         expected = output("collizone", *run)
         assert "begin" in expected and output(*client, *run, *connect, "--spread", "--keep") == expected
         before = json.loads(output(*client, "status", "--json", *connect))
