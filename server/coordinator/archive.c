@@ -197,10 +197,12 @@ static bool write_member(const cz_context *context, const cz_world_state *world,
     CZ_SET(part, keep, member->keep);
     CZ_SET(part, creator, member->creator);
     CZ_SET(part, incarnation, member->incarnation);
-    CZ_SET(part, step_tick, member->steps.tick);
-    CZ_SET(part, poll_tick, member->subscription.tick);
-    CZ_SET(part, step_rewound, member->steps.rewound);
-    CZ_SET(part, poll_rewound, member->subscription.rewound);
+    const cz_reader *steps = &member->steps;
+    const cz_reader *polls = &member->subscription;
+    CZ_SET(part, step_tick, steps->telling ? steps->told_tick : steps->tick);
+    CZ_SET(part, poll_tick, polls->telling ? polls->told_tick : polls->tick);
+    CZ_SET(part, step_rewound, steps->rewound || steps->telling);
+    CZ_SET(part, poll_rewound, polls->rewound || polls->telling);
     part->subscription = member->subscribed ? (cz_pb_subscription *)member->subscribed->root : NULL;
     return write_replies(world, session, message, part);
 }
@@ -209,10 +211,12 @@ cz_message *cz_archive_draft(const cz_context *context, const cz_world_state *wo
 {
     cz_message *message = cz_message_create(cz_pb_record_type);
     cz_pb_archive *archive = message ? message->record->archive = CZ_PART(message, archive) : NULL;
-    bool written = archive && cz_message_borrow(message, world->creation) &&
-                   write_shapes(&world->catalog, message) && write_bodies(&world->registry, message) &&
-                   write_scheduled(&world->inputs, message) &&
-                   CZ_ROOM(message, archive, members, world->members.count);
+    bool written =
+        archive && cz_message_borrow(message, world->creation) && write_shapes(&world->catalog, message) &&
+        write_bodies(&world->registry, message) && write_scheduled(&world->inputs, message) &&
+        (tick != world->inputs.tick ||
+         cz_refusals_write(&world->inputs.refusals, message, &archive->refusals, &archive->n_refusals)) &&
+        CZ_ROOM(message, archive, members, world->members.count);
     for (size_t i = 0; written && i < world->members.count; i++) {
         written = write_member(context, world, &world->members.items[i], message);
     }
@@ -223,6 +227,7 @@ cz_message *cz_archive_draft(const cz_context *context, const cz_world_state *wo
     archive->settings = world->settings;
     CZ_SET(archive, version, CZ_ARCHIVE_VERSION);
     CZ_SET(archive, tick, tick);
+    CZ_SET(archive, started, world->clock.started);
     CZ_SET(archive, last_client, world->last_client);
     CZ_SET(archive, incarnation, world->incarnation);
     return message;
@@ -240,8 +245,13 @@ bool cz_archive_add_report(cz_world_state *world, cz_message *record)
         return false;
     }
     archive->contacts = cz_collated_table(contacts);
-    archive->loads = report->reply->report->loads;
-    CZ_SET(archive, time, report->reply->report->time);
+    const cz_pb_report *heading = report->reply->report;
+    archive->loads = heading->loads;
+    archive->past_refusals = heading->refusals;
+    archive->n_past_refusals = heading->n_refusals;
+    archive->late = heading->late;
+    archive->n_late = heading->n_late;
+    CZ_SET(archive, time, heading->time);
     return true;
 }
 

@@ -18,7 +18,7 @@ static attendance attendance_of(const cz_world_state *world)
 
 static bool has_quorum(const cz_world_state *world, size_t drivers)
 {
-    return world->inputs.tick > 0 || drivers >= world->settings->drivers;
+    return world->inputs.tick > 0 || world->clock.started || drivers >= world->settings->drivers;
 }
 
 void cz_clock_wind(cz_context *context, cz_world_state *world)
@@ -31,6 +31,11 @@ void cz_clock_wind(cz_context *context, cz_world_state *world)
     if (timed && !clock->timed) {
         clock->due_time = context->now + world->settings->deadline -
                           (cz_settings_are_autonomous(world->settings) ? clock->time : 0);
+    }
+    /* Its drivers need never ask again, so the store must soon know that they have. */
+    if (timed && !clock->started && !cz_world_is_lockstep(world)) {
+        clock->started = world->filing.changed = true;
+        world->filing.due_time = context->now;
     }
     clock->timed = timed;
     if (timed && clock->due_time > context->now) {

@@ -36,7 +36,8 @@ void cz_exports_start(cz_world_state *world)
 
 static void leave_out_clients(cz_pb_archive *archive)
 {
-    archive->n_members = 0;
+    archive->n_members = archive->n_refusals = archive->n_past_refusals = archive->n_late = 0;
+    archive->has_started = archive->started = false;
     archive->has_last_client = archive->has_incarnation = false;
     archive->last_client = archive->incarnation = 0;
 }

@@ -207,6 +207,8 @@ static cz_message *make_reply(cz_world_state *world, cz_member *member, cz_reade
     cz_pb_report *first = reply ? write_reply(world, reader, reply) : NULL;
     if (first && cz_wishes_write(&member->wishes, &world->registry, member->client, reply, first)) {
         first->has_rewound = first->rewound |= reader->rewound;
+        reader->telling = reader->rewound;
+        reader->told_tick = tick;
         reader->rewound = false;
         cz_wishes_free(&member->wishes);
         return reply;
@@ -375,7 +377,7 @@ cz_status cz_feed_request(cz_context *context, cz_world_state *world, cz_member 
     } else {
         take_place(reader, request->poll->has_tick, request->poll->tick);
     }
-    reader->resumed = false;
+    reader->resumed = reader->telling = false;
     serve_member(context, world, member);
     cz_feed_trim(world);
     return CZ_OK;

@@ -139,10 +139,26 @@ static cz_status land_due(cz_context *context, cz_world_state *world, cz_error *
     return CZ_OK;
 }
 
+bool cz_refusals_write(const cz_refusals *refusals, cz_message *message, cz_pb_refusal ***parts,
+                       size_t *count)
+{
+    *parts = cz_arena_take(&message->arena, refusals->count, sizeof **parts);
+    for (*count = 0; *parts && *count < refusals->count; ++*count) {
+        const cz_refusal *refused = &refusals->items[*count];
+        cz_pb_refusal *part = (*parts)[*count] = CZ_PART(message, refusal);
+        if (!part || !(part->error = cz_error_to_part(message, &refused->error))) {
+            return false;
+        }
+        CZ_SET(part, client, refused->client);
+        CZ_SET(part, request, refused->request);
+    }
+    return *parts;
+}
+
 cz_status cz_inputs_turn_over(cz_context *context, cz_world_state *world, cz_error *error)
 {
     cz_inputs *inputs = &world->inputs;
-    __typeof__(inputs->refusals) reported = inputs->running_refusals;
+    cz_refusals reported = inputs->running_refusals;
     inputs->running_refusals = inputs->refusals;
     inputs->refusals = reported;
     inputs->refusals.count = 0;

@@ -36,6 +36,10 @@ cz_status cz_inputs_release_owner(cz_context *context, cz_world_state *world, ui
                                   const cz_error *reason, cz_error *error);
 
 void cz_inputs_abandon(cz_context *context, cz_inputs *inputs, const cz_error *reason);
+/* Fills a repeated field. False when memory has run out. */
+bool cz_refusals_write(const cz_refusals *refusals, cz_message *message, cz_pb_refusal ***parts,
+                       size_t *count);
+
 void cz_inputs_free(cz_inputs *inputs);
 
 #endif

@@ -4,6 +4,7 @@
 #include "proto/settings.h"
 #include "proto/table.h"
 #include "server/coordinator/crew.h"
+#include "server/coordinator/inputs.h"
 
 /* On the autonomous clock a report may have nothing from a worker. */
 static const cz_pb_findings *findings_of(const cz_world_state *world, uint32_t rank)
@@ -55,25 +56,14 @@ static bool write_report(cz_world_state *world, cz_message *message)
     cz_pb_report *report = message->reply->report = CZ_PART(message, report);
     if (!report || (has_forces(world) && !(report->loads = gather_loads(world, message))) ||
         !CZ_COPY(message, report, late, world->clock.late.items, world->clock.late.count) ||
-        !CZ_ROOM(message, report, refusals, world->inputs.running_refusals.count)) {
+        !cz_refusals_write(&world->inputs.running_refusals, message, &report->refusals,
+                           &report->n_refusals)) {
         return false;
     }
     CZ_SET(report, tick, world->tick);
     CZ_SET(report, time, world->clock.time);
     report->has_rewound = report->rewound = world->rewound;
     world->rewound = false;
-    for (size_t i = 0; i < world->inputs.running_refusals.count; i++) {
-        const cz_refusal *refused = &world->inputs.running_refusals.items[i];
-        cz_pb_refusal *refusal = CZ_PART(message, refusal);
-        cz_pb_error *reason = cz_error_to_part(message, &refused->error);
-        if (!refusal || !reason) {
-            return false;
-        }
-        CZ_SET(refusal, client, refused->client);
-        CZ_SET(refusal, request, refused->request);
-        refusal->error = reason;
-        CZ_PUT(report, refusals, refusal);
-    }
     return true;
 }
 

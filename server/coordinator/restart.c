@@ -71,6 +71,17 @@ static cz_status restore_member(cz_context *context, cz_world_state *world, cons
     return CZ_OK;
 }
 
+static cz_status restore_refusal(cz_inputs *inputs, const cz_pb_refusal *part, cz_error *error)
+{
+    if (!part->error) {
+        return damaged("a refusal of it is malformed", error);
+    }
+    cz_refusal refusal = {.client = part->client, .request = part->request};
+    cz_error_from_part(part->error, &refusal.error);
+    CZ_NEED(cz_array_push(&inputs->refusals, refusal));
+    return CZ_OK;
+}
+
 /* What a crash would go back to. */
 static struct cz_shelved shelved_in(const history *past)
 {
@@ -95,6 +106,10 @@ static cz_status from_archive(cz_context *context, const history *past, const cz
     cz_world_state *world = *made;
     world->incarnation = archive->incarnation;
     world->filing.issued = stored->key.serial;
+    world->clock.started = archive->started;
+    for (size_t i = 0; i < archive->n_refusals; i++) {
+        CZ_TRY(restore_refusal(&world->inputs, archive->refusals[i], error));
+    }
     for (size_t i = 0; i < archive->n_members; i++) {
         CZ_TRY(restore_member(context, world, archive->members[i], past->expiry, error));
         if (!whole && archive->members[i]->driver && cz_world_is_lockstep(world)) {
@@ -159,6 +174,7 @@ static cz_status redo(cz_context *context, cz_world_state *world, cz_message *re
     world->registry.max_bodies = entry->max_bodies;
     CZ_TRY(entry->tick > world->inputs.tick ? cz_inputs_skip_to(context, world, entry->tick, error) : CZ_OK);
     world->inputs.tick = entry->tick;
+    world->clock.started |= entry->tick > 0;
     cz_call call;
     CZ_NEED(cz_sessions_recall(&context->sessions, entry->request->session, entry->identity, expiry) &&
             cz_sessions_recall_request(&context->sessions, entry->request, &call));

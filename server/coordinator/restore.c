@@ -155,6 +155,10 @@ static cz_status restore_report(cz_world_state *world, const cz_pb_archive *arch
     CZ_SET(&report, time, archive->time);
     report.contacts = archive->contacts;
     report.loads = archive->loads;
+    report.refusals = archive->past_refusals;
+    report.n_refusals = archive->n_past_refusals;
+    report.late = archive->late;
+    report.n_late = archive->n_late;
     cz_pb_reply reply = COLLIZONE__V1__REPLY__INIT;
     reply.body_case = CZ_REPLY(REPORT);
     reply.report = &report;

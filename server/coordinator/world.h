@@ -22,6 +22,9 @@ typedef struct cz_reader {
     bool placed;     /* if it follows the bodies: a keyframe has been made for its start */
     bool resumed; /* the service has been restarted since its last, so its client may know its place better */
     bool rewound; /* for its next report */
+    /* A reply from this tick on has said so, and may not have arrived. */
+    bool telling;
+    uint64_t told_tick;
     cz_selection selection;
 } cz_reader;
 
@@ -51,6 +54,7 @@ typedef struct cz_history {
 } cz_history;
 
 typedef struct cz_clock_state {
+    bool started;    /* it has had its drivers */
     bool timed;      /* the next tick has a time */
     double due_time; /* when it runs, whoever has asked for it; on the autonomous clock, when it started */
     double time;     /* of the tick that is running, in the world's own seconds */
@@ -68,13 +72,15 @@ typedef struct cz_refusal {
     cz_error error;
 } cz_refusal;
 
+typedef CZ_ARRAY(cz_refusal) cz_refusals;
+
 typedef struct cz_inputs {
     uint64_t tick;        /* on which the accepted edits land */
     cz_messages accepted; /* edit requests that are in the registry and not yet with the workers */
     CZ_ARRAY(cz_scheduled_edit) scheduled; /* for later ticks, in order of arrival */
     uint64_t accepted_bytes, scheduled_bytes;
     bool pushed; /* `tick` has motion that would act twice if it were sent twice */
-    CZ_ARRAY(cz_refusal) refusals, running_refusals;
+    cz_refusals refusals, running_refusals;
 } cz_inputs;
 
 /* One worker's instalments of the running tick. */

@@ -96,7 +96,8 @@ static cz_bond *bond_at(const cz_share *share, uint32_t place)
                                : &share->pairs.bonds.items[place];
 }
 
-/* Only the lead's holder reports. One that has just lost the lead leaves a lasting contact to the new one. */
+/* The lead's holder reports. One that has lost the lead goes on until the contact ends, since the new one may
+ * never see it. */
 static bool report(cz_share *share, cz_pair *pair, const cz_meeting *meeting, cz_vec3 force,
                    uint32_t *sighting)
 {
@@ -104,7 +105,7 @@ static bool report(cz_share *share, cz_pair *pair, const cz_meeting *meeting, cz
     cz_contact trimmed;
     const cz_contact *contact = cz_meeting_reported(meeting, &trimmed);
     bool was_touching = pair->touching;
-    pair->touching = contact && cz_share_holds(share, cz_pair_lead(pair));
+    pair->touching = contact && (was_touching || cz_share_holds(share, cz_pair_lead(pair)));
     pair->stale = false;
     *sighting = pair->touching ? (uint32_t)news->sightings.count : CZ_NONE;
     return !(contact ? pair->touching : was_touching) ||

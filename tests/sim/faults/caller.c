@@ -19,8 +19,9 @@ typedef struct cz_errand {
     cz_message *request;
     cz_caller_done *done;
     void *subject;
-    uint64_t ticket;        /* the newest on the present connection */
-    uint64_t first_reply;   /* its hash, whether or not it arrived; or 0 */
+    uint64_t ticket;      /* the newest on the present connection */
+    uint64_t first_reply; /* its hash, whether or not it arrived; or 0 */
+    uint64_t first_gist;
     uint32_t first_replier; /* which start of the coordinator gave it */
 } errand;
 
@@ -99,6 +100,17 @@ static void take_reply(cz_sim *sim, const cz_sim_event *event)
     }
 }
 
+/* Unless the world is in lockstep, an edit's tick is not stored exactly. */
+static uint64_t hash_without_tick(const cz_message *reply)
+{
+    if (reply->reply->body_case != CZ_REPLY(LANDED)) {
+        return cz_hash_reply(reply);
+    }
+    cz_pb_landed landed = *reply->reply->landed;
+    landed.has_tick = false;
+    return cz_hash_message(&landed.base);
+}
+
 /* A restart may forget a refusal, and whatever is not an edit. A client that has left its last world has no
  * session after one. */
 static void compare_with_first(cz_caller *caller, errand *open, const cz_message *reply)
@@ -108,7 +120,7 @@ static void compare_with_first(cz_caller *caller, errand *open, const cz_message
     bool binding = !restarted || (cz_is_lasting(request) && request->body_case != CZ_REQUEST(LEAVE_WORLD));
     uint64_t hash = cz_hash_reply(reply);
     if (open->first_reply && binding) {
-        if (hash != open->first_reply) {
+        if (restarted ? hash_without_tick(reply) != open->first_gist : hash != open->first_reply) {
             ck_abort_msg("request %" PRIu64 " of kind %d got another reply when it was sent again: %s",
                          request->id, (int)request->body_case,
                          cz_status_of(reply) ? reply->reply->error->message : "no error");
@@ -117,6 +129,7 @@ static void compare_with_first(cz_caller *caller, errand *open, const cz_message
         caller->counts->replies_recalled += restarted;
     } else {
         open->first_reply = cz_status_of(reply) == CZ_OK ? hash : 0;
+        open->first_gist = hash_without_tick(reply);
         open->first_replier = caller->sim->starts;
     }
 }

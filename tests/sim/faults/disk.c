@@ -30,7 +30,9 @@ static uint64_t hash_deposit(const cz_deposit *deposit)
 
 static bool comes_before(cz_record_key a, cz_record_key b)
 {
-    return a.world != b.world ? a.world < b.world : a.shelf != b.shelf ? a.shelf < b.shelf : a.serial < b.serial;
+    return a.world != b.world   ? a.world < b.world
+           : a.shelf != b.shelf ? a.shelf < b.shelf
+                                : a.serial < b.serial;
 }
 
 static void apply(cz_disk *disk, cz_change change)
@@ -78,6 +80,10 @@ static bool write_one(cz_disk *disk)
         cz_sim_trace(sim, "    the disk %s %s world %d, shelf %d, serial %lld", fails ? "fails to" : "does",
                      change.record ? "put" : "erase", (int)change.key.world, (int)change.key.shelf,
                      (long long)change.key.serial);
+        const cz_pb_entry *entry = change.record ? change.record->record->entry : NULL;
+        if (entry && entry->request->body_case == CZ_REQUEST(LEAVE_WORLD)) {
+            disk->owed = fails;
+        }
         if (!fails) {
             apply(disk, change);
         }
@@ -104,8 +110,10 @@ static void keep(cz_sim *sim, const cz_deposit *deposit)
     *link = cz_sim_make(sizeof **link);
     **link = (open_deposit){NULL, deposit, hash_deposit(deposit)};
     disk->deposits++;
-    disk->busy_until = fmax(disk->busy_until, sim->now) + cz_random_between(&sim->random, 0, disk->longest_write);
-    cz_sim_schedule(sim, (cz_sim_event){.time = disk->busy_until, .happen = finish_write, .number = sim->starts});
+    disk->busy_until =
+        fmax(disk->busy_until, sim->now) + cz_random_between(&sim->random, 0, disk->longest_write);
+    cz_sim_schedule(sim,
+                    (cz_sim_event){.time = disk->busy_until, .happen = finish_write, .number = sim->starts});
 }
 
 cz_disk *cz_disk_create(cz_sim *sim, double longest_write, double fullness)
@@ -136,7 +144,8 @@ void cz_disk_start_coordinator(cz_disk *disk)
     cz_sim_start_coordinator(sim, cz_random_bits(&sim->random));
     for (size_t i = 0; i < disk->records.count; i++) {
         cz_message *record = cz_sim_copy(disk->records.items[i].record->root);
-        cz_sim_require(cz_coordinator_recall(sim->coordinator, disk->records.items[i].key, record, &error), &error);
+        cz_sim_require(cz_coordinator_recall(sim->coordinator, disk->records.items[i].key, record, &error),
+                       &error);
         cz_message_release(record);
     }
     if (disk->open) {

@@ -9,8 +9,9 @@ typedef struct cz_disk {
     double longest_write; /* seconds */
     double fullness;      /* the chance that it fills up, for each deposit */
     double full_until, busy_until;
-    CZ_ARRAY(cz_change) records; /* in order of key */
+    CZ_ARRAY(cz_change) records;  /* in order of key */
     struct cz_open_deposit *open; /* oldest first */
+    bool owed;                    /* a client's leaving has failed to be written, and has not been since */
     size_t deposits, failures;
     size_t torn_there, torn_not_there; /* deposits that were under way at a crash */
 } cz_disk;

@@ -106,6 +106,7 @@ static void take_outcome(cz_performance *performance, cz_deed *deed, cz_seat *se
         check_snapshot(deed);
     } else if (request->body_case == CZ_REQUEST(SUBSCRIBE)) {
         seat->subscribed = true;
+        seat->follows_bodies = request->subscribe->poses;
         seat->feed.next = request->subscribe->from_tick;
         poll_feed(performance, seat);
     } else if (request->body_case == CZ_REQUEST(LEAVE_WORLD)) {
@@ -135,7 +136,8 @@ static void take_rewind(cz_performance *performance, cz_deed *deed, cz_venue *ve
     venue->told_after = performance->sim->starts;
     venue->behind = deed->altered = true;
     /* A step of a tick that was kept has had its effect, and only its report is still to come. */
-    deed->undone = deed->act.request->request->body_case != CZ_REQUEST(STEP) || deed->act.tick >= venue->restart_tick;
+    deed->undone =
+        deed->act.request->request->body_case != CZ_REQUEST(STEP) || deed->act.tick >= venue->restart_tick;
     performance->rewound_refusals++;
 }
 
@@ -226,6 +228,13 @@ cz_deed *cz_perform(cz_performance *performance, const cz_act *act)
     return deed;
 }
 
+/* A restarted coordinator learns the bodies from the next tick. */
+static bool awaits_a_tick(const cz_seat *seat)
+{
+    return seat->follows_bodies && seat->feed.clock == CZ_CLOCK_LOCKSTEP && seat->feed.interrupted &&
+           seat->venue->restart_tick == seat->venue->seats[CZ_FOUNDER].steps.next;
+}
+
 void cz_performance_finish(cz_performance *performance)
 {
     for (cz_venue *venue = performance->venues; venue < performance->venues + performance->script->worlds;
@@ -233,7 +242,8 @@ void cz_performance_finish(cz_performance *performance)
         cz_performance_wait(performance, venue);
         uint64_t end = venue->seats[CZ_FOUNDER].steps.next;
         for (const cz_seat *seat = venue->seats; seat < venue->seats + CZ_ACTORS; seat++) {
-            for (double since = performance->sim->now; seat->subscribed && seat->feed.digests.count < end;) {
+            for (double since = performance->sim->now;
+                 seat->subscribed && seat->feed.digests.count < end && !awaits_a_tick(seat);) {
                 cz_performance_idle(performance, since, "a subscriber's reports");
             }
             for (double since = performance->sim->now;

@@ -18,6 +18,7 @@ typedef struct cz_seat {
     struct cz_venue *venue;
     cz_actor actor;
     bool taken, drives, subscribed;
+    bool follows_bodies;
     cz_follower steps, feed;
 } cz_seat;
 

@@ -125,7 +125,7 @@ static size_t compare_reports(const cz_follower *got, const cz_follower *expecte
     const char *reader = got->driver ? "driver" : "subscriber";
     bool whole_run = got->clock == CZ_CLOCK_LOCKSTEP;
     if (got->started && ((got->first != expected->first && !got->may_rewind && !got->gaps) ||
-                         (whole_run && got->next != expected->next))) {
+                         (whole_run && got->next != expected->next && !got->interrupted))) {
         ck_abort_msg("world %u: a %s got ticks %" PRIu64 " to %" PRIu64 ", and undisturbed %" PRIu64
                      " to %" PRIu64,
                      world, reader, got->first, got->next - 1, expected->first, expected->next - 1);

@@ -83,7 +83,8 @@ static void begin(cz_sim *sim, const cz_sim_event *event)
     bool shutting = !restarts->crashes || cz_sim_chance(sim, 0.25);
     restarts->clean =
         shutting && can_stop_cleanly(restarts, sim) && (!restarts->crashes || cz_sim_chance(sim, 0.5));
-    if (!restarts->crashes && !restarts->clean) {
+    /* A client that left while the disk was full would be back for a while, which no script allows for. */
+    if ((!restarts->crashes || sim->disk->owed) && !restarts->clean) {
         restarts->under_way = false;
         return;
     }

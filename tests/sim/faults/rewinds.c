@@ -134,6 +134,8 @@ static void send_again(cz_performance *performance, uint32_t world, uint32_t bef
             cz_act step = *act;
             step.aside = act->tick < from;
             cz_perform(performance, &step);
+        } else if (request->body_case == CZ_REQUEST(PING) && act->tick >= from) {
+            cz_perform(performance, act); /* others' edits count on the step's being over */
         } else if (cz_is_motion(request) && act->tick >= from) {
             bool taken = cz_status_of(try_request(performance, *act, request)->reply) == CZ_OK;
             performance->motion_resent += taken;
