@@ -106,7 +106,7 @@ static void take_outcome(cz_performance *performance, cz_deed *deed, cz_seat *se
         check_snapshot(deed);
     } else if (request->body_case == CZ_REQUEST(SUBSCRIBE)) {
         seat->subscribed = true;
-        seat->follows_bodies = request->subscribe->poses;
+        seat->follows_bodies = request->subscribe->poses || request->subscribe->has_layers;
         seat->feed.next = request->subscribe->from_tick;
         poll_feed(performance, seat);
     } else if (request->body_case == CZ_REQUEST(LEAVE_WORLD)) {

@@ -49,10 +49,14 @@ static cz_script script_of(const cz_performance *performance)
         clocks[world] = clock_of(performance, world);
     }
     cz_script script = {.worlds = performance->script->worlds};
+    bool waited[CZ_SCRIPT_WORLDS] = {false}; /* for the open steps, in a deed that is left out */
     for (size_t i = 0; i < performance->deeds.count; i++) {
         const cz_deed *deed = performance->deeds.items[i];
+        bool patient = deed->act.patient || waited[deed->act.world];
+        waited[deed->act.world] = patient && !counts(deed);
         if (counts(deed) && clocks[deed->act.world] == CZ_CLOCK_LOCKSTEP) {
             cz_act act = deed->act;
+            act.patient = patient;
             act.doubtful |= deed->altered;
             cz_script_add(&script, act, act.request->request);
         } else if (counts(deed) && clocks[deed->act.world] == CZ_CLOCK_REALTIME) {

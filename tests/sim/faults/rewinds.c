@@ -1,6 +1,6 @@
 #include "tests/sim/faults/rewinds.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 #include "tests/sim/faults/disk.h"
 #include "tests/support/test.h"
@@ -56,7 +56,7 @@ static void strike_out_tick(cz_deed *deed)
 
 /* Makes the record say what the world has now been through: no motion or ticks from the checkpoint on, and
  * every later edit applied there. Those that were scheduled far ahead go last, in the order of their ticks.
- */
+ * One that outlasted an earlier rewind goes after the ticks that have been run again since. */
 static void rewrite_record(cz_performance *performance, uint32_t world)
 {
     cz_venue *venue = &performance->venues[world];
@@ -70,6 +70,11 @@ static void rewrite_record(cz_performance *performance, uint32_t world)
             deed->undone |= !cz_is_lasting(request) && request->body_case != CZ_REQUEST(PING);
         }
     }
+    size_t last_step = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool steps = deeds[i]->act.request->request->body_case == CZ_REQUEST(STEP);
+        last_step = steps && deeds[i]->act.world == world && !deeds[i]->undone ? i : last_step;
+    }
     for (uint64_t tick = venue->restart_tick + 1; tick <= venue->edited_tick; tick++) {
         for (size_t i = 0; i < count; i++) {
             cz_deed *deed = deeds[i];
@@ -77,11 +82,13 @@ static void rewrite_record(cz_performance *performance, uint32_t world)
                 continue;
             }
             strike_out_tick(deed);
-            if (deed->act.tick < tick) {
-                for (size_t later = i--; later + 1 < count; later++) {
-                    deeds[later] = deeds[later + 1];
-                }
-                deeds[count - 1] = deed;
+            bool far_ahead = deed->act.tick < tick;
+            size_t place = far_ahead ? count - 1 : last_step;
+            last_step -= far_ahead && i < last_step;
+            if (i < place) {
+                memmove(&deeds[i], &deeds[i + 1], (place - i) * sizeof *deeds);
+                deeds[place] = deed;
+                i--;
             }
         }
     }
