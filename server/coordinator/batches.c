@@ -179,11 +179,24 @@ bool cz_batches_wait_for(const cz_batches *batches, cz_node worker)
     return false;
 }
 
-void cz_batches_worker_lost(cz_batches *batches, cz_node worker)
+void cz_batches_workers_lost(cz_context *context, cz_batches *batches, const cz_loss *loss)
 {
-    for (size_t i = 0; i < batches->open.count; i++) {
-        if (waits_for(&batches->open.items[i], worker)) {
-            clear_parts(&batches->open.items[i]);
+    for (size_t i = batches->open.count; i-- > 0;) {
+        cz_batch *batch = &batches->open.items[i];
+        for (cz_node worker = loss->first; worker < loss->first + loss->count; worker++) {
+            if (waits_for(batch, worker)) {
+                clear_parts(batch);
+                batch->strikes += loss->may_have_died;
+            }
+        }
+        if (batch->strikes == CZ_MOST_STRIKES) {
+            cz_error error;
+            cz_error_set(
+                &error, CZ_ERROR_FAILED, -1,
+                "%d workers in turn were lost while they had this query, so it may be what kills them: %s",
+                CZ_MOST_STRIKES, loss->reason);
+            cz_sessions_refuse(&context->sessions, batch->call, &error);
+            close_batch(batches, i);
         }
     }
 }

@@ -3,6 +3,7 @@
 #define CZ_COORDINATOR_BATCHES_H
 
 #include "server/coordinator/context.h"
+#include "server/coordinator/loss.h"
 
 typedef struct cz_batch_part {
     cz_node worker;
@@ -15,6 +16,7 @@ typedef struct cz_batch {
     cz_call call;
     cz_message *request;
     CZ_ARRAY(cz_batch_part) parts; /* in order of row; none until there is a worker */
+    int strikes;                   /* workers that died while they had a part */
 } cz_batch;
 
 typedef struct cz_batches {
@@ -30,8 +32,8 @@ void cz_batches_advance(cz_context *context, cz_batches *batches);
 
 void cz_batches_hear(cz_context *context, cz_batches *batches, cz_node from, cz_message *note);
 
-/* Those that had a part on the worker wait to be sent out again. */
-void cz_batches_worker_lost(cz_batches *batches, cz_node worker);
+/* Those that had a part on the workers wait to be sent out again, unless they may be what kills them. */
+void cz_batches_workers_lost(cz_context *context, cz_batches *batches, const cz_loss *loss);
 
 /* Forgets those of a session that has ended. */
 void cz_batches_abandon(cz_batches *batches, uint64_t session);

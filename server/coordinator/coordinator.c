@@ -250,8 +250,8 @@ void cz_coordinator_workers_lost(cz_coordinator *coordinator, const cz_loss *los
 {
     for (uint32_t i = 0; i < loss->count; i++) {
         cz_context_remove_worker(&coordinator->context, loss->first + i);
-        cz_batches_worker_lost(&coordinator->batches, loss->first + i);
     }
+    cz_batches_workers_lost(&coordinator->context, &coordinator->batches, loss);
     cz_worlds_workers_lost(&coordinator->context, &coordinator->worlds, loss);
     cz_batches_advance(&coordinator->context, &coordinator->batches);
     settle(coordinator);

@@ -4,6 +4,11 @@
 
 #include "proto/outbox.h"
 
+/* The first death in a piece of work may be chance, and so may one more as it is done again. */
+enum {
+    CZ_MOST_STRIKES = 3
+};
+
 typedef struct cz_loss {
     cz_node first; /* the ids are consecutive */
     uint32_t count;

@@ -8,11 +8,6 @@
 #include "server/coordinator/commands.h"
 #include "server/coordinator/crew.h"
 
-/* The first death in a tick may be chance, and so may one more as it is run again. */
-enum {
-    MOST_STRIKES = 3
-};
-
 static bool is_at_work(cz_stage stage)
 {
     return stage == CZ_STAGE_STEPPING || stage == CZ_STAGE_READING || stage == CZ_STAGE_SEARCHING;
@@ -39,13 +34,13 @@ static cz_status count_strike(cz_world_state *world, const cz_loss *loss, cz_err
     uint64_t tick = replaying ? world->journal.tick + recovery->steps : world->tick;
     recovery->strikes = autonomous || tick == recovery->struck_tick ? recovery->strikes + 1 : 1;
     recovery->struck_tick = tick;
-    if (recovery->strikes < MOST_STRIKES) {
+    if (recovery->strikes < CZ_MOST_STRIKES) {
         return CZ_OK;
     }
     return cz_fail(error, CZ_ERROR_FAILED,
                    "%d workers in turn were lost while they ran tick %" PRIu64
                    ", so it may be what kills them. The last was worker %" PRIu32 ": %s",
-                   MOST_STRIKES, tick, loss->first, loss->reason);
+                   CZ_MOST_STRIKES, tick, loss->first, loss->reason);
 }
 
 void cz_recovery_acquit(cz_world_state *world)
@@ -60,7 +55,7 @@ void cz_recovery_acquit(cz_world_state *world)
 
 bool cz_recovery_take_turn(cz_context *context, const cz_world_state *world)
 {
-    if (!world->recovery.under_way || world->recovery.strikes < MOST_STRIKES - 1) {
+    if (!world->recovery.under_way || world->recovery.strikes < CZ_MOST_STRIKES - 1) {
         return true;
     }
     context->suspect = context->suspect ? context->suspect : world->id;

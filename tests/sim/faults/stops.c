@@ -151,6 +151,41 @@ START_TEST(a_tick_that_keeps_killing_workers_stops_its_world_and_no_other)
 }
 END_TEST
 
+static void die_of_the_query(void *context, cz_node from, cz_node to, cz_message *message)
+{
+    (void)from;
+    rig *in = context;
+    if (message->note->body_case == CZ_NOTE(QUERY) && in->kills < in->most_kills) {
+        in->kills++;
+        cz_sim_lose_worker(in->sim, to);
+    }
+}
+
+START_TEST(a_query_that_keeps_killing_workers_is_refused)
+{
+    cz_error error;
+    rig in;
+    open_rig(&in, WORKERS);
+    in.sim->hooks.arriving = die_of_the_query;
+    in.most_kills = _i ? WORKERS : STRIKES - 1;
+    cz_shape_def ball = cz_test_shape(CZ_SHAPE_SPHERE);
+    cz_pair_def pair;
+    cz_pair_def_init(&pair, sizeof pair);
+    cz_report *answers = NULL;
+    cz_status status =
+        cz_service_query(in.service, &ball, 1, sizeof ball, &pair, 1, sizeof pair, &answers, &error);
+    if (in.most_kills < STRIKES) {
+        ck_assert_ok(status);
+        ck_assert_double_eq(cz_report_distances(answers)[0], -2 * ball.radius);
+    } else {
+        ck_assert_refused(status, CZ_ERROR_FAILED, "while they had this query");
+    }
+    ck_assert_uint_eq(in.kills, CZ_MIN(in.most_kills, STRIKES));
+    cz_report_free(answers);
+    close_rig(&in);
+}
+END_TEST
+
 static void notice_the_loss(cz_sim *sim, const cz_sim_event *event)
 {
     cz_coordinator_worker_lost(sim->coordinator, (cz_node)event->number, "it fell silent");
@@ -389,6 +424,7 @@ Suite *cz_test_suite(void)
     Suite *suite = suite_create("stops");
     TCase *tests = cz_test_case(suite, "stops");
     tcase_add_loop_test(tests, a_tick_that_keeps_killing_workers_stops_its_world_and_no_other, 0, 2);
+    tcase_add_loop_test(tests, a_query_that_keeps_killing_workers_is_refused, 0, 2);
     tcase_add_loop_test(tests, nor_one_that_is_busy_on_the_same_workers, 0, 20);
     tcase_add_loop_test(tests, on_the_autonomous_clock_a_first_step_that_keeps_killing_does_the_same, 0, 10);
     tcase_add_test(tests, and_one_step_of_every_worker_clears_it);
