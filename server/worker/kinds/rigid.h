@@ -32,6 +32,7 @@ cz_status cz_rigid_coast(cz_share *share, uint32_t slot, double time, cz_error *
 cz_pb_bodies *cz_rigid_save(cz_message *message, const cz_body_table *bodies, const cz_indices *slots);
 
 /* The same without the columns that come from a body's matter, or in which all have the default. */
-cz_pb_bodies *cz_rigid_save_briefly(cz_message *message, const cz_body_table *bodies, const cz_indices *slots);
+cz_pb_bodies *cz_rigid_save_briefly(cz_message *message, const cz_body_table *bodies,
+                                    const cz_indices *slots);
 
 #endif

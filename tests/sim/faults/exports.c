@@ -30,9 +30,11 @@ static void import(cz_performance *performance, const cz_pb_exported *exported)
     CZ_SET(&wish, driver, true);
     CZ_SET(&wish, claim, true);
     CZ_SET(&wish, lockstep, true);
-    uint64_t tick = ask(performance, true, CZ_REQUEST_OF(IMPORT_WORLD, import_world, &wish))->membership->tick;
+    uint64_t tick =
+        ask(performance, true, CZ_REQUEST_OF(IMPORT_WORLD, import_world, &wish))->membership->tick;
     if (tick != exported->tick) {
-        ck_abort_msg("a world that was exported at tick %" PRIu64 " is imported at %" PRIu64, exported->tick, tick);
+        ck_abort_msg("a world that was exported at tick %" PRIu64 " is imported at %" PRIu64, exported->tick,
+                     tick);
     }
 }
 
@@ -52,18 +54,21 @@ void cz_start_recording(cz_performance *performance)
 
 void cz_collect_tape(cz_performance *performance)
 {
-    ask(performance, false, CZ_REQUEST_OF(READ_TAPE, read_tape, &(cz_pb_nothing)COLLIZONE__V1__NOTHING__INIT));
+    ask(performance, false,
+        CZ_REQUEST_OF(READ_TAPE, read_tape, &(cz_pb_nothing)COLLIZONE__V1__NOTHING__INIT));
 }
 
 static void step_to(cz_performance *replay, const cz_follower *original, uint64_t tick)
 {
-    for (const cz_follower *copy = &replay->venues[0].seats[CZ_FOUNDER].steps; copy->next < CZ_MIN(tick, original->next);) {
+    for (const cz_follower *copy = &replay->venues[0].seats[CZ_FOUNDER].steps;
+         copy->next < CZ_MIN(tick, original->next);) {
         cz_digest expected = original->digests.items[copy->next];
         cz_pb_step step = COLLIZONE__V1__STEP__INIT;
         CZ_SET(&step, only_changes, expected.only_changes);
         uint64_t ran = ask(replay, true, CZ_REQUEST_OF(STEP, step, &step))->report->tick;
         cz_digest got = copy->digests.items[ran];
-        if (got.gist != expected.gist || (got.only_changes == expected.only_changes && got.contacts != expected.contacts)) {
+        if (got.gist != expected.gist ||
+            (got.only_changes == expected.only_changes && got.contacts != expected.contacts)) {
             ck_abort_msg("the replay of a recording differs at tick %" PRIu64, ran);
         }
     }

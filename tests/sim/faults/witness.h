@@ -9,7 +9,7 @@ typedef struct cz_witness {
     cz_sim *sim;
     struct cz_witness_world {
         uint64_t id;
-        uint32_t coordinator; /* which start of it, as of the last Open */
+        uint32_t coordinator;      /* which start of it, as of the last Open */
         CZ_ARRAY(uint64_t) states; /* by tick; 0 where some worker went straight on to its next command */
         CZ_ARRAY(struct cz_partial_state) partial;
         /* By worker: its last command, if that is a step which it has not finished. */
