@@ -120,6 +120,10 @@ cz_status cz_ticks_hear(cz_context *context, cz_world_state *world, cz_node from
         (!autonomous && note->note->tick != tick)) {
         return cz_fail(error, CZ_ERROR_PROTOCOL, "worker %" PRIu32 " sent what was not asked for", from);
     }
+    /* Room is made for them all at once. Up to half may be of pairs that have ended. */
+    CZ_TRY(instalment ? cz_validate_pair_count(note->note->instalment->most_rows / 2,
+                                               context->limits.max_pairs, error)
+                      : CZ_OK);
     CZ_TRY((instalment ? cz_instalments_hear : cz_crew_hear)(&world->crew, from, note, error));
     bool finished = world->crew.answered == world->crew.count;
     CZ_TRY(stepping ? cz_instalments_advance(&world->crew, &finished, error) : CZ_OK);

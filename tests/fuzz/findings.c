@@ -122,6 +122,15 @@ static bool withdraw_after_the_sweep(cz_message *message)
            CZ_COPY(message, exchange, withdrawn, &(cz_id){1}, 1);
 }
 
+static bool promise_endless_rows(cz_message *message)
+{
+    bool instalment = message->note->body_case == CZ_NOTE(INSTALMENT);
+    if (instalment) {
+        message->note->instalment->most_rows = UINT32_MAX;
+    }
+    return instalment;
+}
+
 static const struct finding {
     bool (*damage)(cz_message *message);
     const char *reason;
@@ -136,6 +145,7 @@ static const struct finding {
     {send_bounds_that_are_no_numbers, "malformed exchange"},
     {send_a_pose_that_is_no_number, "malformed exchange"},
     {withdraw_after_the_sweep, "belongs to another phase"},
+    {promise_endless_rows, "max_pairs"},
 };
 
 static void damage_once(void *context, cz_node from, cz_node to, cz_message *note)
@@ -147,7 +157,7 @@ static void damage_once(void *context, cz_node from, cz_node to, cz_message *not
 }
 
 /* A row of balls that press on each other, across the workers' borders. */
-static cz_world *start_world(cz_sim *sim, cz_service *service, const char *name)
+static cz_world *start_world(cz_sim *sim, cz_service *service, const char *name, bool dynamic)
 {
     cz_world_def def;
     cz_world_def_init(&def, sizeof def);
@@ -160,8 +170,8 @@ static cz_world *start_world(cz_sim *sim, cz_service *service, const char *name)
     ball = cz_test_add_shape(world, CZ_SHAPE_SPHERE);
     for (cz_id id = 1; id <= BALLS; id++) {
         cz_body_def body = cz_test_body(ball, id, 0.99 * (double)id);
-        body.motion = CZ_MOTION_DYNAMIC;
-        body.mass = 1;
+        body.motion = dynamic ? CZ_MOTION_DYNAMIC : CZ_MOTION_KINEMATIC;
+        body.mass = dynamic;
         ck_assert_ok(cz_test_add(world, body, &error));
     }
     ck_assert_ok(cz_sim_step(sim, world, NULL, &error));
@@ -173,18 +183,22 @@ START_TEST(a_damaged_note_stops_its_world_and_no_worker)
     cz_sim *sim = cz_sim_create(1, 3);
     sim->packs = true;
     cz_service *service = cz_sim_connect(sim);
-    cz_world *world = start_world(sim, service, "damaged");
+    /* A world with forces sends no instalments. */
+    cz_world *world = start_world(sim, service, "damaged", findings[_i].damage != promise_endless_rows);
+    cz_coordinator_set_instalment_pairs(sim->coordinator, 1);
     const struct finding *due = &findings[_i];
     sim->hooks = (cz_sim_hooks){.context = (void *)&due, .arriving = damage_once};
     cz_sim_retire_worker(sim, service, 1);
     cz_status status = CZ_OK;
     for (int step = 0; status == CZ_OK && step < MOST_STEPS; step++) {
-        status = cz_sim_step(sim, world, NULL, &error);
+        cz_report *report = NULL;
+        status = cz_sim_step(sim, world, &report, &error);
+        cz_report_free(report);
     }
     ck_assert_ptr_null(due);
     ck_assert_refused(status, CZ_ERROR_FAILED, findings[_i].reason);
     cz_world_close(world);
-    cz_world_close(start_world(sim, service, "next"));
+    cz_world_close(start_world(sim, service, "next", true));
     cz_service_close(service);
     cz_sim_free(sim);
 }
