@@ -189,6 +189,7 @@ static void send_deed(cz_performance *performance, cz_deed *deed)
     }
     request.incarnation = venue->incarnation;
     request.has_incarnation = venue->seats[deed->act.actor].drives;
+    deed->session = performance->callers[deed->act.actor].session;
     deed->id = cz_caller_send(&performance->callers[deed->act.actor], &request, take_reply, deed);
     cz_sim_trace(performance->sim,
                  "act %u: client %d sends request %" PRIu64 " of kind %d.%d in world %u at tick %" PRIu64,

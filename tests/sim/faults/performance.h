@@ -12,6 +12,8 @@ typedef struct cz_deed {
     cz_message *reply; /* NULL while it is open */
     bool undone;       /* by a restart */
     bool altered;      /* by one: the undisturbed run may get another reply */
+    uint64_t session;
+    bool applied_early; /* by a restart, before the tick that it names */
 } cz_deed;
 
 typedef struct cz_seat {
@@ -29,7 +31,7 @@ typedef struct cz_venue {
     bool crashed; /* at some time */
     bool behind;  /* since a crash, which took it back to this tick, its drivers have yet to catch up */
     uint64_t restart_tick;
-    uint64_t edited_tick; /* on which the last edit before that crash was taken */
+    uint64_t edited_tick; /* the last that an edit named which that crash applied early */
     uint64_t told;        /* the incarnation in a REWOUND that has not been acted on, or 0; */
     uint32_t told_after;  /* and after which start of the coordinator it came */
     cz_seat seats[CZ_ACTORS];

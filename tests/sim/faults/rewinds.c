@@ -5,17 +5,47 @@
 #include "tests/sim/faults/disk.h"
 #include "tests/support/test.h"
 
-/* The edits that were scheduled up to this tick had been applied when the last edit was taken. */
-static uint64_t tick_of_last_entry(const cz_disk *disk, uint64_t world)
+enum {
+    FOUNDERS_NUMBER = 1
+};
+
+/* The tick that a deed's edit names, or 0. */
+static uint64_t named_tick(const cz_deed *deed)
 {
-    uint64_t tick = 0;
-    for (size_t i = 0; i < disk->records.count; i++) {
-        const cz_change *stored = &disk->records.items[i];
-        if (stored->key.world == world && stored->record->record->entry) {
-            tick = CZ_MAX(tick, stored->record->record->entry->tick);
+    const cz_pb_request *request = deed->act.request->request;
+    return request->body_case == CZ_REQUEST(EDIT) ? request->edit->tick : 0;
+}
+
+static bool is_scheduled_in(const cz_pb_archive *archive, const cz_deed *deed)
+{
+    for (size_t i = 0; archive && i < archive->n_scheduled; i++) {
+        if (archive->scheduled[i]->request->id == deed->id &&
+            archive->scheduled[i]->tick == named_tick(deed)) {
+            return true;
         }
     }
-    return tick;
+    return false;
+}
+
+/* A restart applies a scheduled edit if it is stored, and it or a later one was taken on its tick or after.
+ */
+static bool is_applied_early(const cz_performance *performance, const cz_deed *deed)
+{
+    const cz_disk *disk = performance->sim->disk;
+    bool stored = false;
+    for (size_t i = 0; named_tick(deed) && i < disk->records.count; i++) {
+        if (disk->records.items[i].key.world != performance->venues[deed->act.world].id) {
+            continue;
+        }
+        const cz_pb_record *record = disk->records.items[i].record->record;
+        const cz_pb_entry *entry = record->entry;
+        stored |= is_scheduled_in(record->archive, deed) ||
+                  (entry && entry->request->id == deed->id && entry->request->session == deed->session);
+        if (stored && entry && entry->tick >= named_tick(deed)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void cz_rewinds_take_restart(cz_performance *performance, const cz_pb_overview *overview, bool crashed)
@@ -28,20 +58,18 @@ void cz_rewinds_take_restart(cz_performance *performance, const cz_pb_overview *
         venue->crashed |= crashed;
         venue->behind |= crashed && performance->script->clocks[number] == CZ_CLOCK_LOCKSTEP;
         venue->restart_tick = world->tick;
-        venue->edited_tick =
-            CZ_MAX(venue->edited_tick, tick_of_last_entry(performance->sim->disk, venue->id));
+        for (size_t k = 0; k < performance->deeds.count; k++) {
+            cz_deed *deed = performance->deeds.items[k];
+            if (deed->act.world == number && is_applied_early(performance, deed)) {
+                deed->applied_early = true;
+                venue->edited_tick = CZ_MAX(venue->edited_tick, named_tick(deed));
+            }
+        }
         for (cz_seat *seat = venue->seats; seat < venue->seats + CZ_ACTORS; seat++) {
             cz_follower_interrupt(&seat->steps, world->tick, crashed);
             cz_follower_interrupt(&seat->feed, world->tick, crashed);
         }
     }
-}
-
-/* The tick that a deed's edit names, or 0. */
-static uint64_t named_tick(const cz_deed *deed)
-{
-    const cz_pb_request *request = deed->act.request->request;
-    return request->body_case == CZ_REQUEST(EDIT) ? request->edit->tick : 0;
 }
 
 static void strike_out_tick(cz_deed *deed)
@@ -78,7 +106,8 @@ static void rewrite_record(cz_performance *performance, uint32_t world)
     for (uint64_t tick = venue->restart_tick + 1; tick <= venue->edited_tick; tick++) {
         for (size_t i = 0; i < count; i++) {
             cz_deed *deed = deeds[i];
-            if (deed->act.world != world || deed->undone || named_tick(deed) != tick) {
+            if (deed->act.world != world || deed->undone || !deed->applied_early ||
+                named_tick(deed) != tick) {
                 continue;
             }
             strike_out_tick(deed);
@@ -104,8 +133,16 @@ static const cz_deed *try_request(cz_performance *performance, cz_act act, const
     return deed;
 }
 
+static bool try_transfer(cz_performance *performance, cz_act act, cz_id *id, uint64_t client)
+{
+    cz_pb_transfer transfer = {PROTOBUF_C_MESSAGE_INIT(cz_pb_transfer_type), .n_ids = 1, .ids = id};
+    CZ_SET(&transfer, client, client);
+    return cz_status_of(try_request(performance, act, CZ_REQUEST_OF(TRANSFER, transfer, &transfer))->reply) ==
+           CZ_OK;
+}
+
 /* A checkpoint may have its tick's moves or not. If they can no longer be sent as they were, whoever owns
- * each body now puts it there. */
+ * each body now puts it there. The founder borrows one that has no owner. */
 static void settle_moves(cz_performance *performance, const cz_act *moves)
 {
     const cz_pb_bodies *all = moves->request->request->edit->move;
@@ -118,10 +155,16 @@ static void settle_moves(cz_performance *performance, const cz_act *moves)
         cz_pb_edit edit = {PROTOBUF_C_MESSAGE_INIT(cz_pb_edit_type), .action_case = CZ_EDIT(CHANGE),
                            .change = &one};
         cz_act act = *moves;
+        const cz_pb_request *request = CZ_REQUEST_OF(EDIT, edit, &edit);
+        bool placed = false;
         for (act.actor = 0; act.actor < CZ_ACTORS; act.actor++) {
-            if (performance->venues[act.world].seats[act.actor].taken) {
-                try_request(performance, act, CZ_REQUEST_OF(EDIT, edit, &edit));
-            }
+            placed |= performance->venues[act.world].seats[act.actor].taken &&
+                      cz_status_of(try_request(performance, act, request)->reply) == CZ_OK;
+        }
+        act.actor = CZ_FOUNDER;
+        if (!placed && try_transfer(performance, act, one.ids, FOUNDERS_NUMBER)) {
+            try_request(performance, act, request);
+            try_transfer(performance, act, one.ids, 0);
         }
     }
 }
