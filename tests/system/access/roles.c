@@ -1,6 +1,7 @@
 /* What each token may do on each port, asked by an ordinary nng socket. */
 #include <nng/nng.h>
 #include <nng/protocol/reqrep0/rep.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "proto/grant.h"
@@ -357,6 +358,20 @@ START_TEST(only_a_workers_token_joins)
 }
 END_TEST
 
+/* Takes the wire, which must hold a greeting and nothing else. */
+static void echo_the_proof(nng_socket impostor, nng_msg *wire)
+{
+    cz_error error;
+    cz_message *message = NULL;
+    ck_assert_ok(cz_wire_read_greeting((cz_span){nng_msg_body(wire), nng_msg_len(wire)}, &message, &error));
+    cz_pb_answer answer = COLLIZONE__V1__ANSWER__INIT;
+    CZ_SET(&answer, version, CZ_LINK_VERSION);
+    CZ_SET(&answer, proof, ((const cz_pb_frame *)message->root)->greeting->proof);
+    ck_assert_int_eq(nng_sendmsg(impostor, cz_test_nng_message(cz_pack_copy(&answer.base)), 0), 0);
+    cz_message_release(message);
+    nng_msg_free(wire);
+}
+
 /* It is told the worker's key, as it must be, and tries that on the real port. */
 START_TEST(what_listens_at_an_advertised_address_gets_no_token_and_no_roster)
 {
@@ -387,18 +402,21 @@ START_TEST(what_listens_at_an_advertised_address_gets_no_token_and_no_roster)
                       "only the processes");
     nng_close(socket);
 
-    cz_pb_answer answer = COLLIZONE__V1__ANSWER__INIT;
-    CZ_SET(&answer, version, CZ_LINK_VERSION);
-    CZ_SET(&answer, proof, frame->greeting->proof);
-    ck_assert_int_eq(nng_sendmsg(impostor, cz_test_nng_message(cz_pack_copy(&answer.base)), 0), 0);
-    ck_assert_exit(cz_process_wait(misled), 1, "is not the worker process that joined");
     cz_message_release(message);
-    do {
-        ck_assert_ok(
-            cz_wire_read_greeting((cz_span){nng_msg_body(wire), nng_msg_len(wire)}, &message, &error));
-        cz_message_release(message);
-        nng_msg_free(wire);
-    } while (nng_recvmsg(impostor, &wire, NNG_FLAG_NONBLOCK) == 0);
+
+    /* On a busy machine the coordinator has given up on its first greeting by now, and sends another. */
+    ck_assert_int_eq(nng_socket_set_ms(impostor, NNG_OPT_RECVTIMEO, 50), 0);
+    for (siginfo_t end = {0}; !end.si_pid;
+         waitid(P_PID, (id_t)misled->pid, &end, WEXITED | WNOHANG | WNOWAIT)) {
+        if (wire) {
+            echo_the_proof(impostor, wire);
+        }
+        wire = nng_recvmsg(impostor, &wire, 0) == 0 ? wire : NULL;
+    }
+    if (wire) {
+        echo_the_proof(impostor, wire);
+    }
+    ck_assert_exit(cz_process_wait(misled), 1, "is not the worker process that joined");
     nng_close(impostor);
     cz_site_stop(&site);
 }

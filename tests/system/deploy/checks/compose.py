@@ -45,8 +45,8 @@ class Compose(unittest.TestCase):
         service = self.model["services"][name]
         files = {each["target"]: Path(self.model["secrets"][each["source"]]["file"]) for each in service["secrets"]}
         volumes = [each["target"] for each in service.get("volumes", [])]
-        # A new volume gets the owner that its folder has in the image.
-        for volume in volumes:
+        # A new volume gets the owner that its folder has in the image. Debian's /tmp is everyone's.
+        for volume in set(volumes) - {"/tmp"}:
             self.assertRegex(image.instruction("RUN"), f"install -d -o {image.USER.split(':')[0]} [^&]*{volume}")
         kind, *probe = service["healthcheck"]["test"]
         self.assertEqual(kind, "CMD")
