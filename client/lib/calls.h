@@ -12,11 +12,11 @@ typedef struct cz_pending {
     struct cz_pending *next;
     uint64_t id; /* 0: none is under way */
     bool done;
+    bool refused;      /* by the service, as opposed to failed on the way */
     cz_message *reply; /* NULL if it failed on the way */
     cz_error failure;
     uint64_t session;     /* that it was sent in */
     uint64_t incarnation; /* of a REWOUND, which is then also the `failure` */
-    bool refused;         /* by the service, as opposed to failed on the way */
 } cz_pending;
 
 struct cz_service {

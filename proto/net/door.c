@@ -1,5 +1,6 @@
 #include "proto/net/door.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/queue.h>
 
@@ -91,7 +92,8 @@ static void learn_origin(cz_guest *guest, nng_stream *stream)
 {
     nng_sockaddr from;
     if (guest->door->def.address.ipc || nng_stream_get_addr(stream, NNG_OPT_REMADDR, &from) != 0) {
-        strcpy(guest->origin, guest->door->def.address.ipc ? "this machine" : "an unknown address");
+        snprintf(guest->origin, sizeof guest->origin, "%s",
+                 guest->door->def.address.ipc ? "this machine" : "an unknown address");
         return;
     }
     cz_address address = cz_address_from_nng(&from);

@@ -14,7 +14,7 @@ void cz_sim_submit(cz_sim *sim, uint64_t connection, cz_message *request, cz_sim
 /* Nothing more is passed on to this listener's context. */
 void cz_sim_hang_up(cz_sim *sim, const void *context);
 
-void cz_sim_answer(cz_sim *sim, uint64_t ticket, cz_message *reply);
+void cz_sim_answer(cz_sim *sim, uint64_t number, cz_message *reply);
 
 void cz_sim_drop_tickets(cz_sim *sim);
 

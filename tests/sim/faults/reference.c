@@ -44,7 +44,7 @@ static void add_in_lockstep(cz_script *script, const cz_deed *deed)
 
 static cz_script script_of(const cz_performance *performance)
 {
-    cz_clock clocks[CZ_SCRIPT_WORLDS];
+    cz_clock clocks[CZ_SCRIPT_WORLDS] = {0};
     for (uint32_t world = 0; world < CZ_SCRIPT_WORLDS; world++) {
         clocks[world] = clock_of(performance, world);
     }
@@ -63,7 +63,7 @@ static cz_script script_of(const cz_performance *performance)
             add_in_lockstep(&script, deed);
         }
     }
-    for (uint32_t world = 0; world < script.worlds; world++) {
+    for (uint32_t world = 0; world < CZ_MIN(script.worlds, CZ_SCRIPT_WORLDS); world++) {
         const cz_follower *driver = &performance->venues[world].seats[CZ_FOUNDER].steps;
         uint64_t ticks = clocks[world] == CZ_CLOCK_REALTIME ? ticks_seen(&performance->venues[world]) : 0;
         script.clocks[world] = CZ_CLOCK_LOCKSTEP;

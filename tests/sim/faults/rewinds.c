@@ -133,9 +133,9 @@ static const cz_deed *try_request(cz_performance *performance, cz_act act, const
     return deed;
 }
 
-static bool try_transfer(cz_performance *performance, cz_act act, cz_id *id, uint64_t client)
+static bool try_transfer(cz_performance *performance, cz_act act, cz_id id, uint64_t client)
 {
-    cz_pb_transfer transfer = {PROTOBUF_C_MESSAGE_INIT(cz_pb_transfer_type), .n_ids = 1, .ids = id};
+    cz_pb_transfer transfer = {PROTOBUF_C_MESSAGE_INIT(cz_pb_transfer_type), .n_ids = 1, .ids = &id};
     CZ_SET(&transfer, client, client);
     return cz_status_of(try_request(performance, act, CZ_REQUEST_OF(TRANSFER, transfer, &transfer))->reply) ==
            CZ_OK;
@@ -162,9 +162,9 @@ static void settle_moves(cz_performance *performance, const cz_act *moves)
                       cz_status_of(try_request(performance, act, request)->reply) == CZ_OK;
         }
         act.actor = CZ_FOUNDER;
-        if (!placed && try_transfer(performance, act, one.ids, FOUNDERS_NUMBER)) {
+        if (!placed && try_transfer(performance, act, *one.ids, FOUNDERS_NUMBER)) {
             try_request(performance, act, request);
-            try_transfer(performance, act, one.ids, 0);
+            try_transfer(performance, act, *one.ids, 0);
         }
     }
 }

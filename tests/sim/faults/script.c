@@ -231,7 +231,7 @@ cz_script cz_script_write(uint64_t seed, bool solo)
     cz_random random = {seed};
     cz_script script = {.worlds =
                             solo ? 1 : world_counts[cz_random_below(&random, CZ_COUNT_OF(world_counts))]};
-    cz_plot plots[CZ_SCRIPT_WORLDS];
+    cz_plot plots[CZ_SCRIPT_WORLDS] = {0};
     for (uint32_t world = 0; world < script.worlds; world++) {
         script.clocks[world] = clocks[solo ? 0 : cz_random_below(&random, CZ_COUNT_OF(clocks))];
         bool pile = cz_random_below(&random, script.clocks[world] == CZ_CLOCK_LOCKSTEP ? 3 : 8) == 0;

@@ -47,8 +47,8 @@ static void arriving(void *context, cz_node from, cz_node to, cz_message *messag
 {
     trial *run = context;
     const cz_pb_note *note = message->note;
+    const cz_pb_command *command = note->body_case == CZ_NOTE(COMMAND) ? note->command : NULL;
     if (run->sim->traces && note->body_case != CZ_NOTE(EXCHANGE)) {
-        const cz_pb_command *command = note->body_case == CZ_NOTE(COMMAND) ? note->command : NULL;
         cz_sim_trace(
             run->sim, "    %u -> %u: %s %d%s%s, world %" PRIu64 ", epoch %" PRIu64 ", tick %" PRIu64, from,
             to, protobuf_c_message_descriptor_get_field(cz_pb_note_type, note->body_case)->name,
@@ -57,8 +57,8 @@ static void arriving(void *context, cz_node from, cz_node to, cz_message *messag
     }
     cz_witness_arriving(&run->witness, from, to, message);
     uint32_t world = cz_witness_number(&run->witness, note->world);
-    if (note->body_case == CZ_NOTE(COMMAND) && note->command->replay && world < CZ_SCRIPT_WORLDS) {
-        cz_reach_count_replay(run->tally, run->performance, world, note->command, &run->removed[world]);
+    if (command && command->replay && world < CZ_SCRIPT_WORLDS) {
+        cz_reach_count_replay(run->tally, run->performance, world, command, &run->removed[world]);
     }
     cz_saboteur_arriving(&run->saboteur, from, to, message);
     cz_restarts_consider(&run->restarts, false);

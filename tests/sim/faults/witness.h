@@ -18,9 +18,9 @@ typedef struct cz_witness {
     size_t repeats;
 } cz_witness;
 
-/* As the simulation's hooks. */
-void cz_witness_arriving(void *witness, cz_node from, cz_node to, cz_message *note);
-void cz_witness_worked(void *witness, cz_node worker);
+/* As the simulation's hooks, whose context is the witness. */
+void cz_witness_arriving(void *context, cz_node from, cz_node to, cz_message *message);
+void cz_witness_worked(void *context, cz_node worker);
 
 /* The script's number for a world that has been opened, or CZ_SCRIPT_WORLDS. */
 uint32_t cz_witness_number(const cz_witness *witness, uint64_t world);

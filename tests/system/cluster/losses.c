@@ -7,7 +7,7 @@
 
 #include "tests/system/cluster/network.h"
 
-#define RUN "run", CZ_SOURCE_DIR "/config/scenes/spheres.yaml", "--steps", "120"
+#define RUN "run", (CZ_SOURCE_DIR "/config/scenes/spheres.yaml"), "--steps", "120"
 
 static struct {
     cz_process *process;

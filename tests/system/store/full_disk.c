@@ -74,9 +74,10 @@ START_TEST(it_restarts_on_a_full_disk_and_deleting_makes_room)
     server = cz_durable_serve("disk/data", "1");
     ck_assert_uint_eq(cz_durable_count_bodies(large), 2 * CROWD);
     add_until_full(large, 2);
+    int64_t stored = cz_file_size("disk/data/worlds.db"); /* with a checkpoint or not, as time allowed */
     ck_assert_exit(CZ_RUN("world", "delete", "large", "--connect", CZ_DURABLE_URL), 0, "");
     ck_assert_ok(cz_durable_add(small, CZ_MOTION_STATIC, 0, NULL, &error));
-    while (cz_disk_free_bytes() < 2 * CZ_MEGABYTE) {
+    while (cz_file_size("disk/data/worlds.db") > stored / 10 || cz_disk_free_bytes() < stored / 2) {
         usleep(1000);
     }
     cz_process_stop(server, SIGKILL);
