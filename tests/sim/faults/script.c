@@ -231,11 +231,13 @@ cz_script cz_script_write(uint64_t seed, bool solo)
     cz_random random = {seed};
     cz_script script = {.worlds =
                             solo ? 1 : world_counts[cz_random_below(&random, CZ_COUNT_OF(world_counts))]};
-    cz_plot plots[CZ_SCRIPT_WORLDS] = {0};
+    cz_plot plots[CZ_SCRIPT_WORLDS];
+    for (uint32_t world = 0; world < CZ_SCRIPT_WORLDS; world++) {
+        plots[world] = (cz_plot){&script, &random, world, .pile = false};
+    }
     for (uint32_t world = 0; world < script.worlds; world++) {
         script.clocks[world] = clocks[solo ? 0 : cz_random_below(&random, CZ_COUNT_OF(clocks))];
-        bool pile = cz_random_below(&random, script.clocks[world] == CZ_CLOCK_LOCKSTEP ? 3 : 8) == 0;
-        plots[world] = (cz_plot){&script, &random, world, .pile = pile};
+        plots[world].pile = cz_random_below(&random, script.clocks[world] == CZ_CLOCK_LOCKSTEP ? 3 : 8) == 0;
         found(&plots[world], solo);
     }
     for (uint32_t left = script.worlds * TICKS; left > 0;) {
