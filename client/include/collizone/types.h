@@ -15,8 +15,11 @@ typedef uint64_t cz_id;
 /* In place of a tick: the next one that has not run. */
 #define CZ_NEXT_TICK UINT64_MAX
 
-/* A pair has at most this many contact points. */
+/* Two convex shapes have at most this many contact points. */
 #define CZ_MAX_POINTS 4
+
+/* In place of the index of a triangle or a part, for a shape that has neither. */
+#define CZ_NO_FEATURE UINT32_MAX
 
 /* The largest coordinate, size, margin or speed. Its eighth power is still a double. */
 #define CZ_MAX_MAGNITUDE 1e15
@@ -56,15 +59,24 @@ typedef struct cz_pose {
 } cz_pose;
 
 typedef enum cz_shape_type {
-    CZ_SHAPE_SPHERE = 1,    /* radius */
-    CZ_SHAPE_BOX = 2,       /* size */
-    CZ_SHAPE_CAPSULE = 3,   /* radius, and the length of its core segment, centred along z */
-    CZ_SHAPE_CYLINDER = 4,  /* radius and length, centred along z */
-    CZ_SHAPE_CONE = 5,      /* radius and length, with the apex at z = length / 2 */
-    CZ_SHAPE_ELLIPSOID = 6, /* radii */
-    CZ_SHAPE_PLANE = 7,     /* the solid below z = 0 */
-    CZ_SHAPE_CONVEX = 8     /* the hull of vertices, which may span only a plane, a line or a point */
+    CZ_SHAPE_SPHERE = 1,      /* radius */
+    CZ_SHAPE_BOX = 2,         /* size */
+    CZ_SHAPE_CAPSULE = 3,     /* radius, and the length of its core segment, centred along z */
+    CZ_SHAPE_CYLINDER = 4,    /* radius and length, centred along z */
+    CZ_SHAPE_CONE = 5,        /* radius and length, with the apex at z = length / 2 */
+    CZ_SHAPE_ELLIPSOID = 6,   /* radii */
+    CZ_SHAPE_PLANE = 7,       /* the solid below z = 0 */
+    CZ_SHAPE_CONVEX = 8,      /* the hull of vertices, which may span only a plane, a line or a point */
+    CZ_SHAPE_MESH = 9,        /* vertices and triangles: any soup, and a solid where it is closed */
+    CZ_SHAPE_COMPOUND = 10,   /* parts, which are convex, at part_poses */
+    CZ_SHAPE_HEIGHTFIELD = 11 /* rows of heights over size[0] by size[1], centred on the z axis */
 } cz_shape_type;
+
+/* How the triangles of a deformed mesh are found. The contacts are the same. */
+typedef enum cz_accelerator {
+    CZ_ACCELERATOR_TREE = 0,
+    CZ_ACCELERATOR_GRID = 1
+} cz_accelerator;
 
 typedef enum cz_motion {
     CZ_MOTION_STATIC = 1,    /* never moves; two static bodies are never reported */
@@ -95,6 +107,16 @@ typedef struct cz_shape_def {
     double radii[3];
     const double *vertices; /* x y z for each; copied by the call that takes the definition */
     size_t vertex_count;
+    const uint32_t *triangles; /* 3 indices of vertices for each, from 0 */
+    size_t triangle_count;
+    double thickness;    /* of a mesh's surface, half on each side */
+    bool self_collision; /* whether a deformed mesh is tested against itself */
+    cz_accelerator accelerator;
+    const struct cz_shape_def *parts; /* each is as long as the first one's struct_size */
+    const cz_pose *part_poses;        /* NULL: all at the origin */
+    size_t part_count;
+    const double *heights; /* row by row; x rises along a row, and y from one to the next */
+    size_t rows, columns;
 } cz_shape_def;
 
 typedef struct cz_contact_point {
