@@ -38,6 +38,7 @@ shutdown_timeout: 25
 max_message_bytes: 1073741824       # of one request
 max_decoded_bytes: 4294967296       # the memory of one request, once it is decoded
 max_vertices: 4000000               # in one shape
+max_triangles: 10000000             # in one mesh or height field
 max_shapes: 16000000                # in one world
 max_bodies: 16000000                # in one world
 max_pairs: 20000000                 # of bodies whose bounds overlap, in one world

@@ -20,6 +20,7 @@ const cz_limits cz_default_limits = {
     .max_message_bytes = UINT64_C(1) << 30,
     .max_decoded_bytes = UINT64_C(4) << 30,
     .max_vertices = CZ_MAX_VERTICES,
+    .max_triangles = UINT64_C(10) * 1000 * 1000,
     .max_shapes = CZ_MAX_SHAPES,
     .max_bodies = CZ_MAX_BODIES,
     .max_pairs = UINT64_C(20) * 1000 * 1000,
@@ -39,6 +40,7 @@ static const struct range {
     {FIELD(max_message_bytes), LEAST_MESSAGE_BYTES, INT32_MAX, NULL},
     {FIELD(max_decoded_bytes), LEAST_BYTES, MOST_BYTES, NULL},
     {FIELD(max_vertices), 1, CZ_MAX_VERTICES, "COLLIZONE_MAX_VERTICES"},
+    {FIELD(max_triangles), 1, CZ_MAX_TRIANGLES, "COLLIZONE_MAX_TRIANGLES"},
     {FIELD(max_shapes), 1, CZ_MAX_SHAPES, "COLLIZONE_MAX_SHAPES"},
     {FIELD(max_bodies), 1, CZ_MAX_BODIES, "COLLIZONE_MAX_BODIES"},
     {FIELD(max_pairs), 1, MOST_PAIRS, "COLLIZONE_MAX_PAIRS"},
@@ -52,6 +54,15 @@ cz_status cz_limit_check(const char *key, uint64_t value, uint64_t least, uint64
     if (value < least || value > most) {
         return cz_fail(error, CZ_ERROR_INVALID, "%s is %" PRIu64 "; expected from %" PRIu64 " to %" PRIu64,
                        key, value, least, most);
+    }
+    return CZ_OK;
+}
+
+cz_status cz_limit_parts(size_t count, cz_error *error)
+{
+    if (count > CZ_MAX_PARTS) {
+        return cz_fail(error, CZ_ERROR_LIMIT, "the shape has %zu parts; the limit is %d", count,
+                       CZ_MAX_PARTS);
     }
     return CZ_OK;
 }

@@ -9,7 +9,7 @@
 /* Those that an operator can set. Each is named as its key in the configuration. */
 typedef struct cz_limits {
     uint64_t max_message_bytes, max_decoded_bytes; /* of one request */
-    uint64_t max_vertices;                         /* in one shape */
+    uint64_t max_vertices, max_triangles;          /* in one shape */
     uint64_t max_shapes, max_bodies;               /* in one world */
     uint64_t max_pairs;              /* of bodies whose bounds overlap, in one world: each may be a contact */
     uint64_t max_waiting_edit_bytes; /* the memory of one world's edits that wait for their tick */
@@ -26,6 +26,8 @@ cz_status cz_limits_from_environment(cz_limits *limits, cz_error *error);
 
 cz_status cz_limit_check(const char *key, uint64_t value, uint64_t least, uint64_t most, cz_error *error);
 
+cz_status cz_limit_parts(size_t count, cz_error *error);
+
 /* Ends the message of a refusal, so that the reader knows what to change. */
 #define CZ_LIMIT_KEY(key) " (the service's " #key ")"
 
@@ -34,9 +36,11 @@ enum {
     CZ_MAX_NAME_BYTES = 255,
     CZ_MAX_LAYERS = 64,
     CZ_MAX_NAMES = 1024, /* of worlds or layers in one request, since each is looked for among them all */
-    CZ_MAX_VERTICES = 4 * 1000 * 1000, /* in one shape */
-    CZ_MAX_SHAPES = 16 * 1000 * 1000,  /* in one world */
-    CZ_MAX_BODIES = 16 * 1000 * 1000,  /* in one world, and rows in one batch */
+    CZ_MAX_VERTICES = 4 * 1000 * 1000,   /* in one shape */
+    CZ_MAX_TRIANGLES = 40 * 1000 * 1000, /* likewise; enough for 4097 by 4097 heights */
+    CZ_MAX_PARTS = 65536,
+    CZ_MAX_SHAPES = 16 * 1000 * 1000, /* in one world */
+    CZ_MAX_BODIES = 16 * 1000 * 1000, /* in one world, and rows in one batch */
     CZ_MAX_SCHEDULED_EDITS = 100 * 1000,
     CZ_MAX_WISHES = 100 * 1000,    /* that one owner has not heard yet */
     CZ_MAX_SUBSTEPS = 1000,        /* in one tick */

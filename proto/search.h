@@ -90,6 +90,7 @@ static inline cz_pb_hits *cz_hits_create(cz_message *message, const cz_pb_search
         !CZ_ROOM(message, hits, placed, search->n_bodies ? rows : 0) ||
         !CZ_ROOM(message, hits, distances, rows) || !CZ_ROOM(message, hits, points, 3 * rows) ||
         !CZ_ROOM(message, hits, normals, 3 * rows) || !CZ_ROOM(message, hits, flags, rows) ||
+        !CZ_ROOM(message, hits, features, rows) ||
         !CZ_ROOM(message, hits, starts, cz_search_questions(search) + 1)) {
         return NULL;
     }

@@ -4,14 +4,23 @@
 
 #include "proto/message.h"
 
-/* Points into the definition, and has only the fields that its type uses. */
-cz_pb_shape cz_shape_view(const cz_shape_def *def);
+/* A view points into the caller's definition, and has only the fields that its type uses. A compound's parts
+ * are put in `arena`. It has yet to be validated. */
+cz_status cz_shape_view(cz_arena *arena, const cz_shape_def *def, cz_pb_shape *view, cz_error *error);
 
-/* Points into a shape that has been validated. */
-cz_shape_def cz_shape_to_def(const cz_pb_shape *shape);
+/* Points into a shape that has been validated, likewise. False when memory has run out. */
+bool cz_shape_to_def(cz_arena *arena, const cz_pb_shape *shape, cz_shape_def *def);
 
-/* A copy that lives in `message`, or NULL when memory has run out. */
-cz_pb_shape *cz_shape_copy(cz_message *message, const cz_pb_shape *shape);
+/* A compound's part as a shape of its own, which points into it. */
+cz_pb_shape cz_shape_of_part(const cz_pb_part *part);
+
+/* Copies what a view points to into the message whose arena has its parts. False when memory has run out. */
+bool cz_shape_keep(cz_message *message, cz_pb_shape *view);
+
+/* Of a shape that need not be valid. A compound has its parts' vertices, and a height field two triangles for
+ * each cell. */
+size_t cz_shape_vertex_count(const cz_pb_shape *shape);
+size_t cz_shape_triangle_count(const cz_pb_shape *shape);
 
 /* The greatest and the least extent along its own axes; 0 for a plane. */
 typedef struct cz_girth {

@@ -87,8 +87,9 @@ static cz_status need_for_stiffness(const cz_pb_world_settings *settings, const 
 {
     double mass = heft->mass > 0 ? heft->mass : heft->density * volume_of(shape);
     if (mass == 0) {
-        return cz_fail(error, CZ_ERROR_INVALID,
-                       "has a stiffness and is a hull or flat, so it needs a mass, not a density");
+        return cz_fail(
+            error, CZ_ERROR_INVALID,
+            "has a stiffness and is a hull, a compound or flat, so it needs a mass, not a density");
     }
     double sinking = mass * cz_length(cz_settings_gravity(settings)) / heft->stiffness;
     if (sinking > width / 2) {
@@ -126,6 +127,12 @@ cz_status cz_demand_of(const cz_pb_world_settings *settings, const cz_pb_shape *
     }
     if (motion != CZ_MOTION_DYNAMIC) {
         return demand->substeps ? check_outside(heft, period, error) : CZ_OK;
+    }
+    if (shape->n_triangles || shape->n_heights) {
+        return cz_fail(error, CZ_ERROR_UNSUPPORTED,
+                       "is a %s, which can be static or kinematic; for a dynamic body use a compound of "
+                       "convex parts, or one convex hull",
+                       shape->n_triangles ? "mesh" : "height field");
     }
     if (width == 0) {
         return cz_fail(error, CZ_ERROR_INVALID, "is a plane or a point, and cannot be dynamic");

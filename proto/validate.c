@@ -114,79 +114,6 @@ cz_status cz_validate_pose(const double *position, const double *orientation, cz
     return cz_validate_orientation(orientation, error);
 }
 
-typedef enum need {
-    UNUSED,
-    POSITIVE,
-    OR_ZERO
-} need;
-
-static const struct shape_rule {
-    const char *name;
-    need radius, length, size, radii, vertices;
-} shape_rules[] = {
-    [CZ_SHAPE_SPHERE] = {"a sphere", .radius = OR_ZERO},
-    [CZ_SHAPE_BOX] = {"a box", .size = OR_ZERO},
-    [CZ_SHAPE_CAPSULE] = {"a capsule", .radius = OR_ZERO, .length = OR_ZERO},
-    [CZ_SHAPE_CYLINDER] = {"a cylinder", .radius = POSITIVE, .length = OR_ZERO},
-    [CZ_SHAPE_CONE] = {"a cone", .radius = POSITIVE, .length = POSITIVE},
-    [CZ_SHAPE_ELLIPSOID] = {"an ellipsoid", .radii = POSITIVE},
-    [CZ_SHAPE_PLANE] = {.name = "a plane"},
-    [CZ_SHAPE_CONVEX] = {"a convex shape", .vertices = OR_ZERO},
-};
-
-static cz_status check_presence(const char *shape, const char *field, need rule, size_t count,
-                                cz_error *error)
-{
-    if ((rule != UNUSED) == (count != 0)) {
-        return CZ_OK;
-    }
-    return cz_fail(error, CZ_ERROR_INVALID, count ? "%s has no \"%s\"" : "%s needs \"%s\"", shape, field);
-}
-
-static cz_status check_dimension(const char *shape, const char *field, need rule, const double *values,
-                                 size_t count, size_t expected, cz_error *error)
-{
-    CZ_TRY(check_presence(shape, field, rule, count, error));
-    if (count && count != expected) {
-        return cz_fail(error, CZ_ERROR_INVALID, "\"%s\" has %zu numbers; expected %zu", field, count,
-                       expected);
-    }
-    for (size_t i = 0; i < count; i++) {
-        if (cz_validate_size(values[i], rule == OR_ZERO, field, error) != CZ_OK) {
-            cz_error_prefix(error, "%s's ", shape);
-            return CZ_ERROR_INVALID;
-        }
-    }
-    return CZ_OK;
-}
-
-cz_status cz_validate_shape(const cz_pb_shape *shape, cz_error *error)
-{
-    if (!shape->has_type || shape->type == 0) {
-        return cz_fail(error, CZ_ERROR_INVALID, "the shape needs a type");
-    }
-    if ((unsigned)shape->type >= CZ_COUNT_OF(shape_rules)) {
-        return cz_fail(error, CZ_ERROR_INVALID, "unknown shape type %d", (int)shape->type);
-    }
-    const struct shape_rule *rule = &shape_rules[shape->type];
-    CZ_TRY(
-        check_dimension(rule->name, "radius", rule->radius, &shape->radius, !!shape->has_radius, 1, error));
-    CZ_TRY(
-        check_dimension(rule->name, "length", rule->length, &shape->length, !!shape->has_length, 1, error));
-    CZ_TRY(check_dimension(rule->name, "size", rule->size, shape->size, shape->n_size, 3, error));
-    CZ_TRY(check_dimension(rule->name, "radii", rule->radii, shape->radii, shape->n_radii, 3, error));
-    CZ_TRY(check_presence(rule->name, "vertices", rule->vertices, shape->n_vertices, error));
-    if (shape->n_vertices % 3) {
-        return cz_fail(error, CZ_ERROR_INVALID, "the vertices have %zu numbers; expected 3 for each",
-                       shape->n_vertices);
-    }
-    if (shape->n_vertices / 3 > CZ_MAX_VERTICES) {
-        return cz_fail(error, CZ_ERROR_LIMIT, "the shape has %zu vertices; the limit is %d",
-                       shape->n_vertices / 3, CZ_MAX_VERTICES);
-    }
-    return cz_validate_numbers(shape->vertices, shape->n_vertices, "a vertex", error);
-}
-
 cz_status cz_blame_row(cz_status status, const char *kind, size_t row, cz_error *error)
 {
     if (status != CZ_OK && error) {
@@ -194,28 +121,6 @@ cz_status cz_blame_row(cz_status status, const char *kind, size_t row, cz_error 
         error->index = (int64_t)row;
     }
     return status;
-}
-
-cz_status cz_validate_shapes(cz_pb_shape *const *shapes, size_t count, cz_error *error)
-{
-    for (size_t i = 0; i < count; i++) {
-        CZ_TRY(cz_blame_row(cz_validate_shape(shapes[i], error), "shape", i, error));
-    }
-    return CZ_OK;
-}
-
-cz_status cz_validate_vertex_counts(cz_pb_shape *const *shapes, size_t count, const cz_limits *limits,
-                                    cz_error *error)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (shapes[i]->n_vertices / 3 > limits->max_vertices) {
-            cz_error_set(error, CZ_ERROR_LIMIT, -1,
-                         "the shape has %zu vertices; the limit is %" PRIu64 CZ_LIMIT_KEY(max_vertices),
-                         shapes[i]->n_vertices / 3, limits->max_vertices);
-            return cz_blame_row(CZ_ERROR_LIMIT, "shape", i, error);
-        }
-    }
-    return CZ_OK;
 }
 
 cz_status cz_validate_pair_count(uint64_t pairs, uint64_t max_pairs, cz_error *error)
@@ -317,7 +222,7 @@ cz_status cz_validate_request(const cz_pb_request *request, const cz_limits *lim
         }
         return CZ_OK;
     case CZ_REQUEST(QUERY):
-        CZ_TRY(cz_validate_vertex_counts(request->query->shapes, request->query->n_shapes, limits, error));
+        CZ_TRY(cz_validate_shape_sizes(request->query->shapes, request->query->n_shapes, limits, error));
         return cz_validate_query(request->query, error);
     case CZ_REQUEST(CREATE_WORLD):
         return cz_validate_settings(request->create_world->settings, error);
@@ -326,8 +231,8 @@ cz_status cz_validate_request(const cz_pb_request *request, const cz_limits *lim
     case CZ_REQUEST(DELETE_WORLDS):
         return check_names(request->delete_worlds, "a world", error);
     case CZ_REQUEST(ADD_SHAPES):
-        CZ_TRY(cz_validate_vertex_counts(request->add_shapes->shapes, request->add_shapes->n_shapes, limits,
-                                         error));
+        CZ_TRY(cz_validate_shape_sizes(request->add_shapes->shapes, request->add_shapes->n_shapes, limits,
+                                       error));
         return cz_validate_shapes(request->add_shapes->shapes, request->add_shapes->n_shapes, error);
     case CZ_REQUEST(REMOVE_SHAPES):
         return cz_validate_ids(request->remove_shapes->ids, request->remove_shapes->n_ids, error);

@@ -36,9 +36,10 @@ cz_status cz_validate_note(const cz_pb_note *note, cz_error *error);
 cz_status cz_validate_name(const char *name, const char *what, cz_error *error);
 cz_status cz_validate_pose(const double *position, const double *orientation, cz_error *error);
 cz_status cz_validate_shape(const cz_pb_shape *shape, cz_error *error);
+cz_status cz_validate_part_type(cz_shape_type type, cz_error *error);
 cz_status cz_validate_shapes(cz_pb_shape *const *shapes, size_t count, cz_error *error);
-cz_status cz_validate_vertex_counts(cz_pb_shape *const *shapes, size_t count, const cz_limits *limits,
-                                    cz_error *error);
+cz_status cz_validate_shape_sizes(cz_pb_shape *const *shapes, size_t count, const cz_limits *limits,
+                                  cz_error *error);
 cz_status cz_validate_settings(const cz_pb_world_settings *settings, cz_error *error);
 cz_status cz_validate_query(const cz_pb_query *query, cz_error *error);
 cz_status cz_validate_edit(const cz_pb_edit *edit, cz_error *error);

@@ -22,12 +22,17 @@ static bool geometry_is_sound(const cz_pb_contacts *table)
         table->point_starts[0] != 0) {
         return false;
     }
+    uint32_t flags = 0;
     for (size_t i = 0; i < rows; i++) {
         if (table->point_starts[i + 1] < table->point_starts[i]) {
             return false;
         }
+        flags |= table->flags[i];
     }
-    return table->n_points == (size_t)table->point_starts[rows] * CZ_VALUES_PER_POINT;
+    size_t points = table->point_starts[rows];
+    size_t sited = flags & CZ_FLAG_SITES ? points : 0;
+    return table->n_points == points * CZ_VALUES_PER_POINT && table->n_point_normals == 3 * sited &&
+           table->n_features == 2 * sited && (table->n_ages == 0 || table->n_ages == rows);
 }
 
 static bool pairs_rise(const uint64_t *a, const uint64_t *b, size_t count)

@@ -208,7 +208,8 @@ cz_status cz_validate_hits(const cz_pb_hits *hits, cz_error *error)
     size_t rows = hits->n_bodies;
     bool sound = (hits->n_placed == 0 || hits->n_placed == rows) && hits->n_distances == rows &&
                  hits->n_points == 3 * rows && hits->n_normals == 3 * rows && hits->n_flags == rows &&
-                 hits->n_starts > 0 && hits->starts[0] == 0 && hits->starts[hits->n_starts - 1] == rows;
+                 hits->n_features == rows && hits->n_starts > 0 && hits->starts[0] == 0 &&
+                 hits->starts[hits->n_starts - 1] == rows;
     for (size_t i = 1; i < hits->n_starts; i++) {
         sound &= hits->starts[i - 1] <= hits->starts[i];
     }

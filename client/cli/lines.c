@@ -2,13 +2,31 @@
 
 void cz_write_row_end(cz_output *output, const cz_report *report, size_t row)
 {
-    bool converged = !(cz_report_flags(report)[row] & CZ_CONTACT_NOT_CONVERGED);
-    cz_output_text(output, converged ? "}\n" : ",\"converged\":false}\n");
+    uint32_t flags = cz_report_flags(report)[row];
+    if (flags & CZ_CONTACT_ENCLOSED) {
+        cz_output_text(output, ",\"enclosed\":true");
+    }
+    if (flags & CZ_CONTACT_CUT) {
+        cz_output_text(output, ",\"cut\":true");
+    }
+    cz_output_text(output, flags & CZ_CONTACT_NOT_CONVERGED ? ",\"converged\":false}\n" : "}\n");
+}
+
+void cz_write_features(cz_output *output, const cz_report *report, size_t point)
+{
+    static const char *const keys[2] = {",\"feature_a\":", ",\"feature_b\":"};
+    for (size_t side = 0; side < 2; side++) {
+        uint32_t feature = cz_report_features(report)[2 * point + side];
+        if (feature != CZ_NO_FEATURE) {
+            cz_output_whole(output, keys[side], feature);
+        }
+    }
 }
 
 static void write_geometry(cz_output *output, const cz_report *report, size_t row)
 {
     const uint32_t *starts = cz_report_point_starts(report);
+    bool sites = cz_report_flags(report)[row] & CZ_CONTACT_SITES;
     cz_output_number(output, ",\"distance\":", cz_report_distances(report)[row]);
     cz_output_numbers(output, ",\"normal\":", cz_report_normals(report) + 3 * row, 3);
     cz_output_text(output, ",\"points\":[");
@@ -17,24 +35,30 @@ static void write_geometry(cz_output *output, const cz_report *report, size_t ro
         cz_output_numbers(output, i == starts[row] ? "{\"a\":" : ",{\"a\":", point->a, 3);
         cz_output_numbers(output, ",\"b\":", point->b, 3);
         cz_output_number(output, ",\"distance\":", point->distance);
+        if (sites) {
+            cz_output_numbers(output, ",\"normal\":", cz_report_point_normals(report) + 3 * i, 3);
+            cz_write_features(output, report, i);
+        }
         cz_output_text(output, "}");
     }
     cz_output_text(output, "]");
 }
 
-static void write_row_start(cz_output *output, const cz_world *world, const cz_report *report)
+/* `age` is how long before the tick it happened. */
+static void write_row_start(cz_output *output, const cz_world *world, const cz_report *report, double age)
 {
     cz_output_whole(output, "{\"tick\":", cz_report_tick(report));
-    if (cz_world_settings(world)->clock == CZ_CLOCK_AUTONOMOUS) {
-        cz_output_number(output, ",\"time\":", cz_report_time(report));
+    if (age != 0 || cz_world_settings(world)->clock == CZ_CLOCK_AUTONOMOUS) {
+        cz_output_number(output, ",\"time\":", cz_report_time(report) - age);
     }
 }
 
 void cz_write_contacts(cz_output *output, const cz_world *world, const cz_report *report)
 {
     const double *forces = cz_report_forces(report);
+    const double *ages = cz_report_ages(report);
     for (size_t row = 0; row < cz_report_count(report); row++) {
-        write_row_start(output, world, report);
+        write_row_start(output, world, report, ages ? ages[row] : 0);
         cz_output_whole(output, ",\"a\":", cz_report_a(report)[row]);
         cz_output_whole(output, ",\"b\":", cz_report_b(report)[row]);
         uint32_t event = cz_report_events(report)[row];
@@ -54,7 +78,7 @@ void cz_write_contacts(cz_output *output, const cz_world *world, const cz_report
 void cz_write_loads(cz_output *output, const cz_world *world, const cz_report *report)
 {
     for (size_t row = 0; row < cz_report_load_count(report); row++) {
-        write_row_start(output, world, report);
+        write_row_start(output, world, report, 0);
         cz_output_whole(output, ",\"id\":", cz_report_load_ids(report)[row]);
         cz_output_numbers(output, ",\"force\":", cz_report_load_forces(report) + 3 * row, 3);
         cz_output_numbers(output, ",\"torque\":", cz_report_load_torques(report) + 3 * row, 3);

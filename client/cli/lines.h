@@ -12,7 +12,10 @@ void cz_write_loads(cz_output *output, const cz_world *world, const cz_report *r
 void cz_write_poses(cz_output *output, const cz_bodies *bodies);
 void cz_write_timed_poses(cz_output *output, const cz_bodies *bodies, double time);
 
-/* Ends a row's object, marked if it did not converge. */
+/* A point's triangles or parts, in a row with CZ_CONTACT_SITES. */
+void cz_write_features(cz_output *output, const cz_report *report, size_t point);
+
+/* Ends a row's object, with the marks that its flags call for. */
 void cz_write_row_end(cz_output *output, const cz_report *report, size_t row);
 
 #endif

@@ -80,6 +80,9 @@ static void write_answer(querying *q, const entry *asked, const cz_report *answe
     cz_output_numbers(q->output, ",\"normal\":", cz_report_normals(answers) + 3 * row, 3);
     cz_output_numbers(q->output, ",\"point_a\":", point->a, 3);
     cz_output_numbers(q->output, ",\"point_b\":", point->b, 3);
+    if (cz_report_flags(answers)[row] & CZ_CONTACT_SITES) {
+        cz_write_features(q->output, answers, cz_report_point_starts(answers)[row]);
+    }
     cz_write_row_end(q->output, answers, row);
 }
 

@@ -216,6 +216,11 @@ uint64_t cz_report_digest(const cz_pb_report *report)
     DIGEST(contacts, flags);
     DIGEST(contacts, points);
     DIGEST(contacts, forces);
+    if (contacts->n_features || contacts->n_ages) {
+        DIGEST(contacts, point_normals);
+        DIGEST(contacts, features);
+        DIGEST(contacts, ages);
+    }
     DIGEST(loads, ids);
     DIGEST(loads, forces);
     DIGEST(loads, torques);

@@ -83,6 +83,21 @@ const cz_contact_point *cz_report_points(const cz_report *report)
     return (const cz_contact_point *)contacts_of(report)->points;
 }
 
+const double *cz_report_point_normals(const cz_report *report)
+{
+    return contacts_of(report)->n_point_normals ? contacts_of(report)->point_normals : NULL;
+}
+
+const uint32_t *cz_report_features(const cz_report *report)
+{
+    return contacts_of(report)->n_features ? contacts_of(report)->features : NULL;
+}
+
+const double *cz_report_ages(const cz_report *report)
+{
+    return contacts_of(report)->n_ages ? contacts_of(report)->ages : NULL;
+}
+
 const double *cz_report_forces(const cz_report *report)
 {
     return contacts_of(report)->n_forces ? contacts_of(report)->forces : NULL;

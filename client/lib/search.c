@@ -238,6 +238,11 @@ const uint32_t *cz_hits_flags(const cz_hits *hits)
     return table_of(hits)->flags;
 }
 
+const uint32_t *cz_hits_features(const cz_hits *hits)
+{
+    return table_of(hits)->features;
+}
+
 void cz_hits_free(cz_hits *hits)
 {
     cz_message_release((cz_message *)hits);

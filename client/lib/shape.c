@@ -9,35 +9,42 @@
 
 /* A public cz_shape is a cz_geometry under another name. */
 
-static cz_status read_shape(const cz_shape_def *defs, size_t index, size_t stride, cz_shape_def *def,
-                            cz_error *error)
+/* The view points into the caller's arrays, and into the arena. */
+static cz_status read_shape(cz_arena *arena, const cz_shape_def *defs, size_t index, size_t stride,
+                            cz_shape_def *def, cz_pb_shape *view, cz_error *error)
 {
     CZ_TRY(cz_need_argument(defs, "the shape's definition", error));
     cz_shape_def_init(def, sizeof *def);
     CZ_TRY(cz_def_read(def, defs, index, stride, error));
-    cz_pb_shape view = cz_shape_view(def);
-    return cz_validate_shape(&view, error);
+    CZ_TRY(cz_shape_view(arena, def, view, error));
+    return cz_validate_shape(view, error);
 }
 
 cz_status cz_shapes_write(cz_message *message, const cz_shape_def *defs, size_t count, size_t stride,
                           cz_pb_shape ***shapes, cz_error *error)
 {
     CZ_TRY(cz_check_batch(defs, count, error));
-    *shapes = cz_arena_take(&message->arena, count, sizeof **shapes);
-    CZ_NEED(*shapes);
+    cz_arena *arena = &message->arena;
+    cz_pb_shape *views = cz_arena_take(arena, count, sizeof *views);
+    *shapes = cz_arena_take(arena, count, sizeof **shapes);
+    CZ_NEED(views && *shapes);
     for (size_t i = 0; i < count; i++) {
         cz_shape_def def;
-        CZ_TRY(cz_blame_row(read_shape(defs, i, stride, &def, error), "shape", i, error));
-        cz_pb_shape view = cz_shape_view(&def);
-        (*shapes)[i] = cz_shape_copy(message, &view);
-        CZ_NEED((*shapes)[i]);
+        CZ_TRY(cz_blame_row(read_shape(arena, defs, i, stride, &def, &views[i], error), "shape", i, error));
+        CZ_NEED(cz_shape_keep(message, &views[i]));
+        (*shapes)[i] = &views[i];
     }
     return CZ_OK;
 }
 
 cz_status cz_shape_def_check(const cz_shape_def *def, cz_error *error)
 {
-    return read_shape(def, 0, 0, &(cz_shape_def){0}, error);
+    cz_arena arena = {0};
+    cz_shape_def own;
+    cz_pb_shape view;
+    cz_status status = read_shape(&arena, def, 0, 0, &own, &view, error);
+    cz_arena_free(&arena);
+    return status;
 }
 
 cz_status cz_pose_check(const cz_pose *pose, cz_error *error)
@@ -46,16 +53,25 @@ cz_status cz_pose_check(const cz_pose *pose, cz_error *error)
     return cz_validate_pose(pose->position, pose->orientation, error);
 }
 
+static cz_status build(cz_arena *arena, const cz_shape_def *def, cz_geometry **geometry, cz_error *error)
+{
+    cz_shape_def given;
+    cz_shape_def checked;
+    cz_pb_shape view;
+    CZ_TRY(read_shape(arena, def, 0, 0, &given, &view, error));
+    CZ_NEED(cz_shape_to_def(arena, &view, &checked));
+    return cz_geometry_build(&checked, geometry, error);
+}
+
 cz_status cz_shape_create(const cz_shape_def *def, cz_shape **shape, cz_error *error)
 {
     CZ_TRY(cz_need_argument(shape, "the place for the shape", error));
-    *shape = NULL;
-    cz_shape_def own;
+    cz_arena arena = {0};
     cz_geometry *geometry = NULL;
-    CZ_TRY(read_shape(def, 0, 0, &own, error));
-    CZ_TRY(cz_geometry_build(&own, &geometry, error));
+    cz_status status = build(&arena, def, &geometry, error);
+    cz_arena_free(&arena);
     *shape = (cz_shape *)geometry;
-    return CZ_OK;
+    return status;
 }
 
 void cz_shape_free(cz_shape *shape)

@@ -5,6 +5,7 @@
 
 struct cz_shapes {
     cz_message *reply; /* owns the vertices */
+    cz_arena parts;
     size_t count;
     cz_shape_def defs[]; /* zeroed for one that has been removed */
 };
@@ -24,7 +25,7 @@ static cz_status fill(cz_shapes *shapes, cz_error *error)
     for (size_t i = 0; i < told->n_shapes; i++) {
         if (told->shapes[i]->has_type) {
             CZ_TRY(cz_blame_row(cz_validate_shape(told->shapes[i], error), "shape", i, error));
-            shapes->defs[i] = cz_shape_to_def(told->shapes[i]);
+            CZ_NEED(cz_shape_to_def(&shapes->parts, told->shapes[i], &shapes->defs[i]));
         }
     }
     return CZ_OK;
@@ -59,6 +60,7 @@ void cz_shapes_free(cz_shapes *shapes)
 {
     if (shapes) {
         cz_message_release(shapes->reply);
+        cz_arena_free(&shapes->parts);
         cz_free(shapes);
     }
 }

@@ -129,6 +129,5 @@ cz_status cz_source_shape(cz_source source, const double *points, size_t point_c
     if (status != CZ_OK) {
         return cz_source_blame(source, key_at_fault(source.error), status);
     }
-    *def = cz_shape_to_def(&checked);
-    return CZ_OK;
+    return cz_shape_to_def(arena, &checked, def) ? CZ_OK : cz_fail_memory(source.error);
 }

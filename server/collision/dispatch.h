@@ -2,7 +2,7 @@
 #ifndef CZ_COLLISION_DISPATCH_H
 #define CZ_COLLISION_DISPATCH_H
 
-#include "server/base/array.h"
+#include "server/base/sites.h"
 #include "server/collision/geometry.h"
 
 /* What a pair remembers from one tick to the next. Zeroed to start; it has no padding, travels with the
@@ -20,29 +20,12 @@ bool cz_pair_supported(const cz_geometry *a, const cz_geometry *b);
 bool cz_pair_contact(const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b, const cz_pose *pose_b,
                      double margin, cz_pair_hint *hint, cz_contact *contact);
 
-/* Where a pair that is not convex touches, with one normal: two parts, or triangles that lie in one plane. */
-typedef struct cz_site {
-    cz_contact contact;
-    uint32_t features[CZ_MAX_POINTS]
-                     [2]; /* for each point, its triangle or part on a and on b, or CZ_NO_FEATURE */
-} cz_site;
-
-enum {
-    CZ_MAX_SITES = 4096
-};
-
-/* A zeroed one is empty, and one may be used again. */
-typedef struct cz_sites {
-    CZ_ARRAY(cz_site) list; /* by distance, and then by features */
-    bool cut;               /* there were more than CZ_MAX_SITES, and those of least distance are kept */
-    bool enclosed;          /* one body, or a piece of it, lies wholly inside the other's closed mesh */
-} cz_sites;
-
 /* A contact with only its witness. */
 typedef struct cz_distance {
     double distance, tolerance;
     cz_vec3 normal; /* from a to b */
     cz_vec3 on_a, on_b;
+    uint32_t features[2]; /* the triangle or part on a and on b, or CZ_NO_FEATURE */
     bool converged;
 } cz_distance;
 

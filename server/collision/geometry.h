@@ -55,9 +55,10 @@ typedef uint64_t cz_effort;
 /* Where a search met a body. */
 typedef struct cz_hit {
     double distance;
-    cz_vec3 point;  /* on the body */
-    cz_vec3 normal; /* unit, out of it */
-    bool collides;  /* by more than the tolerance, and without moving */
+    cz_vec3 point;    /* on the body */
+    cz_vec3 normal;   /* unit, out of it */
+    uint32_t feature; /* its triangle or part, or CZ_NO_FEATURE */
+    bool collides;    /* by more than the tolerance, and without moving */
     bool converged;
 } cz_hit;
 

@@ -98,13 +98,16 @@ void cz_batches_advance(cz_context *context, cz_batches *batches)
 
 static cz_status reply(cz_context *context, const cz_batch *batch, cz_error *error)
 {
-    size_t points = 0;
+    cz_contacts_need need = {0};
     for (size_t i = 0; i < batch->parts.count; i++) {
-        points += cz_contacts_points(batch->parts.items[i].answers->note->answers);
+        for (size_t row = 0; row < batch->parts.items[i].rows; row++) {
+            cz_contacts_count_row(&need, batch->parts.items[i].answers->note->answers, row);
+        }
     }
     size_t rows = batch->request->request->query->n_pairs / 2;
     cz_message *message = cz_reply_create(CZ_REPLY(ANSWERS));
-    cz_pb_contacts *answers = message ? cz_contacts_create(message, rows, points) : NULL;
+    cz_pb_contacts *answers = message ? cz_contacts_create(message, rows, need.points) : NULL;
+    answers = answers && cz_contacts_reserve(answers, need) ? answers : NULL;
     for (size_t i = 0; answers && i < batch->parts.count; i++) {
         const cz_batch_part *part = &batch->parts.items[i];
         for (size_t row = 0; row < part->rows; row++) {

@@ -83,7 +83,8 @@ static entry resolve(const cz_collation *job, const entry *entries, size_t count
 typedef struct listing {
     cz_arena arena;
     entry *rows;
-    size_t count, points;
+    size_t count;
+    cz_contacts_need need;
 } listing;
 
 /* False when memory has run out. */
@@ -96,34 +97,45 @@ static bool list_rows(const cz_collation *job, listing *list)
     }
     sort_into(job, 0, job->source_count, entries, entries + count);
     size_t kept = 0;
-    size_t points = 0;
+    cz_contacts_need need = {0};
     for (size_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && entries[end].a == entries[first].a && entries[end].b == entries[first].b) {
             end++;
         }
         entry row = resolve(job, entries + first, end - first);
-        if (row.event) {
-            const uint32_t *starts = job->sources[row.source].table->point_starts + row.row;
-            points += starts[1] - starts[0];
-            entries[kept++] = row;
+        if (row.event && row.event != CZ_EVENT_END) {
+            cz_contacts_count_row(&need, job->sources[row.source].table, row.row);
         }
+        entries[kept] = row;
+        kept += row.event != 0;
     }
     list->count = kept;
-    list->points = points;
+    list->need = need;
     return true;
 }
 
-static void append_rows(const cz_collation *job, const entry *rows, size_t count, cz_pb_contacts *table)
+/* False when memory has run out. */
+static bool append_rows(const cz_collation *job, const listing *list, cz_pb_contacts *table)
 {
+    if (!cz_contacts_reserve(table, list->need)) {
+        return false;
+    }
+    const entry *end = list->rows + list->count;
     /* A copy whose address stays here, so that its counts need not be read again after every value. */
     cz_pb_contacts out = *table;
-    for (size_t i = 0; i < count; i++) {
-        cz_contacts_put_pair(&out, rows[i].a, rows[i].b, (cz_event)rows[i].event);
-        bool ended = rows[i].event == CZ_EVENT_END;
-        cz_contacts_put_row(&out, ended ? &cz_no_contact : job->sources[rows[i].source].table,
-                            ended ? 0 : rows[i].row);
+    for (const entry *at = list->rows; at < end; at++) {
+        cz_contacts_put_pair(&out, at->a, at->b, (cz_event)at->event);
+        bool ended = at->event == CZ_EVENT_END;
+        cz_contacts_put_plain_row(&out, ended ? &cz_no_contact : job->sources[at->source].table,
+                                  ended ? 0 : at->row);
     }
     *table = out;
+    for (const entry *at = list->rows; (table->features || table->ages) && at < end; at++) {
+        bool ended = at->event == CZ_EVENT_END;
+        cz_contacts_put_extras(table, ended ? &cz_no_contact : job->sources[at->source].table,
+                               ended ? 0 : at->row);
+    }
+    return true;
 }
 
 cz_message *cz_collated_create(size_t rows, size_t points, bool forces)
@@ -142,9 +154,10 @@ cz_message *cz_collate(const cz_collation *job)
 {
     listing list = {0};
     cz_message *collated =
-        list_rows(job, &list) ? cz_collated_create(list.count, list.points, job->forces) : NULL;
-    if (collated) {
-        append_rows(job, list.rows, list.count, cz_collated_table(collated));
+        list_rows(job, &list) ? cz_collated_create(list.count, list.need.points, job->forces) : NULL;
+    if (collated && !append_rows(job, &list, cz_collated_table(collated))) {
+        cz_message_release(collated);
+        collated = NULL;
     }
     cz_arena_free(&list.arena);
     return collated;
@@ -153,10 +166,7 @@ cz_message *cz_collate(const cz_collation *job)
 bool cz_collate_onto(const cz_collation *job, cz_message *collated)
 {
     listing list = {0};
-    bool listed = list_rows(job, &list);
-    if (listed) {
-        append_rows(job, list.rows, list.count, cz_collated_table(collated));
-    }
+    bool listed = list_rows(job, &list) && append_rows(job, &list, cz_collated_table(collated));
     cz_arena_free(&list.arena);
     return listed;
 }

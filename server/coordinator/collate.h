@@ -26,7 +26,7 @@ typedef struct cz_collation {
 cz_message *cz_collate(const cz_collation *job);
 cz_message *cz_collated_create(size_t rows, size_t points, bool forces);
 
-/* Appends to a table that has room for all of the sources' rows and points. False when memory has run out. */
+/* Appends to a table that has room for all of the sources' rows. False when memory has run out. */
 bool cz_collate_onto(const cz_collation *job, cz_message *collated);
 
 static inline cz_pb_contacts *cz_collated_table(const cz_message *collated)

@@ -1,6 +1,5 @@
 #include "server/coordinator/instalments.h"
 
-#include "proto/contacts.h"
 #include "proto/placement.h"
 
 /* They save time only where the contacts must be collated or cross a link, and a reader wants them all. */
@@ -110,13 +109,11 @@ static void release_used(cz_stream *stream)
 static bool has_room(const cz_crew *crew, const cz_sources *sources)
 {
     size_t rows = cz_collated_table(crew->collated)->n_a;
-    size_t points = cz_contacts_points(cz_collated_table(crew->collated));
     for (size_t i = 0; i < sources->count; i++) {
         const cz_source *source = &sources->items[i];
         rows += source->end - source->first;
-        points += source->table->point_starts[source->end] - source->table->point_starts[source->first];
     }
-    return rows <= crew->collated_room && points <= CZ_MAX_POINTS * crew->collated_room;
+    return rows <= crew->collated_room;
 }
 
 static cz_status collate_up_to(cz_crew *crew, cz_id frontier, cz_sources *sources, cz_error *error)

@@ -29,7 +29,7 @@ static cz_status damaged(const char *what, cz_error *error)
 static cz_limits no_limits(const cz_context *context)
 {
     cz_limits limits = context->limits;
-    limits.max_bodies = limits.max_shapes = limits.max_vertices = UINT32_MAX - 1;
+    limits.max_bodies = limits.max_shapes = limits.max_vertices = limits.max_triangles = UINT32_MAX - 1;
     return limits;
 }
 

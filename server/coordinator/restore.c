@@ -21,7 +21,7 @@ static cz_status take_definitions(cz_catalog *catalog, const cz_pb_archive *arch
                                   cz_error *error)
 {
     CZ_TRY(require(shapes->n_shapes == shapes->n_ids, "shapes", error));
-    CZ_TRY(cz_validate_vertex_counts(shapes->shapes, shapes->n_shapes, limits, error));
+    CZ_TRY(cz_validate_shape_sizes(shapes->shapes, shapes->n_shapes, limits, error));
     CZ_TRY(cz_validate_shapes(shapes->shapes, shapes->n_shapes, error));
     for (size_t i = 0; i < shapes->n_ids; i++) {
         uint32_t row = cz_id_map_get(wanted, shapes->ids[i]);

@@ -166,6 +166,7 @@ static void take_row(cz_pb_hits *merged, source *from)
     CZ_PUT(merged, distances, hits->distances[row]);
     CZ_PUT_ALL(merged, points, hits->points + 3 * row, 3);
     CZ_PUT_ALL(merged, normals, hits->normals + 3 * row, 3);
+    CZ_PUT(merged, features, hits->features[row]);
     CZ_PUT(merged, flags, hits->flags[row]);
 }
 

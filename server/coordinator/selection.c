@@ -148,18 +148,21 @@ static cz_event event_of(const view *work, const cz_pb_contacts *all, size_t row
 static bool narrow_contacts(view *work)
 {
     const cz_pb_contacts *all = work->report->contacts;
-    size_t points = 0;
+    cz_contacts_need need = {0};
     work->rows.count = 0;
     for (uint32_t row = 0; !work->selection->without_contacts && row < all->n_a; row++) {
-        if (event_of(work, all, row)) {
-            points += all->point_starts[row + 1] - all->point_starts[row];
-            if (!cz_array_push(&work->rows, (cz_row){0, row})) {
-                return false;
-            }
+        cz_event event = event_of(work, all, row);
+        if (event && event != CZ_EVENT_END) {
+            cz_contacts_count_row(&need, all, row);
+        }
+        if (event && !cz_array_push(&work->rows, (cz_row){0, row})) {
+            return false;
         }
     }
-    cz_pb_contacts *own = work->report->contacts = cz_contacts_create(work->reply, work->rows.count, points);
-    if (!own || (all->n_forces && !cz_contacts_add_forces(work->reply, own, work->rows.count))) {
+    cz_pb_contacts *own = work->report->contacts =
+        cz_contacts_create(work->reply, work->rows.count, need.points);
+    if (!own || !cz_contacts_reserve(own, need) ||
+        (all->n_forces && !cz_contacts_add_forces(work->reply, own, work->rows.count))) {
         return false;
     }
     for (size_t i = 0; i < work->rows.count; i++) {

@@ -86,6 +86,7 @@ static cz_status set_limit(const char *key, uint64_t value, uint64_t least, uint
 LIMIT_SETTER(max_message_bytes)
 LIMIT_SETTER(max_decoded_bytes)
 LIMIT_SETTER(max_vertices)
+LIMIT_SETTER(max_triangles)
 LIMIT_SETTER(max_shapes)
 LIMIT_SETTER(max_bodies)
 LIMIT_SETTER(max_pairs)
@@ -206,6 +207,7 @@ static const struct key {
     {"max_message_bytes", CZ_ROLE_SERVE, set_max_message_bytes},
     {"max_decoded_bytes", CZ_ROLE_SERVE, set_max_decoded_bytes},
     {"max_vertices", CZ_ROLE_SERVE, set_max_vertices},
+    {"max_triangles", CZ_ROLE_SERVE, set_max_triangles},
     {"max_shapes", CZ_ROLE_SERVE, set_max_shapes},
     {"max_bodies", CZ_ROLE_SERVE, set_max_bodies},
     {"max_pairs", CZ_ROLE_SERVE, set_max_pairs},

@@ -219,6 +219,20 @@ void cz_pair_report(cz_pair_table *table, cz_pair *pair, const cz_contact *conta
     pair->touching = contact;
 }
 
+bool cz_pair_report_sites(cz_pair_table *table, cz_pair *pair, const cz_sites *sites,
+                          cz_pb_contacts *contacts)
+{
+    if (sites->list.count == 0) {
+        cz_pair_report(table, pair, NULL, contacts);
+        return true;
+    }
+    cz_pair_report_ends(table, &pair->bodies, contacts);
+    cz_contacts_put_pair(contacts, pair->bodies.a, pair->bodies.b,
+                         pair->touching ? CZ_EVENT_PERSIST : CZ_EVENT_BEGIN);
+    pair->touching = true;
+    return cz_contacts_put_sites(contacts, sites);
+}
+
 static cz_pair *due_pair(const cz_pair_table *table, const cz_body_table *bodies, size_t index)
 {
     const cz_pair *coming =

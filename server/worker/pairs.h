@@ -103,6 +103,11 @@ static inline double cz_pair_margin(const cz_body *a, const cz_body *b, double w
 /* Reports a pair's contact, or with NULL that it is outside its margin. Pairs must come in order. */
 void cz_pair_report(cz_pair_table *table, cz_pair *pair, const cz_contact *contact, cz_pb_contacts *contacts);
 
+/* The same for a pair that is not convex, which is outside its margin if it has none. False when memory has
+ * run out. */
+bool cz_pair_report_sites(cz_pair_table *table, cz_pair *pair, const cz_sites *sites,
+                          cz_pb_contacts *contacts);
+
 /* Reports the dropped pairs that come before `until`, or with NULL all that are left. */
 void cz_pair_report_ends(cz_pair_table *table, const cz_proposal *until, cz_pb_contacts *contacts);
 

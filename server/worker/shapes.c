@@ -19,6 +19,18 @@ static void destroy(cz_product *product)
     cz_free(built);
 }
 
+cz_geometry *cz_shape_build(const cz_pb_shape *shape)
+{
+    cz_arena arena = {0};
+    cz_shape_def def;
+    cz_geometry *geometry = NULL;
+    if (cz_shape_to_def(&arena, shape, &def)) {
+        cz_geometry_build(&def, &geometry, NULL);
+    }
+    cz_arena_free(&arena);
+    return geometry;
+}
+
 static cz_product *build(const cz_message *note)
 {
     const cz_pb_new_shapes *shapes = note->note->shapes;
@@ -28,8 +40,8 @@ static cz_product *build(const cz_message *note)
     }
     built->product.destroy = destroy;
     for (; built->count < shapes->n_shapes; built->count++) {
-        cz_shape_def def = cz_shape_to_def(shapes->shapes[built->count]);
-        if (cz_geometry_build(&def, &built->geometries[built->count], NULL) != CZ_OK) {
+        built->geometries[built->count] = cz_shape_build(shapes->shapes[built->count]);
+        if (!built->geometries[built->count]) {
             destroy(&built->product);
             return NULL;
         }

@@ -17,6 +17,9 @@ typedef struct cz_shape_table {
     cz_id_map entry_of_id;
 } cz_shape_table;
 
+/* From a shape that has been validated. NULL when memory has run out. */
+cz_geometry *cz_shape_build(const cz_pb_shape *shape);
+
 /* Slow, and for a job: builds a NewShapes note's geometry unless another worker has. */
 void cz_shapes_build(cz_message *note);
 

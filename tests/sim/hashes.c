@@ -65,6 +65,14 @@ uint64_t cz_sim_hash_report(const cz_report *report)
         {cz_report_load_torques(report), 3 * loads * sizeof(double)},
     };
     uint64_t hash = cz_report_tick(report);
+    if (cz_report_features(report)) {
+        size_t points = cz_report_point_starts(report)[rows];
+        hash = XXH3_64bits_withSeed(cz_report_point_normals(report), 3 * points * sizeof(double), hash);
+        hash = XXH3_64bits_withSeed(cz_report_features(report), 2 * points * sizeof(uint32_t), hash);
+    }
+    if (cz_report_ages(report)) {
+        hash = XXH3_64bits_withSeed(cz_report_ages(report), rows * sizeof(double), hash);
+    }
     for (size_t i = 0; i < CZ_COUNT_OF(columns); i++) {
         hash = XXH3_64bits_withSeed(columns[i].values, columns[i].bytes, hash);
     }

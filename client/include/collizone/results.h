@@ -11,14 +11,18 @@ extern "C" {
 /* The contacts of one tick, a row for each pair in order of (a, b), or the answers to a batch of queries. */
 typedef struct cz_report cz_report;
 
-/* In cz_report_flags: the row holds the best answer found, which may be outside its tolerance. */
-#define CZ_CONTACT_NOT_CONVERGED 1U
+/* In cz_report_flags. */
+#define CZ_CONTACT_NOT_CONVERGED 1U /* the best answer found, which may be outside its tolerance */
+#define CZ_CONTACT_SITES 2U         /* a shape is not convex: each point has its own normal and features */
+#define CZ_CONTACT_CUT 4U           /* they touch in more than 4,096 places, and the deepest are kept */
+#define CZ_CONTACT_ENCLOSED 8U      /* one, or a piece of it, lies wholly inside the other's closed mesh */
 
 CZ_API uint64_t cz_report_tick(const cz_report *report);
 CZ_API double cz_report_time(const cz_report *report); /* seconds since tick 0, in the world's own time */
 CZ_API size_t cz_report_count(const cz_report *report);
 
-/* The bodies, with a < b, and a cz_event for each row. NULL in the answers to queries. */
+/* The bodies, with a < b, or a == b for a mesh against itself, and a cz_event for each row. NULL in the
+ * answers to queries. */
 CZ_API const cz_id *cz_report_a(const cz_report *report);
 CZ_API const cz_id *cz_report_b(const cz_report *report);
 CZ_API const uint32_t *cz_report_events(const cz_report *report);
@@ -32,6 +36,14 @@ CZ_API const uint32_t *cz_report_flags(const cz_report *report);
 /* Row i has the points from starts[i] up to, but not including, starts[i + 1]. */
 CZ_API const uint32_t *cz_report_point_starts(const cz_report *report);
 CZ_API const cz_contact_point *cz_report_points(const cz_report *report);
+
+/* For each point, three numbers of its normal, and the index of its triangle or part on a and on b, or
+ * CZ_NO_FEATURE. NULL unless some row has CZ_CONTACT_SITES. */
+CZ_API const double *cz_report_point_normals(const cz_report *report);
+CZ_API const uint32_t *cz_report_features(const cz_report *report);
+
+/* For each row, how many seconds before the tick a continuous pair first touched, or 0. NULL if all are 0. */
+CZ_API const double *cz_report_ages(const cz_report *report);
 
 /* Three numbers a row: the mean force on b while the tick moves the bodies; a gets the opposite. A begin row
  * adds the part of an impact that came before its tick. NULL where no body has a mass or a stiffness. */
@@ -91,9 +103,15 @@ CZ_API const double *cz_bodies_stiffnesses(const cz_bodies *bodies);
 CZ_API const double *cz_bodies_frictions(const cz_bodies *bodies);
 CZ_API const double *cz_bodies_restitutions(const cz_bodies *bodies);
 CZ_API const double *cz_bodies_rates(const cz_bodies *bodies);
-CZ_API const uint32_t *cz_bodies_sensors(const cz_bodies *bodies); /* 0 or 1 */
-CZ_API const uint32_t *cz_bodies_asleep(const cz_bodies *bodies);  /* 0 or 1 */
-CZ_API const uint64_t *cz_bodies_owners(const cz_bodies *bodies);  /* a client's number, or 0 */
+CZ_API const uint32_t *cz_bodies_sensors(const cz_bodies *bodies);    /* 0 or 1 */
+CZ_API const uint32_t *cz_bodies_continuous(const cz_bodies *bodies); /* 0 or 1; its own setting */
+CZ_API const uint32_t *cz_bodies_asleep(const cz_bodies *bodies);     /* 0 or 1 */
+CZ_API const uint64_t *cz_bodies_owners(const cz_bodies *bodies);     /* a client's number, or 0 */
+
+/* The vertices that a row's body has been given, x y z for each in its own frame. NULL, with a count of 0, if
+ * it is not deformed. A subscription's bodies have none. */
+CZ_API const double *cz_bodies_vertices(const cz_bodies *bodies, size_t row, size_t *vertex_count);
+
 CZ_API void cz_bodies_free(cz_bodies *bodies);
 
 /* A service's workers and worlds. The library owns these structs, and may add fields at their ends. */

@@ -133,6 +133,7 @@ cz_hits_distances(const cz_hits *hits);                    /* travelled by a ray
 CZ_API const double *cz_hits_points(const cz_hits *hits);  /* 3 a row; on the body */
 CZ_API const double *cz_hits_normals(const cz_hits *hits); /* 3; unit, out of the body */
 CZ_API const uint32_t *cz_hits_flags(const cz_hits *hits);
+CZ_API const uint32_t *cz_hits_features(const cz_hits *hits); /* its triangle or part, or CZ_NO_FEATURE */
 CZ_API void cz_hits_free(cz_hits *hits);
 
 #ifdef __cplusplus

@@ -2,6 +2,7 @@
 #ifndef COLLIZONE_SHAPE_H
 #define COLLIZONE_SHAPE_H
 
+#include <collizone/results.h>
 #include <collizone/types.h>
 
 #ifdef __cplusplus
@@ -20,9 +21,15 @@ CZ_API cz_status cz_pose_check(const cz_pose *pose, cz_error *error);
 CZ_API cz_status cz_shape_create(const cz_shape_def *def, cz_shape **shape, cz_error *error);
 CZ_API void cz_shape_free(cz_shape *shape);
 
-/* The signed distance, normal and closest or deepest points of two shapes, however far apart. */
+/* The signed distance, normal and closest or deepest points of two shapes, however far apart. For one that is
+ * not convex, they are those of the nearest or deepest place. */
 CZ_API cz_status cz_shape_contact(const cz_shape *a, const cz_pose *pose_a, const cz_shape *b,
                                   const cz_pose *pose_b, cz_contact *contact, cz_error *error);
+
+/* Every place where two shapes are within `margin`, as a tick would report it, with the triangles and parts.
+ * The report is like the answers to a query. It has one row, or none if they are farther apart. */
+CZ_API cz_status cz_shape_contacts(const cz_shape *a, const cz_pose *pose_a, const cz_shape *b,
+                                   const cz_pose *pose_b, double margin, cz_report **report, cz_error *error);
 
 /* A uniform body of this shape, in its own frame: its volume, its centre of mass (3 numbers), and its inertia
  * tensor about that centre for each kilogram (9). These are what a dynamic body gets. A shape that is thinner

@@ -135,4 +135,10 @@ typedef struct cz_contact {
     cz_contact_point points[CZ_MAX_POINTS]; /* the first has the least distance */
 } cz_contact;
 
+/* What two moving primitives are. Their four points come in this order. */
+typedef enum cz_sweep_kind {
+    CZ_SWEEP_VERTEX_TRIANGLE = 1,
+    CZ_SWEEP_EDGE_EDGE = 2
+} cz_sweep_kind;
+
 #endif

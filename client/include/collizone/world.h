@@ -27,6 +27,7 @@ typedef struct cz_world_def {
     double gravity[3]; /* 0 0 -9.81 */
     uint32_t substeps; /* of a tick; 0, the default, takes as many as the dynamic bodies need */
     bool sleep;        /* whether dynamic bodies that have come to rest may sleep; true */
+    bool continuous;   /* as if every body were */
 } cz_world_def;
 
 typedef struct cz_join_def {
@@ -59,6 +60,7 @@ typedef struct cz_body_def {
     double friction;            /* 0.5; a pair uses the geometric mean */
     double restitution;         /* 0, and up to 1; a pair uses the larger */
     double rate;                /* steps a second on the autonomous clock; 0, the default, is one each dt */
+    bool continuous;            /* its contacts cover the motion since the tick before */
 } cz_body_def;
 
 /* Which fields cz_bodies_change takes from its definitions. */
@@ -72,6 +74,7 @@ typedef struct cz_body_def {
 #define CZ_CHANGE_SURFACE 0x80U /* friction and restitution */
 #define CZ_CHANGE_RATE 0x100U
 #define CZ_CHANGE_SENSOR 0x200U
+#define CZ_CHANGE_CONTINUOUS 0x400U
 
 /* Columns with a row for each body. What a NULL column would set is left as it is. */
 typedef struct cz_move_def {
@@ -97,11 +100,22 @@ typedef struct cz_push_def {
     bool lasting;         /* the force and torque replace the body's lasting ones, which act on every tick */
 } cz_push_def;
 
+/* New vertices for bodies whose shape is a mesh: as many as the shape has, in its order and in the body's
+ * frame. */
+typedef struct cz_deform_def {
+    size_t struct_size;
+    size_t count;
+    const cz_id *ids;
+    const size_t *vertex_counts; /* 1 a body */
+    const double *vertices;      /* x y z for each; one body's follow another's */
+} cz_deform_def;
+
 CZ_API void cz_world_def_init(cz_world_def *def, size_t size);
 CZ_API void cz_join_def_init(cz_join_def *def, size_t size);
 CZ_API void cz_body_def_init(cz_body_def *def, size_t size);
 CZ_API void cz_move_def_init(cz_move_def *def, size_t size);
 CZ_API void cz_push_def_init(cz_push_def *def, size_t size);
+CZ_API void cz_deform_def_init(cz_deform_def *def, size_t size);
 
 /* A NULL definition takes the defaults. */
 CZ_API cz_status cz_world_create(cz_service *service, const cz_world_def *def, cz_world **world,
@@ -145,6 +159,9 @@ CZ_API cz_status cz_bodies_change(cz_world *world, const cz_body_def *defs, size
 CZ_API cz_status cz_bodies_move(cz_world *world, const cz_move_def *moves, cz_error *error);
 CZ_API cz_status cz_bodies_push(cz_world *world, const cz_push_def *pushes, cz_error *error);
 CZ_API cz_status cz_bodies_remove(cz_world *world, const cz_id *ids, size_t count, cz_error *error);
+
+/* Vertices are motion, like poses. A body keeps them until it is given others, or another shape. */
+CZ_API cz_status cz_bodies_deform(cz_world *world, const cz_deform_def *deformations, cz_error *error);
 
 /* Stops reporting pairs, or starts again. `ids` has two for each pair. Removing a body forgets its pairs. */
 CZ_API cz_status cz_pairs_ignore(cz_world *world, const cz_id *ids, size_t pair_count, cz_error *error);

@@ -262,6 +262,7 @@ bool CZ_VARIANT(cz_convex_distance)(const cz_geometry *a, const cz_pose *pose_a,
                       .normal = cz_vector_of_lanes(swapped ? -normal : normal),
                       .on_a = swapped ? on_second : on_first,
                       .on_b = swapped ? on_first : on_second,
+                      .features = {CZ_NO_FEATURE, CZ_NO_FEATURE},
                       .converged = separation->converged};
     return true;
 }

@@ -228,8 +228,11 @@ CZ_INLINE double sum_of_sizes(cz_vec3 v)
 
 CZ_INLINE cz_hit hit_inside(const cz_ray *ray)
 {
-    return (cz_hit){
-        .point = ray->origin, .normal = cz_neg(ray->direction), .collides = true, .converged = true};
+    return (cz_hit){.point = ray->origin,
+                    .normal = cz_neg(ray->direction),
+                    .feature = CZ_NO_FEATURE,
+                    .collides = true,
+                    .converged = true};
 }
 
 /* For a hull that has no planes. */
@@ -292,6 +295,7 @@ bool CZ_VARIANT(cz_convex_ray)(const cz_geometry *geometry, const cz_pose *pose,
                     .normal = squared > CZ_NO_LENGTH
                                   ? cz_rotate(&rotation, cz_scale(inside.normal, 1 / sqrt(squared)))
                                   : cz_neg(ray->direction),
+                    .feature = CZ_NO_FEATURE,
                     .converged = true};
     return true;
 }

@@ -95,6 +95,8 @@ static bool build_core(cz_convex *shape, const cz_shape_def *def)
         break;
     case CZ_SHAPE_CONVEX:
         return build_hull(shape, def->vertices, def->vertex_count);
+    default:
+        break;
     }
     return true;
 }

@@ -20,8 +20,11 @@
 
 static cz_hit hit_at(double travel, const cz_distance *now, cz_vec3 normal)
 {
-    return (cz_hit){
-        .distance = travel, .point = now->on_b, .normal = cz_neg(normal), .converged = now->converged};
+    return (cz_hit){.distance = travel,
+                    .point = now->on_b,
+                    .normal = cz_neg(normal),
+                    .feature = now->features[1],
+                    .converged = now->converged};
 }
 
 bool cz_slide_hits(const cz_slide *slide, const cz_geometry *body, const cz_pose *pose, cz_hit *hit,

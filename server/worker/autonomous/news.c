@@ -1,5 +1,7 @@
 #include "server/worker/autonomous/news.h"
 
+#include <string.h>
+
 #include "proto/contacts.h"
 #include "server/base/id_map.h"
 #include "server/base/sort.h"
@@ -7,7 +9,39 @@
 bool cz_news_add_pair(cz_news *news, cz_id a, cz_id b, const cz_contact *contact, cz_vec3 force)
 {
     return cz_array_push(&news->pairs, (cz_pair_news){a, b, contact ? news->sightings.count : CZ_NONE}) &&
-           (!contact || cz_array_push(&news->sightings, (cz_sighting){*contact, force}));
+           (!contact || cz_array_push(&news->sightings, (cz_sighting){.contact = *contact, .force = force}));
+}
+
+bool cz_news_add_sites(cz_news *news, cz_id a, cz_id b, const cz_sites *sites, cz_vec3 force)
+{
+    size_t count = sites->list.count;
+    if (!cz_array_reserve(&news->sites, news->sites.count + count) ||
+        !cz_news_add_pair(news, a, b, count ? &sites->list.items->contact : NULL, force)) {
+        return false;
+    }
+    if (count) {
+        cz_sighting *sighting = &news->sightings.items[news->sightings.count - 1];
+        sighting->first_site = news->sites.count;
+        sighting->site_count = count;
+        sighting->cut = sites->cut;
+        sighting->enclosed = sites->enclosed;
+        memcpy(news->sites.items + news->sites.count, sites->list.items, count * sizeof(cz_site));
+        news->sites.count += count;
+    }
+    return true;
+}
+
+static bool put_sighting(const cz_news *news, const cz_sighting *sighting, cz_pb_contacts *contacts)
+{
+    if (sighting->site_count == 0) {
+        cz_contacts_put(contacts, &sighting->contact);
+        return true;
+    }
+    cz_sites sites = {
+        .list = {.items = news->sites.items + sighting->first_site, .count = sighting->site_count},
+        .cut = sighting->cut,
+        .enclosed = sighting->enclosed};
+    return cz_contacts_put_sites(contacts, &sites);
 }
 
 static bool write_pairs(cz_news *news, bool forces, cz_message *message)
@@ -32,7 +66,9 @@ static bool write_pairs(cz_news *news, bool forces, cz_message *message)
         }
         const cz_sighting *sighting = &news->sightings.items[pair->sighting];
         cz_contacts_put_pair(contacts, pair->a, pair->b, CZ_EVENT_PERSIST);
-        cz_contacts_put(contacts, &sighting->contact);
+        if (!put_sighting(news, sighting, contacts) || !cz_contacts_set_age(contacts, sighting->age)) {
+            return false;
+        }
         if (forces) {
             cz_vec3_store(contacts->forces + contacts->n_forces - 3, sighting->force);
         }
@@ -62,7 +98,7 @@ static bool write_loads(cz_news *news, cz_message *message)
 bool cz_news_write(cz_news *news, bool forces, cz_message *message)
 {
     bool written = write_pairs(news, forces, message) && (!forces || write_loads(news, message));
-    news->pairs.count = news->sightings.count = news->loads.count = 0;
+    news->pairs.count = news->sightings.count = news->sites.count = news->loads.count = 0;
     return written;
 }
 
@@ -70,5 +106,6 @@ void cz_news_free(cz_news *news)
 {
     cz_array_free(&news->pairs);
     cz_array_free(&news->sightings);
+    cz_array_free(&news->sites);
     cz_array_free(&news->loads);
 }

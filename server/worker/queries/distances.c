@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "proto/contacts.h"
-#include "proto/shape.h"
 #include "server/base/pose.h"
 #include "server/collision/dispatch.h"
+#include "server/worker/shapes.h"
 
 static bool answer_pair(const cz_pb_query *query, size_t row, cz_geometry **geometries,
                         cz_pb_contacts *answers)
@@ -16,8 +16,8 @@ static bool answer_pair(const cz_pb_query *query, size_t row, cz_geometry **geom
     memcpy(poses, query->poses + 14 * row, sizeof poses);
     for (int side = 0; side < 2; side++) {
         cz_quaternion_normalize(poses[side].orientation);
-        cz_shape_def def = cz_shape_to_def(query->shapes[shapes[side]]);
-        if (!geometries[shapes[side]] && cz_geometry_build(&def, &geometries[shapes[side]], NULL) != CZ_OK) {
+        cz_geometry **geometry = &geometries[shapes[side]];
+        if (!*geometry && !(*geometry = cz_shape_build(query->shapes[shapes[side]]))) {
             return false;
         }
     }

@@ -96,6 +96,7 @@ bool cz_inquiry_measure(cz_inquiry *inquiry, const cz_target *probe, const cz_ta
     *hit = (cz_hit){.distance = found.distance,
                     .point = swapped ? found.on_a : found.on_b,
                     .normal = swapped ? found.normal : cz_neg(found.normal),
+                    .feature = found.features[!swapped],
                     .collides = found.distance < inquiry->search->clearance - found.tolerance,
                     .converged = found.converged};
     return true;

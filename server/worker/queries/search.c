@@ -38,6 +38,7 @@ static void put_finding(cz_pb_hits *hits, const cz_finding *finding)
     cz_vec3_store(hits->normals + hits->n_normals, cz_add(hit->normal, (cz_vec3){0})); /* no minus zero */
     hits->n_points += 3;
     hits->n_normals += 3;
+    CZ_PUT(hits, features, hit->feature);
     CZ_PUT(hits, flags,
            (hit->converged ? 0 : CZ_HIT_FLAG_NOT_CONVERGED) | (hit->collides ? CZ_HIT_FLAG_COLLIDES : 0));
 }

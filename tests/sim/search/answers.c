@@ -174,8 +174,11 @@ static bool measure(const posed *probe, const posed *body, double clearance, cz_
     if (!cz_pair_distance(a->shape, &a->pose, b->shape, &b->pose, INFINITY, NULL, &found, &(cz_effort){0})) {
         return false;
     }
-    *hit = (cz_hit){found.distance, a == body ? found.on_a : found.on_b,
-                    cz_scale(found.normal, a == body ? 1 : -1), found.distance < clearance - found.tolerance,
+    *hit = (cz_hit){found.distance,
+                    a == body ? found.on_a : found.on_b,
+                    cz_scale(found.normal, a == body ? 1 : -1),
+                    found.features[a != body],
+                    found.distance < clearance - found.tolerance,
                     found.converged};
     return true;
 }
@@ -257,6 +260,7 @@ static bool row_is(const cz_hits *hits, size_t at, const row *expected)
            cz_hits_distances(hits)[at] == hit->distance &&
            cz_length(cz_sub(cz_vec3_load(cz_hits_points(hits) + 3 * at), hit->point)) == 0 &&
            cz_length(cz_sub(cz_vec3_load(cz_hits_normals(hits) + 3 * at), hit->normal)) == 0 &&
+           cz_hits_features(hits)[at] == hit->feature &&
            cz_hits_flags(hits)[at] ==
                (hit->collides * CZ_HIT_COLLIDES | !hit->converged * CZ_HIT_NOT_CONVERGED);
 }
