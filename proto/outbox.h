@@ -20,6 +20,7 @@ typedef enum cz_log_level {
 typedef struct cz_job {
     bool (*run)(struct cz_job *job);
     void (*destroy)(struct cz_job *job);
+    bool has_long_piece; /* that other jobs should not have to wait for */
 } cz_job;
 
 /* Messages stay the caller's; a callee that keeps one retains it. False means that memory has run out. */

@@ -17,16 +17,20 @@ enum {
     WORKER_STACK_BYTES = 8 << 20,
     /* After this long a job goes to the back of the queue, so a long one holds up neither others nor the end.
      */
-    JOB_TURN_NANOSECONDS = 2 * 1000 * 1000
+    JOB_TURN_NANOSECONDS = 2 * 1000 * 1000,
+    /* A job with a long piece gets a thread to itself, while its worker has fewer than this many. */
+    MOST_BUILDERS = 4
 };
 
 typedef struct worker_thread {
     cz_host *host;
     cz_node id;
     cz_worker *worker;
-    cz_mailbox mailbox, jobs;
+    cz_mailbox mailbox, jobs, long_jobs;
     uv_thread_t threads[2]; /* the worker's own, and one for its jobs */
     size_t thread_count;
+    uv_thread_t builders[MOST_BUILDERS]; /* for the long jobs; the worker's thread starts them when needed */
+    size_t builder_count;
 } worker_thread;
 
 struct cz_host {
@@ -131,12 +135,58 @@ static bool worker_send(void *context, const cz_node *to, size_t count, cz_messa
     return send_note(self->host, self->id, to, count, note);
 }
 
+static void run_jobs_from(worker_thread *self, cz_mailbox *jobs)
+{
+    for (cz_letter *letter; (letter = cz_mailbox_take(jobs, true));) {
+        uint64_t start = uv_hrtime();
+        bool done = false;
+        while (!done && uv_hrtime() - start < JOB_TURN_NANOSECONDS) {
+            done = letter->job->run(letter->job);
+        }
+        if (!done) {
+            cz_mailbox_post(jobs, letter);
+        }
+        jobs->progress.done++;
+        if (done) {
+            cz_mailbox_post(&self->mailbox, letter);
+        }
+    }
+}
+
+static void run_jobs(void *context)
+{
+    run_jobs_from(context, &((worker_thread *)context)->jobs);
+}
+
+static void run_long_jobs(void *context)
+{
+    run_jobs_from(context, &((worker_thread *)context)->long_jobs);
+}
+
+static int start_thread(worker_thread *self, uv_thread_t *thread, uv_thread_cb run, const char *role)
+{
+    uv_thread_options_t options = {UV_THREAD_HAS_STACK_SIZE, WORKER_STACK_BYTES};
+    int failure = uv_thread_create_ex(thread, &options, run, self);
+    if (!failure) {
+        char name[24]; /* for tools such as top and gdb */
+        snprintf(name, sizeof name, "%s %u", role, self->id);
+        pthread_setname_np(*thread, name);
+    }
+    return failure;
+}
+
 static bool worker_start(void *context, cz_job *job)
 {
     worker_thread *self = context;
+    const cz_progress *progress = &self->long_jobs.progress;
+    if (job->has_long_piece && self->builder_count < MOST_BUILDERS &&
+        progress->given - progress->done >= self->builder_count) {
+        self->builder_count +=
+            !start_thread(self, &self->builders[self->builder_count], run_long_jobs, "builds");
+    }
     cz_letter *letter = cz_letter_create((cz_letter){.kind = CZ_LETTER_JOB, .job = job});
     if (letter) {
-        cz_mailbox_post(&self->jobs, letter);
+        cz_mailbox_post(job->has_long_piece && self->builder_count ? &self->long_jobs : &self->jobs, letter);
     }
     return letter;
 }
@@ -161,20 +211,6 @@ static void run_worker(void *context)
             cz_worker_receive(self->worker, letter->from, letter->message);
         }
         self->mailbox.progress.done++;
-    }
-}
-
-static void run_jobs(void *context)
-{
-    worker_thread *self = context;
-    for (cz_letter *letter; (letter = cz_mailbox_take(&self->jobs, true));) {
-        uint64_t start = uv_hrtime();
-        bool done = false;
-        while (!done && uv_hrtime() - start < JOB_TURN_NANOSECONDS) {
-            done = letter->job->run(letter->job);
-        }
-        cz_mailbox_post(done ? &self->mailbox : &self->jobs, letter);
-        self->jobs.progress.done++;
     }
 }
 
@@ -326,8 +362,12 @@ static void stop_worker(worker_thread *thread)
 {
     cz_mailbox_close(&thread->mailbox);
     cz_mailbox_close(&thread->jobs);
+    cz_mailbox_close(&thread->long_jobs);
     while (thread->thread_count) {
         uv_thread_join(&thread->threads[--thread->thread_count]);
+    }
+    while (thread->builder_count) {
+        uv_thread_join(&thread->builders[--thread->builder_count]);
     }
 }
 
@@ -336,16 +376,14 @@ static void free_worker(worker_thread *thread)
     cz_worker_free(thread->worker);
     cz_mailbox_free(&thread->mailbox);
     cz_mailbox_free(&thread->jobs);
+    cz_mailbox_free(&thread->long_jobs);
     cz_free(thread);
 }
 
-/* The name is for the watchdog, and for tools such as top and gdb. */
-static bool introduce(worker_thread *thread, size_t index)
+static bool watch(worker_thread *thread, const cz_mailbox *mailbox, const char *role)
 {
     char name[24];
-    snprintf(name, sizeof name, "%s %u", index ? "jobs" : "worker", thread->id);
-    pthread_setname_np(thread->threads[index], name);
-    const cz_mailbox *mailbox = index ? &thread->jobs : &thread->mailbox;
+    snprintf(name, sizeof name, "%s %u", role, thread->id);
     return cz_watchdog_watch(thread->host->watchdog, &mailbox->progress, name);
 }
 
@@ -365,11 +403,11 @@ cz_status cz_host_start_worker(cz_host *host, cz_node id, cz_error *error)
                               .id = id,
                               .worker = cz_worker_create(id, &outbox),
                               .mailbox = CZ_MAILBOX_INIT,
-                              .jobs = CZ_MAILBOX_INIT};
-    uv_thread_options_t options = {UV_THREAD_HAS_STACK_SIZE, WORKER_STACK_BYTES};
+                              .jobs = CZ_MAILBOX_INIT,
+                              .long_jobs = CZ_MAILBOX_INIT};
     int failure = thread->worker ? 0 : UV_ENOMEM;
     for (size_t i = 0; !failure && i < CZ_COUNT_OF(thread->threads); i++) {
-        failure = uv_thread_create_ex(&thread->threads[i], &options, i ? run_jobs : run_worker, thread);
+        failure = start_thread(thread, &thread->threads[i], i ? run_jobs : run_worker, i ? "jobs" : "worker");
         thread->thread_count += !failure;
     }
     if (failure) {
@@ -380,7 +418,8 @@ cz_status cz_host_start_worker(cz_host *host, cz_node id, cz_error *error)
     }
     host->workers[host->worker_count] = thread;
     host->worker_count++;
-    CZ_NEED(introduce(thread, 0) && introduce(thread, 1));
+    CZ_NEED(watch(thread, &thread->mailbox, "worker") && watch(thread, &thread->jobs, "jobs") &&
+            watch(thread, &thread->long_jobs, "builds"));
     return CZ_OK;
 }
 

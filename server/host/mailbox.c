@@ -50,7 +50,7 @@ void cz_mailbox_close(cz_mailbox *mailbox)
     uv_mutex_lock(&mailbox->lock);
     mailbox->closed = true;
     uv_mutex_unlock(&mailbox->lock);
-    uv_cond_signal(&mailbox->filled);
+    uv_cond_broadcast(&mailbox->filled);
 }
 
 void cz_mailbox_free(cz_mailbox *mailbox)

@@ -4,6 +4,10 @@
 
 #include "proto/shape.h"
 
+enum {
+    QUICK_WEIGHT = 2048
+};
+
 typedef struct built_shapes {
     cz_product product;
     size_t count;
@@ -47,6 +51,25 @@ static cz_product *build(const cz_message *note)
         }
     }
     return &built->product;
+}
+
+/* In vertices and triangles, each of which takes a microsecond or two. */
+static size_t weight_of(const cz_pb_shape *shape)
+{
+    return 1 + shape->n_parts + cz_shape_vertex_count(shape) + cz_shape_triangle_count(shape);
+}
+
+/* A query's shapes are built one at a time. */
+bool cz_shapes_are_slow(const cz_pb_note *note)
+{
+    size_t weight = 0;
+    for (size_t i = 0; note->body_case == CZ_NOTE(SHAPES) && i < note->shapes->n_shapes; i++) {
+        weight += weight_of(note->shapes->shapes[i]);
+    }
+    for (size_t i = 0; note->body_case == CZ_NOTE(QUERY) && i < note->query->n_shapes; i++) {
+        weight = CZ_MAX(weight, weight_of(note->query->shapes[i]));
+    }
+    return weight > QUICK_WEIGHT;
 }
 
 void cz_shapes_build(cz_message *note)

@@ -20,6 +20,9 @@ typedef struct cz_shape_table {
 /* From a shape that has been validated. NULL when memory has run out. */
 cz_geometry *cz_shape_build(const cz_pb_shape *shape);
 
+/* Whether a NewShapes or a Query has more to build at one go than other worlds should wait for. */
+bool cz_shapes_are_slow(const cz_pb_note *note);
+
 /* Slow, and for a job: builds a NewShapes note's geometry unless another worker has. */
 void cz_shapes_build(cz_message *note);
 

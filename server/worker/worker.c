@@ -101,7 +101,8 @@ static cz_status start_job(cz_worker *worker, cz_message *note, cz_error *error)
 {
     note_job *work = cz_allocate(1, sizeof *work);
     CZ_NEED(work);
-    *work = (note_job){.job = {run_job, destroy_job}, .note = cz_message_retain(note)};
+    *work = (note_job){.job = {run_job, destroy_job, cz_shapes_are_slow(note->note)},
+                       .note = cz_message_retain(note)};
     if (!worker->outbox.start(worker->outbox.context, &work->job)) {
         destroy_job(&work->job);
         return cz_fail_memory(error);
