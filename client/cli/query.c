@@ -27,27 +27,25 @@ typedef struct querying {
 
     entry entries[BATCH_LINES];
     cz_pair_def pairs[BATCH_LINES];
-    cz_shape_def shapes[2 * BATCH_LINES];
+    cz_query_reader reader;
     size_t entry_count, pair_count, bytes;
     cz_arena arena;
 } querying;
 
 static void add_pair(querying *q, const cz_query_line *query)
 {
-    cz_pair_def *pair = q->pairs + q->pair_count;
+    cz_pair_def *pair = q->pairs + q->pair_count++;
     cz_pair_def_init(pair, sizeof *pair);
-    pair->shape_a = 2 * (uint32_t)q->pair_count++;
-    pair->shape_b = pair->shape_a + 1;
+    pair->shape_a = query->shapes[0];
+    pair->shape_b = query->shapes[1];
     pair->pose_a = query->poses[0];
     pair->pose_b = query->poses[1];
-    q->shapes[pair->shape_a] = query->shapes[0];
-    q->shapes[pair->shape_b] = query->shapes[1];
 }
 
 static cz_status add_line(querying *q, const cz_text_line *line, cz_error *error)
 {
     cz_query_line query;
-    cz_status status = cz_query_line_read(line, &q->arena, &query, error);
+    cz_status status = cz_query_line_read(&q->reader, line, &query, error);
     entry *made = q->entries + q->entry_count++;
     *made = (entry){.name = query.name, .line = line->number};
     q->bytes += line->size;
@@ -94,11 +92,13 @@ static bool is_refusal(cz_status status)
 static cz_status answer_alone(querying *q, const entry *asked, size_t row, cz_error *error)
 {
     cz_pair_def pair = q->pairs[row];
+    const cz_shape_def *all = q->reader.stock.list.items;
+    cz_shape_def shapes[2] = {all[pair.shape_a], all[pair.shape_b]};
     pair.shape_a = 0;
     pair.shape_b = 1;
     cz_report *answer = NULL;
-    cz_status status = cz_service_query(q->service, q->shapes + 2 * row, 2, sizeof *q->shapes, &pair, 1,
-                                        sizeof pair, &answer, error);
+    cz_status status =
+        cz_service_query(q->service, shapes, 2, sizeof *shapes, &pair, 1, sizeof pair, &answer, error);
     if (status == CZ_OK) {
         write_answer(q, asked, answer, 0);
         cz_report_free(answer);
@@ -112,11 +112,12 @@ static cz_status answer_alone(querying *q, const entry *asked, size_t row, cz_er
 /* The service refuses a batch whole, so its pairs are then asked one by one. */
 static cz_status answer_batch(querying *q, cz_error *error)
 {
+    cz_stock *stock = &q->reader.stock;
     cz_report *answers = NULL;
     cz_status status = CZ_OK;
     if (q->pair_count) {
-        status = cz_service_query(q->service, q->shapes, 2 * q->pair_count, sizeof *q->shapes, q->pairs,
-                                  q->pair_count, sizeof *q->pairs, &answers, error);
+        status = cz_service_query(q->service, stock->list.items, stock->list.count, sizeof(cz_shape_def),
+                                  q->pairs, q->pair_count, sizeof *q->pairs, &answers, error);
     }
     bool together = status == CZ_OK;
     status = is_refusal(status) ? CZ_OK : status;
@@ -130,6 +131,7 @@ static cz_status answer_batch(querying *q, cz_error *error)
         }
     }
     cz_report_free(answers);
+    cz_stock_clear(stock);
     cz_arena_free(&q->arena);
     q->entry_count = q->pair_count = q->bytes = 0;
     return status == CZ_OK ? cz_output_flush(q->output, error) : status;
@@ -206,10 +208,12 @@ int cz_command_query(int argc, const char **argv)
         cz_free(q);
         return cz_command_refuse(&error);
     }
+    cz_query_reader_init(&q->reader, operands.items[0], &q->arena);
     int status = carry_out(q, operands.items[0], &connection);
     cz_service_close(q->service);
     cz_output_close(q->output, NULL);
     cz_text_input_close(&q->input);
+    cz_query_reader_free(&q->reader);
     cz_arena_free(&q->arena);
     cz_free(q);
     return status;

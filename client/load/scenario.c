@@ -5,7 +5,7 @@
 
 #include "client/load/solid.h"
 #include "proto/load.pb-c.h"
-#include "proto/text/values.h"
+#include "proto/text/shapes.h"
 #include "proto/validate.h"
 
 typedef Collizone__File__Scenario file_scenario;
@@ -58,7 +58,11 @@ static cz_status take_shape(cz_source source, cz_arena *arena, cz_shape_def *def
                               "a scenario's shape is written in place, such as {type: sphere, radius: 0.5}; "
                               "it has no name and no file");
     }
-    CZ_TRY(cz_source_shape(source, NULL, 0, arena, def));
+    if ((cz_shape_type)((const cz_file_shape *)source.part)->type > CZ_SHAPE_CONVEX) {
+        return cz_source_fail(source, "type", "a scenario's shapes are convex, so that they can be verified");
+    }
+    *def = (cz_shape_def){0};
+    CZ_TRY(cz_source_shape(source, NULL, arena, def));
     cz_load_solid solid;
     cz_status status = cz_load_solid_make(def, &solid, source.error);
     cz_load_solid_free(&solid);

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "client/scene/repeat.h"
-#include "client/scene/turns.h"
 #include "proto/limits.h"
+#include "proto/text/turns.h"
 #include "proto/validate.h"
 
 typedef struct reading {

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "client/scene/turns.h"
 #include "proto/text/input.h"
+#include "proto/text/turns.h"
 #include "server/base/pose.h"
 #include "server/base/scratch.h"
 

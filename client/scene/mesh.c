@@ -1,4 +1,4 @@
-/* Mesh files, through assimp. */
+/* Mesh files. assimp reads all but OBJ and PLY, and cuts polygons into triangles. */
 #include <assimp/cimport.h>
 #include <assimp/config.h>
 #include <assimp/postprocess.h>
@@ -21,6 +21,7 @@ enum {
 struct cz_mesh {
     CZ_ARRAY(double) coordinates;
     CZ_ARRAY(uint32_t) corners;
+    cz_indices object_starts, object_vertices;
     const char *warning;
 };
 
@@ -73,6 +74,23 @@ static cz_status add_part(cz_mesh *mesh, const struct aiMesh *part, const affine
     return CZ_OK;
 }
 
+/* The vertices that have been listed since the last object make one, if there are any. */
+static bool end_object(cz_mesh *mesh)
+{
+    return mesh->object_vertices.count == mesh->object_starts.items[mesh->object_starts.count - 1] ||
+           cz_array_push(&mesh->object_starts, (uint32_t)mesh->object_vertices.count);
+}
+
+static bool add_object(cz_mesh *mesh, size_t first_vertex)
+{
+    for (size_t i = first_vertex; i < cz_mesh_vertex_count(mesh); i++) {
+        if (!cz_array_push(&mesh->object_vertices, (uint32_t)i)) {
+            return false;
+        }
+    }
+    return end_object(mesh);
+}
+
 static cz_status add_node(cz_mesh *mesh, const struct aiScene *file, const struct aiNode *node,
                           const affine *outer, unsigned depth, cz_error *error)
 {
@@ -80,11 +98,13 @@ static cz_status add_node(cz_mesh *mesh, const struct aiScene *file, const struc
         return cz_fail(error, CZ_ERROR_LIMIT, "nodes nest more than %d deep", CZ_MAX_NODE_DEPTH);
     }
     affine place = compose(outer, &node->mTransformation);
+    size_t first = cz_mesh_vertex_count(mesh);
     for (size_t i = 0; i < node->mNumMeshes; i++) {
         if (node->mMeshes[i] < file->mNumMeshes) {
             CZ_TRY(add_part(mesh, file->mMeshes[node->mMeshes[i]], &place, error));
         }
     }
+    CZ_NEED(add_object(mesh, first));
     for (size_t i = 0; i < node->mNumChildren; i++) {
         CZ_TRY(add_node(mesh, file, node->mChildren[i], &place, depth + 1, error));
     }
@@ -109,10 +129,34 @@ static bool join_equal_vertices(cz_mesh *mesh)
     for (size_t i = 0; fine && i < mesh->corners.count; i++) {
         mesh->corners.items[i] = joined[mesh->corners.items[i]];
     }
+    for (size_t i = 0; fine && i < mesh->object_vertices.count; i++) {
+        mesh->object_vertices.items[i] = joined[mesh->object_vertices.items[i]];
+    }
     mesh->coordinates.count = 3 * seen.entries.count;
     cz_text_index_free(&seen);
     cz_free(joined);
     return fine;
+}
+
+static bool list_object_vertices_once(cz_mesh *mesh)
+{
+    uint32_t *last_object = cz_allocate(cz_mesh_vertex_count(mesh), sizeof *last_object); /* from 1 */
+    if (!last_object) {
+        return false;
+    }
+    uint32_t *vertices = mesh->object_vertices.items;
+    uint32_t kept = 0;
+    for (uint32_t object = 1, at = 0; object < mesh->object_starts.count; object++) {
+        for (; at < mesh->object_starts.items[object]; at++) {
+            uint32_t vertex = vertices[kept] = vertices[at];
+            kept += last_object[vertex] != object;
+            last_object[vertex] = object;
+        }
+        mesh->object_starts.items[object] = kept;
+    }
+    mesh->object_vertices.count = kept;
+    cz_free(last_object);
+    return true;
 }
 
 /* Triangulation follows a face's indices without checking them, and aborts on a face that has none. */
@@ -157,7 +201,7 @@ static cz_status import(const cz_mesh_file *source, const struct aiScene **file,
     return *file ? CZ_OK : cz_fail(error, CZ_ERROR_INVALID, "its faces cannot be made into triangles");
 }
 
-static cz_status read_mesh(cz_mesh *mesh, const cz_mesh_file *source, cz_error *error)
+static cz_status read_by_assimp(cz_mesh *mesh, const cz_mesh_file *source, cz_error *error)
 {
     /* assimp keeps its last error in a global. */
     static pthread_mutex_t importing = PTHREAD_MUTEX_INITIALIZER;
@@ -170,22 +214,58 @@ static cz_status read_mesh(cz_mesh *mesh, const cz_mesh_file *source, cz_error *
         status = add_node(mesh, file, file->mRootNode, &identity, 0, error);
     }
     aiReleaseImport(file);
-    CZ_TRY(status);
-    if (mesh->coordinates.count == 0) {
-        return cz_fail(error, CZ_ERROR_INVALID, "it has no vertices");
+    return status;
+}
+
+/* Of what assimp has made of the plain form, if there is one, only the triangles are kept. */
+static cz_status take_polygons(cz_mesh *mesh, cz_mesh_file *source, cz_error *error)
+{
+    cz_polygons *polygons = &source->polygons;
+    if (source->plain_format && mesh->coordinates.count != polygons->coordinates.count) {
+        return cz_fail(error, CZ_ERROR_INVALID, "its faces cannot be made into triangles");
     }
-    CZ_NEED(join_equal_vertices(mesh));
+    cz_array_free(&mesh->coordinates);
+    memcpy(&mesh->coordinates, &polygons->coordinates, sizeof mesh->coordinates);
+    memset(&polygons->coordinates, 0, sizeof polygons->coordinates);
+    mesh->object_starts.count = 1;
+    mesh->object_vertices.count = 0;
+    const uint32_t *faces = polygons->faces.items;
+    const cz_indices *borders = &polygons->borders;
+    for (size_t at = 0, object = 0; at < polygons->faces.count; at += 1 + faces[at]) {
+        if (object < borders->count && at == borders->items[object]) {
+            CZ_NEED(end_object(mesh));
+            object++;
+        }
+        for (size_t corner = at + 1; corner <= at + faces[at]; corner++) {
+            CZ_NEED((source->plain_format || cz_array_push(&mesh->corners, faces[corner])) &&
+                    (!borders->count || cz_array_push(&mesh->object_vertices, faces[corner])));
+        }
+    }
+    CZ_NEED(borders->count ? end_object(mesh) : add_object(mesh, 0));
     return CZ_OK;
 }
 
-cz_status cz_mesh_load(const char *path, cz_mesh **mesh, cz_error *error)
+static cz_status read_mesh(cz_mesh *mesh, cz_mesh_file *source, cz_error *error)
+{
+    bool polygons = source->polygons.coordinates.count > 0;
+    CZ_NEED(cz_array_push(&mesh->object_starts, 0));
+    CZ_TRY(!polygons || source->plain_format ? read_by_assimp(mesh, source, error) : CZ_OK);
+    CZ_TRY(polygons ? take_polygons(mesh, source, error) : CZ_OK);
+    if (mesh->coordinates.count == 0) {
+        return cz_fail(error, CZ_ERROR_INVALID, "it has no vertices");
+    }
+    CZ_NEED(((polygons && source->unjoined) || join_equal_vertices(mesh)) && list_object_vertices_once(mesh));
+    return CZ_OK;
+}
+
+static cz_status load(const char *path, bool unjoined, cz_mesh **mesh, cz_error *error)
 {
     if (!path || !mesh) {
         return cz_fail(error, CZ_ERROR_INVALID, "cz_mesh_load needs a path and a place for the mesh");
     }
     cz_mesh *made = cz_allocate(1, sizeof *made);
     CZ_NEED(made);
-    cz_mesh_file source = {.path = path};
+    cz_mesh_file source = {.path = path, .unjoined = unjoined};
     cz_status status = cz_mesh_file_prepare(&source, error);
     if (status == CZ_OK) {
         status = read_mesh(made, &source, error);
@@ -194,6 +274,7 @@ cz_status cz_mesh_load(const char *path, cz_mesh **mesh, cz_error *error)
         }
     }
     cz_array_free(&source.plain);
+    cz_polygons_free(&source.polygons);
     if (status != CZ_OK) {
         cz_mesh_free(made);
         return status;
@@ -203,11 +284,23 @@ cz_status cz_mesh_load(const char *path, cz_mesh **mesh, cz_error *error)
     return CZ_OK;
 }
 
+cz_status cz_mesh_load(const char *path, cz_mesh **mesh, cz_error *error)
+{
+    return load(path, false, mesh, error);
+}
+
+cz_status cz_mesh_load_unjoined(const char *path, cz_mesh **mesh, cz_error *error)
+{
+    return load(path, true, mesh, error);
+}
+
 void cz_mesh_free(cz_mesh *mesh)
 {
     if (mesh) {
         cz_array_free(&mesh->coordinates);
         cz_array_free(&mesh->corners);
+        cz_array_free(&mesh->object_starts);
+        cz_array_free(&mesh->object_vertices);
         cz_free(mesh);
     }
 }
@@ -235,4 +328,19 @@ size_t cz_mesh_triangle_count(const cz_mesh *mesh)
 const uint32_t *cz_mesh_triangles(const cz_mesh *mesh)
 {
     return mesh->corners.items;
+}
+
+size_t cz_mesh_object_count(const cz_mesh *mesh)
+{
+    return mesh->object_starts.count - 1;
+}
+
+const uint32_t *cz_mesh_object_starts(const cz_mesh *mesh)
+{
+    return mesh->object_starts.items;
+}
+
+const uint32_t *cz_mesh_object_vertices(const cz_mesh *mesh)
+{
+    return mesh->object_vertices.items;
 }

@@ -14,13 +14,23 @@ enum {
     CZ_MAX_NODE_DEPTH = 1000
 };
 
+/* What an OBJ or a PLY holds. */
+typedef struct cz_polygons {
+    CZ_ARRAY(double) coordinates;
+    cz_indices faces; /* for each: how many corners it has, at least 3, and then their vertices */
+    size_t face_count;
+    cz_indices borders; /* where in `faces` each object but the first begins */
+} cz_polygons;
+
 typedef struct cz_mesh_file {
     const char *path;
+    bool unjoined;
     const char *bytes; /* while it is checked: past any byte-order mark, and followed by a NUL */
     size_t size;
     const char *warning;      /* a constant, or NULL */
     const char *plain_format; /* NULL if assimp is to read the file itself */
-    CZ_ARRAY(char) plain;     /* for the caller to free, also after a failure */
+    CZ_ARRAY(char) plain;     /* these two are for the caller to free, also after a failure */
+    cz_polygons polygons;
 } cz_mesh_file;
 
 /* Takes a zeroed file with its path. Refuses an extension that is not supported. Errors name the file. */
@@ -62,19 +72,13 @@ cz_status cz_mesh_text_number(cz_mesh_text *text, double *number, cz_error *erro
 /* The next three words. */
 cz_status cz_mesh_text_point(cz_mesh_text *text, double *point, cz_error *error);
 
-typedef struct cz_polygons {
-    CZ_ARRAY(float) coordinates;
-    cz_indices faces; /* for each: how many corners it has, at least 3, and then their vertices */
-    size_t face_count;
-} cz_polygons;
-
 cz_status cz_polygons_add_point(cz_polygons *polygons, const double *point, cz_error *error);
 
 /* Ends the face whose count is at `start`. It is dropped if it is only a point or a line. */
 void cz_polygons_end_face(cz_polygons *polygons, size_t start);
 
-/* Makes the file's plain form. */
-cz_status cz_polygons_write(const cz_polygons *polygons, cz_mesh_file *file, cz_error *error);
+/* Gives the file a plain form, if it has faces that are not triangles. */
+cz_status cz_polygons_write(cz_mesh_file *file, cz_error *error);
 void cz_polygons_free(cz_polygons *polygons);
 
 typedef struct cz_node_link {

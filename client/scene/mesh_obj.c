@@ -10,6 +10,7 @@ typedef struct obj {
     cz_mesh_text text;
     cz_polygons polygons;
     CZ_ARRAY(bool) used; /* for each vertex */
+    cz_indices groups;   /* as the borders of objects */
     bool textured;
     bool incomplete; /* the latest face */
 } obj;
@@ -65,6 +66,26 @@ static cz_status read_element(obj *o, bool face, cz_error *error)
     return CZ_OK;
 }
 
+static bool mark_border(cz_indices *borders, size_t at)
+{
+    return at == (borders->count ? borders->items[borders->count - 1] : 0) ||
+           cz_array_push(borders, (uint32_t)at);
+}
+
+/* Where there are several objects, their groups are mostly for materials. */
+static void choose_borders(obj *o)
+{
+    cz_indices *lists[2] = {&o->polygons.borders, &o->groups};
+    for (size_t i = 0; i < 2; i++) {
+        lists[i]->count -= lists[i]->count && lists[i]->items[lists[i]->count - 1] == o->polygons.faces.count;
+    }
+    if (o->polygons.borders.count == 0) {
+        cz_indices none = o->polygons.borders;
+        o->polygons.borders = o->groups;
+        o->groups = none;
+    }
+}
+
 static cz_status read_lines(obj *o, cz_error *error)
 {
     const char *word = o->text.word;
@@ -74,6 +95,8 @@ static cz_status read_lines(obj *o, cz_error *error)
             CZ_TRY(read_vertex(o, error));
         } else if (word[0] && !word[1] && strchr("flp", word[0])) {
             CZ_TRY(read_element(o, word[0] == 'f', error));
+        } else if (strcmp(word, "o") == 0 || strcmp(word, "g") == 0) {
+            CZ_NEED(mark_border(word[0] == 'o' ? &o->polygons.borders : &o->groups, o->polygons.faces.count));
         } else if (strcmp(word, "surf") == 0) {
             return cz_fail(error, CZ_ERROR_UNSUPPORTED,
                            "line %" PRIu64 " has a curved surface; expected polygons", o->text.line);
@@ -92,7 +115,7 @@ static cz_status drop_unused(obj *o, cz_error *error)
     size_t kept = 0;
     for (size_t i = 0; i < o->used.count; i++) {
         memmove(polygons->coordinates.items + 3 * kept, polygons->coordinates.items + 3 * i,
-                sizeof(float[3]));
+                sizeof(double[3]));
         moved_to[i] = (uint32_t)kept;
         kept += o->used.items[i];
     }
@@ -135,7 +158,7 @@ static cz_status check_end(obj *o, cz_mesh_file *file, cz_error *error)
             error, "it looks cut off: no face uses %zu of its %zu vertices; if it is whole, remove them",
             unused, o->used.count);
     }
-    return drop_unused(o, error);
+    return file->unjoined ? CZ_OK : drop_unused(o, error);
 }
 
 cz_status cz_mesh_prepare_obj(cz_mesh_file *file, cz_error *error)
@@ -146,8 +169,9 @@ cz_status cz_mesh_prepare_obj(cz_mesh_file *file, cz_error *error)
     obj o = {.text = {.at = file->bytes, .line = 1}};
     cz_status status = read_lines(&o, error);
     status = status == CZ_OK ? check_end(&o, file, error) : status;
-    status = status == CZ_OK ? cz_polygons_write(&o.polygons, file, error) : status;
-    cz_polygons_free(&o.polygons);
+    choose_borders(&o);
+    file->polygons = o.polygons;
     cz_array_free(&o.used);
-    return status;
+    cz_array_free(&o.groups);
+    return status == CZ_OK ? cz_polygons_write(file, error) : status;
 }

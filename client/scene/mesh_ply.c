@@ -228,7 +228,6 @@ cz_status cz_mesh_prepare_ply(cz_mesh_file *file, cz_error *error)
 {
     ply p = {.header = {.at = file->bytes, .line = 1}, .end = file->bytes + file->size, .largest_corner = -1};
     cz_status status = read_ply(&p, error);
-    status = status == CZ_OK ? cz_polygons_write(&p.polygons, file, error) : status;
-    cz_polygons_free(&p.polygons);
-    return status;
+    file->polygons = p.polygons;
+    return status == CZ_OK ? cz_polygons_write(file, error) : status;
 }

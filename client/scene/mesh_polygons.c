@@ -1,4 +1,4 @@
-/* The plain form of OBJ and PLY: a binary PLY, which assimp reads without rounding. */
+/* The plain form of OBJ and PLY: a binary PLY, from which assimp only cuts polygons into triangles. */
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -12,7 +12,8 @@ cz_status cz_polygons_add_point(cz_polygons *polygons, const double *point, cz_e
         if (!(fabs(point[axis]) <= FLT_MAX)) {
             return cz_malformed(error, "a vertex is NaN or infinite; expected finite numbers");
         }
-        CZ_NEED(cz_array_push(&polygons->coordinates, (float)point[axis]));
+        /* Adding zero turns -0 into 0, so that equal vertices have equal bytes. */
+        CZ_NEED(cz_array_push(&polygons->coordinates, point[axis] + 0.0));
     }
     return CZ_OK;
 }
@@ -25,11 +26,15 @@ void cz_polygons_end_face(cz_polygons *polygons, size_t start)
     polygons->faces.count = corners >= 3 ? polygons->faces.count : start;
 }
 
-cz_status cz_polygons_write(const cz_polygons *polygons, cz_mesh_file *file, cz_error *error)
+cz_status cz_polygons_write(cz_mesh_file *file, cz_error *error)
 {
+    const cz_polygons *polygons = &file->polygons;
     size_t count = polygons->coordinates.count / 3;
     if (count == 0) {
         return cz_malformed(error, "it has no vertices");
+    }
+    if (polygons->faces.count == 4 * polygons->face_count) {
+        return CZ_OK;
     }
     char header[320];
     snprintf(header, sizeof header,
@@ -40,9 +45,10 @@ cz_status cz_polygons_write(const cz_polygons *polygons, cz_mesh_file *file, cz_
     file->plain_format = "ply";
     CZ_NEED(cz_mesh_file_append(file, header, strlen(header)));
     for (size_t i = 0; i < count; i++) {
+        const double *point = polygons->coordinates.items + 3 * i;
+        float narrow[3] = {(float)point[0], (float)point[1], (float)point[2]};
         /* assimp 5.2 would take a first byte of 10 for part of the header's last line. */
-        CZ_NEED(cz_mesh_file_append(file, "x", 1) &&
-                cz_mesh_file_append(file, polygons->coordinates.items + 3 * i, sizeof(float[3])));
+        CZ_NEED(cz_mesh_file_append(file, "x", 1) && cz_mesh_file_append(file, narrow, sizeof narrow));
     }
     CZ_NEED(cz_mesh_file_append(file, polygons->faces.items, polygons->faces.count * sizeof(uint32_t)));
     return CZ_OK;
@@ -52,4 +58,5 @@ void cz_polygons_free(cz_polygons *polygons)
 {
     cz_array_free(&polygons->coordinates);
     cz_array_free(&polygons->faces);
+    cz_array_free(&polygons->borders);
 }

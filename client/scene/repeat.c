@@ -7,7 +7,7 @@
 #include <math.h>
 
 #include "client/scene/space.h"
-#include "client/scene/turns.h"
+#include "proto/text/turns.h"
 #include "proto/validate.h"
 
 enum {

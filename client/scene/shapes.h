@@ -1,20 +1,18 @@
-/* Gathers a scene's shapes while it loads, so that each is kept, and each mesh file read, once. */
+/* Gathers a scene's shapes while it loads. */
 #ifndef CZ_SCENE_SHAPES_H
 #define CZ_SCENE_SHAPES_H
 
 #include "client/scene/scene.h"
+#include "proto/text/stock.h"
 
-/* Start with only `scene` set. Keys point into the scene's message. */
+/* Start with only `scene` set. */
 typedef struct cz_shape_set {
     cz_scene *scene;
-    cz_text_index by_name, by_content;
-    cz_id_map by_part;
-    cz_text_index meshes_by_path;
+    cz_stock stock;
     CZ_ARRAY(cz_mesh *) meshes;
-    cz_arena keys;
 } cz_shape_set;
 
-/* Takes in the scene's `shapes`. */
+/* Takes in the scene's `shapes`. It comes first. */
 cz_status cz_shape_set_name(cz_shape_set *set, const cz_file_scene *file, cz_error *error);
 
 /* The index among the scene's shapes of one that is named or spelled out. */

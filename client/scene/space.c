@@ -34,16 +34,32 @@ static cz_space_shape measure_points(const cz_shape_def *def)
             high = fmax(high, def->vertices[3 * i + axis]);
         }
         shape.centre[axis] = (low + high) / 2;
-        shape.half[axis] = (high - low) / 2;
+        shape.half[axis] = (high - low + def->thickness) / 2;
     }
     return shape;
 }
 
-static cz_space_shape measure(const cz_shape_def *def)
+/* Its solid goes down from its lowest height by its longer side. */
+static cz_space_shape measure_heights(const cz_shape_def *def)
+{
+    double low = INFINITY;
+    double high = -INFINITY;
+    for (size_t i = 0; i < def->rows * def->columns; i++) {
+        low = fmin(low, def->heights[i]);
+        high = fmax(high, def->heights[i]);
+    }
+    low -= fmax(def->size[0], def->size[1]);
+    return (cz_space_shape){.centre[2] = (low + high) / 2,
+                            .half = {def->size[0] / 2, def->size[1] / 2, (high - low) / 2}};
+}
+
+static cz_space_shape measure_whole(const cz_shape_def *def)
 {
     cz_space_shape shape = {.half = {def->radius, def->radius, def->length / 2}};
-    if (def->type == CZ_SHAPE_CONVEX) {
+    if (def->vertex_count) {
         shape = measure_points(def);
+    } else if (def->type == CZ_SHAPE_HEIGHTFIELD) {
+        shape = measure_heights(def);
     } else if (def->type == CZ_SHAPE_BOX) {
         cz_vec3_store(shape.half, cz_scale(cz_vec3_load(def->size), 0.5));
     } else if (def->type == CZ_SHAPE_ELLIPSOID) {
@@ -55,6 +71,39 @@ static cz_space_shape measure(const cz_shape_def *def)
     }
     shape.radius = cz_length(cz_vec3_load(shape.half));
     return shape;
+}
+
+static cz_space_item place(const cz_space_shape *shape, cz_pose pose)
+{
+    cz_quaternion_normalize(pose.orientation);
+    cz_mat3 rotation = cz_mat3_of_quaternion(pose.orientation);
+    cz_space_item item = {.radius = shape->radius};
+    for (size_t axis = 0; axis < 3; axis++) {
+        cz_vec3 row = rotation.row[axis];
+        cz_vec3 reach = {fabs(row.x), fabs(row.y), fabs(row.z)};
+        item.centre[axis] = pose.position[axis] + cz_dot(row, cz_vec3_load(shape->centre));
+        item.half[axis] = fmin(cz_dot(reach, cz_vec3_load(shape->half)), shape->radius);
+    }
+    return item;
+}
+
+static cz_space_shape measure(const cz_shape_def *def)
+{
+    if (def->type != CZ_SHAPE_COMPOUND) {
+        return measure_whole(def);
+    }
+    double low[3] = {INFINITY, INFINITY, INFINITY};
+    double high[3] = {-INFINITY, -INFINITY, -INFINITY};
+    for (size_t i = 0; i < def->part_count; i++) {
+        cz_space_shape part = measure_whole(&def->parts[i]);
+        cz_space_item item = place(&part, def->part_poses[i]);
+        for (size_t axis = 0; axis < 3; axis++) {
+            low[axis] = fmin(low[axis], item.centre[axis] - item.half[axis]);
+            high[axis] = fmax(high[axis], item.centre[axis] + item.half[axis]);
+        }
+    }
+    double corners[6] = {low[0], low[1], low[2], high[0], high[1], high[2]};
+    return measure_whole(&(cz_shape_def){.vertices = corners, .vertex_count = 2});
 }
 
 cz_status cz_space_open(cz_space *space, const cz_scene *scene, cz_error *error)
@@ -111,17 +160,8 @@ static uint64_t key_at(int level, bool smaller, const double *point)
 static cz_space_item item_of(const cz_space *space, uint32_t body)
 {
     const cz_body_def *def = space->scene->bodies.items + body;
-    const cz_space_shape *shape = space->shapes + def->shape - 1;
-    cz_pose pose = def->pose;
-    cz_quaternion_normalize(pose.orientation);
-    cz_mat3 rotation = cz_mat3_of_quaternion(pose.orientation);
-    cz_space_item item = {.radius = shape->radius, .body = body};
-    for (size_t axis = 0; axis < 3; axis++) {
-        cz_vec3 row = rotation.row[axis];
-        cz_vec3 reach = {fabs(row.x), fabs(row.y), fabs(row.z)};
-        item.centre[axis] = pose.position[axis] + cz_dot(row, cz_vec3_load(shape->centre));
-        item.half[axis] = fmin(cz_dot(reach, cz_vec3_load(shape->half)), shape->radius);
-    }
+    cz_space_item item = place(space->shapes + def->shape - 1, def->pose);
+    item.body = body;
     return item;
 }
 

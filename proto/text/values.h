@@ -8,6 +8,7 @@
 typedef Collizone__File__Scene cz_file_scene;
 typedef Collizone__File__World cz_file_world;
 typedef Collizone__File__Shape cz_file_shape;
+typedef Collizone__File__Triangle cz_file_triangle;
 typedef Collizone__File__Orientation cz_file_orientation;
 typedef Collizone__File__Repeat cz_file_repeat;
 typedef Collizone__File__Body cz_file_body;
@@ -51,12 +52,5 @@ cz_status cz_source_numbers(cz_source source, const char *key, const double *val
                    pose)
 cz_status cz_source_pose(cz_source source, const double *position, size_t position_count,
                          const double *orientation, size_t orientation_count, cz_pose *pose);
-
-/* A shape's three factors of scale. */
-cz_status cz_source_scale(cz_source source, double *scale);
-
-/* A shape, with its vertices scaled and in `arena`. `points` are those of its `file`, if it has one. */
-cz_status cz_source_shape(cz_source source, const double *points, size_t point_count, cz_arena *arena,
-                          cz_shape_def *def);
 
 #endif

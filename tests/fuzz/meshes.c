@@ -35,6 +35,14 @@ bool cz_fuzz_run(const uint8_t *bytes, size_t size)
     for (size_t i = 0; i < 3 * cz_mesh_triangle_count(mesh); i++) {
         CZ_FUZZ_REQUIRE(cz_mesh_triangles(mesh)[i] < vertices);
     }
+    const uint32_t *starts = cz_mesh_object_starts(mesh);
+    CZ_FUZZ_REQUIRE(cz_mesh_object_count(mesh) > 0);
+    for (size_t object = 0; object < cz_mesh_object_count(mesh); object++) {
+        CZ_FUZZ_REQUIRE(starts[object] < starts[object + 1]);
+        for (size_t i = starts[object]; i < starts[object + 1]; i++) {
+            CZ_FUZZ_REQUIRE(cz_mesh_object_vertices(mesh)[i] < vertices);
+        }
+    }
     cz_mesh_free(mesh);
     return true;
 }

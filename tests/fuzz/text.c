@@ -63,12 +63,15 @@ static cz_status read_queries(const char *path, cz_error *error)
     cz_text_input input;
     CZ_TRY(cz_text_input_open(&input, path, error));
     cz_arena arena = {0};
+    cz_query_reader reader;
+    cz_query_reader_init(&reader, path, &arena);
     cz_status status = CZ_OK;
     cz_text_line line;
     while (status == CZ_OK && cz_text_input_next(&input, true, &line, error) == CZ_OK && line.text) {
         cz_query_line query;
-        status = cz_query_line_read(&line, &arena, &query, error);
+        status = cz_query_line_read(&reader, &line, &query, error);
     }
+    cz_query_reader_free(&reader);
     cz_arena_free(&arena);
     cz_text_input_close(&input);
     return status;

@@ -98,12 +98,24 @@ CZ_API cz_status cz_playback_finish(cz_playback *playback, cz_world *world, cons
 typedef struct cz_mesh cz_mesh;
 
 CZ_API cz_status cz_mesh_load(const char *path, cz_mesh **mesh, cz_error *error);
+
+/* The same, but an OBJ or PLY keeps all its own vertices in their order. A scene's `mesh` is read so, and
+ * this is the order in which it is deformed. */
+CZ_API cz_status cz_mesh_load_unjoined(const char *path, cz_mesh **mesh, cz_error *error);
+
 CZ_API void cz_mesh_free(cz_mesh *mesh);
 
 CZ_API size_t cz_mesh_vertex_count(const cz_mesh *mesh);
 CZ_API const double *cz_mesh_vertices(const cz_mesh *mesh); /* x y z for each */
 CZ_API size_t cz_mesh_triangle_count(const cz_mesh *mesh);
 CZ_API const uint32_t *cz_mesh_triangles(const cz_mesh *mesh); /* three indices of vertices for each */
+
+/* An OBJ's objects, or its groups if it has only one object; an STL's solids; the nodes of the others. There
+ * is at least one. Object i has the vertices whose indices are from starts[i] up to, but not including,
+ * starts[i + 1]. */
+CZ_API size_t cz_mesh_object_count(const cz_mesh *mesh);
+CZ_API const uint32_t *cz_mesh_object_starts(const cz_mesh *mesh);
+CZ_API const uint32_t *cz_mesh_object_vertices(const cz_mesh *mesh);
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,6 @@
-#include "client/scene/turns.h"
+#include "proto/text/turns.h"
 
+#include <string.h>
 #include <strings.h>
 
 #include "proto/validate.h"

@@ -1,8 +1,8 @@
 /* The ways in which a file may write an orientation. */
-#ifndef CZ_SCENE_TURNS_H
-#define CZ_SCENE_TURNS_H
+#ifndef CZ_PROTO_TEXT_TURNS_H
+#define CZ_PROTO_TEXT_TURNS_H
 
-#include "client/scene/scene.h"
+#include "proto/text/values.h"
 
 /* Whether it is the word "random". */
 bool cz_turn_is_random(const cz_file_orientation *turn);
