@@ -4,12 +4,14 @@ pkg_check_modules(QHULL REQUIRED IMPORTED_TARGET qhull_r)
 set(hot_sources
   convex/bounds.c convex/cage.c convex/contact.c convex/epa.c convex/exact_epa.c convex/feature.c convex/gjk.c
   convex/manifold.c convex/newton.c convex/ray.c convex/search.c convex/simplex.c convex/touching.c
+  mesh/bounds.c mesh/near.c mesh/nearest.c mesh/ray.c
   primitives/boxes.c primitives/ellipsoid.c primitives/parallel.c primitives/point.c tree/bvh_walk.c)
 
 cz_part(cz_collision
-  SOURCES dispatch.c geometry.c convex/bulk.c convex/climb.c convex/facets_grid.c convex/facets_qhull.c
+  SOURCES dispatch.c geometry.c sites.c convex/bulk.c convex/climb.c convex/facets_grid.c convex/facets_qhull.c
     convex/grid.c convex/hull.c convex/outline.c convex/shape.c convex/solid.c
-    primitives/plane.c swept/slide.c tree/bvh.c ${hot_sources}
+    mesh/field.c mesh/mesh.c mesh/overlap.c mesh/tree.c mesh/triangle.c
+    primitives/exact.c primitives/plane.c swept/slide.c tree/bvh.c ${hot_sources}
   LINK cz_base PkgConfig::QHULL)
 
 # Vectors are passed only to inlined functions, so the warning about their calling convention is idle.

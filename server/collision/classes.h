@@ -9,13 +9,15 @@
 typedef enum cz_geometry_class {
     CZ_CLASS_CONVEX,
     CZ_CLASS_PLANE,
+    CZ_CLASS_MESH, /* a rigid mesh or a height field */
     CZ_CLASS_COUNT
 } cz_geometry_class;
 
 struct cz_geometry {
     cz_geometry_class class;
-    cz_convex convex; /* of both classes */
+    cz_convex convex; /* of the first two classes */
     cz_solid solid;
+    struct cz_mesh *mesh;
 };
 
 /* A table's cell for a routine that is compiled twice. Index it with cz_simd_enabled(). */

@@ -20,6 +20,11 @@ bool cz_pair_supported(const cz_geometry *a, const cz_geometry *b);
 bool cz_pair_contact(const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b, const cz_pose *pose_b,
                      double margin, cz_pair_hint *hint, cz_contact *contact);
 
+/* Replaces the sites with those of any supported pair that are within the margin, the least first. Convex
+ * bodies have one at most. False when memory has run out. */
+bool cz_pair_sites(const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b, const cz_pose *pose_b,
+                   double margin, cz_pair_hint *hint, cz_sites *sites);
+
 /* A contact with only its witness. */
 typedef struct cz_distance {
     double distance, tolerance;

@@ -5,6 +5,8 @@
 #include "server/base/memory.h"
 #include "server/collision/classes.h"
 #include "server/collision/convex/queries.h"
+#include "server/collision/mesh/mesh.h"
+#include "server/collision/mesh/queries.h"
 
 typedef struct geometry_routines {
     bool (*build)(cz_geometry *geometry, const cz_shape_def *def); /* false when memory has run out */
@@ -39,6 +41,27 @@ static double plane_diameter(const cz_geometry *geometry)
     return INFINITY;
 }
 
+static bool build_mesh(cz_geometry *geometry, const cz_shape_def *def)
+{
+    geometry->mesh = cz_allocate(1, sizeof *geometry->mesh);
+    geometry->solid.axes[3] = 1;
+    return geometry->mesh &&
+           (def->type == CZ_SHAPE_MESH ? cz_mesh_build : cz_field_build)(geometry->mesh, def);
+}
+
+static void free_mesh(cz_geometry *geometry)
+{
+    if (geometry->mesh) {
+        cz_mesh_free(geometry->mesh);
+        cz_free(geometry->mesh);
+    }
+}
+
+static double mesh_diameter(const cz_geometry *geometry)
+{
+    return geometry->mesh->diameter;
+}
+
 static const geometry_routines classes[CZ_CLASS_COUNT] = {
     [CZ_CLASS_CONVEX] = {build_convex, free_convex, convex_diameter, CZ_BOTH_BUILDS(cz_convex_bounds),
                          CZ_BOTH_BUILDS(cz_convex_ray)},
@@ -47,14 +70,29 @@ static const geometry_routines classes[CZ_CLASS_COUNT] = {
                         plane_diameter,
                         {cz_plane_bounds, cz_plane_bounds},
                         CZ_BOTH_BUILDS(cz_convex_ray)},
+    [CZ_CLASS_MESH] = {build_mesh, free_mesh, mesh_diameter, CZ_BOTH_BUILDS(cz_mesh_bounds),
+                       CZ_BOTH_BUILDS(cz_mesh_ray)},
 };
+
+static cz_geometry_class class_of(cz_shape_type type)
+{
+    switch (type) {
+    case CZ_SHAPE_PLANE:
+        return CZ_CLASS_PLANE;
+    case CZ_SHAPE_MESH:
+    case CZ_SHAPE_HEIGHTFIELD:
+        return CZ_CLASS_MESH;
+    default:
+        return CZ_CLASS_CONVEX;
+    }
+}
 
 cz_status cz_geometry_build(const cz_shape_def *def, cz_geometry **geometry, cz_error *error)
 {
     *geometry = NULL;
     cz_geometry *built = cz_allocate(1, sizeof *built);
     CZ_NEED(built);
-    built->class = def->type == CZ_SHAPE_PLANE ? CZ_CLASS_PLANE : CZ_CLASS_CONVEX;
+    built->class = class_of(def->type);
     if (!classes[built->class].build(built, def)) {
         cz_geometry_free(built);
         return cz_fail_memory(error);
@@ -74,6 +112,11 @@ void cz_geometry_free(cz_geometry *geometry)
 double cz_geometry_diameter(const cz_geometry *geometry)
 {
     return classes[geometry->class].diameter(geometry);
+}
+
+bool cz_geometry_is_convex(const cz_geometry *geometry)
+{
+    return geometry->class == CZ_CLASS_CONVEX || geometry->class == CZ_CLASS_PLANE;
 }
 
 const cz_solid *cz_geometry_solid(const cz_geometry *geometry)

@@ -23,6 +23,9 @@ void cz_geometry_free(cz_geometry *geometry);
 /* A sphere of no radius, which is never freed. */
 const cz_geometry *cz_geometry_point(void);
 
+/* True for a plane too. */
+bool cz_geometry_is_convex(const cz_geometry *geometry);
+
 /* Infinite for a plane. */
 double cz_geometry_diameter(const cz_geometry *geometry);
 

@@ -97,6 +97,13 @@ static void turn_about(int r, double covariance[3][3], double *axes)
     normalize(axes);
 }
 
+void cz_turn_to_principal_axes(double covariance[3][3], double *axes)
+{
+    for (int turn = 0; turn < 3 * JACOBI_SWEEPS; turn++) {
+        turn_about(turn % 3, covariance, axes);
+    }
+}
+
 static cz_vec3 mean_corner(const surface *hull)
 {
     cz_vec3 sum = {0};
@@ -114,9 +121,7 @@ cz_bulk cz_bulk_of_triangles(const cz_vec3 *points, const cz_triangle *triangles
     double covariance[3][3];
     for (int pass = 0; pass < 2; pass++) {
         integrate(&hull, &bulk, covariance);
-        for (int turn = 0; turn < 3 * JACOBI_SWEEPS; turn++) {
-            turn_about(turn % 3, covariance, bulk.axes);
-        }
+        cz_turn_to_principal_axes(covariance, bulk.axes);
     }
     int thinnest = 0;
     for (int i = 0; i < 3; i++) {

@@ -22,6 +22,9 @@ typedef struct cz_triangle {
 /* The triangles cover the surface of a solid, or a polygon once if it is `flat`. */
 cz_bulk cz_bulk_of_triangles(const cz_vec3 *points, const cz_triangle *triangles, size_t count, bool flat);
 
+/* Turns a unit quaternion, in whose axes the covariance is given, until that is diagonal. */
+void cz_turn_to_principal_axes(double covariance[3][3], double *axes);
+
 cz_bulk cz_bulk_of_segment(cz_vec3 from, cz_vec3 to);
 
 #endif

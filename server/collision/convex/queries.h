@@ -15,6 +15,10 @@ typedef bool cz_distance_routine(const cz_geometry *a, const cz_pose *pose_a, co
                                  const cz_pose *pose_b, double margin, cz_pair_hint *hint, cz_distance *found,
                                  cz_effort *effort);
 
+/* It only adds to the sites. False when memory has run out. */
+typedef bool cz_sites_routine(const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b,
+                              const cz_pose *pose_b, double margin, cz_pair_hint *hint, cz_sites *sites);
+
 typedef bool cz_ray_routine(const cz_geometry *geometry, const cz_pose *pose, const cz_ray *ray, cz_hit *hit,
                             cz_effort *effort);
 
