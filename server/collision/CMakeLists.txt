@@ -8,7 +8,8 @@ set(hot_sources
   primitives/boxes.c primitives/ellipsoid.c primitives/parallel.c primitives/point.c tree/bvh_walk.c)
 
 cz_part(cz_collision
-  SOURCES dispatch.c geometry.c sites.c convex/bulk.c convex/climb.c convex/facets_grid.c convex/facets_qhull.c
+  SOURCES dispatch.c geometry.c sites.c compound/compound.c compound/pairs.c compound/solid.c
+    convex/bulk.c convex/climb.c convex/facets_grid.c convex/facets_qhull.c
     convex/grid.c convex/hull.c convex/outline.c convex/shape.c convex/solid.c
     mesh/field.c mesh/mesh.c mesh/overlap.c mesh/tree.c mesh/triangle.c
     primitives/exact.c primitives/plane.c swept/slide.c tree/bvh.c ${hot_sources}

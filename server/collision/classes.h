@@ -10,6 +10,7 @@ typedef enum cz_geometry_class {
     CZ_CLASS_CONVEX,
     CZ_CLASS_PLANE,
     CZ_CLASS_MESH, /* a rigid mesh or a height field */
+    CZ_CLASS_COMPOUND,
     CZ_CLASS_COUNT
 } cz_geometry_class;
 
@@ -18,6 +19,7 @@ struct cz_geometry {
     cz_convex convex; /* of the first two classes */
     cz_solid solid;
     struct cz_mesh *mesh;
+    struct cz_compound *compound;
 };
 
 /* A table's cell for a routine that is compiled twice. Index it with cz_simd_enabled(). */

@@ -2,6 +2,7 @@
 #include "server/collision/dispatch.h"
 
 #include "server/collision/classes.h"
+#include "server/collision/compound/compound.h"
 #include "server/collision/convex/queries.h"
 #include "server/collision/sites.h"
 
@@ -16,11 +17,27 @@ typedef struct pair_routines {
 #define CONVEX_ROUTINES                                                                                      \
     .contact = CZ_BOTH_BUILDS(cz_convex_contact), .distance = CZ_BOTH_BUILDS(cz_convex_distance)
 
+#define COMPOUND_ROUTINES                                                                                    \
+    .distance = {cz_compound_distance, cz_compound_distance}, .sites = {cz_compound_sites, cz_compound_sites}
+
+/* They take any class that convex shapes meet. */
+#define WITH_COMPOUND(class)                                                                                 \
+    [CZ_CLASS_COMPOUND][class] = {COMPOUND_ROUTINES}, [class][CZ_CLASS_COMPOUND] = {COMPOUND_ROUTINES}
+
 static const pair_routines pairs[CZ_CLASS_COUNT][CZ_CLASS_COUNT] = {
     [CZ_CLASS_CONVEX][CZ_CLASS_CONVEX] = {CONVEX_ROUTINES},
     [CZ_CLASS_CONVEX][CZ_CLASS_PLANE] = {CONVEX_ROUTINES},
     [CZ_CLASS_PLANE][CZ_CLASS_CONVEX] = {CONVEX_ROUTINES},
+    [CZ_CLASS_COMPOUND][CZ_CLASS_COMPOUND] = {COMPOUND_ROUTINES},
+    WITH_COMPOUND(CZ_CLASS_CONVEX),
+    WITH_COMPOUND(CZ_CLASS_PLANE),
+    WITH_COMPOUND(CZ_CLASS_MESH),
 };
+
+bool cz_pair_is_convex(const cz_geometry *a, const cz_geometry *b)
+{
+    return pairs[a->class][b->class].contact[0] != NULL;
+}
 
 bool cz_pair_supported(const cz_geometry *a, const cz_geometry *b)
 {
@@ -91,4 +108,17 @@ bool cz_pair_distance(const cz_geometry *a, const cz_pose *pose_a, const cz_geom
     }
     cz_distance_flip(found);
     return true;
+}
+
+bool cz_pair_closest_sites(const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b,
+                           const cz_pose *pose_b, cz_sites *sites)
+{
+    cz_distance least;
+    cz_effort effort = 0;
+    if (cz_pair_is_convex(a, b) || !cz_pair_distance(a, pose_a, b, pose_b, INFINITY, NULL, &least, &effort)) {
+        return cz_pair_sites(a, pose_a, b, pose_b, INFINITY, NULL, sites);
+    }
+    cz_site witness = cz_site_of_distance(&least);
+    return cz_pair_sites(a, pose_a, b, pose_b, fmax(least.distance, 0) + 2 * least.tolerance, NULL, sites) &&
+           (sites->list.count || cz_sites_add(sites, &witness));
 }

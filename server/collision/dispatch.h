@@ -15,6 +15,9 @@ typedef struct cz_pair_hint {
 /* False for a pairing that has no routine, such as two planes. */
 bool cz_pair_supported(const cz_geometry *a, const cz_geometry *b);
 
+/* Whether one contact says all, so that the pair needs no sites. */
+bool cz_pair_is_convex(const cz_geometry *a, const cz_geometry *b);
+
 /* True, with the contact filled, when the signed distance is at most `margin`, which may be infinite.
  * The quaternions are unit. `hint` may be NULL for a single query. */
 bool cz_pair_contact(const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b, const cz_pose *pose_b,
@@ -24,6 +27,11 @@ bool cz_pair_contact(const cz_geometry *a, const cz_pose *pose_a, const cz_geome
  * bodies have one at most. False when memory has run out. */
 bool cz_pair_sites(const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b, const cz_pose *pose_b,
                    double margin, cz_pair_hint *hint, cz_sites *sites);
+
+/* For a question with no margin: the sites that touch, or else the nearest. A supported pair has at least
+ * one. False when memory has run out. */
+bool cz_pair_closest_sites(const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b,
+                           const cz_pose *pose_b, cz_sites *sites);
 
 /* A contact with only its witness. */
 typedef struct cz_distance {

@@ -4,6 +4,7 @@
 #include "server/base/error.h"
 #include "server/base/memory.h"
 #include "server/collision/classes.h"
+#include "server/collision/compound/compound.h"
 #include "server/collision/convex/queries.h"
 #include "server/collision/mesh/mesh.h"
 #include "server/collision/mesh/queries.h"
@@ -52,7 +53,7 @@ static bool build_mesh(cz_geometry *geometry, const cz_shape_def *def)
 static void free_mesh(cz_geometry *geometry)
 {
     if (geometry->mesh) {
-        cz_mesh_free(geometry->mesh);
+        cz_mesh_release(geometry->mesh);
         cz_free(geometry->mesh);
     }
 }
@@ -70,6 +71,11 @@ static const geometry_routines classes[CZ_CLASS_COUNT] = {
                         plane_diameter,
                         {cz_plane_bounds, cz_plane_bounds},
                         CZ_BOTH_BUILDS(cz_convex_ray)},
+    [CZ_CLASS_COMPOUND] = {cz_compound_build,
+                           cz_compound_free,
+                           cz_compound_diameter,
+                           {cz_compound_bounds, cz_compound_bounds},
+                           {cz_compound_ray, cz_compound_ray}},
     [CZ_CLASS_MESH] = {build_mesh, free_mesh, mesh_diameter, CZ_BOTH_BUILDS(cz_mesh_bounds),
                        CZ_BOTH_BUILDS(cz_mesh_ray)},
 };
@@ -79,6 +85,8 @@ static cz_geometry_class class_of(cz_shape_type type)
     switch (type) {
     case CZ_SHAPE_PLANE:
         return CZ_CLASS_PLANE;
+    case CZ_SHAPE_COMPOUND:
+        return CZ_CLASS_COMPOUND;
     case CZ_SHAPE_MESH:
     case CZ_SHAPE_HEIGHTFIELD:
         return CZ_CLASS_MESH;

@@ -47,7 +47,7 @@ bool cz_mesh_build(cz_mesh *mesh, const cz_shape_def *def)
     return cz_mesh_build_tree(mesh);
 }
 
-void cz_mesh_free(cz_mesh *mesh)
+void cz_mesh_release(cz_mesh *mesh)
 {
     cz_free(mesh->vertices);
     cz_free(mesh->triangles);

@@ -52,7 +52,7 @@ typedef struct cz_mesh {
 bool cz_mesh_build(cz_mesh *mesh, const cz_shape_def *def);
 bool cz_field_build(cz_mesh *mesh, const cz_shape_def *def);
 
-void cz_mesh_free(cz_mesh *mesh);
+void cz_mesh_release(cz_mesh *mesh);
 
 /* Makes the tree of a mesh that has its triangles and its centre. False when memory has run out. */
 bool cz_mesh_build_tree(cz_mesh *mesh);

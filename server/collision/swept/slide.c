@@ -4,6 +4,8 @@
  * graze. */
 #include "server/collision/swept/slide.h"
 
+#include "server/collision/compound/compound.h"
+
 /* In tolerances. A distance is good to a fifth of one, so it can always get under TOUCHING. */
 #define TOUCHING 0.25
 #define AIMED_DEPTH 2
@@ -30,6 +32,9 @@ static cz_hit hit_at(double travel, const cz_distance *now, cz_vec3 normal)
 bool cz_slide_hits(const cz_slide *slide, const cz_geometry *body, const cz_pose *pose, cz_hit *hit,
                    cz_effort *effort)
 {
+    if (cz_geometry_part_count(slide->shape) || cz_geometry_part_count(body)) {
+        return cz_compound_slide(slide, body, pose, hit, effort);
+    }
     cz_pose place = slide->start;
     cz_pair_hint hint = {0};
     cz_vec3 before = {0}; /* the last step's normal */

@@ -3,10 +3,17 @@
 #define CZ_COLLISION_TREE_BOX_TREE_H
 
 #include "server/base/array.h"
+#include "server/collision/dop.h"
 
 typedef struct cz_box {
     float low[3], high[3];
 } cz_box;
+
+static inline cz_box cz_box_of_dop(const cz_dop *bounds)
+{
+    return (cz_box){{bounds->low[0], bounds->low[1], bounds->low[2]},
+                    {bounds->high[0], bounds->high[1], bounds->high[2]}};
+}
 
 typedef struct cz_box_node {
     cz_box box;

@@ -29,8 +29,7 @@ cz_box cz_search_box(const cz_geometry *geometry, const cz_pose *pose)
 {
     cz_dop bounds;
     cz_geometry_bounds(geometry, pose, cz_search_slack(geometry, pose), NULL, &bounds);
-    return (cz_box){{bounds.low[0], bounds.low[1], bounds.low[2]},
-                    {bounds.high[0], bounds.high[1], bounds.high[2]}};
+    return cz_box_of_dop(&bounds);
 }
 
 static bool same_bits(const void *a, const void *b, size_t size)

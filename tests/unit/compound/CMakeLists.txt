@@ -1,0 +1,1 @@
+cz_test(compound SOURCES compound.c LINK cz_collision)
