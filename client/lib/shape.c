@@ -2,10 +2,12 @@
 
 #include <math.h>
 
+#include "client/lib/results.h"
+#include "proto/contacts.h"
 #include "proto/shape.h"
 #include "proto/validate.h"
 #include "server/base/pose.h"
-#include "server/collision/dispatch.h"
+#include "server/collision/sites.h"
 
 /* A public cz_shape is a cz_geometry under another name. */
 
@@ -79,22 +81,82 @@ void cz_shape_free(cz_shape *shape)
     cz_geometry_free((cz_geometry *)shape);
 }
 
+typedef struct placed {
+    const cz_geometry *geometry;
+    cz_pose pose;
+} placed;
+
+static cz_status place(const cz_shape *a, const cz_pose *pose_a, const cz_shape *b, const cz_pose *pose_b,
+                       placed *pair, cz_error *error)
+{
+    CZ_TRY(cz_need_argument(a && b, "a shape", error));
+    CZ_TRY(cz_pose_check(pose_a, error));
+    CZ_TRY(cz_pose_check(pose_b, error));
+    pair[0] = (placed){(const cz_geometry *)a, *pose_a};
+    pair[1] = (placed){(const cz_geometry *)b, *pose_b};
+    if (!cz_pair_supported(pair[0].geometry, pair[1].geometry)) {
+        return cz_fail(error, CZ_ERROR_UNSUPPORTED, "two planes have no finite distance");
+    }
+    cz_quaternion_normalize(pair[0].pose.orientation);
+    cz_quaternion_normalize(pair[1].pose.orientation);
+    return CZ_OK;
+}
+
 cz_status cz_shape_contact(const cz_shape *a, const cz_pose *pose_a, const cz_shape *b, const cz_pose *pose_b,
                            cz_contact *contact, cz_error *error)
 {
-    CZ_TRY(cz_need_argument(a && b, "a shape", error));
+    placed pair[2];
     CZ_TRY(cz_need_argument(contact, "the place for the contact", error));
-    CZ_TRY(cz_pose_check(pose_a, error));
-    CZ_TRY(cz_pose_check(pose_b, error));
-    const cz_geometry *first = (const cz_geometry *)a;
-    const cz_geometry *second = (const cz_geometry *)b;
-    if (!cz_pair_supported(first, second)) {
-        return cz_fail(error, CZ_ERROR_UNSUPPORTED, "two planes have no finite distance");
+    CZ_TRY(place(a, pose_a, b, pose_b, pair, error));
+    if (cz_pair_is_convex(pair[0].geometry, pair[1].geometry)) {
+        cz_pair_contact(pair[0].geometry, &pair[0].pose, pair[1].geometry, &pair[1].pose, INFINITY, NULL,
+                        contact);
+        return CZ_OK;
     }
-    cz_pose poses[2] = {*pose_a, *pose_b};
-    cz_quaternion_normalize(poses[0].orientation);
-    cz_quaternion_normalize(poses[1].orientation);
-    cz_pair_contact(first, &poses[0], second, &poses[1], INFINITY, NULL, contact);
+    cz_sites sites = {0};
+    bool found =
+        cz_pair_closest_sites(pair[0].geometry, &pair[0].pose, pair[1].geometry, &pair[1].pose, &sites) &&
+        sites.list.count;
+    if (found) {
+        *contact = sites.list.items->contact;
+    }
+    cz_sites_free(&sites);
+    CZ_NEED(found);
+    return CZ_OK;
+}
+
+static bool write_answer(const placed *pair, double margin, cz_sites *sites, cz_message *reply)
+{
+    cz_pb_contacts *table = reply->reply->answers = cz_contacts_create(reply, 1, CZ_MAX_POINTS);
+    if (!table || !cz_pair_sites(pair[0].geometry, &pair[0].pose, pair[1].geometry, &pair[1].pose, margin,
+                                 NULL, sites)) {
+        return false;
+    }
+    if (sites->list.count && cz_pair_is_convex(pair[0].geometry, pair[1].geometry)) {
+        cz_contacts_put(table, &sites->list.items->contact);
+        return true;
+    }
+    return sites->list.count == 0 || cz_contacts_put_sites(table, sites);
+}
+
+cz_status cz_shape_contacts(const cz_shape *a, const cz_pose *pose_a, const cz_shape *b,
+                            const cz_pose *pose_b, double margin, cz_report **report, cz_error *error)
+{
+    placed pair[2];
+    CZ_TRY(cz_need_argument(report, "the place for the report", error));
+    *report = NULL;
+    CZ_TRY(place(a, pose_a, b, pose_b, pair, error));
+    CZ_TRY(cz_validate_not_negative(margin, "the margin", error));
+    cz_message *reply = cz_message_create(cz_pb_reply_type);
+    cz_sites sites = {0};
+    bool written = reply && write_answer(pair, margin, &sites, reply);
+    cz_sites_free(&sites);
+    if (!written) {
+        cz_message_release(reply);
+        return cz_fail_memory(error);
+    }
+    reply->reply->body_case = CZ_REPLY(ANSWERS);
+    *report = cz_report_of(reply);
     return CZ_OK;
 }
 

@@ -2,6 +2,7 @@
 
 #include "proto/contacts.h"
 #include "server/base/sort.h"
+#include "server/collision/sites.h"
 
 /* How many pairs ahead to start fetching bodies, which lie all over memory. */
 enum {
@@ -301,10 +302,16 @@ cz_status cz_pair_table_compute(cz_pair_table *table, const cz_body_table *bodie
         }
         const cz_body *a = &bodies->records.items[pair->bodies.slot_a];
         const cz_body *b = &bodies->records.items[pair->bodies.slot_b];
+        double margin = cz_pair_margin(a, b, now.world_margin);
+        cz_pair_hint *hint = &table->hints.items[pair->hint];
+        if (!cz_pair_is_convex(a->geometry, b->geometry)) {
+            CZ_NEED(
+                cz_pair_sites(a->geometry, &a->pose, b->geometry, &b->pose, margin, hint, &table->sites) &&
+                cz_pair_report_sites(table, pair, &table->sites, contacts));
+            continue;
+        }
         cz_contact contact;
-        bool touching = cz_pair_contact(a->geometry, &a->pose, b->geometry, &b->pose,
-                                        cz_pair_margin(a, b, now.world_margin),
-                                        &table->hints.items[pair->hint], &contact);
+        bool touching = cz_pair_contact(a->geometry, &a->pose, b->geometry, &b->pose, margin, hint, &contact);
         cz_pair_report(table, pair, touching ? &contact : NULL, contacts);
     }
     return CZ_OK;
@@ -321,4 +328,5 @@ void cz_pair_table_free(cz_pair_table *table)
     cz_array_free(&table->bonds);
     cz_array_free(&table->due);
     cz_array_free(&table->let_go);
+    cz_sites_free(&table->sites);
 }

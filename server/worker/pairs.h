@@ -31,6 +31,7 @@ typedef struct cz_pair_table {
     cz_indices due; /* the pairs that were proposed this tick; after cz_pair_table_sift, those that changed */
     cz_words ended; /* 2 for each pair that touched and has been dropped, in order */
     size_t ended_reported;
+    cz_sites sites; /* of the pair in hand */
     /* For a world with forces. */
     CZ_ARRAY(cz_bond) bonds; /* beside the hints, as far as it goes */
     cz_indices let_go;       /* the slots of pairs that were pressed together, and have ended or been reset */

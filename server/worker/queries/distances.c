@@ -5,7 +5,7 @@
 
 #include "proto/contacts.h"
 #include "server/base/pose.h"
-#include "server/collision/dispatch.h"
+#include "server/collision/sites.h"
 #include "server/worker/shapes.h"
 
 static bool answer_pair(const cz_pb_query *query, size_t row, cz_geometry **geometries,
@@ -20,6 +20,14 @@ static bool answer_pair(const cz_pb_query *query, size_t row, cz_geometry **geom
         if (!*geometry && !(*geometry = cz_shape_build(query->shapes[shapes[side]]))) {
             return false;
         }
+    }
+    if (!cz_pair_is_convex(geometries[shapes[0]], geometries[shapes[1]])) {
+        cz_sites sites = {0};
+        bool put = cz_pair_closest_sites(geometries[shapes[0]], &poses[0], geometries[shapes[1]], &poses[1],
+                                         &sites) &&
+                   sites.list.count && cz_contacts_put_sites(answers, &sites);
+        cz_sites_free(&sites);
+        return put;
     }
     cz_contact contact;
     cz_pair_contact(geometries[shapes[0]], &poses[0], geometries[shapes[1]], &poses[1], INFINITY, NULL,
