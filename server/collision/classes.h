@@ -11,6 +11,7 @@ typedef enum cz_geometry_class {
     CZ_CLASS_PLANE,
     CZ_CLASS_MESH, /* a rigid mesh or a height field */
     CZ_CLASS_COMPOUND,
+    CZ_CLASS_DEFORMED,
     CZ_CLASS_COUNT
 } cz_geometry_class;
 
@@ -20,6 +21,7 @@ struct cz_geometry {
     cz_solid solid;
     struct cz_mesh *mesh;
     struct cz_compound *compound;
+    struct cz_soft *soft;
 };
 
 /* A table's cell for a routine that is compiled twice. Index it with cz_simd_enabled(). */

@@ -4,6 +4,7 @@
 #include "server/collision/classes.h"
 #include "server/collision/compound/compound.h"
 #include "server/collision/convex/queries.h"
+#include "server/collision/mesh/soft.h"
 #include "server/collision/sites.h"
 
 /* Convex pairs have `contact`, and the others `sites`. */
@@ -24,6 +25,13 @@ typedef struct pair_routines {
 #define WITH_COMPOUND(class)                                                                                 \
     [CZ_CLASS_COMPOUND][class] = {COMPOUND_ROUTINES}, [class][CZ_CLASS_COMPOUND] = {COMPOUND_ROUTINES}
 
+#define SOFT_ROUTINES                                                                                        \
+    .distance = {cz_soft_distance, cz_soft_distance}, .sites = {cz_soft_sites, cz_soft_sites}
+
+#define WITH_DEFORMED(class)                                                                                 \
+    [CZ_CLASS_DEFORMED][class] = {SOFT_ROUTINES}, [class][CZ_CLASS_DEFORMED] = {SOFT_ROUTINES,               \
+                                                                                .swapped = true}
+
 static const pair_routines pairs[CZ_CLASS_COUNT][CZ_CLASS_COUNT] = {
     [CZ_CLASS_CONVEX][CZ_CLASS_CONVEX] = {CONVEX_ROUTINES},
     [CZ_CLASS_CONVEX][CZ_CLASS_PLANE] = {CONVEX_ROUTINES},
@@ -32,6 +40,11 @@ static const pair_routines pairs[CZ_CLASS_COUNT][CZ_CLASS_COUNT] = {
     WITH_COMPOUND(CZ_CLASS_CONVEX),
     WITH_COMPOUND(CZ_CLASS_PLANE),
     WITH_COMPOUND(CZ_CLASS_MESH),
+    WITH_COMPOUND(CZ_CLASS_DEFORMED),
+    [CZ_CLASS_DEFORMED][CZ_CLASS_DEFORMED] = {SOFT_ROUTINES},
+    WITH_DEFORMED(CZ_CLASS_CONVEX),
+    WITH_DEFORMED(CZ_CLASS_PLANE),
+    WITH_DEFORMED(CZ_CLASS_MESH),
 };
 
 bool cz_pair_is_convex(const cz_geometry *a, const cz_geometry *b)

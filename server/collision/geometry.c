@@ -8,6 +8,7 @@
 #include "server/collision/convex/queries.h"
 #include "server/collision/mesh/mesh.h"
 #include "server/collision/mesh/queries.h"
+#include "server/collision/mesh/soft.h"
 
 typedef struct geometry_routines {
     bool (*build)(cz_geometry *geometry, const cz_shape_def *def); /* false when memory has run out */
@@ -78,6 +79,11 @@ static const geometry_routines classes[CZ_CLASS_COUNT] = {
                            {cz_compound_ray, cz_compound_ray}},
     [CZ_CLASS_MESH] = {build_mesh, free_mesh, mesh_diameter, CZ_BOTH_BUILDS(cz_mesh_bounds),
                        CZ_BOTH_BUILDS(cz_mesh_ray)},
+    [CZ_CLASS_DEFORMED] = {NULL,
+                           cz_soft_free,
+                           cz_deformed_diameter,
+                           {cz_soft_bounds, cz_soft_bounds},
+                           {cz_soft_ray, cz_soft_ray}},
 };
 
 static cz_geometry_class class_of(cz_shape_type type)

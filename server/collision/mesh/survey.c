@@ -1,0 +1,346 @@
+#include "server/collision/mesh/survey.h"
+
+#include "server/base/pose.h"
+#include "server/collision/mesh/tri_shape.h"
+#include "server/collision/sites.h"
+
+/* A margin of this share of the extent may take in more than can be kept, so the nearest had better come
+ * first. */
+#define WIDE_MARGIN_SHARE 0.05
+
+enum {
+    /* Of a mesh's pairs with itself whose boxes are within the margin. */
+    MOST_NEIGHBOURS = 1 << 22,
+    MOST_NEIGHBOURS_A_TRIANGLE = 256,
+    TRIANGLES_EFFORT = 8,
+    CONVEX_EFFORT = 24
+};
+
+cz_pose cz_pose_within(const cz_pose *pose, const cz_pose *other)
+{
+    const double *q = pose->orientation;
+    cz_mat3 rotation = cz_mat3_of_quaternion(q);
+    cz_pose seen;
+    cz_quaternion_multiply((const double[]){-q[0], -q[1], -q[2], q[3]}, other->orientation, seen.orientation);
+    cz_vec3_store(seen.position, cz_unrotate(&rotation, cz_sub(cz_vec3_load(other->position),
+                                                               cz_vec3_load(pose->position))));
+    return seen;
+}
+
+cz_span cz_soft_span_of(const cz_soft *soft, const cz_geometry *other, const cz_pose *pose)
+{
+    cz_pose centred = *pose;
+    cz_vec3_store(centred.position, cz_sub(cz_vec3_load(pose->position), soft->centre));
+    cz_dop bounds;
+    cz_geometry_bounds(other, &centred, 0, NULL, &bounds);
+    return (cz_span){{bounds.low[0], bounds.low[1], bounds.low[2]},
+                     {bounds.high[0], bounds.high[1], bounds.high[2]}};
+}
+
+static bool is_of_itself(const cz_survey *survey)
+{
+    return survey->other->class == CZ_CLASS_DEFORMED && survey->other->soft == survey->soft;
+}
+
+static bool is_spent(const cz_survey *survey)
+{
+    return survey->touches < 0 || survey->neighbours < 0;
+}
+
+/* The limit never falls below what the allowances count, so that they come out the same in any order. */
+void cz_survey_review(cz_survey *survey)
+{
+    bool ends = survey->out_of_memory || (is_spent(survey) && !survey->in_order);
+    double reach = is_of_itself(survey) ? survey->margin : survey->bound;
+    survey->walk.limit = ends ? -INFINITY : cz_greater(reach, 0) * (1 + CZ_DIAMETER_SLACK) + survey->slack;
+}
+
+static bool comes_before(const cz_contact *contact, uint32_t ours, uint32_t theirs, const cz_site *site)
+{
+    if (contact->distance != site->contact.distance) {
+        return contact->distance < site->contact.distance;
+    }
+    return ours != site->features[0][0] ? ours < site->features[0][0] : theirs < site->features[0][1];
+}
+
+void cz_survey_offer(cz_survey *survey, const cz_contact *contact, uint32_t ours, uint32_t theirs)
+{
+    cz_sites *sites = survey->sites;
+    survey->touches -= contact->distance <= 0;
+    if (sites && contact->distance <= survey->bound) {
+        survey->out_of_memory |= !cz_sites_add_contact(sites, contact, ours, theirs);
+        survey->bound = sites->cut ? sites->list.items[CZ_MAX_SITES - 1].contact.distance : survey->bound;
+    } else if (!sites && (!survey->found || comes_before(contact, ours, theirs, &survey->least))) {
+        survey->least = (cz_site){*contact, {{ours, theirs}}};
+        survey->bound = contact->distance;
+    }
+    survey->found = true;
+    cz_survey_review(survey);
+}
+
+static const cz_mesh *mesh_of(const cz_geometry *geometry)
+{
+    return geometry->class == CZ_CLASS_DEFORMED ? geometry->soft->rest : geometry->mesh;
+}
+
+/* Whether all of `tri` is farther than `reach` to one side of the other's plane. */
+static inline bool is_clear_of_plane(const cz_tri *plane, const cz_tri *tri, double reach)
+{
+    cz_vec3 normal = cz_cross(cz_sub(plane->at[1], plane->at[0]), cz_sub(plane->at[2], plane->at[0]));
+    double gap = cz_greater(cz_tri_low(tri, normal) - cz_tri_high(plane, normal),
+                            cz_tri_low(plane, normal) - cz_tri_high(tri, normal));
+    return gap > 0 && gap * gap > reach * reach * cz_dot(normal, normal);
+}
+
+void cz_survey_triangles(cz_pair_walk *walk, uint32_t ours, uint32_t theirs)
+{
+    cz_survey *survey = (cz_survey *)walk;
+    const cz_geometry *other = survey->other;
+    cz_tri a = cz_soft_triangle(survey->soft, ours);
+    cz_tri b = other->class == CZ_CLASS_DEFORMED ? cz_soft_triangle(other->soft, theirs)
+                                                 : cz_mesh_triangle(other->mesh, theirs);
+    b = cz_tri_moved(&b, &survey->rotation, cz_vec3_load(survey->pose.position));
+    double radius_a = survey->soft->rest->radius;
+    double radius_b = mesh_of(other)->radius;
+    double reach = walk->limit + radius_a + radius_b;
+    survey->effort += TRIANGLES_EFFORT;
+    cz_contact contact;
+    if (!is_clear_of_plane(&a, &b, reach) && !is_clear_of_plane(&b, &a, reach) &&
+        cz_tris_contact(&a, radius_a, &b, radius_b, survey->margin, &contact)) {
+        cz_survey_offer(survey, &contact, ours, theirs);
+    }
+}
+
+void cz_soft_mesh_pairs(const cz_soft *soft, const cz_mesh *mesh, const cz_mat3 *rotation, cz_vec3 shift,
+                        cz_pair_walk *walk)
+{
+    static cz_mixed_routine *const builds[2] = CZ_BOTH_BUILDS(cz_mixed_pairs);
+    builds[cz_simd_enabled()](soft, mesh, rotation, &shift, walk);
+}
+
+/* One thing against all of a finder's triangles. */
+typedef struct probe {
+    cz_bvh_walk walk;
+    cz_survey *survey;
+    uint32_t ours;     /* the triangle in hand, where the finder is the other's */
+    cz_vec3 low, high; /* a convex shape's box in its own frame */
+} probe;
+
+static void visit_with_convex(cz_bvh_walk *walk, uint32_t ours)
+{
+    const probe *convex = (const probe *)walk;
+    cz_survey *survey = convex->survey;
+    double radius = survey->soft->rest->radius;
+    cz_tri tri = cz_soft_triangle(survey->soft, ours);
+    cz_tri seen;
+    for (int i = 0; i < 3; i++) {
+        seen.at[i] = cz_unrotate(&survey->rotation, cz_sub(tri.at[i], cz_vec3_load(survey->pose.position)));
+    }
+    cz_vec3 gap = cz_vec3_greatest(cz_sub(cz_tri_low_corner(&seen), convex->high),
+                                   cz_sub(convex->low, cz_tri_high_corner(&seen)));
+    survey->effort++;
+    if (cz_greater(gap.x, cz_greater(gap.y, gap.z)) > walk->limit + radius) {
+        return;
+    }
+    survey->effort += CONVEX_EFFORT;
+    cz_contact contact;
+    if (cz_tri_contact(&tri, radius, survey->other, &survey->pose, survey->margin, &contact)) {
+        cz_survey_offer(survey, &contact, ours, CZ_NO_FEATURE);
+        walk->limit = survey->walk.limit;
+    }
+}
+
+static void survey_convex(cz_survey *survey)
+{
+    cz_dop own;
+    cz_geometry_bounds(survey->other, &cz_identity_pose, 0, NULL, &own);
+    probe convex = {.walk = {.visit = visit_with_convex, .limit = survey->walk.limit},
+                    .survey = survey,
+                    .low = {own.low[0], own.low[1], own.low[2]},
+                    .high = {own.high[0], own.high[1], own.high[2]}};
+    cz_finder_near(&survey->soft->finder, cz_soft_span_of(survey->soft, survey->other, &survey->pose),
+                   &convex.walk);
+    survey->effort += convex.walk.steps;
+}
+
+static void visit_in_order(cz_bvh_walk *walk, uint32_t theirs)
+{
+    const probe *one = (const probe *)walk;
+    cz_pair_walk *pairs = &one->survey->walk;
+    if (!is_of_itself(one->survey) || theirs > one->ours) {
+        pairs->visit(pairs, one->ours, theirs);
+        walk->limit = pairs->limit;
+    }
+}
+
+static bool visit_rigid_in_order(void *context, uint32_t theirs, const cz_tri *tri)
+{
+    (void)tri;
+    visit_in_order(context, theirs);
+    return ((const probe *)context)->walk.limit >= 0;
+}
+
+static void survey_one_triangle(cz_survey *survey, uint32_t ours)
+{
+    const cz_geometry *other = survey->other;
+    cz_mat3 back = cz_mat3_transposed(&survey->rotation);
+    cz_tri tri = cz_soft_triangle(survey->soft, ours);
+    tri = cz_tri_moved(&tri, &back, cz_neg(cz_rotate(&back, cz_vec3_load(survey->pose.position))));
+    cz_vec3 low = cz_tri_low_corner(&tri);
+    cz_vec3 high = cz_tri_high_corner(&tri);
+    double radius = survey->soft->rest->radius;
+    probe one = {
+        .walk = {.visit = visit_in_order, .limit = survey->walk.limit}, .survey = survey, .ours = ours};
+    if (other->class == CZ_CLASS_DEFORMED) {
+        cz_finder_near(&other->soft->finder, cz_soft_span(other->soft, low, high, radius), &one.walk);
+        return;
+    }
+    double reach = survey->walk.limit + radius + other->mesh->radius;
+    cz_vec3 room = {reach, reach, reach};
+    cz_mesh_near(other->mesh, cz_sub(low, room), cz_add(high, room), visit_rigid_in_order, &one,
+                 &survey->effort);
+}
+
+static void start_over(cz_survey *survey, int64_t touches, int64_t neighbours)
+{
+    survey->bound = survey->margin;
+    survey->found = false;
+    survey->touches = touches;
+    survey->neighbours = neighbours;
+    cz_survey_review(survey);
+}
+
+/* What the first triangles touch is the same whatever the finders are like. It is marked as not converged,
+ * and errs towards contact. */
+static void survey_in_order(cz_survey *survey)
+{
+    cz_sites *sites = survey->sites;
+    if (sites) {
+        cz_sites_clear(sites);
+    }
+    survey->in_order = true;
+    start_over(survey, CZ_MAX_SITES, MOST_NEIGHBOURS);
+    for (uint32_t ours = 0; ours < survey->soft->finder.count && !is_spent(survey) && !survey->out_of_memory;
+         ours++) {
+        survey_one_triangle(survey, ours);
+    }
+    if (!survey->found) {
+        cz_contact guess = {.distance = cz_lesser(survey->margin, 0), .normal = {0, 0, 1}, .point_count = 1};
+        cz_vec3 corner = cz_soft_triangle(survey->soft, 0).at[0];
+        cz_vec3_store(guess.points[0].a, corner);
+        cz_vec3_store(guess.points[0].b, cz_add(corner, (cz_vec3){0, 0, guess.distance}));
+        guess.points[0].distance = guess.distance;
+        cz_survey_offer(survey, &guess, 0, CZ_NO_FEATURE);
+    }
+    if (sites) {
+        sites->cut = true;
+    }
+}
+
+static void survey_triangles(cz_survey *survey)
+{
+    const cz_soft *soft = survey->soft;
+    const cz_geometry *other = survey->other;
+    cz_vec3 shift = cz_vec3_load(survey->pose.position);
+    if (is_of_itself(survey)) {
+        survey->walk.visit = cz_survey_own_triangles;
+        survey->walk.nearest_first = false;
+        cz_finder_own_pairs(&soft->finder, &survey->walk);
+    } else if (other->class == CZ_CLASS_DEFORMED) {
+        shift = cz_sub(cz_add(cz_rotate(&survey->rotation, other->soft->centre), shift), soft->centre);
+        cz_finder_pairs(&soft->finder, &other->soft->finder, &survey->rotation, shift, &survey->walk);
+    } else {
+        cz_soft_mesh_pairs(soft, other->mesh, &survey->rotation, shift, &survey->walk);
+    }
+    if (is_spent(survey) && !survey->out_of_memory) {
+        survey_in_order(survey);
+    }
+}
+
+static double larger_diameter(const cz_geometry *a, const cz_geometry *b)
+{
+    double other = cz_geometry_diameter(b);
+    return cz_greater(cz_soft_diameter(a->soft), isfinite(other) ? other : 0);
+}
+
+static double coordinates_of(const cz_geometry *geometry, const cz_pose *pose)
+{
+    return cz_length(cz_vec3_load(pose->position)) +
+           cz_length(geometry->class == CZ_CLASS_DEFORMED ? geometry->soft->centre
+                     : geometry->class == CZ_CLASS_MESH   ? geometry->mesh->centre
+                                                          : geometry->convex.centre);
+}
+
+static void run(cz_survey *survey, const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b,
+                const cz_pose *pose_b, double margin, cz_sites *sites)
+{
+    const cz_soft *soft = a->soft;
+    *survey = (cz_survey){
+        .walk = {.visit = cz_survey_triangles, .nearest_first = margin > WIDE_MARGIN_SHARE * soft->extent},
+        .soft = soft,
+        .other = b,
+        .pose = a == b ? cz_identity_pose : cz_pose_within(pose_a, pose_b),
+        .margin = margin,
+        .slack = CZ_DIAMETER_SLACK * larger_diameter(a, b) +
+                 CZ_POSITION_SLACK * (coordinates_of(a, pose_a) + coordinates_of(b, pose_b)),
+        .sites = sites};
+    survey->rotation = cz_mat3_of_quaternion(survey->pose.orientation);
+    bool has_triangles = b->class == CZ_CLASS_DEFORMED || b->class == CZ_CLASS_MESH;
+    int64_t triangles = (int64_t)soft->finder.count + (has_triangles ? mesh_of(b)->triangle_count : 0);
+    start_over(survey, CZ_MOST_TOUCHES + CZ_MOST_TOUCHES_A_TRIANGLE * triangles,
+               MOST_NEIGHBOURS + MOST_NEIGHBOURS_A_TRIANGLE * (int64_t)soft->finder.count);
+    if (has_triangles) {
+        survey_triangles(survey);
+    } else {
+        survey_convex(survey);
+    }
+}
+
+/* Takes a survey's contacts into the world frame, with the tolerance of the two bodies. */
+static void finish(const cz_survey *survey, const cz_geometry *a, const cz_pose *pose_a,
+                   const cz_pose *pose_b, cz_site *sites, size_t count)
+{
+    cz_mat3 rotation = cz_mat3_of_quaternion(pose_a->orientation);
+    cz_vec3 position = cz_vec3_load(pose_a->position);
+    double tolerance =
+        CZ_TRI_TOLERANCE * larger_diameter(a, survey->other) +
+        4 * DBL_EPSILON * cz_greater(coordinates_of(a, pose_a), coordinates_of(survey->other, pose_b));
+    for (size_t i = 0; i < count; i++) {
+        cz_contact *contact = &sites[i].contact;
+        contact->tolerance = cz_greater(contact->tolerance, tolerance);
+        contact->converged &= !survey->in_order;
+        cz_vec3_store(contact->normal, cz_rotate(&rotation, cz_vec3_load(contact->normal)));
+        for (cz_contact_point *point = contact->points; point < contact->points + contact->point_count;
+             point++) {
+            cz_vec3_store(point->a, cz_add(cz_rotate(&rotation, cz_vec3_load(point->a)), position));
+            cz_vec3_store(point->b, cz_add(cz_rotate(&rotation, cz_vec3_load(point->b)), position));
+        }
+    }
+}
+
+bool cz_soft_sites(const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b, const cz_pose *pose_b,
+                   double margin, cz_pair_hint *hint, cz_sites *sites)
+{
+    (void)hint;
+    cz_survey survey;
+    run(&survey, a, pose_a, b, pose_b, margin, sites);
+    finish(&survey, a, pose_a, pose_b, sites->list.items, sites->list.count);
+    return !survey.out_of_memory;
+}
+
+bool cz_soft_distance(const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b,
+                      const cz_pose *pose_b, double margin, cz_pair_hint *hint, cz_distance *found,
+                      cz_effort *effort)
+{
+    (void)hint;
+    cz_survey survey;
+    run(&survey, a, pose_a, b, pose_b, margin, NULL);
+    *effort += survey.effort + survey.walk.steps;
+    if (!survey.found) {
+        return false;
+    }
+    finish(&survey, a, pose_a, pose_b, &survey.least, 1);
+    *found = cz_distance_of_contact(&survey.least.contact, survey.least.features[0][0],
+                                    survey.least.features[0][1]);
+    return true;
+}
