@@ -1,5 +1,5 @@
-/* Tables, whatever their columns: messages in which every field is a repeated scalar or string, and the
- * first has one id for each row. */
+/* Tables, whatever their columns: messages in which every field is a repeated scalar, string or message, and
+ * the first has one id for each row. */
 #ifndef CZ_PROTO_TABLE_H
 #define CZ_PROTO_TABLE_H
 
@@ -24,8 +24,8 @@ typedef struct cz_row {
     uint32_t table, row;
 } cz_row;
 
-/* A new table in `message` with the given rows of whole tables that have the same columns. Strings are not
- * copied. NULL when memory has run out. */
+/* A new table in `message` with the given rows of whole tables that have the same columns. Strings and
+ * messages are not copied. NULL when memory has run out. */
 void *cz_table_gather(cz_message *message, const ProtobufCMessage *const *tables, const cz_row *rows,
                       size_t count);
 

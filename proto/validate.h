@@ -43,6 +43,7 @@ cz_status cz_validate_shape_sizes(cz_pb_shape *const *shapes, size_t count, cons
 cz_status cz_validate_settings(const cz_pb_world_settings *settings, cz_error *error);
 cz_status cz_validate_query(const cz_pb_query *query, cz_error *error);
 cz_status cz_validate_edit(const cz_pb_edit *edit, cz_error *error);
+cz_status cz_validate_deformations(const cz_pb_deformations *table, cz_error *error);
 cz_status cz_validate_search(const cz_pb_search *search, cz_error *error);
 cz_status cz_validate_inquiry(const cz_pb_inquiry *inquiry, cz_error *error);
 cz_status cz_validate_found(const cz_pb_found *found, cz_error *error);
@@ -63,6 +64,10 @@ cz_status cz_validate_size(double value, bool may_be_zero, const char *what, cz_
 bool cz_bodies_are_complete(const cz_pb_bodies *bodies);
 
 bool cz_state_is_sound(const cz_pb_state *state);
+
+/* These accept NULL. */
+bool cz_deformations_are_sound(const cz_pb_deformations *table);
+bool cz_forms_are_sound(const cz_pb_forms *table);
 
 /* For the bodies of a state that is sound. */
 bool cz_saved_numbers_are_sound(const cz_pb_bodies *bodies);

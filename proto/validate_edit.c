@@ -119,6 +119,8 @@ cz_status cz_validate_edit_layout(const cz_pb_edit *edit, cz_error *error)
         return check_columns(cz_edit_bodies(edit), edit->action_case, error);
     case CZ_EDIT(PUSH):
         return check_push_columns(edit->push, error);
+    case CZ_EDIT(DEFORM):
+        return cz_validate_deformations(edit->deform, error);
     case CZ_EDIT(REMOVE):
         return check_ids(edit->remove->ids, edit->remove->n_ids, 1, false, error);
     case CZ_EDIT(IGNORE):

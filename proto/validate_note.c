@@ -86,13 +86,24 @@ bool cz_saved_numbers_are_sound(const cz_pb_bodies *bodies)
     return sound;
 }
 
+/* They come in the order of their bodies. */
+static bool forms_fit(const cz_pb_state *state)
+{
+    const cz_pb_forms *forms = state->forms;
+    size_t matched = 0;
+    for (size_t row = 0; forms && matched < forms->n_ids && row < state->bodies->n_ids; row++) {
+        matched += state->bodies->ids[row] == forms->ids[matched];
+    }
+    return !forms || (matched == forms->n_ids && cz_forms_are_sound(forms));
+}
+
 /* The widths of hints and bounds are the workers' own business, and they check them. */
 bool cz_state_is_sound(const cz_pb_state *state)
 {
     const cz_pb_inner *inner = state->inner;
     const cz_pb_pairs *pairs = state->pairs;
     if (!state->bodies || !inner || !pairs || !saved_bodies_are_sound(state->bodies) ||
-        state->n_ignored % 2) {
+        state->n_ignored % 2 || !forms_fit(state)) {
         return false;
     }
     size_t rows = state->bodies->n_ids;
@@ -153,10 +164,13 @@ static bool exchange_is_sound(const cz_pb_exchange *exchange)
                         bounds->n_diameters == bounds->n_ids &&
                         (!bounds->n_unchanged || bounds->n_unchanged == bounds->n_ids) &&
                         cz_bounds_are_numbers(bounds->bounds, bounds->n_bounds))) &&
-           (!poses || (poses->n_shapes == poses->n_ids && poses->n_poses == 7 * poses->n_ids &&
-                       poses->n_margins == poses->n_ids && poses->n_changed_ticks == poses->n_ids &&
-                       poses->n_reset_ticks == poses->n_ids && poses->n_motions == poses->n_ids &&
-                       poses->n_sensors == poses->n_ids && poses_are_sound(poses))) &&
+           (!poses ||
+            (poses->n_shapes == poses->n_ids && poses->n_poses == 7 * poses->n_ids &&
+             poses->n_margins == poses->n_ids && poses->n_changed_ticks == poses->n_ids &&
+             poses->n_reset_ticks == poses->n_ids && poses->n_motions == poses->n_ids &&
+             poses->n_sensors == poses->n_ids && (!poses->n_deformed || poses->n_deformed == poses->n_ids) &&
+             poses_are_sound(poses))) &&
+           cz_forms_are_sound(exchange->forms) &&
            (!exchange->tally || exchange->tally->n_counts == exchange->tally->n_ranks) &&
            (!exchange->springs || exchange->springs->n_others == exchange->springs->n_leads);
 }
@@ -215,7 +229,9 @@ cz_status cz_validate_note(const cz_pb_note *note, cz_error *error)
     case CZ_NOTE(FOUND):
         return cz_validate_found(note->found, error);
     case CZ_NOTE(BODIES):
-        return require(cz_bodies_are_complete(note->bodies) && !note->bodies->n_names, "bodies", error);
+        return require(cz_bodies_are_complete(note->bodies) && !note->bodies->n_names &&
+                           cz_deformations_are_sound(note->deformations),
+                       "bodies", error);
     case CZ_NOTE(CHECKPOINT):
         return check_states(note->checkpoint->states, note->checkpoint->n_states, error);
     case CZ_NOTE(ANSWERS):
@@ -265,7 +281,8 @@ cz_status cz_validate_reply(const cz_pb_reply *reply, cz_error *error)
     case CZ_REPLY(SNAPSHOT):
         return require(reply->snapshot->bodies && cz_bodies_are_complete(reply->snapshot->bodies) &&
                            reply->snapshot->bodies->n_names == reply->snapshot->bodies->n_ids &&
-                           reply->snapshot->n_owners == reply->snapshot->bodies->n_ids,
+                           reply->snapshot->n_owners == reply->snapshot->bodies->n_ids &&
+                           cz_deformations_are_sound(reply->snapshot->deformations),
                        "snapshot", error);
     default:
         return CZ_OK;

@@ -86,6 +86,16 @@ void cz_write_loads(cz_output *output, const cz_world *world, const cz_report *r
     }
 }
 
+static void write_vertices(cz_output *output, const cz_bodies *bodies, size_t row)
+{
+    size_t count = 0;
+    const double *vertices = cz_bodies_vertices(bodies, row, &count);
+    for (size_t i = 0; i < count; i++) {
+        cz_output_numbers(output, i ? "," : ",\"vertices\":[", vertices + 3 * i, 3);
+    }
+    cz_output_text(output, count ? "]" : "");
+}
+
 static void write_poses(cz_output *output, const cz_bodies *bodies, const double *time)
 {
     for (size_t row = 0; row < cz_bodies_count(bodies); row++) {
@@ -102,6 +112,7 @@ static void write_poses(cz_output *output, const cz_bodies *bodies, const double
         cz_output_numbers(output, ",\"velocity\":", cz_bodies_velocities(bodies) + 3 * row, 3);
         cz_output_numbers(output, ",\"angular_velocity\":", cz_bodies_angular_velocities(bodies) + 3 * row,
                           3);
+        write_vertices(output, bodies, row);
         cz_output_text(output, "}\n");
     }
 }

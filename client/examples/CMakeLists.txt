@@ -1,4 +1,4 @@
-foreach(name falling_ball own_integrator shared_world)
+foreach(name falling_ball own_integrator shared_world soft_sheet)
   add_executable(example_${name} ${name}.c)
   target_link_libraries(example_${name} PRIVATE collizone)
   set_target_properties(example_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)

@@ -12,8 +12,8 @@
 bool cz_is_motion(const cz_pb_request *request)
 {
     const cz_pb_edit *edit = request->body_case == CZ_REQUEST(EDIT) ? request->edit : NULL;
-    return edit &&
-           (edit->action_case == CZ_EDIT(MOVE) || edit->action_case == CZ_EDIT(PUSH) || edit->fleeting);
+    return edit && (edit->action_case == CZ_EDIT(MOVE) || edit->action_case == CZ_EDIT(PUSH) ||
+                    edit->action_case == CZ_EDIT(DEFORM) || edit->fleeting);
 }
 
 static void forget_oldest(cz_catch_up *self)

@@ -1,6 +1,7 @@
 /* The calls that edit a world's bodies. */
 #include <string.h>
 
+#include "client/lib/deform.h"
 #include "client/lib/world.h"
 
 #define ALL_FIELDS                                                                                           \
@@ -9,7 +10,7 @@
 
 typedef struct edit_arguments {
     cz_pb_edit_case action;
-    const void *items; /* body definitions, a move's or a push's definition, or ids */
+    const void *items; /* body definitions, the definition of a motion, or ids */
     size_t count, stride;
     uint32_t fields;
     const cz_world *world;
@@ -194,6 +195,9 @@ static cz_status write_edit(cz_message *request, const void *arguments, cz_error
         edit->push = CZ_PART(request, pushes);
         return write_pushes(request, edit->push, given->items, error);
     }
+    if (given->action == CZ_EDIT(DEFORM)) {
+        return cz_write_deformations(request, given->items, &edit->deform, error);
+    }
     edit->add = CZ_PART(request, bodies);
     CZ_NEED(edit->add);
     return given->action == CZ_EDIT(MOVE) ? write_moves(request, edit->add, given->items, error)
@@ -238,6 +242,11 @@ cz_status cz_bodies_move(cz_world *world, const cz_move_def *moves, cz_error *er
 cz_status cz_bodies_push(cz_world *world, const cz_push_def *pushes, cz_error *error)
 {
     return send_edit(world, (edit_arguments){.action = CZ_EDIT(PUSH), .items = pushes}, NULL, error);
+}
+
+cz_status cz_bodies_deform(cz_world *world, const cz_deform_def *deformations, cz_error *error)
+{
+    return send_edit(world, (edit_arguments){.action = CZ_EDIT(DEFORM), .items = deformations}, NULL, error);
 }
 
 cz_status cz_bodies_remove(cz_world *world, const cz_id *ids, size_t count, cz_error *error)

@@ -6,6 +6,7 @@
 
 #include "proto/text/input.h"
 #include "proto/text/turns.h"
+#include "proto/validate.h"
 #include "server/base/pose.h"
 #include "server/base/scratch.h"
 
@@ -18,8 +19,8 @@ typedef struct reader {
     const cz_scene *scene;
     cz_text_input input;
     const char *folder;
-    FILE *spool;
-    size_t count;
+    FILE *spool, *value_spool; /* the second once there are vertices */
+    size_t count, value_count;
     sighting latest;
     sighting *of_body;
 } reader;
@@ -148,6 +149,45 @@ static cz_status spool(reader *r, const cz_keyframe *frame, cz_error *error)
     return fwrite(frame, sizeof *frame, 1, r->spool) == 1 ? CZ_OK : fail_to_spool(r, error);
 }
 
+static cz_status open_spool(reader *r, FILE **file, cz_error *error)
+{
+    *file = cz_scratch_open(&r->folder);
+    return *file ? CZ_OK : errno == ENOMEM ? cz_fail_memory(error) : fail_to_spool(r, error);
+}
+
+static cz_status spool_vertices(reader *r, cz_source source, cz_keyframe frame)
+{
+    const cz_file_motion_line *line = source.part;
+    const cz_body_def *def = r->scene->bodies.items + frame.body;
+    const cz_shape_def *shape = cz_scene_shape_of(r->scene, frame.body);
+    if (shape->type != CZ_SHAPE_MESH) {
+        return fail_for_body(source, def, "not a mesh; only a mesh has \"vertices\"");
+    }
+    if (line->n_vertices != shape->vertex_count) {
+        char why
+            [sizeof "given 18446744073709551615 vertices; expected 18446744073709551615, as its shape has"];
+        snprintf(why, sizeof why, "given %zu vertices; expected %zu, as its shape has", line->n_vertices,
+                 shape->vertex_count);
+        return fail_for_body(source, def, why);
+    }
+    CZ_TRY(r->value_spool ? CZ_OK : open_spool(r, &r->value_spool, source.error));
+    for (size_t i = 0; i < line->n_vertices; i++) {
+        const Collizone__File__Row *vertex = line->vertices[i];
+        if (vertex->n_as_list != 3 || !cz_numbers_are_sound(vertex->as_list, 3)) {
+            return cz_source_fail(source, NULL, "vertex %zu is not [x, y, z] with each within %g", i,
+                                  CZ_MAX_MAGNITUDE);
+        }
+        if (fwrite(vertex->as_list, sizeof(double[3]), 1, r->value_spool) != 1) {
+            return fail_to_spool(r, source.error);
+        }
+    }
+    frame.fields = CZ_KEY_VERTICES;
+    frame.first_value = r->value_count;
+    frame.next_vertices = NULL;
+    r->value_count += 3 * line->n_vertices;
+    return spool(r, &frame, source.error);
+}
+
 static cz_status take(reader *r, const cz_file_motion_line *line, cz_error *error)
 {
     if (line->gone) {
@@ -161,25 +201,36 @@ static cz_status take(reader *r, const cz_file_motion_line *line, cz_error *erro
     CZ_TRY(read_state(source, line, &frame));
     CZ_TRY(read_push(source, line, &push));
     const cz_body_def *def = r->scene->bodies.items + frame.body;
+    bool deforms = cz_text_has(line, "vertices");
     if (def->motion == CZ_MOTION_STATIC) {
-        return restates(&frame, def) && !push.fields && !line->has_motion
+        return restates(&frame, def) && !push.fields && !line->has_motion && !deforms
                    ? CZ_OK
                    : fail_for_body(source, def, "static; only kinematic and dynamic bodies move");
     }
     CZ_TRY(follow_motion(r, source, &frame, push.fields));
     CZ_TRY(spool(r, &frame, error));
+    CZ_TRY(deforms ? spool_vertices(r, source, frame) : CZ_OK);
     return spool(r, &push, error);
 }
 
-static cz_status open_spool(reader *r, cz_error *error)
+/* Leaves `*items` alone if there are none. */
+static cz_status map_spool(const reader *r, FILE *file, size_t size, void **items, cz_error *error)
 {
-    r->spool = cz_scratch_open(&r->folder);
-    return r->spool ? CZ_OK : errno == ENOMEM ? cz_fail_memory(error) : fail_to_spool(r, error);
+    if (size == 0) {
+        return CZ_OK;
+    }
+    void *mapped = fflush(file) == 0 ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(file), 0)
+                                     : MAP_FAILED;
+    if (mapped == MAP_FAILED) {
+        return fail_to_spool(r, error);
+    }
+    *items = mapped;
+    return CZ_OK;
 }
 
 static cz_status read_lines(reader *r, cz_keyframes *frames, cz_error *error)
 {
-    CZ_TRY(open_spool(r, error));
+    CZ_TRY(open_spool(r, &r->spool, error));
     cz_text_line line;
     CZ_TRY(cz_text_input_next(&r->input, true, &line, error));
     while (line.text) {
@@ -191,16 +242,13 @@ static cz_status read_lines(reader *r, cz_keyframes *frames, cz_error *error)
         CZ_TRY(status);
         CZ_TRY(cz_text_input_next(&r->input, true, &line, error));
     }
-    if (fflush(r->spool) != 0) {
-        return fail_to_spool(r, error);
-    }
-    size_t size = r->count * sizeof(cz_keyframe);
-    void *items = size ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(r->spool), 0) : NULL;
-    if (items == MAP_FAILED) {
-        return fail_to_spool(r, error);
-    }
-    *frames = (cz_keyframes){items, r->count, r->latest.line ? r->latest.tick + 1 : 0};
-    return CZ_OK;
+    void *items = NULL;
+    void *values = NULL;
+    CZ_TRY(map_spool(r, r->spool, r->count * sizeof(cz_keyframe), &items, error));
+    cz_status status = map_spool(r, r->value_spool, r->value_count * sizeof(double), &values, error);
+    *frames =
+        (cz_keyframes){items, r->count, r->latest.line ? r->latest.tick + 1 : 0, values, r->value_count};
+    return status;
 }
 
 cz_status cz_keyframes_read(const cz_scene *scene, const char *path, cz_keyframes *frames, cz_error *error)
@@ -211,6 +259,9 @@ cz_status cz_keyframes_read(const cz_scene *scene, const char *path, cz_keyframe
     cz_status status = r.of_body ? read_lines(&r, frames, error) : cz_fail_memory(error);
     if (r.spool) {
         fclose(r.spool);
+    }
+    if (r.value_spool) {
+        fclose(r.value_spool);
     }
     cz_free(r.of_body);
     cz_text_input_close(&r.input);
@@ -232,5 +283,8 @@ void cz_keyframes_free(cz_keyframes *frames)
 {
     if (frames->items) {
         munmap(frames->items, frames->count * sizeof *frames->items);
+    }
+    if (frames->values) {
+        munmap(frames->values, frames->value_count * sizeof *frames->values);
     }
 }

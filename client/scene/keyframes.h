@@ -16,6 +16,7 @@ enum {
     CZ_KEY_TORQUE = 0x80,
     CZ_KEY_IMPULSES = 0x100,
     CZ_KEY_POINT = 0x200,
+    CZ_KEY_VERTICES = 0x400,
     CZ_KEY_POSE = CZ_KEY_POSITION | CZ_KEY_ORIENTATION,
     CZ_KEY_VELOCITIES = CZ_KEY_VELOCITY | CZ_KEY_ANGULAR_VELOCITY,
     CZ_KEY_STATE = CZ_KEY_POSE | CZ_KEY_VELOCITIES,
@@ -33,7 +34,7 @@ typedef struct cz_body_push {
     double impulse[3], angular_impulse[3], point[3];
 } cz_body_push;
 
-/* A line that pushes has a second frame for that, so that the others need no room for it. */
+/* A line that pushes or deforms has another frame for that, so that the others need no room for it. */
 typedef struct cz_keyframe {
     uint64_t tick, line;
     uint32_t body;   /* its index in the scene */
@@ -44,6 +45,10 @@ typedef struct cz_keyframe {
             const struct cz_keyframe *next_pose; /* set by cz_keyframes_link */
         };
         cz_body_push push; /* with CZ_KEY_PUSH */
+        struct {           /* with CZ_KEY_VERTICES */
+            size_t first_value;
+            const struct cz_keyframe *next_vertices; /* set by cz_morphs_interpolate */
+        };
     };
 } cz_keyframe;
 
@@ -51,6 +56,8 @@ typedef struct cz_keyframes {
     cz_keyframe *items;
     size_t count;
     uint64_t ticks; /* the last line's, plus one */
+    double *values; /* of all the lines' vertices, in a file of their own */
+    size_t value_count;
 } cz_keyframes;
 
 cz_status cz_keyframes_read(const cz_scene *scene, const char *path, cz_keyframes *frames, cz_error *error);

@@ -1,6 +1,8 @@
-/* Plays keyframes into a world, a tick at a time: first grabs and releases, then moves, then pushes. */
+/* Plays keyframes into a world, a tick at a time: first grabs and releases, then moves, vertices and pushes.
+ */
 #include <stdlib.h>
 
+#include "client/scene/morphs.h"
 #include "client/scene/track.h"
 #include "server/base/pose.h"
 #include "server/base/sort.h"
@@ -28,6 +30,7 @@ struct cz_playback {
         double *columns[4]; /* each has room for four numbers a body */
     } batch;
     CZ_ARRAY(cz_body_def) switches;
+    cz_morphs morphs;
     cz_arena arena;
 };
 
@@ -230,7 +233,9 @@ static cz_status take_frames(const turn *t)
     cz_bodies *bodies = NULL;
     cz_status status = CZ_OK;
     for (size_t i = 0; i < t->count && status == CZ_OK; i++) {
-        status = t->frames[i].fields & CZ_KEY_PUSH ? CZ_OK : take_frame(t, t->frames + i, &bodies);
+        status = t->frames[i].fields & (CZ_KEY_PUSH | CZ_KEY_VERTICES)
+                     ? CZ_OK
+                     : take_frame(t, t->frames + i, &bodies);
     }
     cz_bodies_free(bodies);
     return status;
@@ -290,6 +295,9 @@ cz_status cz_playback_apply(cz_playback *playback, cz_world *world, const cz_id 
     glide(playback);
     CZ_TRY(take_frames(&t));
     CZ_TRY(send_moves(&t));
+    cz_morph_turn morphing = {playback->scene, playback->file, &playback->frames, world, ids, playback->tick,
+                              t.frames,        t.count};
+    CZ_TRY(cz_morphs_send(&playback->morphs, &morphing, error));
     CZ_TRY(send_lasting(&t, CZ_KEY_LASTING));
     CZ_TRY(send_impulses(&t, false));
     CZ_TRY(send_impulses(&t, true));
@@ -337,6 +345,7 @@ static cz_status set_goals(cz_playback *playback, cz_error *error)
         }
     }
     cz_free(first);
+    CZ_NEED(cz_morphs_interpolate(&playback->morphs, scene, &playback->frames));
     return CZ_OK;
 }
 
@@ -383,6 +392,7 @@ void cz_playback_close(cz_playback *playback)
     }
     cz_keyframes_free(&playback->frames);
     cz_free(playback->players);
+    cz_morphs_free(&playback->morphs);
     cz_array_free(&playback->switches);
     cz_array_free(&playback->gliding);
     cz_array_free(&playback->changed);

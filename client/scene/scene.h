@@ -39,6 +39,11 @@ struct cz_scene {
     CZ_ARRAY(const char *) warnings;
 };
 
+static inline const cz_shape_def *cz_scene_shape_of(const cz_scene *scene, uint32_t body)
+{
+    return &scene->shapes.items[scene->bodies.items[body].shape - 1];
+}
+
 /* The body with `name`, or else with `id`; a failure is placed at `key` of the source. */
 cz_status cz_scene_find_body(const cz_scene *scene, const char *name, cz_id id, cz_source source,
                              const char *key, uint32_t *body);

@@ -111,6 +111,13 @@ static bool route_state(const dispatch *work, cz_message *message)
         state->pairs = rows_for(work, rank, &saved->pairs->base);
         routed = state->bodies && state->inner && state->pairs;
     }
+    routed = routed && (!saved->forms || sort_rows(work, &saved->forms->base));
+    for (uint32_t rank = 0; routed && saved->forms && rank < work->ranks; rank++) {
+        const cz_pb_command *command = work->parcels[rank].command;
+        cz_pb_state *state = command->restore[command->n_restore - 1];
+        state->forms = rows_for(work, rank, &saved->forms->base);
+        routed = state->forms;
+    }
     return routed;
 }
 
@@ -119,6 +126,9 @@ static const ProtobufCMessage *table_for(cz_message *message, const cz_pb_edit *
 {
     if (edit->action_case == CZ_EDIT(PUSH)) {
         return &edit->push->base;
+    }
+    if (edit->action_case == CZ_EDIT(DEFORM)) {
+        return &edit->deform->base;
     }
     cz_pb_bodies nameless = *edit->add;
     nameless.n_names = 0;
@@ -129,7 +139,8 @@ static const ProtobufCMessage *table_for(cz_message *message, const cz_pb_edit *
 static bool route_edit(const dispatch *work, cz_message *request)
 {
     const cz_pb_edit *whole = request->request->edit;
-    bool has_table = cz_edit_bodies(whole) || whole->action_case == CZ_EDIT(PUSH);
+    bool has_table =
+        cz_edit_bodies(whole) || whole->action_case == CZ_EDIT(PUSH) || whole->action_case == CZ_EDIT(DEFORM);
     bool split = has_table && work->ranks > 1 && !(whole->action_case == CZ_EDIT(MOVE) && work->lends_moves);
     if (split && !sort_rows(work, &whole->add->base)) {
         return false;

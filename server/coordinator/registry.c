@@ -234,15 +234,42 @@ static cz_status check_targets(cz_registry *registry, uint64_t client, const cz_
             return cz_fail_at(error, CZ_ERROR_INVALID, row, "body %" PRIu64 " is in the batch twice",
                               body->id);
         }
-        if (action == CZ_EDIT(MOVE) && body->motion == CZ_MOTION_STATIC) {
-            return cz_fail_at(error, CZ_ERROR_CONFLICT, row,
-                              "body %" PRIu64 " is static, and cannot be moved", body->id);
+        if ((action == CZ_EDIT(MOVE) || action == CZ_EDIT(DEFORM)) && body->motion == CZ_MOTION_STATIC) {
+            return cz_fail_at(error, CZ_ERROR_CONFLICT, row, "body %" PRIu64 " is static, and cannot be %s",
+                              body->id, action == CZ_EDIT(MOVE) ? "moved" : "deformed");
         }
         if (action == CZ_EDIT(PUSH) && body->motion != CZ_MOTION_DYNAMIC) {
             return cz_fail_at(error, CZ_ERROR_CONFLICT, row,
                               "body %" PRIu64 " is not dynamic, and cannot be pushed", body->id);
         }
         body->last_edit = edit;
+    }
+    return CZ_OK;
+}
+
+cz_status cz_registry_check_vertices(const cz_registry *registry, const cz_catalog *catalog, cz_id id,
+                                     const cz_pb_vertices *vertices, size_t row, cz_error *error)
+{
+    const cz_pb_shape *shape = cz_catalog_find(catalog, cz_registry_find(registry, id)->shape)->shape;
+    if ((cz_shape_type)shape->type != CZ_SHAPE_MESH) {
+        return cz_fail_at(error, CZ_ERROR_CONFLICT, row,
+                          "body %" PRIu64 " is not a mesh, and cannot be deformed", id);
+    }
+    if (vertices->n_values != shape->n_vertices) {
+        return cz_fail_at(error, CZ_ERROR_INVALID, row,
+                          "body %" PRIu64 " is given %zu vertices; expected %zu, as its shape has", id,
+                          vertices->n_values / 3, shape->n_vertices / 3);
+    }
+    return CZ_OK;
+}
+
+static cz_status check_deformations(cz_registry *registry, const cz_catalog *catalog, uint64_t client,
+                                    const cz_pb_deformations *table, cz_error *error)
+{
+    CZ_TRY(check_targets(registry, client, table->ids, table->n_ids, CZ_EDIT(DEFORM), error));
+    for (size_t row = 0; row < table->n_ids; row++) {
+        CZ_TRY(
+            cz_registry_check_vertices(registry, catalog, table->ids[row], table->vertices[row], row, error));
     }
     return CZ_OK;
 }
@@ -315,6 +342,8 @@ cz_status cz_registry_apply(cz_registry *registry, cz_catalog *catalog, uint64_t
                                    error);
     case CZ_EDIT(PUSH):
         return check_targets(registry, client, edit->push->ids, edit->push->n_ids, CZ_EDIT(PUSH), error);
+    case CZ_EDIT(DEFORM):
+        return check_deformations(registry, catalog, client, edit->deform, error);
     case CZ_EDIT(REMOVE):
         CZ_TRY(
             check_targets(registry, client, edit->remove->ids, edit->remove->n_ids, CZ_EDIT(REMOVE), error));

@@ -107,8 +107,9 @@ static cz_status restore_registry(cz_world_state *world, const cz_pb_archive *ar
 }
 
 /* A body that has been seen is given a holder, which the first placement replaces. */
-static cz_status check_state(cz_registry *registry, const cz_pb_state *state, cz_error *error)
+static cz_status check_state(cz_world_state *world, const cz_pb_state *state, cz_error *error)
 {
+    cz_registry *registry = &world->registry;
     CZ_TRY(require(cz_state_is_sound(state) && state->inner->n_audiences == 0, "saved bodies", error));
     const cz_pb_bodies *bodies = state->bodies;
     CZ_TRY(require(cz_saved_numbers_are_sound(bodies), "saved bodies", error));
@@ -122,8 +123,12 @@ static cz_status check_state(cz_registry *registry, const cz_pb_state *state, cz
     }
     const cz_pb_pairs *pairs = state->pairs;
     for (size_t row = 0; row < pairs->n_leads; row++) {
-        CZ_TRY(require(pairs->leads[row] && pairs->others[row] && pairs->leads[row] != pairs->others[row],
-                       "pairs", error));
+        CZ_TRY(require(pairs->leads[row] && pairs->others[row], "pairs", error));
+    }
+    const cz_pb_forms *forms = state->forms;
+    for (size_t row = 0; forms && row < forms->n_ids; row++) {
+        CZ_TRY(cz_registry_check_vertices(registry, &world->catalog, forms->ids[row], forms->vertices[row],
+                                          row, error));
     }
     return CZ_OK;
 }
@@ -133,7 +138,7 @@ static cz_status restore_journal(cz_world_state *world, cz_message *owner, const
 {
     size_t bodies = 0;
     for (size_t i = 0; i < archive->n_states; i++) {
-        CZ_TRY(check_state(&world->registry, archive->states[i], error));
+        CZ_TRY(check_state(world, archive->states[i], error));
         CZ_NEED(cz_journal_add_state(&world->journal, owner, archive->states[i]));
         bodies += archive->states[i]->bodies->n_ids;
     }
@@ -166,7 +171,7 @@ static cz_status restore_report(cz_world_state *world, const cz_pb_archive *arch
     for (size_t row = 0; row < report.contacts->n_a; row++) {
         cz_event event = (cz_event)report.contacts->events[row];
         CZ_TRY(require(event >= CZ_EVENT_BEGIN && event <= CZ_EVENT_END && report.contacts->a[row] &&
-                           report.contacts->a[row] < report.contacts->b[row],
+                           report.contacts->a[row] <= report.contacts->b[row],
                        "contacts", error));
     }
     report.contacts = NULL;

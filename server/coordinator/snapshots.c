@@ -52,6 +52,23 @@ static cz_pb_bodies *gather_bodies(const cz_crew *crew, cz_message *message)
     return cz_table_merge(message, tables, crew->count);
 }
 
+/* The snapshot keeps the notes that have the vertices. False when memory has run out. */
+static bool gather_vertices(const cz_crew *crew, cz_message *message)
+{
+    const ProtobufCMessage *tables[CZ_MAX_WORKERS];
+    size_t count = 0;
+    for (uint32_t rank = 0; rank < crew->count; rank++) {
+        cz_message *answer = crew->posts[rank].answer;
+        if (answer->note->deformations) {
+            tables[count++] = &answer->note->deformations->base;
+            if (!cz_message_borrow(message, answer)) {
+                return false;
+            }
+        }
+    }
+    return count == 0 || (message->reply->snapshot->deformations = cz_table_merge(message, tables, count));
+}
+
 static bool have_same_ids(const cz_pb_bodies *a, const cz_pb_bodies *b)
 {
     bool same = a->n_ids == b->n_ids;
@@ -78,7 +95,7 @@ cz_status cz_snapshots_finish(cz_context *context, cz_world_state *world, cz_err
 {
     cz_pb_snapshot *snapshot = world->snapshot->reply->snapshot;
     cz_pb_bodies *bodies = gather_bodies(&world->crew, world->snapshot);
-    CZ_NEED(bodies);
+    CZ_NEED(bodies && gather_vertices(&world->crew, world->snapshot));
     if (!have_same_ids(bodies, snapshot->bodies)) {
         return cz_fail(error, CZ_ERROR_PROTOCOL, "the workers have other bodies than the world");
     }

@@ -4,6 +4,7 @@
 
 #include "proto/substeps.h"
 #include "server/collision/broad/zone.h"
+#include "server/worker/form.h"
 #include "server/worker/matter.h"
 
 typedef struct cz_body {
@@ -14,10 +15,11 @@ typedef struct cz_body {
     uint32_t holder; /* a rank, or CZ_NONE where it is gone or unknown */
     uint8_t motion;
     bool sensor;
-    bool listed : 1; /* its proxy's bounds count on this worker */
-    bool wide : 1;   /* it stays out of the grid, and every worker has a copy */
-    bool inland : 1; /* held, and known to reach only this worker's zones */
-    bool snug : 1;   /* held, and its bounds were last made with no allowance for motion */
+    bool listed : 1;   /* its proxy's bounds count on this worker */
+    bool wide : 1;     /* it stays out of the grid, and every worker has a copy */
+    bool inland : 1;   /* held, and known to reach only this worker's zones */
+    bool snug : 1;     /* held, and its bounds were last made with no allowance for motion */
+    bool deformed : 1; /* it has been given vertices. A guest has them only once a pair needs them */
 
     /* What the narrow phase needs. */
     const cz_geometry *geometry;
@@ -34,6 +36,7 @@ typedef struct cz_body {
     cz_bounds_hint hint;
     uint32_t wide_tree; /* the number of the tree that has its present bounds */
     cz_twist twist;     /* a guest has it too in a world with forces, and then with any drift */
+    cz_form *form;      /* NULL, or the owner of its geometry */
 } cz_body;
 
 /* A body keeps its slot while this worker knows of it, whoever holds it. */
@@ -86,6 +89,17 @@ cz_matter *cz_body_own_matter(cz_body *body);
 
 /* Takes the leading `count` values of its matter, or with NULL the default. False when memory has run out. */
 bool cz_body_take_matter(cz_body *body, const double *values, size_t count);
+
+/* Leaves a body that had a form with no geometry. */
+static inline void cz_body_drop_form(cz_body *body)
+{
+    if (body->form) {
+        body->geometry = body->geometry == body->form->geometry ? NULL : body->geometry;
+        cz_form_free(body->form);
+        body->form = NULL;
+    }
+    body->deformed = false;
+}
 
 bool cz_any_has_matter(const cz_body_table *bodies, const cz_indices *slots);
 

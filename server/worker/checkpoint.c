@@ -6,6 +6,7 @@ enum {
     /* A part stays in the cache, and usually fits one piece of a link. A few unusual bodies add columns to
      * few others. */
     BODIES_A_PART = 1536,
+    VERTICES_A_PART = 8192,
     SHORT_PAIRS_A_PART = 6144,
     LONG_PAIRS_A_PART = 2048,
     /* Most pairs use no more of their hints, and are saved apart from the rest. */
@@ -70,9 +71,18 @@ static cz_status send_last_part(saving *job, cz_error *error)
 static cz_status send_parts(saving *job, cz_error *error)
 {
     cz_indices none = {0};
+    size_t vertices = 0;
     for (uint32_t slot = 0; slot < job->share->bodies.records.count; slot++) {
-        CZ_NEED(!cz_share_holds(job->share, slot) || cz_array_push(&job->slots, slot));
-        CZ_TRY(job->slots.count == BODIES_A_PART ? send_part(job, &job->slots, &none, error) : CZ_OK);
+        if (!cz_share_holds(job->share, slot)) {
+            continue;
+        }
+        const cz_body *body = &job->share->bodies.records.items[slot];
+        CZ_NEED(cz_array_push(&job->slots, slot));
+        vertices += body->deformed ? cz_deformed_vertex_count(body->geometry) : 0;
+        if (job->slots.count == BODIES_A_PART || vertices >= VERTICES_A_PART) {
+            CZ_TRY(send_part(job, &job->slots, &none, error));
+            vertices = 0;
+        }
     }
     const cz_pair_table *table = &job->share->pairs;
     for (uint32_t index = 0; index < table->pairs.count; index++) {

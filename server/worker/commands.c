@@ -6,6 +6,7 @@
 #include "server/worker/autonomous/clock.h"
 #include "server/worker/checkpoint.h"
 #include "server/worker/edits.h"
+#include "server/worker/kinds/deformed.h"
 #include "server/worker/lockstep.h"
 #include "server/worker/queries/search.h"
 #include "server/worker/state.h"
@@ -15,7 +16,8 @@ static cz_status send_bodies(cz_share *share, cz_error *error)
     cz_message *message = cz_share_note(share, CZ_NOTE(BODIES));
     CZ_NEED(message);
     message->note->bodies = cz_state_of_held(message, share, NULL);
-    return cz_share_send(share, CZ_COORDINATOR, message, message->note->bodies, error);
+    bool written = message->note->bodies && cz_forms_read(message, share, &message->note->deformations);
+    return cz_share_send(share, CZ_COORDINATOR, message, written, error);
 }
 
 /* A guest may not have heard yet that its body has another shape, or has gone. In lockstep it will, before
@@ -33,6 +35,7 @@ static cz_status remove_shapes(cz_share *share, const cz_pb_command *command, cz
         if (cz_share_holds(share, slot)) {
             return cz_fail(error, CZ_ERROR_PROTOCOL, "the shape of body %" PRIu64 " was removed", body->id);
         }
+        cz_body_drop_form(body);
         body->geometry = NULL;
         if (share->autonomy && body->listed) {
             body->listed = false;

@@ -1,5 +1,6 @@
 #include "server/worker/edits.h"
 
+#include "server/worker/kinds/deformed.h"
 #include "server/worker/kinds/dynamic.h"
 #include "server/worker/kinds/rigid.h"
 
@@ -66,6 +67,17 @@ static cz_status push(cz_share *share, const cz_pb_pushes *table, cz_error *erro
     return CZ_OK;
 }
 
+static cz_status deform(cz_share *share, const cz_pb_deformations *table, cz_error *error)
+{
+    for (size_t row = 0; row < table->n_ids; row++) {
+        uint32_t slot = cz_body_find(&share->bodies, table->ids[row]);
+        if (slot != CZ_NONE && cz_share_holds(share, slot)) {
+            CZ_TRY(cz_form_edit(share, slot, table->vertices[row], error));
+        }
+    }
+    return CZ_OK;
+}
+
 /* Every worker hears of a removal, so guests go without a word from their holder, if all hear at once. */
 static cz_status remove_bodies(cz_share *share, const cz_pb_ids *ids, cz_error *error)
 {
@@ -106,6 +118,8 @@ static cz_status apply(cz_share *share, const cz_pb_edit *edit, cz_error *error)
         return CZ_OK;
     case CZ_EDIT(PUSH):
         return push(share, edit->push, error);
+    case CZ_EDIT(DEFORM):
+        return deform(share, edit->deform, error);
     case CZ_EDIT(REMOVE):
         return remove_bodies(share, edit->remove, error);
     case CZ_EDIT(IGNORE):

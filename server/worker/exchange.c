@@ -7,6 +7,7 @@
 #include "server/worker/forces/crossings.h"
 #include "server/worker/forces/waking.h"
 #include "server/worker/guests.h"
+#include "server/worker/kinds/deformed.h"
 #include "server/worker/state.h"
 
 /* A peer is at most one round ahead, with a message and a tally, or else past the substeps. */
@@ -40,6 +41,8 @@ static bool write_exchange(cz_message *message, const cz_share *share, uint32_t 
            (!peer->bounds.count ||
             (exchange->bounds = cz_guests_write_bounds(message, &share->bodies, &peer->bounds))) &&
            (!peer->poses.count || (exchange->poses = cz_guests_write_poses(message, share, &peer->poses))) &&
+           (exchange->phase != CZ_PHASE(QUERIES) ||
+            cz_forms_send(message, share, &peer->poses, rank, &exchange->forms)) &&
            (!peer->migrants.count || (exchange->migrants = cz_state_of_migrants(message, share, rank))) &&
            CZ_COPY(message, exchange, withdrawn, peer->withdrawn.items, peer->withdrawn.count) &&
            CZ_COPY(message, exchange, pairs, peer->pairs.items, peer->pairs.count) &&
@@ -188,7 +191,7 @@ static cz_status take_guests(cz_share *share, uint32_t rank, const cz_pb_exchang
         CZ_TRY(cz_guest_take_pose(share, slot, exchange->poses, row, error));
         cz_bits_set(&share->bodies.posed, slot, true);
     }
-    return CZ_OK;
+    return cz_forms_take(share, rank, exchange, error);
 }
 
 static cz_status held_slot(const cz_share *share, cz_id id, uint32_t *slot, cz_error *error)
@@ -225,6 +228,7 @@ static bool suits_its_phase(const cz_pb_exchange *exchange)
     cz_pb_phase phase = exchange->phase;
     return (phase == CZ_PHASE(BOUNDS) || !(exchange->bounds || exchange->n_withdrawn)) &&
            (phase == CZ_PHASE(BOUNDS) || phase == CZ_PHASE(QUERIES) || !exchange->poses) &&
+           (phase == CZ_PHASE(QUERIES) || !exchange->forms) &&
            (phase == CZ_PHASE(OVERLAPS) || !(exchange->n_pairs || exchange->n_wanted)) &&
            (phase == CZ_PHASE(WAKING) || !exchange->n_woken) &&
            (phase == CZ_PHASE(MIGRATION) || !exchange->migrants);

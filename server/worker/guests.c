@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "server/worker/kinds/deformed.h"
+
 enum {
     POSE_VALUES = sizeof(cz_pose) / sizeof(double),
     TWIST_VALUES = sizeof(cz_twist) / sizeof(double)
@@ -47,9 +49,10 @@ cz_pb_poses *cz_guests_write_poses(cz_message *message, const cz_share *share, c
         !CZ_ROOM(message, table, traits, trait_values * rows) || !CZ_ROOM(message, table, ids, rows) ||
         !CZ_ROOM(message, table, shapes, rows) || !CZ_ROOM(message, table, poses, POSE_VALUES * rows) ||
         !CZ_ROOM(message, table, margins, rows) || !CZ_ROOM(message, table, changed_ticks, rows) ||
-        !CZ_ROOM(message, table, reset_ticks, rows)) {
+        !CZ_ROOM(message, table, deformed, rows) || !CZ_ROOM(message, table, reset_ticks, rows)) {
         return NULL;
     }
+    bool any_deformed = false;
     for (size_t i = 0; i < rows; i++) {
         cz_body_fetch_ahead(bodies, slots, i);
         const cz_body *body = &bodies->records.items[slots->items[i]];
@@ -61,10 +64,13 @@ cz_pb_poses *cz_guests_write_poses(cz_message *message, const cz_share *share, c
         CZ_PUT(table, reset_ticks, body->reset_tick);
         CZ_PUT(table, motions, (cz_pb_motion)body->motion);
         CZ_PUT(table, sensors, body->sensor);
+        CZ_PUT(table, deformed, body->deformed);
+        any_deformed |= body->deformed;
         cz_twist twist = cz_body_twist(body);
         CZ_PUT_ALL(table, twists, &twist, twist_values);
         CZ_PUT_ALL(table, traits, cz_body_matter(body), trait_values);
     }
+    table->n_deformed = any_deformed ? rows : 0;
     return table;
 }
 
@@ -91,6 +97,7 @@ cz_status cz_guest_take_pose(cz_share *share, uint32_t slot, const cz_pb_poses *
     cz_body *body = &share->bodies.records.items[slot];
     CZ_TRY(cz_shape_table_get(&share->shapes, table->shapes[row], &body->geometry, error));
     body->shape = table->shapes[row];
+    cz_form_follow_pose(body, table->n_deformed && table->deformed[row]);
     memcpy(&body->pose, table->poses + POSE_VALUES * row, sizeof body->pose);
     body->margin = table->margins[row];
     body->changed_tick = table->changed_ticks[row];

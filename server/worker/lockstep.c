@@ -3,6 +3,7 @@
 #include "proto/contacts.h"
 #include "server/worker/forces/crossings.h"
 #include "server/worker/forces/waking.h"
+#include "server/worker/kinds/deformed.h"
 #include "server/worker/kinds/dynamic.h"
 #include "server/worker/kinds/rigid.h"
 #include "server/worker/migration.h"
@@ -40,7 +41,7 @@ static cz_status move_bodies(cz_share *share, cz_error *error)
     for (cz_indices *prepared = &share->forces.prepared; prepared->count;) {
         CZ_TRY(cz_dynamic_settle(share, prepared->items[--prepared->count], error));
     }
-    return CZ_OK;
+    return cz_forms_settle(share, error);
 }
 
 static cz_status report(cz_share *share, cz_error *error)

@@ -78,6 +78,7 @@ void cz_share_free(cz_share *share)
     cz_forces_free(&share->forces);
     cz_array_free(&share->wanted);
     cz_array_free(&share->borderers);
+    cz_array_free(&share->deforming);
     cz_search_turn_free(share->search_turn);
     cz_search_index_free(share->search_index);
     while (share->commands.count) {

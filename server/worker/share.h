@@ -35,6 +35,7 @@ typedef struct cz_share {
     cz_peer *peers; /* by rank; of this worker's own, only the tally is used */
     cz_round round;
     cz_indices borderers; /* moving bodies that have reached a peer's zones this tick, and so may migrate */
+    cz_indices deforming; /* bodies, held or not, that have the vertices of the tick before */
     cz_words wanted;      /* rank << 32 | slot: a held body whose pose a peer needs this tick */
 
     uint64_t revision;                    /* rises whenever a held body may have changed, come or gone */

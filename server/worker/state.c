@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "server/worker/audience.h"
+#include "server/worker/kinds/deformed.h"
 #include "server/worker/kinds/rigid.h"
 #include "server/worker/state_check.h"
 
@@ -117,7 +118,10 @@ static cz_pb_state *save(cz_message *message, const cz_share *share, const cz_in
     state->bodies = cz_rigid_save_briefly(message, &share->bodies, slots);
     state->inner = save_inner(message, share, slots, same_epoch);
     state->pairs = save_pairs(message, share, pairs);
-    return state->bodies && state->inner && state->pairs ? state : NULL;
+    return state->bodies && state->inner && state->pairs &&
+                   cz_forms_save(message, share, slots, &state->forms)
+               ? state
+               : NULL;
 }
 
 cz_pb_state *cz_state_of_migrants(cz_message *message, const cz_share *share, uint32_t rank)
@@ -234,6 +238,7 @@ cz_status cz_state_restore(cz_share *share, const cz_pb_state *state, cz_error *
     for (size_t row = 0; row < inner->n_ids; row++) {
         CZ_TRY(restore_body(share, state, row, error));
     }
+    CZ_TRY(cz_forms_restore(share, state->forms, error));
     for (size_t row = 0; row < pairs->n_leads; row++) {
         CZ_TRY(restore_pair(share, pairs, row, error));
     }

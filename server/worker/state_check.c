@@ -32,7 +32,7 @@ static bool pairs_are_sound(const cz_pb_pairs *pairs)
     bool sound = cz_numbers_are_finite(pairs->bonds, pairs->n_bonds);
     for (size_t row = 0; sound && row < pairs->n_leads; row++) {
         const cz_pins *pins = pairs->n_bonds ? &((const cz_bond *)pairs->bonds)[row].pins : NULL;
-        sound = pairs->leads[row] && pairs->others[row] && pairs->leads[row] != pairs->others[row] &&
+        sound = pairs->leads[row] && pairs->others[row] &&
                 (!pins || (is_within(pins->count, 0, CZ_MAX_POINTS) &&
                            is_within(2 * pins->recalled, 0, CZ_MAX_POINTS)));
     }

@@ -4,6 +4,7 @@
 #include "proto/validate.h"
 #include "server/base/sort.h"
 #include "server/worker/audience.h"
+#include "server/worker/kinds/deformed.h"
 #include "server/worker/kinds/dynamic.h"
 
 enum {
@@ -72,7 +73,11 @@ static bool tell_peers(cz_share *share, uint32_t slot)
     uint32_t told[CZ_MAX_WORKERS];
     for (uint32_t i = cz_audience_list(old_audience, share->ranks, told); i-- > 0;) {
         cz_peer *peer = &share->peers[told[i]];
-        if (told[i] != share->rank && !is_queued(peer, slot) && !cz_array_push(&peer->withdrawn, body->id)) {
+        if (told[i] == share->rank || is_queued(peer, slot)) {
+            continue;
+        }
+        cz_form_withdraw(share, body, told[i]);
+        if (!cz_array_push(&peer->withdrawn, body->id)) {
             return false;
         }
     }
@@ -103,6 +108,7 @@ cz_status cz_zones_publish(cz_share *share, cz_error *error)
         share->meter.spent.work += CZ_WORK_OF_A_BODY;
         cz_bits_set(&share->bodies.published, slot, true);
         cz_bits_set(&share->bodies.unchanged, slot, body->changed_tick != share->tick);
+        CZ_NEED(!body->deformed || cz_form_prepare(share, slot));
         double reach = cz_body_reach(body, world_margin);
         cz_dop *bounds = &share->bodies.proxies.items[slot].bounds;
         if (body->changed_tick == share->tick && cz_share_has_forces(share)) {
@@ -139,7 +145,8 @@ static bool propose(cz_share *share, cz_overlap overlap)
         lead->holder == share->rank
             ? cz_array_push(&share->pairs.proposals, cz_proposal_of(&share->bodies, lead_slot, other_slot))
             : push_two(&share->peers[lead->holder].pairs, lead->id, other->id);
-    if (!proposed || other->holder == lead->holder || other->wide) {
+    /* Every worker has a wide body's pose, but not its vertices. */
+    if (!proposed || other->holder == lead->holder || (other->wide && !other->deformed)) {
         return proposed;
     }
     return other->holder == share->rank

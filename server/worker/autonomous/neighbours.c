@@ -4,6 +4,7 @@
 
 #include "proto/placement.h"
 #include "server/worker/guests.h"
+#include "server/worker/kinds/deformed.h"
 #include "server/worker/kinds/dynamic.h"
 
 /* Bounds cover a body's own step, the one before, and this many of the world's periods more: for the sake of
@@ -64,6 +65,9 @@ static bool choose_audience(cz_share *share, uint32_t slot)
         cz_bits_set(&neighbour->changed, slot, body->audience & bit);
         if ((before & ~body->audience & bit) && !cz_array_push(&neighbour->withdrawn, body->id)) {
             return false;
+        }
+        if (before & ~body->audience & bit) {
+            cz_form_withdraw(share, body, rank);
         }
     }
     return true;
@@ -143,6 +147,9 @@ bool cz_neighbours_propose(cz_share *share)
     }
     CZ_EACH_BIT (slot, &share->bodies.touched) {
         const cz_body *body = &share->bodies.records.items[slot];
+        if (body->holder == share->rank && body->deformed && !cz_form_prepare(share, slot)) {
+            return false;
+        }
         if (body->holder == share->rank || !body->listed || body->wide ||
             cz_bits_has(&share->bodies.posed, slot)) {
             continue;
@@ -171,8 +178,9 @@ static bool write_bodies(cz_message *message, const cz_share *share, const cz_in
     return true;
 }
 
-static bool write_news(cz_message *message, cz_share *share, cz_neighbour *neighbour)
+static bool write_news(cz_message *message, cz_share *share, uint32_t rank)
 {
+    cz_neighbour *neighbour = &share->autonomy->neighbours[rank];
     cz_indices slots = {0};
     bool written = true;
     CZ_EACH_BIT (slot, &neighbour->changed) {
@@ -181,6 +189,7 @@ static bool write_news(cz_message *message, cz_share *share, cz_neighbour *neigh
     }
     cz_pb_exchange *exchange = message->note->exchange;
     written = written && write_bodies(message, share, &slots) &&
+              cz_forms_send(message, share, &slots, rank, &exchange->forms) &&
               CZ_COPY(message, exchange, withdrawn, neighbour->withdrawn.items, neighbour->withdrawn.count) &&
               CZ_COPY(message, exchange, wanted, neighbour->wanted.items, neighbour->wanted.count) &&
               CZ_COPY(message, exchange, unwanted, neighbour->unwanted.items, neighbour->unwanted.count);
@@ -200,7 +209,7 @@ static cz_status send_to(cz_share *share, uint32_t rank, bool news, cz_error *er
         CZ_SET(exchange, news, news);
         CZ_SET(exchange, revision, share->world_revision);
     }
-    bool written = exchange && (!news || write_news(message, share, &share->autonomy->neighbours[rank]));
+    bool written = exchange && (!news || write_news(message, share, rank));
     return cz_share_send(share, share->placement->workers[rank], message, written, error);
 }
 
@@ -292,6 +301,7 @@ static cz_status take_news(cz_share *share, uint32_t rank, const cz_pb_exchange 
     for (size_t row = 0; row < exchange->poses->n_ids; row++) {
         CZ_TRY(take_body(share, rank, exchange, row, error));
     }
+    CZ_TRY(cz_forms_take(share, rank, exchange, error));
     for (size_t i = 0; i < exchange->n_unwanted; i++) {
         uint32_t slot = held_slot(share, exchange->unwanted[i]);
         /* Beyond 64 workers a bit stands for several, and stays. */

@@ -29,7 +29,8 @@ static inline void cz_meeting_begin(cz_meeting *meeting, const cz_share *share, 
     meeting->parties[0] = (cz_party){a->geometry, &a->pose, NULL};
     meeting->parties[1] = (cz_party){b->geometry, &b->pose, NULL};
     meeting->margin = cz_pair_margin(a, b, share->placement->settings->margin);
-    meeting->pushes = !a->sensor && !b->sensor && (cz_body_feels_forces(a) || cz_body_feels_forces(b));
+    meeting->pushes =
+        a != b && !a->sensor && !b->sensor && (cz_body_feels_forces(a) || cz_body_feels_forces(b));
     meeting->has_sleeper = cz_body_sleeps(a) || cz_body_sleeps(b);
     meeting->lively = cz_body_role(a) != CZ_ROLE_FIXED || cz_body_role(b) != CZ_ROLE_FIXED;
 }

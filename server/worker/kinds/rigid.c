@@ -30,6 +30,7 @@ void cz_rigid_create(cz_share *share, uint32_t slot)
 {
     cz_body *body = &share->bodies.records.items[slot];
     cz_free(body->matter);
+    cz_form_free(body->form);
     *body = (cz_body){.id = body->id,
                       .layers = 1,
                       .mask = UINT64_MAX,
@@ -127,6 +128,7 @@ cz_status cz_rigid_edit(cz_share *share, uint32_t slot, const cz_pb_bodies *tabl
     effect done = {false, false};
     if (table->n_shapes &&
         (replace(&body->shape, &table->shapes[row], sizeof body->shape) || !body->geometry)) {
+        cz_body_drop_form(body);
         CZ_TRY(cz_shape_table_get(&share->shapes, body->shape, &body->geometry, error));
         body->diameter = cz_geometry_diameter(body->geometry);
         body->hint = (cz_bounds_hint){0};

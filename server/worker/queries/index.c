@@ -50,7 +50,9 @@ static bool refresh_slot(cz_search_index *index, const cz_share *share, uint32_t
     if (!body) {
         return true;
     }
-    bool stands = target->id && same_bits(&target->pose, &body->pose, sizeof body->pose);
+    bool stands = target->id && same_bits(&target->pose, &body->pose, sizeof body->pose) &&
+                  target->geometry == body->geometry &&
+                  !(body->deformed && body->form->revision >= index->revision);
     if (stands && target->layers == body->layers && target->mask == body->mask &&
         target->sensor == body->sensor) {
         return true;

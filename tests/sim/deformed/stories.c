@@ -1,0 +1,210 @@
+/* Seeded worlds of deforming meshes give the same bytes however they are run. COLLIZONE_SEEDS sets how many.
+ */
+#include <xxhash.h>
+
+#include "server/base/simd.h"
+#include "tests/sim/deformed/drapery.h"
+
+enum {
+    TICKS = 30,
+    MESHES = 7, /* with the ids from 1; the first is wide */
+    OTHERS = 6,
+    DEFAULT_SEEDS = 4
+};
+
+typedef struct setting {
+    uint32_t workers;
+    double zone_size;
+    cz_accelerator accelerator;
+    bool portable, erratic;
+    bool killing;   /* workers die in the middle of ticks */
+    bool exporting; /* the world goes on as a copy, which is made between an edit and its tick */
+} setting;
+
+typedef struct story {
+    cz_lab lab;
+    cz_random random;
+    cz_soup soups[3]; /* a large sheet, a small one and a ball */
+    cz_id shapes[3];
+    size_t soup_of[MESHES];
+} story;
+
+typedef struct outcome {
+    uint64_t hashes[TICKS];
+    size_t rows, own_rows, migrations;
+} outcome;
+
+static cz_vec3 draw(story *tale, double spread)
+{
+    return (cz_vec3){cz_random_between(&tale->random, -spread, spread),
+                     cz_random_between(&tale->random, -spread, spread),
+                     cz_random_between(&tale->random, -spread, spread) / 3};
+}
+
+static void add_mesh(story *tale, size_t index)
+{
+    cz_body_def def;
+    cz_body_def_init(&def, sizeof def);
+    tale->soup_of[index] = index ? 1 + cz_random_below(&tale->random, 2) : 0;
+    def.id = index + 1;
+    def.shape = tale->shapes[tale->soup_of[index]];
+    cz_vec3_store(def.pose.position, draw(tale, 1));
+    cz_vec3_store(def.velocity, draw(tale, index % 3 ? 6 : 0));
+    cz_vec3_store(def.angular_velocity, draw(tale, index % 2 ? 5 : 0));
+    cz_lab_add(&tale->lab, def);
+}
+
+static void begin(story *tale, uint64_t seed, const setting *how)
+{
+    cz_world_def settings = cz_lab_settings();
+    settings.zone_size = how->zone_size;
+    settings.margin = 0.01;
+    *tale = (story){
+        .lab = cz_lab_open(settings, how->workers),
+        .random = {seed},
+        .soups = {cz_soup_sheet(5, 4, 0), cz_soup_sheet(4, 0.8, 0), cz_soup_ball(3, 6, 0.3, 0.3, 0.2)}};
+    tale->lab.sim->erratic = how->erratic;
+    for (size_t i = 0; i < CZ_COUNT_OF(tale->soups); i++) {
+        cz_shape_def shape = cz_soup_def(&tale->soups[i]);
+        shape.thickness = 0.01 * (double)i;
+        shape.self_collision = true;
+        shape.accelerator = how->accelerator;
+        tale->shapes[i] = cz_lab_mesh(&tale->lab, shape, (cz_vec3){0}).shape;
+    }
+    for (size_t i = 0; i < MESHES; i++) {
+        add_mesh(tale, i);
+    }
+    for (size_t i = 0; i < OTHERS; i++) {
+        cz_body_def def = i % 2 ? cz_lab_ball(&tale->lab, 0.15, draw(tale, 1))
+                                : cz_lab_cube(&tale->lab, 0.3, draw(tale, 1));
+        def.shape = i == 0 ? tale->shapes[2] : def.shape;
+        def.motion = i == 0 ? CZ_MOTION_STATIC : seed % 2 ? CZ_MOTION_DYNAMIC : CZ_MOTION_KINEMATIC;
+        cz_vec3_store(def.velocity, draw(tale, i < 2 ? 0 : 4));
+        cz_lab_add(&tale->lab, def);
+    }
+}
+
+static void edit(story *tale, size_t index)
+{
+    cz_error error;
+    cz_id id = index + 1;
+    uint32_t choice = cz_random_below(&tale->random, 40);
+    if (choice == 0) {
+        ck_assert_ok(cz_bodies_remove(tale->lab.world, &id, 1, &error));
+        add_mesh(tale, index);
+    } else if (choice == 1 && index) {
+        cz_body_def def;
+        cz_body_def_init(&def, sizeof def);
+        tale->soup_of[index] = 3 - tale->soup_of[index];
+        def.shape = tale->shapes[tale->soup_of[index]];
+        cz_lab_change(&tale->lab, id, def, CZ_CHANGE_SHAPE);
+    } else if (choice < 4) {
+        cz_vec3 place = draw(tale, 1.5);
+        cz_lab_move(&tale->lab, id, &place, NULL);
+    }
+    /* It may stand still, or be given vertices twice. */
+    for (uint32_t times = cz_random_below(&tale->random, 5) / 2; times > 0; times--) {
+        cz_lab_ripple(&tale->lab, id, &tale->soups[tale->soup_of[index]],
+                      cz_random_between(&tale->random, 0, 0.3), cz_random_between(&tale->random, 0, 6));
+    }
+}
+
+static void carry_on_as_a_copy(cz_lab *lab, int tick)
+{
+    cz_error error;
+    cz_bytes *bytes = NULL;
+    ck_assert_ok(cz_world_export(lab->world, &bytes, &error));
+    cz_import_def def;
+    cz_import_def_init(&def, sizeof def);
+    def.bytes = cz_bytes_data(bytes);
+    def.size = cz_bytes_size(bytes);
+    def.name = (const char[]){(char)('A' + tick), 0};
+    cz_world_close(lab->world);
+    ck_assert_ok(cz_world_import(lab->service, &def, &lab->world, &error));
+    cz_bytes_free(bytes);
+}
+
+static uint64_t hash_vertices(const cz_lab *lab, uint64_t hash)
+{
+    cz_error error;
+    cz_bodies *bodies = NULL;
+    ck_assert_ok(cz_bodies_read(lab->world, &bodies, &error));
+    for (size_t row = 0; row < cz_bodies_count(bodies); row++) {
+        size_t count = 0;
+        const double *vertices = cz_bodies_vertices(bodies, row, &count);
+        hash = XXH3_64bits_withSeed(vertices, 3 * count * sizeof *vertices, hash);
+    }
+    cz_bodies_free(bodies);
+    return hash;
+}
+
+static outcome run(uint64_t seed, setting how)
+{
+    cz_error error;
+    outcome result = {0};
+    cz_simd_choose(!how.portable);
+    story tale;
+    begin(&tale, seed, &how);
+    cz_lab *lab = &tale.lab;
+    for (int tick = 0; tick < TICKS; tick++) {
+        for (size_t i = 0; i < MESHES; i++) {
+            edit(&tale, i);
+        }
+        if (how.exporting && tick % 7 == 3) {
+            carry_on_as_a_copy(lab, tick);
+        }
+        ck_assert_ok(cz_world_step_start(lab->world, &error));
+        if (how.killing && tick % 11 == 10) {
+            for (uint32_t events = cz_random_below(&lab->sim->random, 30); events > 0; events--) {
+                cz_sim_run_one(lab->sim);
+            }
+            cz_sim_lose_worker(lab->sim, (cz_node)(1 + tick / 11));
+        }
+        cz_report_free(lab->report);
+        ck_assert_ok(cz_sim_finish_step(lab->sim, lab->world, &lab->report, &error));
+        uint64_t hash = cz_sim_hash_report(lab->report);
+        result.hashes[tick] = tick % 5 == 4 ? hash_vertices(lab, hash) : hash;
+        for (size_t row = 0; row < cz_report_count(lab->report); row++) {
+            result.rows++;
+            result.own_rows += cz_report_a(lab->report)[row] == cz_report_b(lab->report)[row];
+        }
+    }
+    result.migrations = lab->sim->counts.migrations;
+    cz_lab_close(lab);
+    for (size_t i = 0; i < CZ_COUNT_OF(tale.soups); i++) {
+        cz_soup_free(&tale.soups[i]);
+    }
+    return result;
+}
+
+START_TEST(deforming_meshes_give_one_answer)
+{
+    static const setting settings[] = {
+        {.workers = 2, .zone_size = 1.5, .accelerator = CZ_ACCELERATOR_GRID, .portable = true},
+        {.workers = 4, .zone_size = 0.4, .killing = true},
+        {.workers = 9, .zone_size = 0.5, .erratic = true},
+        {.workers = 3, .zone_size = 0.1, .exporting = true}};
+    outcome expected = run((uint64_t)_i, (setting){.workers = 1});
+    ck_assert_msg(expected.rows > (size_t)5 * TICKS && expected.own_rows > 5, "%zu rows, and %zu of one body",
+                  expected.rows, expected.own_rows);
+    size_t migrations = 0;
+    for (size_t i = 0; i < CZ_COUNT_OF(settings); i++) {
+        outcome got = run((uint64_t)_i, settings[i]);
+        migrations += got.migrations;
+        for (int tick = 0; tick < TICKS; tick++) {
+            ck_assert_msg(got.hashes[tick] == expected.hashes[tick], "setting %zu differs on tick %d", i,
+                          tick);
+        }
+    }
+    ck_assert_uint_gt(migrations, 10);
+}
+END_TEST
+
+Suite *cz_test_suite(void)
+{
+    const char *seeds = getenv("COLLIZONE_SEEDS");
+    Suite *suite = suite_create("deformed stories");
+    tcase_add_loop_test(cz_test_case(suite, "stories"), deforming_meshes_give_one_answer, 0,
+                        seeds ? (int)strtol(seeds, NULL, 10) : DEFAULT_SEEDS);
+    return suite;
+}
