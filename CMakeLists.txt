@@ -49,7 +49,7 @@ function(cz_part name)
   target_link_libraries(${name} PUBLIC ${PART_LINK})
 endfunction()
 
-foreach(part server/base server/collision server/collision/broad server/dynamics proto proto/net proto/text server/worker
+foreach(part server/base server/collision server/collision/broad server/collision/swept server/dynamics proto proto/net proto/text server/worker
     server/coordinator server/host server/daemon client/lib client/scene client/load client/cli
     client/examples deploy)
   add_subdirectory(${part})

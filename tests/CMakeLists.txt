@@ -23,3 +23,4 @@ foreach(group unit/base unit/convex unit/compound unit/deformed unit/text unit/s
     system/access system/cluster system/deploy system/store system/project)
   add_subdirectory(${group})
 endforeach()
+add_subdirectory(unit/swept)
