@@ -7,6 +7,8 @@
 #include "proto/schema.h"
 #include "server/base/vec3.h"
 
+#define CZ_NOT_CONTINUOUS "cannot be continuous on the autonomous clock, which has no common ticks"
+
 static inline cz_vec3 cz_settings_gravity(const cz_pb_world_settings *settings)
 {
     return settings->n_gravity ? cz_vec3_load(settings->gravity) : (cz_vec3){0, 0, -CZ_DEFAULT_GRAVITY};

@@ -6,6 +6,8 @@
 #include <string.h>
 
 #include "proto/limits.h"
+#include "proto/settings.h"
+#include "proto/sweeps.h"
 
 /* The bytes of the UTF-8 character at `text` (RFC 3629), or 0 if there is none. */
 static size_t character_length(const unsigned char *text)
@@ -158,6 +160,9 @@ cz_status cz_validate_settings(const cz_pb_world_settings *settings, cz_error *e
         return cz_fail(error, CZ_ERROR_INVALID,
                        "a deadline is for the lockstep clock; the others wait for nobody");
     }
+    if (clock == CZ_CLOCK_AUTONOMOUS && settings->continuous) {
+        return cz_fail(error, CZ_ERROR_UNSUPPORTED, "a world " CZ_NOT_CONTINUOUS);
+    }
     if (settings->drivers > CZ_MAX_SESSIONS) {
         return cz_fail(error, CZ_ERROR_LIMIT, "%" PRIu32 " drivers; the limit is %d", settings->drivers,
                        CZ_MAX_SESSIONS);
@@ -224,6 +229,8 @@ cz_status cz_validate_request(const cz_pb_request *request, const cz_limits *lim
     case CZ_REQUEST(QUERY):
         CZ_TRY(cz_validate_shape_sizes(request->query->shapes, request->query->n_shapes, limits, error));
         return cz_validate_query(request->query, error);
+    case CZ_REQUEST(SWEEP):
+        return cz_validate_sweeps(request->sweep, error);
     case CZ_REQUEST(CREATE_WORLD):
         return cz_validate_settings(request->create_world->settings, error);
     case CZ_REQUEST(JOIN_WORLD):

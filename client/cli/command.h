@@ -18,6 +18,7 @@ enum {
 /* argv[0] is the command's name. Each returns the exit status. */
 int cz_command_run(int argc, const char **argv);
 int cz_command_query(int argc, const char **argv);
+int cz_command_sweep(int argc, const char **argv);
 int cz_command_status(int argc, const char **argv);
 int cz_command_watch(int argc, const char **argv);
 int cz_command_world(int argc, const char **argv);

@@ -15,6 +15,7 @@ static const struct command {
 } commands[] = {
     {"run", cz_command_run, "Step a scene, and tell what touched what"},
     {"query", cz_command_query, "Find the signed distance of each pair of bodies in a file"},
+    {"sweep", cz_command_sweep, "Find when each moving vertex and triangle, or two edges, first touch"},
     {"serve", cz_command_serve, "Run a service: its coordinator, and workers of its own"},
     {"worker", cz_command_worker, "Add workers to a service"},
     {"status", cz_command_status, "Show a service's workers and worlds"},

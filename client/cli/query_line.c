@@ -1,8 +1,5 @@
 #include "client/cli/query_line.h"
 
-#include <jansson.h>
-#include <string.h>
-
 static cz_status load_surface(void *context, const char *path, bool unjoined, cz_surface *surface,
                               cz_error *error)
 {
@@ -53,40 +50,6 @@ static cz_status read_pair(cz_stock *stock, const cz_file_query_line *line, cz_q
     return read_side(stock, line->b, &query->shapes[1], &query->poses[1], error);
 }
 
-/* The colon after a key of the outermost object, or NULL. `key` has its quotes. */
-static const char *find_outer_key(const char *at, const char *end, const char *key)
-{
-    const char *opened = NULL; /* the string that `at` is in */
-    bool matched = false;
-    for (ptrdiff_t depth = 0; at < end; at++) {
-        if (opened && *at == '"') {
-            matched = (size_t)(at + 1 - opened) == strlen(key) && memcmp(opened, key, strlen(key)) == 0;
-            opened = NULL;
-        } else if (opened) {
-            at += *at == '\\' && at + 1 < end;
-        } else if (*at == ':' && matched && depth == 1) {
-            return at;
-        } else {
-            opened = *at == '"' ? at : NULL;
-            depth += (*at == '{') - (*at == '}');
-        }
-    }
-    return NULL;
-}
-
-/* A line that is not valid JSON, as with Python's NaN, still has a name that its writer will look for. */
-static const char *salvage_name(const cz_text_line *line, cz_arena *arena)
-{
-    const char *end = line->text + line->size;
-    const char *at = find_outer_key(line->text, end, "\"name\"");
-    json_t *value =
-        at ? json_loadb(at + 1, (size_t)(end - at - 1), JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL)
-           : NULL;
-    const char *name = json_is_string(value) ? cz_arena_copy_text(arena, json_string_value(value)) : NULL;
-    json_decref(value);
-    return name;
-}
-
 cz_status cz_query_line_read(cz_query_reader *reader, const cz_text_line *line, cz_query_line *query,
                              cz_error *error)
 {
@@ -99,8 +62,5 @@ cz_status cz_query_line_read(cz_query_reader *reader, const cz_text_line *line, 
     }
     cz_stock_end_message(&reader->stock);
     cz_message_release(message);
-    if (status != CZ_OK && !query->name) {
-        query->name = salvage_name(line, reader->stock.arena);
-    }
     return status;
 }

@@ -13,7 +13,7 @@ typedef struct cz_query_reader {
 } cz_query_reader;
 
 typedef struct cz_query_line {
-    const char *name;   /* or NULL. It is set after a failure too */
+    const char *name;   /* or NULL. It may be set after a failure too */
     uint32_t shapes[2]; /* in the stock's list */
     cz_pose poses[2];
 } cz_query_line;

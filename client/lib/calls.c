@@ -177,7 +177,7 @@ cz_status cz_call_finish(cz_service *service, cz_pending *pending, cz_pb_reply_c
     if (!await(service, pending, timeout)) {
         bool needs_workers = expected == CZ_REPLY(REPORT) || expected == CZ_REPLY(ANSWERS) ||
                              expected == CZ_REPLY(SNAPSHOT) || expected == CZ_REPLY(HITS) ||
-                             expected == CZ_REPLY(EXPORTED);
+                             expected == CZ_REPLY(EXPORTED) || expected == CZ_REPLY(IMPACTS);
         return cz_fail(error, CZ_ERROR_TIMEOUT, "the service did not answer within %g s%s%s", timeout,
                        needs_workers ? "; it may be waiting for a worker to join" : "",
                        expected == CZ_REPLY(REPORT) ? ", or for another driver" : "");

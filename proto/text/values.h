@@ -17,6 +17,8 @@ typedef Collizone__File__BodyPair cz_file_body_pair;
 typedef Collizone__File__MotionLine cz_file_motion_line;
 typedef Collizone__File__QueryLine cz_file_query_line;
 typedef Collizone__File__QueryLine__Side cz_file_query_side;
+typedef Collizone__File__SweepLine cz_file_sweep_line;
+typedef Collizone__File__Row cz_file_row;
 
 /* A part, and the file that it came from. */
 typedef struct cz_source {

@@ -21,6 +21,7 @@ static bool find_least_rank(const cz_pb_request *request, cz_rank *rank)
     case CZ_REQUEST(GOODBYE):
     case CZ_REQUEST(STATUS):
     case CZ_REQUEST(QUERY):
+    case CZ_REQUEST(SWEEP):
     case CZ_REQUEST(LEAVE_WORLD):
     case CZ_REQUEST(READ_BODIES):
     case CZ_REQUEST(SUBSCRIBE):

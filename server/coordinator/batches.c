@@ -1,6 +1,7 @@
 #include "server/coordinator/batches.h"
 
 #include "proto/contacts.h"
+#include "proto/sweeps.h"
 #include "proto/validate.h"
 #include "server/base/id_map.h"
 
@@ -31,8 +32,25 @@ static void close_batch(cz_batches *batches, size_t index)
     cz_array_remove(&batches->open, index);
 }
 
+static bool is_of_sweeps(const cz_batch *batch)
+{
+    return batch->request->request->body_case == CZ_REQUEST(SWEEP);
+}
+
+static size_t rows_of(const cz_batch *batch)
+{
+    const cz_pb_request *request = batch->request->request;
+    return is_of_sweeps(batch) ? request->sweep->n_kinds : request->query->n_pairs / 2;
+}
+
+static bool write_sweeps(cz_message *note, cz_message *request, size_t first, size_t rows)
+{
+    note->note->sweep = cz_sweeps_view(note, request->request->sweep, first, rows);
+    return note->note->sweep && cz_message_borrow(note, request);
+}
+
 /* Some rows of the query, with only the shapes that they use. */
-static bool write_part(cz_message *note, cz_message *request, size_t first, size_t rows)
+static bool write_query(cz_message *note, cz_message *request, size_t first, size_t rows)
 {
     const cz_pb_query *whole = request->request->query;
     cz_pb_query *query = note->note->query = CZ_PART(note, query);
@@ -69,7 +87,7 @@ static cz_node next_worker(const cz_context *context, cz_batches *batches)
 
 static cz_status hand_out(cz_context *context, cz_batches *batches, cz_batch *batch, cz_error *error)
 {
-    size_t rows = batch->request->request->query->n_pairs / 2;
+    size_t rows = rows_of(batch);
     size_t parts = CZ_MIN(CZ_MAX(rows / LEAST_PART, 1), context->available);
     batch->id = ++batches->last_id;
     for (size_t i = 0; i < parts; i++) {
@@ -77,8 +95,10 @@ static cz_status hand_out(cz_context *context, cz_batches *batches, cz_batch *ba
         cz_batch_part part = {.worker = next_worker(context, batches),
                               .rows = rows * (i + 1) / parts - first};
         CZ_NEED(cz_array_push(&batch->parts, part));
-        cz_message *note = cz_batch_note_create(batch->id, CZ_NOTE(QUERY));
-        bool written = note && write_part(note, batch->request, first, part.rows);
+        cz_message *note =
+            cz_batch_note_create(batch->id, is_of_sweeps(batch) ? CZ_NOTE(SWEEP) : CZ_NOTE(QUERY));
+        bool written = note && (is_of_sweeps(batch) ? write_sweeps : write_query)(note, batch->request, first,
+                                                                                  part.rows);
         CZ_TRY(cz_context_send(context, &part.worker, 1, note, written, error));
     }
     return CZ_OK;
@@ -96,7 +116,18 @@ void cz_batches_advance(cz_context *context, cz_batches *batches)
     }
 }
 
-static cz_status reply(cz_context *context, const cz_batch *batch, cz_error *error)
+static cz_status reply_to_sweeps(cz_context *context, const cz_batch *batch, cz_error *error)
+{
+    cz_message *message = cz_reply_create(CZ_REPLY(IMPACTS));
+    cz_pb_impacts *impacts = message ? cz_impacts_create(message, rows_of(batch)) : NULL;
+    for (size_t i = 0; impacts && i < batch->parts.count; i++) {
+        cz_impacts_append(impacts, batch->parts.items[i].answers->note->impacts);
+        message->reply->impacts = impacts;
+    }
+    return cz_context_reply(context, batch->call, message, impacts, error);
+}
+
+static cz_status reply_to_query(cz_context *context, const cz_batch *batch, cz_error *error)
 {
     cz_contacts_need need = {0};
     for (size_t i = 0; i < batch->parts.count; i++) {
@@ -104,7 +135,7 @@ static cz_status reply(cz_context *context, const cz_batch *batch, cz_error *err
             cz_contacts_count_row(&need, batch->parts.items[i].answers->note->answers, row);
         }
     }
-    size_t rows = batch->request->request->query->n_pairs / 2;
+    size_t rows = rows_of(batch);
     cz_message *message = cz_reply_create(CZ_REPLY(ANSWERS));
     cz_pb_contacts *answers = message ? cz_contacts_create(message, rows, need.points) : NULL;
     answers = answers && cz_contacts_reserve(answers, need) ? answers : NULL;
@@ -116,6 +147,12 @@ static cz_status reply(cz_context *context, const cz_batch *batch, cz_error *err
         message->reply->answers = answers;
     }
     return cz_context_reply(context, batch->call, message, answers, error);
+}
+
+static bool answers_fit(const cz_batch *batch, const cz_pb_note *note, size_t rows)
+{
+    return is_of_sweeps(batch) ? note->body_case == CZ_NOTE(IMPACTS) && note->impacts->n_flags == rows
+                               : note->body_case == CZ_NOTE(ANSWERS) && note->answers->n_distances == rows;
 }
 
 /* Sets `done` once the batch has been answered. */
@@ -130,8 +167,7 @@ static cz_status take_answers(cz_context *context, cz_batch *batch, cz_node from
     for (size_t i = 0; i < batch->parts.count; i++) {
         cz_batch_part *part = &batch->parts.items[i];
         if (part->worker == from) {
-            if (part->answers || note->note->body_case != CZ_NOTE(ANSWERS) ||
-                note->note->answers->n_distances != part->rows) {
+            if (part->answers || !answers_fit(batch, note->note, part->rows)) {
                 return cz_fail(error, CZ_ERROR_PROTOCOL, "a worker's answers do not fit the query");
             }
             part->answers = cz_message_retain(note);
@@ -139,7 +175,7 @@ static cz_status take_answers(cz_context *context, cz_batch *batch, cz_node from
         answered += part->answers != NULL;
     }
     *done = answered == batch->parts.count;
-    return *done ? reply(context, batch, error) : CZ_OK;
+    return *done ? (is_of_sweeps(batch) ? reply_to_sweeps : reply_to_query)(context, batch, error) : CZ_OK;
 }
 
 void cz_batches_hear(cz_context *context, cz_batches *batches, cz_node from, cz_message *note)

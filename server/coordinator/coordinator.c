@@ -142,6 +142,7 @@ static cz_status route(cz_coordinator *coordinator, const cz_grant *grant, cz_ca
     case CZ_REQUEST(STATUS):
         return cz_overview_reply(context, &coordinator->worlds, grant, call, error);
     case CZ_REQUEST(QUERY):
+    case CZ_REQUEST(SWEEP):
         CZ_TRY(cz_batches_take(&coordinator->batches, call, request, error));
         cz_batches_advance(context, &coordinator->batches);
         return CZ_OK;

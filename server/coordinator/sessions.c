@@ -72,7 +72,7 @@ static bool is_counted(const cz_pb_request *request)
 {
     return request->body_case == CZ_REQUEST(QUERY) || request->body_case == CZ_REQUEST(READ_BODIES) ||
            request->body_case == CZ_REQUEST(EDIT) || request->body_case == CZ_REQUEST(SEARCH) ||
-           request->body_case == CZ_REQUEST(EXPORT_WORLD);
+           request->body_case == CZ_REQUEST(EXPORT_WORLD) || request->body_case == CZ_REQUEST(SWEEP);
 }
 
 static size_t count_open(const cz_session *session)

@@ -6,6 +6,7 @@
 #include "server/worker/commands.h"
 #include "server/worker/queries/distances.h"
 #include "server/worker/queries/search.h"
+#include "server/worker/queries/sweeps.h"
 
 struct cz_worker {
     cz_node id;
@@ -13,11 +14,13 @@ struct cz_worker {
     CZ_ARRAY(cz_share *) shares;
 };
 
-/* The slow part of a NewShapes or a Query. That of a Command does nothing but let other notes go first. */
+/* The slow part of a NewShapes, a Query or Sweeps. That of a Command does nothing but let other notes go
+ * first. */
 typedef struct note_job {
     cz_job job;
     cz_message *note;
     cz_distances distances;
+    cz_message *impacts;
 } note_job;
 
 cz_worker *cz_worker_create(cz_node id, const cz_outbox *outbox)
@@ -83,6 +86,9 @@ static bool run_job(cz_job *job)
     if (work->note->note->body_case == CZ_NOTE(QUERY)) {
         return cz_distances_work(&work->distances, work->note->note);
     }
+    if (work->note->note->body_case == CZ_NOTE(SWEEP)) {
+        return cz_sweeps_work(&work->impacts, work->note->note);
+    }
     if (work->note->note->body_case == CZ_NOTE(SHAPES)) {
         cz_shapes_build(work->note);
     }
@@ -94,6 +100,7 @@ static void destroy_job(cz_job *job)
     note_job *work = (note_job *)job;
     cz_message_release(work->note);
     cz_distances_free(&work->distances);
+    cz_message_release(work->impacts);
     cz_free(work);
 }
 
@@ -150,6 +157,7 @@ static cz_status route(cz_worker *worker, cz_node from, cz_message *message, cz_
         drop(worker, share && share->epoch <= note->epoch ? share : NULL);
         return CZ_OK;
     case CZ_NOTE(QUERY):
+    case CZ_NOTE(SWEEP):
     case CZ_NOTE(SHAPES):
         return start_job(worker, message, error);
     case CZ_NOTE(COMMAND):
@@ -180,15 +188,16 @@ void cz_worker_receive(cz_worker *worker, cz_node from, cz_message *note)
 
 static cz_status take_result(cz_worker *worker, const note_job *work, cz_error *error)
 {
-    if (work->note->note->body_case == CZ_NOTE(QUERY)) {
-        CZ_NEED(tell_coordinator(worker, work->distances.answers));
+    cz_pb_note_case body = work->note->note->body_case;
+    if (body == CZ_NOTE(QUERY) || body == CZ_NOTE(SWEEP)) {
+        CZ_NEED(tell_coordinator(worker, body == CZ_NOTE(QUERY) ? work->distances.answers : work->impacts));
         return CZ_OK;
     }
     cz_share *share = share_for(worker, work->note->note);
     if (!share) {
         return CZ_OK;
     }
-    if (work->note->note->body_case == CZ_NOTE(COMMAND)) {
+    if (body == CZ_NOTE(COMMAND)) {
         CZ_TRY(cz_search_resume(share, error));
     } else {
         CZ_TRY(cz_shape_table_add(&share->shapes, work->note, error));

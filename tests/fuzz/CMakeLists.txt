@@ -15,7 +15,8 @@ endfunction()
 cz_fuzz_target(meshes cz_scene)
 cz_fuzz_target(messages cz_net)
 
-cz_part(cz_fuzz_query_line SOURCES ${PROJECT_SOURCE_DIR}/client/cli/query_line.c LINK cz_scene)
+cz_part(cz_fuzz_query_line SOURCES ${PROJECT_SOURCE_DIR}/client/cli/query_line.c ${PROJECT_SOURCE_DIR}/client/cli/salvage.c
+  ${PROJECT_SOURCE_DIR}/client/cli/sweep_line.c LINK cz_scene)
 cz_fuzz_target(text cz_fuzz_query_line cz_scene cz_load cz_daemon)
 
 set(wrapped cz_conduit_start cz_conduit_set_patience cz_call_reply cz_call_dismiss cz_host_deliver)

@@ -1,8 +1,11 @@
 /* The files of YAML and of JSON lines. The first byte chooses which. */
 #include <collizone/scene.h>
+#include <math.h>
 #include <string.h>
 
 #include "client/cli/query_line.h"
+#include "client/cli/salvage.h"
+#include "client/cli/sweep_line.h"
 #include "client/load/scenario.h"
 #include "client/scene/repeat.h"
 #include "proto/net/credentials.h"
@@ -70,8 +73,31 @@ static cz_status read_queries(const char *path, cz_error *error)
     while (status == CZ_OK && cz_text_input_next(&input, true, &line, error) == CZ_OK && line.text) {
         cz_query_line query;
         status = cz_query_line_read(&reader, &line, &query, error);
+        cz_salvage_name(&line, &arena);
     }
     cz_query_reader_free(&reader);
+    cz_arena_free(&arena);
+    cz_text_input_close(&input);
+    return status;
+}
+
+static cz_status read_sweeps(const char *path, cz_error *error)
+{
+    cz_text_input input;
+    CZ_TRY(cz_text_input_open(&input, path, error));
+    cz_arena arena = {0};
+    cz_status status = CZ_OK;
+    cz_text_line line;
+    while (status == CZ_OK && cz_text_input_next(&input, true, &line, error) == CZ_OK && line.text) {
+        const char *name = NULL;
+        cz_sweep_def def;
+        cz_impact impact;
+        status = cz_sweep_line_read(&line, &arena, &name, &def, error);
+        CZ_FUZZ_REQUIRE(status != CZ_OK ||
+                        (cz_sweep(&def, 1, sizeof def, &impact, sizeof impact, error) == CZ_OK &&
+                         impact.time >= 0 && impact.time <= 1 &&
+                         isfinite(impact.normal[0] + impact.normal[1] + impact.normal[2])));
+    }
     cz_arena_free(&arena);
     cz_text_input_close(&input);
     return status;
@@ -111,13 +137,12 @@ static cz_status read_tokens(const char *path, cz_error *error)
 
 bool cz_fuzz_run(const uint8_t *bytes, size_t size)
 {
-    /* In the order that makes '0' the first. */
     static cz_status (*const readers[])(const char *, cz_error *) = {
-        read_scene, read_motion, read_queries, read_scenario, read_settings, read_tokens};
+        read_scene, read_motion, read_queries, read_scenario, read_settings, read_tokens, read_sweeps};
     if (size == 0) {
         return false;
     }
     cz_error error = {0};
     const char *path = cz_fuzz_file("a.yaml", bytes + 1, size - 1);
-    return cz_fuzz_took(readers[bytes[0] % CZ_COUNT_OF(readers)](path, &error), &error);
+    return cz_fuzz_took(readers[(uint8_t)(bytes[0] - '0') % CZ_COUNT_OF(readers)](path, &error), &error);
 }

@@ -11,6 +11,7 @@
 #include <collizone/service.h>
 #include <collizone/shape.h>
 #include <collizone/sharing.h>
+#include <collizone/sweep.h>
 #include <collizone/types.h>
 #include <collizone/world.h>
 

@@ -1,1 +1,1 @@
-target_sources(cz_worker PRIVATE distances.c index.c placements.c probes.c search.c)
+target_sources(cz_worker PRIVATE distances.c index.c placements.c probes.c search.c sweeps.c)
