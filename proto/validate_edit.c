@@ -87,6 +87,7 @@ static cz_status check_columns(const cz_pb_bodies *bodies, cz_pb_edit_case actio
         {"stiffnesses", bodies->n_stiffnesses, 1, !moving},
         {"sensors", bodies->n_sensors, 1, !moving},
         {"rates", bodies->n_rates, 1, !moving},
+        {"continuous", bodies->n_continuous, 1, !moving},
         {"asleep", bodies->n_asleep, 1, false},
     };
     CZ_TRY(check_lengths(columns, CZ_COUNT_OF(columns), bodies->n_ids, error));

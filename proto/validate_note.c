@@ -6,6 +6,7 @@
 
 #include "proto/contacts.h"
 #include "proto/limits.h"
+#include "proto/sweeps.h"
 #include "proto/table.h"
 #include "proto/usage.h"
 
@@ -60,7 +61,13 @@ bool cz_bodies_are_complete(const cz_pb_bodies *bodies)
            bodies->n_layers == rows && bodies->n_masks == rows && bodies->n_masses == rows &&
            bodies->n_densities == rows && bodies->n_frictions == rows && bodies->n_restitutions == rows &&
            bodies->n_stiffnesses == rows && bodies->n_sensors == rows && bodies->n_rates == rows &&
-           bodies->n_asleep == rows;
+           bodies->n_asleep == rows && (bodies->n_continuous == 0 || bodies->n_continuous == rows);
+}
+
+/* Workers' tables are merged, so none may lack a column, as an older service's may. */
+static bool workers_bodies_are_complete(const cz_pb_bodies *bodies)
+{
+    return cz_bodies_are_complete(bodies) && bodies->n_continuous == bodies->n_ids;
 }
 
 static bool saved_bodies_are_sound(cz_pb_bodies *bodies)
@@ -168,8 +175,9 @@ static bool exchange_is_sound(const cz_pb_exchange *exchange)
             (poses->n_shapes == poses->n_ids && poses->n_poses == 7 * poses->n_ids &&
              poses->n_margins == poses->n_ids && poses->n_changed_ticks == poses->n_ids &&
              poses->n_reset_ticks == poses->n_ids && poses->n_motions == poses->n_ids &&
-             poses->n_sensors == poses->n_ids && (!poses->n_deformed || poses->n_deformed == poses->n_ids) &&
-             poses_are_sound(poses))) &&
+             poses->n_sensors == poses->n_ids &&
+             (!poses->n_continuous || poses->n_continuous == poses->n_ids) &&
+             (!poses->n_deformed || poses->n_deformed == poses->n_ids) && poses_are_sound(poses))) &&
            cz_forms_are_sound(exchange->forms) &&
            (!exchange->tally || exchange->tally->n_counts == exchange->tally->n_ranks) &&
            (!exchange->springs || exchange->springs->n_others == exchange->springs->n_leads);
@@ -185,7 +193,7 @@ static bool findings_are_sound(const cz_pb_findings *findings)
     const cz_pb_profile *profile = findings->profile;
     return contacts_are_sound(findings->contacts) && loads_are_sound(findings->loads) && findings->usage &&
            findings->usage->n_phase_seconds >= CZ_ACTIVITY_COUNT && findings->n_migrated % 2 == 0 &&
-           (!findings->bodies || cz_bodies_are_complete(findings->bodies)) &&
+           (!findings->bodies || workers_bodies_are_complete(findings->bodies)) &&
            (!profile || (profile->n_works == profile->n_keys && profile->n_members == profile->n_keys));
 }
 
@@ -220,6 +228,10 @@ cz_status cz_validate_note(const cz_pb_note *note, cz_error *error)
         return check_command(note->command, error);
     case CZ_NOTE(QUERY):
         return cz_validate_query(note->query, error);
+    case CZ_NOTE(SWEEP):
+        return cz_validate_sweeps(note->sweep, error);
+    case CZ_NOTE(IMPACTS):
+        return cz_validate_impacts(note->impacts, error);
     case CZ_NOTE(FINDINGS):
         return require(findings_are_sound(note->findings), "findings", error);
     case CZ_NOTE(INSTALMENT):
@@ -229,7 +241,7 @@ cz_status cz_validate_note(const cz_pb_note *note, cz_error *error)
     case CZ_NOTE(FOUND):
         return cz_validate_found(note->found, error);
     case CZ_NOTE(BODIES):
-        return require(cz_bodies_are_complete(note->bodies) && !note->bodies->n_names &&
+        return require(workers_bodies_are_complete(note->bodies) && !note->bodies->n_names &&
                            cz_deformations_are_sound(note->deformations),
                        "bodies", error);
     case CZ_NOTE(CHECKPOINT):
@@ -261,6 +273,8 @@ cz_status cz_validate_reply(const cz_pb_reply *reply, cz_error *error)
     switch (reply->body_case) {
     case CZ_REPLY(ANSWERS):
         return require(geometry_is_sound(reply->answers), "answers", error);
+    case CZ_REPLY(IMPACTS):
+        return cz_validate_impacts(reply->impacts, error);
     case CZ_REPLY(OVERVIEW):
         for (size_t i = 0; i < reply->overview->n_workers; i++) {
             CZ_TRY(require(reply->overview->workers[i]->n_phase_seconds == reply->overview->n_phases,

@@ -6,6 +6,9 @@ void cz_write_row_end(cz_output *output, const cz_report *report, size_t row)
     if (flags & CZ_CONTACT_ENCLOSED) {
         cz_output_text(output, ",\"enclosed\":true");
     }
+    if (flags & CZ_CONTACT_SWEPT) {
+        cz_output_text(output, ",\"swept\":true");
+    }
     if (flags & CZ_CONTACT_CUT) {
         cz_output_text(output, ",\"cut\":true");
     }

@@ -6,7 +6,8 @@
 
 #define ALL_FIELDS                                                                                           \
     (CZ_CHANGE_SHAPE | CZ_CHANGE_MOTION | CZ_CHANGE_POSE | CZ_CHANGE_VELOCITIES | CZ_CHANGE_MARGIN |         \
-     CZ_CHANGE_FILTER | CZ_CHANGE_MASS | CZ_CHANGE_SURFACE | CZ_CHANGE_RATE | CZ_CHANGE_SENSOR)
+     CZ_CHANGE_FILTER | CZ_CHANGE_MASS | CZ_CHANGE_SURFACE | CZ_CHANGE_RATE | CZ_CHANGE_SENSOR |             \
+     CZ_CHANGE_CONTINUOUS)
 
 typedef struct edit_arguments {
     cz_pb_edit_case action;
@@ -33,7 +34,8 @@ static uint32_t unusual_fields(const cz_body_def *def, const cz_body_def *usual)
            (DIFFERS(layers) || DIFFERS(mask) ? CZ_CHANGE_FILTER : 0) |
            (DIFFERS(mass) || DIFFERS(density) || DIFFERS(stiffness) ? CZ_CHANGE_MASS : 0) |
            (DIFFERS(friction) || DIFFERS(restitution) ? CZ_CHANGE_SURFACE : 0) |
-           (DIFFERS(rate) ? CZ_CHANGE_RATE : 0) | (DIFFERS(sensor) ? CZ_CHANGE_SENSOR : 0);
+           (DIFFERS(rate) ? CZ_CHANGE_RATE : 0) | (DIFFERS(sensor) ? CZ_CHANGE_SENSOR : 0) |
+           (DIFFERS(continuous) ? CZ_CHANGE_CONTINUOUS : 0);
 }
 
 /* New bodies need none that has only the default, which in most worlds is two thirds of their bytes. */
@@ -70,7 +72,8 @@ static bool make_room(cz_message *request, cz_pb_bodies *table, size_t rows, col
            CZ_ROOM(request, table, frictions, fields & CZ_CHANGE_SURFACE ? rows : 0) &&
            CZ_ROOM(request, table, restitutions, fields & CZ_CHANGE_SURFACE ? rows : 0) &&
            CZ_ROOM(request, table, rates, fields & CZ_CHANGE_RATE ? rows : 0) &&
-           CZ_ROOM(request, table, sensors, fields & CZ_CHANGE_SENSOR ? rows : 0);
+           CZ_ROOM(request, table, sensors, fields & CZ_CHANGE_SENSOR ? rows : 0) &&
+           CZ_ROOM(request, table, continuous, fields & CZ_CHANGE_CONTINUOUS ? rows : 0);
 }
 
 static void put_body(cz_pb_bodies *table, const cz_body_def *def, uint32_t fields)
@@ -111,6 +114,9 @@ static void put_body(cz_pb_bodies *table, const cz_body_def *def, uint32_t field
     }
     if (fields & CZ_CHANGE_SENSOR) {
         CZ_PUT(table, sensors, def->sensor);
+    }
+    if (fields & CZ_CHANGE_CONTINUOUS) {
+        CZ_PUT(table, continuous, def->continuous);
     }
 }
 

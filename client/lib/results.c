@@ -281,6 +281,11 @@ const uint32_t *cz_bodies_sensors(const cz_bodies *bodies)
     return (const uint32_t *)snapshot_of(bodies)->bodies->sensors;
 }
 
+const uint32_t *cz_bodies_continuous(const cz_bodies *bodies)
+{
+    return (const uint32_t *)snapshot_of(bodies)->bodies->continuous;
+}
+
 const uint32_t *cz_bodies_asleep(const cz_bodies *bodies)
 {
     return (const uint32_t *)snapshot_of(bodies)->bodies->asleep;

@@ -25,6 +25,7 @@ static cz_status write_creation(cz_message *request, const void *arguments, cz_e
     CZ_SET(settings, deadline, def->deadline);
     CZ_SET(settings, substeps, def->substeps);
     CZ_SET(settings, sleep, def->sleep);
+    settings->has_continuous = settings->continuous = def->continuous;
     CZ_NEED(CZ_COPY(request, settings, gravity, def->gravity, 3));
     creation->settings = settings;
     CZ_SET(creation, driver, def->driver);
@@ -77,7 +78,8 @@ cz_status cz_world_enter(cz_service *service, const cz_call_def *call, bool driv
                                     .clock = (cz_clock)settings->clock,
                                     .deadline = settings->deadline,
                                     .substeps = settings->substeps,
-                                    .sleep = settings->sleep};
+                                    .sleep = settings->sleep,
+                                    .continuous = settings->continuous};
     cz_vec3_store(made->settings.gravity, cz_settings_gravity(settings));
     *world = made;
     return CZ_OK;

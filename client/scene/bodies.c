@@ -4,6 +4,7 @@
 
 #include "client/scene/repeat.h"
 #include "proto/limits.h"
+#include "proto/settings.h"
 #include "proto/text/turns.h"
 #include "proto/validate.h"
 
@@ -59,6 +60,10 @@ static cz_status read_filter(cz_scene *scene, cz_source source, const cz_file_bo
     }
     def->margin = body->margin;
     def->sensor = body->sensor;
+    def->continuous = body->continuous;
+    if (body->continuous && scene->world.clock == CZ_CLOCK_AUTONOMOUS) {
+        return cz_source_fail(source, "continuous", "a body " CZ_NOT_CONTINUOUS);
+    }
     return CZ_OK;
 }
 

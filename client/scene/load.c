@@ -3,6 +3,7 @@
 
 #include "client/scene/bodies.h"
 #include "proto/limits.h"
+#include "proto/settings.h"
 #include "proto/validate.h"
 
 static char *stem_of(const char *path, cz_arena *arena)
@@ -44,6 +45,10 @@ static cz_status read_world(cz_scene *scene, const cz_file_world *world, cz_erro
         return cz_source_fail(source, "deadline",
                               "a deadline is for the lockstep clock; this one waits for nobody");
     }
+    if (def->clock == CZ_CLOCK_AUTONOMOUS && world->continuous) {
+        return cz_source_fail(source, "continuous", "a world " CZ_NOT_CONTINUOUS);
+    }
+    def->continuous = world->continuous;
     def->deadline = world->deadline;
     def->dt = world->dt;
     def->margin = world->margin;

@@ -35,7 +35,7 @@ static bool write_shapes(const cz_catalog *catalog, cz_message *message)
 
 /* How many rows the columns have that most worlds leave at their defaults: all or none. */
 typedef struct extras {
-    size_t names, filters, hefts;
+    size_t names, filters, hefts, continuous;
     size_t once_dynamic;
 } extras;
 
@@ -43,6 +43,7 @@ static extras extras_of(const cz_registry *registry)
 {
     extras found = {0};
     size_t rows = registry->bodies.count;
+    found.continuous = registry->continuous ? rows : 0;
     for (size_t i = 0; i < rows; i++) {
         const cz_body_record *body = &registry->bodies.items[i];
         const cz_heft *heft = &body->heft;
@@ -65,6 +66,7 @@ static bool make_room(cz_message *message, cz_pb_bodies *table, size_t rows, ext
            CZ_ROOM(message, archive, once_dynamic, with.once_dynamic) &&
            CZ_ROOM(message, table, names, with.names) && CZ_ROOM(message, table, layers, with.filters) &&
            CZ_ROOM(message, table, masks, with.filters) && CZ_ROOM(message, table, sensors, with.filters) &&
+           CZ_ROOM(message, table, continuous, with.continuous) &&
            CZ_ROOM(message, table, masses, with.hefts) && CZ_ROOM(message, table, densities, with.hefts) &&
            CZ_ROOM(message, table, stiffnesses, with.hefts) && CZ_ROOM(message, table, rates, with.hefts);
 }
@@ -84,6 +86,9 @@ static bool write_body(cz_message *message, const cz_body_record *body, extras w
         CZ_PUT(table, layers, body->layers);
         CZ_PUT(table, masks, body->mask);
         CZ_PUT(table, sensors, body->sensor);
+    }
+    if (with.continuous) {
+        CZ_PUT(table, continuous, body->continuous);
     }
     if (with.hefts) {
         CZ_PUT(table, masses, body->heft.mass);

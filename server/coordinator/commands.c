@@ -281,6 +281,7 @@ static cz_status start_command(const dispatch *work, uint32_t rank, cz_error *er
     CZ_SET(to->command, sequence, post->commands);
     CZ_SET(to->command, revision, world->crew.revision);
     CZ_SET(to->command, substeps, work->order->substeps);
+    to->command->has_sweeping = to->command->sweeping = work->order->sweeping;
     to->command->has_checkpoint = to->command->checkpoint = work->order->checkpoint;
     CZ_NEED(action != CZ_ACTION(SEARCH) || cz_searches_write(world, to->message));
     return action == CZ_ACTION(STEP) ? write_step(work, to, error) : CZ_OK;
@@ -336,6 +337,7 @@ static cz_order order_of(cz_world_state *world, cz_pb_action action)
 {
     return (cz_order){.action = action,
                       .tick = world->tick,
+                      .sweeping = world->settings->continuous || world->registry.continuous,
                       .substeps = cz_demands_substeps(&world->registry.demands, world->settings)};
 }
 
@@ -346,7 +348,7 @@ static bool enter_in_journal(cz_world_state *world, const cz_order *order)
     world->filing.changed |= steps;
     return cz_journal_add_edits(&world->journal, &order->edits) &&
            (!steps || cz_settings_are_autonomous(world->settings) ||
-            cz_journal_add_step(&world->journal, order->substeps));
+            cz_journal_add_step(&world->journal, order->substeps, order->sweeping));
 }
 
 cz_status cz_commands_send(cz_context *context, cz_world_state *world, cz_pb_action action, cz_error *error)

@@ -11,7 +11,7 @@ typedef struct cz_order {
     cz_messages edits;        /* lent */
     const cz_id_map *holders; /* NULL for the registry's */
     size_t spent_shapes;
-    bool replay, checkpoint;
+    bool sweeping, replay, checkpoint;
 } cz_order;
 
 /* These send every worker a command, with any shapes and saved state that wait. */

@@ -46,10 +46,11 @@ void cz_journal_spool_edits(cz_journal *journal, const cz_context *context, size
     }
 }
 
-bool cz_journal_add_step(cz_journal *journal, uint32_t substeps)
+bool cz_journal_add_step(cz_journal *journal, uint32_t substeps, bool sweeping)
 {
     return !journal->on || cz_array_push(&journal->steps, (cz_journal_step){.edits = journal->edits.count,
-                                                                            .substeps = substeps});
+                                                                            .substeps = substeps,
+                                                                            .sweeping = sweeping});
 }
 
 void cz_journal_note_report(cz_journal *journal, uint64_t digest, double seconds)

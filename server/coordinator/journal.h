@@ -8,6 +8,7 @@
 typedef struct cz_journal_step {
     size_t edits; /* how many of the journal's come before it */
     uint32_t substeps;
+    bool sweeping;
     /* Once it has been reported. */
     uint64_t digest;
     double seconds;
@@ -38,7 +39,7 @@ typedef struct cz_journal {
 
 /* Takes the edits of a command that has gone out. False when memory has run out. */
 bool cz_journal_add_edits(cz_journal *journal, const cz_messages *edits);
-bool cz_journal_add_step(cz_journal *journal, uint32_t substeps);
+bool cz_journal_add_step(cz_journal *journal, uint32_t substeps, bool sweeping);
 
 /* Has the last `count` edits spooled. It comes after their command, so that the workers need not wait. */
 void cz_journal_spool_edits(cz_journal *journal, const cz_context *context, size_t count);

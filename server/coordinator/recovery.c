@@ -142,6 +142,7 @@ static cz_status resume(cz_context *context, cz_world_state *world, cz_error *er
     order.substeps = order.action == CZ_ACTION(STEP)
                          ? journal->steps.items[recovery->steps].substeps
                          : cz_demands_substeps(&world->registry.demands, world->settings);
+    order.sweeping = order.action == CZ_ACTION(STEP) && journal->steps.items[recovery->steps].sweeping;
     /* Without an answer there would be no telling whether the workers have survived it. */
     order.checkpoint = order.action == CZ_ACTION(APPLY);
     CZ_TRY(send(context, world, order, journal->edits.count, error));
@@ -174,6 +175,7 @@ static cz_status replay_next(cz_context *context, cz_world_state *world, cz_erro
     cz_order order = {.action = CZ_ACTION(STEP),
                       .tick = journal->tick + index,
                       .substeps = journal->steps.items[index].substeps,
+                      .sweeping = journal->steps.items[index].sweeping,
                       .replay = true};
     return send(context, world, order, journal->steps.items[index].edits, error);
 }

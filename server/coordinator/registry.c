@@ -65,6 +65,7 @@ static void tally(cz_registry *registry, cz_catalog *catalog, const cz_body_reco
     bool moving = body->motion != CZ_MOTION_STATIC;
     shape->users += (uint32_t)sign;
     registry->moving += moving * step;
+    registry->continuous += body->continuous * step;
     registry->planes += plane * step;
     registry->moving_planes += (plane && moving) * step;
     cz_demands_count(&registry->demands, body->demand, sign);
@@ -96,6 +97,10 @@ static cz_status revise(const cz_registry *registry, const cz_catalog *catalog, 
     body->layers = table->n_layers ? table->layers[row] : body->layers;
     body->mask = table->n_masks ? table->masks[row] : body->mask;
     body->sensor = table->n_sensors ? table->sensors[row] : body->sensor;
+    body->continuous = table->n_continuous ? table->continuous[row] : body->continuous;
+    if (body->continuous && cz_settings_are_autonomous(registry->settings)) {
+        return cz_fail_at(error, CZ_ERROR_UNSUPPORTED, row, "body %" PRIu64 " " CZ_NOT_CONTINUOUS, body->id);
+    }
     cz_heft *heft = &body->heft;
     heft->mass = table->n_masses ? table->masses[row] : heft->mass;
     heft->density = table->n_densities ? table->densities[row] : heft->density;

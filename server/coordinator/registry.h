@@ -9,7 +9,7 @@ typedef struct cz_body_record {
     uint64_t owner;  /* a client's number, or 0; see cz_registry_set_owner */
     uint32_t holder; /* a rank, or CZ_NONE until a command has carried it to one */
     uint8_t motion;
-    bool sensor;
+    bool sensor, continuous;
     bool was_dynamic;
     cz_id id;
     cz_id shape;
@@ -30,7 +30,7 @@ typedef struct cz_registry {
     cz_id_map names; /* by hash */
     cz_id last_id;   /* given out or seen */
     uint64_t edits;
-    size_t moving;
+    size_t moving, continuous;
     size_t planes, moving_planes;
     cz_demands demands;
     cz_id_map rates; /* on the autonomous clock: how many bodies have each, by its bits */

@@ -75,6 +75,7 @@ void cz_body_table_settle(cz_body_table *bodies)
                 cz_id_map_remove(&bodies->slot_of_id, body->id);
                 cz_free(body->matter);
                 cz_form_free(body->form);
+                cz_body_cut_trail(body);
                 *body = (cz_body){.holder = CZ_NONE};
                 bodies->free_slots.items[bodies->free_slots.count++] = slot;
             }
@@ -91,6 +92,7 @@ void cz_body_table_free(cz_body_table *bodies)
     for (size_t slot = 0; slot < bodies->records.count; slot++) {
         cz_free(bodies->records.items[slot].matter);
         cz_form_free(bodies->records.items[slot].form);
+        cz_body_cut_trail(&bodies->records.items[slot]);
     }
     cz_array_free(&bodies->lively);
     cz_array_free(&bodies->records);

@@ -6,6 +6,7 @@
 #include "server/collision/broad/zone.h"
 #include "server/worker/form.h"
 #include "server/worker/matter.h"
+#include "server/worker/trail.h"
 
 typedef struct cz_body {
     /* What a zone agent needs to propose a pair. */
@@ -15,11 +16,12 @@ typedef struct cz_body {
     uint32_t holder; /* a rank, or CZ_NONE where it is gone or unknown */
     uint8_t motion;
     bool sensor;
-    bool listed : 1;   /* its proxy's bounds count on this worker */
-    bool wide : 1;     /* it stays out of the grid, and every worker has a copy */
-    bool inland : 1;   /* held, and known to reach only this worker's zones */
-    bool snug : 1;     /* held, and its bounds were last made with no allowance for motion */
-    bool deformed : 1; /* it has been given vertices. A guest has them only once a pair needs them */
+    bool listed : 1;     /* its proxy's bounds count on this worker */
+    bool wide : 1;       /* it stays out of the grid, and every worker has a copy */
+    bool inland : 1;     /* held, and known to reach only this worker's zones */
+    bool snug : 1;       /* held, and its bounds were last made with no allowance for motion */
+    bool deformed : 1;   /* it has been given vertices. A guest has them only once a pair needs them */
+    bool continuous : 1; /* its own setting, whatever the world's */
 
     /* What the narrow phase needs. */
     const cz_geometry *geometry;
@@ -37,6 +39,7 @@ typedef struct cz_body {
     uint32_t wide_tree; /* the number of the tree that has its present bounds */
     cz_twist twist;     /* a guest has it too in a world with forces, and then with any drift */
     cz_form *form;      /* NULL, or the owner of its geometry */
+    cz_trail *trail;    /* or NULL; a guest has it too */
 } cz_body;
 
 /* A body keeps its slot while this worker knows of it, whoever holds it. */
@@ -82,6 +85,14 @@ static inline bool cz_filters_pass(const cz_body *a, const cz_body *b)
 static inline const cz_matter *cz_body_matter(const cz_body *body)
 {
     return body->matter ? body->matter : &cz_default_matter;
+}
+
+static inline void cz_body_cut_trail(cz_body *body)
+{
+    if (body->trail) {
+        cz_free(body->trail);
+        body->trail = NULL;
+    }
 }
 
 /* Its own, for changing. NULL when memory has run out. */

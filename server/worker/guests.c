@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "server/worker/kinds/deformed.h"
+#include "server/worker/trails.h"
 
 enum {
     POSE_VALUES = sizeof(cz_pose) / sizeof(double),
@@ -43,8 +44,11 @@ cz_pb_poses *cz_guests_write_poses(cz_message *message, const cz_share *share, c
     size_t rows = slots->count;
     size_t twist_values = cz_share_has_forces(share) || share->autonomy ? TWIST_VALUES : 0;
     size_t trait_values = cz_any_has_matter(bodies, slots) ? CZ_TRAIT_VALUES : 0;
+    size_t trail_values = cz_trails_width(share, slots);
     cz_pb_poses *table = CZ_PART(message, poses);
     if (!table || !CZ_ROOM(message, table, motions, rows) || !CZ_ROOM(message, table, sensors, rows) ||
+        !CZ_ROOM(message, table, trails, trail_values * rows) ||
+        !CZ_ROOM(message, table, continuous, share->trails.sweeping * rows) ||
         !CZ_ROOM(message, table, twists, twist_values * rows) ||
         !CZ_ROOM(message, table, traits, trait_values * rows) || !CZ_ROOM(message, table, ids, rows) ||
         !CZ_ROOM(message, table, shapes, rows) || !CZ_ROOM(message, table, poses, POSE_VALUES * rows) ||
@@ -69,6 +73,10 @@ cz_pb_poses *cz_guests_write_poses(cz_message *message, const cz_share *share, c
         cz_twist twist = cz_body_twist(body);
         CZ_PUT_ALL(table, twists, &twist, twist_values);
         CZ_PUT_ALL(table, traits, cz_body_matter(body), trait_values);
+        if (share->trails.sweeping) {
+            CZ_PUT(table, continuous, body->continuous);
+            CZ_PUT_ALL(table, trails, cz_body_trail_values(body), trail_values);
+        }
     }
     table->n_deformed = any_deformed ? rows : 0;
     return table;
@@ -104,6 +112,8 @@ cz_status cz_guest_take_pose(cz_share *share, uint32_t slot, const cz_pb_poses *
     body->reset_tick = table->reset_ticks[row];
     body->motion = (uint8_t)table->motions[row];
     body->sensor = table->sensors[row];
+    body->continuous = table->n_continuous && table->continuous[row];
+    CZ_TRY(cz_trail_take(share, body, table->trails, table->n_trails, table->n_ids, row, error));
     body->twist = table->n_twists ? ((const cz_twist *)table->twists)[row] : (cz_twist){0};
     CZ_NEED(cz_body_take_matter(body, table->n_traits ? table->traits + CZ_TRAIT_VALUES * row : NULL,
                                 CZ_TRAIT_VALUES));

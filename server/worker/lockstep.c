@@ -9,6 +9,7 @@
 #include "server/worker/migration.h"
 #include "server/worker/rezoning.h"
 #include "server/worker/state.h"
+#include "server/worker/trails.h"
 #include "server/worker/zones.h"
 
 cz_status cz_lockstep_begin(cz_share *share, const cz_pb_command *command, cz_error *error)
@@ -28,12 +29,14 @@ cz_status cz_lockstep_begin(cz_share *share, const cz_pb_command *command, cz_er
     CZ_TRY(command->n_cuts ? cz_rezoning_recut(share, command, error) : CZ_OK);
     const cz_pb_world_settings *settings = share->placement->settings;
     share->forces.timing = cz_forces_timing(settings, settings->dt, command->substeps);
+    cz_trails_begin(share, command->sweeping);
     CZ_TRY(cz_zones_publish(share, error));
     return cz_exchange_send(share, CZ_PHASE(BOUNDS), false, error);
 }
 
 static cz_status move_bodies(cz_share *share, cz_error *error)
 {
+    CZ_TRY(cz_trails_renew(share, error));
     CZ_TRY(cz_share_has_forces(share) ? cz_forces_finish(share, error) : CZ_OK);
     CZ_EACH_BIT (slot, &share->bodies.coasting) {
         CZ_TRY(cz_rigid_coast(share, slot, share->forces.timing.dt, error));
@@ -135,7 +138,7 @@ static cz_status compute_contacts(cz_share *share, cz_pair_tick now, cz_error *e
 static cz_status find_contacts(cz_share *share, cz_error *error)
 {
     const cz_pb_world_settings *settings = share->placement->settings;
-    cz_pair_tick now = {share->tick, settings->margin, share->rank, false};
+    cz_pair_tick now = cz_share_pair_tick(share);
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_CONTACTS);
     CZ_TRY(cz_pair_table_update(&share->pairs, &share->bodies, &share->ignored, error));
     if (!cz_share_has_forces(share)) {

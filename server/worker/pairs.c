@@ -3,6 +3,7 @@
 #include "proto/contacts.h"
 #include "server/base/sort.h"
 #include "server/collision/sites.h"
+#include "server/worker/passages.h"
 
 /* How many pairs ahead to start fetching bodies, which lie all over memory. */
 enum {
@@ -290,6 +291,27 @@ cz_status cz_pair_table_sift(cz_pair_table *table, const cz_body_table *bodies, 
     return CZ_OK;
 }
 
+/* False when memory has run out. */
+static inline bool compute(cz_pair_table *table, const cz_body_table *bodies, const cz_pair_tick *now,
+                           cz_pair *pair, cz_pb_contacts *contacts)
+{
+    const cz_body *a = &bodies->records.items[pair->bodies.slot_a];
+    const cz_body *b = &bodies->records.items[pair->bodies.slot_b];
+    double margin = cz_pair_margin(a, b, now->world_margin);
+    cz_pair_hint *hint = &table->hints.items[pair->hint];
+    if (!cz_pair_is_convex(a->geometry, b->geometry)) {
+        return cz_pair_sites(a->geometry, &a->pose, b->geometry, &b->pose, margin, hint, &table->sites) &&
+               cz_passage_report_sites(table, bodies, now, pair, &table->sites, contacts);
+    }
+    cz_contact contact;
+    bool touching = cz_pair_contact(a->geometry, &a->pose, b->geometry, &b->pose, margin, hint, &contact);
+    if (now->sweeping) {
+        return cz_passage_report(table, bodies, now, pair, touching ? &contact : NULL, contacts);
+    }
+    cz_pair_report(table, pair, touching ? &contact : NULL, contacts);
+    return true;
+}
+
 cz_status cz_pair_table_compute(cz_pair_table *table, const cz_body_table *bodies, cz_pair_tick now,
                                 size_t first, size_t end, cz_pb_contacts *contacts, cz_error *error)
 {
@@ -297,22 +319,7 @@ cz_status cz_pair_table_compute(cz_pair_table *table, const cz_body_table *bodie
         cz_pair *pair = due_pair(table, bodies, i);
         bool changed = false;
         CZ_TRY(review(table, bodies, &now, pair, &changed, error));
-        if (!changed) {
-            continue;
-        }
-        const cz_body *a = &bodies->records.items[pair->bodies.slot_a];
-        const cz_body *b = &bodies->records.items[pair->bodies.slot_b];
-        double margin = cz_pair_margin(a, b, now.world_margin);
-        cz_pair_hint *hint = &table->hints.items[pair->hint];
-        if (!cz_pair_is_convex(a->geometry, b->geometry)) {
-            CZ_NEED(
-                cz_pair_sites(a->geometry, &a->pose, b->geometry, &b->pose, margin, hint, &table->sites) &&
-                cz_pair_report_sites(table, pair, &table->sites, contacts));
-            continue;
-        }
-        cz_contact contact;
-        bool touching = cz_pair_contact(a->geometry, &a->pose, b->geometry, &b->pose, margin, hint, &contact);
-        cz_pair_report(table, pair, touching ? &contact : NULL, contacts);
+        CZ_NEED(!changed || compute(table, bodies, &now, pair, contacts));
     }
     return CZ_OK;
 }

@@ -77,6 +77,8 @@ typedef struct cz_pair_tick {
     double world_margin;
     uint32_t rank;
     bool autonomous; /* both holders have a pair. It is led by its lower id, unless that is static */
+    bool sweeping, continuous; /* anything in the world is continuous, and the world itself is */
+    double dt;
 } cz_pair_tick;
 
 /* Settles this tick's proposals: makes pairs, and drops them. One of the next two follows. */

@@ -14,6 +14,13 @@ enum {
     CZ_DOP_VALUES = 2 * CZ_DOP_AXES
 };
 
+typedef struct cz_trails {
+    bool sweeping; /* on this tick the world, or one of its bodies, is continuous */
+    bool any,
+        complete; /* whether any body may have one, and whether the last tick gave one to all that are held */
+    cz_indices changed; /* the held bodies that have, on this tick */
+} cz_trails;
+
 typedef struct cz_share {
     const cz_outbox *outbox;
     uint64_t world, epoch, tick;
@@ -30,6 +37,7 @@ typedef struct cz_share {
     size_t counted_overlaps; /* of those, against the limit */
     cz_pair_table pairs;
     cz_forces forces;
+    cz_trails trails;
     cz_meter meter;
 
     cz_peer *peers; /* by rank; of this worker's own, only the tally is used */
@@ -65,6 +73,18 @@ void cz_share_free(cz_share *share);
 static inline bool cz_share_has_forces(const cz_share *share)
 {
     return share->forces.timing.substeps > 0;
+}
+
+static inline cz_pair_tick cz_share_pair_tick(const cz_share *share)
+{
+    const cz_pb_world_settings *settings = share->placement->settings;
+    return (cz_pair_tick){.tick = share->tick,
+                          .world_margin = settings->margin,
+                          .rank = share->rank,
+                          .autonomous = share->autonomy,
+                          .sweeping = share->trails.sweeping,
+                          .continuous = settings->continuous,
+                          .dt = settings->dt};
 }
 
 static inline bool cz_share_holds(const cz_share *share, uint32_t slot)

@@ -6,6 +6,7 @@
 #include "server/worker/kinds/deformed.h"
 #include "server/worker/kinds/rigid.h"
 #include "server/worker/state_check.h"
+#include "server/worker/trails.h"
 
 enum {
     BOUNDS_HINT_WORDS = sizeof(cz_bounds_hint) / sizeof(uint32_t),
@@ -42,11 +43,13 @@ static cz_pb_inner *save_inner(cz_message *message, const cz_share *share, const
     size_t matter_values = cz_any_has_matter(&share->bodies, slots) ? CZ_MATTER_VALUES : 0;
     size_t hint_words = any_has_hint(&share->bodies, slots) ? BOUNDS_HINT_WORDS : 0;
     size_t bounds_values = hint_words || !all_are_snug(share, slots) ? CZ_DOP_VALUES : 0;
+    size_t trail_values = cz_trails_width(share, slots);
     cz_pb_inner *table = CZ_PART(message, inner);
     if (!table || !CZ_ROOM(message, table, matter, matter_values * rows) ||
         !CZ_ROOM(message, table, ids, rows) || !CZ_ROOM(message, table, bounds, bounds_values * rows) ||
         !CZ_ROOM(message, table, hints, hint_words * rows) || !CZ_ROOM(message, table, changed_ticks, rows) ||
         !CZ_ROOM(message, table, reset_ticks, rows) ||
+        !CZ_ROOM(message, table, trails, trail_values * rows) ||
         !CZ_ROOM(message, table, audiences, same_epoch ? rows : 0)) {
         return NULL;
     }
@@ -56,6 +59,7 @@ static cz_pb_inner *save_inner(cz_message *message, const cz_share *share, const
         CZ_PUT_ALL(table, bounds, &share->bodies.proxies.items[slots->items[i]].bounds, bounds_values);
         CZ_PUT_ALL(table, hints, body->hint.words, hint_words);
         CZ_PUT_ALL(table, matter, cz_body_matter(body), matter_values);
+        CZ_PUT_ALL(table, trails, cz_body_trail_values(body), trail_values);
         CZ_PUT(table, changed_ticks, body->changed_tick);
         CZ_PUT(table, reset_ticks, body->reset_tick);
         if (same_epoch) {
@@ -188,7 +192,7 @@ static cz_status restore_body(cz_share *share, const cz_pb_state *state, size_t 
     CZ_NEED(cz_body_take_matter(body, inner->n_matter ? inner->matter + CZ_MATTER_VALUES * row : NULL,
                                 CZ_MATTER_VALUES));
     cz_rigid_enlist(share, slot);
-    return CZ_OK;
+    return cz_trail_take(share, body, inner->trails, inner->n_trails, inner->n_ids, row, error);
 }
 
 /* A body that is new to this worker is touched, so that its slot is freed if the pair does not last. */

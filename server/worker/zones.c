@@ -6,6 +6,7 @@
 #include "server/worker/audience.h"
 #include "server/worker/kinds/deformed.h"
 #include "server/worker/kinds/dynamic.h"
+#include "server/worker/trails.h"
 
 enum {
     READ_AHEAD = 12
@@ -120,6 +121,8 @@ cz_status cz_zones_publish(cz_share *share, cz_error *error)
             cz_geometry_bounds(body->geometry, &body->pose, reach, &body->hint, bounds);
             body->snug = true;
         }
+        CZ_NEED(!share->trails.sweeping || body->changed_tick != share->tick ||
+                cz_trail_cover(share, slot, reach, bounds));
         CZ_NEED(cz_zones_place(share, slot) && (share->ranks == 1 || tell_peers(share, slot)));
     }
     return CZ_OK;

@@ -2,7 +2,7 @@
 
 #include <xxhash.h>
 
-#include "server/worker/share.h"
+#include "server/worker/trails.h"
 #include "tests/sim/cluster.h"
 
 #define HASH(value, seed) XXH3_64bits_withSeed(&(value), sizeof(value), seed)
@@ -16,6 +16,7 @@ uint64_t cz_sim_hash_share(const cz_share *share)
             uint64_t hash = HASH(body->pose, body->id);
             hash = HASH(share->bodies.proxies.items[slot].bounds, HASH(body->hint, hash));
             hash = HASH(body->twist, HASH(*cz_body_matter(body), hash));
+            hash = HASH(*cz_body_trail_values(body), hash + body->continuous);
             sum += HASH(body->changed_tick, HASH(body->reset_tick, hash));
         }
     }

@@ -16,6 +16,7 @@ typedef struct cz_report cz_report;
 #define CZ_CONTACT_SITES 2U         /* a shape is not convex: each point has its own normal and features */
 #define CZ_CONTACT_CUT 4U           /* they touch in more than 4,096 places, and the deepest are kept */
 #define CZ_CONTACT_ENCLOSED 8U      /* one, or a piece of it, lies wholly inside the other's closed mesh */
+#define CZ_CONTACT_SWEPT 16U        /* its geometry is from between the ticks: see cz_report_ages */
 
 CZ_API uint64_t cz_report_tick(const cz_report *report);
 CZ_API double cz_report_time(const cz_report *report); /* seconds since tick 0, in the world's own time */
@@ -42,7 +43,10 @@ CZ_API const cz_contact_point *cz_report_points(const cz_report *report);
 CZ_API const double *cz_report_point_normals(const cz_report *report);
 CZ_API const uint32_t *cz_report_features(const cz_report *report);
 
-/* For each row, how many seconds before the tick a continuous pair first touched, or 0. NULL if all are 0. */
+/* For each row, how many seconds before the tick a continuous pair first touched, or 0. NULL if all are 0.
+ * With CZ_CONTACT_SWEPT the pair was nearer between the ticks than at either. The distance is then that least
+ * one, and the normal and point are those of the first touch or, if there was none, of the nearest moment,
+ * which the age then gives. */
 CZ_API const double *cz_report_ages(const cz_report *report);
 
 /* Three numbers a row: the mean force on b while the tick moves the bodies; a gets the opposite. A begin row

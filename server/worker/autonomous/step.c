@@ -22,7 +22,7 @@ static cz_status update_pairs(cz_share *share, cz_error *error)
     CZ_TRY(cz_zones_sweep(share, error));
     CZ_NEED(cz_neighbours_propose(share));
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_CONTACTS);
-    cz_pair_tick now = {share->tick, share->placement->settings->margin, share->rank, true};
+    cz_pair_tick now = cz_share_pair_tick(share);
     CZ_TRY(cz_pair_table_update(table, &share->bodies, &share->ignored, error));
     CZ_TRY(cz_pair_table_sift(table, &share->bodies, now, error));
     for (size_t i = 0; i < table->ended.count; i += 2) {

@@ -5,6 +5,7 @@
 #include "server/worker/forces/crossings.h"
 #include "server/worker/forces/meeting.h"
 #include "server/worker/kinds/dynamic.h"
+#include "server/worker/passages.h"
 
 /* How many pairs ahead to start fetching bonds, which lie all over memory. */
 enum {
@@ -74,6 +75,19 @@ static bool make_spring(cz_share *share, const cz_pair *pair, const cz_meeting *
            (share->ranks == 1 || cz_crossings_queue(share, pair, index));
 }
 
+/* The substeps have followed a contact that was pressed and lasts, more closely than a straight path would.
+ */
+static bool report(cz_share *share, cz_pair *pair, const cz_contact *contact, cz_pb_contacts *contacts)
+{
+    if (!share->trails.sweeping ||
+        (contact && pair->touching && share->pairs.bonds.items[pair->hint].pressed > 0)) {
+        cz_pair_report(&share->pairs, pair, contact, contacts);
+        return true;
+    }
+    cz_pair_tick now = cz_share_pair_tick(share);
+    return cz_passage_report(&share->pairs, &share->bodies, &now, pair, contact, contacts);
+}
+
 static bool compute(cz_share *share, cz_pair *pair, cz_pb_contacts *contacts)
 {
     cz_meeting meeting;
@@ -84,8 +98,10 @@ static bool compute(cz_share *share, cz_pair *pair, cz_pb_contacts *contacts)
     bool was_reported = pair->touching;
     cz_contact trimmed;
     const cz_contact *reported = cz_meeting_reported(&meeting, &trimmed);
-    bool touching = reported;
-    cz_pair_report(&share->pairs, pair, reported, contacts);
+    if (!report(share, pair, reported, contacts)) {
+        return false;
+    }
+    bool touching = pair->touching;
     uint32_t row = touching ? (uint32_t)contacts->n_a - 1 : CZ_NONE;
     /* A pair at rest goes on with its last force, and a new one starts with what went unreported. */
     cz_bond *bond = &share->pairs.bonds.items[pair->hint];

@@ -31,6 +31,7 @@ void cz_rigid_create(cz_share *share, uint32_t slot)
     cz_body *body = &share->bodies.records.items[slot];
     cz_free(body->matter);
     cz_form_free(body->form);
+    cz_body_cut_trail(body);
     *body = (cz_body){.id = body->id,
                       .layers = 1,
                       .mask = UINT64_MAX,
@@ -121,6 +122,20 @@ static inline bool edit_motion(cz_body *body, const cz_pb_bodies *table, size_t 
     return changed;
 }
 
+/* A body that is put somewhere has not travelled there, and one that becomes continuous is so from now on. */
+static bool edit_place(cz_body *body, const cz_pb_bodies *table, size_t row)
+{
+    cz_pose before = body->pose;
+    bool changed = edit_motion(body, table, row);
+    bool continuous = table->n_continuous ? table->continuous[row] : body->continuous;
+    if (replace(&before, &body->pose, sizeof before) || (continuous && !body->continuous)) {
+        cz_body_cut_trail(body);
+    }
+    changed |= continuous != body->continuous;
+    body->continuous = continuous;
+    return changed;
+}
+
 cz_status cz_rigid_edit(cz_share *share, uint32_t slot, const cz_pb_bodies *table, size_t row,
                         cz_error *error)
 {
@@ -132,6 +147,7 @@ cz_status cz_rigid_edit(cz_share *share, uint32_t slot, const cz_pb_bodies *tabl
         CZ_TRY(cz_shape_table_get(&share->shapes, body->shape, &body->geometry, error));
         body->diameter = cz_geometry_diameter(body->geometry);
         body->hint = (cz_bounds_hint){0};
+        cz_body_cut_trail(body);
         done.reset = true;
     }
     if (table->n_motions && (uint8_t)table->motions[row] != body->motion) {
@@ -141,7 +157,7 @@ cz_status cz_rigid_edit(cz_share *share, uint32_t slot, const cz_pb_bodies *tabl
     done.reset |=
         table->n_sensors && replace(&body->sensor, &(bool){table->sensors[row]}, sizeof body->sensor);
     CZ_TRY(edit_matter(body, table, row, &done, error));
-    done.changed |= edit_motion(body, table, row);
+    done.changed |= edit_place(body, table, row);
     done.changed |= table->n_margins && replace(&body->margin, &table->margins[row], sizeof body->margin);
     done.changed |= table->n_layers && replace(&body->layers, &table->layers[row], sizeof body->layers);
     done.changed |= table->n_masks && replace(&body->mask, &table->masks[row], sizeof body->mask);
@@ -270,7 +286,7 @@ cz_pb_bodies *cz_rigid_save(cz_message *message, const cz_body_table *bodies, co
     cz_pb_bodies *table = CZ_PART(message, bodies);
     if (!table || !make_room_for_poses(message, table, rows) || !make_room_for_twists(message, table, rows) ||
         !CZ_ROOM(message, table, margins, rows) || !make_room_for_filters(message, table, rows) ||
-        !make_room_for_matter(message, table, rows)) {
+        !make_room_for_matter(message, table, rows) || !CZ_ROOM(message, table, continuous, rows)) {
         return NULL;
     }
     for (size_t i = 0; i < rows; i++) {
@@ -281,6 +297,7 @@ cz_pb_bodies *cz_rigid_save(cz_message *message, const cz_body_table *bodies, co
         CZ_PUT(table, margins, body->margin);
         put_filter(table, body);
         put_matter(table, body);
+        CZ_PUT(table, continuous, body->continuous);
     }
     return table;
 }
@@ -293,7 +310,7 @@ static bool has_bits(const void *values, size_t size)
 }
 
 typedef struct extras {
-    bool twists, margins, filters;
+    bool twists, margins, filters, continuous;
 } extras;
 
 static extras extras_of(const cz_body_table *bodies, const cz_indices *slots)
@@ -305,6 +322,7 @@ static extras extras_of(const cz_body_table *bodies, const cz_indices *slots)
         found.twists |= has_bits(&body->twist, sizeof body->twist);
         found.margins |= has_bits(&body->margin, sizeof body->margin);
         found.filters |= body->layers != 1 || body->mask != UINT64_MAX || body->sensor;
+        found.continuous |= body->continuous;
     }
     return found;
 }
@@ -317,6 +335,7 @@ cz_pb_bodies *cz_rigid_save_briefly(cz_message *message, const cz_body_table *bo
     if (!table || !make_room_for_poses(message, table, rows) ||
         !make_room_for_twists(message, table, with.twists * rows) ||
         !CZ_ROOM(message, table, margins, with.margins * rows) ||
+        !CZ_ROOM(message, table, continuous, with.continuous * rows) ||
         !make_room_for_filters(message, table, with.filters * rows)) {
         return NULL;
     }
@@ -328,6 +347,9 @@ cz_pb_bodies *cz_rigid_save_briefly(cz_message *message, const cz_body_table *bo
         }
         if (with.margins) {
             CZ_PUT(table, margins, body->margin);
+        }
+        if (with.continuous) {
+            CZ_PUT(table, continuous, body->continuous);
         }
         if (with.filters) {
             put_filter(table, body);
