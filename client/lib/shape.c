@@ -125,6 +125,19 @@ cz_status cz_shape_contact(const cz_shape *a, const cz_pose *pose_a, const cz_sh
     return CZ_OK;
 }
 
+cz_status cz_shape_clearance(const cz_shape *a, const cz_pose *pose_a, const cz_shape *b,
+                             const cz_pose *pose_b, double limit, double *clearance, cz_error *error)
+{
+    placed pair[2];
+    CZ_TRY(cz_need_argument(clearance, "the place for the clearance", error));
+    CZ_TRY(place(a, pose_a, b, pose_b, pair, error));
+    if (limit != INFINITY) {
+        CZ_TRY(cz_validate_not_negative(limit, "the limit", error));
+    }
+    *clearance = cz_pair_clearance(pair[0].geometry, &pair[0].pose, pair[1].geometry, &pair[1].pose, limit);
+    return CZ_OK;
+}
+
 static bool write_answer(const placed *pair, double margin, cz_sites *sites, cz_message *reply)
 {
     cz_pb_contacts *table = reply->reply->answers = cz_contacts_create(reply, 1, CZ_MAX_POINTS);

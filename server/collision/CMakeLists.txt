@@ -4,14 +4,16 @@ pkg_check_modules(QHULL REQUIRED IMPORTED_TARGET qhull_r)
 set(hot_sources
   convex/bounds.c convex/cage.c convex/contact.c convex/epa.c convex/exact_epa.c convex/feature.c convex/gjk.c
   convex/manifold.c convex/newton.c convex/ray.c convex/search.c convex/simplex.c convex/touching.c
-  mesh/bounds.c mesh/mixed.c mesh/near.c mesh/nearest.c mesh/ray.c
+  mesh/bounds.c mesh/mixed.c mesh/near.c mesh/nearest.c mesh/ray.c mesh/walk.c
   primitives/boxes.c primitives/ellipsoid.c primitives/parallel.c primitives/point.c tree/bvh_walk.c)
 
 cz_part(cz_collision
   SOURCES dispatch.c geometry.c sites.c compound/compound.c compound/pairs.c compound/solid.c
     convex/bulk.c convex/climb.c convex/facets_grid.c convex/facets_qhull.c
     convex/grid.c convex/hull.c convex/outline.c convex/shape.c convex/solid.c
-    mesh/field.c mesh/mesh.c mesh/overlap.c mesh/tree.c mesh/triangle.c
+    mesh/cast.c mesh/closest.c mesh/enclosure.c mesh/field.c mesh/meeting.c mesh/mesh.c mesh/overlap.c mesh/pairs.c
+    mesh/patch.c mesh/shells.c mesh/surface.c mesh/tree.c mesh/triangle.c
+    mesh/with_convex.c mesh/with_mesh.c mesh/with_plane.c
     mesh/deformed.c mesh/self.c mesh/soft_probes.c mesh/survey.c tree/finder.c tree/refitted.c tree/voxels.c
     primitives/exact.c primitives/plane.c swept/slide.c tree/bvh.c ${hot_sources}
   LINK cz_base PkgConfig::QHULL)

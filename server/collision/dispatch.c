@@ -4,6 +4,7 @@
 #include "server/collision/classes.h"
 #include "server/collision/compound/compound.h"
 #include "server/collision/convex/queries.h"
+#include "server/collision/mesh/queries.h"
 #include "server/collision/mesh/soft.h"
 #include "server/collision/sites.h"
 
@@ -17,6 +18,9 @@ typedef struct pair_routines {
 
 #define CONVEX_ROUTINES                                                                                      \
     .contact = CZ_BOTH_BUILDS(cz_convex_contact), .distance = CZ_BOTH_BUILDS(cz_convex_distance)
+
+#define MESH_ROUTINES(name)                                                                                  \
+    .distance = {name##_distance, name##_distance}, .sites = {name##_sites, name##_sites}
 
 #define COMPOUND_ROUTINES                                                                                    \
     .distance = {cz_compound_distance, cz_compound_distance}, .sites = {cz_compound_sites, cz_compound_sites}
@@ -36,6 +40,11 @@ static const pair_routines pairs[CZ_CLASS_COUNT][CZ_CLASS_COUNT] = {
     [CZ_CLASS_CONVEX][CZ_CLASS_CONVEX] = {CONVEX_ROUTINES},
     [CZ_CLASS_CONVEX][CZ_CLASS_PLANE] = {CONVEX_ROUTINES},
     [CZ_CLASS_PLANE][CZ_CLASS_CONVEX] = {CONVEX_ROUTINES},
+    [CZ_CLASS_MESH][CZ_CLASS_MESH] = {MESH_ROUTINES(cz_mesh)},
+    [CZ_CLASS_MESH][CZ_CLASS_CONVEX] = {MESH_ROUTINES(cz_mesh)},
+    [CZ_CLASS_CONVEX][CZ_CLASS_MESH] = {MESH_ROUTINES(cz_mesh), .swapped = true},
+    [CZ_CLASS_MESH][CZ_CLASS_PLANE] = {MESH_ROUTINES(cz_mesh_plane)},
+    [CZ_CLASS_PLANE][CZ_CLASS_MESH] = {MESH_ROUTINES(cz_mesh_plane), .swapped = true},
     [CZ_CLASS_COMPOUND][CZ_CLASS_COMPOUND] = {COMPOUND_ROUTINES},
     WITH_COMPOUND(CZ_CLASS_CONVEX),
     WITH_COMPOUND(CZ_CLASS_PLANE),
@@ -85,7 +94,8 @@ static __attribute__((noinline)) bool least_site(const cz_geometry *a, const cz_
                                                  cz_pair_hint *hint, cz_contact *contact)
 {
     cz_sites sites = {0};
-    bool listed = cz_pair_sites(a, pose_a, b, pose_b, margin, hint, &sites);
+    bool listed = isinf(margin) ? cz_pair_closest_sites(a, pose_a, b, pose_b, &sites)
+                                : cz_pair_sites(a, pose_a, b, pose_b, margin, hint, &sites);
     bool near = listed && sites.list.count > 0;
     if (near) {
         *contact = sites.list.items[0].contact;
@@ -121,6 +131,21 @@ bool cz_pair_distance(const cz_geometry *a, const cz_pose *pose_a, const cz_geom
     }
     cz_distance_flip(found);
     return true;
+}
+
+double cz_pair_clearance(const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b,
+                         const cz_pose *pose_b, double limit)
+{
+    const pair_routines *cell = &pairs[a->class][b->class];
+    if (cell->distance[0] == cz_mesh_distance) {
+        return cell->swapped ? cz_mesh_clearance(b, pose_b, a, pose_a, limit)
+                             : cz_mesh_clearance(a, pose_a, b, pose_b, limit);
+    }
+    cz_distance found;
+    cz_effort effort = 0;
+    bool near =
+        cz_pair_distance(a, pose_a, b, pose_b, limit, NULL, &found, &effort) && found.distance <= limit;
+    return near ? fmax(found.distance, 0) : INFINITY;
 }
 
 bool cz_pair_closest_sites(const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b,

@@ -48,4 +48,9 @@ bool cz_pair_distance(const cz_geometry *a, const cz_pose *pose_a, const cz_geom
                       const cz_pose *pose_b, double margin, cz_pair_hint *hint, cz_distance *found,
                       cz_effort *effort);
 
+/* The distance, but 0 for bodies that touch or overlap, and infinite past a limit that is not negative.
+ * Meshes stop at their first overlap. */
+double cz_pair_clearance(const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b,
+                         const cz_pose *pose_b, double limit);
+
 #endif

@@ -26,6 +26,12 @@ CZ_API void cz_shape_free(cz_shape *shape);
 CZ_API cz_status cz_shape_contact(const cz_shape *a, const cz_pose *pose_a, const cz_shape *b,
                                   const cz_pose *pose_b, cz_contact *contact, cz_error *error);
 
+/* How far apart two shapes are: 0 if they touch or overlap, and infinity if that is more than `limit`, which
+ * may be infinite. It finds no depth, so it is far quicker for meshes that overlap. A limit of 0 tests for
+ * overlap alone. */
+CZ_API cz_status cz_shape_clearance(const cz_shape *a, const cz_pose *pose_a, const cz_shape *b,
+                                    const cz_pose *pose_b, double limit, double *clearance, cz_error *error);
+
 /* Every place where two shapes are within `margin`, as a tick would report it, with the triangles and parts.
  * The report is like the answers to a query. It has one row, or none if they are farther apart. */
 CZ_API cz_status cz_shape_contacts(const cz_shape *a, const cz_pose *pose_a, const cz_shape *b,

@@ -143,6 +143,8 @@ bool cz_field_build(cz_mesh *mesh, const cz_shape_def *def)
     field->bottom = low - cz_greater(field->size_x, field->size_y);
     mesh->vertex_count = (uint32_t)count;
     mesh->triangle_count = 2 * (field->rows - 1) * (field->columns - 1);
+    mesh->has_inside = true;
+    mesh->piece_count = 1;
     mesh->centre.z = (low + high) / 2;
     mesh->half = (cz_vec3){field->size_x / 2, field->size_y / 2, (high - low) / 2};
     mesh->extent = cz_length(mesh->half);

@@ -44,13 +44,14 @@ bool cz_mesh_build(cz_mesh *mesh, const cz_shape_def *def)
     memcpy(mesh->vertices, def->vertices, def->vertex_count * sizeof *mesh->vertices);
     memcpy(mesh->triangles, def->triangles, def->triangle_count * sizeof *mesh->triangles);
     measure(mesh);
-    return cz_mesh_build_tree(mesh);
+    return cz_mesh_find_shells(mesh) && cz_mesh_build_tree(mesh);
 }
 
 void cz_mesh_release(cz_mesh *mesh)
 {
     cz_free(mesh->vertices);
     cz_free(mesh->triangles);
+    cz_free(mesh->roles);
     cz_free(mesh->nodes);
     cz_free(mesh->order);
     cz_free(mesh->field.heights);

@@ -27,6 +27,16 @@ typedef struct cz_field {
     cz_field_level levels[CZ_FIELD_LEVELS];
 } cz_field;
 
+/* What a triangle is to its mesh. A *piece* hangs together by its corners, and a *shell* encloses a volume.
+ */
+enum {
+    CZ_ROLE_FIRST = 1,   /* of its piece */
+    CZ_ROLE_WOUND = 2,   /* in a shell whose triangles all turn one way */
+    CZ_ROLE_UNWOUND = 4, /* in another shell */
+    CZ_ROLE_SHELL = CZ_ROLE_WOUND | CZ_ROLE_UNWOUND,
+    CZ_FEW_PIECES = 16
+};
+
 typedef struct cz_mesh {
     /* As they were defined. A field has only the counts. */
     cz_vec3 *vertices;
@@ -40,6 +50,11 @@ typedef struct cz_mesh {
         half;        /* of the aligned box around the triangles; the tree's boxes are about this centre */
     double extent;   /* no corner is farther from the centre */
     double diameter; /* with the thickness; no less than the true one */
+
+    uint8_t *roles; /* NULL for a field */
+    bool has_inside;
+    uint32_t piece_count;
+    uint32_t firsts[CZ_FEW_PIECES]; /* the pieces' first triangles, if there are no more */
 
     uint32_t root;
     cz_obb box; /* around them all */
@@ -56,6 +71,9 @@ void cz_mesh_release(cz_mesh *mesh);
 
 /* Makes the tree of a mesh that has its triangles and its centre. False when memory has run out. */
 bool cz_mesh_build_tree(cz_mesh *mesh);
+
+/* Gives the triangles their roles. False when memory has run out. */
+bool cz_mesh_find_shells(cz_mesh *mesh);
 
 cz_tri cz_field_triangle(const cz_field *field, uint32_t index);
 void cz_field_open(const cz_mesh *mesh, uint32_t node, cz_boxes *boxes);
@@ -107,9 +125,10 @@ typedef bool cz_near_box_routine(const cz_mesh *mesh, const cz_obb *box, double 
 cz_near_box_routine cz_mesh_near_box_portable, cz_mesh_near_box_avx2;
 
 /* The same for those within `reach` of a ray in the mesh's frame, about in order. The visitor may lower the
- * ray's limit. */
+ * ray's limit. A `carried` box, which may be NULL, has its centre on the ray. */
 #define cz_mesh_along CZ_VARIANT(cz_mesh_along)
-bool cz_mesh_along(const cz_mesh *mesh, cz_ray *ray, double reach, cz_triangle_visitor *visit, void *context,
-                   cz_effort *effort);
+typedef bool cz_along_routine(const cz_mesh *mesh, cz_ray *ray, const cz_obb *carried, double reach,
+                              cz_triangle_visitor *visit, void *context, cz_effort *effort);
+cz_along_routine cz_mesh_along_portable, cz_mesh_along_avx2;
 
 #endif

@@ -2,8 +2,8 @@
 #include <float.h>
 
 #include "server/collision/classes.h"
-#include "server/collision/mesh/mesh.h"
 #include "server/collision/mesh/queries.h"
+#include "server/collision/mesh/surface.h"
 
 #define TRIANGLE_EFFORT 4
 #define THICK_TRIANGLE_EFFORT 256
@@ -17,6 +17,7 @@ typedef struct walk {
     cz_floats3 middle,
         direction; /* the line's point nearest the mesh's centre, so a far origin costs nothing */
     double to_middle;
+    const cz_obb *carried;
     float reach;
     double from;
     double *to;
@@ -40,6 +41,10 @@ static bool visit_node(walk *line, uint32_t node)
         cz_floats ahead = (cz_floats)((cz_integers)cz_floats3_dot(boxes->axes[i], between) ^
                                       ((cz_integers)rate & INT32_MIN));
         cz_floats half = boxes->half[i] + cz_floats_all(line->reach);
+        for (int k = 0; line->carried && k < 3; k++) {
+            half += cz_floats_abs(cz_floats3_dot(boxes->axes[i], cz_floats3_of(line->carried->axes[k]))) *
+                    line->carried->half[k];
+        }
         enter = cz_floats_max((ahead - half) * slowness, enter);
         before_leaving = cz_floats_max(-(ahead + half) * slowness, before_leaving);
     }
@@ -72,20 +77,23 @@ static bool visit_node(walk *line, uint32_t node)
     return true;
 }
 
-bool cz_mesh_along(const cz_mesh *mesh, cz_ray *ray, double reach, cz_triangle_visitor *visit, void *context,
-                   cz_effort *effort)
+bool cz_mesh_along(const cz_mesh *mesh, cz_ray *ray, const cz_obb *carried, double reach,
+                   cz_triangle_visitor *visit, void *context, cz_effort *effort)
 {
     cz_vec3 origin = cz_sub(ray->origin, mesh->centre);
     double to_middle = -cz_dot(origin, ray->direction);
     cz_vec3 middle = cz_add_scaled(origin, ray->direction, to_middle);
-    reach += CZ_BOX_ROUNDING * (2 * mesh->extent + reach) + 16 * DBL_EPSILON * fabs(to_middle) + FLT_MIN;
-    if (cz_length(middle) > mesh->extent + reach) {
+    double size = carried ? (double)carried->half[0] + carried->half[1] + carried->half[2] : 0;
+    reach +=
+        CZ_BOX_ROUNDING * (2 * (mesh->extent + size) + reach) + 16 * DBL_EPSILON * fabs(to_middle) + FLT_MIN;
+    if (cz_length(middle) > mesh->extent + size + reach) {
         return true;
     }
     walk line = {mesh,
                  cz_floats3_all(middle),
                  cz_floats3_all(ray->direction),
                  to_middle,
+                 carried,
                  (float)reach,
                  -reach,
                  &ray->limit,
@@ -118,17 +126,42 @@ static bool try_triangle(void *context, uint32_t index, const cz_tri *tri)
     return true;
 }
 
+/* As for a convex body, a ray that starts inside collides, and one that enters from the surface hits at once.
+ */
+static bool starts_in_solid(first_hit *first, double place)
+{
+    const cz_mesh *mesh = first->mesh;
+    const cz_ray *ray = &first->ray;
+    double tolerance = CZ_TRI_TOLERANCE * mesh->diameter + 8 * DBL_EPSILON * (place + cz_length(ray->origin));
+    cz_vec3 ahead = cz_add_scaled(ray->origin, ray->direction, CZ_SEAM_SHARE * mesh->extent + 2 * tolerance);
+    if (!cz_mesh_contains(mesh, ahead, first->effort)) {
+        return false;
+    }
+    cz_foot foot = cz_mesh_foot(mesh, ray->origin, first->effort);
+    if (foot.distance > tolerance || mesh->radius > tolerance) {
+        first->hit = (cz_hit){
+            .normal = cz_neg(ray->direction), .feature = foot.triangle, .collides = true, .converged = true};
+        return cz_mesh_contains(mesh, ray->origin, first->effort);
+    }
+    cz_tri tri = cz_mesh_triangle(mesh, foot.triangle);
+    first->hit = cz_tri_hit(&tri, ray, 0);
+    first->hit.feature = foot.triangle;
+    return cz_mesh_foot(mesh, ahead, first->effort).distance > tolerance;
+}
+
 bool CZ_VARIANT(cz_mesh_ray)(const cz_geometry *geometry, const cz_pose *pose, const cz_ray *ray, cz_hit *hit,
                              cz_effort *effort)
 {
     const cz_mesh *mesh = geometry->mesh;
     cz_mat3 rotation = cz_mat3_of_quaternion(pose->orientation);
-    first_hit first = {mesh,
-                       {cz_unrotate(&rotation, cz_sub(ray->origin, cz_vec3_load(pose->position))),
-                        cz_unrotate(&rotation, ray->direction), ray->limit},
-                       {.distance = INFINITY, .feature = CZ_NO_FEATURE},
-                       effort};
-    cz_mesh_along(mesh, &first.ray, mesh->radius, try_triangle, &first, effort);
+    first_hit first = {.mesh = mesh,
+                       .ray = {cz_unrotate(&rotation, cz_sub(ray->origin, cz_vec3_load(pose->position))),
+                               cz_unrotate(&rotation, ray->direction), ray->limit},
+                       .effort = effort};
+    if (!starts_in_solid(&first, cz_length(ray->origin))) {
+        first.hit = (cz_hit){.distance = INFINITY, .feature = CZ_NO_FEATURE};
+        cz_mesh_along(mesh, &first.ray, NULL, mesh->radius, try_triangle, &first, effort);
+    }
     if (first.hit.feature == CZ_NO_FEATURE) {
         return false;
     }

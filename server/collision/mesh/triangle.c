@@ -87,6 +87,8 @@ bool cz_tri_contact(const cz_tri *tri, double radius, const cz_geometry *other, 
                            NULL, contact);
 }
 
+static cz_tris_nearest_routine *const nearest[2] = CZ_BOTH_BUILDS(cz_tris_nearest);
+
 static double longest_edge(const cz_tri *tri)
 {
     double squared = 0;
@@ -97,12 +99,54 @@ static double longest_edge(const cz_tri *tri)
     return sqrt(squared);
 }
 
+static void try_axis(const cz_tri *a, const cz_tri *b, cz_vec3 axis, double *gap, cz_vec3 *normal)
+{
+    double squared = cz_dot(axis, axis);
+    if (squared > CZ_NO_LENGTH) {
+        double ahead = cz_tri_low(b, axis) - cz_tri_high(a, axis);
+        double behind = cz_tri_low(a, axis) - cz_tri_high(b, axis);
+        double scale = 1 / sqrt(squared);
+        if (cz_greater(ahead, behind) * scale > *gap) {
+            *gap = cz_greater(ahead, behind) * scale;
+            *normal = cz_scale(axis, ahead >= behind ? scale : -scale);
+        }
+    }
+}
+
+/* The shortest way apart for triangles that overlap is square to a face, or to an edge of each. False if
+ * slivers leave that in doubt. */
+static bool part_triangles(const cz_tri *a, const cz_tri *b, double accuracy, double *gap, cz_vec3 *normal,
+                           cz_vec3 *on_a)
+{
+    static const cz_mat3 unturned = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+    cz_tri near[2] = {cz_tri_moved(a, &unturned, cz_neg(a->at[0])),
+                      cz_tri_moved(b, &unturned, cz_neg(a->at[0]))};
+    *gap = -INFINITY;
+    for (int i = 0; i < 2; i++) {
+        cz_vec3 face = cz_tri_normal(&near[i]);
+        if (cz_vec3_is_zero(face)) {
+            return false;
+        }
+        try_axis(&near[0], &near[1], face, gap, normal);
+    }
+    for (int i = 0; i < 9; i++) {
+        cz_vec3 axis = cz_cross(cz_sub(near[0].at[(i / 3 + 1) % 3], near[0].at[i / 3]),
+                                cz_sub(near[1].at[(i + 1) % 3], near[1].at[i % 3]));
+        try_axis(&near[0], &near[1], axis, gap, normal);
+    }
+    near[1] = cz_tri_moved(&near[1], &unturned, cz_scale(*normal, -*gap));
+    cz_vec3 on_b;
+    nearest[cz_simd_enabled()](&near[0], &near[1], on_a, &on_b);
+    bool touching = cz_length(cz_sub(on_b, *on_a)) <= accuracy;
+    *on_a = cz_add(*on_a, a->at[0]);
+    return touching;
+}
+
 bool cz_tris_contact(const cz_tri *a, double radius_a, const cz_tri *b, double radius_b, double margin,
                      cz_contact *contact)
 {
     cz_vec3 on_a;
     cz_vec3 on_b;
-    static cz_tris_nearest_routine *const nearest[2] = CZ_BOTH_BUILDS(cz_tris_nearest);
     double gap = nearest[cz_simd_enabled()](a, b, &on_a, &on_b);
     double distance = gap - (radius_a + radius_b);
     if (gap > 0 && distance > margin) {
@@ -110,14 +154,20 @@ bool cz_tris_contact(const cz_tri *a, double radius_a, const cz_tri *b, double r
     }
     double size = cz_greater(longest_edge(a) + 2 * radius_a, longest_edge(b) + 2 * radius_b);
     double place = cz_greater(largest_coordinate(on_a), largest_coordinate(on_b));
-    if (gap <= CLEAR_GAP * (size + CLEAR_GAP * place)) {
+    cz_vec3 normal = cz_scale(cz_sub(on_b, on_a), 1 / (gap + CZ_NO_LENGTH));
+    if (gap == 0 && part_triangles(a, b, CZ_TRI_TOLERANCE / 8 * size, &gap, &normal, &on_a)) {
+        on_b = cz_add_scaled(on_a, normal, gap);
+        distance = cz_lesser(gap, 0) - (radius_a + radius_b);
+        if (distance > margin) {
+            return false;
+        }
+    } else if (gap <= CLEAR_GAP * (size + CLEAR_GAP * place)) {
         cz_tri_shape shape;
         bool near = cz_tri_contact(a, radius_a, cz_tri_shape_make(&shape, b, radius_b), &cz_identity_pose,
                                    margin, contact);
         contact->point_count = 1;
         return near;
     }
-    cz_vec3 normal = cz_scale(cz_sub(on_b, on_a), 1 / gap);
     contact->distance = contact->points[0].distance = distance;
     contact->tolerance = CZ_TRI_TOLERANCE * size + 4 * DBL_EPSILON * place;
     contact->point_count = 1;

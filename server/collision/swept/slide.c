@@ -5,6 +5,7 @@
 #include "server/collision/swept/slide.h"
 
 #include "server/collision/compound/compound.h"
+#include "server/collision/mesh/queries.h"
 #include "server/collision/mesh/soft.h"
 
 /* In tolerances. A distance is good to a fifth of one, so it can always get under TOUCHING. */
@@ -38,6 +39,11 @@ bool cz_slide_hits(const cz_slide *slide, const cz_geometry *body, const cz_pose
     }
     if (body->class == CZ_CLASS_DEFORMED) {
         return cz_soft_slide(slide, body, pose, hit, effort);
+    }
+    if (body->class == CZ_CLASS_MESH
+            ? slide->shape->class == CZ_CLASS_CONVEX || slide->shape->class == CZ_CLASS_MESH
+            : body->class == CZ_CLASS_CONVEX && slide->shape->class == CZ_CLASS_MESH) {
+        return cz_mesh_slide(slide, body, pose, hit, effort);
     }
     cz_pose place = slide->start;
     cz_pair_hint hint = {0};

@@ -1,0 +1,209 @@
+/* Two meshes. Every two triangles that overlap are a site, and so are two that are apart where both surfaces
+ * have their normal. An overlap whose normal is false takes another. */
+#include <stdlib.h>
+
+#include "server/collision/mesh/meeting.h"
+
+/* Overlaps lie flat across a direction if their spread along it is under this share of that along the other.
+ */
+#define MUCH_FLATTER 0.3
+
+enum {
+    MOST_PAIRS = 4 * CZ_MAX_SITES,
+    TRUE_NORMALS = 8
+};
+
+typedef struct near_pair {
+    cz_distance contact;
+    bool is_true;
+} near_pair;
+
+/* The sums that give the variance of points along any direction. */
+typedef struct scatter {
+    double count;
+    cz_vec3 origin, sum;
+    cz_mat3 products;
+} scatter;
+
+typedef struct gathering {
+    cz_meeting meeting;
+    double bound; /* the margin, or less if there are too many pairs */
+    bool cut;
+    CZ_ARRAY(near_pair) pairs;
+    const cz_distance *leaders[TRUE_NORMALS]; /* the deepest true contacts that differ in normal */
+    size_t leader_count;
+    scatter overlaps[2];
+} gathering;
+
+static int by_depth(const void *first, const void *second)
+{
+    const cz_distance *a = &((const near_pair *)first)->contact;
+    const cz_distance *b = &((const near_pair *)second)->contact;
+    if (a->distance != b->distance) {
+        return a->distance < b->distance ? -1 : 1;
+    }
+    int side = a->features[0] == b->features[0];
+    return (a->features[side] > b->features[side]) - (a->features[side] < b->features[side]);
+}
+
+static void order_pairs(gathering *work)
+{
+    if (work->pairs.count > 1) {
+        qsort(work->pairs.items, work->pairs.count, sizeof *work->pairs.items, by_depth);
+    }
+    if (work->pairs.count > MOST_PAIRS) {
+        work->cut = true;
+        work->pairs.count = MOST_PAIRS;
+        work->bound = work->pairs.items[MOST_PAIRS - 1].contact.distance;
+        cz_meeting_limit(&work->meeting, work->bound);
+    }
+}
+
+static void meet_triangles(cz_mesh_walk *walk, const uint32_t *indices, const cz_tri *ours,
+                           const cz_tri *theirs)
+{
+    gathering *work = (gathering *)walk;
+    near_pair pair = {0};
+    if (!cz_meeting_measure(&work->meeting, ours, theirs, cz_greater(work->bound, 0), &pair.contact) ||
+        pair.contact.distance > work->bound) {
+        return;
+    }
+    pair.contact.features[0] = indices[0];
+    pair.contact.features[1] = indices[1];
+    if (!cz_array_push(&work->pairs, pair)) {
+        work->meeting.out_of_memory = true;
+        walk->limit = -INFINITY;
+    } else if (work->pairs.count == (size_t)2 * MOST_PAIRS) {
+        order_pairs(work);
+    }
+}
+
+static void scatter_add(scatter *points, cz_vec3 point)
+{
+    points->origin = points->count > 0 ? points->origin : point;
+    point = cz_sub(point, points->origin);
+    points->count++;
+    points->sum = cz_add(points->sum, point);
+    cz_vec3 *row = points->products.row;
+    row[0] = cz_add_scaled(row[0], point, point.x);
+    row[1] = cz_add_scaled(row[1], point, point.y);
+    row[2] = cz_add_scaled(row[2], point, point.z);
+}
+
+static double spread_along(const scatter *points, cz_vec3 direction)
+{
+    double mean = cz_dot(points->sum, direction) / points->count;
+    return sqrt(cz_greater(
+        cz_dot(cz_rotate(&points->products, direction), direction) / points->count - mean * mean, 0));
+}
+
+static void judge(gathering *work, near_pair *pair)
+{
+    cz_meeting *meeting = &work->meeting;
+    const cz_distance *contact = &pair->contact;
+    pair->is_true = cz_meeting_is_true(meeting, contact, 0) && cz_meeting_is_true(meeting, contact, 1);
+    if (contact->distance > meeting->tolerance) {
+        return;
+    }
+    scatter_add(&work->overlaps[0], cz_meeting_spot(meeting, contact, 0).point);
+    scatter_add(&work->overlaps[1],
+                cz_add_scaled(contact->on_b, contact->normal, meeting->walk.theirs->radius));
+    bool leads = pair->is_true && work->leader_count < TRUE_NORMALS;
+    for (size_t i = 0; leads && i < work->leader_count; i++) {
+        leads = cz_length(cz_sub(work->leaders[i]->normal, contact->normal)) > CZ_FLAT_SLANT;
+    }
+    if (leads) {
+        work->leaders[work->leader_count++] = contact;
+    }
+}
+
+static double gap_along(const cz_meeting *meeting, const cz_tri *tris, cz_vec3 normal)
+{
+    return cz_tri_low(&tris[1], normal) - cz_tri_high(&tris[0], normal) - meeting->radii;
+}
+
+/* One triangle's normal, from our mesh to theirs: out of its solid, or else towards the other's middle. */
+static cz_vec3 face_of(cz_meeting *meeting, const cz_distance *contact, const cz_tri *tri, int side)
+{
+    const cz_mesh_walk *walk = &meeting->walk;
+    cz_vec3 face = cz_tri_normal(tri);
+    cz_spot spot = cz_meeting_spot(meeting, contact, side);
+    spot.normal = side ? cz_unrotate(&walk->rotation, face) : face;
+    bool front = !cz_spot_faces_in(&spot, &meeting->walk.effort);
+    spot.normal = cz_neg(spot.normal);
+    if (front != cz_spot_faces_in(&spot, &meeting->walk.effort)) {
+        cz_vec3 middle =
+            side ? walk->ours->centre : cz_add(cz_rotate(&walk->rotation, walk->theirs->centre), walk->shift);
+        front = cz_dot(cz_sub(middle, tri->at[0]), face) >= 0;
+    }
+    return front != side ? face : cz_neg(face);
+}
+
+/* That of a true contact whose move parts these two as well. Else that of one of them: the one across which
+ * all the overlaps lie flat, as on a floor, or the one that parts them sooner. Zero if neither has an area.
+ */
+static cz_vec3 better_normal(gathering *work, const cz_distance *contact, const cz_tri *tris)
+{
+    cz_meeting *meeting = &work->meeting;
+    for (size_t i = work->leader_count; i-- > 0;) {
+        if (gap_along(meeting, tris, work->leaders[i]->normal) >=
+            work->leaders[i]->distance - meeting->tolerance) {
+            return work->leaders[i]->normal;
+        }
+    }
+    cz_vec3 faces[2] = {cz_tri_normal(&tris[0]), cz_tri_normal(&tris[1])};
+    double spreads[2] = {spread_along(&work->overlaps[0], faces[0]),
+                         spread_along(&work->overlaps[1], faces[1])};
+    for (int side = 0; side < 2; side++) {
+        if (cz_vec3_is_zero(faces[!side]) ||
+            (!cz_vec3_is_zero(faces[side]) &&
+             spreads[side] < MUCH_FLATTER * spreads[!side] - meeting->tolerance)) {
+            return cz_vec3_is_zero(faces[side]) ? faces[side] : face_of(meeting, contact, &tris[side], side);
+        }
+    }
+    faces[0] = face_of(meeting, contact, &tris[0], 0);
+    faces[1] = face_of(meeting, contact, &tris[1], 1);
+    return faces[gap_along(meeting, tris, faces[1]) > gap_along(meeting, tris, faces[0])];
+}
+
+static cz_distance corrected(gathering *work, cz_distance contact)
+{
+    const cz_mesh_walk *walk = &work->meeting.walk;
+    cz_tri tris[2] = {cz_mesh_triangle(walk->ours, contact.features[0]),
+                      cz_mesh_triangle(walk->theirs, contact.features[1])};
+    tris[1] = cz_tri_moved(&tris[1], &walk->rotation, walk->shift);
+    cz_vec3 normal = better_normal(work, &contact, tris);
+    if (!cz_vec3_is_zero(normal)) {
+        cz_meeting_lift(&work->meeting, &tris[0], &tris[1], normal, &contact);
+    }
+    return contact;
+}
+
+void cz_mesh_meeting_sites(cz_meeting *meeting, double margin, cz_sites *sites)
+{
+    gathering work = {.meeting = *meeting, .bound = margin};
+    work.meeting.walk.visit = meet_triangles;
+    work.meeting.walk.nearest_first = margin > 2 * meeting->tolerance;
+    cz_meeting_limit(&work.meeting, margin);
+    cz_meeting_walk(&work.meeting);
+    order_pairs(&work);
+    near_pair *pairs = work.pairs.items;
+    bool crossing = work.pairs.count && pairs[0].contact.distance < -meeting->tolerance;
+    bool enclosed = !crossing && cz_meeting_enclosures(&work.meeting, sites);
+    /* Heaped triangles make each judgement slow. */
+    cz_effort most_effort = work.meeting.walk.effort + meeting->walk.most_effort / 2;
+    size_t judged = 0;
+    for (; judged < work.pairs.count && work.meeting.walk.effort <= most_effort; judged++) {
+        judge(&work, &pairs[judged]);
+    }
+    for (size_t i = 0; i < judged; i++) {
+        bool mended = !pairs[i].is_true && pairs[i].contact.distance <= meeting->tolerance;
+        if (mended || pairs[i].is_true || (i == 0 && !enclosed)) {
+            cz_distance contact = mended ? corrected(&work, pairs[i].contact) : pairs[i].contact;
+            cz_meeting_add_site(&work.meeting, cz_site_of_distance(&contact), sites);
+        }
+    }
+    sites->cut |= work.cut || judged < work.pairs.count;
+    cz_array_free(&work.pairs);
+    *meeting = work.meeting;
+}
