@@ -152,7 +152,7 @@ static void add_tilted(const cz_party *parties, const cz_pair_hint *hint, cz_vec
     }
 }
 
-bool cz_patch_widen(const cz_party *parties, const cz_contact *contact, const cz_pair_hint *hint,
+bool cz_patch_probe(const cz_party *parties, const cz_contact *contact, const cz_pair_hint *hint,
                     cz_contact *widened)
 {
     const cz_mover *a = parties[0].mover;

@@ -13,7 +13,7 @@ bool cz_patch_pin(const cz_party *parties, const cz_contact *contact, const cz_t
 /* A body that has been forced deep and is pushed out at one corner only turns over, and sinks on with the
  * next. This finds its other corners, by tilting it each way. False unless it is deep and on fewer than three
  * points. */
-bool cz_patch_widen(const cz_party *parties, const cz_contact *contact, const cz_pair_hint *hint,
+bool cz_patch_probe(const cz_party *parties, const cz_contact *contact, const cz_pair_hint *hint,
                     cz_contact *widened);
 
 /* Two edges or flanks that cross at a shallow angle touch at one point, which the least turn sends from one

@@ -191,7 +191,7 @@ static const cz_contact *choose_points(const cz_party *parties, const cz_contact
     if (cz_patch_pin(parties, contact, timing, &bond->pins, other)) {
         return other;
     }
-    if (cz_patch_widen(parties, contact, hint, other)) {
+    if (cz_patch_probe(parties, contact, hint, other)) {
         chosen->turn = 1;
         return other;
     }
