@@ -19,7 +19,7 @@ struct cz_geometry {
     cz_geometry_class class;
     cz_convex convex; /* of the first two classes */
     cz_solid solid;
-    struct cz_mesh *mesh;
+    struct cz_mesh *mesh; /* or the view of a deformed one */
     struct cz_compound *compound;
     struct cz_soft *soft;
 };

@@ -32,10 +32,6 @@ typedef struct pair_routines {
 #define SOFT_ROUTINES                                                                                        \
     .distance = {cz_soft_distance, cz_soft_distance}, .sites = {cz_soft_sites, cz_soft_sites}
 
-#define WITH_DEFORMED(class)                                                                                 \
-    [CZ_CLASS_DEFORMED][class] = {SOFT_ROUTINES}, [class][CZ_CLASS_DEFORMED] = {SOFT_ROUTINES,               \
-                                                                                .swapped = true}
-
 static const pair_routines pairs[CZ_CLASS_COUNT][CZ_CLASS_COUNT] = {
     [CZ_CLASS_CONVEX][CZ_CLASS_CONVEX] = {CONVEX_ROUTINES},
     [CZ_CLASS_CONVEX][CZ_CLASS_PLANE] = {CONVEX_ROUTINES},
@@ -51,9 +47,12 @@ static const pair_routines pairs[CZ_CLASS_COUNT][CZ_CLASS_COUNT] = {
     WITH_COMPOUND(CZ_CLASS_MESH),
     WITH_COMPOUND(CZ_CLASS_DEFORMED),
     [CZ_CLASS_DEFORMED][CZ_CLASS_DEFORMED] = {SOFT_ROUTINES},
-    WITH_DEFORMED(CZ_CLASS_CONVEX),
-    WITH_DEFORMED(CZ_CLASS_PLANE),
-    WITH_DEFORMED(CZ_CLASS_MESH),
+    [CZ_CLASS_DEFORMED][CZ_CLASS_MESH] = {SOFT_ROUTINES},
+    [CZ_CLASS_MESH][CZ_CLASS_DEFORMED] = {SOFT_ROUTINES, .swapped = true},
+    [CZ_CLASS_DEFORMED][CZ_CLASS_CONVEX] = {MESH_ROUTINES(cz_mesh)},
+    [CZ_CLASS_CONVEX][CZ_CLASS_DEFORMED] = {MESH_ROUTINES(cz_mesh), .swapped = true},
+    [CZ_CLASS_DEFORMED][CZ_CLASS_PLANE] = {MESH_ROUTINES(cz_mesh_plane)},
+    [CZ_CLASS_PLANE][CZ_CLASS_DEFORMED] = {MESH_ROUTINES(cz_mesh_plane), .swapped = true},
 };
 
 bool cz_pair_is_convex(const cz_geometry *a, const cz_geometry *b)

@@ -79,11 +79,8 @@ static const geometry_routines classes[CZ_CLASS_COUNT] = {
                            {cz_compound_ray, cz_compound_ray}},
     [CZ_CLASS_MESH] = {build_mesh, free_mesh, mesh_diameter, CZ_BOTH_BUILDS(cz_mesh_bounds),
                        CZ_BOTH_BUILDS(cz_mesh_ray)},
-    [CZ_CLASS_DEFORMED] = {NULL,
-                           cz_soft_free,
-                           cz_deformed_diameter,
-                           {cz_soft_bounds, cz_soft_bounds},
-                           {cz_soft_ray, cz_soft_ray}},
+    [CZ_CLASS_DEFORMED] =
+        {NULL, cz_soft_free, mesh_diameter, {cz_soft_bounds, cz_soft_bounds}, CZ_BOTH_BUILDS(cz_mesh_ray)},
 };
 
 static cz_geometry_class class_of(cz_shape_type type)

@@ -136,7 +136,7 @@ bool cz_mesh_slide(const cz_slide *slide, const cz_geometry *body, const cz_pose
         *hit = (cz_hit){0, touch.on_a, touch.normal, touch.features[0], true, touch.converged};
         return true;
     }
-    if (body->class == CZ_CLASS_MESH) {
+    if (body->mesh) {
         if (!find_touch(slide, body, pose, &touch, effort)) {
             return false;
         }

@@ -44,6 +44,34 @@ static bool list_used(cz_soft *soft)
     return true;
 }
 
+static bool list_twins(cz_soft *soft)
+{
+    if (!soft->rest->has_inside) {
+        return true;
+    }
+    uint32_t *welded = cz_allocate(soft->rest->vertex_count, sizeof *welded);
+    bool listed = welded && cz_mesh_weld(soft->rest, welded);
+    for (size_t i = 0; listed && i < soft->used.count; i++) {
+        uint32_t vertex = soft->used.items[i];
+        listed = welded[vertex] == vertex ||
+                 (cz_array_push(&soft->twins, vertex) && cz_array_push(&soft->twins, welded[vertex]));
+    }
+    cz_free(welded);
+    return listed;
+}
+
+/* A shell that was closed by vertices at one place is open once they have parted. */
+static bool is_torn(const cz_soft *soft)
+{
+    const uint32_t *twins = soft->twins.items;
+    for (size_t i = 0; i < soft->twins.count; i += 2) {
+        if (!cz_vec3_is_zero(cz_sub(soft->vertices[twins[i]], soft->vertices[twins[i + 1]]))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 cz_geometry *cz_deformed_create(const cz_geometry *mesh)
 {
     cz_geometry *made = cz_allocate(1, sizeof *made);
@@ -53,21 +81,22 @@ cz_geometry *cz_deformed_create(const cz_geometry *mesh)
         return NULL;
     }
     const cz_mesh *rest = mesh->mesh;
-    *made = (cz_geometry){.class = CZ_CLASS_DEFORMED, .soft = soft, .solid = mesh->solid};
+    *made =
+        (cz_geometry){.class = CZ_CLASS_DEFORMED, .mesh = &soft->view, .soft = soft, .solid = mesh->solid};
     *soft = (cz_soft){.rest = rest,
+                      .finder = {.accelerator = rest->accelerator, .count = rest->triangle_count},
                       .vertices = cz_allocate(rest->vertex_count, sizeof(cz_vec3)),
                       .points = cz_allocate(rest->vertex_count, sizeof(cz_quad))};
-    if (!soft->vertices || !soft->points || !list_used(soft) ||
-        !cz_finder_init(&soft->finder, rest->accelerator, rest->triangle_count)) {
+    if (!soft->vertices || !soft->points || !list_used(soft) || !list_twins(soft)) {
         cz_geometry_free(made);
         return NULL;
     }
+    soft->view = *rest;
+    soft->view.vertices = soft->vertices;
+    soft->view.nodes = NULL;
+    soft->view.order = NULL;
+    soft->view.soft = soft;
     return made;
-}
-
-double cz_deformed_diameter(const cz_geometry *geometry)
-{
-    return cz_soft_diameter(geometry->soft);
 }
 
 void cz_soft_free(cz_geometry *geometry)
@@ -78,6 +107,7 @@ void cz_soft_free(cz_geometry *geometry)
     cz_free(soft->points);
     cz_free(soft->earlier_points);
     cz_array_free(&soft->used);
+    cz_array_free(&soft->twins);
     cz_finder_free(&soft->finder);
     cz_free(soft);
 }
@@ -114,30 +144,12 @@ static void measure(cz_soft *soft)
         soft->swept_extent =
             cz_greater(round_points(soft, soft->earlier, soft->earlier_points), soft->extent);
     }
-}
-
-static inline cz_span span_of(const cz_quad *points, const uint32_t *corners, float room)
-{
-    cz_quad a = points[corners[0]];
-    cz_quad b = points[corners[1]];
-    cz_quad c = points[corners[2]];
-    return (cz_span){cz_quad_min(cz_quad_min(a, b), c) - room, cz_quad_max(cz_quad_max(a, b), c) + room};
-}
-
-static void write_spans(const cz_soft *soft)
-{
-    const cz_triangle *triangles = soft->rest->triangles;
-    const cz_quad *points = soft->points;
-    cz_span *spans = soft->finder.spans.items;
-    uint32_t count = soft->finder.count;
-    double radius = soft->rest->radius;
-    float room = (float)(radius + POINT_ROUNDING * (radius + soft->swept_extent)) + FLT_MIN;
-    for (uint32_t i = 0; i < count; i++) {
-        spans[i] = span_of(points, triangles[i].corners, room);
-    }
-    for (uint32_t i = 0; covers_paths(soft) && i < count; i++) {
-        spans[i] = cz_span_join(spans[i], span_of(soft->earlier_points, triangles[i].corners, room));
-    }
+    cz_mesh *view = &soft->view;
+    view->centre = soft->centre;
+    view->half = cz_scale(cz_sub(high, low), 0.5);
+    view->extent = soft->extent;
+    view->diameter = cz_soft_diameter(soft);
+    view->has_inside = soft->rest->has_inside && !is_torn(soft);
 }
 
 static double covered_extent(const cz_soft *soft)
@@ -170,8 +182,12 @@ bool cz_deformed_set(cz_geometry *deformed, const double *vertices, const double
     soft->refits++;
     measure(soft);
     fit_radius(deformed);
-    write_spans(soft);
-    return cz_finder_update(&soft->finder);
+    double radius = soft->rest->radius;
+    return cz_finder_update(
+        &soft->finder,
+        (cz_finder_source){(const uint32_t *)soft->rest->triangles, soft->points,
+                           covers_paths(soft) ? soft->earlier_points : NULL,
+                           (float)(radius + POINT_ROUNDING * (radius + soft->swept_extent)) + FLT_MIN});
 }
 
 const double *cz_deformed_earlier(const cz_geometry *deformed)

@@ -61,6 +61,7 @@ typedef struct cz_mesh {
     cz_boxes *nodes;
     uint32_t *order; /* of the triangles in the leaves */
     cz_field field;
+    const struct cz_soft *soft; /* in the view of a deformed mesh, whose finder stands in for the tree */
 } cz_mesh;
 
 /* Fill a zeroed mesh from a valid definition. False when memory has run out; free it in either case. */
@@ -71,6 +72,9 @@ void cz_mesh_release(cz_mesh *mesh);
 
 /* Makes the tree of a mesh that has its triangles and its centre. False when memory has run out. */
 bool cz_mesh_build_tree(cz_mesh *mesh);
+
+/* Finds for each vertex the first that is at its place. False when memory has run out. */
+bool cz_mesh_weld(const cz_mesh *mesh, uint32_t *welded);
 
 /* Gives the triangles their roles. False when memory has run out. */
 bool cz_mesh_find_shells(cz_mesh *mesh);

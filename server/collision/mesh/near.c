@@ -1,5 +1,5 @@
 /* The triangles near a box. */
-#include "server/collision/mesh/mesh.h"
+#include "server/collision/mesh/soft_probes.h"
 
 typedef struct walk {
     const cz_mesh *mesh;
@@ -42,6 +42,9 @@ static bool visit_node(walk *near, uint32_t node)
 bool cz_mesh_near_box(const cz_mesh *mesh, const cz_obb *box, double reach, cz_triangle_visitor *visit,
                       void *context, cz_effort *effort)
 {
+    if (mesh->soft) {
+        return cz_soft_near_box(mesh->soft, box, reach, visit, context, effort);
+    }
     double lengths = mesh->extent + reach;
     for (int i = 0; i < 3; i++) {
         lengths += fabsf(box->centre[i]) + box->half[i];

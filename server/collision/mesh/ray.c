@@ -3,6 +3,7 @@
 
 #include "server/collision/classes.h"
 #include "server/collision/mesh/queries.h"
+#include "server/collision/mesh/soft_probes.h"
 #include "server/collision/mesh/surface.h"
 
 #define TRIANGLE_EFFORT 4
@@ -80,6 +81,9 @@ static bool visit_node(walk *line, uint32_t node)
 bool cz_mesh_along(const cz_mesh *mesh, cz_ray *ray, const cz_obb *carried, double reach,
                    cz_triangle_visitor *visit, void *context, cz_effort *effort)
 {
+    if (mesh->soft) {
+        return cz_soft_along(mesh->soft, ray, carried, reach, visit, context, effort);
+    }
     cz_vec3 origin = cz_sub(ray->origin, mesh->centre);
     double to_middle = -cz_dot(origin, ray->direction);
     cz_vec3 middle = cz_add_scaled(origin, ray->direction, to_middle);

@@ -102,7 +102,7 @@ void cz_survey_own_triangles(cz_pair_walk *walk, uint32_t first, uint32_t second
     cz_tri rest[2] = {cz_mesh_triangle(soft->rest, lower), cz_mesh_triangle(soft->rest, higher)};
     cz_contact contact;
     if (are_side_by_side(now, rest) ||
-        !cz_tris_contact(&now[0], radius, &now[1], radius, survey->margin, &contact)) {
+        !cz_crossing_contact()(&now[0], radius, &now[1], radius, survey->margin, &contact)) {
         return;
     }
     double gap = contact.distance + 2 * radius;

@@ -56,18 +56,18 @@ static uint64_t hash_of(cz_vec3 point)
     return hash;
 }
 
-static bool weld(topology *soup)
+bool cz_mesh_weld(const cz_mesh *mesh, uint32_t *welded)
 {
-    const cz_vec3 *vertices = soup->mesh->vertices;
-    size_t size = 2 * (size_t)soup->mesh->vertex_count;
+    const cz_vec3 *vertices = mesh->vertices;
+    size_t size = 2 * (size_t)mesh->vertex_count;
     uint32_t *table = cz_allocate(size, sizeof *table);
-    for (uint32_t i = 0; table && i < soup->mesh->vertex_count; i++) {
+    for (uint32_t i = 0; table && i < mesh->vertex_count; i++) {
         size_t slot = (hash_of(vertices[i]) >> 32) * size >> 32;
         while (table[slot] && !cz_vec3_is_zero(cz_sub(vertices[table[slot] - 1], vertices[i]))) {
             slot = slot + 1 < size ? slot + 1 : 0;
         }
         table[slot] = table[slot] ? table[slot] : i + 1;
-        soup->welded[i] = table[slot] - 1;
+        welded[i] = table[slot] - 1;
     }
     cz_free(table);
     return table != NULL;
@@ -323,7 +323,7 @@ bool cz_mesh_find_shells(cz_mesh *mesh)
                      .queue = cz_allocate(count, sizeof *soup.queue)};
     mesh->roles = cz_allocate(count, sizeof *mesh->roles);
     bool room = soup.welded && soup.uses && soup.edge_of && soup.states && soup.parents && soup.queue &&
-                mesh->roles && weld(&soup) && find_pieces(&soup) && find_edges(&soup);
+                mesh->roles && cz_mesh_weld(mesh, soup.welded) && find_pieces(&soup) && find_edges(&soup);
     for (uint32_t side = 0; room && side < 3 * count; side++) {
         if (soup.edges.items[soup.edge_of[side]].count == 1) {
             peel(&soup, side / 3);

@@ -5,7 +5,6 @@
 #include "server/collision/classes.h"
 #include "server/collision/convex/queries.h"
 #include "server/collision/mesh/mesh.h"
-#include "server/collision/swept/slide.h"
 #include "server/collision/tree/finder.h"
 
 /* Twice the loosest tolerance, as shares of the larger diameter and of the coordinates. */
@@ -15,6 +14,8 @@
 /* Only the finder depends on the vertices that it has had before, and no answer depends on the finder. */
 typedef struct cz_soft {
     const cz_mesh *rest;
+    cz_mesh view;     /* its present triangles, for the rigid routines */
+    cz_indices twins; /* 2 for each vertex that is at another's place at rest, if it has an inside */
     cz_vec3 *vertices, *earlier;
     bool has_earlier, sweeps;
     cz_indices used; /* the vertices that triangles have */
@@ -101,23 +102,14 @@ CZ_INLINE cz_span cz_soft_span(const cz_soft *soft, cz_vec3 low, cz_vec3 high, d
     return (cz_span){span.low - room, span.high + room};
 }
 
-/* The box around another geometry, at a pose in the body's frame. */
-cz_span cz_soft_span_of(const cz_soft *soft, const cz_geometry *other, const cz_pose *pose);
-
 /* The pose `other` as the frame of `pose` sees it. */
 cz_pose cz_pose_within(const cz_pose *pose, const cz_pose *other);
 
 void cz_soft_free(cz_geometry *geometry);
-double cz_deformed_diameter(const cz_geometry *geometry);
 
 cz_bounds_routine cz_soft_bounds;
-cz_ray_routine cz_soft_ray;
 
-/* As cz_slide_hits. */
-bool cz_soft_slide(const cz_slide *slide, const cz_geometry *body, const cz_pose *pose, cz_hit *hit,
-                   cz_effort *effort);
-
-/* The first geometry is deformed, and the second anything but a compound. */
+/* The first geometry is deformed, and the second is a mesh, deformed or not. */
 cz_sites_routine cz_soft_sites;
 cz_distance_routine cz_soft_distance;
 

@@ -99,7 +99,7 @@ cz_foot cz_mesh_foot(const cz_mesh *mesh, cz_vec3 point, cz_effort *effort)
                            .most_effort = UINT64_MAX},
                           {.distance = INFINITY}};
     walk[cz_simd_enabled()](&search.walk);
-    *effort += search.walk.effort;
+    *effort += mesh->soft ? 0 : search.walk.effort; /* a finder's steps differ from worker to worker */
     return search.foot;
 }
 

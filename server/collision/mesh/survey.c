@@ -1,6 +1,7 @@
 #include "server/collision/mesh/survey.h"
 
 #include "server/base/pose.h"
+#include "server/collision/mesh/meeting.h"
 #include "server/collision/mesh/tri_shape.h"
 #include "server/collision/sites.h"
 
@@ -12,8 +13,7 @@ enum {
     /* Of a mesh's pairs with itself whose boxes are within the margin. */
     MOST_NEIGHBOURS = 1 << 22,
     MOST_NEIGHBOURS_A_TRIANGLE = 256,
-    TRIANGLES_EFFORT = 8,
-    CONVEX_EFFORT = 24
+    TRIANGLES_EFFORT = 8
 };
 
 cz_pose cz_pose_within(const cz_pose *pose, const cz_pose *other)
@@ -25,16 +25,6 @@ cz_pose cz_pose_within(const cz_pose *pose, const cz_pose *other)
     cz_vec3_store(seen.position, cz_unrotate(&rotation, cz_sub(cz_vec3_load(other->position),
                                                                cz_vec3_load(pose->position))));
     return seen;
-}
-
-cz_span cz_soft_span_of(const cz_soft *soft, const cz_geometry *other, const cz_pose *pose)
-{
-    cz_pose centred = *pose;
-    cz_vec3_store(centred.position, cz_sub(cz_vec3_load(pose->position), soft->centre));
-    cz_dop bounds;
-    cz_geometry_bounds(other, &centred, 0, NULL, &bounds);
-    return (cz_span){{bounds.low[0], bounds.low[1], bounds.low[2]},
-                     {bounds.high[0], bounds.high[1], bounds.high[2]}};
 }
 
 static bool is_of_itself(const cz_survey *survey)
@@ -67,6 +57,7 @@ void cz_survey_offer(cz_survey *survey, const cz_contact *contact, uint32_t ours
 {
     cz_sites *sites = survey->sites;
     survey->touches -= contact->distance <= 0;
+    survey->deepest = cz_lesser(contact->distance, survey->deepest);
     if (sites && contact->distance <= survey->bound) {
         survey->out_of_memory |= !cz_sites_add_contact(sites, contact, ours, theirs);
         survey->bound = sites->cut ? sites->list.items[CZ_MAX_SITES - 1].contact.distance : survey->bound;
@@ -78,35 +69,18 @@ void cz_survey_offer(cz_survey *survey, const cz_contact *contact, uint32_t ours
     cz_survey_review(survey);
 }
 
-static const cz_mesh *mesh_of(const cz_geometry *geometry)
-{
-    return geometry->class == CZ_CLASS_DEFORMED ? geometry->soft->rest : geometry->mesh;
-}
-
-/* Whether all of `tri` is farther than `reach` to one side of the other's plane. */
-static inline bool is_clear_of_plane(const cz_tri *plane, const cz_tri *tri, double reach)
-{
-    cz_vec3 normal = cz_cross(cz_sub(plane->at[1], plane->at[0]), cz_sub(plane->at[2], plane->at[0]));
-    double gap = cz_greater(cz_tri_low(tri, normal) - cz_tri_high(plane, normal),
-                            cz_tri_low(plane, normal) - cz_tri_high(tri, normal));
-    return gap > 0 && gap * gap > reach * reach * cz_dot(normal, normal);
-}
-
 void cz_survey_triangles(cz_pair_walk *walk, uint32_t ours, uint32_t theirs)
 {
     cz_survey *survey = (cz_survey *)walk;
     const cz_geometry *other = survey->other;
     cz_tri a = cz_soft_triangle(survey->soft, ours);
-    cz_tri b = other->class == CZ_CLASS_DEFORMED ? cz_soft_triangle(other->soft, theirs)
-                                                 : cz_mesh_triangle(other->mesh, theirs);
+    cz_tri b = cz_mesh_triangle(other->mesh, theirs);
     b = cz_tri_moved(&b, &survey->rotation, cz_vec3_load(survey->pose.position));
     double radius_a = survey->soft->rest->radius;
-    double radius_b = mesh_of(other)->radius;
-    double reach = walk->limit + radius_a + radius_b;
+    double radius_b = other->mesh->radius;
     survey->effort += TRIANGLES_EFFORT;
     cz_contact contact;
-    if (!is_clear_of_plane(&a, &b, reach) && !is_clear_of_plane(&b, &a, reach) &&
-        cz_tris_contact(&a, radius_a, &b, radius_b, survey->margin, &contact)) {
+    if (cz_crossing_contact()(&a, radius_a, &b, radius_b, survey->margin, &contact)) {
         cz_survey_offer(survey, &contact, ours, theirs);
     }
 }
@@ -118,50 +92,12 @@ void cz_soft_mesh_pairs(const cz_soft *soft, const cz_mesh *mesh, const cz_mat3 
     builds[cz_simd_enabled()](soft, mesh, rotation, &shift, walk);
 }
 
-/* One thing against all of a finder's triangles. */
+/* One of our triangles against all of the other's. */
 typedef struct probe {
     cz_bvh_walk walk;
     cz_survey *survey;
-    uint32_t ours;     /* the triangle in hand, where the finder is the other's */
-    cz_vec3 low, high; /* a convex shape's box in its own frame */
+    uint32_t ours;
 } probe;
-
-static void visit_with_convex(cz_bvh_walk *walk, uint32_t ours)
-{
-    const probe *convex = (const probe *)walk;
-    cz_survey *survey = convex->survey;
-    double radius = survey->soft->rest->radius;
-    cz_tri tri = cz_soft_triangle(survey->soft, ours);
-    cz_tri seen;
-    for (int i = 0; i < 3; i++) {
-        seen.at[i] = cz_unrotate(&survey->rotation, cz_sub(tri.at[i], cz_vec3_load(survey->pose.position)));
-    }
-    cz_vec3 gap = cz_vec3_greatest(cz_sub(cz_tri_low_corner(&seen), convex->high),
-                                   cz_sub(convex->low, cz_tri_high_corner(&seen)));
-    survey->effort++;
-    if (cz_greater(gap.x, cz_greater(gap.y, gap.z)) > walk->limit + radius) {
-        return;
-    }
-    survey->effort += CONVEX_EFFORT;
-    cz_contact contact;
-    if (cz_tri_contact(&tri, radius, survey->other, &survey->pose, survey->margin, &contact)) {
-        cz_survey_offer(survey, &contact, ours, CZ_NO_FEATURE);
-        walk->limit = survey->walk.limit;
-    }
-}
-
-static void survey_convex(cz_survey *survey)
-{
-    cz_dop own;
-    cz_geometry_bounds(survey->other, &cz_identity_pose, 0, NULL, &own);
-    probe convex = {.walk = {.visit = visit_with_convex, .limit = survey->walk.limit},
-                    .survey = survey,
-                    .low = {own.low[0], own.low[1], own.low[2]},
-                    .high = {own.high[0], own.high[1], own.high[2]}};
-    cz_finder_near(&survey->soft->finder, cz_soft_span_of(survey->soft, survey->other, &survey->pose),
-                   &convex.walk);
-    survey->effort += convex.walk.steps;
-}
 
 static void visit_in_order(cz_bvh_walk *walk, uint32_t theirs)
 {
@@ -259,16 +195,12 @@ static void survey_triangles(cz_survey *survey)
 
 static double larger_diameter(const cz_geometry *a, const cz_geometry *b)
 {
-    double other = cz_geometry_diameter(b);
-    return cz_greater(cz_soft_diameter(a->soft), isfinite(other) ? other : 0);
+    return cz_greater(a->mesh->diameter, b->mesh->diameter);
 }
 
 static double coordinates_of(const cz_geometry *geometry, const cz_pose *pose)
 {
-    return cz_length(cz_vec3_load(pose->position)) +
-           cz_length(geometry->class == CZ_CLASS_DEFORMED ? geometry->soft->centre
-                     : geometry->class == CZ_CLASS_MESH   ? geometry->mesh->centre
-                                                          : geometry->convex.centre);
+    return cz_length(cz_vec3_load(pose->position)) + cz_length(geometry->mesh->centre);
 }
 
 static void run(cz_survey *survey, const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b,
@@ -285,15 +217,10 @@ static void run(cz_survey *survey, const cz_geometry *a, const cz_pose *pose_a, 
                  CZ_POSITION_SLACK * (coordinates_of(a, pose_a) + coordinates_of(b, pose_b)),
         .sites = sites};
     survey->rotation = cz_mat3_of_quaternion(survey->pose.orientation);
-    bool has_triangles = b->class == CZ_CLASS_DEFORMED || b->class == CZ_CLASS_MESH;
-    int64_t triangles = (int64_t)soft->finder.count + (has_triangles ? mesh_of(b)->triangle_count : 0);
+    int64_t triangles = (int64_t)soft->finder.count + b->mesh->triangle_count;
     start_over(survey, CZ_MOST_TOUCHES + CZ_MOST_TOUCHES_A_TRIANGLE * triangles,
                MOST_NEIGHBOURS + MOST_NEIGHBOURS_A_TRIANGLE * (int64_t)soft->finder.count);
-    if (has_triangles) {
-        survey_triangles(survey);
-    } else {
-        survey_convex(survey);
-    }
+    survey_triangles(survey);
 }
 
 /* Takes a survey's contacts into the world frame, with the tolerance of the two bodies. */
@@ -318,13 +245,40 @@ static void finish(const cz_survey *survey, const cz_geometry *a, const cz_pose 
     }
 }
 
+/* As for rigid meshes, what is inside the other is looked for only where the surfaces do not cross. */
+static bool may_enclose(const cz_survey *survey, const cz_geometry *a, const cz_pose *pose_a,
+                        const cz_pose *pose_b, cz_meeting *meeting)
+{
+    if (is_of_itself(survey) || survey->in_order ||
+        !(a->mesh->has_inside || survey->other->mesh->has_inside)) {
+        return false;
+    }
+    cz_meeting_init(meeting, a, pose_a, survey->other, pose_b);
+    return survey->deepest >= -meeting->tolerance;
+}
+
+static void drop_beyond(cz_sites *sites, double margin)
+{
+    for (size_t i = sites->list.count; margin < 0 && i-- > 0;) {
+        if (sites->list.items[i].contact.distance > margin) {
+            cz_array_remove(&sites->list, i);
+        }
+    }
+}
+
 bool cz_soft_sites(const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b, const cz_pose *pose_b,
                    double margin, cz_pair_hint *hint, cz_sites *sites)
 {
     (void)hint;
     cz_survey survey;
-    run(&survey, a, pose_a, b, pose_b, margin, sites);
+    run(&survey, a, pose_a, b, pose_b, cz_greater(margin, 0), sites);
     finish(&survey, a, pose_a, pose_b, sites->list.items, sites->list.count);
+    cz_meeting meeting;
+    if (may_enclose(&survey, a, pose_a, pose_b, &meeting)) {
+        cz_meeting_enclosures(&meeting, sites);
+        survey.out_of_memory |= meeting.out_of_memory;
+    }
+    drop_beyond(sites, margin);
     return !survey.out_of_memory;
 }
 
@@ -334,13 +288,23 @@ bool cz_soft_distance(const cz_geometry *a, const cz_pose *pose_a, const cz_geom
 {
     (void)hint;
     cz_survey survey;
-    run(&survey, a, pose_a, b, pose_b, margin, NULL);
+    run(&survey, a, pose_a, b, pose_b, cz_greater(margin, 0), NULL);
     *effort += survey.effort + survey.walk.steps;
-    if (!survey.found) {
+    finish(&survey, a, pose_a, pose_b, &survey.least, survey.found);
+    cz_meeting meeting;
+    if (may_enclose(&survey, a, pose_a, pose_b, &meeting)) {
+        cz_sites sites = {0};
+        cz_meeting_enclosures(&meeting, &sites);
+        cz_sites_order(&sites);
+        survey.least = sites.list.count ? sites.list.items[0] : survey.least;
+        survey.least.contact.converged &= !meeting.out_of_memory;
+        survey.found |= sites.list.count > 0;
+        *effort += meeting.walk.effort;
+        cz_sites_free(&sites);
+    }
+    if (!survey.found || survey.least.contact.distance > margin) {
         return false;
     }
-    finish(&survey, a, pose_a, pose_b, &survey.least, 1);
-    *found = cz_distance_of_contact(&survey.least.contact, survey.least.features[0][0],
-                                    survey.least.features[0][1]);
+    *found = cz_distance_of_site(&survey.least);
     return true;
 }

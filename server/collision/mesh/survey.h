@@ -1,9 +1,10 @@
-/* Gathers what a deformed mesh's triangles touch. It works in that body's frame. Finders only propose: each
- * contact depends on its two triangles alone, and what is kept does not depend on the order in which they
- * come. */
+/* Gathers the triangles that a deformed mesh's touch. It works in that body's frame. Finders only propose:
+ * each contact depends on its two triangles alone, and what is kept does not depend on the order in which
+ * they come. */
 #ifndef CZ_COLLISION_MESH_SURVEY_H
 #define CZ_COLLISION_MESH_SURVEY_H
 
+#include "server/collision/mesh/crossing.h"
 #include "server/collision/mesh/soft.h"
 
 /* A piece of geometry whose every triangle touches every other would take for ever. Past so many pairs that
@@ -20,8 +21,9 @@ typedef struct cz_survey {
     cz_pose pose; /* the other's */
     cz_mat3 rotation;
     double margin;
-    double bound; /* a contact beyond this would not be kept */
-    double slack; /* more than any contact's error */
+    double bound;   /* a contact beyond this would not be kept */
+    double deepest; /* the least distance so far, or zero */
+    double slack;   /* more than any contact's error */
 
     cz_sites *sites; /* NULL where only the least is wanted */
     cz_site least;

@@ -2,6 +2,8 @@
  */
 #include "server/collision/mesh/walk.h"
 
+#include "server/collision/mesh/soft_probes.h"
+
 #include <float.h>
 
 /* From this many times their size apart, floats would lose the bodies' shapes in their distance. Boxes are
@@ -120,6 +122,10 @@ CZ_INLINE cz_four_floats four_of(cz_vec3 v)
 
 void CZ_VARIANT(cz_mesh_walk)(cz_mesh_walk *walk)
 {
+    if (walk->ours->soft) {
+        cz_soft_walk(walk);
+        return;
+    }
     const cz_mesh *other = walk->theirs;
     branch ours = {walk->ours->box, walk->ours->root};
     branch theirs = {{.axes = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},

@@ -57,6 +57,13 @@ static bool may_widen(const sounding *depth, const cz_obb *box)
 static void sound(sounding *depth, uint32_t node)
 {
     const cz_mesh *mesh = depth->mesh;
+    if (mesh->soft) {
+        for (uint32_t i = 0; i < 3 * mesh->triangle_count; i++) {
+            try_corner(depth, mesh->vertices[mesh->triangles[i / 3].corners[i % 3]], i / 3);
+        }
+        depth->effort += mesh->triangle_count;
+        return;
+    }
     cz_boxes spare;
     const cz_boxes *boxes = cz_mesh_open(mesh, node, &spare);
     cz_floats3 up = cz_floats3_all(depth->up);

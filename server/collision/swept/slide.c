@@ -4,9 +4,9 @@
  * graze. */
 #include "server/collision/swept/slide.h"
 
+#include "server/collision/classes.h"
 #include "server/collision/compound/compound.h"
 #include "server/collision/mesh/queries.h"
-#include "server/collision/mesh/soft.h"
 
 /* In tolerances. A distance is good to a fifth of one, so it can always get under TOUCHING. */
 #define TOUCHING 0.25
@@ -37,12 +37,8 @@ bool cz_slide_hits(const cz_slide *slide, const cz_geometry *body, const cz_pose
     if (cz_geometry_part_count(slide->shape) || cz_geometry_part_count(body)) {
         return cz_compound_slide(slide, body, pose, hit, effort);
     }
-    if (body->class == CZ_CLASS_DEFORMED) {
-        return cz_soft_slide(slide, body, pose, hit, effort);
-    }
-    if (body->class == CZ_CLASS_MESH
-            ? slide->shape->class == CZ_CLASS_CONVEX || slide->shape->class == CZ_CLASS_MESH
-            : body->class == CZ_CLASS_CONVEX && slide->shape->class == CZ_CLASS_MESH) {
+    if (body->mesh ? slide->shape->class == CZ_CLASS_CONVEX || slide->shape->class == CZ_CLASS_MESH
+                   : body->class == CZ_CLASS_CONVEX && slide->shape->class == CZ_CLASS_MESH) {
         return cz_mesh_slide(slide, body, pose, hit, effort);
     }
     cz_pose place = slide->start;

@@ -11,14 +11,9 @@ static bool has_tree(const cz_finder *finder)
     return finder->accelerator == CZ_ACCELERATOR_TREE;
 }
 
-bool cz_finder_init(cz_finder *finder, cz_accelerator accelerator, uint32_t count)
+bool cz_finder_update(cz_finder *finder, cz_finder_source source)
 {
-    *finder = (cz_finder){.accelerator = accelerator, .count = count};
-    return cz_array_reserve(&finder->spans, count);
-}
-
-bool cz_finder_update(cz_finder *finder)
-{
+    finder->source = source;
     finder->boxes += finder->count;
     return has_tree(finder) ? cz_refitted_update(finder) : cz_voxels_update(finder);
 }
@@ -86,7 +81,7 @@ static void look_up_all(const cz_finder *from, const cz_finder *in, const cz_car
 {
     look.walk = (cz_bvh_walk){.visit = visit_found, .limit = look.pairs->limit};
     for (look.item = 0; look.item < from->count && look.walk.limit >= 0; look.item++) {
-        cz_span span = from->spans.items[look.item];
+        cz_span span = cz_item_span(&from->source, look.item);
         cz_finder_near(in, carrier ? cz_span_carry(carrier, span) : span, &look.walk);
     }
     look.pairs->steps += look.walk.steps + from->count / CZ_BVH_WIDTH;

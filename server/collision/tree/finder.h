@@ -1,7 +1,6 @@
-/* Finds items by their boxes, where all of them change at once, as the triangles of a deforming mesh do. The
- * two accelerators are those of Meseure, Hilde and Chaillou: a tree of aligned boxes that is refitted, and a
- * grid of voxels. Each walk visits an item or a pair at most once, in no set order, and may visit more than
- * it must. */
+/* Finds the triangles of a deforming mesh, its *items*, by their boxes. The two accelerators are those of
+ * Meseure, Hilde and Chaillou: a tree of aligned boxes that is refitted, and a grid of voxels. Each walk
+ * visits an item or a pair at most once, in no set order, and may visit more than it must. */
 #ifndef CZ_COLLISION_TREE_FINDER_H
 #define CZ_COLLISION_TREE_FINDER_H
 
@@ -22,10 +21,34 @@ typedef struct cz_voxels {
     int bucket_bits;
 } cz_voxels;
 
+/* What the items' boxes are made from. */
+typedef struct cz_finder_source {
+    const uint32_t *corners;         /* 3 indices of points for each */
+    const cz_quad *points, *earlier; /* the second is NULL, or has points that the boxes cover too */
+    float room;                      /* by which they grow */
+} cz_finder_source;
+
+static inline cz_span cz_span_of_corners(const cz_quad *points, const uint32_t *corners)
+{
+    cz_quad a = points[corners[0]];
+    cz_quad b = points[corners[1]];
+    cz_quad c = points[corners[2]];
+    return (cz_span){cz_quad_min(cz_quad_min(a, b), c), cz_quad_max(cz_quad_max(a, b), c)};
+}
+
+static inline cz_span cz_item_span(const cz_finder_source *source, uint32_t item)
+{
+    const uint32_t *corners = source->corners + 3 * (size_t)item;
+    cz_span span = cz_span_of_corners(source->points, corners);
+    span = source->earlier ? cz_span_join(span, cz_span_of_corners(source->earlier, corners)) : span;
+    return (cz_span){span.low - source->room, span.high + source->room};
+}
+
 typedef struct cz_finder {
     cz_accelerator accelerator;
     uint32_t count;
-    CZ_ARRAY(cz_span) spans; /* the items', and then those of the tree's nodes */
+    cz_finder_source source;
+    CZ_ARRAY(cz_span) spans; /* of the tree's nodes, or of the grid's items */
     cz_span all;
     cz_bvh tree;
     double built_looseness;
@@ -33,12 +56,10 @@ typedef struct cz_finder {
     uint64_t boxes, builds; /* totals: boxes made or entries listed, and builds of the tree */
 } cz_finder;
 
-/* There is at least one item. False when memory has run out. */
-bool cz_finder_init(cz_finder *finder, cz_accelerator accelerator, uint32_t count);
-
-/* Takes in the items' spans, which the caller has written. False when memory has run out, and nothing may
- * then be found until it has succeeded. */
-bool cz_finder_update(cz_finder *finder);
+/* A finder starts zeroed but for its accelerator and a count of at least one. The source's arrays must last
+ * as they are until the next update. False when memory has run out, and nothing may then be found until it
+ * has succeeded. */
+bool cz_finder_update(cz_finder *finder, cz_finder_source source);
 
 void cz_finder_free(cz_finder *finder);
 

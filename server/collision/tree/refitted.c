@@ -5,6 +5,8 @@
  * and a walk's cost goes about as the square of the looseness. */
 #define DECAYED 1.5
 
+#define NODES_AHEAD 8
+
 /* Turns the x, y and z of four boxes into a row for each axis. */
 static inline void store_rows(float rows[3][CZ_BVH_WIDTH], int lane, cz_quad a, cz_quad b, cz_quad c,
                               cz_quad d)
@@ -18,40 +20,55 @@ static inline void store_rows(float rows[3][CZ_BVH_WIDTH], int lane, cz_quad a, 
     *(cz_quad *)&rows[2][lane] = __builtin_shufflevector(z_of_ab, z_of_cd, 0, 1, 4, 5);
 }
 
-/* An unused lane takes the box of the first, which is always used, so that nothing branches. */
-static inline cz_span lane_span(const cz_finder *finder, const cz_bvh_node *node, int lane)
+/* An unused lane takes the box of the first, which is always used. */
+static inline __attribute__((always_inline)) cz_span
+lane_span(const cz_finder_source *source, const cz_span *inner, const cz_bvh_node *node, int lane)
 {
     uint32_t child = node->children[lane & -(int)(node->used >> lane & 1)];
-    return finder->spans.items[(child & ~CZ_BVH_ITEM) + (finder->count & ((child >> 31) - 1))];
+    return child & CZ_BVH_ITEM ? cz_item_span(source, child & ~CZ_BVH_ITEM) : inner[child];
 }
 
-static inline cz_span refit_lanes(const cz_finder *finder, cz_bvh_node *node, int lane)
+static inline __attribute__((always_inline)) cz_span
+refit_lanes(const cz_finder_source *source, const cz_span *inner, cz_bvh_node *node, int lane)
 {
-    cz_span a = lane_span(finder, node, lane);
-    cz_span b = lane_span(finder, node, lane + 1);
-    cz_span c = lane_span(finder, node, lane + 2);
-    cz_span d = lane_span(finder, node, lane + 3);
+    cz_span a = lane_span(source, inner, node, lane);
+    cz_span b = lane_span(source, inner, node, lane + 1);
+    cz_span c = lane_span(source, inner, node, lane + 2);
+    cz_span d = lane_span(source, inner, node, lane + 3);
     store_rows(node->sides[0], lane, a.low, b.low, c.low, d.low);
     store_rows(node->sides[1], lane, a.high, b.high, c.high, d.high);
     return cz_span_join(cz_span_join(a, b), cz_span_join(c, d));
 }
 
-/* Returns its looseness: the squares of the nodes' sizes over those of their first children's. That does not
+static inline float first_lane_size(const cz_bvh_node *node)
+{
+    return (node->sides[1][0][0] - node->sides[0][0][0]) + (node->sides[1][1][0] - node->sides[0][1][0]) +
+           (node->sides[1][2][0] - node->sides[0][2][0]);
+}
+
+/* Returns its looseness: the squares of the nodes' sizes over those of their first items'. That does not
  * change when all is moved or scaled, and grows when neighbours part. */
 static double refit(cz_finder *finder)
 {
+    cz_finder_source source = finder->source;
+    cz_span *spans = finder->spans.items;
+    cz_bvh_node *nodes = finder->tree.nodes.items;
     double outer = 0;
     double inner = 0;
     for (size_t at = finder->tree.nodes.count; at-- > 0;) {
-        cz_bvh_node *node = &finder->tree.nodes.items[at];
-        cz_span span = cz_span_join(refit_lanes(finder, node, 0), refit_lanes(finder, node, 4));
-        finder->spans.items[finder->count + at] = span;
+        cz_bvh_node *node = &nodes[at];
+        cz_bvh_fetch(&nodes[at - CZ_MIN(at, NODES_AHEAD)]);
+        cz_span span = refit_lanes(&source, spans, node, 0);
+        if (node->used >> 4) {
+            span = cz_span_join(span, refit_lanes(&source, spans, node, 4));
+        }
+        spans[at] = span;
         double size = cz_span_size(span);
-        double part = node->children[0] & CZ_BVH_ITEM ? cz_span_size(lane_span(finder, node, 0)) : 0;
+        double part = node->children[0] & CZ_BVH_ITEM ? first_lane_size(node) : 0;
         outer += size * size;
         inner += part * part;
     }
-    finder->all = finder->spans.items[finder->count];
+    finder->all = spans[0];
     finder->boxes += finder->tree.nodes.count;
     return inner > 0 ? outer / inner : 0;
 }
@@ -62,11 +79,10 @@ static bool build(cz_finder *finder)
     cz_bvh_free(tree);
     bool built = true;
     for (uint32_t item = 0; built && item < finder->count; item++) {
-        cz_box box = cz_box_of_span(finder->spans.items[item]);
+        cz_box box = cz_box_of_span(cz_item_span(&finder->source, item));
         built = cz_bvh_put(tree, item, &box, (cz_bvh_tags){0});
     }
-    if (!built || !cz_bvh_build(tree) ||
-        !cz_array_reserve(&finder->spans, finder->count + tree->nodes.count)) {
+    if (!built || !cz_bvh_build(tree) || !cz_array_reserve(&finder->spans, tree->nodes.count)) {
         cz_bvh_free(tree);
         return false;
     }

@@ -15,7 +15,8 @@ void cz_refitted_own_pairs(const cz_finder *finder, cz_pair_walk *walk);
 /* For walks beside other kinds of tree. The root is the child 0. */
 static inline cz_span cz_refitted_span(const cz_finder *finder, uint32_t child)
 {
-    return finder->spans.items[child & CZ_BVH_ITEM ? child & ~CZ_BVH_ITEM : finder->count + child];
+    return child & CZ_BVH_ITEM ? cz_item_span(&finder->source, child & ~CZ_BVH_ITEM)
+                               : finder->spans.items[child];
 }
 
 /* Stores the squares of the gaps between a node's boxes and the span, and gives a bit for each within `most`.

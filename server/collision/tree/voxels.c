@@ -70,10 +70,11 @@ static inline float longest_side(cz_span span)
 /* Returns how many entries there will be. */
 static size_t choose_side(cz_finder *finder)
 {
-    const cz_span *spans = finder->spans.items;
+    cz_span *spans = finder->spans.items;
     double sum = 0;
     finder->all = cz_empty_span;
     for (uint32_t item = 0; item < finder->count; item++) {
+        spans[item] = cz_item_span(&finder->source, item);
         finder->all = cz_span_join(finder->all, spans[item]);
         sum += longest_side(spans[item]);
     }
@@ -92,6 +93,9 @@ static size_t choose_side(cz_finder *finder)
 bool cz_voxels_update(cz_finder *finder)
 {
     cz_voxels *voxels = &finder->voxels;
+    if (!cz_array_reserve(&finder->spans, finder->count)) {
+        return false;
+    }
     size_t entries = choose_side(finder);
     voxels->bucket_bits = 32 - __builtin_clz(finder->count);
     size_t buckets = (size_t)1 << voxels->bucket_bits;

@@ -1,5 +1,6 @@
 #include "server/worker/queries/placements.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 static bool may_pair(const cz_share *share, const cz_target *a, const cz_target *b)
@@ -15,6 +16,18 @@ static int by_id(const void *first, const void *second)
     return (a->body.id > b->body.id) - (a->body.id < b->body.id);
 }
 
+/* Only its holder has its vertices. */
+static cz_status refuse_deformed(const cz_share *share, cz_id id, cz_error *error)
+{
+    uint32_t slot = cz_body_find(&share->bodies, id);
+    if (slot != CZ_NONE && cz_share_holds(share, slot) && share->bodies.records.items[slot].deformed) {
+        return cz_fail(error, CZ_ERROR_UNSUPPORTED,
+                       "body %" PRIu64 " is deformed, and cannot be placed; others can be placed against it",
+                       id);
+    }
+    return CZ_OK;
+}
+
 static cz_status list_bodies(cz_placements *placements, cz_inquiry *inquiry, const cz_pb_bodies *table,
                              cz_error *error)
 {
@@ -24,6 +37,7 @@ static cz_status list_bodies(cz_placements *placements, cz_inquiry *inquiry, con
             .body = {.id = table->ids[i], .layers = table->layers[i], .mask = table->masks[i]},
             .column = i,
             .counts = table->layers[i] & inquiry->search->mask};
+        CZ_TRY(refuse_deformed(inquiry->share, placed.body.id, error));
         CZ_TRY(cz_shape_table_get(&inquiry->share->shapes, table->shapes[i], &placed.body.geometry, error));
         if ((inquiry->search->sensors || !table->sensors[i]) &&
             cz_id_map_get(&inquiry->excluded, placed.body.id) == CZ_NONE) {

@@ -20,24 +20,10 @@ static double own_distance(const cz_specimen *specimen, double margin)
     return distance;
 }
 
-/* As in an STL file, each triangle has vertices of its own. */
-static cz_soup unwelded(cz_soup soup)
-{
-    cz_soup loose = cz_soup_with_room(3 * soup.triangle_count, soup.triangle_count);
-    for (uint32_t i = 0; i < 3 * soup.triangle_count; i++) {
-        const double *at = soup.vertices + 3 * (size_t)soup.triangles[i];
-        cz_soup_put_vertex(&loose, at[0], at[1], at[2]);
-        loose.triangles[i] = i;
-    }
-    loose.triangle_count = soup.triangle_count;
-    cz_soup_free(&soup);
-    return loose;
-}
-
 START_TEST(a_sheet_that_is_not_folded_does_not_touch_itself)
 {
     cz_soup soup = cz_soup_sheet(12, 1.2, 0);
-    cz_specimen sheet = cz_specimen_make(_i ? unwelded(soup) : soup, 0.35);
+    cz_specimen sheet = cz_specimen_make(_i ? cz_unwelded(soup) : soup, 0.35);
     ck_assert_double_infinite(own_distance(&sheet, 0));
     ck_assert_double_infinite(own_distance(&sheet, 10));
     /* Squeezed by a quarter and bent through a right angle. */
@@ -224,7 +210,7 @@ static cz_effort effort_of_a_touch(const cz_geometry *geometry)
 START_TEST(a_tree_is_built_again_when_it_has_decayed_and_not_when_it_has_grown)
 {
     cz_random random = {1};
-    cz_specimen shards = cz_specimen_make(unwelded(cz_soup_sheet(32, 1, 0)), 0);
+    cz_specimen shards = cz_specimen_make(cz_unwelded(cz_soup_sheet(32, 1, 0)), 0);
     const cz_geometry *tree = shards.soft[CZ_ACCELERATOR_TREE];
     cz_effort whole = effort_of_a_touch(tree);
     for (size_t i = 0; i < 3 * shards.soup.vertex_count; i++) {

@@ -64,6 +64,19 @@ cz_soup cz_awkward_sheet(uint32_t cells, double side)
     return soup;
 }
 
+cz_soup cz_unwelded(cz_soup soup)
+{
+    cz_soup loose = cz_soup_with_room(3 * soup.triangle_count, soup.triangle_count);
+    for (uint32_t i = 0; i < 3 * soup.triangle_count; i++) {
+        const double *at = soup.vertices + 3 * (size_t)soup.triangles[i];
+        cz_soup_put_vertex(&loose, at[0], at[1], at[2]);
+        loose.triangles[i] = i;
+    }
+    loose.triangle_count = soup.triangle_count;
+    cz_soup_free(&soup);
+    return loose;
+}
+
 cz_pose cz_test_pose(cz_random *random, double spread)
 {
     cz_pose pose;

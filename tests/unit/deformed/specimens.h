@@ -8,6 +8,7 @@
 #include "server/collision/mesh/soft.h"
 #include "server/collision/mesh/tri_shape.h"
 #include "server/collision/sites.h"
+#include "server/collision/swept/slide.h"
 #include "tests/support/random.h"
 #include "tests/support/soups.h"
 #include "tests/support/test.h"
@@ -32,6 +33,9 @@ cz_tri cz_specimen_triangle(const cz_specimen *specimen, size_t index);
 
 /* A sheet with a triangle twice over, one that overlaps others in their plane, a needle and a point. */
 cz_soup cz_awkward_sheet(uint32_t cells, double side);
+
+/* Takes the soup, and gives each triangle vertices of its own. */
+cz_soup cz_unwelded(cz_soup soup);
 
 cz_geometry *cz_test_build(cz_shape_def def);
 cz_pose cz_test_pose(cz_random *random, double spread);
