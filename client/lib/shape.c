@@ -7,6 +7,7 @@
 #include "proto/shape.h"
 #include "proto/validate.h"
 #include "server/base/pose.h"
+#include "server/collision/compound/compound.h"
 #include "server/collision/sites.h"
 
 /* A public cz_shape is a cz_geometry under another name. */
@@ -180,6 +181,9 @@ cz_status cz_shape_mass_properties(const cz_shape *shape, double *volume, double
     const cz_geometry *geometry = (const cz_geometry *)shape;
     if (isinf(cz_geometry_diameter(geometry))) {
         return cz_fail(error, CZ_ERROR_UNSUPPORTED, "a plane has no finite volume");
+    }
+    if (!cz_geometry_is_convex(geometry) && cz_geometry_part_count(geometry) == 0) {
+        return cz_fail(error, CZ_ERROR_UNSUPPORTED, "a mesh or a height field has no mass; use a compound");
     }
     const cz_solid *solid = cz_geometry_solid(geometry);
     if (volume) {

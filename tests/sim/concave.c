@@ -168,6 +168,11 @@ START_TEST(what_cannot_be_is_refused_by_name)
         cz_body_def body = cz_test_body(add_shape(i ? field : sheet), 1, 0);
         body.motion = CZ_MOTION_DYNAMIC;
         ck_assert_refused(cz_test_add(world, body, &error), CZ_ERROR_UNSUPPORTED, "use a compound");
+        cz_shape *shape = NULL;
+        ck_assert_ok(cz_shape_create(i ? &field : &sheet, &shape, &error));
+        ck_assert_refused(cz_shape_mass_properties(shape, NULL, NULL, NULL, &error), CZ_ERROR_UNSUPPORTED,
+                          "no mass");
+        cz_shape_free(shape);
     }
     cz_shape_def def = sheet;
     def.vertex_count = 2;

@@ -39,7 +39,8 @@ CZ_API cz_status cz_shape_contacts(const cz_shape *a, const cz_pose *pose_a, con
 
 /* A uniform body of this shape, in its own frame: its volume, its centre of mass (3 numbers), and its inertia
  * tensor about that centre for each kilogram (9). These are what a dynamic body gets. A shape that is thinner
- * than a thousandth of its diameter counts as that thick, and a point's are zero. Any output may be NULL. */
+ * than a thousandth of its diameter counts as that thick, and a point's are zero. Any output may be NULL.
+ * A compound's are the sum of its parts'. A plane, a mesh and a height field are refused. */
 CZ_API cz_status cz_shape_mass_properties(const cz_shape *shape, double *volume, double *centre,
                                           double *inertia, cz_error *error);
 
