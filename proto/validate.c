@@ -8,6 +8,7 @@
 #include "proto/limits.h"
 #include "proto/settings.h"
 #include "proto/sweeps.h"
+#include "server/base/sites.h"
 
 /* The bytes of the UTF-8 character at `text` (RFC 3629), or 0 if there is none. */
 static size_t character_length(const unsigned char *text)
@@ -132,6 +133,19 @@ cz_status cz_validate_pair_count(uint64_t pairs, uint64_t max_pairs, cz_error *e
                        "the bounds of more than %" PRIu64
                        " pairs overlap" CZ_LIMIT_KEY(max_pairs) "; are many bodies at one place?",
                        max_pairs);
+    }
+    return CZ_OK;
+}
+
+/* As many as the convex pairs may have, but never too few for some pairs with every site. */
+cz_status cz_validate_site_points(uint64_t points, uint64_t max_pairs, cz_error *error)
+{
+    uint64_t most = CZ_MAX_POINTS * CZ_MAX(max_pairs, (uint64_t)4 * CZ_MAX_SITES);
+    if (points > most) {
+        return cz_fail(error, CZ_ERROR_LIMIT,
+                       "shapes that are not convex touch in more than %" PRIu64
+                       " points, from four for each pair" CZ_LIMIT_KEY(max_pairs) "; are many at one place?",
+                       most);
     }
     return CZ_OK;
 }

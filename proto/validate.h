@@ -51,6 +51,9 @@ cz_status cz_validate_hits(const cz_pb_hits *hits, cz_error *error);
 cz_status cz_validate_subscription(const cz_pb_subscription *subscription, cz_error *error);
 cz_status cz_validate_news(const cz_pb_report *report, cz_error *error); /* its changes and wishes */
 cz_status cz_validate_pair_count(uint64_t pairs, uint64_t max_pairs, cz_error *error);
+
+/* The points that one tick finds between shapes that are not convex. */
+cz_status cz_validate_site_points(uint64_t points, uint64_t max_pairs, cz_error *error);
 cz_status cz_validate_ids(const uint64_t *ids, size_t count, cz_error *error);
 cz_status cz_validate_rows(size_t rows, cz_error *error);
 cz_status cz_validate_orientation(const double *q, cz_error *error);

@@ -23,13 +23,16 @@ static cz_status check_pair_count(const cz_context *context, const cz_world_stat
 {
     uint64_t pairs = 0;
     uint64_t overlaps = 0;
+    uint64_t points = 0;
     for (uint32_t rank = 0; rank < world->crew.count; rank++) {
         const cz_post *post = &world->crew.posts[rank];
         uint64_t own = post->pairs;
         overlaps += post->findings ? post->findings->note->findings->overlaps : 0;
+        points += post->findings ? post->findings->note->findings->site_points : 0;
         pairs = cz_settings_are_autonomous(world->settings) ? CZ_MAX(pairs, own) : pairs + own;
     }
-    return cz_validate_pair_count(CZ_MAX(pairs, overlaps), context->limits.max_pairs, error);
+    CZ_TRY(cz_validate_pair_count(CZ_MAX(pairs, overlaps), context->limits.max_pairs, error));
+    return cz_validate_site_points(points, context->limits.max_pairs, error);
 }
 
 cz_status cz_ticks_publish(cz_context *context, cz_world_state *world, cz_error *error)

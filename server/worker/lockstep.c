@@ -1,6 +1,7 @@
 #include "server/worker/lockstep.h"
 
 #include "proto/contacts.h"
+#include "proto/validate.h"
 #include "server/worker/forces/crossings.h"
 #include "server/worker/forces/waking.h"
 #include "server/worker/kinds/deformed.h"
@@ -25,6 +26,8 @@ cz_status cz_lockstep_begin(cz_share *share, const cz_pb_command *command, cz_er
     share->wants_profile = command->profile;
     share->replaying = command->replay;
     share->digest = 0;
+    share->pairs.site_points = 0;
+    share->pairs.max_pairs = share->placement->max_pairs;
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_EXCHANGE);
     CZ_TRY(command->n_cuts ? cz_rezoning_recut(share, command, error) : CZ_OK);
     const cz_pb_world_settings *settings = share->placement->settings;
@@ -53,6 +56,7 @@ static cz_status report(cz_share *share, cz_error *error)
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_REPORT);
     CZ_SET(message->note->findings, crowding, share->grid.crowding);
     CZ_SET(message->note->findings, overlaps, share->counted_overlaps);
+    CZ_SET(message->note->findings, site_points, share->pairs.site_points);
     CZ_SET(message->note->findings, pairs, share->pairs.pairs.count); /* while no worker has let any go */
     share->meter.spent.work += share->bodies.slot_of_id.count / CZ_BODIES_A_UNIT;
     CZ_NEED(!share->wants_profile ||
@@ -191,7 +195,10 @@ cz_status cz_lockstep_advance(cz_share *share, cz_error *error)
 {
     for (bool complete = true; complete && share->ticking;) {
         CZ_TRY(cz_exchange_check(share, &complete, error));
-        CZ_TRY(complete ? finish_phase(share, error) : CZ_OK);
+        cz_status status = complete ? finish_phase(share, error) : CZ_OK;
+        /* Too many points end a phase as a lack of memory does. */
+        CZ_TRY(cz_validate_site_points(share->pairs.site_points, share->pairs.max_pairs, error));
+        CZ_TRY(status);
     }
     return CZ_OK;
 }

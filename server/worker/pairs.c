@@ -1,6 +1,7 @@
 #include "server/worker/pairs.h"
 
 #include "proto/contacts.h"
+#include "proto/validate.h"
 #include "server/base/sort.h"
 #include "server/collision/sites.h"
 #include "server/worker/passages.h"
@@ -227,6 +228,12 @@ bool cz_pair_report_sites(cz_pair_table *table, cz_pair *pair, const cz_sites *s
     if (sites->list.count == 0) {
         cz_pair_report(table, pair, NULL, contacts);
         return true;
+    }
+    for (size_t i = 0; i < sites->list.count; i++) {
+        table->site_points += sites->list.items[i].contact.point_count;
+    }
+    if (cz_validate_site_points(table->site_points, table->max_pairs, NULL) != CZ_OK) {
+        return false;
     }
     cz_pair_report_ends(table, &pair->bodies, contacts);
     cz_contacts_put_pair(contacts, pair->bodies.a, pair->bodies.b,

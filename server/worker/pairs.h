@@ -31,7 +31,8 @@ typedef struct cz_pair_table {
     cz_indices due; /* the pairs that were proposed this tick; after cz_pair_table_sift, those that changed */
     cz_words ended; /* 2 for each pair that touched and has been dropped, in order */
     size_t ended_reported;
-    cz_sites sites; /* of the pair in hand */
+    cz_sites sites;                  /* of the pair in hand */
+    uint64_t site_points, max_pairs; /* reported on this tick, and the limit that they count against */
     /* For a world with forces. */
     CZ_ARRAY(cz_bond) bonds; /* beside the hints, as far as it goes */
     cz_indices let_go;       /* the slots of pairs that were pressed together, and have ended or been reset */
@@ -107,7 +108,7 @@ static inline double cz_pair_margin(const cz_body *a, const cz_body *b, double w
 void cz_pair_report(cz_pair_table *table, cz_pair *pair, const cz_contact *contact, cz_pb_contacts *contacts);
 
 /* The same for a pair that is not convex, which is outside its margin if it has none. False when memory has
- * run out. */
+ * run out, or `site_points` is past its limit. */
 bool cz_pair_report_sites(cz_pair_table *table, cz_pair *pair, const cz_sites *sites,
                           cz_pb_contacts *contacts);
 
