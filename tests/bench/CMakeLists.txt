@@ -35,6 +35,7 @@ bench_program(bench_queries query_collizone SOURCES query/collizone.c LINK cz_qu
 bench_program(bench_dynamics dynamics_collizone SOURCES dynamics/collizone.c LINK cz_dynamics_main cz_bench_collizone)
 add_custom_target(bench_rays)
 
+bench_program(bench_service large_shape SOURCES large_shape.c LINK cz_bench collizone Threads::Threads)
 bench_program(bench_service zone_sizes SOURCES zone_sizes.c LINK cz_bench collizone)
 
 if(COLLIZONE_TESTS)
