@@ -84,6 +84,7 @@ cz_status cz_shape_table_add(cz_shape_table *shapes, cz_message *note, cz_error 
     for (size_t i = 0; i < built->count; i++) {
         cz_id id = note->note->shapes->ids[i];
         CZ_NEED(cz_id_map_put(&shapes->entry_of_id, id, (uint32_t)shapes->entries.count));
+        shapes->has_had_concave |= !cz_geometry_is_convex(built->geometries[i]);
         shapes->entries.items[shapes->entries.count++] =
             (cz_shape_entry){id, built->geometries[i], cz_message_retain(note)};
     }

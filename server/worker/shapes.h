@@ -15,6 +15,7 @@ typedef struct cz_shape_entry {
 typedef struct cz_shape_table {
     CZ_ARRAY(cz_shape_entry) entries;
     cz_id_map entry_of_id;
+    bool has_had_concave;
 } cz_shape_table;
 
 /* From a shape that has been validated. NULL when memory has run out. */

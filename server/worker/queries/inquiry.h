@@ -27,6 +27,7 @@ typedef struct cz_inquiry {
     const cz_pb_search *search;
     cz_id_map excluded; /* the placed bodies too */
     cz_effort effort;
+    double limit;               /* of distance, in the question in hand */
     cz_finding best;            /* of the question in hand */
     CZ_ARRAY(cz_finding) found; /* by OVERLAPS, over all questions so far */
     bool out_of_memory;
@@ -52,11 +53,21 @@ static inline const cz_target *cz_inquiry_target(cz_inquiry *inquiry, uint32_t s
     return counts ? target : NULL;
 }
 
+/* A mesh can be deeper in a body than their boxes are in each other, so only a gap between boxes rules it
+ * out. */
+static inline void cz_inquiry_set_limit(cz_inquiry *inquiry, double limit)
+{
+    inquiry->limit = limit;
+    inquiry->walk.limit = limit < 0 && inquiry->share->shapes.has_had_concave ? 0 : limit;
+}
+
 /* Before each question. */
 static inline void cz_inquiry_begin(cz_inquiry *inquiry, void (*visit)(cz_bvh_walk *, uint32_t), double limit)
 {
     uint64_t mask = inquiry->search->mask;
-    inquiry->walk = (cz_bvh_walk){.visit = visit, .limit = mask ? limit : -INFINITY, .wanted = {{mask, 0}}};
+    inquiry->walk = (cz_bvh_walk){.visit = visit, .wanted = {{mask, 0}}};
+    cz_inquiry_set_limit(inquiry, limit);
+    inquiry->walk.limit = mask ? inquiry->walk.limit : -INFINITY;
 }
 
 /* After each walk. */

@@ -96,11 +96,11 @@ static bool is_beaten(const cz_inquiry *inquiry, cz_id placed, cz_id body)
 static void test_pair(cz_inquiry *inquiry, const cz_target *placed, const cz_target *body)
 {
     cz_finding finding = {.body = body->id, .placed = placed->id};
-    if (cz_inquiry_measure(inquiry, placed, body, inquiry->walk.limit, &finding.hit) &&
+    if (cz_inquiry_measure(inquiry, placed, body, inquiry->limit, &finding.hit) &&
         (finding.hit.collides ||
          (inquiry->search->measure && finding.hit.distance <= reach_of(inquiry->search))) &&
         cz_inquiry_offer(inquiry, &finding)) {
-        inquiry->walk.limit = limit_of(inquiry);
+        cz_inquiry_set_limit(inquiry, limit_of(inquiry));
     }
 }
 

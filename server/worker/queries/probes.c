@@ -107,12 +107,12 @@ static void visit_near(cz_bvh_walk *walk, uint32_t slot)
     cz_inquiry *inquiry = (cz_inquiry *)walk;
     const cz_target *target = cz_inquiry_target(inquiry, slot);
     cz_finding finding = {.body = target ? target->id : 0};
-    if (!target || !cz_inquiry_measure(inquiry, inquiry->question, target, walk->limit, &finding.hit)) {
+    if (!target || !cz_inquiry_measure(inquiry, inquiry->question, target, inquiry->limit, &finding.hit)) {
         return;
     }
     if (inquiry->search->kind == CZ_SEARCH(NEAREST)) {
         cz_inquiry_offer(inquiry, &finding);
-        walk->limit = inquiry->best.hit.distance;
+        cz_inquiry_set_limit(inquiry, inquiry->best.hit.distance);
         return;
     }
     inquiry->out_of_memory |= !cz_array_push(&inquiry->found, finding);

@@ -7,12 +7,48 @@
 enum {
     PLANES = 2, /* the first bodies */
     FIRST_BODIES = 160,
-    MOST_VERTICES = 600
+    MOST_VERTICES = 600,
+    PARTS = 3,
+    /* The ids of the shapes that are not convex. */
+    COMPOUND = 7,
+    MESH = 15,
+    FIELD = 23
 };
 
 static double random_size(cz_random *random)
 {
     return 0.5 * (1 + cz_random_below(random, 3));
+}
+
+/* The mesh is a closed tetrahedron with a loose flap. */
+static void make_concave(cz_random *random, cz_id id, cz_shape_def *def, cz_shape_def *parts, cz_pose *poses)
+{
+    static const double corners[] = {-1, -1, -1, 2, -1, -1, -1, 2, -1, -1, -1, 2, 2, 2, 0};
+    static const uint32_t faces[] = {0, 2, 1, 0, 1, 3, 0, 3, 2, 1, 2, 3, 1, 4, 2};
+    static const double heights[] = {0, 0, 0.5, 0, 0, -0.25, 0.25, 0.5, 0};
+    static const cz_shape_type types[PARTS] = {CZ_SHAPE_BOX, CZ_SHAPE_SPHERE, CZ_SHAPE_CAPSULE};
+    for (size_t i = 0; i < PARTS; i++) {
+        parts[i] = (cz_shape_def){sizeof *parts, types[i], 0.25, 1, .size = {2, 0.5, 0.5}};
+        poses[i] = test_crowd_pose(random, 0);
+        for (int axis = 0; axis < 3; axis++) {
+            poses[i].position[axis] /= 8;
+        }
+    }
+    *def = (cz_shape_def){sizeof *def,
+                          id == COMPOUND ? CZ_SHAPE_COMPOUND
+                          : id == MESH   ? CZ_SHAPE_MESH
+                                         : CZ_SHAPE_HEIGHTFIELD,
+                          .size = {2, 2},
+                          .vertices = corners,
+                          .vertex_count = CZ_COUNT_OF(corners) / 3,
+                          .triangles = faces,
+                          .triangle_count = CZ_COUNT_OF(faces) / 3,
+                          .parts = parts,
+                          .part_poses = poses,
+                          .part_count = PARTS,
+                          .heights = heights,
+                          .rows = 3,
+                          .columns = 3};
 }
 
 static void add_shape(test_crowd *crowd, cz_id id)
@@ -34,6 +70,11 @@ static void add_shape(test_crowd *crowd, cz_id id)
     for (size_t i = 0; i < def.vertex_count; i++) {
         cz_random_unit(&crowd->random, vertices + 3 * i, 3);
         vertices[3 * i] += 0.5;
+    }
+    cz_shape_def parts[PARTS];
+    cz_pose poses[PARTS];
+    if (id == COMPOUND || id == MESH || id == FIELD) {
+        make_concave(&crowd->random, id, &def, parts, poses);
     }
     cz_id given = 0;
     ck_assert_ok(cz_shapes_add(crowd->world, &def, 1, sizeof def, &given, &error));
@@ -65,6 +106,9 @@ static cz_body_def random_body(test_crowd *crowd, cz_id id)
     def.mask = cz_random_below(random, 2) ? CZ_ALL_LAYERS : cz_random_below(random, 16);
     def.sensor = cz_random_below(random, 6) == 0;
     def.motion = id % 3 == 0 ? CZ_MOTION_STATIC : id % 16 == 1 ? CZ_MOTION_DYNAMIC : CZ_MOTION_KINEMATIC;
+    if (def.motion == CZ_MOTION_DYNAMIC && (def.shape == MESH || def.shape == FIELD)) {
+        def.shape = COMPOUND;
+    }
     for (int i = 0; id % 3 == 2 && i < 3; i++) {
         def.velocity[i] = cz_random_between(random, -60, 60);
         def.angular_velocity[i] = cz_random_between(random, -20, 20);
