@@ -150,10 +150,13 @@ double cz_pair_clearance(const cz_geometry *a, const cz_pose *pose_a, const cz_g
 bool cz_pair_closest_sites(const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b,
                            const cz_pose *pose_b, cz_sites *sites)
 {
+    if (!cz_pair_sites(a, pose_a, b, pose_b, cz_pair_is_convex(a, b) ? INFINITY : 0, NULL, sites)) {
+        return false;
+    }
     cz_distance least;
     cz_effort effort = 0;
-    if (cz_pair_is_convex(a, b) || !cz_pair_distance(a, pose_a, b, pose_b, INFINITY, NULL, &least, &effort)) {
-        return cz_pair_sites(a, pose_a, b, pose_b, INFINITY, NULL, sites);
+    if (sites->list.count || !cz_pair_distance(a, pose_a, b, pose_b, INFINITY, NULL, &least, &effort)) {
+        return true;
     }
     cz_site witness = cz_site_of_distance(&least);
     return cz_pair_sites(a, pose_a, b, pose_b, fmax(least.distance, 0) + 2 * least.tolerance, NULL, sites) &&
