@@ -15,7 +15,8 @@ enum {
     SHAPES = 12,
     BEAM = SHAPES - 2, /* far longer than a zone */
     PLANE = SHAPES - 1,
-    HULL_POINTS = 80
+    HULL_POINTS = 80,
+    PARTS = 3
 };
 
 #define DT 0.05
@@ -32,6 +33,7 @@ struct cz_story {
     double margin;
     double centre;       /* on every axis */
     uint32_t liveliness; /* the percentage of bodies that move on a tick */
+    bool concave;        /* three of its shapes are a mesh, a compound and a height field */
     size_t ticks;
     cz_shape *shapes[SHAPES];
     cz_id shape_ids[SHAPES];
@@ -60,8 +62,33 @@ cz_story *cz_story_create(uint64_t seed, cz_world_def *settings)
     story->margin = settings->margin = seed % 2 ? 0.05 : 0;
     story->centre = centres[seed / 2 % CZ_COUNT_OF(centres)];
     story->liveliness = livelinesses[seed % CZ_COUNT_OF(livelinesses)];
+    story->concave = seed % 5 == 1 || seed % 5 == 3;
     settings->dt = DT;
     return story;
+}
+
+/* The mesh is an octahedron with its corners pushed about. */
+static void make_concave(cz_story *story, cz_shape_def *def, double *points, cz_shape_def *parts,
+                         cz_pose *poses)
+{
+    static const uint32_t faces[] = {0, 2, 4, 2, 1, 4, 1, 3, 4, 3, 0, 4, 2, 0, 5, 1, 2, 5, 3, 1, 5, 0, 3, 5};
+    static const cz_shape_type types[PARTS] = {CZ_SHAPE_BOX, CZ_SHAPE_SPHERE, CZ_SHAPE_CAPSULE};
+    for (size_t i = 0; i < 18; i++) {
+        points[i] = between(story, -0.1, 0.1) + (i % 3 != i / 6 ? 0 : i / 3 % 2 ? -0.6 : 0.6);
+    }
+    for (size_t i = 0; i < PARTS; i++) {
+        parts[i] = (cz_shape_def){sizeof *parts, types[i], 0.2, 0.5, .size = {1, 0.25, 0.25}};
+        poses[i] = (cz_pose){.position = {points[3 * i], points[3 * i + 1], points[3 * i + 2]}};
+        cz_random_unit(&story->random, poses[i].orientation, 4);
+    }
+    def->vertex_count = 6;
+    def->triangles = faces;
+    def->triangle_count = CZ_COUNT_OF(faces) / 3;
+    def->parts = parts;
+    def->part_poses = poses;
+    def->part_count = PARTS;
+    def->heights = points;
+    def->rows = def->columns = 3;
 }
 
 static cz_status make_shape(cz_story *story, cz_world *world, uint32_t index, cz_error *error)
@@ -88,6 +115,12 @@ static cz_status make_shape(cz_story *story, cz_world *world, uint32_t index, cz
         points[3 * i] = points[3 * i] * 0.5 + 0.7; /* away from its own origin */
         points[3 * i + 1] *= 0.4;
         points[3 * i + 2] *= 0.3;
+    }
+    cz_shape_def parts[PARTS];
+    cz_pose poses[PARTS];
+    if (story->concave && index >= BEAM - 3 && index < BEAM) {
+        def.type = (cz_shape_type)(CZ_SHAPE_MESH + BEAM - 1 - index);
+        make_concave(story, &def, points, parts, poses);
     }
     cz_shape_free(story->shapes[index]);
     CZ_TRY(cz_shape_create(&def, &story->shapes[index], error));
@@ -265,6 +298,21 @@ cz_status cz_story_edit(cz_story *story, cz_world *world, cz_error *error)
     return below(story, 12) == 0 ? replace_shape(story, world, error) : CZ_OK;
 }
 
+/* Far quicker than the distance of every pair. */
+static cz_contact measure_if_near(const cz_shape *const *shapes, const cz_pose *a, const cz_pose *b,
+                                  double margin)
+{
+    cz_contact contact = {.distance = INFINITY};
+    cz_report *report = NULL;
+    if (cz_shape_contacts(shapes[0], a, shapes[1], b, margin + 1e-3, &report, NULL) == CZ_OK &&
+        cz_report_count(report)) {
+        contact.distance = cz_report_distances(report)[0];
+        contact.tolerance = cz_report_tolerances(report)[0];
+    }
+    cz_report_free(report);
+    return contact;
+}
+
 static void expect(cz_story *story, cz_id first, cz_id second, bool thorough)
 {
     const cz_body_def *a = &story->bodies[first];
@@ -279,12 +327,17 @@ static void expect(cz_story *story, cz_id first, cz_id second, bool thorough)
     pair->near = counts && apart < 1.5;
     pair->distance = INFINITY;
     if (counts && thorough) {
-        cz_contact contact;
-        cz_shape_contact(story->shapes[story->shape_of[first]], &a->pose,
-                         story->shapes[story->shape_of[second]], &b->pose, &contact, NULL);
+        const cz_shape *shapes[2] = {story->shapes[story->shape_of[first]],
+                                     story->shapes[story->shape_of[second]]};
+        cz_contact contact = {.distance = INFINITY};
+        pair->margin = fmax(story->margin, fmax(a->margin, b->margin));
+        if (story->concave) {
+            contact = measure_if_near(shapes, &a->pose, &b->pose, pair->margin);
+        } else {
+            cz_shape_contact(shapes[0], &a->pose, shapes[1], &b->pose, &contact, NULL);
+        }
         pair->distance = contact.distance;
         pair->tolerance = 2 * contact.tolerance; /* each of the two answers may be off by one */
-        pair->margin = fmax(story->margin, fmax(a->margin, b->margin));
     }
 }
 

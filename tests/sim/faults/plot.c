@@ -52,6 +52,27 @@ static cz_pb_ids list_of(uint64_t *ids, size_t count) /* NOLINT(readability-non-
     return (cz_pb_ids){PROTOBUF_C_MESSAGE_INIT(cz_pb_ids_type), count, ids};
 }
 
+/* The ground, where it is no plane: level, but for a dent under the pile's end. */
+static void make_terrain(cz_pb_shape *shape)
+{
+    static double size[] = {8, 8};
+    static double heights[] = {0, 0, 0, 0, 0, -0.2, 0, 0, 0};
+    static double corners[] = {-4, -4, 0, 4, -4, 0, 4, 4, -0.2, -4, 4, 0, 0, 0, 0};
+    static uint32_t triangles[] = {0, 1, 4, 1, 2, 4, 2, 3, 4, 3, 0, 4};
+    if ((cz_shape_type)shape->type == CZ_SHAPE_MESH) {
+        shape->vertices = corners;
+        shape->n_vertices = CZ_COUNT_OF(corners);
+        shape->triangles = triangles;
+        shape->n_triangles = CZ_COUNT_OF(triangles);
+    } else if ((cz_shape_type)shape->type == CZ_SHAPE_HEIGHTFIELD) {
+        shape->size = size;
+        shape->n_size = CZ_COUNT_OF(size);
+        shape->heights = heights;
+        shape->n_heights = CZ_COUNT_OF(heights);
+        CZ_SET(shape, columns, 3);
+    }
+}
+
 static cz_id add_shape(cz_plot *plot, cz_shape_type type)
 {
     double values[3 * HULL_POINTS];
@@ -67,6 +88,17 @@ static cz_id add_shape(cz_plot *plot, cz_shape_type type)
     shape.size = shape.vertices = values;
     shape.n_size = type == CZ_SHAPE_BOX ? 3 : 0;
     shape.n_vertices = type == CZ_SHAPE_CONVEX ? CZ_COUNT_OF(values) : 0;
+    make_terrain(&shape);
+    cz_pb_part balls[2] = {COLLIZONE__V1__SHAPE__PART__INIT, COLLIZONE__V1__SHAPE__PART__INIT};
+    cz_pb_part *parts[2] = {&balls[0], &balls[1]};
+    shape.parts = parts;
+    for (; type == CZ_SHAPE_COMPOUND && shape.n_parts < CZ_COUNT_OF(parts); shape.n_parts++) {
+        cz_pb_part *part = parts[shape.n_parts];
+        CZ_SET(part, type, COLLIZONE__V1__SHAPE__TYPE__SPHERE);
+        CZ_SET(part, radius, shape.radius);
+        part->position = values + 3 * shape.n_parts;
+        part->n_position = 3;
+    }
     cz_pb_shapes shapes = {PROTOBUF_C_MESSAGE_INIT(cz_pb_shapes_type), 1, &(cz_pb_shape *){&shape}};
     cz_plot_say(plot, (cz_act){0}, CZ_REQUEST_OF(ADD_SHAPES, add_shapes, &shapes));
     plot->has_shape[++plot->last_shape] = true;
@@ -157,8 +189,11 @@ static cz_actor any_owner(cz_plot *plot)
 
 void cz_plot_furnish(cz_plot *plot)
 {
-    static const cz_shape_type types[CZ_PLOT_LASTING_SHAPES] = {CZ_SHAPE_PLANE, CZ_SHAPE_BOX, CZ_SHAPE_SPHERE,
-                                                                CZ_SHAPE_CAPSULE, CZ_SHAPE_CONVEX};
+    static const cz_shape_type types[CZ_PLOT_LASTING_SHAPES - 1] = {CZ_SHAPE_BOX, CZ_SHAPE_SPHERE,
+                                                                    CZ_SHAPE_CAPSULE, CZ_SHAPE_CONVEX};
+    static const cz_shape_type grounds[] = {CZ_SHAPE_PLANE, CZ_SHAPE_PLANE, CZ_SHAPE_MESH,
+                                            CZ_SHAPE_HEIGHTFIELD};
+    add_shape(plot, grounds[cz_plot_below(plot, CZ_COUNT_OF(grounds))]);
     for (size_t i = 0; i < CZ_COUNT_OF(types); i++) {
         add_shape(plot, types[i]);
     }
@@ -225,7 +260,8 @@ void cz_plot_edit_body(cz_plot *plot)
 
 void cz_plot_replace_shape(cz_plot *plot)
 {
-    static const cz_shape_type types[] = {CZ_SHAPE_SPHERE, CZ_SHAPE_CYLINDER, CZ_SHAPE_CONVEX};
+    static const cz_shape_type types[] = {CZ_SHAPE_SPHERE, CZ_SHAPE_CYLINDER, CZ_SHAPE_CONVEX,
+                                          CZ_SHAPE_COMPOUND};
     if (plot->last_shape + 1 == CZ_PLOT_SHAPES) {
         return;
     }

@@ -200,16 +200,15 @@ START_TEST(the_distance_is_the_least_of_every_part_whatever_the_margin)
         for (size_t i = 0; i < count_pieces(&pair[0]) * count_pieces(&pair[1]); i++) {
             body a = piece_of(&pair[0], i / count_pieces(&pair[1]));
             body b = piece_of(&pair[1], i % count_pieces(&pair[1]));
-            if (cz_pair_distance(a.geometry, &a.pose, b.geometry, &b.pose, INFINITY, NULL, &got, &effort)) {
-                least = fmin(least, got.distance);
-            }
+            ck_assert(
+                cz_pair_distance(a.geometry, &a.pose, b.geometry, &b.pose, INFINITY, NULL, &got, &effort));
+            least = fmin(least, got.distance);
         }
         const double margins[] = {INFINITY, fmax(least, 0) + 1e-3, least - 1e-3};
         for (size_t i = 0; i < CZ_COUNT_OF(margins); i++) {
             bool found = cz_pair_distance(pair[0].geometry, &pair[0].pose, pair[1].geometry, &pair[1].pose,
                                           margins[i], NULL, &got, &effort);
-            ck_assert_msg(found ? got.distance == least && least <= margins[i]
-                                : least > margins[i] || least == INFINITY,
+            ck_assert_msg(found ? got.distance == least && least <= margins[i] : least > margins[i],
                           "trial %d, margin %g: %.17g for %.17g", trial, margins[i], got.distance, least);
         }
         free_pair(pair);
