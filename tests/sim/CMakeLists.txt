@@ -3,6 +3,7 @@ cz_part(cz_test_sim SOURCES channel.c cluster.c events.c field.c hashes.c story.
 
 cz_test(sim_balance SOURCES balance.c LINK cz_test_sim)
 cz_test(sim_concave SOURCES concave.c LINK cz_test_sim)
+cz_test(sim_continuous SOURCES continuous.c LINK cz_test_sim)
 cz_test(sim_one_answer SOURCES one_answer.c LINK cz_test_sim)
 cz_test(sim_service SOURCES service.c LINK cz_test_sim)
 
