@@ -15,6 +15,10 @@ endfunction()
 add_executable(bench_narrow narrow.c)
 target_link_libraries(bench_narrow PRIVATE cz_collision)
 
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+add_executable(bench_swept swept.c)
+target_link_libraries(bench_swept PRIVATE collizone PkgConfig::JANSSON m)
+
 cz_part(cz_bench SOURCES common/program.c common/shapes.c LINK m)
 cz_part(cz_bench_collizone SOURCES common/collizone.c LINK collizone)
 cz_part(cz_crowd_scene SOURCES crowd/drift.c crowd/options.c crowd/pile.c crowd/scene.c LINK cz_bench cz_base)

@@ -116,6 +116,7 @@ typedef struct row {
     cz_id id, shape;
     cz_pb_motion motion;
     double position[3], orientation[4], velocity[3], mass, margin;
+    protobuf_c_boolean continuous;
     uint64_t layers;
     char text[8], *name;
 } row;
@@ -137,6 +138,8 @@ static row invent(cz_plot *plot, cz_id id, cz_id last_shape)
     cz_random_unit(plot->random, body.orientation, 4);
     body.mass = plot->pile && motion == CZ_MOTION_KINEMATIC ? 20 : 0;
     body.margin = cz_plot_below(plot, 4) ? 0 : between(plot, 0, 0.2);
+    /* Only a few that come later, so that a world has some ticks with one and some without. */
+    body.continuous = id > FIRST_BODIES + GROUND && id % 4 == 0 && plot->script->clocks[plot->world] != CZ_CLOCK_AUTONOMOUS;
     if (cz_plot_below(plot, 2)) {
         snprintf(body.text, sizeof body.text, "b%d", (int)id);
     }
@@ -157,6 +160,7 @@ static cz_pb_bodies table_of(row *body, uint32_t fields)
     COLUMN(orientations, body->orientation, 4, CZ_CHANGE_POSE);
     COLUMN(velocities, body->velocity, 3, CZ_CHANGE_VELOCITIES);
     COLUMN(margins, &body->margin, 1, CZ_CHANGE_MARGIN);
+    COLUMN(continuous, &body->continuous, 1, CZ_CHANGE_CONTINUOUS);
     COLUMN(layers, &body->layers, 1, CZ_CHANGE_FILTER);
 #undef COLUMN
     body->name = body->text;

@@ -360,7 +360,7 @@ START_TEST(concave_pairs_agree_with_dense_samples)
     for (int trial = 0; trial < 200; trial++) {
         cz_flight flights[2] = {draw_concave(&random, _i), trial % 10 < 8
                                                                ? draw_convex(&random, 1 + trial % 10, 1.5)
-                                                               : draw_concave(&random, _i)};
+                                                               : draw_concave(&random, trial / 20 % 3)};
         int first = trial / 10 % 2;
         check_by_samples(&flights[first], &flights[!first], (double[]){0, .2, 0}[trial % 3], 80, false,
                          &seen);
@@ -378,10 +378,10 @@ Suite *cz_test_suite(void)
     TCase *tests = cz_test_case(suite, "impacts");
     tcase_add_test(tests, a_path_keeps_its_pivot_on_a_line_and_finds_its_turn);
     tcase_add_test(tests, known_impacts_come_out);
-    tcase_add_loop_test(tests, a_point_does_not_pass_a_sheet_of_no_thickness, 0, 1);
+    tcase_add_loop_test(tests, a_point_does_not_pass_a_sheet_of_no_thickness, 0, 2);
     tcase_add_test(tests, sliding_rolling_and_riding_take_few_looks);
     tcase_add_loop_test(tests, work_that_runs_out_is_flagged_and_errs_towards_contact, 0, 2);
     tcase_add_test(tests, convex_pairs_agree_with_dense_samples);
-    tcase_add_loop_test(tests, concave_pairs_agree_with_dense_samples, 2, 3);
+    tcase_add_loop_test(tests, concave_pairs_agree_with_dense_samples, 0, 3);
     return suite;
 }
