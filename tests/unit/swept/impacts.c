@@ -2,6 +2,7 @@
  */
 #include "server/base/memory.h"
 #include "server/base/pose.h"
+#include "server/collision/sites.h"
 #include "server/collision/swept/duel.h"
 #include "server/collision/swept/passage.h"
 #include "tests/support/test.h"
@@ -166,6 +167,17 @@ START_TEST(a_point_does_not_pass_a_sheet_of_no_thickness)
 }
 END_TEST
 
+START_TEST(a_body_that_comes_in_under_a_height_field_has_a_time)
+{
+    cz_flight field = flight_of(sheet(2, .1, 5, CZ_SHAPE_HEIGHTFIELD), none, none, none);
+    cz_flight body = flight_of(ball(.01), (cz_vec3){-4, 0, -.5}, (cz_vec3){4, 0, 0}, none);
+    cz_moment first;
+    ck_assert(cz_pair_impact(&field, &body, 0, &first));
+    ck_assert_double_eq_tol(first.time, .75, 1e-8);
+    free_flights(&field, &body);
+}
+END_TEST
+
 static int looks_to_clear(const cz_flight *a, const cz_flight *b)
 {
     cz_duel duel;
@@ -240,6 +252,17 @@ static void check_bounds(cz_random *random, const cz_flight *flight)
     ck_assert(covered);
 }
 
+/* A height field has no walls, and only its surface is followed. */
+static bool is_enclosed(const cz_flight *a, const cz_flight *b, double time)
+{
+    cz_pose poses[2] = {cz_path_at(&a->path, time), cz_path_at(&b->path, time)};
+    cz_sites sites = {0};
+    ck_assert(cz_pair_sites(a->geometry, &poses[0], b->geometry, &poses[1], 0, NULL, &sites));
+    bool enclosed = sites.enclosed;
+    cz_sites_free(&sites);
+    return enclosed;
+}
+
 /* `depths` says that the pair's depth is exact, so that a dip must be the least of all. */
 static void check_by_samples(const cz_flight *a, const cz_flight *b, double gap, int samples, bool depths,
                              tally *seen)
@@ -263,14 +286,21 @@ static void check_by_samples(const cz_flight *a, const cz_flight *b, double gap,
             (then.contact.distance < least ||
              (then.contact.distance < gap - slack && !(hit && time >= first.time)) ||
              (then.contact.distance < -slack && start.distance > slack &&
-              !(passage.touched && time >= passage.first.time)))) {
+              !(passage.touched && time >= passage.first.time))) &&
+            !is_enclosed(a, b, time)) {
             ck_abort_msg("at %g they are %g apart, for a gap of %g and a least of %g", time,
                          then.contact.distance, gap, least);
         }
     }
-    ck_assert(!hit || (first.time == 0 ? start.distance < gap + slack
-                                       : fabs(distance_at(a, b, first.time).distance - gap) < slack));
-    ck_assert(!passage.dipped || (!depths && least < 0) ||
+    ck_assert(hit || end > gap - slack);
+    if (hit) {
+        /* The depth jumps for a body that comes at a height field from the side or from below. */
+        double before = depths ? first.time : first.time * (1 - 1e-7);
+        ck_assert_double_lt(distance_at(a, b, first.time).distance, gap + slack);
+        ck_assert(first.time == 0 || distance_at(a, b, before).distance > gap - slack ||
+                  is_enclosed(a, b, before));
+    }
+    ck_assert(!passage.dipped || (!depths && least < 0) || is_enclosed(a, b, passage.least.time) ||
               fabs(distance_at(a, b, passage.least.time).distance - passage.least.contact.distance) < slack);
     seen->hits += hit && first.time > 0;
     seen->misses += !hit;
@@ -379,6 +409,7 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, a_path_keeps_its_pivot_on_a_line_and_finds_its_turn);
     tcase_add_test(tests, known_impacts_come_out);
     tcase_add_loop_test(tests, a_point_does_not_pass_a_sheet_of_no_thickness, 0, 2);
+    tcase_add_test(tests, a_body_that_comes_in_under_a_height_field_has_a_time);
     tcase_add_test(tests, sliding_rolling_and_riding_take_few_looks);
     tcase_add_loop_test(tests, work_that_runs_out_is_flagged_and_errs_towards_contact, 0, 2);
     tcase_add_test(tests, convex_pairs_agree_with_dense_samples);
