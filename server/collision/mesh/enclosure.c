@@ -24,7 +24,11 @@ static bool find_way_out(cz_meeting *meeting, const cz_mesh *solid, cz_vec3 poin
 
 static bool encloses_convex(cz_meeting *meeting, cz_sites *sites)
 {
-    cz_vec3 centre = cz_rotate(&meeting->walk.rotation, cz_vec3_load(meeting->other->solid.centre));
+    /* A hull of one point has no centre of mass. */
+    const cz_geometry *other = meeting->other;
+    cz_vec3 centre =
+        cz_rotate(&meeting->walk.rotation,
+                  other->convex.diameter > 0 ? cz_vec3_load(other->solid.centre) : other->convex.centre);
     cz_distance contact;
     if (!find_way_out(meeting, meeting->walk.ours, cz_add(centre, cz_vec3_load(meeting->pose.position)),
                       &contact)) {

@@ -174,6 +174,11 @@ START_TEST(a_body_that_comes_in_under_a_height_field_has_a_time)
     cz_moment first;
     ck_assert(cz_pair_impact(&field, &body, 0, &first));
     ck_assert_double_eq_tol(first.time, .75, 1e-8);
+    cz_geometry_free((cz_geometry *)body.geometry);
+    body.geometry =
+        build((cz_shape_def){.type = CZ_SHAPE_CONVEX, .vertices = (double[]){.5, 0, 0}, .vertex_count = 1});
+    ck_assert(cz_pair_impact(&field, &body, 0, &first));
+    ck_assert_double_eq_tol(first.time, .625, 1e-8);
     free_flights(&field, &body);
 }
 END_TEST
