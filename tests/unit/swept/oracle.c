@@ -172,7 +172,7 @@ static side side_of(const vector *point, const vector *a, const vector *b)
 /* For four coplanar points. */
 static bool touch_at(const side *sides, int count, const root *at)
 {
-    int signs[4][3];
+    int signs[4][3] = {{0}};
     for (int i = 0; i < count; i++) {
         for (int axis = 0; axis < 3; axis++) {
             signs[i][axis] = sign_at(&sides[i].turn.at[axis], at);
