@@ -196,6 +196,43 @@ START_TEST(what_cannot_be_is_refused_by_name)
 }
 END_TEST
 
+static cz_status meet_all_kinds(void)
+{
+    const cz_shape_def defs[] = {sheet, field, make_beads()};
+    cz_id ids[CZ_COUNT_OF(defs)];
+    cz_world_def def;
+    cz_world_def_init(&def, sizeof def);
+    def.spread = true;
+    CZ_TRY(cz_world_create(service, &def, &world, &error));
+    CZ_TRY(cz_shapes_add(world, defs, CZ_COUNT_OF(defs), sizeof *defs, ids, &error));
+    for (size_t i = 0; i < CZ_COUNT_OF(defs); i++) {
+        CZ_TRY(cz_test_add(world, cz_test_body(ids[i], 0, 0), &error));
+    }
+    cz_report *report = NULL;
+    CZ_TRY(cz_sim_step(sim, world, &report, &error));
+    ck_assert_uint_eq(cz_report_count(report), 3);
+    cz_report_free(report);
+    return CZ_OK;
+}
+
+START_TEST(running_out_of_memory_is_an_error_and_never_a_missed_contact)
+{
+    bool past_the_last = false;
+    for (long spared = 0; !past_the_last; spared++) {
+        sim = cz_sim_create(1, 2);
+        sim->packs = false;
+        service = cz_sim_connect(sim);
+        world = NULL;
+        cz_memory_fail_after(spared);
+        cz_status status = meet_all_kinds();
+        past_the_last = cz_memory_fail_after(-1);
+        ck_assert_msg(status == CZ_OK || (!past_the_last && strstr(error.message, "out of memory")),
+                      "allocation %ld: %s", spared, error.message);
+        close_world();
+    }
+}
+END_TEST
+
 /* Row 1 has sites, and row 2 an age. */
 static cz_pb_contacts *write_rows(cz_message *message, size_t first, size_t end)
 {
@@ -256,5 +293,7 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, what_cannot_be_is_refused_by_name);
     tcase_add_test(cz_test_case(suite, "tables"),
                    rows_give_the_same_bytes_and_digest_however_they_are_gathered);
+    tcase_add_test(cz_test_case(suite, "memory"),
+                   running_out_of_memory_is_an_error_and_never_a_missed_contact);
     return suite;
 }

@@ -41,7 +41,7 @@ typedef struct cz_join_def {
 #define CZ_LAYER_DEFAULT UINT64_C(1)
 #define CZ_ALL_LAYERS UINT64_MAX
 
-typedef struct cz_body_def {
+typedef struct cz_body_def { /* NOLINT(clang-analyzer-optin.performance.Padding): it only grows */
     size_t struct_size;
     cz_id id;         /* 0, the default, leaves it to the service */
     const char *name; /* unique in the world, or NULL */

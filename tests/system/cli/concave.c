@@ -5,7 +5,7 @@
 
 #include "tests/system/cli/json_lines.h"
 
-#define RUN "run", CZ_SOURCE_DIR "/config/scenes/forklift.yaml"
+static const char scene[] = CZ_SOURCE_DIR "/config/scenes/forklift.yaml";
 
 enum {
     FORKLIFT = 1,
@@ -36,7 +36,7 @@ static json_t *first_point(const json_t *line)
 
 START_TEST(the_example_names_the_parts_and_triangles_that_meet)
 {
-    ck_assert_exit(CZ_RUN(RUN, "--contacts", "c", "--fail-on-contact"), 3, "");
+    ck_assert_exit(CZ_RUN("run", scene, "--contacts", "c", "--fail-on-contact"), 3, "");
     json_t *lines = cz_json_lines(cz_test_read("c"));
 
     json_t *fork = first_point(least_line(lines, PALLET)); /* it is 1 cm under the deck */
@@ -57,7 +57,7 @@ END_TEST
 
 START_TEST(one_answer_embedded_served_watched_and_replayed)
 {
-    ck_assert_exit(CZ_RUN(RUN, "--workers", "1", "--contacts", "c", "--record", "r"), 0, "");
+    ck_assert_exit(CZ_RUN("run", scene, "--workers", "1", "--contacts", "c", "--record", "r"), 0, "");
     const char *expected = cz_test_read("c");
     setenv("COLLIZONE_SIMD", "off", 1);
     ck_assert(strcmp(CZ_RUN("replay", "r", "--workers", "3", "--spread", "--contacts", "-")->out, expected) ==
@@ -68,7 +68,7 @@ START_TEST(one_answer_embedded_served_watched_and_replayed)
     const char *url = cz_test_format("ipc://%s/socket", getcwd(folder, sizeof folder));
     cz_process *service = CZ_START("serve", "--listen", url, "--workers", "2");
     cz_process_await(service, service->err_path, url);
-    ck_assert_exit(CZ_RUN(RUN, "--connect", url, "--spread", "--keep", "--steps", "0"), 0, "");
+    ck_assert_exit(CZ_RUN("run", scene, "--connect", url, "--spread", "--keep", "--steps", "0"), 0, "");
     ck_assert_exit(CZ_RUN("world", "export", "forklift", "e", "--connect", url), 0, "");
     ck_assert_exit(CZ_RUN("world", "import", "e", "copy", "--spread", "--connect", url), 0, "");
     cz_process *watcher = CZ_START("watch", "copy", "--connect", url);
@@ -120,7 +120,7 @@ END_TEST
 START_TEST(a_shape_past_the_limit_is_refused_with_its_key)
 {
     setenv("COLLIZONE_MAX_TRIANGLES", "23", 1);
-    ck_assert_exit(CZ_RUN(RUN), 2, "24 triangles; the limit is 23 (the service's max_triangles)");
+    ck_assert_exit(CZ_RUN("run", scene), 2, "24 triangles; the limit is 23 (the service's max_triangles)");
     unsetenv("COLLIZONE_MAX_TRIANGLES");
 }
 END_TEST
