@@ -14,7 +14,8 @@ static bool find_passage(const cz_body_table *bodies, const cz_pair_tick *now, c
     cz_flight flights[2];
     return cz_pair_is_continuous(a, b, now) && cz_body_flight(a, now->tick, &flights[0]) &&
            cz_body_flight(b, now->tick, &flights[1]) &&
-           !(cz_flight_stands_still(&flights[0]) && cz_flight_stands_still(&flights[1])) &&
+           (a == b ? cz_flight_deforms(&flights[0])
+                   : !(cz_flight_stands_still(&flights[0]) && cz_flight_stands_still(&flights[1]))) &&
            cz_pair_passage(&flights[0], &flights[1], cz_pair_margin(a, b, now->world_margin), contact,
                            passage);
 }

@@ -67,11 +67,12 @@ static double time_of(size_t row)
     return cz_report_time(report) - (cz_report_ages(report) ? cz_report_ages(report)[row] : 0);
 }
 
+static const double corners[] = {-.5, -.5, 0, .5, -.5, 0, .5, .5, 0, -.5, .5, 0};
+
 /* Each has its top at z = 0, over a square of side 1, and all but the ball have no thickness. */
 static cz_id add_target(int kind)
 {
     static const double flat[(CELLS + 1) * (CELLS + 1)];
-    static const double corners[] = {-.5, -.5, 0, .5, -.5, 0, .5, .5, 0, -.5, .5, 0};
     static const uint32_t triangles[] = {0, 1, 2, 0, 2, 3};
     static const cz_shape_def half = {sizeof half, CZ_SHAPE_BOX, .size = {.5, 1, 0}};
     const cz_shape_def halves[] = {half, half};
@@ -80,9 +81,47 @@ static cz_id add_target(int kind)
         {.type = CZ_SHAPE_SPHERE, .radius = RADIUS},
         {.type = CZ_SHAPE_BOX, .size = {1, 1, 0}},
         {.type = CZ_SHAPE_COMPOUND, .parts = halves, .part_poses = places, .part_count = 2},
-        {.type = CZ_SHAPE_MESH, .vertices = corners, .vertex_count = 4, .triangles = triangles, .triangle_count = 2},
-        {.type = CZ_SHAPE_HEIGHTFIELD, .size = {1, 1}, .heights = flat, .rows = CELLS + 1, .columns = CELLS + 1}};
+        {.type = CZ_SHAPE_MESH,
+         .vertices = corners,
+         .vertex_count = 4,
+         .triangles = triangles,
+         .triangle_count = 2},
+        {.type = CZ_SHAPE_HEIGHTFIELD,
+         .size = {1, 1},
+         .heights = flat,
+         .rows = CELLS + 1,
+         .columns = CELLS + 1}};
     return add_shape(kinds[kind % CZ_COUNT_OF(kinds)]);
+}
+
+/* These lanes' meshes stay where they are, and their vertices rise instead. */
+static bool is_deformed(uint32_t lane)
+{
+    return lane % 10 == 8;
+}
+
+static void deform(cz_id id, const double *vertices, size_t count)
+{
+    cz_deform_def def;
+    cz_deform_def_init(&def, sizeof def);
+    def.count = 1;
+    def.ids = &id;
+    def.vertex_counts = &count;
+    def.vertices = vertices;
+    ck_assert_ok(cz_bodies_deform(world, &def, &error));
+}
+
+static void raise_vertices(int tick)
+{
+    double vertices[CZ_COUNT_OF(corners)];
+    for (size_t i = 0; i < CZ_COUNT_OF(corners); i++) {
+        vertices[i] = i % 3 == 2 ? 1000 * DT * tick : corners[i];
+    }
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        if (is_deformed(lane)) {
+            deform(2 * lane + 2, vertices, CZ_COUNT_OF(corners) / 3);
+        }
+    }
 }
 
 /* In lane i a bullet, 2i + 1, comes down on the target 2i + 2. Returns when. */
@@ -93,16 +132,21 @@ static double add_lane(cz_random *random, uint32_t lane, cz_id bullet, bool mark
     double speed = lane % 6 == 1 ? 1e6 : 1000;
     double time = cz_random_between(random, 0.01, TICKS - 2.01) * DT;
     cz_vec3 place = {cz_random_between(random, -30, 30), 3.0 * lane, cz_random_between(random, -30, 30)};
-    cz_body_def defs[2] = {cz_test_body(bullet, 2 * lane + 1, 0), cz_test_body(add_target((int)lane), 2 * lane + 2, 0)};
-    cz_vec3 velocities[2] = {{ball ? 0 : cz_random_between(random, -speed, speed), 0, -speed}, {0, 0, stands ? 0 : 1000}};
-    cz_vec3 offset = ball ? (cz_vec3){0, 0, 2 * RADIUS}
-                          : (cz_vec3){cz_random_between(random, -.4, .4), cz_random_between(random, -.4, .4), RADIUS};
+    cz_body_def defs[2] = {cz_test_body(bullet, 2 * lane + 1, 0),
+                           cz_test_body(add_target((int)lane), 2 * lane + 2, 0)};
+    cz_vec3 velocities[2] = {{ball ? 0 : cz_random_between(random, -speed, speed), 0, -speed},
+                             {0, 0, stands ? 0 : 1000}};
+    cz_vec3 offset =
+        ball ? (cz_vec3){0, 0, 2 * RADIUS}
+             : (cz_vec3){cz_random_between(random, -.4, .4), cz_random_between(random, -.4, .4), RADIUS};
     for (int i = 0; i < 2; i++) {
         cz_vec3_store(defs[i].velocity, velocities[i]);
-        cz_vec3_store(defs[i].pose.position, cz_add_scaled(i ? place : cz_add(place, offset), velocities[i], -time));
+        cz_vec3_store(defs[i].pose.position,
+                      cz_add_scaled(i ? place : cz_add(place, offset), velocities[i], -time));
     }
     defs[1].motion = stands ? CZ_MOTION_STATIC : CZ_MOTION_KINEMATIC;
     defs[1].angular_velocity[2] = stands ? 0 : 2;
+    defs[1].velocity[2] *= !is_deformed(lane);
     defs[lane / 2 % 2].continuous = marked;
     ck_assert_ok(cz_bodies_add(world, defs, 2, sizeof *defs, NULL, &error));
     return time;
@@ -149,6 +193,7 @@ static uint64_t run_volley(int variant, uint32_t workers, int fatal_tick)
         if (tick == fatal_tick) {
             cz_sim_lose_worker(sim, 2);
         }
+        raise_vertices(tick);
         step();
         check_volley(times, events);
         hash = 31 * hash + cz_sim_hash_report(report) + cz_sim_hash_state(sim, 1);
@@ -285,7 +330,8 @@ END_TEST
 /* Its pose is the same on every tick. */
 START_TEST(a_blade_that_turns_right_round_strikes_on_every_tick)
 {
-    cz_body_def blade = cz_test_body(add_shape((cz_shape_def){.type = CZ_SHAPE_BOX, .size = {4, 0, .1}}), 1, 0);
+    cz_body_def blade =
+        cz_test_body(add_shape((cz_shape_def){.type = CZ_SHAPE_BOX, .size = {4, 0, .1}}), 1, 0);
     blade.angular_velocity[2] = 4 * M_PI / DT;
     blade.continuous = true;
     cz_body_def post = cz_test_body(cz_test_add_shape(world, CZ_SHAPE_SPHERE), 2, 0);
@@ -297,6 +343,31 @@ START_TEST(a_blade_that_turns_right_round_strikes_on_every_tick)
         ck_assert_uint_eq(step(), 1);
         ck_assert_double_eq_tol(time_of(0), (tick + 1.0 / 12) * DT, 1e-10);
     }
+}
+END_TEST
+
+START_TEST(a_mesh_that_goes_through_itself_is_reported)
+{
+    double vertices[] = {-1, -1, 0, 1, -1, 0, 0, 1, 0, -.1, 0, 1, .1, 0, 1, 0, 0, 2};
+    cz_body_def body =
+        cz_test_body(add_shape((cz_shape_def){.type = CZ_SHAPE_MESH,
+                                              .vertices = vertices,
+                                              .vertex_count = 6,
+                                              .triangles = (const uint32_t[]){0, 1, 2, 3, 4, 5},
+                                              .triangle_count = 2,
+                                              .self_collision = true}),
+                     1, 0);
+    body.continuous = true;
+    ck_assert_ok(cz_test_add(world, body, &error));
+    ck_assert_uint_eq(step(), 0);
+    for (int i = 3; i < 6; i++) {
+        vertices[3 * i + 2] -= 10;
+    }
+    deform(1, vertices, 6);
+    ck_assert(step() == 1 && cz_report_a(report)[0] == 1 && cz_report_b(report)[0] == 1);
+    ck_assert_double_eq_tol(time_of(0), 0.1 * DT, 1e-10);
+    ck_assert(cz_report_features(report)[0] == 0 && cz_report_features(report)[1] == 1);
+    expect_end();
 }
 END_TEST
 
@@ -340,13 +411,15 @@ START_TEST(sweeps_come_out_the_same_with_a_service)
     int hits = 0;
     for (int i = 0; i < COUNT; i++) {
         ck_assert(impacts[0][i].hit == impacts[1][i].hit && impacts[1][i].converged);
-        ck_assert_mem_eq(&impacts[0][i].time, &impacts[1][i].time, sizeof(cz_impact) - offsetof(cz_impact, time));
+        ck_assert_mem_eq(&impacts[0][i].time, &impacts[1][i].time,
+                         sizeof(cz_impact) - offsetof(cz_impact, time));
         hits += impacts[0][i].hit;
     }
     ck_assert(hits > 20 && hits < COUNT - 20);
     defs[7].end[3][1] = NAN;
-    ck_assert_refused(cz_service_sweep(service, defs, COUNT, sizeof *defs, impacts[1], sizeof(cz_impact), &error),
-                      CZ_ERROR_INVALID, "the end");
+    ck_assert_refused(
+        cz_service_sweep(service, defs, COUNT, sizeof *defs, impacts[1], sizeof(cz_impact), &error),
+        CZ_ERROR_INVALID, "the end");
     ck_assert_int_eq(error.index, 7);
 }
 END_TEST
@@ -362,17 +435,20 @@ START_TEST(the_library_finds_a_time_of_impact)
     }
     paths[1].start.position[2] = paths[1].end.position[2] = .5;
     cz_impact impact;
-    ck_assert_ok(cz_shape_impact(shapes[0], &paths[0], shapes[1], &paths[1], 0, &impact, sizeof impact, &error));
+    ck_assert_ok(
+        cz_shape_impact(shapes[0], &paths[0], shapes[1], &paths[1], 0, &impact, sizeof impact, &error));
     ck_assert(!impact.hit && impact.converged);
     paths[1].turn[1] = 2 * M_PI;
-    ck_assert_ok(cz_shape_impact(shapes[0], &paths[0], shapes[1], &paths[1], 0, &impact, sizeof impact, &error));
+    ck_assert_ok(
+        cz_shape_impact(shapes[0], &paths[0], shapes[1], &paths[1], 0, &impact, sizeof impact, &error));
     ck_assert(impact.hit && impact.normal[2] == 1 && impact.features[1] == CZ_NO_FEATURE);
     ck_assert_double_eq_tol(impact.time, 1.0 / 12, 1e-9);
     cz_pose then;
     ck_assert_ok(cz_path_pose(&paths[1], impact.time, &then, &error));
     ck_assert_double_eq_tol(then.orientation[1], sin(M_PI / 12), 1e-8);
-    ck_assert_refused(cz_shape_impact(shapes[0], &paths[0], shapes[0], &paths[1], 0, &impact, sizeof impact, &error),
-                      CZ_ERROR_UNSUPPORTED, "two planes");
+    ck_assert_refused(
+        cz_shape_impact(shapes[0], &paths[0], shapes[0], &paths[1], 0, &impact, sizeof impact, &error),
+        CZ_ERROR_UNSUPPORTED, "two planes");
     cz_shape_free(shapes[0]);
     cz_shape_free(shapes[1]);
 }
@@ -391,6 +467,7 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, a_contact_that_lasts_has_its_time_and_the_ticks_geometry);
     tcase_add_test(tests, a_near_miss_is_reported_within_the_margin);
     tcase_add_test(tests, a_blade_that_turns_right_round_strikes_on_every_tick);
+    tcase_add_test(tests, a_mesh_that_goes_through_itself_is_reported);
     tcase_add_test(tests, the_autonomous_clock_refuses_it);
     tcase_add_test(tests, sweeps_come_out_the_same_with_a_service);
     return suite;

@@ -91,8 +91,7 @@ bool cz_pair_impact_before(const cz_flight *a, const cz_flight *b, double gap, d
         first->contact.converged = false;
         return true;
     }
-    /* A look at the whole of a deformed mesh has the vertices of the end. */
-    if (a->geometry->class == CZ_CLASS_DEFORMED || b->geometry->class == CZ_CLASS_DEFORMED) {
+    if (cz_flight_deforms(a) || cz_flight_deforms(b)) {
         return search.found;
     }
     if (find_entry(a, b, gap, search.walk.until, first)) {

@@ -14,7 +14,7 @@ bool cz_pair_impact(const cz_flight *a, const cz_flight *b, double gap, cz_momen
 bool cz_pair_impact_before(const cz_flight *a, const cz_flight *b, double gap, double until,
                            cz_moment *first);
 
-/* cz_pair_distance, at one time of the paths. */
+/* cz_pair_distance, at one time of the paths. A mesh that deforms has the vertices of their end. */
 bool cz_pair_look(const cz_flight *a, const cz_flight *b, double time, double margin, cz_moment *moment);
 
 #endif

@@ -74,12 +74,33 @@ static double finite_diameter(const cz_flight *flight)
     return isinf(diameter) ? 0 : diameter;
 }
 
+static void note_start(cz_piece_walk *walk, cz_duel *duel, double from, double to)
+{
+    (void)to;
+    cz_distance contact = cz_duel_look(duel, from).at.contact;
+    if (contact.distance < walk->level) {
+        walk->level = contact.distance;
+        ((dip_walk *)walk)->start = contact;
+    }
+}
+
+/* Only its pieces have the earlier vertices of a mesh that deforms. */
+static cz_distance start_of_pieces(const cz_flight *a, const cz_flight *b, double near)
+{
+    dip_walk search = {.walk = {.visit = note_start, .level = near}, .start.distance = INFINITY};
+    cz_pieces_walk(&search.walk, a, b);
+    return search.start;
+}
+
 static void find_least(const cz_flight *a, const cz_flight *b, dip_walk *search)
 {
     cz_passage *passage = search->passage;
     double near = search->margin + PAST_TOLERANCE * fmax(finite_diameter(a), finite_diameter(b));
     cz_moment whole;
-    if (!search->convex && cz_pair_look(a, b, 0, near, &whole)) {
+    bool deforms = cz_flight_deforms(a) || cz_flight_deforms(b);
+    if (deforms) {
+        search->start = start_of_pieces(a, b, near);
+    } else if (!search->convex && cz_pair_look(a, b, 0, near, &whole)) {
         search->start = whole.contact;
     }
     search->walk.level = ceiling_of(search, 0);
@@ -87,7 +108,7 @@ static void find_least(const cz_flight *a, const cz_flight *b, dip_walk *search)
     const cz_distance *least = &passage->least.contact;
     if (passage->dipped && least->distance < -least->tolerance) {
         /* Inside a closed mesh, or across several triangles, the whole is deeper than any piece. */
-        if (!search->convex && cz_pair_look(a, b, passage->least.time, 0, &whole) &&
+        if (!search->convex && !deforms && cz_pair_look(a, b, passage->least.time, 0, &whole) &&
             whole.contact.distance < least->distance) {
             passage->least = whole;
         }

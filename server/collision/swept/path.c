@@ -3,6 +3,7 @@
 #include "server/base/memory.h"
 #include "server/base/pose.h"
 #include "server/collision/classes.h"
+#include "server/collision/mesh/deformed.h"
 
 /* Radians, about. A turn that ends this near an orientation leads to it, for all that a tolerance can tell.
  */
@@ -64,9 +65,16 @@ bool cz_path_stands_still(const cz_path *path)
            cz_vec3_is_zero(cz_sub(cz_vec3_load(path->end.position), cz_vec3_load(path->start.position)));
 }
 
+bool cz_flight_deforms(const cz_flight *flight)
+{
+    const cz_geometry *geometry = flight->geometry;
+    return geometry->class == CZ_CLASS_DEFORMED && cz_deformed_earlier(geometry) &&
+           cz_deformed_sweeps(geometry);
+}
+
 bool cz_flight_stands_still(const cz_flight *flight)
 {
-    return cz_path_stands_still(&flight->path);
+    return cz_path_stands_still(&flight->path) && !cz_flight_deforms(flight);
 }
 
 /* From 0 to a right angle: halved three times, and then a series, since libm's last bit may vary. */

@@ -29,6 +29,9 @@ cz_pose cz_path_at(const cz_path *path, double time);
 
 bool cz_path_stands_still(const cz_path *path);
 
+/* Whether it is a deformed mesh whose vertices come from their earlier places. */
+bool cz_flight_deforms(const cz_flight *flight);
+
 bool cz_flight_stands_still(const cz_flight *flight);
 
 /* Where the pivot is at one of the path's ends. */

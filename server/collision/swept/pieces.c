@@ -7,6 +7,7 @@
 #include "server/base/memory.h"
 #include "server/collision/compound/compound.h"
 #include "server/collision/mesh/mesh.h"
+#include "server/collision/mesh/soft_pieces.h"
 #include "server/collision/mesh/tri_shape.h"
 
 /* Time is halved when a box travels more than this many radii of the larger of two. */
@@ -379,12 +380,17 @@ static void walk_whole(cz_piece_walk *walk, const cz_flight *const *flights, con
         visit(walk, flights[0], flights[1], from, to);
         return;
     }
+    bool has_parts = cz_geometry_part_count(a) || cz_geometry_part_count(b);
+    if (!has_parts && (a->class == CZ_CLASS_DEFORMED || b->class == CZ_CLASS_DEFORMED)) {
+        cz_soft_pieces_walk(walk, flights, parts);
+        return;
+    }
     joint_walk both = {walk, {party_of(flights[0]), party_of(flights[1])}, {parts[0], parts[1]}};
     branch roots[2] = {root_of(&both.parties[0], &both.parties[1]),
                        root_of(&both.parties[1], &both.parties[0])};
     instant ends[2] = {instant_at(both.parties, from), instant_at(both.parties, to)};
     span all = span_of(both.parties, &ends[0], &ends[1]);
-    if (cz_geometry_part_count(a) || cz_geometry_part_count(b)) {
+    if (has_parts) {
         int opened = cz_geometry_part_count(a) == 0;
         open_compound(&both, opened, &roots[!opened], &all);
     } else {

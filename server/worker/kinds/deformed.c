@@ -33,11 +33,10 @@ static bool make_form(cz_body *body)
     return true;
 }
 
-static bool sweeps(const cz_share *share, const cz_body *body)
+/* Whether its vertices have paths. */
+static bool sweeps(const cz_body *body)
 {
-    (void)share;
-    (void)body;
-    return false;
+    return body->trail != NULL;
 }
 
 /* False when memory has run out. */
@@ -50,7 +49,7 @@ static bool set_vertices(cz_share *share, uint32_t slot, const double *vertices,
     body->form->lacking_from.count = 0;
     body->form->revision = share->revision;
     return (!earlier || cz_array_push(&share->deforming, slot)) &&
-           cz_deformed_set(body->form->geometry, vertices, earlier, sweeps(share, body));
+           cz_deformed_set(body->form->geometry, vertices, earlier, sweeps(body));
 }
 
 /* A body that is new, or has a new shape, starts with its vertices and has not come from anywhere. The
@@ -84,8 +83,8 @@ bool cz_form_prepare(cz_share *share, uint32_t slot)
     cz_geometry *geometry = body->form->geometry;
     const double *earlier = cz_deformed_earlier(geometry);
     /* An edit after the vertices may have made it continuous, or the reverse. */
-    if (earlier && cz_deformed_sweeps(geometry) != sweeps(share, body) &&
-        !cz_deformed_set(geometry, cz_deformed_vertices(geometry), earlier, sweeps(share, body))) {
+    if (earlier && cz_deformed_sweeps(geometry) != sweeps(body) &&
+        !cz_deformed_set(geometry, cz_deformed_vertices(geometry), earlier, sweeps(body))) {
         return false;
     }
     return !cz_deformed_meets_itself(geometry) || !cz_body_can_pair(body) ||
@@ -103,8 +102,7 @@ cz_status cz_forms_settle(cz_share *share, cz_error *error)
         }
         cz_deformed_settle(body->form->geometry);
         /* What its paths met must end on the next tick, even if it then stands still. */
-        CZ_TRY(cz_share_holds(share, slot) && sweeps(share, body) ? cz_rigid_moved(share, slot, error)
-                                                                  : CZ_OK);
+        CZ_TRY(cz_share_holds(share, slot) && sweeps(body) ? cz_rigid_moved(share, slot, error) : CZ_OK);
     }
     return CZ_OK;
 }
@@ -183,7 +181,7 @@ bool cz_forms_send(cz_message *message, const cz_share *share, const cz_indices 
                 return false;
             }
         }
-        bool with_earlier = cz_share_has_forces(share) || sweeps(share, body);
+        bool with_earlier = cz_share_has_forces(share) || sweeps(body);
         if (lacking_from->items[rank] <= share->tick &&
             !put_form(message, body, with_earlier, slots->count - i, table)) {
             return false;

@@ -2,6 +2,7 @@
  */
 #include "server/base/memory.h"
 #include "server/base/pose.h"
+#include "server/collision/mesh/deformed.h"
 #include "server/collision/sites.h"
 #include "server/collision/swept/duel.h"
 #include "server/collision/swept/passage.h"
@@ -407,6 +408,101 @@ START_TEST(concave_pairs_agree_with_dense_samples)
 }
 END_TEST
 
+enum {
+    CLOTH_CELLS = 3,
+    CLOTH_VALUES = 3 * (CLOTH_CELLS + 1) * (CLOTH_CELLS + 1)
+};
+
+/* A sheet whose vertices all go their own ways, and a second body that can be given those of any moment. */
+typedef struct cloth {
+    cz_geometry *rest, *moving, *frozen;
+    double ends[2][CLOTH_VALUES];
+} cloth;
+
+static cz_flight draw_cloth(cz_random *random, bool turns, cloth *made)
+{
+    made->rest = sheet(2, 0, CLOTH_CELLS, CZ_SHAPE_MESH);
+    made->moving = cz_deformed_create(made->rest);
+    made->frozen = cz_deformed_create(made->rest);
+    for (int end = 0; end < 2; end++) {
+        double lift = cz_random_between(random, 0, end ? 3 : -3);
+        for (int i = 0; i < CLOTH_VALUES; i++) {
+            made->ends[end][i] = cz_deformed_vertices(made->rest)[i] + cz_random_between(random, -.3, .3) +
+                                 (i % 3 == 2) * lift;
+        }
+    }
+    ck_assert(cz_deformed_set(made->moving, made->ends[1], made->ends[0], true));
+    cz_pose start = {{0}, {0}};
+    cz_random_unit(random, start.orientation, 4);
+    return (cz_flight){made->moving,
+                       cz_path_of_motion(&start, none, draw_vector(random, 1), draw_vector(random, turns))};
+}
+
+/* Accepts a cloth that was never drawn. */
+static cz_flight frozen_at(const cloth *given, cz_flight flight, double time)
+{
+    double vertices[CLOTH_VALUES];
+    for (int i = 0; i < CLOTH_VALUES; i++) {
+        vertices[i] = given->ends[0][i] + time * (given->ends[1][i] - given->ends[0][i]);
+    }
+    ck_assert(!given->frozen || cz_deformed_set(given->frozen, vertices, NULL, false));
+    return (cz_flight){given->frozen ? given->frozen : flight.geometry, flight.path};
+}
+
+static double cloth_distance(const cloth *cloths, const cz_flight *flights, double time)
+{
+    cz_flight frozen[2] = {frozen_at(&cloths[0], flights[0], time), frozen_at(&cloths[1], flights[1], time)};
+    return distance_at(&frozen[0], &frozen[1], time).distance;
+}
+
+START_TEST(deforming_meshes_agree_with_dense_samples)
+{
+    cz_random random = {5};
+    tally seen = {0};
+    for (int trial = 0; trial < 132; trial++) {
+        cloth cloths[2] = {0};
+        int kind = trial % 11;
+        int own = trial / 11 % 2;
+        bool turns = trial / 22 % 2;
+        cz_flight flights[2];
+        flights[own] = draw_cloth(&random, turns, &cloths[own]);
+        flights[!own] = kind < 8    ? draw_convex(&random, 1 + kind, 1.5)
+                        : kind < 10 ? draw_concave(&random, 2 * (kind - 8))
+                                    : draw_cloth(&random, turns, &cloths[!own]);
+        /* A mesh that turns is taken along chords: of 0.05 rad, while a vertex goes up to 7 m. */
+        double turn = cz_length(flights[own].path.turn) +
+                      (kind == 8 || kind == 10) * cz_length(flights[!own].path.turn);
+        double slack = turn > 0 ? 2e-3 + (kind == 10 ? 2 : 1) * 7 * fmin(turn, .05 * .05 / turn) / 4 : 1e-5;
+        cz_passage passage;
+        passes(&flights[0], &flights[1], .2, &passage);
+        double start = cloth_distance(cloths, flights, 0);
+        double least = passage.dipped ? passage.least.contact.distance
+                                      : fmin(fmin(start, .2), cloth_distance(cloths, flights, 1));
+        for (int i = 1; i < 60; i++) {
+            double distance = cloth_distance(cloths, flights, i / 60.0);
+            ck_assert_msg(fmax(distance, 0) > least * (1 - CZ_DIP_SHARE) - slack, "trial %d: %g < %g", trial,
+                          distance, least);
+            ck_assert_msg(distance > -slack || start < slack ||
+                              (passage.touched && passage.first.time <= i / 60.0),
+                          "trial %d", trial);
+        }
+        ck_assert_msg(passage.converged &&
+                          (!passage.touched ||
+                           (start > -slack &&
+                            fabs(cloth_distance(cloths, flights, passage.first.time * (1 - 1e-9))) < slack)),
+                      "trial %d", trial);
+        seen.hits += passage.touched;
+        seen.misses += !passage.touched && start > 0;
+        free_flights(&flights[0], &flights[1]);
+        for (int i = 0; i < 2; i++) {
+            cz_geometry_free(cloths[i].frozen);
+            cz_geometry_free(cloths[i].rest);
+        }
+    }
+    ck_assert_msg(seen.hits > 30 && seen.misses > 10, "%d %d", seen.hits, seen.misses);
+}
+END_TEST
+
 Suite *cz_test_suite(void)
 {
     Suite *suite = suite_create("impacts");
@@ -419,5 +515,6 @@ Suite *cz_test_suite(void)
     tcase_add_loop_test(tests, work_that_runs_out_is_flagged_and_errs_towards_contact, 0, 2);
     tcase_add_test(tests, convex_pairs_agree_with_dense_samples);
     tcase_add_loop_test(tests, concave_pairs_agree_with_dense_samples, 0, 3);
+    tcase_add_test(tests, deforming_meshes_agree_with_dense_samples);
     return suite;
 }
