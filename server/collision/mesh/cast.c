@@ -79,7 +79,34 @@ static void cast_mesh(casting *cast)
                              cast_triangle, cast, &walk->effort);
 }
 
-/* A touch at an inner edge has a fan of normals, of which the surface has only its triangle's. */
+typedef struct face_search {
+    casting *cast;
+    cz_spot spot;
+    cz_distance *touch;
+    double cosine; /* to the first normal */
+} face_search;
+
+static bool try_face(void *context, uint32_t index, const cz_tri *tri)
+{
+    face_search *search = context;
+    cz_spot spot = search->spot;
+    cz_vec3 face = cz_tri_normal(tri);
+    double closing = cz_dot(face, search->cast->slide.direction);
+    spot.triangle = index;
+    spot.normal = closing < 0 ? face : cz_neg(face);
+    double cosine = cz_dot(spot.normal, search->spot.normal);
+    if (fabs(closing) > CZ_LEAST_CLOSING && cosine > search->cosine &&
+        cz_length(cz_sub(cz_tri_nearest(tri, spot.point), spot.point)) <= spot.seam &&
+        !cz_spot_faces_in(&spot, &search->cast->meeting.walk.effort)) {
+        search->cosine = cosine;
+        search->touch->normal = spot.normal;
+        search->touch->features[0] = index;
+    }
+    return true;
+}
+
+/* A touch at an inner edge has a fan of normals. One that the surface lacks gives way to the nearest face's.
+ */
 static cz_distance touch_of(casting *cast)
 {
     const cz_hit *hit = &cast->hit;
@@ -88,12 +115,11 @@ static cz_distance touch_of(casting *cast)
                          .on_b = hit->point,
                          .features = {cast->features[0], cast->features[1]},
                          .converged = hit->converged};
-    cz_spot spot = cz_meeting_spot(&cast->meeting, &touch, 0);
-    cz_tri tri = cz_mesh_triangle(spot.mesh, spot.triangle);
-    cz_vec3 face = cz_tri_normal(&tri);
-    double closing = cz_dot(face, cast->slide.direction);
-    if (fabs(closing) > CZ_LEAST_CLOSING && !cz_spot_is_crest(&spot, &cast->meeting.walk.effort)) {
-        touch.normal = closing < 0 ? face : cz_neg(face);
+    if (!cz_meeting_is_true(&cast->meeting, &touch, 0)) {
+        face_search search = {cast, cz_meeting_spot(&cast->meeting, &touch, 0), &touch, -INFINITY};
+        cz_vec3 room = {search.spot.seam, search.spot.seam, search.spot.seam};
+        cz_mesh_near(search.spot.mesh, cz_sub(search.spot.point, room), cz_add(search.spot.point, room),
+                     try_face, &search, &cast->meeting.walk.effort);
     }
     return touch;
 }

@@ -105,8 +105,8 @@ double cz_meeting_low(const cz_meeting *meeting, cz_vec3 direction, cz_vec3 *poi
 }
 
 /* The other is put clear, and brought back by conservative advancement. */
-void cz_meeting_lift(cz_meeting *meeting, const cz_tri *ours, const cz_tri *theirs, cz_vec3 normal,
-                     cz_distance *contact)
+cz_vec3 cz_meeting_lift(cz_meeting *meeting, const cz_tri *ours, const cz_tri *theirs, cz_vec3 normal,
+                        cz_distance *contact)
 {
     cz_vec3 lowest;
     double low = theirs ? cz_tri_low(theirs, normal) - meeting->walk.theirs->radius
@@ -117,18 +117,21 @@ void cz_meeting_lift(cz_meeting *meeting, const cz_tri *ours, const cz_tri *thei
     double least = -contact->distance;
     double lift = most + LIFT_CLEARANCE * size;
     cz_distance now = *contact;
+    cz_vec3 parting = normal;
     for (int step = 0; step < MOST_LIFT_STEPS && lift > least; step++) {
         if (!measure_at(meeting, ours, theirs, cz_scale(normal, lift), INFINITY, &now) ||
             now.distance <= now.tolerance / 2) {
             break;
         }
-        double closing = cz_dot(now.normal, normal);
+        parting = now.normal;
+        double closing = cz_dot(parting, normal);
         lift = closing > 0 ? lift - now.distance / closing : least;
     }
     contact->on_a = lift > least ? now.on_a : contact->on_a;
     contact->distance = -cz_greater(cz_lesser(lift, most), least);
     contact->normal = normal;
     contact->on_b = cz_add_scaled(contact->on_a, normal, contact->distance);
+    return parting;
 }
 
 cz_spot cz_meeting_spot(const cz_meeting *meeting, const cz_distance *contact, int side)

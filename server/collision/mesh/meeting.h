@@ -46,9 +46,9 @@ bool cz_meeting_measure(cz_meeting *meeting, const cz_tri *ours, const cz_tri *t
                         cz_distance *found);
 
 /* Gives a contact of those two another normal: its depth is then how far the other must move that way to be
- * clear. */
-void cz_meeting_lift(cz_meeting *meeting, const cz_tri *ours, const cz_tri *theirs, cz_vec3 normal,
-                     cz_distance *contact);
+ * clear. Returns the normal that they would have as they part. */
+cz_vec3 cz_meeting_lift(cz_meeting *meeting, const cz_tri *ours, const cz_tri *theirs, cz_vec3 normal,
+                        cz_distance *contact);
 
 /* The least of direction . x over the convex body, and a point that has it. */
 double cz_meeting_low(const cz_meeting *meeting, cz_vec3 direction, cz_vec3 *point);

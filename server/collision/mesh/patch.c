@@ -8,6 +8,7 @@ void cz_patch_init(cz_patch *patch, const cz_distance *contact)
     static const double askew[2] = {12.0 / 13, 5.0 / 13};
     patch->normal = contact->normal;
     patch->tolerance = contact->tolerance;
+    patch->complete = false;
     patch->converged = contact->converged;
     patch->deepest = (cz_patch_point){contact->on_a, contact->distance, contact->features[0]};
     cz_vec3 across = cz_perpendicular(contact->normal);
@@ -57,10 +58,23 @@ static const cz_patch_point *farthest(const cz_patch *patch, const cz_vec3 *way,
     return found;
 }
 
+/* Between parallel faces the deepest point may lie anywhere. */
+static void lead_with_a_corner(cz_patch *patch)
+{
+    for (const cz_patch_point *point = patch->outermost; point < patch->outermost + CZ_PATCH_WAYS; point++) {
+        if (fabs(point->distance - patch->deepest.distance) <= patch->tolerance / 4) {
+            patch->deepest.on_mesh = point->on_mesh;
+            patch->deepest.triangle = point->triangle;
+            return;
+        }
+    }
+}
+
 /* As for two convex bodies: the farthest from the first, the farthest on each side of those, and the farthest
  * behind. */
-cz_site cz_patch_site(const cz_patch *patch, double least_spread)
+cz_site cz_patch_site(cz_patch *patch, double least_spread)
 {
+    lead_with_a_corner(patch);
     cz_site site = {.contact = {.distance = patch->deepest.distance,
                                 .tolerance = patch->tolerance,
                                 .converged = patch->converged}};

@@ -17,6 +17,7 @@ typedef struct cz_patch {
     cz_vec3 normal;
     double tolerance;
     bool converged;
+    bool complete; /* it has all the points of its plane */
     cz_patch_point deepest;
     cz_vec3 ways[CZ_PATCH_WAYS];
     cz_patch_point outermost[CZ_PATCH_WAYS];
@@ -29,6 +30,6 @@ void cz_patch_init(cz_patch *patch, const cz_distance *contact);
 void cz_patch_widen(cz_patch *patch, cz_patch_point point);
 
 /* The deepest point, and up to three that span the rest and are more than `least_spread` from the others. */
-cz_site cz_patch_site(const cz_patch *patch, double least_spread);
+cz_site cz_patch_site(cz_patch *patch, double least_spread);
 
 #endif

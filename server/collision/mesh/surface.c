@@ -112,7 +112,7 @@ static bool is_face_normal(const cz_spot *spot, const cz_tri *tri)
 bool cz_spot_faces_in(const cz_spot *spot, cz_effort *effort)
 {
     const cz_mesh *mesh = spot->mesh;
-    if (mesh->roles && !(mesh->roles[spot->triangle] & CZ_ROLE_SHELL)) {
+    if (!mesh->has_inside) {
         return false;
     }
     cz_tri tri = cz_mesh_triangle(mesh, spot->triangle);
@@ -124,6 +124,22 @@ bool cz_spot_faces_in(const cz_spot *spot, cz_effort *effort)
                               cz_lesser(EDGE_CLEARANCE * spot->seam / (cz_length(way) + CZ_NO_LENGTH), 1));
     }
     return cz_mesh_contains(mesh, cz_add_scaled(point, spot->normal, spot->seam), effort);
+}
+
+unsigned cz_spot_open_sides(const cz_spot *spot, cz_effort *effort)
+{
+    cz_tri tri = cz_mesh_triangle(spot->mesh, spot->triangle);
+    cz_vec3 face = cz_tri_normal(&tri);
+    cz_spot probe = *spot;
+    unsigned sides = 0;
+    for (int i = 0; i <= 3 && !sides && !cz_vec3_is_zero(face); i++) {
+        probe.point = i ? tri.at[i - 1] : spot->point;
+        probe.normal = face;
+        sides |= cz_spot_faces_in(&probe, effort) ? 0 : CZ_FRONT;
+        probe.normal = cz_neg(face);
+        sides |= cz_spot_faces_in(&probe, effort) ? 0 : CZ_BACK;
+    }
+    return sides;
 }
 
 static bool stays_below(void *context, uint32_t index, const cz_tri *tri)

@@ -33,6 +33,15 @@ typedef struct cz_spot {
 /* Whether the normal leads into the solid. */
 bool cz_spot_faces_in(const cz_spot *spot, cz_effort *effort);
 
+enum {
+    CZ_FRONT = 1, /* where cz_tri_normal points */
+    CZ_BACK = 2
+};
+
+/* The triangle's sides that are not in the solid: at the spot, or, if it is buried there, near a corner. One
+ * with no area has none. */
+unsigned cz_spot_open_sides(const cz_spot *spot, cz_effort *effort);
+
 /* Whether the surface has that normal there: it is the triangle's own, or no triangle rises along it from the
  * point. At an inner edge of a flat floor, only the floor's passes. */
 bool cz_spot_is_crest(const cz_spot *spot, cz_effort *effort);

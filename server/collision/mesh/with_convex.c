@@ -96,32 +96,52 @@ static void close_patch(gathering *work, cz_patch *patch)
     *patch = work->patches[--work->patch_count];
 }
 
+/* Whether a contact is on the plane of a complete patch, and adds nothing to it. */
+static bool is_covered(const gathering *work, const cz_patch *patch, cz_vec3 normal, cz_vec3 point,
+                       double distance)
+{
+    return patch->complete && sine_of(patch->normal, normal) <= CZ_FLAT &&
+           distance >= patch->deepest.distance - work->meeting.tolerance &&
+           fabs(cz_dot(cz_sub(point, patch->deepest.on_mesh), patch->normal)) <= work->seam;
+}
+
+static cz_patch *open_patch(gathering *work, const cz_distance *witness)
+{
+    if (work->patch_count == OPEN_PATCHES) {
+        cz_patch *shallowest = work->patches;
+        for (cz_patch *patch = work->patches; patch < work->patches + OPEN_PATCHES; patch++) {
+            shallowest = patch->deepest.distance > shallowest->deepest.distance ? patch : shallowest;
+        }
+        close_patch(work, shallowest);
+    }
+    cz_patch *patch = &work->patches[work->patch_count++];
+    cz_patch_init(patch, witness);
+    return patch;
+}
+
 static void keep(gathering *work, const cz_site *site)
 {
     cz_distance witness = cz_distance_of_site(site);
-    cz_patch *patch = work->patches;
-    cz_patch *shallowest = patch;
-    for (; patch < work->patches + work->patch_count; patch++) {
+    double same = work->meeting.other->convex.curved ? CZ_CURVED_SLANT : SAME_NORMAL;
+    cz_patch *joined = NULL;
+    for (cz_patch *patch = work->patches; patch < work->patches + work->patch_count; patch++) {
         cz_vec3 between = cz_sub(witness.on_a, patch->deepest.on_mesh);
-        if (sine_of(patch->normal, witness.normal) <= SAME_NORMAL &&
-            fabs(cz_dot(between, patch->normal)) <= work->seam + SAME_NORMAL * cz_length(between)) {
-            break;
+        if (is_covered(work, patch, witness.normal, witness.on_a, witness.distance)) {
+            return;
         }
-        shallowest = patch->deepest.distance > shallowest->deepest.distance ? patch : shallowest;
-    }
-    if (patch == work->patches + work->patch_count) {
-        if (work->patch_count == OPEN_PATCHES) {
-            close_patch(work, shallowest);
+        if (!joined && sine_of(patch->normal, witness.normal) <= same &&
+            fabs(cz_dot(between, patch->normal)) <= work->seam + same * cz_length(between)) {
+            joined = patch;
         }
-        patch = &work->patches[work->patch_count++];
-        cz_patch_init(patch, &witness);
-    } else if (witness.distance < patch->deepest.distance) {
-        patch->normal = witness.normal;
-        patch->deepest = (cz_patch_point){witness.on_a, witness.distance, witness.features[0]};
     }
-    patch->converged &= witness.converged;
-    patch->tolerance = cz_greater(patch->tolerance, witness.tolerance);
-    widen(patch, site);
+    joined = joined ? joined : open_patch(work, &witness);
+    if (witness.distance < joined->deepest.distance) {
+        joined->normal = witness.normal;
+        joined->deepest = (cz_patch_point){witness.on_a, witness.distance, witness.features[0]};
+    }
+    joined->converged &= witness.converged;
+    joined->tolerance = cz_greater(joined->tolerance, witness.tolerance);
+    widen(joined, site);
 }
 
 /* The search for a triangle of a plane that is under a point. */
@@ -184,13 +204,20 @@ static bool settle(gathering *work, const flat *plane)
         return false;
     }
     work->settled.items[work->settled.count++ % FLATS] = *plane;
+    cz_distance witness = cz_distance_of_site(&site);
+    cz_patch whole;
+    cz_patch_init(&whole, &witness);
+    whole.complete = true;
+    widen(&whole, &site);
     for (size_t i = work->patch_count; i-- > 0;) {
-        cz_tri tri = cz_mesh_triangle(work->meeting.walk.ours, work->patches[i].deepest.triangle);
-        if (lies_in(plane, &tri, work->meeting.tolerance / 4)) {
-            work->patches[i] = work->patches[--work->patch_count];
+        cz_patch *patch = &work->patches[i];
+        cz_tri tri = cz_mesh_triangle(work->meeting.walk.ours, patch->deepest.triangle);
+        if (lies_in(plane, &tri, work->meeting.tolerance / 4) ||
+            is_covered(work, &whole, patch->normal, patch->deepest.on_mesh, patch->deepest.distance)) {
+            *patch = work->patches[--work->patch_count];
         }
     }
-    keep(work, &site);
+    *open_patch(work, &witness) = whole;
     return true;
 }
 
@@ -229,10 +256,11 @@ static void spend_reserve(gathering *work, const reserve *held)
     }
 }
 
-/* On the side that a contact's normal is. */
+/* On the side that a contact's normal is. A triangle with no area takes that normal. */
 static flat plane_of(const cz_tri *tri, cz_vec3 normal)
 {
     cz_vec3 face = cz_tri_normal(tri);
+    face = cz_vec3_is_zero(face) ? normal : face;
     return (flat){cz_dot(face, normal) < 0 ? cz_neg(face) : face, tri->at[0]};
 }
 
@@ -241,6 +269,25 @@ static bool faces_in(gathering *work, const cz_distance *contact, cz_vec3 face)
     cz_spot spot = cz_meeting_spot(&work->meeting, contact, 0);
     spot.normal = face;
     return cz_spot_faces_in(&spot, &work->meeting.walk.effort);
+}
+
+static double middle_along(const cz_meeting *meeting, cz_vec3 direction)
+{
+    cz_vec3 point;
+    return (cz_meeting_low(meeting, direction, &point) - cz_meeting_low(meeting, cz_neg(direction), &point)) /
+           2;
+}
+
+/* The body has to belong on that side, and only a triangle that it overlaps can show it to be sunk. */
+static bool may_settle(gathering *work, const cz_distance *contact, const flat *plane)
+{
+    const cz_meeting *meeting = &work->meeting;
+    cz_vec3 lowest;
+    double level = cz_dot(plane->point, plane->normal);
+    double gap = cz_meeting_low(meeting, plane->normal, &lowest) - level - meeting->walk.ours->radius;
+    return (contact->distance <= meeting->tolerance || gap >= -meeting->tolerance) &&
+           !faces_in(work, contact, plane->normal) &&
+           (middle_along(meeting, plane->normal) >= level || faces_in(work, contact, cz_neg(plane->normal)));
 }
 
 static void meet_triangle(cz_mesh_walk *walk, const uint32_t *indices, const cz_tri *tri, const cz_tri *none)
@@ -264,8 +311,8 @@ static void meet_triangle(cz_mesh_walk *walk, const uint32_t *indices, const cz_
     cz_distance contact = cz_distance_of_site(&site);
     work->least = contact.distance < work->least.distance ? contact : work->least;
     flat plane = plane_of(tri, contact.normal);
-    bool lying = sine_of(plane.normal, contact.normal) <= CZ_FLAT;
-    if (lying && !lies_in_any(work, &work->tried, tri) && !faces_in(work, &contact, plane.normal) &&
+    bool lying = sine_of(plane.normal, contact.normal) <= CZ_FLAT && lies_in(&plane, tri, work->seam);
+    if (lying && !lies_in_any(work, &work->tried, tri) && may_settle(work, &contact, &plane) &&
         settle(work, &plane)) {
         return;
     }
@@ -311,27 +358,28 @@ static void drop_parted(gathering *work, cz_vec3 normal, double depth, bool thor
     work->doubtful.count = cz_meeting_is_spent(&work->meeting) ? CZ_MIN(kept, RIVAL_LIFTS) : kept;
 }
 
-/* Out of the solid, or else to the side that is nearer. False for a triangle with no area, or solid on both
- * sides. */
+/* Out of the solid, or else to the side that is nearer. False for a triangle with no area, or one that is
+ * buried. */
 static bool lift(gathering *work, cz_distance *contact)
 {
-    cz_tri tri = cz_mesh_triangle(work->meeting.walk.ours, contact->features[0]);
+    cz_meeting *meeting = &work->meeting;
+    cz_spot spot = cz_meeting_spot(meeting, contact, 0);
+    unsigned sides = cz_spot_open_sides(&spot, &meeting->walk.effort);
+    if (!sides) {
+        return false;
+    }
+    cz_tri tri = cz_mesh_triangle(spot.mesh, spot.triangle);
     cz_vec3 face = cz_tri_normal(&tri);
-    if (cz_vec3_is_zero(face)) {
-        return false;
+    if (sides == (CZ_FRONT | CZ_BACK)) {
+        sides = middle_along(meeting, face) >= cz_dot(tri.at[0], face) ? CZ_FRONT : CZ_BACK;
     }
-    bool front = !faces_in(work, contact, face);
-    bool back = !faces_in(work, contact, cz_neg(face));
-    if (front && back) {
-        cz_vec3 point;
-        double middle = (cz_meeting_low(&work->meeting, face, &point) -
-                         cz_meeting_low(&work->meeting, cz_neg(face), &point)) /
-                        2;
-        front = middle >= cz_dot(tri.at[0], face);
-    } else if (!front && !back) {
-        return false;
+    cz_distance own = *contact;
+    cz_vec3 parting = cz_meeting_lift(meeting, &tri, NULL, sides == CZ_FRONT ? face : cz_neg(face), contact);
+    /* If they part at an outer edge, its normal is the shorter way. */
+    if (sine_of(parting, contact->normal) > spot.slant) {
+        cz_meeting_lift(meeting, &tri, NULL, parting, &own);
+        *contact = own.distance > contact->distance && cz_meeting_is_true(meeting, &own, 0) ? own : *contact;
     }
-    cz_meeting_lift(&work->meeting, &tri, NULL, front ? face : cz_neg(face), contact);
     return true;
 }
 
@@ -341,12 +389,13 @@ static void keep_witness(gathering *work, const cz_distance *contact)
     keep(work, &site);
 }
 
-/* Returns the depth that the kept contact has. */
+/* Returns the depth that the kept contact has along the same normal. */
 static double keep_lifted(gathering *work, const cz_distance *contact)
 {
     cz_tri tri = cz_mesh_triangle(work->meeting.walk.ours, contact->features[0]);
     flat plane = plane_of(&tri, contact->normal);
-    if (!lies_in_any(work, &work->tried, &tri) && settle(work, &plane)) {
+    if (sine_of(plane.normal, contact->normal) <= CZ_FLAT_SLANT && !lies_in_any(work, &work->tried, &tri) &&
+        settle(work, &plane)) {
         cz_vec3 lowest;
         return cz_dot(plane.point, plane.normal) + work->meeting.walk.ours->radius -
                cz_meeting_low(&work->meeting, plane.normal, &lowest);

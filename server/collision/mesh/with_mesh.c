@@ -4,7 +4,7 @@
 
 #include "server/collision/mesh/meeting.h"
 
-/* Overlaps lie flat across a direction if their spread along it is under this share of that along the other.
+/* Overlaps lie flat across a direction if their spread along it is under this share of that along another.
  */
 #define MUCH_FLATTER 0.3
 
@@ -16,6 +16,7 @@ enum {
 typedef struct near_pair {
     cz_distance contact;
     bool is_true;
+    cz_vec3 faces[2]; /* of a false overlap: each triangle's normal, from our mesh to theirs, or zero */
 } near_pair;
 
 /* The sums that give the variance of points along any direction. */
@@ -33,6 +34,8 @@ typedef struct gathering {
     const cz_distance *leaders[TRUE_NORMALS]; /* the deepest true contacts that differ in normal */
     size_t leader_count;
     scatter overlaps[2];
+    cz_vec3 flattest; /* the triangle's normal along which they spread least */
+    double least_spread;
 } gathering;
 
 static int by_depth(const void *first, const void *second)
@@ -97,6 +100,24 @@ static double spread_along(const scatter *points, cz_vec3 direction)
         cz_dot(cz_rotate(&points->products, direction), direction) / points->count - mean * mean, 0));
 }
 
+/* One triangle's normal, from our mesh to theirs: out of its solid, or else towards the other's middle. Zero
+ * if it has no area, or is buried. */
+static cz_vec3 face_of(cz_meeting *meeting, const cz_distance *contact, int side)
+{
+    const cz_mesh_walk *walk = &meeting->walk;
+    cz_spot spot = cz_meeting_spot(meeting, contact, side);
+    unsigned sides = cz_spot_open_sides(&spot, &meeting->walk.effort);
+    cz_tri tri = cz_mesh_triangle(spot.mesh, spot.triangle);
+    tri = side ? cz_tri_moved(&tri, &walk->rotation, walk->shift) : tri;
+    cz_vec3 face = sides ? cz_tri_normal(&tri) : (cz_vec3){0, 0, 0};
+    if (sides == (CZ_FRONT | CZ_BACK)) {
+        cz_vec3 middle =
+            side ? walk->ours->centre : cz_add(cz_rotate(&walk->rotation, walk->theirs->centre), walk->shift);
+        sides = cz_dot(cz_sub(middle, tri.at[0]), face) >= 0 ? CZ_FRONT : CZ_BACK;
+    }
+    return (sides == CZ_FRONT) != side ? face : cz_neg(face);
+}
+
 static void judge(gathering *work, near_pair *pair)
 {
     cz_meeting *meeting = &work->meeting;
@@ -105,9 +126,14 @@ static void judge(gathering *work, near_pair *pair)
     if (contact->distance > meeting->tolerance) {
         return;
     }
-    scatter_add(&work->overlaps[0], cz_meeting_spot(meeting, contact, 0).point);
-    scatter_add(&work->overlaps[1],
-                cz_add_scaled(contact->on_b, contact->normal, meeting->walk.theirs->radius));
+    cz_vec3 points[2] = {cz_add_scaled(contact->on_a, contact->normal, -meeting->walk.ours->radius),
+                         cz_add_scaled(contact->on_b, contact->normal, meeting->walk.theirs->radius)};
+    for (int side = 0; side < 2; side++) {
+        pair->faces[side] = pair->is_true ? pair->faces[side] : face_of(meeting, contact, side);
+        if (pair->is_true || !cz_vec3_is_zero(pair->faces[side])) {
+            scatter_add(&work->overlaps[side], points[side]);
+        }
+    }
     bool leads = pair->is_true && work->leader_count < TRUE_NORMALS;
     for (size_t i = 0; leads && i < work->leader_count; i++) {
         leads = cz_length(cz_sub(work->leaders[i]->normal, contact->normal)) > CZ_FLAT_SLANT;
@@ -117,62 +143,67 @@ static void judge(gathering *work, near_pair *pair)
     }
 }
 
+static double spread_of(const gathering *work, const near_pair *pair, int side)
+{
+    return cz_vec3_is_zero(pair->faces[side]) ? INFINITY
+                                              : spread_along(&work->overlaps[side], pair->faces[side]);
+}
+
+static void find_flattest(gathering *work)
+{
+    work->least_spread = INFINITY;
+    for (size_t i = 0; i < 2 * work->pairs.count; i++) {
+        double spread = spread_of(work, &work->pairs.items[i / 2], (int)(i % 2));
+        if (spread < work->least_spread) {
+            work->least_spread = spread;
+            work->flattest = work->pairs.items[i / 2].faces[i % 2];
+        }
+    }
+}
+
 static double gap_along(const cz_meeting *meeting, const cz_tri *tris, cz_vec3 normal)
 {
     return cz_tri_low(&tris[1], normal) - cz_tri_high(&tris[0], normal) - meeting->radii;
 }
 
-/* One triangle's normal, from our mesh to theirs: out of its solid, or else towards the other's middle. */
-static cz_vec3 face_of(cz_meeting *meeting, const cz_distance *contact, const cz_tri *tri, int side)
+/* That of a true contact whose move parts these two as well. Else the one across which all the overlaps lie
+ * flat, as on a floor. Else that of whichever of the two it parts sooner. Zero if there is none. */
+static cz_vec3 better_normal(const gathering *work, const near_pair *pair, const cz_tri *tris)
 {
-    const cz_mesh_walk *walk = &meeting->walk;
-    cz_vec3 face = cz_tri_normal(tri);
-    cz_spot spot = cz_meeting_spot(meeting, contact, side);
-    spot.normal = side ? cz_unrotate(&walk->rotation, face) : face;
-    bool front = !cz_spot_faces_in(&spot, &meeting->walk.effort);
-    spot.normal = cz_neg(spot.normal);
-    if (front != cz_spot_faces_in(&spot, &meeting->walk.effort)) {
-        cz_vec3 middle =
-            side ? walk->ours->centre : cz_add(cz_rotate(&walk->rotation, walk->theirs->centre), walk->shift);
-        front = cz_dot(cz_sub(middle, tri->at[0]), face) >= 0;
-    }
-    return front != side ? face : cz_neg(face);
-}
-
-/* That of a true contact whose move parts these two as well. Else that of one of them: the one across which
- * all the overlaps lie flat, as on a floor, or the one that parts them sooner. Zero if neither has an area.
- */
-static cz_vec3 better_normal(gathering *work, const cz_distance *contact, const cz_tri *tris)
-{
-    cz_meeting *meeting = &work->meeting;
+    const cz_meeting *meeting = &work->meeting;
     for (size_t i = work->leader_count; i-- > 0;) {
         if (gap_along(meeting, tris, work->leaders[i]->normal) >=
             work->leaders[i]->distance - meeting->tolerance) {
             return work->leaders[i]->normal;
         }
     }
-    cz_vec3 faces[2] = {cz_tri_normal(&tris[0]), cz_tri_normal(&tris[1])};
-    double spreads[2] = {spread_along(&work->overlaps[0], faces[0]),
-                         spread_along(&work->overlaps[1], faces[1])};
+    double best = gap_along(meeting, tris, work->flattest);
+    /* A longer move is one that slides along a large triangle. */
+    bool fits =
+        work->least_spread < INFINITY &&
+        -best <= cz_lesser(meeting->walk.ours->diameter, meeting->walk.theirs->diameter) + meeting->radii;
+    cz_vec3 normal = fits ? work->flattest : (cz_vec3){0, 0, 0};
+    best = fits ? best : -INFINITY;
     for (int side = 0; side < 2; side++) {
-        if (cz_vec3_is_zero(faces[!side]) ||
-            (!cz_vec3_is_zero(faces[side]) &&
-             spreads[side] < MUCH_FLATTER * spreads[!side] - meeting->tolerance)) {
-            return cz_vec3_is_zero(faces[side]) ? faces[side] : face_of(meeting, contact, &tris[side], side);
+        double gap = gap_along(meeting, tris, pair->faces[side]);
+        if (!cz_vec3_is_zero(pair->faces[side]) && gap > best &&
+            (!fits ||
+             MUCH_FLATTER * spread_of(work, pair, side) <= work->least_spread + meeting->tolerance)) {
+            best = gap;
+            normal = pair->faces[side];
         }
     }
-    faces[0] = face_of(meeting, contact, &tris[0], 0);
-    faces[1] = face_of(meeting, contact, &tris[1], 1);
-    return faces[gap_along(meeting, tris, faces[1]) > gap_along(meeting, tris, faces[0])];
+    return normal;
 }
 
-static cz_distance corrected(gathering *work, cz_distance contact)
+static cz_distance corrected(gathering *work, const near_pair *pair)
 {
+    cz_distance contact = pair->contact;
     const cz_mesh_walk *walk = &work->meeting.walk;
     cz_tri tris[2] = {cz_mesh_triangle(walk->ours, contact.features[0]),
                       cz_mesh_triangle(walk->theirs, contact.features[1])};
     tris[1] = cz_tri_moved(&tris[1], &walk->rotation, walk->shift);
-    cz_vec3 normal = better_normal(work, &contact, tris);
+    cz_vec3 normal = better_normal(work, pair, tris);
     if (!cz_vec3_is_zero(normal)) {
         cz_meeting_lift(&work->meeting, &tris[0], &tris[1], normal, &contact);
     }
@@ -196,10 +227,11 @@ void cz_mesh_meeting_sites(cz_meeting *meeting, double margin, cz_sites *sites)
     for (; judged < work.pairs.count && work.meeting.walk.effort <= most_effort; judged++) {
         judge(&work, &pairs[judged]);
     }
+    find_flattest(&work);
     for (size_t i = 0; i < judged; i++) {
         bool mended = !pairs[i].is_true && pairs[i].contact.distance <= meeting->tolerance;
         if (mended || pairs[i].is_true || (i == 0 && !enclosed)) {
-            cz_distance contact = mended ? corrected(&work, pairs[i].contact) : pairs[i].contact;
+            cz_distance contact = mended ? corrected(&work, &pairs[i]) : pairs[i].contact;
             cz_meeting_add_site(&work.meeting, cz_site_of_distance(&contact), sites);
         }
     }
