@@ -1,4 +1,4 @@
-# tests/bench/run builds the targets bench_service, bench_crowd, bench_queries, bench_dynamics and bench_rays.
+# tests/bench/run builds the targets whose names start with bench_, but for bench_narrow.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 
 # bench_program(GROUP NAME SOURCES file... LINK target...): a program that the target GROUP builds.
@@ -39,6 +39,10 @@ bench_program(bench_queries query_collizone SOURCES query/collizone.c LINK cz_qu
 bench_program(bench_dynamics dynamics_collizone SOURCES dynamics/collizone.c LINK cz_dynamics_main cz_bench_collizone)
 add_custom_target(bench_rays)
 
+cz_part(cz_meshes_main SOURCES meshes/main.c LINK collizone-scene cz_bench)
+bench_program(bench_meshes meshes_collizone SOURCES meshes/collizone.c LINK cz_meshes_main collizone)
+bench_program(bench_meshes meshes_loading SOURCES meshes/loading.c LINK cz_bench collizone-scene collizone)
+
 bench_program(bench_service large_shape SOURCES large_shape.c LINK cz_bench collizone Threads::Threads)
 bench_program(bench_service zone_sizes SOURCES zone_sizes.c LINK cz_bench collizone)
 
@@ -65,7 +69,7 @@ function(bench_peer name module)
   pkg_check_modules(PEER_${name} QUIET ${module})
   if(NOT PEER_${name}_FOUND)
     message(STATUS "The benchmarks skip ${name}: pkg-config finds no ${module}")
-    foreach(benchmark crowd query dynamics rays)
+    foreach(benchmark meshes crowd query dynamics rays)
       file(REMOVE ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${benchmark}_${name})
     endforeach()
     return()
@@ -85,6 +89,11 @@ endfunction()
 
 bench_peer(coal coal ${COLLIZONE_COAL_PREFIX})
 bench_peer(fcl fcl)
+foreach(peer coal fcl)
+  if(TARGET peer_${peer})
+    bench_program(bench_meshes meshes_${peer} SOURCES meshes/${peer}.cpp LINK cz_meshes_main peer_${peer})
+  endif()
+endforeach()
 bench_peer(bullet bullet-float64)
 if(TARGET peer_bullet)
   bench_program(bench_dynamics dynamics_bullet SOURCES dynamics/bullet.cpp LINK cz_dynamics_main peer_bullet)
