@@ -115,7 +115,7 @@ static cz_distance touch_of(casting *cast)
                          .on_b = hit->point,
                          .features = {cast->features[0], cast->features[1]},
                          .converged = hit->converged};
-    if (!cz_meeting_is_true(&cast->meeting, &touch, 0)) {
+    if (!cz_meeting_is_true(&cast->meeting, &touch)) {
         face_search search = {cast, cz_meeting_spot(&cast->meeting, &touch, 0), &touch, -INFINITY};
         cz_vec3 room = {search.spot.seam, search.spot.seam, search.spot.seam};
         cz_mesh_near(search.spot.mesh, cz_sub(search.spot.point, room), cz_add(search.spot.point, room),

@@ -2,6 +2,8 @@
  * so the trees decide only how soon the answer is found. */
 #include "server/collision/mesh/meeting.h"
 
+#define TRIANGLES_EFFORT 4
+
 typedef struct search {
     cz_meeting meeting;
     double enough;
@@ -43,6 +45,7 @@ static void try_triangles(cz_mesh_walk *walk, const uint32_t *indices, const cz_
     static cz_tris_nearest_routine *const nearest[2] = CZ_BOTH_BUILDS(cz_tris_nearest);
     search *best = (search *)walk;
     double gap;
+    walk->effort += TRIANGLES_EFFORT;
     if (best->least + best->meeting.radii == 0) {
         gap = cz_tris_overlap(ours, theirs) ? 0 : INFINITY;
     } else {

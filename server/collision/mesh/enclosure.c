@@ -57,6 +57,46 @@ static cz_vec3 into_frame(const cz_mesh_walk *walk, int side, cz_vec3 point)
                 : cz_add(cz_rotate(&walk->rotation, point), walk->shift);
 }
 
+static bool shorten_ray(void *context, uint32_t index, const cz_tri *tri)
+{
+    (void)index;
+    cz_ray *ray = context;
+    cz_hit hit;
+    ray->limit = cz_tri_ray(tri, 0, ray, &hit) ? hit.distance : ray->limit;
+    return true;
+}
+
+/* Halfway through the solid from a triangle's middle. False unless the triangle has solid on just one side.
+ */
+static bool find_inner_point(cz_meeting *meeting, const cz_mesh *mesh, uint32_t index, cz_vec3 *point)
+{
+    static cz_along_routine *const along[2] = CZ_BOTH_BUILDS(cz_mesh_along);
+    cz_tri tri = cz_mesh_triangle(mesh, index);
+    cz_spot spot = {.mesh = mesh,
+                    .triangle = index,
+                    .point = cz_scale(cz_add(cz_add(tri.at[0], tri.at[1]), tri.at[2]), 1.0 / 3),
+                    .seam = CZ_SEAM_SHARE * mesh->extent + 2 * meeting->tolerance,
+                    .slant = CZ_FLAT_SLANT};
+    unsigned sides = cz_spot_open_sides(&spot, &meeting->walk.effort);
+    if (sides != CZ_FRONT && sides != CZ_BACK) {
+        return false;
+    }
+    cz_vec3 inwards = cz_scale(cz_tri_normal(&tri), sides == CZ_FRONT ? -1 : 1);
+    cz_ray ray = {cz_add_scaled(spot.point, inwards, spot.seam), inwards, INFINITY};
+    along[cz_simd_enabled()](mesh, &ray, NULL, 0, shorten_ray, &ray, &(cz_effort){0});
+    *point = cz_add_scaled(ray.origin, inwards, ray.limit / 2);
+    return ray.limit < INFINITY;
+}
+
+/* Where surfaces touch, as two that coincide do, a corner may be on both and tell nothing. */
+static bool find_piece_inside(const inspection *look, uint32_t index, cz_vec3 point, cz_distance *contact)
+{
+    cz_meeting *meeting = look->meeting;
+    return find_way_out(meeting, look->solid, into_frame(&meeting->walk, look->side, point), contact) ||
+           (meeting->touching && find_inner_point(meeting, look->pieces, index, &point) &&
+            find_way_out(meeting, look->solid, into_frame(&meeting->walk, look->side, point), contact));
+}
+
 static bool inspect(void *context, uint32_t index, const cz_tri *tri)
 {
     inspection *look = context;
@@ -64,7 +104,7 @@ static bool inspect(void *context, uint32_t index, const cz_tri *tri)
     const cz_mesh_walk *walk = &meeting->walk;
     cz_distance contact;
     if ((look->pieces->roles && !(look->pieces->roles[index] & CZ_ROLE_FIRST)) ||
-        !find_way_out(meeting, look->solid, into_frame(walk, look->side, tri->at[0]), &contact)) {
+        !find_piece_inside(look, index, tri->at[0], &contact)) {
         return true;
     }
     look->found = true;

@@ -10,10 +10,13 @@
 
 /* Only triangles that are heaped on one another by the thousand need more effort than this, and so much more
  * for each triangle. */
-#define MOST_EFFORT (1 << 25)
+#define MOST_EFFORT (1 << 23)
 #define MOST_EFFORT_A_TRIANGLE 256
 
-#define TRIANGLES_EFFORT 4
+/* What the contact of two triangles costs: apart, overlapping, and overlapping if one has no area. */
+#define APART_EFFORT 8
+#define OVERLAP_EFFORT 32
+#define SLIVER_EFFORT 1024
 
 /* A lift starts this share of the two pieces' length clear, where their normal is sure. */
 #define LIFT_CLEARANCE 1e-3
@@ -79,11 +82,16 @@ static bool measure_at(cz_meeting *meeting, const cz_tri *ours, const cz_tri *th
     }
     cz_tri moved = {{cz_add(theirs->at[0], move), cz_add(theirs->at[1], move), cz_add(theirs->at[2], move)}};
     cz_site site = {.features[0] = {CZ_NO_FEATURE, CZ_NO_FEATURE}};
-    meeting->walk.effort += TRIANGLES_EFFORT;
+    meeting->walk.effort += APART_EFFORT;
     if (!cz_tris_contact(ours, radius, &moved, meeting->walk.theirs->radius, margin, &site.contact)) {
         return false;
     }
     *found = cz_distance_of_site(&site);
+    if (found->distance + meeting->radii <= found->tolerance) {
+        meeting->walk.effort += cz_tri_frame_of(ours).width2 > 0 && cz_tri_frame_of(theirs).width2 > 0
+                                    ? OVERLAP_EFFORT
+                                    : SLIVER_EFFORT;
+    }
     return true;
 }
 
@@ -148,9 +156,9 @@ cz_spot cz_meeting_spot(const cz_meeting *meeting, const cz_distance *contact, i
                      meeting->other->convex.curved ? CZ_CURVED_SLANT : CZ_FLAT_SLANT};
 }
 
-bool cz_meeting_is_true(cz_meeting *meeting, const cz_distance *contact, int side)
+bool cz_meeting_is_true(cz_meeting *meeting, const cz_distance *contact)
 {
-    cz_spot spot = cz_meeting_spot(meeting, contact, side);
+    cz_spot spot = cz_meeting_spot(meeting, contact, 0);
     return cz_spot_is_crest(&spot, &meeting->walk.effort) && !cz_spot_faces_in(&spot, &meeting->walk.effort);
 }
 

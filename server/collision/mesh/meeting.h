@@ -19,6 +19,7 @@ typedef struct cz_meeting {
     double radii; /* what lies between the walk's distances and the bodies' */
     cz_mat3 to_world;
     cz_vec3 origin;
+    bool touching; /* two meshes have been found to */
     bool out_of_memory;
 } cz_meeting;
 
@@ -56,8 +57,8 @@ double cz_meeting_low(const cz_meeting *meeting, cz_vec3 direction, cz_vec3 *poi
 /* Where a contact is on our mesh (side 0) or on theirs, in that one's frame. */
 cz_spot cz_meeting_spot(const cz_meeting *meeting, const cz_distance *contact, int side);
 
-/* Whether the surface there has the contact's normal, and faces out. */
-bool cz_meeting_is_true(cz_meeting *meeting, const cz_distance *contact, int side);
+/* Whether our surface has the contact's normal there, and faces out. */
+bool cz_meeting_is_true(cz_meeting *meeting, const cz_distance *contact);
 
 /* These take an answer to the world's frame, and give it the bodies' tolerance. */
 void cz_meeting_finish(const cz_meeting *meeting, cz_distance *found);

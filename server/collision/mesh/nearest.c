@@ -111,13 +111,23 @@ cz_vec3 cz_tri_nearest(const cz_tri *tri, cz_vec3 point)
     return nearest;
 }
 
-double cz_tris_nearest(const cz_tri *a, const cz_tri *b, cz_vec3 *on_a, cz_vec3 *on_b)
+CZ_INLINE double nearest_squared(const cz_tri *a, const cz_tri *b, cz_vec3 *on_a, cz_vec3 *on_b)
 {
     candidates best = {cz_lanes_all(INFINITY), corners_of(a), corners_of(b)};
     offer_feet(&best, a, corners_of(b), true);
     offer_feet(&best, b, corners_of(a), false);
     offer_edges(&best, a, b);
-    double squared = choose(&best, on_a, on_b);
+    return choose(&best, on_a, on_b);
+}
+
+double CZ_VARIANT(cz_tris_touch)(const cz_tri *a, const cz_tri *b, cz_vec3 *on_a, cz_vec3 *on_b)
+{
+    return sqrt(nearest_squared(a, b, on_a, on_b));
+}
+
+double cz_tris_nearest(const cz_tri *a, const cz_tri *b, cz_vec3 *on_a, cz_vec3 *on_b)
+{
+    double squared = nearest_squared(a, b, on_a, on_b);
     cz_vec3 between = cz_sub(*on_b, *on_a);
     bool parted = cz_tri_low(b, between) - cz_tri_high(a, between) > squared / 2;
     return parted || !cz_tris_overlap(a, b) ? sqrt(squared) : 0;

@@ -105,8 +105,11 @@ cz_foot cz_mesh_foot(const cz_mesh *mesh, cz_vec3 point, cz_effort *effort)
 
 static bool is_face_normal(const cz_spot *spot, const cz_tri *tri)
 {
-    cz_vec3 face = cz_tri_normal(tri);
-    return !cz_vec3_is_zero(face) && cz_length(cz_cross(face, spot->normal)) <= spot->slant;
+    cz_tri_frame frame = cz_tri_frame_of(tri);
+    double along = cz_dot(frame.along, spot->normal);
+    double across = cz_dot(frame.across, spot->normal);
+    return frame.width2 > 0 &&
+           along * along / frame.length2 + across * across / frame.width2 <= spot->slant * spot->slant;
 }
 
 bool cz_spot_faces_in(const cz_spot *spot, cz_effort *effort)

@@ -87,8 +87,6 @@ bool cz_tri_contact(const cz_tri *tri, double radius, const cz_geometry *other, 
                            NULL, contact);
 }
 
-static cz_tris_nearest_routine *const nearest[2] = CZ_BOTH_BUILDS(cz_tris_nearest);
-
 static double longest_edge(const cz_tri *tri)
 {
     double squared = 0;
@@ -99,47 +97,114 @@ static double longest_edge(const cz_tri *tri)
     return sqrt(squared);
 }
 
-static void try_axis(const cz_tri *a, const cz_tri *b, cz_vec3 axis, double *gap, cz_vec3 *normal)
+enum {
+    AXES = 11
+};
+
+/* Two triangles about the first's corner. The faces of their Minkowski difference are square to one of them,
+ * or to an edge of each. Along each such unit axis, `ahead` is the gap from a to b, and `behind` that from b
+ * to a. */
+typedef struct difference {
+    cz_tri a, b;
+    cz_vec3 origin;
+    int count;
+    cz_vec3 axes[AXES];
+    double ahead[AXES], behind[AXES];
+} difference;
+
+static cz_tri shifted(const cz_tri *tri, cz_vec3 move)
+{
+    return (cz_tri){{cz_add(tri->at[0], move), cz_add(tri->at[1], move), cz_add(tri->at[2], move)}};
+}
+
+static inline void add_axis(difference *pair, cz_vec3 axis)
 {
     double squared = cz_dot(axis, axis);
     if (squared > CZ_NO_LENGTH) {
-        double ahead = cz_tri_low(b, axis) - cz_tri_high(a, axis);
-        double behind = cz_tri_low(a, axis) - cz_tri_high(b, axis);
-        double scale = 1 / sqrt(squared);
-        if (cz_greater(ahead, behind) * scale > *gap) {
-            *gap = cz_greater(ahead, behind) * scale;
-            *normal = cz_scale(axis, ahead >= behind ? scale : -scale);
+        double scale = cz_inverse_root(squared);
+        double of_a[3];
+        double of_b[3];
+        for (int i = 0; i < 3; i++) {
+            of_a[i] = cz_dot(pair->a.at[i], axis);
+            of_b[i] = cz_dot(pair->b.at[i], axis);
         }
+        pair->ahead[pair->count] = scale * (cz_lesser(cz_lesser(of_b[0], of_b[1]), of_b[2]) -
+                                            cz_greater(cz_greater(of_a[0], of_a[1]), of_a[2]));
+        pair->behind[pair->count] = scale * (cz_lesser(cz_lesser(of_a[0], of_a[1]), of_a[2]) -
+                                             cz_greater(cz_greater(of_b[0], of_b[1]), of_b[2]));
+        pair->axes[pair->count++] = cz_scale(axis, scale);
     }
 }
 
-/* The shortest way apart for triangles that overlap is square to a face, or to an edge of each. False if
- * slivers leave that in doubt. */
+/* False if a triangle has no area. */
+static bool subtract(difference *pair, const cz_tri *a, const cz_tri *b)
+{
+    pair->origin = a->at[0];
+    pair->a = shifted(a, cz_neg(pair->origin));
+    pair->b = shifted(b, cz_neg(pair->origin));
+    pair->count = 0;
+    add_axis(pair, cz_tri_normal(a));
+    add_axis(pair, cz_tri_normal(b));
+    if (pair->count < 2) {
+        return false;
+    }
+    for (int i = 0; i < 3; i++) {
+        cz_vec3 edge = cz_sub(a->at[i == 2 ? 0 : i + 1], a->at[i]);
+        for (int k = 0; k < 3; k++) {
+            add_axis(pair, cz_cross(edge, cz_sub(b->at[k == 2 ? 0 : k + 1], b->at[k])));
+        }
+    }
+    return true;
+}
+
+/* False unless they touch once b has been moved. */
+static bool find_touch(const difference *pair, cz_vec3 move, double accuracy, cz_vec3 *on_a)
+{
+    static cz_tris_nearest_routine *const touch[2] = CZ_BOTH_BUILDS(cz_tris_touch);
+    cz_tri moved = shifted(&pair->b, move);
+    cz_vec3 on_b;
+    double gap = touch[cz_simd_enabled()](&pair->a, &moved, on_a, &on_b);
+    *on_a = cz_add(*on_a, pair->origin);
+    return gap <= accuracy;
+}
+
+/* The shortest way apart for triangles that overlap. False if slivers leave it in doubt. */
 static bool part_triangles(const cz_tri *a, const cz_tri *b, double accuracy, double *gap, cz_vec3 *normal,
                            cz_vec3 *on_a)
 {
-    static const cz_mat3 unturned = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
-    cz_tri near[2] = {cz_tri_moved(a, &unturned, cz_neg(a->at[0])),
-                      cz_tri_moved(b, &unturned, cz_neg(a->at[0]))};
-    *gap = -INFINITY;
-    for (int i = 0; i < 2; i++) {
-        cz_vec3 face = cz_tri_normal(&near[i]);
-        if (cz_vec3_is_zero(face)) {
-            return false;
+    difference pair;
+    if (!subtract(&pair, a, b)) {
+        return false;
+    }
+    int best = 0;
+    for (int i = 1; i < pair.count; i++) {
+        best = cz_greater(pair.ahead[i], pair.behind[i]) > cz_greater(pair.ahead[best], pair.behind[best])
+                   ? i
+                   : best;
+    }
+    *gap = cz_lesser(cz_greater(pair.ahead[best], pair.behind[best]), 0);
+    *normal = pair.ahead[best] >= pair.behind[best] ? pair.axes[best] : cz_neg(pair.axes[best]);
+    return find_touch(&pair, cz_scale(*normal, -*gap), accuracy, on_a);
+}
+
+bool cz_tris_lift(const cz_tri *a, const cz_tri *b, cz_vec3 direction, double accuracy, double *lift,
+                  cz_vec3 *on_a)
+{
+    difference pair;
+    if (!subtract(&pair, a, b)) {
+        return false;
+    }
+    /* A face that the move only grazes does not end it. */
+    double latest = INFINITY;
+    for (int i = 0; i < pair.count; i++) {
+        double rate = cz_dot(pair.axes[i], direction);
+        double depth = -(rate > 0 ? pair.ahead[i] : pair.behind[i]);
+        if (depth + accuracy / 2 < latest * fabs(rate)) {
+            latest = (depth + accuracy / 2) / fabs(rate);
+            *lift = depth / fabs(rate);
         }
-        try_axis(&near[0], &near[1], face, gap, normal);
     }
-    for (int i = 0; i < 9; i++) {
-        cz_vec3 axis = cz_cross(cz_sub(near[0].at[(i / 3 + 1) % 3], near[0].at[i / 3]),
-                                cz_sub(near[1].at[(i + 1) % 3], near[1].at[i % 3]));
-        try_axis(&near[0], &near[1], axis, gap, normal);
-    }
-    near[1] = cz_tri_moved(&near[1], &unturned, cz_scale(*normal, -*gap));
-    cz_vec3 on_b;
-    nearest[cz_simd_enabled()](&near[0], &near[1], on_a, &on_b);
-    bool touching = cz_length(cz_sub(on_b, *on_a)) <= accuracy;
-    *on_a = cz_add(*on_a, a->at[0]);
-    return touching;
+    return latest < INFINITY && find_touch(&pair, cz_scale(direction, *lift), accuracy, on_a);
 }
 
 bool cz_tris_contact(const cz_tri *a, double radius_a, const cz_tri *b, double radius_b, double margin,
@@ -147,6 +212,7 @@ bool cz_tris_contact(const cz_tri *a, double radius_a, const cz_tri *b, double r
 {
     cz_vec3 on_a;
     cz_vec3 on_b;
+    static cz_tris_nearest_routine *const nearest[2] = CZ_BOTH_BUILDS(cz_tris_nearest);
     double gap = nearest[cz_simd_enabled()](a, b, &on_a, &on_b);
     double distance = gap - (radius_a + radius_b);
     if (gap > 0 && distance > margin) {
@@ -157,7 +223,7 @@ bool cz_tris_contact(const cz_tri *a, double radius_a, const cz_tri *b, double r
     cz_vec3 normal = cz_scale(cz_sub(on_b, on_a), 1 / (gap + CZ_NO_LENGTH));
     if (gap == 0 && part_triangles(a, b, CZ_TRI_TOLERANCE / 8 * size, &gap, &normal, &on_a)) {
         on_b = cz_add_scaled(on_a, normal, gap);
-        distance = cz_lesser(gap, 0) - (radius_a + radius_b);
+        distance = gap - (radius_a + radius_b);
         if (distance > margin) {
             return false;
         }

@@ -87,6 +87,15 @@ cz_vec3 cz_tri_nearest(const cz_tri *tri, cz_vec3 point);
 typedef double cz_tris_nearest_routine(const cz_tri *a, const cz_tri *b, cz_vec3 *on_a, cz_vec3 *on_b);
 cz_tris_nearest_routine cz_tris_nearest_portable, cz_tris_nearest_avx2;
 
+/* The same for triangles that are known to do no more than touch. */
+cz_tris_nearest_routine cz_tris_touch_portable, cz_tris_touch_avx2;
+
+/* For triangles that overlap: how far b must move along a unit vector to be clear, and where on a they last
+ * touch. False if that is not found to this accuracy, as for slivers, or for a move within the plane of both.
+ */
+bool cz_tris_lift(const cz_tri *a, const cz_tri *b, cz_vec3 direction, double accuracy, double *lift,
+                  cz_vec3 *on_a);
+
 /* As cz_pair_contact for two convex bodies, but with the witness alone. */
 bool cz_tris_contact(const cz_tri *a, double radius_a, const cz_tri *b, double radius_b, double margin,
                      cz_contact *contact);

@@ -290,12 +290,22 @@ static bool may_settle(gathering *work, const cz_distance *contact, const flat *
            (middle_along(meeting, plane->normal) >= level || faces_in(work, contact, cz_neg(plane->normal)));
 }
 
+static bool is_clear_of_plane(const gathering *work, const cz_tri *tri)
+{
+    const cz_meeting *meeting = &work->meeting;
+    cz_vec3 normal = plane_of(tri, cz_sub(meeting->walk.shift, tri->at[0])).normal;
+    cz_vec3 lowest;
+    return cz_tri_frame_of(tri).width2 > 0 &&
+           cz_meeting_low(meeting, normal, &lowest) - cz_tri_high(tri, normal) - meeting->walk.ours->radius >
+               work->margin + meeting->tolerance;
+}
+
 static void meet_triangle(cz_mesh_walk *walk, const uint32_t *indices, const cz_tri *tri, const cz_tri *none)
 {
     (void)none;
     gathering *work = (gathering *)walk;
     cz_meeting *meeting = &work->meeting;
-    if (lies_in_any(work, &work->settled, tri)) {
+    if (lies_in_any(work, &work->settled, tri) || is_clear_of_plane(work, tri)) {
         return;
     }
     cz_site site;
@@ -316,7 +326,7 @@ static void meet_triangle(cz_mesh_walk *walk, const uint32_t *indices, const cz_
         settle(work, &plane)) {
         return;
     }
-    if (cz_meeting_is_true(meeting, &contact, 0)) {
+    if (cz_meeting_is_true(meeting, &contact)) {
         keep(work, &site);
     } else if (contact.distance < -meeting->tolerance) {
         meeting->out_of_memory |= !cz_array_push(&work->doubtful, contact);
@@ -378,7 +388,7 @@ static bool lift(gathering *work, cz_distance *contact)
     /* If they part at an outer edge, its normal is the shorter way. */
     if (sine_of(parting, contact->normal) > spot.slant) {
         cz_meeting_lift(meeting, &tri, NULL, parting, &own);
-        *contact = own.distance > contact->distance && cz_meeting_is_true(meeting, &own, 0) ? own : *contact;
+        *contact = own.distance > contact->distance && cz_meeting_is_true(meeting, &own) ? own : *contact;
     }
     return true;
 }
@@ -468,6 +478,8 @@ void cz_convex_meeting_sites(cz_meeting *meeting, double margin, cz_sites *sites
                       .patches = patches,
                       .reserves = reserves};
     work.meeting.walk.visit = meet_triangle;
+    /* The test of order is also the tighter one for a round body. */
+    work.meeting.walk.nearest_first = meeting->radii > 0;
     cz_meeting_limit(&work.meeting, margin);
     cz_meeting_walk(&work.meeting);
     bool crossing = work.least.distance < -meeting->tolerance;

@@ -10,7 +10,8 @@
 
 enum {
     MOST_PAIRS = 4 * CZ_MAX_SITES,
-    TRUE_NORMALS = 8
+    TRUE_NORMALS = 8,
+    KNOWN_FACES = 64
 };
 
 typedef struct near_pair {
@@ -26,6 +27,11 @@ typedef struct scatter {
     cz_mat3 products;
 } scatter;
 
+typedef struct known_face {
+    uint32_t triangle; /* from 1 */
+    cz_vec3 normal;
+} known_face;
+
 typedef struct gathering {
     cz_meeting meeting;
     double bound; /* the margin, or less if there are too many pairs */
@@ -36,6 +42,7 @@ typedef struct gathering {
     scatter overlaps[2];
     cz_vec3 flattest; /* the triangle's normal along which they spread least */
     double least_spread;
+    known_face faces[2][KNOWN_FACES]; /* a large triangle is in many pairs */
 } gathering;
 
 static int by_depth(const void *first, const void *second)
@@ -66,6 +73,9 @@ static void meet_triangles(cz_mesh_walk *walk, const uint32_t *indices, const cz
                            const cz_tri *theirs)
 {
     gathering *work = (gathering *)walk;
+    if (work->bound + work->meeting.radii <= 0 && !cz_tris_overlap(ours, theirs)) {
+        return;
+    }
     near_pair pair = {0};
     if (!cz_meeting_measure(&work->meeting, ours, theirs, cz_greater(work->bound, 0), &pair.contact) ||
         pair.contact.distance > work->bound) {
@@ -118,18 +128,35 @@ static cz_vec3 face_of(cz_meeting *meeting, const cz_distance *contact, int side
     return (sides == CZ_FRONT) != side ? face : cz_neg(face);
 }
 
+static cz_vec3 recall_face(gathering *work, const cz_distance *contact, int side)
+{
+    known_face *known = &work->faces[side][contact->features[side] % KNOWN_FACES];
+    if (known->triangle != contact->features[side] + 1) {
+        *known = (known_face){contact->features[side] + 1, face_of(&work->meeting, contact, side)};
+    }
+    return known->normal;
+}
+
+static bool is_true(cz_meeting *meeting, const cz_distance *contact)
+{
+    cz_spot spots[2] = {cz_meeting_spot(meeting, contact, 0), cz_meeting_spot(meeting, contact, 1)};
+    cz_effort *effort = &meeting->walk.effort;
+    return cz_spot_is_crest(&spots[0], effort) && cz_spot_is_crest(&spots[1], effort) &&
+           !cz_spot_faces_in(&spots[0], effort) && !cz_spot_faces_in(&spots[1], effort);
+}
+
 static void judge(gathering *work, near_pair *pair)
 {
     cz_meeting *meeting = &work->meeting;
     const cz_distance *contact = &pair->contact;
-    pair->is_true = cz_meeting_is_true(meeting, contact, 0) && cz_meeting_is_true(meeting, contact, 1);
+    pair->is_true = is_true(meeting, contact);
     if (contact->distance > meeting->tolerance) {
         return;
     }
     cz_vec3 points[2] = {cz_add_scaled(contact->on_a, contact->normal, -meeting->walk.ours->radius),
                          cz_add_scaled(contact->on_b, contact->normal, meeting->walk.theirs->radius)};
     for (int side = 0; side < 2; side++) {
-        pair->faces[side] = pair->is_true ? pair->faces[side] : face_of(meeting, contact, side);
+        pair->faces[side] = pair->is_true ? pair->faces[side] : recall_face(work, contact, side);
         if (pair->is_true || !cz_vec3_is_zero(pair->faces[side])) {
             scatter_add(&work->overlaps[side], points[side]);
         }
@@ -204,9 +231,20 @@ static cz_distance corrected(gathering *work, const near_pair *pair)
                       cz_mesh_triangle(walk->theirs, contact.features[1])};
     tris[1] = cz_tri_moved(&tris[1], &walk->rotation, walk->shift);
     cz_vec3 normal = better_normal(work, pair, tris);
-    if (!cz_vec3_is_zero(normal)) {
-        cz_meeting_lift(&work->meeting, &tris[0], &tris[1], normal, &contact);
+    if (cz_vec3_is_zero(normal)) {
+        return contact;
     }
+    double lift;
+    cz_vec3 on_a;
+    if (work->meeting.radii > 0 || contact.distance > 0 ||
+        !cz_tris_lift(&tris[0], &tris[1], normal, contact.tolerance / 4, &lift, &on_a)) {
+        cz_meeting_lift(&work->meeting, &tris[0], &tris[1], normal, &contact);
+        return contact;
+    }
+    contact.distance = cz_lesser(-lift, contact.distance);
+    contact.normal = normal;
+    contact.on_a = on_a;
+    contact.on_b = cz_add_scaled(on_a, normal, contact.distance);
     return contact;
 }
 
@@ -220,6 +258,7 @@ void cz_mesh_meeting_sites(cz_meeting *meeting, double margin, cz_sites *sites)
     order_pairs(&work);
     near_pair *pairs = work.pairs.items;
     bool crossing = work.pairs.count && pairs[0].contact.distance < -meeting->tolerance;
+    work.meeting.touching = work.pairs.count && pairs[0].contact.distance <= meeting->tolerance;
     bool enclosed = !crossing && cz_meeting_enclosures(&work.meeting, sites);
     /* Heaped triangles make each judgement slow. */
     cz_effort most_effort = work.meeting.walk.effort + meeting->walk.most_effort / 2;

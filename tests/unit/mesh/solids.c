@@ -174,6 +174,22 @@ START_TEST(cubes_in_line_overlap_though_their_sides_are_coplanar)
 }
 END_TEST
 
+START_TEST(cubes_that_coincide_overlap_and_cubes_face_to_face_only_touch)
+{
+    cz_random random = {1};
+    cz_geometry *cube = build_cube(_i, &random);
+    cz_pose pose = _i ? pose_random(&random, 1) : unmoved;
+    cz_pose beside = pose_within(&pose, (cz_pose){{2, 0.25 * _i, 0}, {0, 0, 0, 1}});
+    cz_distance found;
+    cz_effort effort = 0;
+    ck_assert(cz_pair_distance(cube, &pose, cube, &pose, 0, NULL, &found, &effort));
+    ck_assert_double_lt(found.distance, -0.1);
+    ck_assert(cz_pair_distance(cube, &pose, cube, &beside, 0.01, NULL, &found, &effort));
+    ck_assert_double_eq_tol(found.distance, 0, found.tolerance);
+    cz_geometry_free(cube);
+}
+END_TEST
+
 START_TEST(too_many_sites_are_cut)
 {
     soup mesh = {0};
@@ -188,6 +204,24 @@ START_TEST(too_many_sites_are_cut)
     cz_sites_free(&sites);
     soup_free(&mesh);
     cz_geometry_free(stack);
+}
+END_TEST
+
+START_TEST(heaped_triangles_end_the_search_and_err_towards_contact)
+{
+    soup mesh = {0};
+    for (int i = 0; i < 2000; i++) {
+        soup_add(&mesh, (cz_vec3){-1, -1, 0}, (cz_vec3){1, -1, 0}, (cz_vec3){0, 1, 0});
+    }
+    cz_geometry *heap = soup_build(&mesh);
+    cz_distance found;
+    cz_effort effort = 0;
+    /* Their boxes overlap, and they do not. */
+    ck_assert(cz_pair_distance(heap, &unmoved, heap, &(cz_pose){{1.2, 0, 0}, {0, 0, 1, 0}}, 0.01, NULL,
+                               &found, &effort));
+    ck_assert(!found.converged && found.distance <= 0.01);
+    soup_free(&mesh);
+    cz_geometry_free(heap);
 }
 END_TEST
 
@@ -228,6 +262,9 @@ void add_solid_tests(Suite *suite)
     tcase_add_loop_test(tests, a_sinking_body_is_always_pushed_out, 0, 4);
     tcase_add_test(tests, a_ray_from_the_surface_hits_only_if_it_enters);
     tcase_add_test(tests, cubes_in_line_overlap_though_their_sides_are_coplanar);
+    tcase_add_loop_test(tests, cubes_that_coincide_overlap_and_cubes_face_to_face_only_touch, 0,
+                        ANY_WINDING + 1);
     tcase_add_test(tests, too_many_sites_are_cut);
+    tcase_add_test(tests, heaped_triangles_end_the_search_and_err_towards_contact);
     tcase_add_test(tests, a_lack_of_memory_is_reported);
 }

@@ -256,6 +256,40 @@ START_TEST(a_corner_has_a_site_for_each_wall)
 }
 END_TEST
 
+/* The walls are sheets, or closed slabs that overlap. */
+START_TEST(a_mesh_in_a_corner_is_no_deeper_than_it_has_sunk)
+{
+    cz_random random = {(uint64_t)_i};
+    soup mesh = {0};
+    cz_vec3 axes[3] = {{4, 0, 0}, {0, 4, 0}, {0, 0, 4}};
+    for (int i = 0; i < 3; i++) {
+        if (_i % 2) {
+            soup_add_box(&mesh, (cz_vec3){-1, -1, -1}, cz_add(axes[i], axes[(i + 1) % 3]), 1 << _i);
+        } else {
+            soup_add_sheet(&mesh, (cz_vec3){0, 0, 0}, axes[i], axes[(i + 1) % 3], 1 << 2 * _i);
+        }
+    }
+    cz_geometry *room = soup_build(&mesh);
+    for (int round = 0; round < rounds(18); round++) {
+        double depth = (double[]){0, 1e-3, 0.02}[round % 3];
+        mesh.corners.count = 0;
+        soup_add_box(&mesh, (cz_vec3){0, 0, 0}, (cz_vec3){1, 1, 1}, 1 << round / 3 % 3);
+        cz_geometry *box = soup_build(&mesh);
+        cz_pose frame = round < 9 ? unmoved : pose_random(&random, 1);
+        cz_pose pose =
+            pose_within(&frame, (cz_pose){{-depth, round % 2 ? 0.3 : -depth, -depth}, {0, 0, 0, 1}});
+        cz_sites sites = checked_sites(room, &frame, box, &pose, 0.01);
+        const cz_contact *found = &sites.list.items[0].contact;
+        ck_assert_msg(fabs(found->distance + depth) <= found->tolerance, "round %d: %g", round,
+                      found->distance);
+        cz_sites_free(&sites);
+        cz_geometry_free(box);
+    }
+    soup_free(&mesh);
+    cz_geometry_free(room);
+}
+END_TEST
+
 void add_surface_tests(Suite *suite)
 {
     TCase *tests = cz_test_case(suite, "surfaces");
@@ -264,5 +298,6 @@ void add_surface_tests(Suite *suite)
     tcase_add_loop_test(tests, a_box_that_overhangs_rests_on_what_is_under_it, 0, FLOOR_COUNT);
     tcase_add_loop_test(tests, casts_glide_over_a_floor_and_land_with_its_normal, 0, FLOOR_COUNT);
     tcase_add_loop_test(tests, a_box_of_triangles_is_a_box, 0, 5);
+    tcase_add_loop_test(tests, a_mesh_in_a_corner_is_no_deeper_than_it_has_sunk, 0, 4);
     tcase_add_test(tests, a_corner_has_a_site_for_each_wall);
 }
