@@ -95,7 +95,8 @@ static bool try_face(void *context, uint32_t index, const cz_tri *tri)
     spot.triangle = index;
     spot.normal = closing < 0 ? face : cz_neg(face);
     double cosine = cz_dot(spot.normal, search->spot.normal);
-    if (fabs(closing) > CZ_LEAST_CLOSING && cosine > search->cosine &&
+    bool better = cosine > search->cosine || (cosine == search->cosine && index < search->touch->features[0]);
+    if (fabs(closing) > CZ_LEAST_CLOSING && better &&
         cz_length(cz_sub(cz_tri_nearest(tri, spot.point), spot.point)) <= spot.seam &&
         !cz_spot_faces_in(&spot, &search->cast->meeting.walk.effort)) {
         search->cosine = cosine;

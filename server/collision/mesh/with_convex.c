@@ -478,8 +478,9 @@ void cz_convex_meeting_sites(cz_meeting *meeting, double margin, cz_sites *sites
                       .patches = patches,
                       .reserves = reserves};
     work.meeting.walk.visit = meet_triangle;
-    /* The test of order is also the tighter one for a round body. */
-    work.meeting.walk.nearest_first = meeting->radii > 0;
+    /* The test of order is also the tighter one for a round body. A deformed mesh's order would depend on its
+     * finder. */
+    work.meeting.walk.nearest_first = meeting->radii > 0 && !meeting->walk.ours->soft;
     cz_meeting_limit(&work.meeting, margin);
     cz_meeting_walk(&work.meeting);
     bool crossing = work.least.distance < -meeting->tolerance;
