@@ -51,16 +51,28 @@ CZ_INLINE int lane_of(cz_lanes values, double value)
     return __builtin_ctz(~cz_lanes_above(cz_lanes_abs(values - value), cz_lanes_all(0)));
 }
 
-CZ_INLINE void try_face(parting *best, const figure *own, const figure *other, int side)
+/* Of the other's corners over a face, times that one's length. */
+CZ_INLINE cz_lanes heights_over(const figure *own, const figure *other)
 {
-    cz_lanes heights =
-        cz_lanes3_dot(cz_lanes3_sub(other->corners, cz_lanes3_all(own->at[0])), cz_lanes3_all(own->face));
+    return cz_lanes3_dot(cz_lanes3_sub(other->corners, cz_lanes3_all(own->at[0])), cz_lanes3_all(own->face));
+}
+
+/* A bit for each side of the face on which all are farther than the root of `reach2`. */
+CZ_INLINE unsigned clear_sides(const figure *own, cz_lanes heights, double reach2)
+{
+    cz_lanes squares = heights * cz_lanes_abs(heights);
+    cz_lanes least = cz_lanes_all(reach2 * own->face2);
+    return (cz_lanes_above(squares, least) == 0xf) | (cz_lanes_above(-least, squares) == 0xf) << 1;
+}
+
+CZ_INLINE void try_face(parting *best, const figure *own, cz_lanes heights, int side)
+{
     double low = cz_lanes_least(heights);
     double high = cz_lanes_greatest(heights);
     double gap = cz_greater(low, -high);
     double score = gap * fabs(gap) / own->face2;
     bool above = low >= -high;
-    if (score > best->score) {
+    if (score >= best->score) {
         *best = (parting){.score = score, .ahead = above != side};
         best->edges[side] = -1;
         best->edges[!side] = lane_of(heights, above ? low : high);
@@ -149,13 +161,17 @@ bool CZ_VARIANT(cz_crossing_contact)(const cz_tri *a, double radius_a, const cz_
                                            2 * cz_greater(radius_a, radius_b)) +
                        4 * DBL_EPSILON * place;
     double reach = cz_greater(margin + radii, 0) * (1 + CZ_TRI_TOLERANCE) + 2 * tolerance;
+    cz_lanes heights[2] = {heights_over(&ours, &theirs), heights_over(&theirs, &ours)};
+    if (clear_sides(&ours, heights[0], reach * reach) | clear_sides(&theirs, heights[1], reach * reach)) {
+        return false;
+    }
     parting best = {.score = -INFINITY};
-    try_face(&best, &ours, &theirs, 0);
-    try_face(&best, &theirs, &ours, 1);
-    bool tried_all = best.score <= reach * reach && try_edges(&best, &ours, &theirs);
+    bool tried_all = try_edges(&best, &ours, &theirs);
     if (best.score > reach * reach) {
         return false;
     }
+    try_face(&best, &ours, heights[0], 0);
+    try_face(&best, &theirs, heights[1], 1);
     double gap = -sqrt(fabs(best.score));
     cz_vec3 normal;
     cz_vec3 on_a;

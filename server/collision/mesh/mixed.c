@@ -58,6 +58,16 @@ static void visit_found(cz_bvh_walk *lookup, uint32_t ours)
     lookup->limit = mix->walk->limit;
 }
 
+CZ_INLINE void fetch_child(const cz_mesh *mesh, uint32_t child)
+{
+    if (mesh->nodes && child & CZ_LEAF) {
+        __builtin_prefetch(&mesh->order[(child & ~CZ_LEAF) >> 1]);
+    }
+    for (size_t at = 0; mesh->nodes && !(child & CZ_LEAF) && at < sizeof *mesh->nodes; at += 64) {
+        __builtin_prefetch((const char *)&mesh->nodes[child] + at);
+    }
+}
+
 static void walk_pair(mixing *mix, uint32_t ours, const rigid_side *theirs);
 
 /* NOLINTBEGIN(misc-no-recursion): the trees' depths are bounded */
@@ -70,7 +80,7 @@ static void open_leaf(mixing *mix, uint32_t ours, uint32_t leaf)
         cz_tri tri = cz_tri_moved(&tris[i], mix->rotation, mix->shift);
         cz_span span =
             cz_soft_span(mix->soft, cz_tri_low_corner(&tri), cz_tri_high_corner(&tri), mix->mesh->radius);
-        if (mix->soft->finder.accelerator == CZ_ACCELERATOR_GRID) {
+        if (!mix->soft->finder.has_tree) {
             mix->triangle = indices[i];
             mix->lookup.limit = mix->walk->limit;
             cz_finder_near(&mix->soft->finder, span, &mix->lookup);
@@ -93,6 +103,9 @@ static void open_theirs(mixing *mix, uint32_t ours, cz_span span, uint32_t node)
             ? cz_boxes_present(boxes)
             : cz_boxes_meet(boxes, &box, (float)(walk->limit * (1 + CZ_BOX_ROUNDING)) + mix->room);
     walk->steps += CZ_BOXES_EFFORT;
+    for (unsigned coming = walk->nearest_first ? 0 : lanes; coming; coming &= coming - 1) {
+        fetch_child(mix->mesh, boxes->children[__builtin_ctz(coming)]);
+    }
     while (lanes) {
         int lane = walk->nearest_first ? cz_least_lane(&gaps, lanes) : __builtin_ctz(lanes);
         if (gaps[lane] > walk->limit + mix->room) {
@@ -129,7 +142,7 @@ static void open_ours(mixing *mix, uint32_t ours, const rigid_side *theirs)
 static void walk_pair(mixing *mix, uint32_t ours, const rigid_side *theirs)
 {
     const cz_finder *finder = &mix->soft->finder;
-    if (finder->accelerator == CZ_ACCELERATOR_GRID) {
+    if (!finder->has_tree) {
         open_theirs(mix, ours, finder->all, theirs->child);
     } else if (theirs->is_triangle && ours & CZ_BVH_ITEM) {
         mix->walk->visit(mix->walk, ours & ~CZ_BVH_ITEM, theirs->child);

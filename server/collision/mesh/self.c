@@ -82,6 +82,13 @@ static bool cross_or_face(const cz_tri *now, const cz_contact *contact, double g
             fabs(cz_dot(cz_tri_normal(&now[1]), normal)) > FACING_COSINE);
 }
 
+static inline void count_neighbour(cz_survey *survey)
+{
+    if (--survey->neighbours < 0) {
+        cz_survey_review(survey);
+    }
+}
+
 void cz_survey_own_triangles(cz_pair_walk *walk, uint32_t first, uint32_t second)
 {
     cz_survey *survey = (cz_survey *)walk;
@@ -89,13 +96,15 @@ void cz_survey_own_triangles(cz_pair_walk *walk, uint32_t first, uint32_t second
     double radius = soft->rest->radius;
     uint32_t lower = CZ_MIN(first, second);
     uint32_t higher = CZ_MAX(first, second);
-    cz_tri now[2] = {cz_soft_triangle(soft, lower), cz_soft_triangle(soft, higher)};
-    if (!boxes_are_within(&now[0], &now[1], cz_greater(survey->margin + 2 * radius, 0))) {
+    if (share_an_index(soft->rest->triangles[lower].corners, soft->rest->triangles[higher].corners)) {
+        count_neighbour(survey);
         return;
     }
-    if (--survey->neighbours < 0) {
-        cz_survey_review(survey);
+    cz_tri now[2] = {cz_soft_triangle(soft, lower), cz_soft_triangle(soft, higher)};
+    if (!boxes_are_within(&now[0], &now[1], survey->margin + 2 * radius + survey->slack / 2)) {
+        return;
     }
+    count_neighbour(survey);
     if (cz_soft_are_joined(soft, lower, higher)) {
         return;
     }

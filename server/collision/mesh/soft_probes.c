@@ -8,7 +8,8 @@
 #include "server/collision/mesh/soft.h"
 
 enum {
-    WALK_EFFORT = 16
+    WALK_EFFORT = 16,
+    VISIT_EFFORT = 8
 };
 
 typedef struct aligned_box {
@@ -80,7 +81,7 @@ static void visit_in_box(cz_bvh_walk *walk, uint32_t index)
     probe *search = (probe *)walk;
     cz_tri tri = cz_soft_triangle(search->soft, index);
     if (meets(search->box, &tri)) {
-        search->effort++;
+        search->effort += VISIT_EFFORT;
         search->ended = search->ended || !search->visit(search->context, index, &tri);
     }
 }

@@ -13,6 +13,7 @@ enum {
     /* Of a mesh's pairs with itself whose boxes are within the margin. */
     MOST_NEIGHBOURS = 1 << 22,
     MOST_NEIGHBOURS_A_TRIANGLE = 256,
+    COLLAPSED_TOUCHES = 32, /* what a touch costs where a triangle has no area */
     TRIANGLES_EFFORT = 8
 };
 
@@ -53,10 +54,29 @@ static bool comes_before(const cz_contact *contact, uint32_t ours, uint32_t thei
     return ours != site->features[0][0] ? ours < site->features[0][0] : theirs < site->features[0][1];
 }
 
+/* In touches. */
+static int cost_of(const cz_survey *survey, const cz_contact *contact, uint32_t ours, uint32_t theirs)
+{
+    const cz_mesh *meshes[2] = {&survey->soft->view, survey->other->mesh};
+    if (theirs == CZ_NO_FEATURE || contact->distance > survey->slack / 2) {
+        return 0;
+    }
+    if (fabs(contact->distance + meshes[0]->radius + meshes[1]->radius) > contact->tolerance) {
+        return 1;
+    }
+    cz_tri tris[2] = {cz_mesh_triangle(meshes[0], ours), cz_mesh_triangle(meshes[1], theirs)};
+    return cz_tri_frame_of(&tris[0]).width2 > 0 && cz_tri_frame_of(&tris[1]).width2 > 0 ? 1
+                                                                                        : COLLAPSED_TOUCHES;
+}
+
 void cz_survey_offer(cz_survey *survey, const cz_contact *contact, uint32_t ours, uint32_t theirs)
 {
     cz_sites *sites = survey->sites;
-    survey->touches -= contact->distance <= 0;
+    survey->touches -= cost_of(survey, contact, ours, theirs);
+    if (contact->distance > survey->margin) {
+        cz_survey_review(survey);
+        return;
+    }
     survey->deepest = cz_lesser(contact->distance, survey->deepest);
     if (sites && contact->distance <= survey->bound) {
         survey->out_of_memory |= !cz_sites_add_contact(sites, contact, ours, theirs);
@@ -80,7 +100,8 @@ void cz_survey_triangles(cz_pair_walk *walk, uint32_t ours, uint32_t theirs)
     double radius_b = other->mesh->radius;
     survey->effort += TRIANGLES_EFFORT;
     cz_contact contact;
-    if (cz_crossing_contact()(&a, radius_a, &b, radius_b, survey->margin, &contact)) {
+    if (cz_crossing_contact()(&a, radius_a, &b, radius_b, cz_greater(survey->margin, survey->slack / 2),
+                              &contact)) {
         cz_survey_offer(survey, &contact, ours, theirs);
     }
 }
@@ -161,11 +182,10 @@ static void survey_in_order(cz_survey *survey)
         survey_one_triangle(survey, ours);
     }
     if (!survey->found) {
-        cz_contact guess = {.distance = cz_lesser(survey->margin, 0), .normal = {0, 0, 1}, .point_count = 1};
+        cz_contact guess = {.distance = 0, .normal = {0, 0, 1}, .point_count = 1};
         cz_vec3 corner = cz_soft_triangle(survey->soft, 0).at[0];
         cz_vec3_store(guess.points[0].a, corner);
-        cz_vec3_store(guess.points[0].b, cz_add(corner, (cz_vec3){0, 0, guess.distance}));
-        guess.points[0].distance = guess.distance;
+        cz_vec3_store(guess.points[0].b, corner);
         cz_survey_offer(survey, &guess, 0, CZ_NO_FEATURE);
     }
     if (sites) {

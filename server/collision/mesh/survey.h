@@ -28,7 +28,9 @@ typedef struct cz_survey {
     cz_sites *sites; /* NULL where only the least is wanted */
     cz_site least;
     bool found, out_of_memory;
-    /* What is left of the allowance for touches, and of that for a mesh's pairs with itself that are near. */
+    /* What is left of the allowance for touches, and of that for a mesh's pairs with itself that are near.
+     * Both count to half the slack, so that a finder proposes not many more than they do, however large the
+     * mesh has grown. */
     int64_t touches, neighbours;
     bool in_order; /* one of them has run out, and the triangles are now taken by index */
     cz_effort effort;

@@ -6,29 +6,30 @@
 /* More than the rounding of carrying a box, as a share of the coordinates and the shift. */
 #define CARRYING_ROUNDING (6 * FLT_EPSILON)
 
-static bool has_tree(const cz_finder *finder)
-{
-    return finder->accelerator == CZ_ACCELERATOR_TREE;
-}
-
 bool cz_finder_update(cz_finder *finder, cz_finder_source source)
 {
     finder->source = source;
     finder->boxes += finder->count;
-    return has_tree(finder) ? cz_refitted_update(finder) : cz_voxels_update(finder);
+    bool wants_grid = finder->accelerator == CZ_ACCELERATOR_GRID;
+    if (wants_grid && !cz_voxels_update(finder)) {
+        return false;
+    }
+    finder->has_tree = !wants_grid || finder->voxels.crowded;
+    return !finder->has_tree || cz_refitted_update(finder);
 }
 
 void cz_finder_free(cz_finder *finder)
 {
     cz_array_free(&finder->spans);
     cz_bvh_free(&finder->tree);
+    cz_array_free(&finder->plan);
     cz_array_free(&finder->voxels.starts);
     cz_array_free(&finder->voxels.entries);
 }
 
 void cz_finder_near(const cz_finder *finder, cz_span span, cz_bvh_walk *walk)
 {
-    if (has_tree(finder)) {
+    if (finder->has_tree) {
         cz_box box = cz_box_of_span(span);
         cz_bvh_near(&finder->tree, &box, walk);
     } else {
@@ -38,7 +39,7 @@ void cz_finder_near(const cz_finder *finder, cz_span span, cz_bvh_walk *walk)
 
 void cz_finder_sweep(const cz_finder *finder, cz_span span, cz_vec3 direction, cz_bvh_walk *walk)
 {
-    if (has_tree(finder)) {
+    if (finder->has_tree) {
         cz_box box = cz_box_of_span(span);
         cz_bvh_sweep(&finder->tree, &box, direction, walk);
     } else {
@@ -93,7 +94,7 @@ void cz_finder_pairs(const cz_finder *a, const cz_finder *b, const cz_mat3 *rota
     cz_mat3 back = cz_mat3_transposed(rotation);
     cz_carrier carriers[2] = {cz_carrier_make(rotation, shift, b->all),
                               cz_carrier_make(&back, cz_neg(cz_rotate(&back, shift)), a->all)};
-    if (has_tree(a) && has_tree(b)) {
+    if (a->has_tree && b->has_tree) {
         cz_refitted_pairs(a, b, carriers, walk);
     } else if (a->count < b->count) {
         look_up_all(a, b, &carriers[1], (lookup){.pairs = walk, .is_a = true});
@@ -104,7 +105,7 @@ void cz_finder_pairs(const cz_finder *a, const cz_finder *b, const cz_mat3 *rota
 
 void cz_finder_own_pairs(const cz_finder *finder, cz_pair_walk *walk)
 {
-    if (has_tree(finder)) {
+    if (finder->has_tree) {
         cz_refitted_own_pairs(finder, walk);
     } else {
         look_up_all(finder, finder, NULL, (lookup){.pairs = walk, .is_a = true, .later = true});

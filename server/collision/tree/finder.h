@@ -19,6 +19,7 @@ typedef struct cz_voxels {
     cz_indices starts; /* of each bucket of the hash table, and the end of the last */
     CZ_ARRAY(cz_voxel_entry) entries;
     int bucket_bits;
+    bool crowded; /* an item shares its cells with too many others, and the table has not been filled */
 } cz_voxels;
 
 /* What the items' boxes are made from. */
@@ -36,21 +37,28 @@ static inline cz_span cz_span_of_corners(const cz_quad *points, const uint32_t *
     return (cz_span){cz_quad_min(cz_quad_min(a, b), c), cz_quad_max(cz_quad_max(a, b), c)};
 }
 
-static inline cz_span cz_item_span(const cz_finder_source *source, uint32_t item)
+static inline cz_span cz_source_span(const cz_finder_source *source, const uint32_t *corners)
 {
-    const uint32_t *corners = source->corners + 3 * (size_t)item;
     cz_span span = cz_span_of_corners(source->points, corners);
     span = source->earlier ? cz_span_join(span, cz_span_of_corners(source->earlier, corners)) : span;
     return (cz_span){span.low - source->room, span.high + source->room};
 }
 
+static inline cz_span cz_item_span(const cz_finder_source *source, uint32_t item)
+{
+    return cz_source_span(source, source->corners + 3 * (size_t)item);
+}
+
 typedef struct cz_finder {
     cz_accelerator accelerator;
+    bool has_tree; /* by choice, or because these items would crowd a grid */
     uint32_t count;
     cz_finder_source source;
     CZ_ARRAY(cz_span) spans; /* of the tree's nodes, or of the grid's items */
     cz_span all;
     cz_bvh tree;
+    cz_indices
+        plan; /* 3 for each lane that a refit fills, in its order: corners, or CZ_BVH_ITEM and a node */
     double built_looseness;
     cz_voxels voxels;
     uint64_t boxes, builds; /* totals: boxes made or entries listed, and builds of the tree */

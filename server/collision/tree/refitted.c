@@ -1,6 +1,8 @@
 /* The tree keeps its shape while its boxes follow the items, from the leaves up (van den Bergen, 1997). */
 #include "server/collision/tree/refitted.h"
 
+#include <string.h>
+
 /* It is built again once its looseness has grown by this factor. A build costs as much as some fifty refits,
  * and a walk's cost goes about as the square of the looseness. */
 #define DECAYED 1.5
@@ -20,21 +22,19 @@ static inline void store_rows(float rows[3][CZ_BVH_WIDTH], int lane, cz_quad a, 
     *(cz_quad *)&rows[2][lane] = __builtin_shufflevector(z_of_ab, z_of_cd, 0, 1, 4, 5);
 }
 
-/* An unused lane takes the box of the first, which is always used. */
-static inline __attribute__((always_inline)) cz_span
-lane_span(const cz_finder_source *source, const cz_span *inner, const cz_bvh_node *node, int lane)
+static inline cz_span lane_span(const cz_finder_source *source, const cz_span *inner, const uint32_t *step)
 {
-    uint32_t child = node->children[lane & -(int)(node->used >> lane & 1)];
-    return child & CZ_BVH_ITEM ? cz_item_span(source, child & ~CZ_BVH_ITEM) : inner[child];
+    return step[0] == CZ_BVH_ITEM ? inner[step[1]] : cz_source_span(source, step);
 }
 
-static inline __attribute__((always_inline)) cz_span
-refit_lanes(const cz_finder_source *source, const cz_span *inner, cz_bvh_node *node, int lane)
+static inline __attribute__((always_inline)) cz_span refit_lanes(const cz_finder_source *source,
+                                                                 const cz_span *inner, const uint32_t *plan,
+                                                                 cz_bvh_node *node, int lane)
 {
-    cz_span a = lane_span(source, inner, node, lane);
-    cz_span b = lane_span(source, inner, node, lane + 1);
-    cz_span c = lane_span(source, inner, node, lane + 2);
-    cz_span d = lane_span(source, inner, node, lane + 3);
+    cz_span a = lane_span(source, inner, plan);
+    cz_span b = lane_span(source, inner, plan + 3);
+    cz_span c = lane_span(source, inner, plan + 6);
+    cz_span d = lane_span(source, inner, plan + 9);
     store_rows(node->sides[0], lane, a.low, b.low, c.low, d.low);
     store_rows(node->sides[1], lane, a.high, b.high, c.high, d.high);
     return cz_span_join(cz_span_join(a, b), cz_span_join(c, d));
@@ -53,14 +53,17 @@ static double refit(cz_finder *finder)
     cz_finder_source source = finder->source;
     cz_span *spans = finder->spans.items;
     cz_bvh_node *nodes = finder->tree.nodes.items;
+    const uint32_t *plan = finder->plan.items;
     double outer = 0;
     double inner = 0;
     for (size_t at = finder->tree.nodes.count; at-- > 0;) {
         cz_bvh_node *node = &nodes[at];
         cz_bvh_fetch(&nodes[at - CZ_MIN(at, NODES_AHEAD)]);
-        cz_span span = refit_lanes(&source, spans, node, 0);
+        cz_span span = refit_lanes(&source, spans, plan, node, 0);
+        plan += 12;
         if (node->used >> 4) {
-            span = cz_span_join(span, refit_lanes(&source, spans, node, 4));
+            span = cz_span_join(span, refit_lanes(&source, spans, plan, node, 4));
+            plan += 12;
         }
         spans[at] = span;
         double size = cz_span_size(span);
@@ -73,6 +76,27 @@ static double refit(cz_finder *finder)
     return inner > 0 ? outer / inner : 0;
 }
 
+/* So that a refit reads the corners in a row. An unused lane takes the box of the first, which is always
+ * used. */
+static bool write_plan(cz_finder *finder)
+{
+    finder->plan.count = 0;
+    if (!cz_array_reserve(&finder->plan, finder->tree.nodes.count * 3 * CZ_BVH_WIDTH)) {
+        return false;
+    }
+    for (size_t at = finder->tree.nodes.count; at-- > 0;) {
+        const cz_bvh_node *node = &finder->tree.nodes.items[at];
+        for (int lane = 0; lane < (node->used >> 4 ? 8 : 4); lane++, finder->plan.count += 3) {
+            uint32_t child = node->children[node->used >> lane & 1 ? lane : 0];
+            const uint32_t inner[3] = {CZ_BVH_ITEM, child};
+            memcpy(finder->plan.items + finder->plan.count,
+                   child & CZ_BVH_ITEM ? finder->source.corners + 3 * (size_t)(child & ~CZ_BVH_ITEM) : inner,
+                   sizeof inner);
+        }
+    }
+    return true;
+}
+
 static bool build(cz_finder *finder)
 {
     cz_bvh *tree = &finder->tree;
@@ -82,7 +106,8 @@ static bool build(cz_finder *finder)
         cz_box box = cz_box_of_span(cz_item_span(&finder->source, item));
         built = cz_bvh_put(tree, item, &box, (cz_bvh_tags){0});
     }
-    if (!built || !cz_bvh_build(tree) || !cz_array_reserve(&finder->spans, tree->nodes.count)) {
+    if (!built || !cz_bvh_build(tree) || !cz_array_reserve(&finder->spans, tree->nodes.count) ||
+        !write_plan(finder)) {
         cz_bvh_free(tree);
         return false;
     }

@@ -11,7 +11,9 @@ enum {
     AXIS_BITS = 10,
     LAST_CELL = (1 << AXIS_BITS) - 1,
     /* Cells are doubled until the items reach no more than so many on average. */
-    MOST_ENTRIES_AN_ITEM = 8
+    MOST_ENTRIES_AN_ITEM = 8,
+    /* On average, in an item's buckets. One stray vertex can stretch the cells until one has nearly all. */
+    MOST_COMPANY = 1024
 };
 
 /* A cell's side in mean longest sides of the boxes. Each then reaches two or three. */
@@ -109,6 +111,14 @@ bool cz_voxels_update(cz_finder *finder)
         {
             starts[bucket_of(voxels, key)]++;
         }
+    }
+    uint64_t company = 0;
+    for (size_t bucket = 0; bucket < buckets; bucket++) {
+        company += (uint64_t)starts[bucket] * starts[bucket];
+    }
+    voxels->crowded = company > (uint64_t)MOST_COMPANY * finder->count;
+    if (voxels->crowded) {
+        return true;
     }
     for (size_t bucket = 1; bucket <= buckets; bucket++) {
         starts[bucket] += starts[bucket - 1];

@@ -229,6 +229,25 @@ START_TEST(a_tree_is_built_again_when_it_has_decayed_and_not_when_it_has_grown)
 }
 END_TEST
 
+/* As when a simulation blows up. The farther it is, the less floats can tell the rest apart. */
+START_TEST(a_stray_vertex_does_not_make_every_pair_a_candidate)
+{
+    cz_specimen sheet = cz_specimen_make(cz_soup_sheet(48, 1, 0), 0);
+    const cz_geometry *grid = sheet.soft[CZ_ACCELERATOR_GRID];
+    ck_assert_uint_eq(cz_deformed_work_of(grid).builds, 0);
+    sheet.vertices[2] = _i ? CZ_MAX_MAGNITUDE : 1e3;
+    cz_specimen_update(&sheet);
+    ck_assert_uint_eq(cz_deformed_work_of(grid).builds, 1);
+    cz_distance found = {0};
+    cz_effort effort = 0;
+    cz_pose above = cz_test_place(0, 0, -0.1);
+    bool near = cz_pair_distance(grid, &cz_identity_pose, sheet.rigid[0], &above, 0, NULL, &found, &effort);
+    ck_assert(near == _i && !found.converged);
+    ck_assert_uint_lt(effort, sheet.soup.triangle_count * sheet.soup.triangle_count / 8);
+    cz_specimen_free(&sheet);
+}
+END_TEST
+
 Suite *cz_test_suite(void)
 {
     Suite *suite = suite_create("a deformed mesh alone");
@@ -239,5 +258,6 @@ Suite *cz_test_suite(void)
     tcase_add_loop_test(tests, rays_casts_and_bounds_are_those_of_a_rigid_copy, 0, 2);
     tcase_add_test(tests, the_work_of_a_refit_is_linear_in_the_triangles);
     tcase_add_test(tests, a_tree_is_built_again_when_it_has_decayed_and_not_when_it_has_grown);
+    tcase_add_loop_test(tests, a_stray_vertex_does_not_make_every_pair_a_candidate, 0, 2);
     return suite;
 }
