@@ -202,6 +202,93 @@ START_TEST(the_autonomous_clock_follows_vertices)
 }
 END_TEST
 
+/* The distance of the one hit, or infinity. */
+static double take_hit(cz_hits *hits)
+{
+    double distance = cz_hits_count(hits) ? cz_hits_distances(hits)[0] : INFINITY;
+    ck_assert(isinf(distance) || cz_hits_features(hits)[0] < sheet.triangle_count);
+    cz_hits_free(hits);
+    return distance;
+}
+
+START_TEST(searches_see_the_newest_vertices_and_no_deformed_body_is_placed)
+{
+    static const double above[3] = {0.1, 0.2, 3};
+    static const double down[3] = {0, 0, -1};
+    cz_error error;
+    cz_lab lab = cz_lab_open(cz_lab_settings(), 2);
+    cz_id soft = add_sheet(&lab, (cz_vec3){0});
+    cz_id ball = cz_lab_ball(&lab, 0.5, (cz_vec3){0}).shape;
+    cz_ray_def ray = {.struct_size = sizeof ray, 1, above, down, .limit = 2.9};
+    cz_cast_def cast = {
+        .struct_size = sizeof cast, 1, .shape = ball, above, .directions = down, .limit = 2.4};
+    cz_overlap_def overlap = {.struct_size = sizeof overlap, 1, .shape = ball, above, .margin = 2.4};
+    cz_hits *hits = NULL;
+    static const double heights[] = {0, 1, 2, -1, 1.5};
+    for (size_t i = 0; i < CZ_COUNT_OF(heights); i++) {
+        cz_lab_raise(&lab, soft, &sheet, heights[i]);
+        cz_lab_run(&lab, i == 3);
+        double found[3];
+        ck_assert_ok(cz_search_rays(lab.world, &ray, &hits, &error));
+        found[0] = take_hit(hits) - 0.5;
+        ck_assert_ok(cz_search_casts(lab.world, &cast, &hits, &error));
+        found[1] = take_hit(hits);
+        ck_assert_ok(cz_search_overlaps(lab.world, &overlap, &hits, &error));
+        found[2] = take_hit(hits);
+        for (int k = 0; k < 3; k++) {
+            ck_assert(heights[i] > 0 ? fabs(found[k] - (2.5 - heights[i])) < 1e-8 : isinf(found[k]));
+        }
+    }
+    cz_placement_def plan = {.struct_size = sizeof plan, 1, &soft, 1, above};
+    ck_assert_refused(cz_search_placements(lab.world, &plan, &hits, &error), CZ_ERROR_UNSUPPORTED,
+                      "body 1 is deformed");
+    cz_lab_close(&lab);
+}
+END_TEST
+
+static cz_status deform_and_step(const cz_lab *lab, int tick, cz_error *error)
+{
+    for (cz_id id = 1; id <= 2; id++) {
+        sheet.vertices[2] = 0.1 * tick;
+        CZ_TRY(cz_lab_try_to_deform(lab, id, sheet.vertices, sheet.vertex_count, error));
+    }
+    cz_bodies *bodies = NULL;
+    CZ_TRY(cz_bodies_read(lab->world, &bodies, error));
+    cz_bodies_free(bodies);
+    return cz_sim_step(lab->sim, lab->world, NULL, error);
+}
+
+/* Each allocation fails in turn. The sanitizers watch for what that leaks or breaks. */
+START_TEST(running_out_of_memory_is_an_error_that_says_so)
+{
+    size_t failures = 0;
+    bool past_the_last = false;
+    for (long spared = 0; !past_the_last; spared++) {
+        cz_error error;
+        cz_world_def settings = cz_lab_settings();
+        settings.zone_size = 0.5;
+        cz_lab lab = cz_lab_open(settings, 2);
+        lab.sim->packs = false;
+        cz_shape_def shape = cz_soup_def(&sheet);
+        shape.accelerator = CZ_ACCELERATOR_GRID;
+        cz_lab_add(&lab, cz_lab_mesh(&lab, shape, (cz_vec3){-0.4, -0.4, -0.001}));
+        add_sheet(&lab, (cz_vec3){0.4, 0.4, 0});
+        add_ball(&lab, CZ_MOTION_STATIC, 0.1, (cz_vec3){0});
+        cz_lab_run(&lab, 1);
+        cz_sim_settle(lab.sim);
+        cz_memory_fail_after(spared);
+        cz_status status = deform_and_step(&lab, 1, &error);
+        status = status == CZ_OK ? deform_and_step(&lab, 2, &error) : status;
+        past_the_last = cz_memory_fail_after(-1);
+        ck_assert_msg(status == CZ_OK || strstr(error.message, "out of memory"), "allocation %ld: %s", spared,
+                      error.message);
+        failures += status != CZ_OK;
+        cz_lab_close(&lab);
+    }
+    ck_assert_uint_gt(failures, 100);
+}
+END_TEST
+
 Suite *cz_test_suite(void)
 {
     Suite *suite = suite_create("deformed worlds");
@@ -212,5 +299,7 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, a_mesh_begins_and_ends_touching_itself);
     tcase_add_loop_test(tests, only_changed_vertices_are_refitted_and_go_only_where_they_are_needed, 0, 2);
     tcase_add_test(tests, the_autonomous_clock_follows_vertices);
+    tcase_add_test(tests, searches_see_the_newest_vertices_and_no_deformed_body_is_placed);
+    tcase_add_test(tests, running_out_of_memory_is_an_error_that_says_so);
     return suite;
 }

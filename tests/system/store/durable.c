@@ -112,7 +112,9 @@ void cz_durable_write_play(int ticks)
     fputs("world: {dt: 0.01, margin: 0.02, zone_size: 0.5}\n"
           "bodies:\n"
           "  - {id: 1, motion: static, shape: {type: plane}}\n"
-          "  - {id: 2, mass: 5, shape: {type: box, size: [0.1, 1, 0.3]}, position: [-0.4, 0, 0.2]}\n",
+          "  - {id: 2, mass: 5, shape: {type: box, size: [0.1, 1, 0.3]}, position: [-0.4, 0, 0.2]}\n"
+          "  - {id: 3, sensor: true, shape: {type: mesh, vertices: [[0, 0, 0], [1, 0, 0], [0, 1, 0]],\n"
+          "                                  triangles: [[0, 1, 2]]}}\n",
           file);
     for (int i = 0; i < BALLS; i++) {
         int row = i / 3;
@@ -125,6 +127,8 @@ void cz_durable_write_play(int ticks)
     file = fopen("play.jsonl", "w");
     ck_assert_ptr_nonnull(file);
     for (int tick = 0; tick < ticks; tick += CYCLE_TICKS) {
+        fprintf(file, "{\"tick\": %d, \"id\": 3, \"vertices\": [[0, 0, 0.1], [1, 0, %d], [0, 1, 0.1]]}\n",
+                tick, tick / CYCLE_TICKS % 2);
         write_cycle(file, tick);
     }
     ck_assert_int_eq(fclose(file), 0);

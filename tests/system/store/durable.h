@@ -28,7 +28,8 @@ cz_status cz_durable_add(cz_world *world, cz_motion motion, double x, cz_id *id,
 size_t cz_durable_count_bodies(cz_world *world);
 
 /* Writes play.yaml and play.jsonl, in which dynamic balls are stirred, pushed, grabbed and thrown all the
- * time, and runs them embedded to expected.contacts, expected.poses and expected.loads. */
+ * time beside a mesh that deforms, and runs them embedded to expected.contacts, expected.poses and
+ * expected.loads. */
 void cz_durable_write_play(int ticks);
 
 /* The arguments of that run, which writes NAME.contacts and so on. */
