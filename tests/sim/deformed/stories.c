@@ -7,7 +7,8 @@
 
 enum {
     TICKS = 30,
-    MESHES = 7, /* with the ids from 1; the first is wide */
+    ROUNDS = 18, /* on the autonomous clock; all within its first epoch */
+    MESHES = 7,  /* with the ids from 1; the first is wide */
     OTHERS = 6,
     DEFAULT_SEEDS = 4
 };
@@ -19,6 +20,8 @@ typedef struct setting {
     bool portable, erratic;
     bool killing;   /* workers die in the middle of ticks */
     bool exporting; /* the world goes on as a copy, which is made between an edit and its tick */
+    bool still;     /* only edits move the bodies */
+    bool autonomous;
 } setting;
 
 typedef struct story {
@@ -27,6 +30,7 @@ typedef struct story {
     cz_soup soups[3]; /* a large sheet, a small one and a ball */
     cz_id shapes[3];
     size_t soup_of[MESHES];
+    double speed; /* 0 or 1 */
 } story;
 
 typedef struct outcome {
@@ -49,8 +53,8 @@ static void add_mesh(story *tale, size_t index)
     def.id = index + 1;
     def.shape = tale->shapes[tale->soup_of[index]];
     cz_vec3_store(def.pose.position, draw(tale, 1));
-    cz_vec3_store(def.velocity, draw(tale, index % 3 ? 6 : 0));
-    cz_vec3_store(def.angular_velocity, draw(tale, index % 2 ? 5 : 0));
+    cz_vec3_store(def.velocity, draw(tale, index % 3 ? 6 * tale->speed : 0));
+    cz_vec3_store(def.angular_velocity, draw(tale, index % 2 ? 5 * tale->speed : 0));
     cz_lab_add(&tale->lab, def);
 }
 
@@ -59,10 +63,12 @@ static void begin(story *tale, uint64_t seed, const setting *how)
     cz_world_def settings = cz_lab_settings();
     settings.zone_size = how->zone_size;
     settings.margin = 0.01;
+    settings.clock = how->autonomous ? CZ_CLOCK_AUTONOMOUS : CZ_CLOCK_LOCKSTEP;
     *tale = (story){
         .lab = cz_lab_open(settings, how->workers),
         .random = {seed},
         .soups = {cz_soup_sheet(5, 4, 0), cz_soup_sheet(4, 0.8, 0), cz_soup_ball(3, 6, 0.3, 0.3, 0.2)}};
+    tale->speed = !how->still;
     tale->lab.sim->erratic = how->erratic;
     for (size_t i = 0; i < CZ_COUNT_OF(tale->soups); i++) {
         cz_shape_def shape = cz_soup_def(&tale->soups[i]);
@@ -78,9 +84,19 @@ static void begin(story *tale, uint64_t seed, const setting *how)
         cz_body_def def = i % 2 ? cz_lab_ball(&tale->lab, 0.15, draw(tale, 1))
                                 : cz_lab_cube(&tale->lab, 0.3, draw(tale, 1));
         def.shape = i == 0 ? tale->shapes[2] : def.shape;
-        def.motion = i == 0 ? CZ_MOTION_STATIC : seed % 2 ? CZ_MOTION_DYNAMIC : CZ_MOTION_KINEMATIC;
-        cz_vec3_store(def.velocity, draw(tale, i < 2 ? 0 : 4));
+        def.motion = i == 0                    ? CZ_MOTION_STATIC
+                     : seed % 2 && !how->still ? CZ_MOTION_DYNAMIC
+                                               : CZ_MOTION_KINEMATIC;
+        cz_vec3_store(def.velocity, draw(tale, i < 2 ? 0 : 4 * tale->speed));
         cz_lab_add(&tale->lab, def);
+    }
+}
+
+static void end(story *tale)
+{
+    cz_lab_close(&tale->lab);
+    for (size_t i = 0; i < CZ_COUNT_OF(tale->soups); i++) {
+        cz_soup_free(&tale->soups[i]);
     }
 }
 
@@ -91,6 +107,9 @@ static void edit(story *tale, size_t index)
     uint32_t choice = cz_random_below(&tale->random, 40);
     if (choice == 0) {
         ck_assert_ok(cz_bodies_remove(tale->lab.world, &id, 1, &error));
+        if (cz_world_settings(tale->lab.world)->clock == CZ_CLOCK_AUTONOMOUS) {
+            cz_sim_pass(tale->lab.sim, 0.04); /* for its contacts to end before its id is used again */
+        }
         add_mesh(tale, index);
     } else if (choice == 1 && index) {
         cz_body_def def;
@@ -170,10 +189,7 @@ static outcome run(uint64_t seed, setting how)
         }
     }
     result.migrations = lab->sim->counts.migrations;
-    cz_lab_close(lab);
-    for (size_t i = 0; i < CZ_COUNT_OF(tale.soups); i++) {
-        cz_soup_free(&tale.soups[i]);
-    }
+    end(&tale);
     return result;
 }
 
@@ -200,11 +216,58 @@ START_TEST(deforming_meshes_give_one_answer)
 }
 END_TEST
 
+/* Of the pairs that touch and have a mesh, and their distances. */
+static uint64_t hash_touching(const cz_report *report)
+{
+    uint64_t hash = 0;
+    for (size_t row = 0; row < cz_report_count(report); row++) {
+        if (cz_report_events(report)[row] != CZ_EVENT_END && cz_report_a(report)[row] <= MESHES) {
+            double values[] = {(double)cz_report_a(report)[row], (double)cz_report_b(report)[row],
+                               cz_report_distances(report)[row]};
+            hash = XXH3_64bits_withSeed(values, sizeof values, hash);
+        }
+    }
+    return hash;
+}
+
+START_TEST(the_autonomous_clock_comes_to_the_same_contacts_when_the_edits_pause)
+{
+    cz_error error;
+    story tales[2];
+    begin(&tales[0], (uint64_t)_i, &(setting){.workers = 1, .still = true});
+    begin(&tales[1], (uint64_t)_i,
+          &(setting){.workers = 4, .zone_size = 0.5, .still = true, .autonomous = true});
+    cz_lab *lab = &tales[1].lab;
+    lab->sim->latency = 4e-3;
+    ck_assert_ok(cz_world_step_start(lab->world, &error));
+    for (int round = 0; round < ROUNDS; round++) {
+        for (size_t i = 0; i < (size_t)2 * MESHES; i++) {
+            edit(&tales[i / MESHES], i % MESHES);
+        }
+        cz_sim_pass(lab->sim, round % 6 == 5 ? 0.3 : 0.007);
+        if (round % 6 == 5) {
+            cz_lab_run(&tales[0].lab, 1);
+            ck_assert_ok(cz_world_subscribe(lab->world, NULL, &error));
+            cz_report_free(lab->report);
+            ck_assert_ok(cz_world_next(lab->world, 0, &lab->report, &error));
+            ck_assert_uint_ne(hash_touching(lab->report), 0);
+            ck_assert_msg(hash_touching(lab->report) == hash_touching(tales[0].lab.report),
+                          "round %d differs", round);
+        }
+    }
+    end(&tales[0]);
+    end(&tales[1]);
+}
+END_TEST
+
 Suite *cz_test_suite(void)
 {
     const char *seeds = getenv("COLLIZONE_SEEDS");
     Suite *suite = suite_create("deformed stories");
-    tcase_add_loop_test(cz_test_case(suite, "stories"), deforming_meshes_give_one_answer, 0,
-                        seeds ? (int)strtol(seeds, NULL, 10) : DEFAULT_SEEDS);
+    TCase *tests = cz_test_case(suite, "stories");
+    int count = seeds ? (int)strtol(seeds, NULL, 10) : DEFAULT_SEEDS;
+    tcase_add_loop_test(tests, deforming_meshes_give_one_answer, 0, count);
+    tcase_add_loop_test(tests, the_autonomous_clock_comes_to_the_same_contacts_when_the_edits_pause, 0,
+                        count);
     return suite;
 }
