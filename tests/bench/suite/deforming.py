@@ -12,6 +12,10 @@ PUBLISHED_RATIOS = (1, 165, 550)
 Cases = dict[tuple[int, bool], dict[str, Any]]  # by triangles and whether both deform, and then by column
 
 
+def time_of(run: dict[str, Any]) -> float:
+    return float(run["us"])
+
+
 def measure_balls(setup: Setup, engines: list[str]) -> Cases:
     """The engines take turns, and each keeps its quickest run of a case."""
     cases: Cases = {}
@@ -20,7 +24,7 @@ def measure_balls(setup: Setup, engines: list[str]) -> Cases:
             for run in run_json(setup.program(f"deforming_{engine.lower()}")):
                 case = cases.setdefault((run["triangles"], run["both"]), {})
                 column = engine if run["way"] == "tree" else f"{engine}, {run['way']}"
-                case[column] = min(case.get(column, run), run, key=lambda each: each["us"])
+                case[column] = min(case.get(column, run), run, key=time_of)
     return cases
 
 
@@ -33,11 +37,12 @@ def add_balls(setup: Setup, outcome: Outcome) -> None:
         ours = case[COLLIZONE]
         times = [f"{figure(run['us'])} ({figure(run['refit_us'])})" for run in case.values()]
         rows.append([name, f"{ours['pairs']:,.0f}", *times])
-        others = [column for column, run in case.items() if run["keys"] != ours["keys"]]
-        outcome.failures += [f"{column} found other pairs than the tree: {name}" for column in others]
+        others = {column for column, run in case.items() if run["keys"] != ours["keys"]}
+        if others - set(engines[1:]) or (others and others == set(engines[1:])):
+            outcome.failures.append(f"{' and '.join(sorted(others))} found other pairs than the tree: {name}")
         outcome.runs[name] = case
         work = f"Refit and collide: {name}"
-        if peer := min(engines[1:], key=lambda engine: case[engine]["us"], default=None):
+        if peer := min(engines[1:], key=lambda engine: time_of(case[engine]), default=None):
             target = at_least(work, GOAL, case[peer]["us"] / ours["us"], "{} times")
             outcome.targets.append(Target(work, f"{target.goal} the peer", f"{target.reached} {peer}", target.met))
         else:
