@@ -76,6 +76,7 @@ CZ_SCHEMA(forms, Forms, forms);
 CZ_SCHEMA(state, State, state);
 CZ_SCHEMA(inner, State__Inner, state__inner);
 CZ_SCHEMA(pairs, State__Pairs, state__pairs);
+CZ_SCHEMA(grips, State__Grips, state__grips);
 CZ_SCHEMA(checkpoint, Checkpoint, checkpoint);
 CZ_SCHEMA(exchange, Exchange, exchange);
 CZ_SCHEMA(bounds, Exchange__Bounds, exchange__bounds);

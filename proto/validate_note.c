@@ -117,7 +117,9 @@ bool cz_state_is_sound(const cz_pb_state *state)
     return cz_table_is_whole(&inner->base) && inner->n_ids == rows && inner->n_changed_ticks == rows &&
            inner->n_reset_ticks == rows && (inner->n_audiences == 0 || inner->n_audiences == rows) &&
            cz_table_is_whole(&pairs->base) && pairs->n_others == pairs->n_leads &&
-           pairs->n_touching == pairs->n_leads;
+           pairs->n_touching == pairs->n_leads &&
+           (!state->grips ||
+            (cz_table_is_whole(&state->grips->base) && state->grips->n_others == state->grips->n_leads));
 }
 
 static cz_status check_states(cz_pb_state *const *states, size_t count, cz_error *error)

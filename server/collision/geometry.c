@@ -147,6 +147,13 @@ bool cz_geometry_ray(const cz_geometry *geometry, const cz_pose *pose, const cz_
     return classes[geometry->class].ray[cz_simd_enabled()](geometry, pose, ray, hit, effort);
 }
 
+const cz_geometry *cz_geometry_plane(void)
+{
+    static const cz_geometry plane = {
+        .class = CZ_CLASS_PLANE, .convex.core = CZ_CORE_PLANE, .solid.axes[3] = 1};
+    return &plane;
+}
+
 const cz_geometry *cz_geometry_point(void)
 {
     static const cz_geometry point = {

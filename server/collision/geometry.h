@@ -20,8 +20,9 @@ cz_status cz_geometry_build(const cz_shape_def *def, cz_geometry **geometry, cz_
 
 void cz_geometry_free(cz_geometry *geometry);
 
-/* A sphere of no radius, which is never freed. */
+/* A sphere of no radius, and a plane, which are never freed. */
 const cz_geometry *cz_geometry_point(void);
+const cz_geometry *cz_geometry_plane(void);
 
 /* True for a plane too. */
 bool cz_geometry_is_convex(const cz_geometry *geometry);

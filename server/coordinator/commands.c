@@ -118,6 +118,13 @@ static bool route_state(const dispatch *work, cz_message *message)
         state->forms = rows_for(work, rank, &saved->forms->base);
         routed = state->forms;
     }
+    routed = routed && (!saved->grips || sort_rows(work, &saved->grips->base));
+    for (uint32_t rank = 0; routed && saved->grips && rank < work->ranks; rank++) {
+        const cz_pb_command *command = work->parcels[rank].command;
+        cz_pb_state *state = command->restore[command->n_restore - 1];
+        state->grips = rows_for(work, rank, &saved->grips->base);
+        routed = state->grips;
+    }
     return routed;
 }
 

@@ -212,6 +212,7 @@ static cz_message *without_pairs(cz_message *state)
     cz_message *bare = cz_message_create(cz_pb_state_type);
     if (bare && cz_message_borrow(bare, state)) {
         *bare->state = *state->state;
+        bare->state->grips = NULL;
         bare->state->pairs = CZ_PART(bare, pairs);
         if (bare->state->pairs) {
             return bare;

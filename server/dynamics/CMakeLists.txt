@@ -1,6 +1,6 @@
 cz_part(cz_dynamics
-  SOURCES rigid/foresight.c rigid/mover.c rigid/patch.c rigid/press.c rigid/solver.c rigid/spring.c
-    rigid/tune.c rigid/tumble.c
+  SOURCES rigid/blow.c rigid/foresight.c rigid/grip.c rigid/mover.c rigid/patch.c rigid/press.c rigid/seams.c
+    rigid/soles.c rigid/solver.c rigid/spring.c rigid/stand.c rigid/survey.c rigid/tune.c rigid/tumble.c
   LINK cz_collision)
 
 # As in server/collision, the hot files are compiled twice.

@@ -28,6 +28,7 @@ static void clear_bond(cz_pair_table *table, uint32_t hint)
 {
     if (hint < table->bonds.count) {
         table->bonds.items[hint] = (cz_bond){0};
+        cz_grips_forget(&table->grips, hint);
     }
 }
 
@@ -340,6 +341,7 @@ void cz_pair_table_free(cz_pair_table *table)
     cz_array_free(&table->proposals);
     cz_array_free(&table->ended);
     cz_array_free(&table->bonds);
+    cz_grip_shelf_free(&table->grips);
     cz_array_free(&table->due);
     cz_array_free(&table->let_go);
     cz_sites_free(&table->sites);

@@ -3,7 +3,7 @@
 #define CZ_WORKER_PAIRS_H
 
 #include "proto/message.h"
-#include "server/dynamics/rigid/spring.h"
+#include "server/dynamics/rigid/grip.h"
 #include "server/worker/bodies.h"
 #include "server/worker/ignored.h"
 
@@ -35,6 +35,7 @@ typedef struct cz_pair_table {
     uint64_t site_points, max_pairs; /* reported on this tick, and the limit that they count against */
     /* For a world with forces. */
     CZ_ARRAY(cz_bond) bonds; /* beside the hints, as far as it goes */
+    cz_grip_shelf grips;     /* likewise */
     cz_indices let_go;       /* the slots of pairs that were pressed together, and have ended or been reset */
 } cz_pair_table;
 

@@ -79,3 +79,24 @@ bool cz_passage_report_sites(cz_pair_table *table, const cz_body_table *bodies, 
     return cz_pair_report_sites(table, pair, sites, contacts) &&
            (!news || sites->list.count == 0 || mark_last_row(&passage, now->dt, contacts));
 }
+
+bool cz_passage_report_impact(cz_pair_table *table, cz_pair *pair, const cz_contact *contact,
+                              const cz_sites *sites, const cz_grip *impact, double dt,
+                              cz_pb_contacts *contacts)
+{
+    cz_distance touch = {.tolerance = impact->tolerance,
+                         .normal = impact->normal,
+                         .on_a = impact->point,
+                         .on_b = impact->point,
+                         .features = {(uint32_t)impact->features[0], (uint32_t)impact->features[1]}};
+    cz_moment moment = {CZ_MIN(impact->time / dt, 1), touch};
+    cz_passage passage = {
+        .touched = true, .dipped = !contact, .converged = true, .first = moment, .least = moment};
+    cz_site site = site_of(&passage);
+    cz_sites one = {.list = {.items = &site, .count = 1}};
+    if (!sites) {
+        cz_pair_report(table, pair, contact ? contact : &site.contact, contacts);
+    }
+    return (!sites || cz_pair_report_sites(table, pair, contact ? sites : &one, contacts)) &&
+           mark_last_row(&passage, dt, contacts);
+}

@@ -16,4 +16,11 @@ bool cz_passage_report(cz_pair_table *table, const cz_body_table *bodies, const 
 bool cz_passage_report_sites(cz_pair_table *table, const cz_body_table *bodies, const cz_pair_tick *now,
                              cz_pair *pair, const cz_sites *sites, cz_pb_contacts *contacts);
 
+/* The same for a pair that the last tick's forces brought together at `impact`. `sites` is NULL if it is
+ * convex.
+ */
+bool cz_passage_report_impact(cz_pair_table *table, cz_pair *pair, const cz_contact *contact,
+                              const cz_sites *sites, const cz_grip *impact, double dt,
+                              cz_pb_contacts *contacts);
+
 #endif

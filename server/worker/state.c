@@ -11,7 +11,8 @@
 enum {
     BOUNDS_HINT_WORDS = sizeof(cz_bounds_hint) / sizeof(uint32_t),
     PAIR_HINT_WORDS = sizeof(cz_pair_hint) / sizeof(uint64_t),
-    BOND_VALUES = sizeof(cz_bond) / sizeof(double)
+    BOND_VALUES = sizeof(cz_bond) / sizeof(double),
+    GRIP_VALUES = sizeof(cz_grip) / sizeof(double)
 };
 
 static bool any_has_hint(const cz_body_table *bodies, const cz_indices *slots)
@@ -79,6 +80,12 @@ size_t cz_state_hint_words(const cz_pair_table *pairs, uint32_t index)
     return count;
 }
 
+/* On the autonomous clock both ends have the pair, and only the one that reports it says so. */
+static bool is_saved(const cz_share *share, const cz_pair *pair)
+{
+    return !share->autonomy || pair->touching;
+}
+
 static cz_pb_pairs *save_pairs(cz_message *message, const cz_share *share, const cz_indices *chosen)
 {
     size_t rows = chosen->count;
@@ -96,8 +103,7 @@ static cz_pb_pairs *save_pairs(cz_message *message, const cz_share *share, const
     }
     for (size_t i = 0; i < rows; i++) {
         const cz_pair *pair = &share->pairs.pairs.items[chosen->items[i]];
-        /* On the autonomous clock both ends have the pair, and only the one that reports it says so. */
-        if (share->autonomy && !pair->touching) {
+        if (!is_saved(share, pair)) {
             continue;
         }
         CZ_PUT(table, leads, pair->a_leads ? pair->bodies.a : pair->bodies.b);
@@ -112,6 +118,35 @@ static cz_pb_pairs *save_pairs(cz_message *message, const cz_share *share, const
     return table;
 }
 
+/* False when memory has run out. */
+static bool save_grips(cz_message *message, const cz_share *share, const cz_indices *chosen,
+                       cz_pb_state *state)
+{
+    const cz_pair_table *pairs = &share->pairs;
+    size_t rows = 0;
+    for (size_t i = 0; pairs->grips.count && i < chosen->count; i++) {
+        rows += cz_grips_of(&pairs->grips, pairs->pairs.items[chosen->items[i]].hint)->count;
+    }
+    if (rows == 0) {
+        return true;
+    }
+    cz_pb_grips *table = state->grips = CZ_PART(message, grips);
+    if (!table || !CZ_ROOM(message, table, leads, rows) || !CZ_ROOM(message, table, others, rows) ||
+        !CZ_ROOM(message, table, values, GRIP_VALUES * rows)) {
+        return false;
+    }
+    for (size_t i = 0; i < chosen->count; i++) {
+        const cz_pair *pair = &pairs->pairs.items[chosen->items[i]];
+        const cz_grips *grips = cz_grips_of(&pairs->grips, pair->hint);
+        for (size_t k = 0; k < grips->count && is_saved(share, pair); k++) {
+            CZ_PUT(table, leads, pair->a_leads ? pair->bodies.a : pair->bodies.b);
+            CZ_PUT(table, others, pair->a_leads ? pair->bodies.b : pair->bodies.a);
+            CZ_PUT_ALL(table, values, &grips->items[k], GRIP_VALUES);
+        }
+    }
+    return true;
+}
+
 static cz_pb_state *save(cz_message *message, const cz_share *share, const cz_indices *slots,
                          const cz_indices *pairs, bool same_epoch)
 {
@@ -122,10 +157,9 @@ static cz_pb_state *save(cz_message *message, const cz_share *share, const cz_in
     state->bodies = cz_rigid_save_briefly(message, &share->bodies, slots);
     state->inner = save_inner(message, share, slots, same_epoch);
     state->pairs = save_pairs(message, share, pairs);
-    return state->bodies && state->inner && state->pairs &&
-                   cz_forms_save(message, share, slots, &state->forms)
-               ? state
-               : NULL;
+    bool saved = state->bodies && state->inner && state->pairs && save_grips(message, share, pairs, state) &&
+                 cz_forms_save(message, share, slots, &state->forms);
+    return saved ? state : NULL;
 }
 
 cz_pb_state *cz_state_of_migrants(cz_message *message, const cz_share *share, uint32_t rank)
@@ -227,6 +261,21 @@ static cz_status restore_pair(cz_share *share, const cz_pb_pairs *table, size_t 
     return CZ_OK;
 }
 
+/* For the pair that has just been restored, from the row `*next` on. */
+static cz_status restore_grips(cz_share *share, const cz_pb_state *state, size_t pair_row, size_t *next,
+                               cz_error *error)
+{
+    const cz_pb_grips *table = state->grips;
+    cz_pair_table *pairs = &share->pairs;
+    for (; *next < table->n_leads && table->leads[*next] == state->pairs->leads[pair_row] &&
+           table->others[*next] == state->pairs->others[pair_row];
+         ++*next) {
+        cz_grips *grips = cz_grips_own(&pairs->grips, pairs->pairs.items[pairs->pairs.count - 1].hint);
+        CZ_NEED(grips && cz_array_push(grips, ((const cz_grip *)table->values)[*next]));
+    }
+    return CZ_OK;
+}
+
 cz_status cz_state_restore(cz_share *share, const cz_pb_state *state, cz_error *error)
 {
     const cz_pb_inner *inner = state->inner;
@@ -235,6 +284,7 @@ cz_status cz_state_restore(cz_share *share, const cz_pb_state *state, cz_error *
         (inner->n_hints && inner->n_hints != BOUNDS_HINT_WORDS * inner->n_ids) ||
         pairs->n_hints > PAIR_HINT_WORDS * pairs->n_leads ||
         (inner->n_matter && inner->n_matter != CZ_MATTER_VALUES * inner->n_ids) ||
+        (state->grips && state->grips->n_values != GRIP_VALUES * state->grips->n_leads) ||
         (pairs->n_bonds && pairs->n_bonds != BOND_VALUES * pairs->n_leads)) {
         return cz_fail(error, CZ_ERROR_PROTOCOL, "bodies were saved by a different version");
     }
@@ -243,8 +293,9 @@ cz_status cz_state_restore(cz_share *share, const cz_pb_state *state, cz_error *
         CZ_TRY(restore_body(share, state, row, error));
     }
     CZ_TRY(cz_forms_restore(share, state->forms, error));
-    for (size_t row = 0; row < pairs->n_leads; row++) {
+    for (size_t row = 0, grip = 0; row < pairs->n_leads; row++) {
         CZ_TRY(restore_pair(share, pairs, row, error));
+        CZ_TRY(state->grips && pairs->n_bonds ? restore_grips(share, state, row, &grip, error) : CZ_OK);
     }
     CZ_NEED(cz_ignored_set(&share->ignored, state->ignored, state->n_ignored, true));
     return CZ_OK;

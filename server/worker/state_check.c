@@ -27,14 +27,28 @@ static bool matter_is_sound(const cz_share *share, const cz_matter *matter, cz_m
             cz_settings_period(settings, matter->rate) <= CZ_LONGEST_PERIOD_TICKS * settings->dt);
 }
 
+static bool pins_are_sound(const cz_pins *pins)
+{
+    return is_within(pins->count, 0, CZ_MAX_POINTS) && is_within(2 * pins->recalled, 0, CZ_MAX_POINTS);
+}
+
+static bool grips_are_sound(const cz_pb_grips *grips)
+{
+    bool sound = cz_numbers_are_finite(grips->values, grips->n_values);
+    for (size_t row = 0; sound && row < grips->n_leads; row++) {
+        const cz_grip *grip = (const cz_grip *)grips->values + row;
+        sound = pins_are_sound(&grip->bond.pins) && is_within(grip->features[0], 0, CZ_NO_FEATURE) &&
+                is_within(grip->features[1], 0, CZ_NO_FEATURE);
+    }
+    return sound;
+}
+
 static bool pairs_are_sound(const cz_pb_pairs *pairs)
 {
     bool sound = cz_numbers_are_finite(pairs->bonds, pairs->n_bonds);
     for (size_t row = 0; sound && row < pairs->n_leads; row++) {
         const cz_pins *pins = pairs->n_bonds ? &((const cz_bond *)pairs->bonds)[row].pins : NULL;
-        sound = pairs->leads[row] && pairs->others[row] &&
-                (!pins || (is_within(pins->count, 0, CZ_MAX_POINTS) &&
-                           is_within(2 * pins->recalled, 0, CZ_MAX_POINTS)));
+        sound = pairs->leads[row] && pairs->others[row] && (!pins || pins_are_sound(pins));
     }
     return sound;
 }
@@ -50,5 +64,6 @@ cz_status cz_state_check(const cz_share *share, const cz_pb_state *state, cz_err
                                 (cz_motion)state->bodies->motions[row]);
     }
     CZ_TRY(require(sound, "materials", error));
-    return require(pairs_are_sound(state->pairs), "pairs", error);
+    return require(pairs_are_sound(state->pairs) && (!state->grips || grips_are_sound(state->grips)), "pairs",
+                   error);
 }

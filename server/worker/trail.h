@@ -12,6 +12,7 @@ typedef struct cz_trail {
     cz_pose start; /* on the last tick */
     cz_vec3 turn;  /* what its spin stood for; once its bounds are made, the turn that it took */
     cz_vec3 pivot;
+    cz_vec3 detour; /* for a dynamic body that was turned aside: from where it is to where it was headed */
 } cz_trail;
 
 enum {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "proto/validate.h"
+#include "server/worker/kinds/dynamic.h"
 #include "server/worker/kinds/rigid.h"
 
 /* The most that the limits on a spin and on a tick allow, with the turn that is added to reach a pose. */
@@ -24,6 +25,23 @@ static cz_path path_of(const cz_body *body)
     return (cz_path){trail->start, trail->turn, trail->pivot, body->pose};
 }
 
+/* Keeps its pair with whatever it has bounced off, so that the impact is reported. */
+static void cover_detour(cz_body *body, double reach, cz_dop *bounds)
+{
+    if (cz_vec3_is_zero(body->trail->detour)) {
+        return;
+    }
+    cz_dop way;
+    reach = CZ_MIN(reach + 2 * cz_geometry_solid(body->geometry)->radius, CZ_MAX_MAGNITUDE);
+    cz_geometry_bounds(body->geometry, &body->pose, reach, &(cz_bounds_hint){0}, &way);
+    cz_dop_stretch(&way, body->trail->detour);
+    for (int axis = 0; axis < CZ_DOP_AXES; axis++) {
+        bounds->low[axis] = CZ_MIN(bounds->low[axis], way.low[axis]);
+        bounds->high[axis] = CZ_MAX(bounds->high[axis], way.high[axis]);
+    }
+    body->snug = false;
+}
+
 bool cz_trail_cover(cz_share *share, uint32_t slot, double reach, cz_dop *bounds)
 {
     cz_body *body = &share->bodies.records.items[slot];
@@ -36,6 +54,7 @@ bool cz_trail_cover(cz_share *share, uint32_t slot, double reach, cz_dop *bounds
             cz_flight_cover(&flight, reach, bounds);
             body->snug = false;
         }
+        cover_detour(body, reach, bounds);
     }
     return cz_array_push(&share->trails.changed, slot);
 }
@@ -100,7 +119,7 @@ static bool is_sound(const cz_trail *trail)
 {
     return cz_numbers_are_sound(trail->start.position, 3) &&
            cz_quaternion_is_unit(trail->start.orientation) && cz_length(trail->turn) <= MOST_TURN &&
-           cz_length(trail->pivot) <= 4 * CZ_MAX_MAGNITUDE;
+           cz_length(trail->pivot) <= 4 * CZ_MAX_MAGNITUDE && cz_length(trail->detour) <= MOST_TURN;
 }
 
 cz_status cz_trail_take(cz_share *share, cz_body *body, const double *values, size_t count, size_t rows,

@@ -115,6 +115,30 @@ bool cz_wide_sweep(cz_wide *wide, cz_body_table *bodies, uint32_t rank, cz_quota
     return true;
 }
 
+bool cz_wide_find_static(cz_wide *wide, const cz_body_table *bodies, cz_vec3 from, cz_vec3 to)
+{
+    double ends[2][3] = {{from.x, from.y, from.z}, {to.x, to.y, to.z}};
+    cz_box box;
+    for (int axis = 0; axis < 3; axis++) {
+        box.low[axis] = nextafterf((float)fmin(ends[0][axis], ends[1][axis]), -INFINITY);
+        box.high[axis] = nextafterf((float)fmax(ends[0][axis], ends[1][axis]), INFINITY);
+    }
+    size_t kept = wide->found.count = 0;
+    for (const cz_wide_tree *tree = wide->trees.items; tree && tree < wide->trees.items + wide->trees.count;
+         tree++) {
+        if (!cz_box_tree_find(&tree->boxes, &box, &wide->found)) {
+            return false;
+        }
+        for (size_t i = kept; i < wide->found.count; i++) {
+            const cz_body *body = &bodies->records.items[wide->found.items[i]];
+            wide->found.items[kept] = wide->found.items[i];
+            kept += is_current(body, tree) && body->motion == CZ_MOTION_STATIC && cz_body_can_pair(body);
+        }
+        wide->found.count = kept;
+    }
+    return true;
+}
+
 void cz_wide_free(cz_wide *wide)
 {
     for (size_t i = 0; i < wide->trees.count; i++) {

@@ -18,7 +18,7 @@ typedef struct cz_wide {
     uint32_t last_number;
 } cz_wide;
 
-/* Both are false when memory has run out. */
+/* These are false when memory has run out. */
 
 /* For each wide body that is touched this tick. */
 bool cz_wide_place(cz_wide *wide, const cz_body_table *bodies, uint32_t slot);
@@ -28,6 +28,9 @@ bool cz_wide_place(cz_wide *wide, const cz_body_table *bodies, uint32_t slot);
  * ranks. */
 bool cz_wide_sweep(cz_wide *wide, cz_body_table *bodies, uint32_t rank, cz_quota *quota,
                    cz_overlaps *overlaps);
+
+/* After that: leaves in `found` the static bodies that a segment may meet. */
+bool cz_wide_find_static(cz_wide *wide, const cz_body_table *bodies, cz_vec3 from, cz_vec3 to);
 
 void cz_wide_free(cz_wide *wide);
 

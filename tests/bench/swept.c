@@ -65,8 +65,8 @@ static void time_file(FILE *file)
         def.kind = kind && kind[0] == 'e' ? CZ_SWEEP_EDGE_EDGE : CZ_SWEEP_VERTEX_TRIANGLE;
         for (size_t i = 0; i < 8; i++) {
             double *point = (i < 4 ? def.start : def.end)[i % 4];
-            json_unpack(json_array_get(json_object_get(query, i < 4 ? "start" : "end"), i % 4), "[FFF]", point,
-                        point + 1, point + 2);
+            json_unpack(json_array_get(json_object_get(query, i < 4 ? "start" : "end"), i % 4), "[FFF]",
+                        point, point + 1, point + 2);
         }
         bool truth = json_is_true(json_object_get(query, "hit"));
         wrong[truth] += time_sweep(&def, &sum) != truth;
@@ -88,7 +88,8 @@ static void time_drawn(const char *name, uint32_t powers, int dimensions, double
         for (int i = 0; i < 8; i++) {
             double *point = (i < 4 ? def.start : def.end)[i % 4];
             for (int axis = 0; axis < 3; axis++) {
-                double value = ldexp(cz_random_between(&random, -1, 1), -(int)cz_random_below(&random, powers));
+                double value =
+                    ldexp(cz_random_between(&random, -1, 1), -(int)cz_random_below(&random, powers));
                 point[axis] = axis < dimensions ? value : point[0];
             }
         }
@@ -97,7 +98,8 @@ static void time_drawn(const char *name, uint32_t powers, int dimensions, double
     print(name, sum);
 }
 
-/* The second body comes from 5 m above the first to 5 m below it, and turns by up to `turn` about each axis. */
+/* The second body comes from 5 m above the first to 5 m below it, and turns by up to `turn` about each axis.
+ */
 static void time_impacts(const char *name, cz_shape_def a, cz_shape_def b, double turn)
 {
     cz_error error;
@@ -118,8 +120,9 @@ static void time_impacts(const char *name, cz_shape_def a, cz_shape_def b, doubl
         }
         cz_impact impact;
         double start = cpu_seconds();
-        require(cz_shape_impact(shapes[0], &paths[0], shapes[1], &paths[1], 0, &impact, sizeof impact, &error),
-                &error);
+        require(
+            cz_shape_impact(shapes[0], &paths[0], shapes[1], &paths[1], 0, &impact, sizeof impact, &error),
+            &error);
         count(&sum, cpu_seconds() - start, impact.hit);
     }
     print(name, sum);
@@ -150,7 +153,8 @@ int main(int argc, char **argv)
     }
     cz_shape_def bullet = {.type = CZ_SHAPE_SPHERE, .radius = 0.005};
     cz_shape_def box = {.type = CZ_SHAPE_BOX, .size = {0.5, 0.3, 0.2}};
-    cz_shape_def field = {.type = CZ_SHAPE_HEIGHTFIELD, .size = {10, 10}, .heights = heights, .rows = GRID, .columns = GRID};
+    cz_shape_def field = {
+        .type = CZ_SHAPE_HEIGHTFIELD, .size = {10, 10}, .heights = heights, .rows = GRID, .columns = GRID};
     time_impacts("a bullet and a box", box, bullet, 0);
     time_impacts("two boxes, one turning", box, box, 2);
     time_impacts("a bullet and 178,802 triangles", field, bullet, 0);

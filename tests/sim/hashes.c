@@ -27,6 +27,10 @@ uint64_t cz_sim_hash_share(const cz_share *share)
         const cz_bond *bond =
             pair->hint < share->pairs.bonds.count ? &share->pairs.bonds.items[pair->hint] : &none;
         hash = HASH(*bond, hash);
+        const cz_grips *grips = cz_grips_of(&share->pairs.grips, pair->hint);
+        for (size_t k = 0; k < grips->count; k++) {
+            hash = HASH(grips->items[k], hash);
+        }
         sum += HASH(share->pairs.hints.items[pair->hint], hash);
     }
     return sum;

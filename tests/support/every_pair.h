@@ -64,7 +64,8 @@ static inline double edge_to_triangle(cz_vec3 from, cz_vec3 to, const cz_vec3 *a
     if (start * end < 0 && is_over(cz_add_scaled(from, way, start / (start - end)), at, normal)) {
         return 0;
     }
-    double least = !cz_vec3_is_zero(normal) && is_over(from, at, normal) ? fabs(start) / cz_length(normal) : INFINITY;
+    double least =
+        !cz_vec3_is_zero(normal) && is_over(from, at, normal) ? fabs(start) / cz_length(normal) : INFINITY;
     for (int i = 0; i < 3; i++) {
         cz_vec3 side = cz_sub(at[(i + 1) % 3], at[i]);
         cz_vec3 square = cz_cross(way, side);
@@ -93,7 +94,8 @@ static inline double every_pair_distance(placed_mesh a, placed_mesh b)
     return least;
 }
 
-/* Whether the solid's triangles wind around a corner of the other, by their solid angles (Van Oosterom and Strackee). */
+/* Whether the solid's triangles wind around a corner of the other, by their solid angles (Van Oosterom and
+ * Strackee). */
 static inline bool winds_around_a_corner(placed_mesh solid, placed_mesh other)
 {
     for (size_t i = 0; i < other.count; i++) {
@@ -104,8 +106,9 @@ static inline bool winds_around_a_corner(placed_mesh solid, placed_mesh other)
                 arms[k] = cz_sub(tri->at[k], other.triangles[i].at[0]);
                 arms[k] = cz_scale(arms[k], 1 / cz_length(arms[k]));
             }
-            half_angles += atan2(cz_dot(cz_cross(arms[0], arms[1]), arms[2]),
-                                 1 + cz_dot(arms[0], arms[1]) + cz_dot(arms[1], arms[2]) + cz_dot(arms[2], arms[0]));
+            half_angles +=
+                atan2(cz_dot(cz_cross(arms[0], arms[1]), arms[2]),
+                      1 + cz_dot(arms[0], arms[1]) + cz_dot(arms[1], arms[2]) + cz_dot(arms[2], arms[0]));
         }
         if (fabs(half_angles) > M_PI) {
             return true;

@@ -37,7 +37,7 @@ static void span_of(const cz_mesh *mesh, const cz_field_level *level, uint32_t r
     span[1] = (float)(cz_greater(cz_greater(near[0], near[1]), cz_greater(far[0], far[1])) - mesh->centre.z);
 }
 
-void cz_field_open(const cz_mesh *mesh, uint32_t node, cz_boxes *boxes)
+void cz_field_boxes(const cz_mesh *mesh, uint32_t node, cz_boxes *boxes)
 {
     const cz_field *field = &mesh->field;
     uint32_t depth = (node >> LEVEL_SHIFT) - 1;

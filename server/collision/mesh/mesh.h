@@ -80,7 +80,7 @@ bool cz_mesh_weld(const cz_mesh *mesh, uint32_t *welded);
 bool cz_mesh_find_shells(cz_mesh *mesh);
 
 cz_tri cz_field_triangle(const cz_field *field, uint32_t index);
-void cz_field_open(const cz_mesh *mesh, uint32_t node, cz_boxes *boxes);
+void cz_field_boxes(const cz_mesh *mesh, uint32_t node, cz_boxes *boxes);
 
 CZ_INLINE cz_tri cz_mesh_triangle(const cz_mesh *mesh, uint32_t index)
 {
@@ -95,7 +95,7 @@ CZ_INLINE cz_tri cz_mesh_triangle(const cz_mesh *mesh, uint32_t index)
 CZ_INLINE const cz_boxes *cz_mesh_open(const cz_mesh *mesh, uint32_t node, cz_boxes *spare)
 {
     if (mesh->field.heights) {
-        cz_field_open(mesh, node, spare);
+        cz_field_boxes(mesh, node, spare);
         return spare;
     }
     return &mesh->nodes[node];

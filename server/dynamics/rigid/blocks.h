@@ -16,16 +16,22 @@ typedef struct cz_spring_block {
     CZ_SPRING_FIELDS(cz_lanes, cz_lanes3);
 } cz_spring_block;
 
-/* A block of single points stops short of the fields of a patch. */
-CZ_INLINE size_t cz_block_size(bool patch)
+CZ_INLINE size_t cz_spring_values(cz_action_kind kind)
 {
-    return offsetof(cz_spring_block, pressed) +
-           (patch ? CZ_PATCH_VALUES : CZ_POINT_VALUES) * sizeof(cz_lanes);
+    return kind == CZ_ACTION_POINT   ? CZ_POINT_VALUES
+           : kind == CZ_ACTION_PATCH ? CZ_PATCH_VALUES
+                                     : CZ_SITE_VALUES;
 }
 
-CZ_INLINE cz_spring_block *cz_block_at(const cz_blocks *blocks, bool patch, size_t index)
+/* A block stops short of the fields that its kind lacks. */
+CZ_INLINE size_t cz_block_size(cz_action_kind kind)
 {
-    return (cz_spring_block *)(blocks->first + index * cz_block_size(patch));
+    return offsetof(cz_spring_block, pressed) + cz_spring_values(kind) * sizeof(cz_lanes);
+}
+
+CZ_INLINE cz_spring_block *cz_block_at(const cz_blocks *blocks, cz_action_kind kind, size_t index)
+{
+    return (cz_spring_block *)(blocks->first + index * cz_block_size(kind));
 }
 
 CZ_INLINE size_t cz_blocks_count(const cz_blocks *blocks)
@@ -33,7 +39,7 @@ CZ_INLINE size_t cz_blocks_count(const cz_blocks *blocks)
     return (blocks->springs + CZ_LANES - 1) / CZ_LANES;
 }
 
-/* Each takes the blocks of single points and those of patches, and is compiled twice. */
+/* Each takes the blocks of every kind, and is compiled twice. */
 
 /* Adds the springs to the sums of their movers. */
 void cz_count_portable(const cz_blocks *blocks, cz_mover *movers);

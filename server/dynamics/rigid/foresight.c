@@ -4,21 +4,12 @@
 
 #include "server/base/memory.h"
 
-/* As a share of the thinner body: the advance aims this deep. A body that slides over a seam in its floor
- * then finds the next tile under it, and not in its way. */
-#define AIM_DEPTH 0.005
-
-/* To get that deep it may go on for this many ticks, and past the closest approach by this share of the
- * depth. */
-#define FARTHEST_TICKS 2
+/* An advance may go past the closest approach by this share of the depth that it aims at. */
 #define MOST_OVERSHOOT 0.25
 
 /* A curved body's contact point moves as it rocks, and one that lags pumps energy in. Half way through the
  * tick is neutral; a little later damps. */
 #define ROCKING_TIME 0.6
-
-/* Radians a tick, below which that lag cannot keep a body from falling asleep. */
-#define LEAST_ROCKING 1e-5
 
 /* The cosine between two normals of one side of a body. */
 #define SAME_SIDE 0.5
@@ -47,9 +38,7 @@ static double closing_speed(const cz_party *parties, const cz_contact *contact, 
 
 static bool rocks(const cz_party *party, double dt)
 {
-    cz_vec3 spin = party->mover->stance.twist.spin;
-    return party->mover->role != CZ_ROLE_FIXED && party->mover->curved &&
-           cz_dot(spin, spin) * dt * dt > LEAST_ROCKING * LEAST_ROCKING;
+    return party->mover->curved && cz_mover_turns(party->mover, dt);
 }
 
 /* False if they are then out of each other's reach. */
@@ -69,13 +58,13 @@ static double agreement(const cz_contact *first, const cz_contact *second)
 static double advance(const cz_party *parties, const cz_contact *contact, cz_pair_hint *hint,
                       const cz_timing *timing, cz_contact *later)
 {
-    double depth = AIM_DEPTH * cz_smaller_size(parties[0].mover->thickness, parties[1].mover->thickness);
+    double depth = CZ_AIM_DEPTH * cz_smaller_size(parties[0].mover->thickness, parties[1].mover->thickness);
     double time = 0;
     double closing = closing_speed(parties, contact, 0);
     for (int i = 0; i < MOST_ADVANCES && closing > 0 && contact->distance > (i ? 0 : -depth) &&
                     contact->distance < closing * (timing->dt - time);
          i++) {
-        double next = CZ_MIN(time + (contact->distance + depth) / closing, FARTHEST_TICKS * timing->dt);
+        double next = CZ_MIN(time + (contact->distance + depth) / closing, CZ_FARTHEST_TICKS * timing->dt);
         cz_contact found;
         if (!look(parties, next, hint, &found) || agreement(contact, &found) < -SAME_SIDE) {
             break;

@@ -4,6 +4,20 @@
 
 #include "server/dynamics/rigid/spring.h"
 
+/* As a share of the thinner body: an advance aims this deep. A body that slides over a seam in its floor then
+ * finds the next tile under it, and not in its way. To get that deep it may go on for so many ticks. */
+#define CZ_AIM_DEPTH 0.005
+#define CZ_FARTHEST_TICKS 2
+
+/* Radians a tick, below which a contact point that lags cannot keep a curved body from falling asleep. */
+#define CZ_LEAST_ROCKING 1e-5
+
+static inline bool cz_mover_turns(const cz_mover *mover, double dt)
+{
+    cz_vec3 spin = mover->stance.twist.spin;
+    return mover->role != CZ_ROLE_FIXED && cz_dot(spin, spin) * dt * dt > CZ_LEAST_ROCKING * CZ_LEAST_ROCKING;
+}
+
 /* The lesser of two bodies' sizes, of which a point's or a plane's, being zero, does not count. */
 static inline double cz_smaller_size(double a, double b)
 {

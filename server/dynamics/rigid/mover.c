@@ -59,6 +59,12 @@ cz_twist cz_way_between(const cz_pose *from, const cz_pose *to)
                       cz_scale(cz_vec3_load(turn), copysign(2, turn[3]))};
 }
 
+cz_vec3 cz_borne_out(cz_vec3 now, cz_vec3 before)
+{
+    double along = cz_dot(now, before);
+    return along > 0 ? cz_scale(now, CZ_MIN(along / cz_dot(now, now), 1)) : (cz_vec3){0};
+}
+
 static double inverse_or_zero(double value)
 {
     return value > 0 ? 1 / value : 0;
@@ -108,7 +114,9 @@ void cz_mover_init(cz_mover *mover, const cz_mover_def *def, const cz_timing *ti
     mover->isotropic = cz_is_isotropic(solid);
     mover->driven = mover->own = mover->disturbed = mover->supported = false;
     mover->mark = mover->springs = 0;
-    mover->turn = 0;
+    mover->dynamic = def->dynamic;
+    mover->turn = mover->spared = 0;
+    mover->struck = timing->dt;
     memset(mover->normals, 0, sizeof mover->normals);
     memset(mover->levers, 0, sizeof mover->levers);
     mover->stance = (cz_stance){.twist = def->twist, .give = inverse_or_zero(stiffness), .share = 1};
@@ -184,9 +192,9 @@ void cz_mover_brace(cz_mover *mover)
     }
     double aligned = CZ_MAX(eigenvalue_bound(&normals), 1);
     /* The highest squared frequency, for springs of unit stiffness. */
-    double highest =
-        (CZ_SHEAR_SHARE * mover->springs + (1 - CZ_SHEAR_SHARE) * aligned) * mover->inverse_mass +
-        eigenvalue_bound(&turning);
+    double highest = (CZ_SHEAR_SHARE * (mover->springs - mover->spared) + (1 - CZ_SHEAR_SHARE) * aligned) *
+                         mover->inverse_mass +
+                     eigenvalue_bound(&turning);
     double step = mover->step;
     cz_stance *stance = &mover->stance;
     stance->give = CZ_MAX(stance->give, highest * step * step / STIFFNESS_BUDGET);

@@ -43,6 +43,8 @@ typedef struct cz_stance {
     double slack;    /* 1 / damping */
     double share;    /* of its inertia that one contact may count on */
     double restless; /* 1: it keeps its partners awake */
+    /* How many blows it has with others that feel forces, and when the first is due. */
+    double blows, first_blow;
 } cz_stance;
 
 /* In the order in which the substeps, the making of a spring and the rest use them. */
@@ -63,6 +65,7 @@ typedef struct cz_mover {
     double friction, restitution, radius, thickness;
     cz_role role;
     bool round, curved;
+    bool dynamic;   /* also when it is asleep, and so fixed */
     bool driven;    /* kinematic */
     bool own;       /* this worker integrates it */
     bool disturbed; /* it has a restless partner */
@@ -73,7 +76,20 @@ typedef struct cz_mover {
     uint32_t springs;
     double turn; /* the most of any */
     double normals[6], levers[6];
+    double spared; /* how much less than a whole spring each is, in all */
+    double struck; /* seconds into the tick at which a blow first landed on it, or the tick's length */
+    cz_vec3 knee;  /* how far it had then come, but for the first half substep */
 } cz_mover;
+
+static inline bool cz_mover_is_wall(const cz_mover *mover)
+{
+    return mover->role == CZ_ROLE_FIXED && !mover->dynamic;
+}
+
+static inline double cz_pair_friction(const cz_mover *a, const cz_mover *b)
+{
+    return a->friction == b->friction ? a->friction : sqrt(a->friction * b->friction);
+}
 
 static inline cz_wrench cz_wrench_scale(cz_wrench wrench, double factor)
 {
@@ -91,6 +107,9 @@ cz_pose cz_pose_after(const cz_pose *pose, cz_vec3 centre, const cz_twist *twist
 
 /* The shift from one pose to another, and the turn as a vector, which is good for small ones. */
 cz_twist cz_way_between(const cz_pose *from, const cz_pose *to);
+
+/* As much of a velocity as the one before it bears out. One jump by itself is a body being put somewhere. */
+cz_vec3 cz_borne_out(cz_vec3 now, cz_vec3 before);
 
 /* Zero about an axis for which there is no moment. */
 cz_mat3 cz_inverse_inertia(const cz_solid *solid, const cz_pose *pose, double mass);

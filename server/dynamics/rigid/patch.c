@@ -26,10 +26,6 @@
 #define TILT_COSINE 0.8253356149096783
 #define SAME_FACE 0.98
 
-/* As a share of its thickness: a ball about a convex body's centre that it is sure to hold, and that a bounce
- * does not reach. */
-#define CORE_RADIUS 0.2
-
 /* Radians a tick. The narrow phase gives the corners of an edge or a face that lies flatter than this. */
 #define LEAST_TUMBLE 0.03
 
@@ -329,7 +325,7 @@ bool cz_patch_core(const cz_party *parties, const cz_contact *contact, double ti
     double height =
         cz_dot(cz_sub(centre, cz_vec3_load(small ? contact->points[0].a : contact->points[0].b)), outwards);
     double closing = cz_dot(cz_sub(other->stance.twist.velocity, mover->stance.twist.velocity), outwards);
-    *gap = height - CORE_RADIUS * mover->thickness;
+    *gap = height - CZ_CORE_RADIUS * mover->thickness;
     if (*gap > cz_greater(closing, 0) * timing->dt + mover->spare) {
         return false;
     }
@@ -338,7 +334,7 @@ bool cz_patch_core(const cz_party *parties, const cz_contact *contact, double ti
     cz_pose pose = cz_pose_after(parties[!small].pose, other->centre, &other->stance.twist, time);
     cz_contact found;
     if (!cz_pair_contact(parties[!small].geometry, &pose, cz_geometry_point(), &there,
-                         CORE_RADIUS * mover->thickness, NULL, &found)) {
+                         CZ_CORE_RADIUS * mover->thickness, NULL, &found)) {
         return false;
     }
     *point = foot;

@@ -4,6 +4,10 @@
 
 #include "server/dynamics/rigid/spring.h"
 
+/* As a share of its thickness: a ball about a convex body's centre that it is sure to hold, and that a bounce
+ * does not reach. */
+#define CZ_CORE_RADIUS 0.2
+
 /* Two faces may share more corners than a contact has points, and the choice among them follows the deepest.
  * A stack would shiver with it, and walk. So a choice is pinned while the faces stay put. True if `pinned`
  * now has the contact with an earlier choice; otherwise the pins are renewed. */

@@ -7,9 +7,6 @@
 /* Bodies that overlap may part as fast as would take them out in this many ticks. */
 #define RECOVERY_TICKS 4
 
-/* As a share of what gravity adds to a speed in one tick: a slower rebound is a body coming to rest. */
-#define LEAST_REBOUND 0.5
-
 /* Bodies that part this many times as fast as any overlap may push them are being thrown apart. Nearer to 1,
  * the shiver of a light body under a heavy one would count, and keep itself going. */
 #define THROWN_RATIO 2
@@ -39,7 +36,7 @@ typedef struct pressure {
     cz_lanes force, x, y, spread; /* the spread is the mean squared distance from (x, y) */
 } pressure;
 
-CZ_INLINE relative relative_motion(const cz_spring_block *block, const cz_mover *movers)
+CZ_INLINE relative relative_motion(const cz_spring_block *block, const cz_mover *movers, cz_action_kind kind)
 {
     cz_lanes3 velocities[2];
     cz_lanes3 spins[2];
@@ -55,6 +52,9 @@ CZ_INLINE relative relative_motion(const cz_spring_block *block, const cz_mover 
     for (int axis = 0; axis < 3; axis++) {
         motion.velocity[axis] = cz_lanes3_dot(velocity, block->axes[axis]);
         motion.spin[axis] = cz_lanes3_dot(spin, block->axes[axis]);
+        if (kind == CZ_ACTION_SITE) {
+            motion.velocity[axis] += block->drift[axis];
+        }
     }
     return motion;
 }
@@ -198,8 +198,9 @@ CZ_INLINE void note_impacts(cz_spring_block *block, cz_lanes impact, const const
     block->speed *= block->pressed;
 }
 
-CZ_INLINE void press(cz_spring_block *block, passage *work, const constants *with, bool patch)
+CZ_INLINE void press(cz_spring_block *block, passage *work, const constants *with, cz_action_kind kind)
 {
+    bool patch = kind != CZ_ACTION_POINT;
     int points = patch ? CZ_MAX_POINTS : 1;
     cz_lanes speeds[CZ_MAX_POINTS];
     cz_lanes depth = with->zero;
@@ -213,7 +214,7 @@ CZ_INLINE void press(cz_spring_block *block, passage *work, const constants *wit
             cz_lanes_max(cz_lanes_where_above(with->zero, block->gaps[i], -speeds[i], with->zero), impact);
     }
     work->core_force = with->zero;
-    if (patch) {
+    if (kind == CZ_ACTION_PATCH) {
         work->core_force = stop_core(block, &work->motion, with);
     }
     work->pressing = cz_lanes_above(depth + block->pressed + work->core_force, with->zero);
@@ -259,26 +260,28 @@ CZ_INLINE void apply(cz_spring_block *block, const passage *work, cz_mover *move
 
 /* Each stage is a long chain of operations that wait for each other, so it runs over several blocks in a row.
  */
-CZ_INLINE void press_all(const cz_blocks *blocks, cz_mover *movers, const constants *with, bool patch)
+CZ_INLINE void press_all(const cz_blocks *blocks, cz_mover *movers, const constants *with,
+                         cz_action_kind kind)
 {
+    bool patch = kind != CZ_ACTION_POINT;
     for (size_t first = 0; first < cz_blocks_count(blocks); first += BLOCKS_A_TURN) {
         size_t count = CZ_MIN(BLOCKS_A_TURN, cz_blocks_count(blocks) - first);
         passage work[BLOCKS_A_TURN];
         for (size_t i = 0; i < count; i++) {
-            work[i].motion = relative_motion(cz_block_at(blocks, patch, first + i), movers);
+            work[i].motion = relative_motion(cz_block_at(blocks, kind, first + i), movers, kind);
         }
         for (size_t i = 0; i < count; i++) {
-            press(cz_block_at(blocks, patch, first + i), &work[i], with, patch);
+            press(cz_block_at(blocks, kind, first + i), &work[i], with, kind);
         }
         for (size_t i = 0; i < count; i++) {
             if (work[i].pressing) {
                 work[i].friction =
-                    rub(cz_block_at(blocks, patch, first + i), &work[i].motion, &work[i].push, with, patch);
+                    rub(cz_block_at(blocks, kind, first + i), &work[i].motion, &work[i].push, with, patch);
             }
         }
         for (size_t i = 0; i < count; i++) {
             if (work[i].pressing) {
-                apply(cz_block_at(blocks, patch, first + i), &work[i], movers, patch);
+                apply(cz_block_at(blocks, kind, first + i), &work[i], movers, patch);
             }
         }
     }
@@ -291,8 +294,9 @@ void CZ_VARIANT(cz_press)(const cz_blocks *blocks, cz_mover *movers, const cz_ti
                       cz_lanes_all(first ? timing->substep / 2 : timing->substep),
                       cz_lanes_all(timing->substep),
                       cz_lanes_all(1 / (RECOVERY_TICKS * timing->dt)),
-                      cz_lanes_all(LEAST_REBOUND * timing->weight * timing->dt),
+                      cz_lanes_all(CZ_LEAST_REBOUND * timing->weight * timing->dt),
                       cz_lanes_all(timing->weight * timing->substep)};
-    press_all(&blocks[0], movers, &with, false);
-    press_all(&blocks[1], movers, &with, true);
+    press_all(&blocks[CZ_ACTION_POINT], movers, &with, CZ_ACTION_POINT);
+    press_all(&blocks[CZ_ACTION_PATCH], movers, &with, CZ_ACTION_PATCH);
+    press_all(&blocks[CZ_ACTION_SITE], movers, &with, CZ_ACTION_SITE);
 }

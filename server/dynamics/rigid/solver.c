@@ -15,7 +15,10 @@ bool cz_solver_start(cz_solver *solver, const cz_timing *timing)
 {
     solver->timing = *timing;
     solver->movers.count = solver->links.count = solver->kicked.count = 0;
-    solver->blocks[0].springs = solver->blocks[1].springs = 0;
+    solver->blows.list.count = 0;
+    for (cz_action_kind kind = 0; kind < CZ_SPRING_KINDS; kind++) {
+        solver->blocks[kind].springs = 0;
+    }
     solver->shuffled = false;
     solver->substep = 0;
     return cz_array_push(&solver->movers, (cz_mover){0});
@@ -29,11 +32,11 @@ cz_mover *cz_solver_add_mover(cz_solver *solver)
 }
 
 /* A vector that straddles two cache lines costs twice as much to load. */
-static bool make_room(cz_blocks *blocks, bool patch)
+static bool make_room(cz_blocks *blocks, cz_action_kind kind)
 {
-    size_t used = cz_blocks_count(blocks) * cz_block_size(patch);
+    size_t used = cz_blocks_count(blocks) * cz_block_size(kind);
     size_t skipped = blocks->first ? (size_t)(blocks->first - blocks->memory.items) : 0;
-    if (!cz_array_reserve(&blocks->memory, used + cz_block_size(patch) + sizeof(cz_lanes))) {
+    if (!cz_array_reserve(&blocks->memory, used + cz_block_size(kind) + sizeof(cz_lanes))) {
         return false;
     }
     blocks->first = blocks->memory.items + -(uintptr_t)blocks->memory.items % sizeof(cz_lanes);
@@ -51,40 +54,47 @@ CZ_INLINE void put_values(double *lane, const cz_spring *spring, size_t count)
     }
 }
 
-static bool append(cz_blocks *blocks, bool patch, const uint32_t *movers, const cz_spring *spring)
+static bool append(cz_blocks *blocks, cz_action_kind kind, const uint32_t *movers, const cz_spring *spring)
 {
     size_t lane = blocks->springs % CZ_LANES;
-    if (lane == 0 && !make_room(blocks, patch)) {
+    if (lane == 0 && !make_room(blocks, kind)) {
         return false;
     }
-    cz_spring_block *block = cz_block_at(blocks, patch, blocks->springs++ / CZ_LANES);
+    cz_spring_block *block = cz_block_at(blocks, kind, blocks->springs++ / CZ_LANES);
     block->movers[0][lane] = movers[0];
     block->movers[1][lane] = movers[1];
-    if (patch) {
-        put_values((double *)&block->pressed + lane, spring, CZ_PATCH_VALUES);
+    double *values = (double *)&block->pressed + lane;
+    if (kind == CZ_ACTION_POINT) {
+        put_values(values, spring, CZ_POINT_VALUES);
+    } else if (kind == CZ_ACTION_PATCH) {
+        put_values(values, spring, CZ_PATCH_VALUES);
     } else {
-        put_values((double *)&block->pressed + lane, spring, CZ_POINT_VALUES);
+        put_values(values, spring, CZ_SITE_VALUES);
     }
     return true;
 }
 
-bool cz_solver_add_spring(cz_solver *solver, cz_id a, cz_id b, const uint32_t *movers,
-                          const cz_spring *spring)
+bool cz_solver_add(cz_solver *solver, cz_id a, cz_id b, const uint32_t *movers, const cz_action *action)
 {
-    bool patch = cz_spring_is_patch(spring);
+    cz_action_kind kind = (cz_action_kind)action->kind;
     if (solver->links.count) {
         cz_link last = solver->links.items[solver->links.count - 1];
         solver->shuffled |= cz_pair_order(last.a, last.b, a, b) > 0;
     }
-    return cz_array_push(&solver->links, (cz_link){a, b, (uint32_t)solver->blocks[patch].springs, patch}) &&
-           append(&solver->blocks[patch], patch, movers, spring);
+    if (kind == CZ_ACTION_BLOW) {
+        return cz_array_push(&solver->links, (cz_link){a, b, (uint32_t)solver->blows.list.count, kind}) &&
+               cz_array_push(&solver->blows.list,
+                             cz_blow_start(&action->blow, a, b, movers, &solver->timing));
+    }
+    return cz_array_push(&solver->links, (cz_link){a, b, (uint32_t)solver->blocks[kind].springs, kind}) &&
+           append(&solver->blocks[kind], kind, movers, &action->spring);
 }
 
 CZ_INLINE const cz_spring_block *get_values(const cz_solver *solver, const cz_link *link, cz_spring *spring,
                                             size_t count)
 {
     const cz_spring_block *block =
-        cz_block_at(&solver->blocks[link->patch], link->patch, link->lane / CZ_LANES);
+        cz_block_at(&solver->blocks[link->kind], link->kind, link->lane / CZ_LANES);
     const double *lane = (const double *)&block->pressed + link->lane % CZ_LANES;
     for (size_t i = 0; i < count; i++) {
         ((double *)spring)[i] = lane[i * CZ_LANES];
@@ -92,11 +102,15 @@ CZ_INLINE const cz_spring_block *get_values(const cz_solver *solver, const cz_li
     return block;
 }
 
-void cz_solver_read_spring(const cz_solver *solver, size_t index, cz_spring *spring)
+void cz_solver_read(const cz_solver *solver, size_t index, cz_action *action)
 {
     const cz_link *link = &solver->links.items[index];
-    *spring = (cz_spring){.weight = 1, .core_gap = CZ_OUT_OF_REACH};
-    get_values(solver, link, spring, link->patch ? CZ_PATCH_VALUES : CZ_POINT_VALUES);
+    *action = (cz_action){.kind = link->kind, .spring = {0}};
+    if (link->kind == CZ_ACTION_BLOW) {
+        action->blow = solver->blows.list.items[link->lane].blow;
+    } else {
+        get_values(solver, link, &action->spring, cz_spring_values(link->kind));
+    }
 }
 
 /* Forces are added in the order of their pairs, whichever worker leads those. */
@@ -113,23 +127,32 @@ static bool put_in_order(cz_solver *solver)
         order[i].index = i;
     }
     cz_blocks *sorted = solver->spare_blocks;
-    sorted[0].springs = sorted[1].springs = 0;
+    for (cz_action_kind kind = 0; kind < CZ_SPRING_KINDS; kind++) {
+        sorted[kind].springs = 0;
+    }
+    __typeof__(solver->blows.list) blows = {0};
     bool done = order && cz_sort(order, count, sizeof *order, 2);
     for (size_t i = 0; done && i < count; i++) {
         cz_link *link = &solver->links.items[order[i].index];
+        if (link->kind == CZ_ACTION_BLOW) {
+            done = cz_array_push(&blows, solver->blows.list.items[link->lane]);
+            link->lane = (uint32_t)blows.count - 1;
+            continue;
+        }
         cz_spring spring;
-        const cz_spring_block *block =
-            get_values(solver, link, &spring, link->patch ? CZ_PATCH_VALUES : CZ_POINT_VALUES);
+        const cz_spring_block *block = get_values(solver, link, &spring, cz_spring_values(link->kind));
         uint32_t movers[2] = {block->movers[0][link->lane % CZ_LANES],
                               block->movers[1][link->lane % CZ_LANES]};
-        link->lane = (uint32_t)sorted[link->patch].springs;
-        done = append(&sorted[link->patch], link->patch, movers, &spring);
+        link->lane = (uint32_t)sorted[link->kind].springs;
+        done = append(&sorted[link->kind], link->kind, movers, &spring);
     }
     cz_free(order);
-    for (int patch = 0; patch < 2; patch++) {
-        cz_blocks old = solver->blocks[patch];
-        solver->blocks[patch] = sorted[patch];
-        sorted[patch] = old;
+    cz_array_free(&solver->blows.list);
+    solver->blows.list = blows;
+    for (cz_action_kind kind = 0; kind < CZ_SPRING_KINDS; kind++) {
+        cz_blocks old = solver->blocks[kind];
+        solver->blocks[kind] = sorted[kind];
+        sorted[kind] = old;
     }
     return done;
 }
@@ -141,13 +164,16 @@ bool cz_solver_brace(cz_solver *solver)
         return false;
     }
     static const cz_spring idle;
-    for (int patch = 0; patch < 2; patch++) {
-        while (solver->blocks[patch].springs % CZ_LANES) {
-            append(&solver->blocks[patch], patch, (uint32_t[2]){0}, &idle);
+    for (cz_action_kind kind = 0; kind < CZ_SPRING_KINDS; kind++) {
+        while (solver->blocks[kind].springs % CZ_LANES) {
+            append(&solver->blocks[kind], kind, (uint32_t[2]){0}, &idle);
         }
     }
     cz_mover *movers = solver->movers.items;
     CHOSEN_BUILD(cz_count)(solver->blocks, movers);
+    if (!cz_blows_count(&solver->blows, movers, solver->movers.count)) {
+        return false;
+    }
     for (uint32_t i = 0; i < solver->movers.count; i++) {
         if (movers[i].own && movers[i].springs) {
             cz_mover_brace(&movers[i]);
@@ -165,6 +191,9 @@ void cz_solver_substep(cz_solver *solver)
         CHOSEN_BUILD(cz_tune)(solver->blocks, solver->movers.items, &solver->timing);
     }
     CHOSEN_BUILD(cz_press)(solver->blocks, solver->movers.items, &solver->timing, first);
+    if (solver->blows.list.count) {
+        cz_blows_strike(&solver->blows, solver->movers.items, &solver->timing, solver->substep - 1);
+    }
     for (size_t i = 0; i < solver->kicked.count; i++) {
         cz_mover_kick(&solver->movers.items[solver->kicked.items[i]], solver->timing.substep);
     }
@@ -172,9 +201,10 @@ void cz_solver_substep(cz_solver *solver)
 
 void cz_solver_finish(cz_solver *solver)
 {
-    for (int patch = 0; patch < 2; patch++) {
-        for (size_t i = 0; i < solver->blocks[patch].springs; i++) {
-            const cz_spring_block *block = cz_block_at(&solver->blocks[patch], patch, i / CZ_LANES);
+    cz_blows_finish(&solver->blows, solver->movers.items, &solver->timing);
+    for (cz_action_kind kind = 0; kind < CZ_SPRING_KINDS; kind++) {
+        for (size_t i = 0; i < solver->blocks[kind].springs; i++) {
+            const cz_spring_block *block = cz_block_at(&solver->blocks[kind], kind, i / CZ_LANES);
             cz_mover *a = &solver->movers.items[block->movers[0][i % CZ_LANES]];
             cz_mover *b = &solver->movers.items[block->movers[1][i % CZ_LANES]];
             bool pressed = block->pressed[i % CZ_LANES] > 0;
@@ -188,9 +218,21 @@ void cz_solver_finish(cz_solver *solver)
 
 void cz_solver_keep(const cz_solver *solver, size_t index, cz_bond *bond)
 {
+    const cz_link *link = &solver->links.items[index];
+    if (link->kind == CZ_ACTION_BLOW) {
+        cz_vec3 impulse = solver->blows.list.items[link->lane].impulse;
+        *bond = (cz_bond){.mean_force = cz_scale(impulse, 1 / solver->timing.dt), .near = 1};
+        return;
+    }
     cz_spring spring;
-    get_values(solver, &solver->links.items[index], &spring, CZ_OUTCOME_VALUES);
+    get_values(solver, link, &spring, CZ_OUTCOME_VALUES);
     cz_spring_keep(&spring, &solver->timing, bond);
+}
+
+double cz_solver_landing(const cz_solver *solver, size_t index)
+{
+    const cz_link *link = &solver->links.items[index];
+    return link->kind == CZ_ACTION_BLOW ? solver->blows.list.items[link->lane].landed : CZ_OUT_OF_REACH;
 }
 
 void cz_solver_free(cz_solver *solver)
@@ -198,8 +240,10 @@ void cz_solver_free(cz_solver *solver)
     cz_array_free(&solver->movers);
     cz_array_free(&solver->links);
     cz_array_free(&solver->kicked);
-    for (int patch = 0; patch < 2; patch++) {
-        cz_array_free(&solver->blocks[patch].memory);
-        cz_array_free(&solver->spare_blocks[patch].memory);
+    cz_array_free(&solver->blows.list);
+    cz_array_free(&solver->blows.debts);
+    for (cz_action_kind kind = 0; kind < CZ_SPRING_KINDS; kind++) {
+        cz_array_free(&solver->blocks[kind].memory);
+        cz_array_free(&solver->spare_blocks[kind].memory);
     }
 }

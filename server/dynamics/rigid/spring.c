@@ -56,17 +56,17 @@ static double gap_at_start(const cz_spring *spring, const cz_party *parties, cz_
     return gap - time * cz_dot(parting, spring->axes[0]);
 }
 
-static void set_points(cz_spring *spring, const cz_party *parties, const cz_contact *contact, double time,
-                       const cz_timing *timing)
+static inline void set_points(cz_spring *spring, const cz_party *parties, const cz_contact *contact,
+                              double time, const cz_timing *timing, bool site)
 {
     spring->gaps[0] = gap_at_start(spring, parties, (cz_vec3){0}, contact->points[0].distance, time);
     spring->weight = 1;
     spring->core_gap = CZ_OUT_OF_REACH;
     cz_vec3 core = cz_vec3_load(contact->points[0].a);
     double clearance = 0;
-    bool has_core = !(parties[0].mover->round && parties[1].mover->round) &&
+    bool has_core = !site && !(parties[0].mover->round && parties[1].mover->round) &&
                     cz_patch_core(parties, contact, time, timing, &core, &clearance);
-    if (contact->point_count == 1 && !has_core) {
+    if (contact->point_count == 1 && !has_core && !site) {
         return;
     }
     core = cz_sub(core, cz_vec3_load(contact->points[0].a));
@@ -87,7 +87,7 @@ static void set_points(cz_spring *spring, const cz_party *parties, const cz_cont
 }
 
 /* Returns 1 / the mass that a push at the first point meets. */
-static inline double add_mobility(cz_spring *spring, int end, const cz_mover *mover)
+static inline double add_mobility(cz_spring *spring, int end, const cz_mover *mover, bool site)
 {
     if (mover->inverse_mass == 0) {
         return 0;
@@ -102,7 +102,7 @@ static inline double add_mobility(cz_spring *spring, int end, const cz_mover *mo
     cz_vec3 turned = cz_rotate(inverse, lever);
     double lightness = mover->inverse_mass + cz_dot(lever, turned);
     spring->mobility += lightness * mover->step;
-    if (cz_spring_is_patch(spring)) {
+    if (site || cz_spring_is_patch(spring)) {
         /* At (x, y) the lever is longer by y axes[1] - x axes[2]. */
         cz_vec3 by_x = cz_neg(spring->axes[2]);
         cz_vec3 by_y = spring->axes[1];
@@ -117,13 +117,13 @@ static inline double add_mobility(cz_spring *spring, int end, const cz_mover *mo
 }
 
 /* With no mass on either side it is a bare spring. */
-static void set_limits(cz_spring *spring, const cz_party *parties, const cz_timing *timing)
+static inline void set_limits(cz_spring *spring, const cz_party *parties, const cz_timing *timing, bool site)
 {
     const cz_mover *a = parties[0].mover;
     const cz_mover *b = parties[1].mover;
     spring->mobility = 0;
-    double lightness = add_mobility(spring, 0, a);
-    lightness += add_mobility(spring, 1, b);
+    double lightness = add_mobility(spring, 0, a, site);
+    lightness += add_mobility(spring, 1, b, site);
     double thickness = cz_smaller_size(a->thickness, b->thickness);
     spring->grip_squared = GRIP_RADIUS * thickness * (GRIP_RADIUS * thickness);
     spring->heed = lightness > 0 ? timing->substep * lightness / spring->mobility : 0;
@@ -206,24 +206,74 @@ static const cz_contact *choose_points(const cz_party *parties, const cz_contact
     return landing_turn > 0 || cz_patch_flatten(parties, contact, other) ? other : contact;
 }
 
-void cz_spring_init(cz_spring *spring, const cz_party *parties, const cz_contact *contact,
-                    const cz_pair_hint *hint, cz_bond *bond, const cz_timing *timing)
+CZ_INLINE void stand_on(cz_spring *spring, const cz_party *parties, const cz_contact *contact,
+                        const footing *chosen, const cz_bond *bond, const cz_timing *timing, bool site)
 {
     const cz_mover *a = parties[0].mover;
     const cz_mover *b = parties[1].mover;
     memcpy(spring, bond, offsetof(cz_spring, slip));
     memset(spring->impulse, 0, sizeof spring->impulse);
-    spring->friction = a->friction == b->friction ? a->friction : sqrt(a->friction * b->friction);
+    spring->friction = cz_pair_friction(a, b);
     spring->restitution = cz_greater(a->restitution, b->restitution);
-    footing chosen;
-    contact = choose_points(parties, contact, hint, bond, timing, &chosen);
-    double time = chosen.time;
-    spring->turn = chosen.turn;
-    set_frame(spring, parties, contact, time);
-    set_points(spring, parties, contact, time, timing);
+    spring->turn = chosen->turn;
+    set_frame(spring, parties, contact, chosen->time);
+    set_points(spring, parties, contact, chosen->time, timing, site);
     spring->slip[0] = cz_dot(bond->slip, spring->axes[1]);
     spring->slip[1] = cz_dot(bond->slip, spring->axes[2]);
-    set_limits(spring, parties, timing);
+    set_limits(spring, parties, timing, site);
+}
+
+void cz_spring_init(cz_spring *spring, const cz_party *parties, const cz_contact *contact,
+                    const cz_pair_hint *hint, cz_bond *bond, const cz_timing *timing)
+{
+    footing chosen;
+    contact = choose_points(parties, contact, hint, bond, timing, &chosen);
+    stand_on(spring, parties, contact, &chosen, bond, timing, false);
+}
+
+/* As choose_points, for a site that has been foreseen already. */
+static const cz_contact *choose_site_points(const cz_party *parties, const cz_site_def *def, cz_bond *bond,
+                                            const cz_timing *timing, footing *chosen)
+{
+    static const cz_pair_hint none;
+    const cz_contact *contact = def->contact;
+    cz_contact *other = &chosen->contact;
+    chosen->time = def->time;
+    chosen->turn = turn_by(parties, def->time);
+    cz_party framed[2] = {{NULL, def->bodies[0].pose, parties[0].mover},
+                          {NULL, def->bodies[1].pose, parties[1].mover}};
+    if (def->time > 0) {
+        bond->pins = (cz_pins){0};
+    } else if (cz_patch_pin(framed, contact, timing, &bond->pins, other)) {
+        return other;
+    } else if (def->searches && cz_patch_probe(parties, contact, &none, other)) {
+        chosen->turn = 1;
+        return other;
+    } else if (has_met(bond, contact) && cz_patch_recall(framed, contact, &bond->pins, other)) {
+        return other;
+    }
+    double turn = def->searches ? cz_patch_add_landing(parties, contact, def->time, &none, timing, other) : 0;
+    chosen->turn += turn;
+    return turn > 0 || cz_patch_flatten(parties, contact, other) ? other : contact;
+}
+
+void cz_spring_init_site(cz_spring *spring, const cz_party *parties, const cz_site_def *def, cz_bond *bond,
+                         const cz_timing *timing)
+{
+    footing chosen;
+    const cz_contact *contact = choose_site_points(parties, def, bond, timing, &chosen);
+    stand_on(spring, parties, contact, &chosen, bond, timing, true);
+    for (uint32_t i = 0; i < contact->point_count; i++) {
+        spring->gaps[i] -= def->rise;
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        spring->drift[axis] = cz_dot(def->drift, spring->axes[axis]);
+    }
+    spring->portion = def->portion;
+    spring->force *= def->portion;
+    spring->load *= def->portion;
+    spring->softest *= def->portion;
+    spring->hardening *= def->portion;
 }
 
 static cz_vec3 along_tangents(const cz_spring *spring, const double *values)

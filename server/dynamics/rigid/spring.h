@@ -39,19 +39,35 @@
     number weight;                                                                                           \
     number x[CZ_MAX_POINTS - 1], y[CZ_MAX_POINTS - 1];                                                       \
     number core_x, core_y, core_gap; /* see cz_patch_core */                                                 \
-    number mobility_terms[5]         /* of x, y, xx, xy and yy, for a force that acts elsewhere */
+    number mobility_terms[5];        /* of x, y, xx, xy and yy, for a force that acts elsewhere */           \
+    /* The rest only for a site, which has no core. */                                                       \
+    number portion; /* of the pair's stiffness and damping */                                                \
+    number drift[3] /* what deformation adds to the velocity of b's surface, less that of a's */
 
 /* It travels as plain doubles. */
 typedef struct cz_spring {
     CZ_SPRING_FIELDS(double, cz_vec3);
 } cz_spring;
 
-/* How many of its leading numbers cz_spring_keep needs, and how many a single point and a patch have. */
+/* What pushes in a solver. The first three are springs, each with more fields than the one before. */
+typedef enum cz_action_kind {
+    CZ_ACTION_POINT,
+    CZ_ACTION_PATCH,
+    CZ_ACTION_SITE,
+    CZ_ACTION_BLOW,
+    CZ_SPRING_KINDS = CZ_ACTION_BLOW
+} cz_action_kind;
+
+/* How many of its leading numbers cz_spring_keep needs, and how many each kind has. */
 enum {
     CZ_OUTCOME_VALUES = offsetof(cz_spring, arms) / sizeof(double),
     CZ_POINT_VALUES = offsetof(cz_spring, gaps) / sizeof(double) + 1,
-    CZ_PATCH_VALUES = sizeof(cz_spring) / sizeof(double)
+    CZ_PATCH_VALUES = offsetof(cz_spring, portion) / sizeof(double),
+    CZ_SITE_VALUES = sizeof(cz_spring) / sizeof(double)
 };
+
+/* As a share of what gravity adds to a speed in one tick: a slower rebound is a body coming to rest. */
+#define CZ_LEAST_REBOUND 0.5
 
 /* Stands for no limit, and for the gap of a point that is not there. */
 #define CZ_OUT_OF_REACH 1e100
@@ -104,6 +120,21 @@ static inline bool cz_spring_may_close(const cz_party *parties, const cz_contact
 /* Also renews the bond's pins. */
 void cz_spring_init(cz_spring *spring, const cz_party *parties, const cz_contact *contact,
                     const cz_pair_hint *hint, cz_bond *bond, const cz_timing *timing);
+
+/* One of a pair's sites, as it is `time` into the tick. */
+typedef struct cz_site_def {
+    const cz_party *bodies; /* whose frames its pins are in, since another part may have them next */
+    const cz_contact *contact;
+    double time;
+    double rise; /* to be taken off its gaps */
+    double portion;
+    cz_vec3 drift;
+    bool searches; /* whether more corners are worth some queries */
+} cz_site_def;
+
+/* The parties are the site's own parts. The bond's force and load are those of a whole portion. */
+void cz_spring_init_site(cz_spring *spring, const cz_party *parties, const cz_site_def *def, cz_bond *bond,
+                         const cz_timing *timing);
 
 /* After the substeps. */
 void cz_spring_keep(const cz_spring *spring, const cz_timing *timing, cz_bond *bond);

@@ -24,16 +24,17 @@ CZ_INLINE symmetric add_lever(symmetric sum, cz_lanes3 arm, cz_lanes3 normal, cz
                      weight * -CZ_SHEAR_SHARE);
 }
 
-CZ_INLINE void count(const cz_spring_block *block, cz_mover *movers, bool patch)
+CZ_INLINE void count(const cz_spring_block *block, cz_mover *movers, cz_action_kind kind)
 {
     static const symmetric none;
-    cz_lanes weight = cz_lanes_all(1);
+    bool patch = kind != CZ_ACTION_POINT;
+    cz_lanes weight = kind == CZ_ACTION_SITE ? block->portion : cz_lanes_all(1);
     symmetric normals = add_outer(none, block->axes[0], weight);
     cz_six_rows ends[2];
     ends[0] = ends[1] = cz_six_rows_of(normals.diagonal, normals.aside);
     cz_block_add(block, movers, offsetof(cz_mover, normals), ends, false);
     if (patch) {
-        weight = block->weight;
+        weight *= block->weight;
     }
     for (int end = 0; end < 2; end++) {
         symmetric levers = add_lever(none, block->arms[end], block->axes[0], weight);
@@ -52,20 +53,28 @@ CZ_INLINE void count(const cz_spring_block *block, cz_mover *movers, bool patch)
         }
     }
     cz_block_add(block, movers, offsetof(cz_mover, levers), ends, false);
+    for (int lane = 0; kind == CZ_ACTION_SITE && lane < CZ_LANES; lane++) {
+        movers[block->movers[0][lane]].spared += 1 - block->portion[lane];
+        movers[block->movers[1][lane]].spared += 1 - block->portion[lane];
+    }
+}
+
+CZ_INLINE void count_all(const cz_blocks *blocks, cz_mover *movers, cz_action_kind kind)
+{
+    for (size_t i = 0; i < cz_blocks_count(&blocks[kind]); i++) {
+        count(cz_block_at(&blocks[kind], kind, i), movers, kind);
+    }
 }
 
 void CZ_VARIANT(cz_count)(const cz_blocks *blocks, cz_mover *movers)
 {
-    for (size_t i = 0; i < cz_blocks_count(&blocks[0]); i++) {
-        count(cz_block_at(&blocks[0], false, i), movers, false);
-    }
-    for (size_t i = 0; i < cz_blocks_count(&blocks[1]); i++) {
-        count(cz_block_at(&blocks[1], true, i), movers, true);
-    }
+    count_all(blocks, movers, CZ_ACTION_POINT);
+    count_all(blocks, movers, CZ_ACTION_PATCH);
+    count_all(blocks, movers, CZ_ACTION_SITE);
 }
 
 /* The two bodies' springs act in series, and so do their dashpots, up to critical damping. */
-CZ_INLINE void tune(cz_spring_block *block, const cz_mover *movers, double substep, bool patch)
+CZ_INLINE void tune(cz_spring_block *block, const cz_mover *movers, double substep, cz_action_kind kind)
 {
     cz_lanes gives[2];
     cz_lanes slacks[2];
@@ -84,16 +93,20 @@ CZ_INLINE void tune(cz_spring_block *block, const cz_mover *movers, double subst
     cz_lanes share = cz_lanes_min(shares[0], shares[1]);
     block->heed *= cz_lanes_max(share, cz_lanes_all(LEAST_HEED));
     block->firmness = share;
-    if (!patch) {
+    if (kind == CZ_ACTION_POINT) {
         block->firmness /= block->mobility + CZ_NEXT_TO_NOTHING;
+    } else if (kind == CZ_ACTION_SITE) {
+        block->stiffness *= block->portion;
+        block->damping *= block->portion;
+        block->firmness *= block->portion;
     }
 }
 
 void CZ_VARIANT(cz_tune)(const cz_blocks *blocks, const cz_mover *movers, const cz_timing *timing)
 {
-    for (int patch = 0; patch < 2; patch++) {
-        for (size_t i = 0; i < cz_blocks_count(&blocks[patch]); i++) {
-            tune(cz_block_at(&blocks[patch], patch, i), movers, timing->substep, patch);
+    for (cz_action_kind kind = 0; kind < CZ_SPRING_KINDS; kind++) {
+        for (size_t i = 0; i < cz_blocks_count(&blocks[kind]); i++) {
+            tune(cz_block_at(&blocks[kind], kind, i), movers, timing->substep, kind);
         }
     }
 }

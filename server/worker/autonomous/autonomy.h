@@ -63,7 +63,8 @@ typedef struct cz_autonomy {
     cz_neighbour *neighbours;  /* by rank */
     uint32_t ranks;
     uint64_t strays;
-    CZ_ARRAY(cz_bond) second_bonds;         /* b's, where both bodies are here and in different groups */
+    CZ_ARRAY(cz_bond) second_bonds; /* b's, where both bodies are here and in different groups */
+    cz_grip_shelf second_grips;
     CZ_ARRAY(struct cz_standing) standings; /* by mover */
     cz_news news;
     double oldest_pose; /* the greatest age, in seconds, of a moving partner's pose that a step has used */

@@ -262,6 +262,7 @@ void cz_autonomy_free(cz_autonomy *autonomy)
     cz_array_free(&autonomy->tracks);
     cz_array_free(&autonomy->unreported);
     cz_array_free(&autonomy->second_bonds);
+    cz_grip_shelf_free(&autonomy->second_grips);
     cz_array_free(&autonomy->standings);
     cz_news_free(&autonomy->news);
     cz_free(autonomy);

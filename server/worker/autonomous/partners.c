@@ -179,7 +179,8 @@ static bool take_movers(cz_share *share, const cz_group *group, const uint32_t *
     return meeting->movers[0] && meeting->movers[1];
 }
 
-bool cz_partners_meet(cz_share *share, const cz_group *group, const cz_pair *pair, cz_meeting *meeting)
+bool cz_partners_meet(cz_share *share, const cz_group *group, const cz_pair *pair, const cz_bond *bond,
+                      const cz_grip_shelf *shelf, cz_meeting *meeting)
 {
     const cz_timing *timing = &share->forces.timing;
     const cz_body *records = share->bodies.records.items;
@@ -195,10 +196,10 @@ bool cz_partners_meet(cz_share *share, const cz_group *group, const cz_pair *pai
         views[far] = CZ_VIEW_STILL_WALL;
     }
     for (;;) {
-        if (!take_movers(share, group, slots, views, meeting)) {
+        if (!take_movers(share, group, slots, views, meeting) ||
+            !cz_meeting_look(meeting, share, pair, bond, shelf)) {
             return false;
         }
-        cz_meeting_find(meeting, timing, &share->pairs.hints.items[pair->hint]);
         if (!meeting->near || !share->autonomy->standings.items[meeting->movers[far]].is_copy ||
             !lies_underneath(share, meeting, &records[slots[!far]], &records[slots[far]], far, slow)) {
             return true;

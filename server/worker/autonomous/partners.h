@@ -35,7 +35,8 @@ bool cz_partners_start(cz_share *share);
 uint32_t cz_partners_mover(cz_share *share, const cz_group *group, uint32_t slot, cz_view view);
 
 /* Finds a pair's contact at the group's time, and chooses its movers. */
-bool cz_partners_meet(cz_share *share, const cz_group *group, const cz_pair *pair, cz_meeting *meeting);
+bool cz_partners_meet(cz_share *share, const cz_group *group, const cz_pair *pair, const cz_bond *bond,
+                      const cz_grip_shelf *shelf, cz_meeting *meeting);
 
 /* After the substeps. */
 bool cz_partners_keep_copies(cz_share *share, cz_group *group);

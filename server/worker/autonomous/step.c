@@ -37,6 +37,7 @@ static cz_status update_pairs(cz_share *share, cz_error *error)
         pair->stale = true;
         if (pair->is_new) {
             autonomy->second_bonds.items[pair->hint] = (cz_bond){0};
+            cz_grips_forget(&autonomy->second_grips, pair->hint);
         }
     }
     return CZ_OK;
@@ -96,6 +97,11 @@ static cz_bond *bond_at(const cz_share *share, uint32_t place)
                                : &share->pairs.bonds.items[place];
 }
 
+static cz_grip_shelf *shelf_at(cz_share *share, uint32_t place)
+{
+    return place & SECOND_BOND ? &share->autonomy->second_grips : &share->pairs.grips;
+}
+
 /* The lead's holder reports. One that has lost the lead goes on until the contact ends, since the new one may
  * never see it. */
 static bool report(cz_share *share, cz_pair *pair, const cz_meeting *meeting, cz_vec3 force,
@@ -108,23 +114,31 @@ static bool report(cz_share *share, cz_pair *pair, const cz_meeting *meeting, cz
     pair->touching = contact && (was_touching || cz_share_holds(share, cz_pair_lead(pair)));
     pair->stale = false;
     *sighting = pair->touching ? (uint32_t)news->sightings.count : CZ_NONE;
-    return !(contact ? pair->touching : was_touching) ||
-           cz_news_add_pair(news, pair->bodies.a, pair->bodies.b, contact, force);
+    if (!(contact ? pair->touching : was_touching)) {
+        return true;
+    }
+    return meeting->convex
+               ? cz_news_add_pair(news, pair->bodies.a, pair->bodies.b, contact, force)
+               : cz_news_add_sites(news, pair->bodies.a, pair->bodies.b, &share->forces.survey.sites, force);
 }
 
 static bool compute(cz_share *share, const cz_group *group, cz_pair *pair, bool a_moves, bool b_moves)
 {
+    bool second = b_moves && !a_moves && cz_bits_has(&share->bodies.lively, pair->bodies.slot_a);
+    cz_spring_home home = {pair->hint | (second ? SECOND_BOND : 0), .row = CZ_NONE};
+    cz_bond *bond = bond_at(share, home.bond);
+    cz_grip_shelf *shelf = shelf_at(share, home.bond);
     cz_meeting meeting;
-    if (!cz_partners_meet(share, group, pair, &meeting)) {
+    if (!cz_partners_meet(share, group, pair, bond, shelf, &meeting) ||
+        !cz_meeting_tether(&meeting, share, pair)) {
         return false;
     }
-    bool second = b_moves && !a_moves && cz_bits_has(&share->bodies.lively, pair->bodies.slot_a);
-    cz_spring_home home = {pair->hint | (second ? SECOND_BOND : 0), CZ_NONE, meeting.has_sleeper};
-    cz_bond *bond = bond_at(share, home.bond);
+    home.has_sleeper = meeting.has_sleeper;
     bool active = meeting.near && (a_moves || b_moves);
     cz_vec3 force = (active ? !pair->touching : meeting.near) ? bond->mean_force : (cz_vec3){0};
     if (!meeting.near) {
         *bond = (cz_bond){0};
+        cz_grips_forget(shelf, pair->hint);
     }
     if (!report(share, pair, &meeting, force, &home.row)) {
         return false;
@@ -134,13 +148,13 @@ static bool compute(cz_share *share, const cz_group *group, cz_pair *pair, bool 
         bond->pressed = meeting.near && meeting.contact.distance < 0 ? 1 : bond->pressed;
         return true;
     }
-    return cz_meeting_make_spring(&meeting, share, pair, bond, home);
+    return cz_meeting_make_springs(&meeting, share, pair, bond, shelf, home);
 }
 
 static bool run_springs(cz_share *share, cz_group *group)
 {
     cz_forces *forces = &share->forces;
-    forces->homes.count = 0;
+    forces->homes.count = forces->tethers.count = 0;
     bool going = cz_partners_start(share);
     CZ_EACH_BIT (slot, &share->bodies.lively) {
         going = going &&
@@ -163,13 +177,15 @@ static bool run_springs(cz_share *share, cz_group *group)
     cz_solver_finish(&forces->solver);
     for (size_t i = 0; i < forces->homes.count; i++) {
         cz_spring_home home = forces->homes.items[i];
-        cz_vec3 force = cz_forces_keep_bond(forces, i, bond_at(share, home.bond));
+        cz_vec3 force =
+            cz_forces_keep_bond(forces, i, bond_at(share, home.bond),
+                                cz_grips_of(shelf_at(share, home.bond), home.bond & ~SECOND_BOND));
         if (home.row != CZ_NONE) {
             cz_sighting *sighting = &share->autonomy->news.sightings.items[home.row];
             sighting->force = cz_add(sighting->force, force);
         }
     }
-    return cz_partners_keep_copies(share, group);
+    return cz_partners_keep_copies(share, group) && cz_forces_sort_tethers(forces);
 }
 
 static void leave_track(cz_share *share, const cz_group *group, uint32_t slot)
@@ -196,7 +212,7 @@ static cz_status move_bodies(cz_share *share, const cz_group *group, cz_error *e
                              cz_wrench_scale(mover->contacts, 1.0 / timing->substeps)};
         CZ_NEED(mover->role != CZ_ROLE_GAUGED || cz_array_push(&autonomy->news.loads, load));
         leave_track(share, group, slot);
-        CZ_TRY(cz_dynamic_finish(share, slot, mover, timing, error));
+        CZ_TRY(cz_forces_move(share, slot, mover, error));
     }
     CZ_EACH_BIT (slot, &share->bodies.coasting) {
         if (cz_body_period(share, &share->bodies.records.items[slot]) == group->period) {

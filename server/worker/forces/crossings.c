@@ -3,6 +3,7 @@
 #include <string.h>
 
 enum {
+    ACTION_VALUES = sizeof(cz_action) / sizeof(double),
     STANCE_VALUES = sizeof(cz_stance) / sizeof(double),
     TWIST_VALUES = sizeof(cz_twist) / sizeof(double)
 };
@@ -46,7 +47,7 @@ static cz_pb_springs *write_springs(cz_message *message, const cz_share *share, 
     size_t rows = peer->springs.count;
     cz_pb_springs *table = CZ_PART(message, springs);
     if (!table || !CZ_ROOM(message, table, leads, rows) || !CZ_ROOM(message, table, others, rows) ||
-        !CZ_ROOM(message, table, springs, CZ_PATCH_VALUES * rows) ||
+        !CZ_ROOM(message, table, springs, ACTION_VALUES * rows) ||
         !CZ_ROOM(message, table, stances, STANCE_VALUES * rows)) {
         return NULL;
     }
@@ -54,9 +55,9 @@ static cz_pb_springs *write_springs(cz_message *message, const cz_share *share, 
         const cz_crossing *crossing = &peer->springs.items[i];
         CZ_PUT(table, leads, share->bodies.records.items[crossing->lead].id);
         CZ_PUT(table, others, crossing->other);
-        cz_spring spring;
-        cz_solver_read_spring(&share->forces.solver, crossing->spring, &spring);
-        CZ_PUT_ALL(table, springs, &spring, CZ_PATCH_VALUES);
+        cz_action action;
+        cz_solver_read(&share->forces.solver, crossing->spring, &action);
+        CZ_PUT_ALL(table, springs, &action, ACTION_VALUES);
         CZ_PUT_ALL(table, stances, &mover_at(share, crossing->lead)->stance, STANCE_VALUES);
     }
     return table;
@@ -114,7 +115,7 @@ static uint32_t foreign_mover(cz_forces *forces, cz_id id, const double *stance)
 static cz_status take_springs(cz_share *share, uint32_t rank, const cz_pb_springs *table, cz_error *error)
 {
     cz_forces *forces = &share->forces;
-    if (share->round.phase != CZ_PHASE(CONTACTS) || table->n_springs != CZ_PATCH_VALUES * table->n_leads ||
+    if (share->round.phase != CZ_PHASE(CONTACTS) || table->n_springs != ACTION_VALUES * table->n_leads ||
         table->n_stances != STANCE_VALUES * table->n_leads) {
         return misfit(error);
     }
@@ -122,16 +123,17 @@ static cz_status take_springs(cz_share *share, uint32_t rank, const cz_pb_spring
     for (size_t row = 0; row < table->n_leads; row++) {
         cz_id ids[2] = {table->leads[row], table->others[row]};
         uint32_t slot = cz_body_find(&share->bodies, ids[1]);
-        if (ids[0] == 0 || slot >= forces->mover_of_slot.count || !mover_at(share, slot)->own) {
+        const cz_action *action = (const cz_action *)table->springs + row;
+        if (!(action->kind >= CZ_ACTION_POINT && action->kind <= CZ_ACTION_BLOW) || ids[0] == 0 ||
+            slot >= forces->mover_of_slot.count || !mover_at(share, slot)->own) {
             return misfit(error);
         }
         uint32_t movers[2] = {foreign_mover(forces, ids[0], table->stances + STANCE_VALUES * row),
                               forces->mover_of_slot.items[slot]};
         int a = ids[1] < ids[0];
-        const cz_spring *spring = (const cz_spring *)table->springs + row;
-        CZ_NEED(movers[0] && cz_array_push(&share->peers[rank].stances, slot) &&
-                cz_solver_add_spring(&forces->solver, ids[a], ids[!a], (uint32_t[2]){movers[a], movers[!a]},
-                                     spring));
+        CZ_NEED(
+            movers[0] && cz_array_push(&share->peers[rank].stances, slot) &&
+            cz_solver_add(&forces->solver, ids[a], ids[!a], (uint32_t[2]){movers[a], movers[!a]}, action));
     }
     return CZ_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "proto/contacts.h"
 #include "proto/settings.h"
+#include "server/base/sort.h"
 #include "server/worker/forces/crossings.h"
 #include "server/worker/forces/meeting.h"
 #include "server/worker/kinds/dynamic.h"
@@ -38,7 +39,7 @@ static bool start_solver(cz_share *share)
         }
     }
     cz_id_map_free(&forces->foreign_movers);
-    forces->homes.count = 0;
+    forces->homes.count = forces->tethers.count = 0;
     for (uint32_t rank = 0; rank < share->ranks; rank++) {
         share->peers[rank].stances.count = 0;
         share->peers[rank].coupled = false;
@@ -68,49 +69,71 @@ uint32_t cz_forces_mover(cz_share *share, uint32_t slot)
 
 static bool make_spring(cz_share *share, const cz_pair *pair, const cz_meeting *meeting, uint32_t row)
 {
-    cz_forces *forces = &share->forces;
-    uint32_t index = (uint32_t)forces->homes.count;
-    return cz_meeting_make_spring(meeting, share, pair, &share->pairs.bonds.items[pair->hint],
-                                  (cz_spring_home){pair->hint, row, meeting->has_sleeper}) &&
-           (share->ranks == 1 || cz_crossings_queue(share, pair, index));
+    uint32_t index = (uint32_t)share->forces.homes.count;
+    cz_spring_home home = {pair->hint, row, .has_sleeper = meeting->has_sleeper};
+    bool made = cz_meeting_make_springs(meeting, share, pair, &share->pairs.bonds.items[pair->hint],
+                                        &share->pairs.grips, home);
+    for (; made && share->ranks > 1 && index < share->forces.homes.count; index++) {
+        made = cz_crossings_queue(share, pair, index);
+    }
+    return made;
 }
 
-/* The substeps have followed a contact that was pressed and lasts, more closely than a straight path would.
- */
-static bool report(cz_share *share, cz_pair *pair, const cz_contact *contact, cz_pb_contacts *contacts)
+/* Where a continuous pair came to push within the last tick, if it did. */
+static const cz_grip *find_impact(const cz_share *share, const cz_pair *pair, const cz_meeting *meeting)
 {
-    if (!share->trails.sweeping ||
-        (contact && pair->touching && share->pairs.bonds.items[pair->hint].pressed > 0)) {
-        cz_pair_report(&share->pairs, pair, contact, contacts);
-        return true;
+    const cz_grip *grip =
+        meeting->continuous ? cz_grips_first_touch(cz_grips_of(&share->pairs.grips, pair->hint)) : NULL;
+    return grip && (grip->time > 0 || !pair->touching) ? grip : NULL;
+}
+
+/* The substeps have followed a pair that pushed more closely than a straight path would. */
+static bool report(cz_share *share, cz_pair *pair, const cz_meeting *meeting, cz_pb_contacts *contacts)
+{
+    cz_pair_table *table = &share->pairs;
+    cz_contact trimmed;
+    const cz_contact *contact = cz_meeting_reported(meeting, &trimmed);
+    const cz_sites *sites = meeting->convex ? NULL : &share->forces.survey.sites;
+    const cz_grip *impact = find_impact(share, pair, meeting);
+    if (impact) {
+        return cz_passage_report_impact(table, pair, contact, sites, impact, share->forces.timing.dt,
+                                        contacts);
     }
-    cz_pair_tick now = cz_share_pair_tick(share);
-    return cz_passage_report(&share->pairs, &share->bodies, &now, pair, contact, contacts);
+    if (meeting->continuous &&
+        !(pair->touching && !cz_vec3_is_zero(table->bonds.items[pair->hint].mean_force))) {
+        cz_pair_tick now = cz_share_pair_tick(share);
+        return sites ? cz_passage_report_sites(table, &share->bodies, &now, pair, sites, contacts)
+                     : cz_passage_report(table, &share->bodies, &now, pair, contact, contacts);
+    }
+    if (sites) {
+        return cz_pair_report_sites(table, pair, sites, contacts);
+    }
+    cz_pair_report(table, pair, contact, contacts);
+    return true;
 }
 
 static bool compute(cz_share *share, cz_pair *pair, cz_pb_contacts *contacts)
 {
     cz_meeting meeting;
-    if (!cz_meeting_init(&meeting, share, pair)) {
+    cz_bond *bond = &share->pairs.bonds.items[pair->hint];
+    if (!cz_meeting_init(&meeting, share, pair) ||
+        !cz_meeting_look(&meeting, share, pair, bond, &share->pairs.grips)) {
         return false;
     }
-    cz_meeting_find(&meeting, &share->forces.timing, &share->pairs.hints.items[pair->hint]);
     bool was_reported = pair->touching;
-    cz_contact trimmed;
-    const cz_contact *reported = cz_meeting_reported(&meeting, &trimmed);
-    if (!report(share, pair, reported, contacts)) {
+    if (!report(share, pair, &meeting, contacts) || !cz_meeting_tether(&meeting, share, pair)) {
         return false;
     }
     bool touching = pair->touching;
     uint32_t row = touching ? (uint32_t)contacts->n_a - 1 : CZ_NONE;
     /* A pair at rest goes on with its last force, and a new one starts with what went unreported. */
-    cz_bond *bond = &share->pairs.bonds.items[pair->hint];
     bool active = meeting.near && meeting.lively;
-    if (touching && (active ? !was_reported : meeting.near)) {
+    if (touching && (meeting.near || meeting.continuous) && (!was_reported || (meeting.near && !active))) {
         cz_vec3_store(contacts->forces + 3 * (size_t)row, bond->mean_force);
     }
     if (!meeting.near && bond->near > 0) {
         *bond = (cz_bond){0};
+        cz_grips_forget(&share->pairs.grips, pair->hint);
     }
     return !active || make_spring(share, pair, &meeting, row);
 }
@@ -137,12 +160,17 @@ cz_status cz_forces_gather(cz_share *share, bool *crossing, cz_error *error)
     return CZ_OK;
 }
 
-cz_vec3 cz_forces_keep_bond(const cz_forces *forces, size_t spring, cz_bond *bond)
+cz_vec3 cz_forces_keep_bond(const cz_forces *forces, size_t spring, cz_bond *bond, const cz_grips *grips)
 {
-    cz_solver_keep(&forces->solver, spring, bond);
-    bond->rest_force =
-        forces->homes.items[spring].has_sleeper ? bond->rest_force : cz_length(bond->mean_force);
-    return bond->mean_force;
+    cz_spring_home home = forces->homes.items[spring];
+    cz_grip *grip = home.grip ? &grips->items[home.grip - 1] : NULL;
+    cz_bond *own = grip ? &grip->bond : bond;
+    cz_solver_keep(&forces->solver, spring, own);
+    if (grip) {
+        cz_grip_settle(grip, cz_solver_landing(&forces->solver, spring), bond);
+    }
+    bond->rest_force = home.has_sleeper ? bond->rest_force : cz_length(bond->mean_force);
+    return own->mean_force;
 }
 
 static void keep_bonds(cz_share *share)
@@ -152,7 +180,8 @@ static void keep_bonds(cz_share *share)
     for (size_t i = 0; i < forces->homes.count; i++) {
         fetch_bond(&share->pairs, forces->homes.items[CZ_MIN(i + READ_AHEAD, forces->homes.count - 1)].bond);
         cz_spring_home home = forces->homes.items[i];
-        cz_vec3 found = cz_forces_keep_bond(forces, i, &share->pairs.bonds.items[home.bond]);
+        cz_vec3 found = cz_forces_keep_bond(forces, i, &share->pairs.bonds.items[home.bond],
+                                            cz_grips_of(&share->pairs.grips, home.bond));
         if (home.row != CZ_NONE) {
             double *force = reported + 3 * (size_t)home.row;
             cz_vec3_store(force, cz_add(cz_vec3_load(force), found));
@@ -182,15 +211,41 @@ static bool write_loads(cz_share *share)
     return true;
 }
 
+bool cz_forces_sort_tethers(cz_forces *forces)
+{
+    forces->next_tether = 0;
+    return cz_sort(forces->tethers.items, forces->tethers.count, sizeof(cz_tether), 1);
+}
+
+cz_status cz_forces_move(cz_share *share, uint32_t slot, cz_mover *mover, cz_error *error)
+{
+    cz_forces *forces = &share->forces;
+    size_t first = forces->next_tether;
+    size_t end = first;
+    for (; end < forces->tethers.count && forces->tethers.items[end].slot <= slot; end++) {
+        first += forces->tethers.items[end].slot < slot;
+    }
+    forces->next_tether = end;
+    if (mover->role != CZ_ROLE_DYNAMIC || (first == end && !share->trails.sweeping)) {
+        return cz_dynamic_finish(share, slot, mover, &forces->timing, error);
+    }
+    cz_pose start = share->bodies.records.items[slot].pose;
+    cz_twist twist = share->bodies.records.items[slot].twist;
+    CZ_TRY(cz_dynamic_finish(share, slot, mover, &forces->timing, error));
+    CZ_NEED(cz_leash_hold(share, slot, mover, &start, &twist,
+                          first < end ? &forces->tethers.items[first] : NULL, end - first));
+    return CZ_OK;
+}
+
 cz_status cz_forces_finish(cz_share *share, cz_error *error)
 {
     cz_forces *forces = &share->forces;
     cz_solver_finish(&forces->solver);
     keep_bonds(share);
-    CZ_NEED(write_loads(share));
+    CZ_NEED(write_loads(share) && cz_forces_sort_tethers(forces));
     CZ_EACH_BIT (slot, &share->bodies.lively) {
-        CZ_TRY(cz_dynamic_finish(share, slot, &forces->solver.movers.items[forces->mover_of_slot.items[slot]],
-                                 &forces->timing, error));
+        CZ_TRY(cz_forces_move(share, slot, &forces->solver.movers.items[forces->mover_of_slot.items[slot]],
+                              error));
     }
     return CZ_OK;
 }
@@ -198,10 +253,12 @@ cz_status cz_forces_finish(cz_share *share, cz_error *error)
 void cz_forces_free(cz_forces *forces)
 {
     cz_solver_free(&forces->solver);
+    cz_survey_free(&forces->survey);
     cz_array_free(&forces->mover_of_slot);
     cz_array_free(&forces->moved_slots);
     cz_id_map_free(&forces->foreign_movers);
     cz_array_free(&forces->homes);
+    cz_array_free(&forces->tethers);
     cz_array_free(&forces->prepared);
     cz_array_free(&forces->woken);
     cz_array_free(&forces->waking);

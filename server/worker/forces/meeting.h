@@ -2,6 +2,7 @@
 #ifndef CZ_WORKER_FORCES_MEETING_H
 #define CZ_WORKER_FORCES_MEETING_H
 
+#include "server/dynamics/rigid/stand.h"
 #include "server/worker/share.h"
 
 typedef struct cz_meeting {
@@ -11,8 +12,10 @@ typedef struct cz_meeting {
     bool pushes; /* neither is a sensor, and one feels forces */
     bool lively; /* and one is awake */
     bool has_sleeper;
-    bool found; /* there is a contact, within the margin or the bodies' reach */
-    bool near;  /* they push, and may touch within the tick */
+    bool convex, continuous;
+    bool surveyed; /* it has a spring for each site */
+    bool found;    /* there is a contact, within the margin or the bodies' reach */
+    bool near;     /* they push, and may touch within the tick */
     cz_contact contact;
 } cz_meeting;
 
@@ -32,6 +35,9 @@ static inline void cz_meeting_begin(cz_meeting *meeting, const cz_share *share, 
     meeting->pushes =
         a != b && !a->sensor && !b->sensor && (cz_body_feels_forces(a) || cz_body_feels_forces(b));
     meeting->has_sleeper = cz_body_sleeps(a) || cz_body_sleeps(b);
+    meeting->convex = cz_pair_is_convex(a->geometry, b->geometry);
+    meeting->continuous =
+        share->trails.sweeping && (share->placement->settings->continuous || a->continuous || b->continuous);
     meeting->lively = cz_body_role(a) != CZ_ROLE_FIXED || cz_body_role(b) != CZ_ROLE_FIXED;
 }
 
@@ -72,15 +78,54 @@ static inline void cz_meeting_find(cz_meeting *meeting, const cz_timing *timing,
         meeting->found && meeting->pushes && cz_spring_may_close(parties, &meeting->contact, timing);
 }
 
-/* False when memory has run out. */
-static inline bool cz_meeting_make_spring(const cz_meeting *meeting, cz_share *share, const cz_pair *pair,
-                                          cz_bond *bond, cz_spring_home home)
+/* The rest are false when memory has run out. */
+
+/* As cz_meeting_find, by a survey. It leaves the sites that are within the margin in the forces' survey. */
+bool cz_meeting_survey(cz_meeting *meeting, cz_share *share, const cz_pair *pair, const cz_grips *grips);
+
+/* Whichever of those two the pair needs. */
+static inline bool cz_meeting_look(cz_meeting *meeting, cz_share *share, const cz_pair *pair,
+                                   const cz_bond *bond, const cz_grip_shelf *shelf)
 {
+    meeting->surveyed = !meeting->convex ||
+                        (meeting->continuous && meeting->pushes && meeting->lively &&
+                         (bond->pressed == 0 || cz_may_need_blows(meeting->parties, &share->forces.timing)));
+    if (meeting->surveyed) {
+        return cz_meeting_survey(meeting, share, pair, cz_grips_of(shelf, pair->hint));
+    }
+    cz_meeting_find(meeting, &share->forces.timing, &share->pairs.hints.items[pair->hint]);
+    return true;
+}
+
+/* Notes a pair of a dynamic body and a wall for cz_leash_hold. */
+static inline bool cz_meeting_tether(const cz_meeting *meeting, cz_share *share, const cz_pair *pair)
+{
+    if ((meeting->convex && !meeting->continuous) || !meeting->pushes) {
+        return true;
+    }
+    uint32_t slots[2] = {pair->bodies.slot_a, pair->bodies.slot_b};
+    int wall = meeting->parties[0].mover->dynamic;
+    return meeting->parties[wall].mover->dynamic || !meeting->parties[!wall].mover->dynamic ||
+           cz_array_push(&share->forces.tethers, (cz_tether){slots[!wall], slots[wall]});
+}
+
+/* After a survey: replaces the pair's grips, and empties its bond for them to fill. */
+bool cz_meeting_stand(const cz_meeting *meeting, cz_share *share, const cz_pair *pair, cz_bond *bond,
+                      cz_grip_shelf *shelf, cz_spring_home home);
+
+static inline bool cz_meeting_make_springs(const cz_meeting *meeting, cz_share *share, const cz_pair *pair,
+                                           cz_bond *bond, cz_grip_shelf *shelf, cz_spring_home home)
+{
+    if (meeting->surveyed) {
+        return cz_meeting_stand(meeting, share, pair, bond, shelf, home);
+    }
+    cz_grips_forget(shelf, pair->hint);
     cz_forces *forces = &share->forces;
-    cz_spring spring;
-    cz_spring_init(&spring, meeting->parties, &meeting->contact, &share->pairs.hints.items[pair->hint], bond,
-                   &forces->timing);
-    return cz_solver_add_spring(&forces->solver, pair->bodies.a, pair->bodies.b, meeting->movers, &spring) &&
+    cz_action action;
+    cz_spring_init(&action.spring, meeting->parties, &meeting->contact, &share->pairs.hints.items[pair->hint],
+                   bond, &forces->timing);
+    action.kind = cz_spring_is_patch(&action.spring) ? CZ_ACTION_PATCH : CZ_ACTION_POINT;
+    return cz_solver_add(&forces->solver, pair->bodies.a, pair->bodies.b, meeting->movers, &action) &&
            cz_array_push(&forces->homes, home);
 }
 

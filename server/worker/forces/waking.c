@@ -44,6 +44,9 @@ static bool may_meet(const cz_share *share, const cz_pair *pair)
         cz_dynamic_init_mover(body, &share->forces.timing, share->tick, &movers[end]);
         meeting.parties[end].mover = &movers[end];
     }
+    if (!meeting.convex) {
+        return cz_survey_may_meet(meeting.parties, &share->forces.timing);
+    }
     cz_pair_hint hint = share->pairs.hints.items[pair->hint];
     cz_meeting_find(&meeting, &share->forces.timing, &hint);
     return meeting.near;

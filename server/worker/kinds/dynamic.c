@@ -66,13 +66,6 @@ static bool has_anchor(const cz_matter *matter)
     return !cz_vec3_is_zero(cz_vec3_load(matter->anchor.orientation)) || matter->anchor.orientation[3] != 0;
 }
 
-/* As much of a velocity as the one before it bears out. One jump by itself is a body being put somewhere. */
-static cz_vec3 borne_out(cz_vec3 now, cz_vec3 before)
-{
-    double along = cz_dot(now, before);
-    return along > 0 ? cz_scale(now, CZ_MIN(along / cz_dot(now, now), 1)) : (cz_vec3){0};
-}
-
 cz_status cz_dynamic_prepare(cz_share *share, uint32_t slot, const cz_timing *timing, cz_error *error)
 {
     cz_body *body = &share->bodies.records.items[slot];
@@ -86,8 +79,8 @@ cz_status cz_dynamic_prepare(cz_share *share, uint32_t slot, const cz_timing *ti
         cz_twist way = cz_way_between(&matter->anchor, &body->pose);
         jump = (cz_twist){cz_scale(way.velocity, 1 / timing->dt), cz_scale(way.spin, 1 / timing->dt)};
     }
-    matter->drift =
-        (cz_twist){borne_out(jump.velocity, matter->jump.velocity), borne_out(jump.spin, matter->jump.spin)};
+    matter->drift = (cz_twist){cz_borne_out(jump.velocity, matter->jump.velocity),
+                               cz_borne_out(jump.spin, matter->jump.spin)};
     matter->jump = jump;
     return CZ_OK;
 }

@@ -139,7 +139,8 @@ static row invent(cz_plot *plot, cz_id id, cz_id last_shape)
     body.mass = plot->pile && motion == CZ_MOTION_KINEMATIC ? 20 : 0;
     body.margin = cz_plot_below(plot, 4) ? 0 : between(plot, 0, 0.2);
     /* Only a few that come later, so that a world has some ticks with one and some without. */
-    body.continuous = id > FIRST_BODIES + GROUND && id % 4 == 0 && plot->script->clocks[plot->world] != CZ_CLOCK_AUTONOMOUS;
+    body.continuous =
+        id > FIRST_BODIES + GROUND && id % 4 == 0 && plot->script->clocks[plot->world] != CZ_CLOCK_AUTONOMOUS;
     if (cz_plot_below(plot, 2)) {
         snprintf(body.text, sizeof body.text, "b%d", (int)id);
     }

@@ -16,14 +16,15 @@ static const char *drop(const char *name, const char *z, const char *more)
 
 START_TEST(sweep_answers_in_order_here_or_through_a_service)
 {
-    cz_test_write("q", cz_test_format("%s%s%s%s%s%s%s", drop("through", "-3", ", \"hit\": false"), drop("short", "0.5", ""),
-                                      drop("thick", "0", ", \"thickness\": 0.5"), drop("nan", "NaN", ""),
-                                      drop("five", "0], [0, 0, 0", ""), drop("far", "1e16", ""),
-                                      "{\"name\": \"odd\", \"kind\": \"edge\"}\n"));
+    cz_test_write("q", cz_test_format("%s%s%s%s%s%s%s", drop("through", "-3", ", \"hit\": false"),
+                                      drop("short", "0.5", ""), drop("thick", "0", ", \"thickness\": 0.5"),
+                                      drop("nan", "NaN", ""), drop("five", "0], [0, 0, 0", ""),
+                                      drop("far", "1e16", ""), "{\"name\": \"odd\", \"kind\": \"edge\"}\n"));
     cz_process *sweep = CZ_RUN("sweep", "q");
     ck_assert_exit(sweep, 2, "q:4: ");
-    static const char *const expected[][2] = {{"through", ""},    {"short", ""},   {"thick", ""}, {"nan", "NaN"},
-                                              {"five", "5 points"}, {"far", "q:6: the end"}, {"odd", "edge-edge"}};
+    static const char *const expected[][2] = {
+        {"through", ""},      {"short", ""},           {"thick", ""},       {"nan", "NaN"},
+        {"five", "5 points"}, {"far", "q:6: the end"}, {"odd", "edge-edge"}};
     json_t *lines = cz_json_lines(sweep->out);
     ck_assert_uint_eq(json_array_size(lines), CZ_COUNT_OF(expected));
     for (size_t i = 0; i < CZ_COUNT_OF(expected); i++) {
@@ -47,10 +48,11 @@ END_TEST
 
 static void write_range(const char *world, const char *bullet)
 {
-    cz_test_write("s.yaml", cz_test_format("world: {steps: 4%s}\nbodies:\n- {motion: static, shape: " SHEET "}\n"
-                                           "- {shape: {type: sphere, radius: 0.01}, position: [0, 0, 12.51], "
-                                           "velocity: [0, 0, -1000]%s}\n",
-                                           world, bullet));
+    cz_test_write("s.yaml",
+                  cz_test_format("world: {steps: 4%s}\nbodies:\n- {motion: static, shape: " SHEET "}\n"
+                                 "- {shape: {type: sphere, radius: 0.01}, position: [0, 0, 12.51], "
+                                 "velocity: [0, 0, -1000]%s}\n",
+                                 world, bullet));
 }
 
 START_TEST(a_bullet_through_a_sheet_has_its_time_and_fails_the_verdict)
