@@ -140,7 +140,6 @@ static const struct finding {
     {restore_shape_zero, "shape 0 was never sent"},
     {restore_a_long_quaternion, "the saved bodies are damaged"},
     {restore_a_negative_mass, "the saved materials are damaged"},
-    {restore_a_pair_of_one_body, "the saved pairs are damaged"},
     {restore_too_many_pins, "the saved pairs are damaged"},
     {send_bounds_that_are_no_numbers, "malformed exchange"},
     {send_a_pose_that_is_no_number, "malformed exchange"},
@@ -204,10 +203,37 @@ START_TEST(a_damaged_note_stops_its_world_and_no_worker)
 }
 END_TEST
 
+/* A mesh that met itself leaves such a pair behind when it is given another shape, so it is no damage. */
+START_TEST(a_restored_pair_of_one_rigid_body_ends)
+{
+    cz_sim *sim = cz_sim_create(1, 3);
+    sim->packs = true;
+    cz_service *service = cz_sim_connect(sim);
+    cz_world *world = start_world(sim, service, "stale", true);
+    const struct finding *due = &(struct finding){.damage = restore_a_pair_of_one_body};
+    sim->hooks = (cz_sim_hooks){.context = (void *)&due, .arriving = damage_once};
+    cz_sim_retire_worker(sim, service, 1);
+    for (int step = 0; step < MOST_STEPS; step++) {
+        cz_report *report = NULL;
+        ck_assert_ok(cz_sim_step(sim, world, &report, &error));
+        for (size_t row = 0; row < cz_report_count(report); row++) {
+            ck_assert(cz_report_a(report)[row] != cz_report_b(report)[row] ||
+                      cz_report_events(report)[row] == CZ_EVENT_END);
+        }
+        cz_report_free(report);
+    }
+    ck_assert_ptr_null(due);
+    cz_world_close(world);
+    cz_service_close(service);
+    cz_sim_free(sim);
+}
+END_TEST
+
 Suite *cz_test_suite(void)
 {
     Suite *suite = suite_create("fuzz findings");
-    tcase_add_loop_test(cz_test_case(suite, "notes"), a_damaged_note_stops_its_world_and_no_worker, 0,
-                        CZ_COUNT_OF(findings));
+    TCase *notes = cz_test_case(suite, "notes");
+    tcase_add_loop_test(notes, a_damaged_note_stops_its_world_and_no_worker, 0, CZ_COUNT_OF(findings));
+    tcase_add_test(notes, a_restored_pair_of_one_rigid_body_ends);
     return suite;
 }
