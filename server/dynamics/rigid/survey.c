@@ -54,6 +54,7 @@ typedef struct journey {
     cz_pose poses[2];
     cz_vec3 velocity, offset; /* with what it has met so far */
     double deepest;           /* at the start, or 0 */
+    double first_strike;      /* when it left its straight way, once it has gone on from there; or 0 */
     size_t earlier;           /* the footings of the looks before this one */
 } journey;
 
@@ -233,6 +234,16 @@ static bool copy_near(const journey *trip, double range)
     return true;
 }
 
+/* How far a plane that is taken back in time cuts into the traveller where its way is known to be clear. */
+static double intrusion(const journey *trip, const cz_footing *footing)
+{
+    if (trip->time == 0) {
+        return 0;
+    }
+    double at_strike = footing->gap + (footing->least - footing->gap) * trip->first_strike / trip->timing->dt;
+    return cz_greater(trip->deepest - cz_lesser(footing->gap, at_strike + trip->aim), 0);
+}
+
 static bool take_sites(journey *trip, double range, bool trusting, walls *met)
 {
     cz_survey *survey = trip->survey;
@@ -255,8 +266,7 @@ static bool take_sites(journey *trip, double range, bool trusting, walls *met)
             met->aways[met->count] = away_from(trip, site);
             met->gaps[met->count++] = site->contact.distance;
         }
-        /* A plane that is taken back to the start must not cut into the traveller there. */
-        double cut = trip->time > 0 ? cz_greater(trip->deepest - footing.gap, 0) : 0;
+        double cut = intrusion(trip, &footing);
         if ((cut > SLIGHT * trip->aim && site->contact.distance > 0) || is_known(trip, &footing)) {
             continue;
         }
@@ -329,6 +339,7 @@ static bool look_ahead(journey *trip, const cz_pair_hint *hint, walls *met)
 {
     const cz_party *parties = trip->parties;
     for (int leg = 0; leg < MOST_LEGS && trip->time < trip->timing->dt; leg++) {
+        trip->first_strike = leg == 1 ? trip->time : trip->first_strike;
         bool struck = travel(trip, met);
         /* What has turned it aside may as well have thrown it back. */
         double deflection = cz_length(cz_sub(trip->velocity, trip->straight)) * trip->timing->dt;

@@ -214,7 +214,7 @@ END_TEST
 START_TEST(keeps_momentum_in_any_collision)
 {
     cz_random random = {7};
-    for (long round = 0; round < rounds(48); round++) {
+    for (long round = 0; round < rounds(600); round++) {
         cz_lab lab = open_range(1 + (uint32_t)round % 4);
         cz_vec3 way;
         cz_random_unit(&random, &way.x, 3);
