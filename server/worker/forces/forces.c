@@ -94,13 +94,13 @@ static bool report(cz_share *share, cz_pair *pair, const cz_meeting *meeting, cz
     cz_contact trimmed;
     const cz_contact *contact = cz_meeting_reported(meeting, &trimmed);
     const cz_sites *sites = meeting->convex ? NULL : &share->forces.survey.sites;
-    const cz_grip *impact = find_impact(share, pair, meeting);
+    const cz_grip *impact = meeting->scooped ? NULL : find_impact(share, pair, meeting);
     if (impact) {
         return cz_passage_report_impact(table, pair, contact, sites, impact, share->forces.timing.dt,
                                         contacts);
     }
-    if (meeting->continuous &&
-        !(pair->touching && !cz_vec3_is_zero(table->bonds.items[pair->hint].mean_force))) {
+    bool pushed = pair->touching && !cz_vec3_is_zero(table->bonds.items[pair->hint].mean_force);
+    if (meeting->scooped || (meeting->continuous && !pushed)) {
         cz_pair_tick now = cz_share_pair_tick(share);
         return sites ? cz_passage_report_sites(table, &share->bodies, &now, pair, sites, contacts)
                      : cz_passage_report(table, &share->bodies, &now, pair, contact, contacts);
@@ -229,11 +229,12 @@ cz_status cz_forces_move(cz_share *share, uint32_t slot, cz_mover *mover, cz_err
     if (mover->role != CZ_ROLE_DYNAMIC || (first == end && !share->trails.sweeping)) {
         return cz_dynamic_finish(share, slot, mover, &forces->timing, error);
     }
+    const cz_tether *tethers = first < end ? &forces->tethers.items[first] : NULL;
+    CZ_NEED(cz_leash_drag(share, slot, mover, tethers, end - first));
     cz_pose start = share->bodies.records.items[slot].pose;
     cz_twist twist = share->bodies.records.items[slot].twist;
     CZ_TRY(cz_dynamic_finish(share, slot, mover, &forces->timing, error));
-    CZ_NEED(cz_leash_hold(share, slot, mover, &start, &twist,
-                          first < end ? &forces->tethers.items[first] : NULL, end - first));
+    CZ_NEED(cz_leash_hold(share, slot, mover, &start, &twist, tethers, end - first));
     return CZ_OK;
 }
 

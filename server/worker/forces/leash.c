@@ -20,8 +20,7 @@ typedef struct leash {
     cz_vec3 stop;
 } leash;
 
-/* A compound's centre may be outside it, so there it is that of the thickest part. */
-static cz_vec3 middle_of(const cz_geometry *geometry, const cz_pose *pose, double *clearance)
+cz_vec3 cz_middle_of(const cz_geometry *geometry, const cz_pose *pose, double *clearance)
 {
     size_t parts = cz_geometry_part_count(geometry);
     cz_vec3 middle = {0};
@@ -43,7 +42,7 @@ static cz_vec3 middle_at_knee(const cz_share *share, const cz_body *body, const 
                               const cz_pose *start, const cz_twist *twist)
 {
     cz_pose turned = cz_pose_after(start, mover->centre, &(cz_twist){.spin = twist->spin}, mover->struck);
-    return cz_add(middle_of(body->geometry, &turned, &(double){0}),
+    return cz_add(cz_middle_of(body->geometry, &turned, &(double){0}),
                   cz_add_scaled(mover->knee, twist->velocity, share->forces.timing.substep / 2));
 }
 
@@ -103,6 +102,49 @@ static bool try_static_walls(cz_share *share, leash *rope)
     return true;
 }
 
+/* Of several, the longest. The tethers' order depends on the workers, so a tie goes by id. */
+static const cz_tether *strongest_of(const cz_body *records, const cz_tether *tethers, size_t count)
+{
+    const cz_tether *best = NULL;
+    double most = 0;
+    for (const cz_tether *tether = tethers; count > 0; tether++, count--) {
+        double length = cz_dot(tether->shift, tether->shift);
+        if (length > most || (best && length == most && records[tether->wall].id < records[best->wall].id)) {
+            best = tether;
+            most = length;
+        }
+    }
+    return best;
+}
+
+bool cz_leash_drag(cz_share *share, uint32_t slot, cz_mover *mover, const cz_tether *tethers, size_t count)
+{
+    cz_body *records = share->bodies.records.items;
+    const cz_tether *scoop = strongest_of(records, tethers, count);
+    if (!scoop) {
+        return true;
+    }
+    cz_body *body = &records[slot];
+    leash rope = {body, .share = 1};
+    rope.ends[0] = cz_middle_of(body->geometry, &body->pose, &rope.clearance);
+    rope.ends[1] = cz_add(rope.ends[0], scoop->shift);
+    for (size_t i = 0; i < count; i++) {
+        if (cz_vec3_is_zero(tethers[i].shift)) {
+            try_wall(&rope, &records[tethers[i].wall]);
+        }
+    }
+    if (!try_static_walls(share, &rope)) {
+        return false;
+    }
+    cz_vec3 shift = cz_scale(scoop->shift, rope.share);
+    cz_vec3_store(body->pose.position, cz_add(cz_vec3_load(body->pose.position), shift));
+    mover->centre = cz_add(mover->centre, shift);
+    if (body->trail) {
+        body->trail->start = body->pose;
+    }
+    return true;
+}
+
 bool cz_leash_hold(cz_share *share, uint32_t slot, const cz_mover *mover, const cz_pose *start,
                    const cz_twist *twist, const cz_tether *tethers, size_t count)
 {
@@ -117,8 +159,8 @@ bool cz_leash_hold(cz_share *share, uint32_t slot, const cz_mover *mover, const 
         return true;
     }
     leash rope = {body, dt, .share = INFINITY};
-    cz_vec3 last = middle_of(body->geometry, &body->pose, &rope.clearance);
-    rope.ends[1] = middle_of(body->geometry, start, &rope.clearance);
+    cz_vec3 last = cz_middle_of(body->geometry, &body->pose, &rope.clearance);
+    rope.ends[1] = cz_middle_of(body->geometry, start, &rope.clearance);
     for (int leg = mover->struck < dt ? 0 : 1; leg < 2 && !rope.wall; leg++) {
         rope.times[0] = rope.times[1];
         rope.ends[0] = rope.ends[1];

@@ -26,6 +26,16 @@ static void trim(cz_sites *sites, double margin)
     sites->list.count = kept;
 }
 
+bool cz_meeting_find_scoop(const cz_meeting *meeting, const cz_share *share, const cz_pair *pair,
+                           cz_scoop *scoop)
+{
+    const cz_body *a = &share->bodies.records.items[pair->bodies.slot_a];
+    const cz_body *b = &share->bodies.records.items[pair->bodies.slot_b];
+    const cz_body *body = a->motion == CZ_MOTION_DYNAMIC ? a : b;
+    return meeting->continuous && meeting->pushes && body->motion == CZ_MOTION_DYNAMIC &&
+           cz_scoop_find(body, body == a ? b : a, share->tick, scoop);
+}
+
 bool cz_meeting_survey(cz_meeting *meeting, cz_share *share, const cz_pair *pair, const cz_grips *grips)
 {
     cz_survey *survey = &share->forces.survey;
@@ -39,15 +49,28 @@ bool cz_meeting_survey(cz_meeting *meeting, cz_share *share, const cz_pair *pair
         return false;
     }
     trim(&survey->sites, meeting->margin);
-    meeting->near = meeting->pushes && survey->footings.count > 0;
+    meeting->near = meeting->scooped || (meeting->pushes && survey->footings.count > 0);
     meeting->found = survey->sites.list.count > 0;
     if (meeting->found) {
         meeting->contact = survey->sites.list.items->contact;
-    } else if (meeting->near) {
+    } else if (meeting->near && !meeting->scooped) {
         meeting->contact = survey->footings.items->site.contact;
         meeting->contact.distance = survey->footings.items->gap;
     }
     return true;
+}
+
+/* The survey's sites are of a body on the wrong side, so this takes the place of them all. */
+static size_t strike_scooped(const cz_meeting *meeting, double dt, cz_action *action, cz_grip *grip)
+{
+    const cz_scoop *scoop = &meeting->scoop;
+    int wall = meeting->parties[0].mover->dynamic;
+    *action = (cz_action){.kind = CZ_ACTION_BLOW, .blow = cz_scoop_blow(scoop, meeting->parties, wall, dt)};
+    *grip = (cz_grip){.normal = action->blow.normal,
+                      .point = scoop->point,
+                      .tolerance = scoop->tolerance,
+                      .features = {scoop->features[wall], scoop->features[!wall]}};
+    return 1;
 }
 
 bool cz_meeting_stand(const cz_meeting *meeting, cz_share *share, const cz_pair *pair, cz_bond *bond,
@@ -62,7 +85,8 @@ bool cz_meeting_stand(const cz_meeting *meeting, cz_share *share, const cz_pair 
     cz_grip fresh[CZ_MOST_GRIPS];
     cz_stand_def def = {&forces->survey, meeting->parties,    grips,
                         &forces->timing, meeting->continuous, .carries = !share->autonomy};
-    size_t count = cz_stand(&def, actions, fresh);
+    size_t count = meeting->scooped ? strike_scooped(meeting, forces->timing.dt, actions, fresh)
+                                    : cz_stand(&def, actions, fresh);
     if (!cz_array_reserve(grips, count)) {
         return false;
     }

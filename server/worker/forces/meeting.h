@@ -3,6 +3,7 @@
 #define CZ_WORKER_FORCES_MEETING_H
 
 #include "server/dynamics/rigid/stand.h"
+#include "server/worker/forces/scoop.h"
 #include "server/worker/share.h"
 
 typedef struct cz_meeting {
@@ -16,7 +17,9 @@ typedef struct cz_meeting {
     bool surveyed; /* it has a spring for each site */
     bool found;    /* there is a contact, within the margin or the bodies' reach */
     bool near;     /* they push, and may touch within the tick */
+    bool scooped;  /* its wall has overrun its dynamic body */
     cz_contact contact;
+    cz_scoop scoop;
 } cz_meeting;
 
 static inline bool cz_body_feels_forces(const cz_body *body)
@@ -38,6 +41,7 @@ static inline void cz_meeting_begin(cz_meeting *meeting, const cz_share *share, 
     meeting->convex = cz_pair_is_convex(a->geometry, b->geometry);
     meeting->continuous =
         share->trails.sweeping && (share->placement->settings->continuous || a->continuous || b->continuous);
+    meeting->scooped = false;
     meeting->lively = cz_body_role(a) != CZ_ROLE_FIXED || cz_body_role(b) != CZ_ROLE_FIXED;
 }
 
@@ -78,6 +82,10 @@ static inline void cz_meeting_find(cz_meeting *meeting, const cz_timing *timing,
         meeting->found && meeting->pushes && cz_spring_may_close(parties, &meeting->contact, timing);
 }
 
+/* Whether the pair's wall has overrun its dynamic body since the last tick. */
+bool cz_meeting_find_scoop(const cz_meeting *meeting, const cz_share *share, const cz_pair *pair,
+                           cz_scoop *scoop);
+
 /* The rest are false when memory has run out. */
 
 /* As cz_meeting_find, by a survey. It leaves the sites that are within the margin in the forces' survey. */
@@ -87,7 +95,9 @@ bool cz_meeting_survey(cz_meeting *meeting, cz_share *share, const cz_pair *pair
 static inline bool cz_meeting_look(cz_meeting *meeting, cz_share *share, const cz_pair *pair,
                                    const cz_bond *bond, const cz_grip_shelf *shelf)
 {
-    meeting->surveyed = !meeting->convex ||
+    meeting->scooped = meeting->continuous && meeting->lively &&
+                       cz_meeting_find_scoop(meeting, share, pair, &meeting->scoop);
+    meeting->surveyed = !meeting->convex || meeting->scooped ||
                         (meeting->continuous && meeting->pushes && meeting->lively &&
                          (bond->pressed == 0 || cz_may_need_blows(meeting->parties, &share->forces.timing)));
     if (meeting->surveyed) {
@@ -105,8 +115,9 @@ static inline bool cz_meeting_tether(const cz_meeting *meeting, cz_share *share,
     }
     uint32_t slots[2] = {pair->bodies.slot_a, pair->bodies.slot_b};
     int wall = meeting->parties[0].mover->dynamic;
+    cz_vec3 shift = meeting->scooped ? meeting->scoop.shift : (cz_vec3){0};
     return meeting->parties[wall].mover->dynamic || !meeting->parties[!wall].mover->dynamic ||
-           cz_array_push(&share->forces.tethers, (cz_tether){slots[!wall], slots[wall]});
+           cz_array_push(&share->forces.tethers, (cz_tether){slots[!wall], slots[wall], shift});
 }
 
 /* After a survey: replaces the pair's grips, and empties its bond for them to fill. */

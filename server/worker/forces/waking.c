@@ -38,6 +38,9 @@ static bool may_meet(const cz_share *share, const cz_pair *pair)
     if (!meeting.pushes) {
         return false;
     }
+    if (cz_meeting_find_scoop(&meeting, share, pair, &meeting.scoop)) {
+        return true;
+    }
     cz_mover movers[2];
     for (int end = 0; end < 2; end++) {
         const cz_body *body = &share->bodies.records.items[end ? pair->bodies.slot_b : pair->bodies.slot_a];

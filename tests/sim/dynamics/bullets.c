@@ -275,6 +275,100 @@ START_TEST(is_swept_up_by_a_kinematic_sheet)
 }
 END_TEST
 
+/* The sheet has no velocities: it is given poses, or vertices. It sets out at once from under a body that
+ * sleeps on it or floats above. */
+static void jump_at(int ground, int kind, bool resting, double step, uint32_t workers)
+{
+    enum {
+        CALM_TICKS = 70,
+        JUMPS = 8
+    };
+    cz_world_def settings = resting ? cz_lab_settings() : cz_lab_weightless();
+    settings.zone_size = 2;
+    cz_lab lab = cz_lab_open(settings, workers);
+    cz_body_def def = sheet(&lab, ground, 0);
+    def.motion = CZ_MOTION_KINEMATIC;
+    cz_id wall = cz_lab_add(&lab, def);
+    cz_vec3 start = {0.3, 0.1, SIZE / 2 + (resting ? 0 : 0.7 * step)};
+    cz_id id = cz_lab_add(&lab, bullet(&lab, kind, start, (cz_vec3){0}));
+    cz_lab_run(&lab, CALM_TICKS);
+    ck_assert(cz_lab_read(&lab, id).asleep);
+    for (int jump = 1; jump <= JUMPS; jump++) {
+        cz_vec3 place = {0, 0, jump * step};
+        if (ground == CZ_GROUND_DEFORMED) {
+            cz_ground_deform(&lab, wall, range, place);
+        } else {
+            cz_lab_move(&lab, wall, &place, NULL);
+        }
+        cz_lab_run(&lab, 1);
+        if (jump == 1) {
+            int row = cz_lab_row(&lab, wall, id);
+            ck_assert_int_ge(row, 0);
+            cz_lab_body body = cz_lab_read(&lab, id);
+            double weight = resting ? CZ_LAB_GRAVITY : 0;
+            ck_assert_near(cz_report_forces(lab.report)[3 * row + 2], body.mass * (step / DT / DT + weight),
+                           0.01);
+            ck_assert_double_eq_tol(body.position.z, 2 * step + SIZE / 2, NEAR);
+        }
+    }
+    cz_lab_body body = cz_lab_read(&lab, id);
+    ck_assert_double_gt(body.position.z, (JUMPS + 1) * step);
+    ck_assert_near(body.velocity.z, step / DT, 0.05);
+    cz_lab_close(&lab);
+}
+
+START_TEST(is_scooped_up_by_a_sheet_that_jumps)
+{
+    for (int i = 0; i < 4 * KINDS; i++) {
+        jump_at(_i, i / 4, i & 1, i & 2 ? SPEED * DT : 5 * SIZE, 1 + (uint32_t)i % 3);
+    }
+}
+END_TEST
+
+/* The sheet's poses have let it be expected to go on. */
+START_TEST(is_stopped_by_a_sheet_that_stops_dead)
+{
+    cz_lab lab = open_range(2);
+    cz_body_def def = sheet(&lab, _i, 1);
+    def.motion = CZ_MOTION_KINEMATIC;
+    cz_id wall = cz_lab_add(&lab, def);
+    cz_lab_run(&lab, 1);
+    for (int jump = 1; jump <= 3; jump++) {
+        cz_lab_move(&lab, wall, &(cz_vec3){0, 0, 1 - jump * SPEED * DT}, NULL);
+        if (jump == 3) {
+            cz_lab_add(&lab, bullet(&lab, CUBE, (cz_vec3){0.3, 0.1, 2 - jump * SPEED * DT},
+                                    (cz_vec3){0, 0, -SPEED}));
+        }
+        cz_lab_run(&lab, 1);
+    }
+    cz_lab_run(&lab, 2);
+    cz_lab_body body = cz_lab_read(&lab, wall + 1);
+    ck_assert_double_eq_tol(body.position.z, 1 - 3 * SPEED * DT + SIZE / 2, NEAR);
+    ck_assert_double_eq_tol(body.velocity.z, 0, NEAR / DT);
+    cz_lab_close(&lab);
+}
+END_TEST
+
+START_TEST(is_not_scooped_through_a_floor)
+{
+    cz_lab lab = open_range(2);
+    cz_lab_add(&lab, sheet(&lab, CZ_GROUND_MESH, 0));
+    cz_body_def def = sheet(&lab, CZ_GROUND_MESH, 2);
+    def.motion = CZ_MOTION_KINEMATIC;
+    cz_id press = cz_lab_add(&lab, def);
+    cz_id id = cz_lab_add(&lab, bullet(&lab, _i, (cz_vec3){0.3, 0.1, 1}, (cz_vec3){0}));
+    cz_lab_run(&lab, 1);
+    cz_lab_move(&lab, press, &(cz_vec3){0, 0, -2}, NULL);
+    for (int tick = 0; tick < 4; tick++) {
+        cz_lab_run(&lab, 1);
+        /* Its middle is on its own side, and it is against the floor. */
+        double height = cz_lab_read(&lab, id).position.z;
+        ck_assert_msg(height > 0 && height < SIZE / 2 + NEAR, "it is at %g on tick %d", height, tick);
+    }
+    cz_lab_close(&lab);
+}
+END_TEST
+
 Suite *cz_test_suite(void)
 {
     Suite *suite = suite_create("bullets");
@@ -287,5 +381,8 @@ Suite *cz_test_suite(void)
     tcase_add_test(bullets, keeps_momentum_in_any_collision);
     tcase_add_test(bullets, is_not_batted_through_a_sheet);
     tcase_add_loop_test(bullets, is_swept_up_by_a_kinematic_sheet, 0, CZ_GROUNDS + 1);
+    tcase_add_loop_test(bullets, is_scooped_up_by_a_sheet_that_jumps, 0, CZ_GROUNDS + 1);
+    tcase_add_loop_test(bullets, is_stopped_by_a_sheet_that_stops_dead, 0, CZ_GROUNDS + 1);
+    tcase_add_loop_test(bullets, is_not_scooped_through_a_floor, 0, KINDS);
     return suite;
 }
