@@ -78,15 +78,11 @@ static bool saved_bodies_are_sound(cz_pb_bodies *bodies)
            bodies->n_motions == rows && bodies->n_positions == 3 * rows && bodies->n_orientations == 4 * rows;
 }
 
-/* A push may have left a velocity past the limit, which the next tick finds. */
 bool cz_saved_numbers_are_sound(const cz_pb_bodies *bodies)
 {
-    cz_pb_bodies at_rest = *bodies;
-    at_rest.n_velocities = at_rest.n_angular_velocities = 0;
+    cz_pb_bodies table = *bodies;
     bool sound =
-        cz_validate_edit(&(cz_pb_edit){.action_case = CZ_EDIT(CHANGE), .change = &at_rest}, NULL) == CZ_OK &&
-        cz_numbers_are_finite(bodies->velocities, bodies->n_velocities) &&
-        cz_numbers_are_finite(bodies->angular_velocities, bodies->n_angular_velocities);
+        cz_validate_edit(&(cz_pb_edit){.action_case = CZ_EDIT(CHANGE), .change = &table}, NULL) == CZ_OK;
     for (size_t row = 0; sound && row < bodies->n_ids; row++) {
         sound = cz_quaternion_is_unit(bodies->orientations + 4 * row);
     }

@@ -13,12 +13,19 @@ static bool is_within(double value, double least, double most)
     return value >= least && value <= most;
 }
 
+/* No jump is longer than the diagonal of the space that bodies may be in. */
+static bool jump_is_sound(const cz_twist *jump, double dt)
+{
+    return (cz_length(jump->velocity) + cz_length(jump->spin)) * dt <= 4 * CZ_MAX_MAGNITUDE;
+}
+
 /* A step takes as many substeps as its period holds, so a tiny rate would keep the worker for ever. */
 static bool matter_is_sound(const cz_share *share, const cz_matter *matter, cz_motion motion)
 {
     const cz_pb_world_settings *settings = share->placement->settings;
     const cz_material *material = &matter->material;
-    return is_within(material->mass, 0, CZ_MAX_MAGNITUDE) &&
+    return cz_numbers_are_sound(matter->anchor.position, 3) && jump_is_sound(&matter->jump, settings->dt) &&
+           jump_is_sound(&matter->drift, settings->dt) && is_within(material->mass, 0, CZ_MAX_MAGNITUDE) &&
            is_within(material->density, CZ_MIN_SIZE, CZ_MAX_MAGNITUDE) &&
            is_within(material->stiffness, 0, CZ_MAX_MAGNITUDE) &&
            is_within(material->friction, 0, CZ_MAX_MAGNITUDE) && is_within(material->restitution, 0, 1) &&

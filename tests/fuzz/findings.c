@@ -1,5 +1,6 @@
 /* What the fuzzer of notes has found, a case for each kind. Its inputs hold only the seeds of their damage,
  * which mean something else once a message gains a field. */
+#include <float.h>
 #include <math.h>
 
 #include "server/worker/share.h"
@@ -79,6 +80,25 @@ static bool restore_a_negative_mass(cz_message *message)
     return state;
 }
 
+static bool restore_the_greatest_speed(cz_message *message)
+{
+    const cz_pb_state *state = restored(message, false);
+    bool moves = state && state->bodies->n_velocities;
+    if (moves) {
+        state->bodies->velocities[0] = DBL_MAX;
+    }
+    return moves;
+}
+
+static bool restore_the_greatest_drift(cz_message *message)
+{
+    const cz_pb_state *state = restored(message, false);
+    if (state) {
+        ((cz_matter *)state->inner->matter)->drift.velocity.x = DBL_MAX;
+    }
+    return state;
+}
+
 static bool restore_a_pair_of_one_body(cz_message *message)
 {
     const cz_pb_state *state = restored(message, true);
@@ -140,6 +160,8 @@ static const struct finding {
     {restore_shape_zero, "shape 0 was never sent"},
     {restore_a_long_quaternion, "the saved bodies are damaged"},
     {restore_a_negative_mass, "the saved materials are damaged"},
+    {restore_the_greatest_speed, "the saved bodies are damaged"},
+    {restore_the_greatest_drift, "the saved materials are damaged"},
     {restore_too_many_pins, "the saved pairs are damaged"},
     {send_bounds_that_are_no_numbers, "malformed exchange"},
     {send_a_pose_that_is_no_number, "malformed exchange"},

@@ -22,7 +22,7 @@ static double add(double a, double b, double *terms, int *count)
     double sum = a + b;
     double of_b = sum - a;
     double lost = (a - (sum - of_b)) + (b - of_b);
-    if (lost != 0) {
+    if (fabs(lost) > 0) { /* never a NaN, which would be one more term than there is room for */
         terms[(*count)++] = lost;
     }
     return sum;

@@ -1,4 +1,5 @@
 /* Closed meshes and fields as solids, and the limits of work and memory. */
+#include "server/collision/primitives/exact.h"
 #include "server/collision/swept/slide.h"
 #include "tests/unit/mesh/soups.h"
 
@@ -254,6 +255,15 @@ START_TEST(a_lack_of_memory_is_reported)
 }
 END_TEST
 
+START_TEST(expansions_keep_to_their_room_when_they_overflow)
+{
+    const double wild[] = {NAN, INFINITY, DBL_MAX};
+    double terms[4];
+    ck_assert_int_le(cz_expansion_sum(&wild[_i], 1, &wild[_i], 1, terms), 2);
+    ck_assert_int_le(cz_expansion_scale(&wild[_i], 1, DBL_MAX, terms), 2);
+}
+END_TEST
+
 void add_solid_tests(Suite *suite)
 {
     TCase *tests = cz_test_case(suite, "solids");
@@ -266,5 +276,6 @@ void add_solid_tests(Suite *suite)
                         ANY_WINDING + 1);
     tcase_add_test(tests, too_many_sites_are_cut);
     tcase_add_test(tests, heaped_triangles_end_the_search_and_err_towards_contact);
+    tcase_add_loop_test(tests, expansions_keep_to_their_room_when_they_overflow, 0, 3);
     tcase_add_test(tests, a_lack_of_memory_is_reported);
 }
