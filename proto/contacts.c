@@ -71,7 +71,7 @@ bool cz_contacts_reserve(cz_pb_contacts *table, cz_contacts_need need)
         put_same_normals(table, table->normals + 3 * row,
                          table->point_starts[row + 1] - table->point_starts[row]);
     }
-    while (first_ages && table->n_ages < table->n_distances) {
+    while (first_ages && table->ages && table->n_ages < table->n_distances) {
         CZ_PUT(table, ages, 0);
     }
     return true;
@@ -134,7 +134,7 @@ bool cz_contacts_set_age(cz_pb_contacts *table, double seconds)
     if (seconds != 0 && !table->ages && !cz_contacts_reserve(table, (cz_contacts_need){.ages = true})) {
         return false;
     }
-    if (seconds != 0) {
+    if (seconds != 0 && table->ages) {
         table->ages[table->n_ages - 1] = seconds;
     }
     return true;

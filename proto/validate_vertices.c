@@ -45,9 +45,10 @@ cz_status cz_validate_deformations(const cz_pb_deformations *table, cz_error *er
     return CZ_OK;
 }
 
-static bool rows_are_sound(size_t id_count, uint64_t *ids, size_t count, cz_pb_vertices **vertices)
+static bool rows_are_sound(const cz_pb_forms *forms, size_t count, cz_pb_vertices **vertices)
 {
-    cz_pb_deformations table = {.n_ids = id_count, .ids = ids, .n_vertices = count, .vertices = vertices};
+    cz_pb_deformations table = {
+        .n_ids = forms->n_ids, .ids = forms->ids, .n_vertices = count, .vertices = vertices};
     return cz_validate_deformations(&table, NULL) == CZ_OK;
 }
 
@@ -58,6 +59,6 @@ bool cz_deformations_are_sound(const cz_pb_deformations *table)
 
 bool cz_forms_are_sound(const cz_pb_forms *table)
 {
-    return !table || (rows_are_sound(table->n_ids, table->ids, table->n_vertices, table->vertices) &&
-                      rows_are_sound(table->n_ids, table->ids, table->n_earlier, table->earlier));
+    return !table || (rows_are_sound(table, table->n_vertices, table->vertices) &&
+                      rows_are_sound(table, table->n_earlier, table->earlier));
 }

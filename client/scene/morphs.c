@@ -57,7 +57,7 @@ static cz_status add(cz_morphs *morphs, const cz_morph_turn *turn, const cz_morp
     const double *end = turn->keyframes->values + goal->first_value;
     double *values = morphs->values.items + morphs->values.count;
     morphs->values.count += 3 * count;
-    if (turn->tick >= goal->tick) {
+    if (!way->start || turn->tick >= goal->tick) {
         memcpy(values, end, 3 * count * sizeof *values);
     } else {
         double fraction = (double)(turn->tick - way->start_tick) / (double)(goal->tick - way->start_tick);

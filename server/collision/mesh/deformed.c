@@ -29,7 +29,7 @@ const double *cz_deformed_vertices(const cz_geometry *geometry)
 static bool list_used(cz_soft *soft)
 {
     const cz_mesh *rest = soft->rest;
-    if (!cz_array_reserve(&soft->used, rest->vertex_count)) {
+    if (!cz_array_reserve(&soft->used, (size_t)rest->vertex_count + 1)) {
         return false;
     }
     uint32_t *marks = memset(soft->used.items, 0, rest->vertex_count * sizeof *marks);

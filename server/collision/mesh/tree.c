@@ -149,7 +149,7 @@ static cut find_cut(const item *items, uint32_t count, bool by_area)
 static int split(builder *build, range whole, range *parts)
 {
     uint32_t full = CZ_FLOATS * build->leaf_size;
-    uint32_t grain = whole.count > full ? full : build->leaf_size;
+    uint32_t grain = CZ_MAX(whole.count > full ? full : build->leaf_size, 1);
     parts[0] = whole;
     for (int count = 1; count < CZ_FLOATS; count++) {
         range *largest = parts;

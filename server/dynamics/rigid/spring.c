@@ -244,17 +244,26 @@ static const cz_contact *choose_site_points(const cz_party *parties, const cz_si
                           {NULL, def->bodies[1].pose, parties[1].mover}};
     if (def->time > 0) {
         bond->pins = (cz_pins){0};
-    } else if (cz_patch_pin(framed, contact, timing, &bond->pins, other)) {
-        return other;
-    } else if (def->searches && cz_patch_probe(parties, contact, &none, other)) {
-        chosen->turn = 1;
-        return other;
-    } else if (has_met(bond, contact) && cz_patch_recall(framed, contact, &bond->pins, other)) {
-        return other;
+    } else {
+        if (cz_patch_pin(framed, contact, timing, &bond->pins, other)) {
+            return other;
+        }
+        if (def->searches && cz_patch_probe(parties, contact, &none, other)) {
+            chosen->turn = 1;
+            return other;
+        }
+        if (has_met(bond, contact) && cz_patch_recall(framed, contact, &bond->pins, other)) {
+            return other;
+        }
     }
-    double turn = def->searches ? cz_patch_add_landing(parties, contact, def->time, &none, timing, other) : 0;
-    chosen->turn += turn;
-    return turn > 0 || cz_patch_flatten(parties, contact, other) ? other : contact;
+    if (def->searches) {
+        double turn = cz_patch_add_landing(parties, contact, def->time, &none, timing, other);
+        chosen->turn += turn;
+        if (turn > 0) {
+            return other;
+        }
+    }
+    return cz_patch_flatten(parties, contact, other) ? other : contact;
 }
 
 void cz_spring_init_site(cz_spring *spring, const cz_party *parties, const cz_site_def *def, cz_bond *bond,

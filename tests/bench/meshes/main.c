@@ -56,12 +56,14 @@ static void time_question(const cz_shape_def *meshes, mesh_question question, co
     double least = INFINITY;
     for (int kind = 0; kind < engine_tree_kinds(); kind++) {
         engine_prepare(meshes, question, kind);
-        for (double first = bench_cpu_ms(), start = first; start < first + LEAST_MS; start = bench_cpu_ms()) {
+        double first = bench_cpu_ms();
+        do {
+            double start = bench_cpu_ms();
             for (size_t i = 0; i < count; i++) {
                 answers[i] = engine_ask(question, &poses[i]);
             }
             least = fmin(least, bench_cpu_ms() - start);
-        }
+        } while (bench_cpu_ms() < first + LEAST_MS);
     }
     printf(", \"%s\": {\"us\": %.6g, \"answers\": ", names[question], 1000 * least / (double)count);
     bench_print_numbers(answers, count);

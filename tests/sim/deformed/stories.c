@@ -14,8 +14,8 @@ enum {
 };
 
 typedef struct setting {
-    uint32_t workers;
     double zone_size;
+    uint32_t workers;
     cz_accelerator accelerator;
     bool portable, erratic;
     bool killing;   /* workers die in the middle of ticks */

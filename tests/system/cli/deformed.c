@@ -3,7 +3,8 @@
 
 #include "tests/system/cli/json_lines.h"
 
-#define THEATRE CZ_SOURCE_DIR "/config/scenes/theatre"
+static const char theatre[] = CZ_SOURCE_DIR "/config/scenes/theatre.yaml";
+static const char press[] = CZ_SOURCE_DIR "/config/scenes/theatre/press.jsonl";
 
 static void write_scene(void)
 {
@@ -61,13 +62,12 @@ END_TEST
 
 START_TEST(the_theatre_is_the_same_on_three_workers_and_in_a_replay)
 {
-    const cz_process *alone =
-        CZ_RUN("run", THEATRE ".yaml", "--motion", THEATRE "/press.jsonl", "--interpolate", "--contacts",
-               "alone.jsonl", "--record", "theatre.recording");
+    const cz_process *alone = CZ_RUN("run", theatre, "--motion", press, "--interpolate", "--contacts",
+                                     "alone.jsonl", "--record", "theatre.recording");
     ck_assert_exit(alone, 0, "");
     ck_assert_msg(strstr(alone->out, "lobe-") && strstr(alone->out, "tool"), "%s", alone->out);
-    ck_assert_exit(CZ_RUN("run", THEATRE ".yaml", "--motion", THEATRE "/press.jsonl", "--interpolate",
-                          "--contacts", "shared.jsonl", "--workers", "3", "--spread"),
+    ck_assert_exit(CZ_RUN("run", theatre, "--motion", press, "--interpolate", "--contacts", "shared.jsonl",
+                          "--workers", "3", "--spread"),
                    0, "");
     ck_assert(strcmp(cz_test_read("alone.jsonl"), cz_test_read("shared.jsonl")) == 0);
     ck_assert_exit(CZ_RUN("replay", "theatre.recording"), 0, "");

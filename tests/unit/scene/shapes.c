@@ -69,7 +69,7 @@ START_TEST(reads_every_key)
     const cz_shape_def *mesh = shape_of(1);
     ck_assert(mesh->thickness == 0.25 && mesh->self_collision && mesh->accelerator == CZ_ACCELERATOR_GRID);
     ck_assert(mesh->vertex_count == 3 && mesh->vertices[7] == -2 && mesh->triangle_count == 1);
-    ck_assert_mem_eq(mesh->triangles, ((uint32_t[]){0, 2, 1}), sizeof(uint32_t[3])); /* mirrored */
+    ck_assert(mesh->triangles[0] == 0 && mesh->triangles[1] == 2 && mesh->triangles[2] == 1); /* mirrored */
     const cz_shape_def *field = shape_of(2);
     ck_assert(field->rows == 2 && field->columns == 3 && field->heights[3] == 4 && field->size[1] == 2);
     ck_assert(shape_of(3) != field && shape_of(4) == field);
@@ -129,7 +129,7 @@ START_TEST(a_mesh_keeps_the_vertices_of_its_file_and_a_hull_only_those_in_use)
     const cz_shape_def *mesh = shape_of(0);
     ck_assert(mesh->vertex_count == 6 && mesh->vertices[0] == 9 && mesh->vertices[3] == 0.1);
     ck_assert_uint_eq(mesh->triangle_count, 3);
-    ck_assert_mem_eq(mesh->triangles + 6, ((uint32_t[]){5, 4, 3}), sizeof(uint32_t[3]));
+    ck_assert(mesh->triangles[6] == 5 && mesh->triangles[7] == 4 && mesh->triangles[8] == 3);
     ck_assert(shape_of(1)->vertex_count == 4 && shape_of(2)->thickness == 1);
 }
 END_TEST

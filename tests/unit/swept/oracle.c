@@ -249,5 +249,5 @@ cz_true_sweep cz_oracle_sweep(const cz_whole_sweep *sweep)
     }
     double early = earliest < 0 ? 0 : earliest == CELLS - 1 ? 1 : (double)earliest / CELLS;
     return (cz_true_sweep){earliest != INT64_MAX, coplanar, early,
-                           early == 0 || early == 1 ? early : (double)(earliest + 1) / CELLS};
+                           early == 0 || early == 1 ? early : ((double)earliest + 1) / CELLS};
 }
