@@ -146,6 +146,13 @@ cz_process *cz_process_stop(cz_process *process, int signal_number)
     return cz_process_wait(process);
 }
 
+void cz_process_freeze(const cz_process *process)
+{
+    siginfo_t change;
+    ck_assert(kill(process->pid, SIGSTOP) == 0 &&
+              waitid(P_PID, (id_t)process->pid, &change, WSTOPPED | WEXITED | WNOWAIT) == 0);
+}
+
 const char *cz_process_await(cz_process *process, const char *path, const char *words)
 {
     for (int poll = 0; poll < AWAIT_POLLS; poll++) {

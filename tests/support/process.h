@@ -32,6 +32,9 @@ cz_process *cz_process_start(const char *const *argv);
 cz_process *cz_process_wait(cz_process *process);
 cz_process *cz_process_stop(cz_process *process, int signal_number);
 
+/* Sends SIGSTOP and waits for it to act: until then the process's other threads may still answer. */
+void cz_process_freeze(const cz_process *process);
+
 /* Waits until a running process has written `words` to the file, such as its `err_path`. Returns the file's
  * text from those words on. */
 const char *cz_process_await(cz_process *process, const char *path, const char *words);

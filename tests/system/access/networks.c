@@ -66,7 +66,9 @@ START_TEST(a_client_whose_machine_vanishes_loses_its_session)
         cz_process *run = START_AT(1 + i / 2, "run", "scene.yaml", "--connect", CZ_NETWORK_URL, "--world",
                                    names[i], "--steps", CZ_FOR_EVER);
         cz_cluster_await(server, "was created", i + 1);
-        ck_assert(i == 1 || kill(run->pid, SIGSTOP) == 0);
+        if (i != 1) {
+            cz_process_freeze(run);
+        }
     }
     cz_network_cut(0, 1);
     cz_cluster_await(server, "\"silent\" was deleted", 1);

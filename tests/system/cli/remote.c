@@ -86,7 +86,7 @@ START_TEST(a_run_that_misses_ticks_gives_no_verdict)
     cz_process *run =
         CZ_START("run", "r.yaml", "--keep", "--steps", "99999999", "--contacts", "-", "--connect", url);
     cz_process_await(run, run->out_path, "persist");
-    kill(run->pid, SIGSTOP);
+    cz_process_freeze(run);
     double stopped_at = cz_json_number(json_array_get(worlds(), 0), "tick");
     const char *later = cz_test_format("%.0f", stopped_at + 2 + CZ_MAX_HISTORY_TICKS);
     cz_process *watcher = CZ_START("watch", "r", "--from", later, "--connect", url);
@@ -141,7 +141,7 @@ START_TEST(a_frozen_service_does_not_hold_an_interrupted_run)
     cz_process *run =
         CZ_START("run", "s.yaml", "--steps", "1e9", "--contacts", "-", "--timeout", "1e6", "--connect", url);
     cz_process_await(run, run->out_path, "persist");
-    ck_assert_int_eq(kill(service->pid, SIGSTOP), 0);
+    cz_process_freeze(service);
     ck_assert_exit(cz_process_stop(run, SIGTERM), 128 + SIGTERM, "interrupted");
     ck_assert_str_eq(run->out + strlen(run->out) - 2, "}\n");
 }

@@ -56,7 +56,7 @@ START_TEST(a_killed_process_is_missed_without_waiting_for_silence)
     cz_process *server = cz_cluster_serve(_i ? "ipc://service" : CZ_ANY_PORT, "0");
     cz_process *frozen = cz_cluster_join(server);
     cz_process *killed = cz_cluster_join(server);
-    ck_assert_int_eq(kill(frozen->pid, SIGSTOP), 0);
+    cz_process_freeze(frozen);
     cz_process_stop(killed, SIGKILL);
     cz_cluster_await(server, cz_test_format("dropped the process at %s", cz_cluster_url(killed)), 1);
     ck_assert_uint_eq(cz_cluster_census(cz_cluster_url(server)).workers, 1);
@@ -66,7 +66,7 @@ END_TEST
 START_TEST(a_replacement_joins_before_the_silent_worker_is_missed)
 {
     cz_process *server = cz_cluster_serve(CZ_ANY_PORT, "0");
-    ck_assert_int_eq(kill(cz_cluster_join(server)->pid, SIGSTOP), 0);
+    cz_process_freeze(cz_cluster_join(server));
     cz_cluster_join(server);
     ck_assert_uint_eq(cz_cluster_census(cz_cluster_url(server)).workers, 1);
 }

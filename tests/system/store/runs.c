@@ -16,7 +16,7 @@ static cz_process *restart_at(uint64_t tick, cz_process *run, cz_process *server
 {
     cz_service *service = cz_durable_dial();
     cz_durable_await_tick(service, tick);
-    kill(run->pid, SIGSTOP);
+    cz_process_freeze(run);
     cz_service_close(service);
     server = cz_durable_restart(server, signal_number, workers);
     kill(run->pid, SIGCONT);
@@ -50,8 +50,13 @@ START_TEST(workers_rejoin_and_a_run_outlasts_a_long_outage)
     server = restart_at(40, run, server, SIGTERM, "0");
     cz_service *service = cz_durable_dial();
     cz_durable_await_tick(service, 100);
+    cz_process_freeze(run);
     cz_service_close(service);
+    /* One worker may have brought the world so far alone. */
+    cz_cluster_await(workers[0], "joined", 2);
+    cz_cluster_await(workers[1], "joined", 2);
     cz_process_stop(server, SIGKILL);
+    kill(run->pid, SIGCONT);
     sleep(OUTAGE_SECONDS);
     cz_durable_serve("data", "0");
     ck_assert_exit(cz_process_wait(run), 0, "is down; dialling again");
@@ -150,7 +155,7 @@ START_TEST(a_shutdown_has_a_time_limit_and_a_second_signal_ends_it)
     cz_world *world = cz_durable_create(service, "held");
     ck_assert_ok(cz_durable_add(world, CZ_MOTION_KINEMATIC, 0, NULL, &error));
     step_times(world, 5);
-    kill(worker->pid, SIGSTOP);
+    cz_process_freeze(worker);
     kill(server->pid, SIGTERM);
     cz_cluster_await(server, "storing the worlds", 1);
     ck_assert_exit(_i ? cz_process_stop(server, SIGINT) : cz_process_wait(server), 0,
