@@ -38,17 +38,12 @@ cz_status cz_write_deformations(cz_message *request, const cz_deform_def *given,
     return CZ_OK;
 }
 
-static int by_id(const void *a, const void *b)
-{
-    return cz_pair_order(*(const cz_id *)a, 0, *(const cz_id *)b, 0);
-}
-
 const double *cz_bodies_vertices(const cz_bodies *bodies, size_t row, size_t *vertex_count)
 {
     const cz_pb_deformations *table = ((const cz_message *)bodies)->reply->snapshot->deformations;
     const cz_id *found =
         table && table->n_ids && row < cz_bodies_count(bodies)
-            ? bsearch(cz_bodies_ids(bodies) + row, table->ids, table->n_ids, sizeof(cz_id), by_id)
+            ? bsearch(cz_bodies_ids(bodies) + row, table->ids, table->n_ids, sizeof(cz_id), cz_compare_ids)
             : NULL;
     const cz_pb_vertices *vertices = found ? table->vertices[found - table->ids] : NULL;
     if (vertex_count) {

@@ -184,18 +184,13 @@ static cz_status send_switches(const turn *t)
                                          sizeof(cz_body_def), CZ_CHANGE_MOTION, error));
 }
 
-static int by_id(const void *a, const void *b)
-{
-    return cz_pair_order(*(const cz_id *)a, 0, *(const cz_id *)b, 0);
-}
-
 /* Only the service knows where a dynamic body has got to. `bodies` is read when it is first needed. */
 static cz_status locate(const turn *t, const cz_keyframe *frame, cz_bodies **bodies, cz_pose *pose)
 {
     CZ_TRY(*bodies ? CZ_OK : cz_bodies_read(t->world, bodies, t->error));
     cz_id id = id_of(t, frame->body);
     const cz_id *ids = cz_bodies_ids(*bodies);
-    const cz_id *found = ids ? bsearch(&id, ids, cz_bodies_count(*bodies), sizeof id, by_id) : NULL;
+    const cz_id *found = ids ? bsearch(&id, ids, cz_bodies_count(*bodies), sizeof id, cz_compare_ids) : NULL;
     if (!found) {
         return cz_text_fail(t->error, CZ_ERROR_NOT_FOUND, t->playback->file, frame->line,
                             "body %" PRIu64 " is no longer in the world", id);

@@ -90,3 +90,15 @@ void cz_pose_advance(cz_pose *pose, const double *velocity, const double *angula
     cz_quaternion_multiply((double[4]){turn.x, turn.y, turn.z, cosine}, pose->orientation, pose->orientation);
     cz_quaternion_normalize(pose->orientation);
 }
+
+cz_vec3 cz_pose_turn_with(const cz_pose *from, const cz_pose *to, cz_vec3 vector)
+{
+    cz_mat3 turns[2] = {cz_mat3_of_quaternion(from->orientation), cz_mat3_of_quaternion(to->orientation)};
+    return cz_rotate(&turns[1], cz_unrotate(&turns[0], vector));
+}
+
+cz_vec3 cz_pose_carry(const cz_pose *from, const cz_pose *to, cz_vec3 point)
+{
+    return cz_add(cz_vec3_load(to->position),
+                  cz_pose_turn_with(from, to, cz_sub(point, cz_vec3_load(from->position))));
+}

@@ -26,4 +26,15 @@ static inline int cz_pair_order(uint64_t a, uint64_t b, uint64_t other_a, uint64
     return a != other_a ? (a < other_a ? -1 : 1) : (b > other_b) - (b < other_b);
 }
 
+/* For qsort and bsearch. */
+static inline int cz_compare_ids(const void *a, const void *b)
+{
+    return cz_pair_order(*(const uint64_t *)a, 0, *(const uint64_t *)b, 0);
+}
+
+static inline int cz_compare_indices(const void *a, const void *b)
+{
+    return cz_pair_order(*(const uint32_t *)a, 0, *(const uint32_t *)b, 0);
+}
+
 #endif

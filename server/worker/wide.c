@@ -1,14 +1,9 @@
 #include "server/worker/wide.h"
 
-static cz_box box_of(const cz_dop *bounds)
-{
-    return (cz_box){{bounds->low[0], bounds->low[1], bounds->low[2]},
-                    {bounds->high[0], bounds->high[1], bounds->high[2]}};
-}
-
 bool cz_wide_place(cz_wide *wide, const cz_body_table *bodies, uint32_t slot)
 {
-    return cz_array_push(&wide->fresh, (cz_box_node){box_of(&bodies->proxies.items[slot].bounds), slot, 0});
+    return cz_array_push(&wide->fresh,
+                         (cz_box_node){cz_box_of_dop(&bodies->proxies.items[slot].bounds), slot, 0});
 }
 
 static bool is_current(const cz_body *body, const cz_wide_tree *tree)
@@ -60,7 +55,7 @@ static bool search(cz_wide *wide, const cz_wide_tree *tree, const cz_body_table 
 {
     const cz_body *body = &bodies->records.items[slot];
     const cz_dop *bounds = &bodies->proxies.items[slot].bounds;
-    cz_box box = box_of(bounds);
+    cz_box box = cz_box_of_dop(bounds);
     wide->found.count = 0;
     if (!cz_box_tree_find(&tree->boxes, &box, &wide->found)) {
         return false;

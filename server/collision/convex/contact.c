@@ -41,11 +41,6 @@ CZ_INLINE cz_lanes position_of(body placed)
     return cz_lanes_of_vector(cz_vec3_load(placed.pose->position));
 }
 
-CZ_INLINE double largest_coordinate(cz_vec3 v)
-{
-    return cz_greater(fabs(v.x), cz_greater(fabs(v.y), fabs(v.z)));
-}
-
 CZ_INLINE double relative_tolerance(const cz_convex_pair *pair)
 {
     static const double tolerances[2] = {FLAT_TOLERANCE, CURVED_TOLERANCE};
@@ -88,7 +83,7 @@ CZ_INLINE void set_up(cz_convex_pair *pair, body a, body b, double margin)
     pair->size = cz_greater(cz_greater(a.shape->diameter, b.shape->diameter), CZ_MIN_SIZE);
     pair->accuracy = ACCURACY_SHARE * relative_tolerance(pair) * pair->size;
     if (a.shape->core != CZ_CORE_PLANE) {
-        pair->accuracy += GAP_ROUNDING * largest_coordinate(pair->offset);
+        pair->accuracy += GAP_ROUNDING * cz_largest_coordinate(pair->offset);
     }
     pair->effort = NULL;
     pair->limit = margin + (a.shape->rounding + b.shape->rounding);

@@ -42,6 +42,11 @@ CZ_INLINE double cz_clamp(double value, double low, double high)
     return cz_lesser(cz_greater(value, low), high);
 }
 
+CZ_INLINE double cz_largest_coordinate(cz_vec3 v)
+{
+    return cz_greater(fabs(v.x), cz_greater(fabs(v.y), fabs(v.z)));
+}
+
 CZ_INLINE cz_lanes cz_lanes_abs(cz_lanes a)
 {
     return (cz_lanes)((cz_lane_bits)a & INT64_MAX);

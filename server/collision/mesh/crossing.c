@@ -156,7 +156,7 @@ bool CZ_VARIANT(cz_crossing_contact)(const cz_tri *a, double radius_a, const cz_
     }
     cz_vec3 origin = a->at[0];
     double radii = radius_a + radius_b;
-    double place = cz_greater(fabs(origin.x), cz_greater(fabs(origin.y), fabs(origin.z)));
+    double place = cz_largest_coordinate(origin);
     double tolerance = CZ_TRI_TOLERANCE * (sqrt(cz_greater(ours.longest2, theirs.longest2)) +
                                            2 * cz_greater(radius_a, radius_b)) +
                        4 * DBL_EPSILON * place;

@@ -24,11 +24,6 @@
 /* A tangent approach quarters the gap with each step. */
 #define MOST_LIFT_STEPS 32
 
-static double largest_coordinate(cz_vec3 v)
-{
-    return cz_greater(fabs(v.x), cz_greater(fabs(v.y), fabs(v.z)));
-}
-
 void cz_meeting_init(cz_meeting *meeting, const cz_geometry *mesh, const cz_pose *pose,
                      const cz_geometry *other, const cz_pose *other_pose)
 {
@@ -55,9 +50,9 @@ void cz_meeting_init(cz_meeting *meeting, const cz_geometry *mesh, const cz_pose
                                      : convex->core == CZ_CORE_ELLIPSOID ? 0
                                                                          : convex->rounding);
     double diameter = cz_greater(ours->diameter, theirs ? theirs->diameter : convex->diameter);
-    double place = cz_greater(largest_coordinate(meeting->origin), largest_coordinate(position)) +
-                   largest_coordinate(ours->centre) +
-                   largest_coordinate(theirs ? theirs->centre : convex->centre);
+    double place = cz_greater(cz_largest_coordinate(meeting->origin), cz_largest_coordinate(position)) +
+                   cz_largest_coordinate(ours->centre) +
+                   cz_largest_coordinate(theirs ? theirs->centre : convex->centre);
     meeting->tolerance = cz_greater(CZ_TRI_TOLERANCE * cz_greater(diameter, CZ_MIN_SIZE),
                                     convex->curved ? CURVED_TOLERANCE * convex->diameter : 0) +
                          4 * DBL_EPSILON * place;

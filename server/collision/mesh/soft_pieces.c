@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 
+#include "server/base/sort.h"
 #include "server/collision/mesh/survey.h"
 #include "server/collision/mesh/tri_shape.h"
 
@@ -227,11 +228,6 @@ static void visit_found(cz_bvh_walk *lookup, uint32_t index)
     }
 }
 
-static int by_index(const void *a, const void *b)
-{
-    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
 static void look_up(sweep *both, party *own, extent sought)
 {
     both->searched = own;
@@ -242,7 +238,7 @@ static void look_up(sweep *both, party *own, extent sought)
         cz_soft_span(own->soft, sought.low, sought.high, CZ_POSITION_SLACK * cz_length(own->soft->centre)),
         &both->lookup);
     if (own->found.count > 1) {
-        qsort(own->found.items, own->found.count, sizeof *own->found.items, by_index);
+        qsort(own->found.items, own->found.count, sizeof *own->found.items, cz_compare_indices);
     }
 }
 

@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 
+#include "server/base/sort.h"
 #include "server/collision/mesh/soft.h"
 
 enum {
@@ -193,11 +194,6 @@ static void list_in_box(cz_bvh_walk *walk, uint32_t index)
     search->ended |= !cz_array_push(&search->found, index);
 }
 
-static int by_index(const void *a, const void *b)
-{
-    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
 /* With no memory for a list, it tries every triangle. */
 static void walk_in_order(probe *search)
 {
@@ -205,7 +201,7 @@ static void walk_in_order(probe *search)
     look_in_box(search);
     size_t count = search->ended ? search->soft->finder.count : search->found.count;
     if (search->found.count > 1) {
-        qsort(search->found.items, search->found.count, sizeof *search->found.items, by_index);
+        qsort(search->found.items, search->found.count, sizeof *search->found.items, cz_compare_indices);
     }
     for (uint32_t i = 0; i < count; i++) {
         uint32_t index = search->ended ? i : search->found.items[i];

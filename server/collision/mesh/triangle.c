@@ -10,11 +10,6 @@
 
 const cz_pose cz_identity_pose = {.orientation[3] = 1};
 
-static double largest_coordinate(cz_vec3 v)
-{
-    return cz_greater(fabs(v.x), cz_greater(fabs(v.y), fabs(v.z)));
-}
-
 static cz_index_lists lists_of(const uint32_t *starts, const uint32_t *items)
 {
     return (cz_index_lists){(uint32_t *)starts, (uint32_t *)items};
@@ -44,7 +39,7 @@ const cz_geometry *cz_tri_shape_make(cz_tri_shape *shape, const cz_tri *tri, dou
                                                .rounding = radius,
                                                .diameter = length + 2 * radius,
                                                .centre = centre,
-                                               .centre_extent = largest_coordinate(centre),
+                                               .centre_extent = cz_largest_coordinate(centre),
                                                .element_count = 3,
                                                .hull = {.vertex_count = 3,
                                                         .block_count = 1,
@@ -219,7 +214,7 @@ bool cz_tris_contact(const cz_tri *a, double radius_a, const cz_tri *b, double r
         return false;
     }
     double size = cz_greater(longest_edge(a) + 2 * radius_a, longest_edge(b) + 2 * radius_b);
-    double place = cz_greater(largest_coordinate(on_a), largest_coordinate(on_b));
+    double place = cz_greater(cz_largest_coordinate(on_a), cz_largest_coordinate(on_b));
     cz_vec3 normal = cz_scale(cz_sub(on_b, on_a), 1 / (gap + CZ_NO_LENGTH));
     if (gap == 0 && part_triangles(a, b, CZ_TRI_TOLERANCE / 8 * size, &gap, &normal, &on_a)) {
         on_b = cz_add_scaled(on_a, normal, gap);
@@ -295,7 +290,8 @@ bool cz_tri_ray(const cz_tri *tri, double radius, const cz_ray *ray, cz_hit *hit
     }
     double travel;
     if (!cz_tri_crossing(tri, ray, &travel) || travel > ray->limit ||
-        travel <= CZ_TRI_TOLERANCE * longest_edge(tri) + POSITION_SHARE * largest_coordinate(ray->origin)) {
+        travel <=
+            CZ_TRI_TOLERANCE * longest_edge(tri) + POSITION_SHARE * cz_largest_coordinate(ray->origin)) {
         return false;
     }
     *hit = cz_tri_hit(tri, ray, travel);

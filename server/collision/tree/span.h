@@ -63,16 +63,6 @@ static inline cz_quad cz_quad_of(cz_vec3 v)
     return (cz_quad){(float)v.x, (float)v.y, (float)v.z};
 }
 
-static inline cz_vec3 cz_vec3_of_quad(cz_quad v)
-{
-    return (cz_vec3){v[0], v[1], v[2]};
-}
-
-static inline cz_span cz_span_of_box(const cz_box *box)
-{
-    return (cz_span){{box->low[0], box->low[1], box->low[2]}, {box->high[0], box->high[1], box->high[2]}};
-}
-
 static inline cz_box cz_box_of_span(cz_span span)
 {
     return (cz_box){{span.low[0], span.low[1], span.low[2]}, {span.high[0], span.high[1], span.high[2]}};

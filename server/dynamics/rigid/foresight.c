@@ -18,11 +18,6 @@ enum {
     MOST_ADVANCES = 4
 };
 
-static cz_pose pose_at(const cz_party *party, double time)
-{
-    return cz_pose_after(party->pose, party->mover->centre, &party->mover->stance.twist, time);
-}
-
 /* At the first point of a contact that was found at `time`. */
 static double closing_speed(const cz_party *parties, const cz_contact *contact, double time)
 {
@@ -36,15 +31,10 @@ static double closing_speed(const cz_party *parties, const cz_contact *contact, 
     return cz_dot(cz_sub(velocities[0], velocities[1]), cz_vec3_load(contact->normal));
 }
 
-static bool rocks(const cz_party *party, double dt)
-{
-    return party->mover->curved && cz_mover_turns(party->mover, dt);
-}
-
 /* False if they are then out of each other's reach. */
 static bool look(const cz_party *parties, double time, cz_pair_hint *hint, cz_contact *later)
 {
-    cz_pose poses[2] = {pose_at(&parties[0], time), pose_at(&parties[1], time)};
+    cz_pose poses[2] = {cz_party_pose_at(&parties[0], time), cz_party_pose_at(&parties[1], time)};
     return cz_pair_contact(parties[0].geometry, &poses[0], parties[1].geometry, &poses[1],
                            cz_spring_reach(parties), hint, later);
 }
@@ -89,7 +79,7 @@ double cz_foresee(const cz_party *parties, const cz_contact *contact, bool press
         return advance(parties, contact, &scratch, timing, later);
     }
     double time = ROCKING_TIME * timing->dt;
-    bool rocking = rocks(&parties[0], timing->dt) || rocks(&parties[1], timing->dt);
+    bool rocking = cz_party_rocks(&parties[0], timing->dt) || cz_party_rocks(&parties[1], timing->dt);
     return rocking && look(parties, time, &scratch, later) && agreement(contact, later) > SAME_SIDE ? time
                                                                                                     : 0;
 }

@@ -18,6 +18,18 @@ static inline bool cz_mover_turns(const cz_mover *mover, double dt)
     return mover->role != CZ_ROLE_FIXED && cz_dot(spin, spin) * dt * dt > CZ_LEAST_ROCKING * CZ_LEAST_ROCKING;
 }
 
+/* A curved body's contact point moves as it turns, and one that lags pumps energy in. */
+static inline bool cz_party_rocks(const cz_party *party, double dt)
+{
+    return party->mover->curved && cz_mover_turns(party->mover, dt);
+}
+
+/* If nothing pushes it until then. */
+static inline cz_pose cz_party_pose_at(const cz_party *party, double time)
+{
+    return cz_pose_after(party->pose, party->mover->centre, &party->mover->stance.twist, time);
+}
+
 /* The lesser of two bodies' sizes, of which a point's or a plane's, being zero, does not count. */
 static inline double cz_smaller_size(double a, double b)
 {

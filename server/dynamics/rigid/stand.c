@@ -56,11 +56,6 @@ typedef struct standing {
     pieces two;
 } standing;
 
-static cz_pose pose_then(const cz_party *party, double time)
-{
-    return cz_pose_after(party->pose, party->mover->centre, &party->mover->stance.twist, time);
-}
-
 static cz_vec3 centre_then(const standing *work, int end)
 {
     const cz_mover *mover = &work->two.movers[end];
@@ -91,7 +86,7 @@ static bool is_headed_for_other(const standing *work, int end, cz_vec3 point)
     const cz_footing *footing = work->footing;
     const cz_mover *ours = &work->two.movers[end];
     const cz_party *other = &work->bodies[!end];
-    cz_pose pose = pose_then(other, footing->time);
+    cz_pose pose = cz_party_pose_at(other, footing->time);
     point = end == work->traveller ? point : cz_sub(point, footing->offset);
     double height = height_of(footing, end, point);
     cz_ray down = {point, cz_neg(outwards(footing, end)), height + ours->thickness / 2};
@@ -161,7 +156,7 @@ static cz_vec3 core_then(const standing *work)
         return centre_then(work, work->traveller);
     }
     const cz_party *party = &work->two.parties[work->traveller];
-    cz_pose pose = pose_then(party, work->footing->time);
+    cz_pose pose = cz_party_pose_at(party, work->footing->time);
     return cz_add(cz_vec3_load(pose.position), cz_centre_offset(cz_geometry_solid(party->geometry), &pose));
 }
 

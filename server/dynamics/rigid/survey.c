@@ -105,9 +105,7 @@ static cz_vec3 centre_now(const journey *trip, int end)
 static cz_pose pose_now(const journey *trip, int end, cz_vec3 lift)
 {
     const cz_party *party = &trip->parties[end];
-    cz_pose pose = trip->time > 0 ? cz_pose_after(party->pose, party->mover->centre,
-                                                  &party->mover->stance.twist, trip->time)
-                                  : *party->pose;
+    cz_pose pose = trip->time > 0 ? cz_party_pose_at(party, trip->time) : *party->pose;
     if (end == trip->traveller) {
         cz_vec3_store(pose.position, cz_add(cz_vec3_load(pose.position), cz_add(trip->offset, lift)));
     }
@@ -397,12 +395,6 @@ static void thin_out(const journey *trip)
     trip->survey->footings.count = CZ_MOST_FOOTINGS;
 }
 
-/* A curved body's contact point moves as it turns, and one that lags pumps energy in. */
-static bool rocks(const cz_party *party, double dt)
-{
-    return party->mover->curved && cz_mover_turns(party->mover, dt);
-}
-
 bool cz_survey_run(cz_survey *survey, const cz_party *parties, double margin, cz_pair_hint *hint,
                    const cz_grips *grips, const cz_timing *timing)
 {
@@ -420,7 +412,7 @@ bool cz_survey_run(cz_survey *survey, const cz_party *parties, double margin, cz
     trip.parties = steadied;
     trip.survey = survey;
     trip.grips = grips;
-    trip.rocks = rocks(&parties[0], timing->dt) || rocks(&parties[1], timing->dt);
+    trip.rocks = cz_party_rocks(&parties[0], timing->dt) || cz_party_rocks(&parties[1], timing->dt);
     survey->traveller = trip.traveller;
     survey->fading = FADING_GAP * trip.radius;
     survey->footings.count = 0;

@@ -1,5 +1,6 @@
 #include "server/worker/forces/leash.h"
 
+#include "server/base/pose.h"
 #include "server/collision/compound/compound.h"
 #include "server/worker/passages.h"
 #include "server/worker/share.h"
@@ -56,9 +57,7 @@ static cz_pose pose_of_wall(const cz_body *wall, double time)
 static cz_vec3 carried(const cz_body *wall, const cz_pose *last, cz_vec3 point, double time)
 {
     cz_pose then = pose_of_wall(wall, time);
-    cz_mat3 turns[2] = {cz_mat3_of_quaternion(then.orientation), cz_mat3_of_quaternion(last->orientation)};
-    cz_vec3 local = cz_unrotate(&turns[0], cz_sub(point, cz_vec3_load(then.position)));
-    return cz_add(cz_vec3_load(last->position), cz_rotate(&turns[1], local));
+    return cz_pose_carry(&then, last, point);
 }
 
 static void try_wall(leash *rope, const cz_body *wall)

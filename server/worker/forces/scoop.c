@@ -1,5 +1,6 @@
 #include "server/worker/forces/scoop.h"
 
+#include "server/base/pose.h"
 #include "server/collision/compound/compound.h"
 #include "server/collision/mesh/deformed.h"
 #include "server/collision/swept/impact.h"
@@ -14,31 +15,20 @@
 /* Likewise: as good as through, but still with a clear normal. */
 #define CROSSING 0.01
 
-static cz_vec3 turned(const cz_pose *from, const cz_pose *to, cz_vec3 vector)
-{
-    cz_mat3 turns[2] = {cz_mat3_of_quaternion(from->orientation), cz_mat3_of_quaternion(to->orientation)};
-    return cz_rotate(&turns[1], cz_unrotate(&turns[0], vector));
-}
-
-static cz_vec3 carried(const cz_pose *from, const cz_pose *to, cz_vec3 point)
-{
-    return cz_add(cz_vec3_load(to->position), turned(from, to, cz_sub(point, cz_vec3_load(from->position))));
-}
-
 /* Follows the wall's side of a contact, in which it is `a`, to the present. `shift` takes `fixed`, a point of
  * the body as it is now, back to where it was over that place. */
 static cz_scoop follow(const cz_flight *wall, const cz_moment *met, cz_vec3 fixed)
 {
     const cz_path *path = &wall->path;
     cz_pose then = cz_path_at(path, met->time);
-    cz_vec3 point = carried(&then, &path->end, met->contact.on_a);
+    cz_vec3 point = cz_pose_carry(&then, &path->end, met->contact.on_a);
     cz_vec3 bulge = cz_geometry_surface_shift(wall->geometry, &path->end, met->contact.features[0], point);
     point = cz_add_scaled(point, bulge, 1 - met->time);
-    cz_vec3 normal = turned(&then, &path->end, met->contact.normal);
+    cz_vec3 normal = cz_pose_turn_with(&then, &path->end, met->contact.normal);
     return (cz_scoop){cz_sub(cz_add_scaled(point, normal, met->contact.distance), fixed),
                       normal,
                       point,
-                      cz_sub(point, carried(&path->end, &path->start, cz_sub(point, bulge))),
+                      cz_sub(point, cz_pose_carry(&path->end, &path->start, cz_sub(point, bulge))),
                       met->contact.tolerance,
                       {met->contact.features[0], met->contact.features[1]}};
 }
@@ -57,7 +47,7 @@ static bool overruns(chase *run, const cz_geometry *piece, const cz_pose *place,
     double room = 0;
     cz_vec3 middle = cz_middle_of(piece, place, &room);
     cz_pose ends[2] = {{.orientation[3] = 1}, {.orientation[3] = 1}};
-    cz_vec3_store(ends[0].position, carried(&path->end, &path->start, middle));
+    cz_vec3_store(ends[0].position, cz_pose_carry(&path->end, &path->start, middle));
     cz_vec3_store(ends[1].position, middle);
     cz_flight speck = {cz_geometry_point(), {.start = ends[0], .end = ends[1]}};
     cz_moment met;
@@ -71,7 +61,8 @@ static bool overruns(chase *run, const cz_geometry *piece, const cz_pose *place,
     bool charged = cz_dot(found.way, found.normal) > OVERRUN * room;
     /* A part that was through already must not pull the rest after it. */
     cz_pose then = cz_path_at(path, met.time);
-    cz_vec3 inwards = cz_sub(carried(&path->end, &then, run->heart), carried(&path->end, &then, middle));
+    cz_vec3 inwards =
+        cz_sub(cz_pose_carry(&path->end, &then, run->heart), cz_pose_carry(&path->end, &then, middle));
     if (cz_dot(found.shift, found.normal) <= (charged ? 0 : met.contact.distance) ||
         cz_dot(inwards, met.contact.normal) < -fabs(met.contact.distance)) {
         return false;
@@ -108,7 +99,7 @@ bool cz_scoop_find(const cz_body *body, const cz_body *wall, uint64_t tick, cz_s
     cz_moment met;
     if (found && cz_pair_impact_before(&run.wall, &run.body, 0, run.until, &met) && met.contact.converged) {
         cz_pose then = cz_path_at(&run.body.path, met.time);
-        cz_scoop whole = follow(&run.wall, &met, carried(&then, &body->pose, met.contact.on_b));
+        cz_scoop whole = follow(&run.wall, &met, cz_pose_carry(&then, &body->pose, met.contact.on_b));
         if (cz_dot(whole.normal, scoop->normal) > CZ_ALIKE_NORMALS &&
             cz_dot(cz_sub(whole.shift, scoop->shift), scoop->normal) > 0) {
             *scoop = whole;

@@ -7,27 +7,10 @@
 
 #include "server/base/memory.h"
 #include "server/base/vec3.h"
-#include "tests/support/process.h"
-#include "tests/support/test.h"
+#include "tests/unit/scene/loading.h"
 
 #define BALL "shape: {type: sphere, radius: 1}"
 #define NOOK "region: [[0, 0, 0], [0.1, 0.1, 0.1]]"
-
-static cz_error error;
-static cz_scene *scene;
-
-static void forget(void)
-{
-    cz_scene_free(scene);
-    scene = NULL;
-}
-
-static cz_status load(const char *text)
-{
-    forget();
-    cz_test_write("s.yaml", text);
-    return cz_scene_load("s.yaml", &scene, &error);
-}
 
 static uint64_t hash_of_bodies(void)
 {

@@ -6,26 +6,9 @@
 #include <sys/stat.h>
 
 #include "server/base/memory.h"
-#include "tests/support/process.h"
-#include "tests/support/test.h"
+#include "tests/unit/scene/loading.h"
 
 #define BALL "shape: {type: sphere, radius: 1}"
-
-static cz_error error;
-static cz_scene *scene;
-
-static void forget(void)
-{
-    cz_scene_free(scene);
-    scene = NULL;
-}
-
-static cz_status load(const char *text)
-{
-    forget();
-    cz_test_write("s.yaml", text);
-    return cz_scene_load("s.yaml", &scene, &error);
-}
 
 static const char full[] =
     "world: {dt: 0.5, margin: 0.25, steps: 3, gravity: [0, 0, -9.81], clock: lockstep}\n"

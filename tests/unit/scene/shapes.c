@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "server/base/memory.h"
-#include "tests/support/process.h"
-#include "tests/support/test.h"
+#include "tests/unit/scene/loading.h"
 
 #define BALL "{type: sphere, radius: 1}"
 #define TRIANGLE "vertices: [[0, 0, 0], [1, 0, 0], [0, 1, 0]]"
@@ -16,22 +15,6 @@
 #define FACES FIRST_HALF SECOND_HALF
 #define FACET(a, b, c)                                                                                       \
     "facet normal 0 0 0\nouter loop\nvertex " a "\nvertex " b "\nvertex " c "\nendloop\nendfacet\n"
-
-static cz_error error;
-static cz_scene *scene;
-
-static void forget(void)
-{
-    cz_scene_free(scene);
-    scene = NULL;
-}
-
-static cz_status load(const char *text)
-{
-    forget();
-    cz_test_write("s.yaml", text);
-    return cz_scene_load("s.yaml", &scene, &error);
-}
 
 static const cz_shape_def *shape_of(size_t body)
 {
