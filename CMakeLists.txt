@@ -50,7 +50,7 @@ function(cz_part name)
 endfunction()
 
 foreach(part server/base server/collision server/collision/broad server/collision/swept server/dynamics proto proto/net proto/text server/worker
-    server/coordinator server/host server/daemon client/lib client/scene client/load client/cli
+    server/coordinator server/host server/daemon client/lib client/scene client/load client/viewer client/cli
     client/examples deploy)
   add_subdirectory(${part})
 endforeach()

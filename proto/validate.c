@@ -231,6 +231,16 @@ static cz_status check_names(const cz_pb_names *names, const char *what, cz_erro
     return CZ_OK;
 }
 
+static cz_status check_points(const cz_pb_vertices *points, cz_error *error)
+{
+    if (points->n_values % 3) {
+        return cz_fail(error, CZ_ERROR_INVALID, "%zu numbers do not make points of three each",
+                       points->n_values);
+    }
+    CZ_TRY(cz_validate_rows(points->n_values / 3, error));
+    return cz_validate_numbers(points->values, points->n_values, "a point", error);
+}
+
 cz_status cz_validate_request(const cz_pb_request *request, const cz_limits *limits, cz_error *error)
 {
     switch (request->body_case) {
@@ -267,6 +277,10 @@ cz_status cz_validate_request(const cz_pb_request *request, const cz_limits *lim
         return cz_validate_ids(request->ask->ids, request->ask->n_ids, error);
     case CZ_REQUEST(READ_SHAPES):
         return cz_validate_ids(request->read_shapes->ids, request->read_shapes->n_ids, error);
+    case CZ_REQUEST(FIND_HOLDERS):
+        return cz_validate_ids(request->find_holders->ids, request->find_holders->n_ids, error);
+    case CZ_REQUEST(FIND_HOSTS):
+        return check_points(request->find_hosts, error);
     case CZ_REQUEST(SEARCH):
         return cz_validate_search(request->search, error);
     case CZ_REQUEST(TRANSFER):

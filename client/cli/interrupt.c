@@ -1,9 +1,11 @@
 #include "client/cli/interrupt.h"
 
+#include <math.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
-#include <time.h>
+
+#include "server/base/seconds.h"
 
 enum {
     GRACE_SECONDS = 2
@@ -31,6 +33,14 @@ void cz_interrupt_defer(void)
 int cz_interruption(void)
 {
     return caught;
+}
+
+bool cz_sleep_until(double time)
+{
+    for (double left; !caught && (left = time - cz_seconds_now()) > 0;) {
+        nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * fmin(left, CZ_GLANCE_SECONDS))}, NULL);
+    }
+    return !caught;
 }
 
 void cz_interrupt_hurry(void)

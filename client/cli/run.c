@@ -3,6 +3,7 @@
 #include "client/cli/run.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <unistd.h>
 
 #include "client/cli/interrupt.h"
@@ -10,10 +11,10 @@
 #include "proto/text/text.h"
 
 typedef struct request {
-    const char *scene, *motion, *world;
+    const char *scene, *motion, *world, *http;
     double clearance, zone_size;
     bool has_steps, has_clearance;
-    bool interpolate, fail_on_contact, json, spread, keep, join;
+    bool interpolate, fail_on_contact, json, spread, keep, join, view, wait_for_page;
 } request;
 
 static void parse(int argc, const char **argv, request *asked, cz_run *run)
@@ -39,6 +40,11 @@ static void parse(int argc, const char **argv, request *asked, cz_run *run)
         {"clearance", "D", "Exit with 3 if any pair comes closer than D metres", .number = &asked->clearance,
          .given = &asked->has_clearance},
         {"json", NULL, "Write the summary as JSON, with every pair", .flag = &asked->json},
+        {"view", NULL, "Show the world in a browser, at the pace of the wall clock, until interrupted",
+         .flag = &asked->view},
+        {"http", "HOST:PORT", "Serve the viewer there (default: a free port on loopback)",
+         .text = &asked->http},
+        {"wait-for-page", NULL, "Run no tick until a page shows the world", .flag = &asked->wait_for_page},
         cz_workers_option(&run->connection),
         {"spread", NULL, "Use every worker, however small the world", .flag = &asked->spread},
         {"zone-size", "S", "A zone's edge in metres (default: chosen from the bodies)",
@@ -71,6 +77,9 @@ static const char *find_clash(const request *asked, const cz_run *run)
     if (asked->join && (asked->spread || asked->zone_size > 0)) {
         return "--spread and --zone-size are set when a world is made, so not with --join";
     }
+    if (!asked->view && (asked->http || asked->wait_for_page)) {
+        return asked->http ? "--http needs --view" : "--wait-for-page needs --view";
+    }
     if (run->poses_every && !run->files.paths[CZ_FILE_POSES]) {
         return "--poses-every needs --poses FILE";
     }
@@ -102,7 +111,7 @@ static cz_status read_inputs(const request *asked, cz_run *run, cz_error *error)
         }
     }
     if (!asked->has_steps) {
-        run->steps = motion_ticks ? motion_ticks : cz_scene_steps(run->scene);
+        run->steps = asked->view ? CZ_ENDLESS : motion_ticks ? motion_ticks : cz_scene_steps(run->scene);
     }
     run->ids = cz_allocate(cz_scene_body_count(run->scene), sizeof *run->ids);
     CZ_NEED(run->ids);
@@ -167,6 +176,24 @@ static cz_status set_up_world(const request *asked, cz_run *run, cz_error *error
     return status;
 }
 
+/* Pages may drag the bodies that nobody owns. A joiner keeps its own, or they would not go with it. */
+static cz_status show(const request *asked, cz_run *run, cz_error *error)
+{
+    size_t count = 0;
+    cz_id *free_ids = cz_allocate(cz_scene_body_count(run->scene), sizeof *free_ids);
+    CZ_NEED(free_ids);
+    for (size_t i = 0; !asked->join && i < cz_scene_body_count(run->scene); i++) {
+        if (cz_scene_body(run->scene, i)->motion != CZ_MOTION_STATIC &&
+            !(run->playback && cz_playback_has_body(run->playback, i))) {
+            free_ids[count++] = run->ids[i];
+        }
+    }
+    cz_status status = cz_bodies_transfer(run->world, free_ids, count, 0, error);
+    cz_free(free_ids);
+    CZ_TRY(status);
+    return cz_view_show(run->view, run->service, world_name(asked, run), asked->wait_for_page, error);
+}
+
 /* This varies from run to run, so it is not part of the summary. */
 static void log_effort(const cz_run *run, double seconds)
 {
@@ -174,18 +201,16 @@ static void log_effort(const cz_run *run, double seconds)
     if (cz_service_overview(run->service, &overview, NULL) != CZ_OK) {
         return;
     }
-    for (size_t i = 0; i < cz_overview_world_count(overview); i++) {
-        const cz_world_info *world = cz_overview_world(overview, i);
-        if (world->workers && strcmp(world->name, run->summary.world) == 0) {
-            fprintf(stderr, "Ran on %" PRIu32 " worker%s in %.3g s", world->workers,
-                    world->workers == 1 ? "" : "s", seconds);
-            double simulated = (double)run->summary.ticks * run->summary.dt;
-            if (run->summary.dynamic.count && run->summary.ticks) {
-                fprintf(stderr, ": %.6g s simulated, %.1f times as fast as real time", simulated,
-                        simulated / seconds);
-            }
-            fputs(".\n", stderr);
+    const cz_world_info *world = cz_overview_find_world(overview, run->summary.world);
+    if (world && world->workers) {
+        fprintf(stderr, "Ran on %" PRIu32 " worker%s in %.3g s", world->workers,
+                world->workers == 1 ? "" : "s", seconds);
+        double simulated = (double)run->summary.ticks * run->summary.dt;
+        if (run->summary.dynamic.count && run->summary.ticks) {
+            fprintf(stderr, ": %.6g s simulated, %.1f times as fast as real time", simulated,
+                    simulated / seconds);
         }
+        fputs(".\n", stderr);
     }
     cz_overview_free(overview);
 }
@@ -210,11 +235,12 @@ static cz_status play(const request *asked, cz_run *run, cz_error *error)
                                 .clearance = asked->clearance,
                                 .keeps_all = asked->json};
     bool stdout_taken = cz_files_take_stdout(&run->files);
-    double started = cz_seconds_now();
     CZ_TRY(cz_files_start(&run->files, error));
+    CZ_TRY(run->view ? show(asked, run, error) : CZ_OK);
+    double started = cz_seconds_now();
     CZ_TRY(cz_run_ticks(run, error));
     CZ_TRY(close_outputs(run, error));
-    if (!asked->json) {
+    if (!asked->json && !run->view) {
         log_effort(run, cz_seconds_now() - started);
     }
     return write_summary(asked, run, stdout_taken, error);
@@ -226,6 +252,9 @@ static int carry_out(const request *asked, cz_run *run)
     if (read_inputs(asked, run, &error) != CZ_OK || open_outputs(asked, run, &error) != CZ_OK) {
         return cz_command_refuse(&error);
     }
+    if (asked->view && cz_view_open(asked->http, &run->connection, &run->view, &error) != CZ_OK) {
+        return cz_command_fail(&error);
+    }
     cz_interrupt_defer();
     int status = cz_connection_open(&run->connection, "run", &run->service);
     if (status != CZ_EXIT_DONE) {
@@ -235,9 +264,14 @@ static int carry_out(const request *asked, cz_run *run)
         return cz_command_fail(&error);
     }
     if (play(asked, run, &error) == CZ_OK) {
-        return cz_command_finish(run->summary.too_close ? CZ_EXIT_CLEARANCE : CZ_EXIT_DONE);
+        status = cz_command_finish(run->summary.too_close ? CZ_EXIT_CLEARANCE : CZ_EXIT_DONE);
+        if (run->view && !cz_interruption()) {
+            fputs("The viewer shows the last tick until you press Ctrl-C.\n", stderr);
+            cz_sleep_until(INFINITY);
+        }
+        return status;
     }
-    if (cz_interruption()) {
+    if (cz_interruption() && !run->view) {
         cz_command_say("interrupted after %" PRIu64 " of %" PRIu64 " ticks", run->summary.ticks, run->steps);
     } else {
         cz_vigil_explain(run->vigil, &error);
@@ -257,6 +291,7 @@ int cz_command_run(int argc, const char **argv)
     }
     int status = carry_out(&asked, &run);
     close_outputs(&run, NULL);
+    cz_view_close(run.view);
     /* A service that does not answer ends the session by itself, once the connection has closed. */
     cz_interrupt_hurry();
     cz_vigil_stop(run.vigil);
@@ -266,6 +301,8 @@ int cz_command_run(int argc, const char **argv)
     cz_playback_close(run.playback);
     cz_scene_free(run.scene);
     cz_free(run.ids);
-    cz_interrupt_resume();
+    if (!asked.view) {
+        cz_interrupt_resume();
+    }
     return status;
 }

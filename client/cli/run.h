@@ -7,11 +7,14 @@
 #include "client/cli/files.h"
 #include "client/cli/recording.h"
 #include "client/cli/summary.h"
+#include "client/cli/view.h"
 #include "client/cli/vigil.h"
+
+#define CZ_ENDLESS UINT64_MAX
 
 typedef struct cz_run {
     cz_connection connection;
-    uint64_t steps;
+    uint64_t steps; /* or CZ_ENDLESS */
     cz_scene *scene;
     cz_playback *playback; /* or NULL */
     cz_files files;
@@ -21,13 +24,15 @@ typedef struct cz_run {
     cz_service *service;
     cz_world *world;
     cz_vigil *vigil;
+    cz_view *view;      /* or NULL */
+    double tick_time;   /* with a view: when the next is due */
     uint64_t next_tick; /* earlier ticks' reports have been taken */
     uint64_t catch_ups; /* that have been mentioned */
     cz_id *ids;         /* of the scene's bodies */
     cz_summary summary;
 } cz_run;
 
-/* Runs every tick and writes the outputs. A signal ends it early, with an error. */
+/* Runs every tick and writes the outputs. A signal ends it early, which with a view is no error. */
 cz_status cz_run_ticks(cz_run *run, cz_error *error);
 
 #endif

@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <math.h>
 #include <unistd.h>
 
 #include "client/cli/interrupt.h"
@@ -9,6 +10,13 @@
 /* `poses` gets the bodies as this tick finds them, if they are due to be written. */
 static cz_status start_tick(cz_run *run, cz_bodies **poses, cz_error *error)
 {
+    const cz_world_def *settings = cz_world_settings(run->world);
+    if (run->view && settings->clock == CZ_CLOCK_LOCKSTEP) {
+        if (!cz_sleep_until(run->tick_time)) {
+            return CZ_OK;
+        }
+        run->tick_time = cz_pace(run->tick_time, settings->dt);
+    }
     if (run->playback) {
         CZ_TRY(cz_playback_apply(run->playback, run->world, run->ids, error));
     }
@@ -27,12 +35,14 @@ static void write_poses(cz_run *run, const cz_bodies *bodies)
     }
 }
 
+/* Without a report, it succeeds only if a signal has ended a run that has a view. */
 static cz_status await_report(cz_run *run, cz_progress *progress, cz_report **report, cz_error *error)
 {
-    double deadline = cz_seconds_now() + run->connection.timeout;
+    double deadline =
+        run->view ? INFINITY : cz_seconds_now() + run->connection.timeout; /* a page may pause */
     for (;;) {
         if (cz_interruption()) {
-            return cz_fail(error, CZ_ERROR_FAILED, "interrupted");
+            return run->view ? CZ_OK : cz_fail(error, CZ_ERROR_FAILED, "interrupted");
         }
         cz_progress_show(progress, run->summary.ticks);
         double left = deadline - cz_seconds_now();
@@ -127,6 +137,9 @@ static cz_status step_all(cz_run *run, cz_progress *progress, cz_error *error)
     while (run->summary.ticks < run->steps) {
         cz_report *report = NULL;
         CZ_TRY(await_report(run, progress, &report, error));
+        if (!report) {
+            break;
+        }
         mention_restart(run, report, progress);
         cz_status status = take_report(run, report, error);
         cz_report_free(report);
@@ -157,11 +170,11 @@ cz_status cz_run_ticks(cz_run *run, cz_error *error)
     for (size_t i = 0; i < (run->poses_every ? CZ_FILE_RECORD : CZ_FILE_POSES); i++) {
         lines_on_screen |= run->files.outputs[i] && isatty(run->files.outputs[i]->descriptor);
     }
-    cz_progress progress = cz_progress_start(run->steps, !lines_on_screen);
+    cz_progress progress = cz_progress_start(run->steps, !lines_on_screen && !run->view);
     cz_status status = step_all(run, &progress, error);
     cz_progress_clear(&progress);
     CZ_TRY(status);
-    if (run->playback) {
+    if (run->playback && run->summary.ticks == run->steps) {
         CZ_TRY(cz_playback_finish(run->playback, run->world, run->ids, error));
     }
     if (run->files.outputs[CZ_FILE_POSES]) {

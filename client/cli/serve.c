@@ -1,5 +1,40 @@
 #include "client/cli/command.h"
+#include "client/lib/embedded.h"
+#include "client/viewer/viewer.h"
 #include "server/daemon/daemon.h"
+
+/* The viewer's pages are clients inside the coordinator's process, each with its own token's rights. */
+typedef struct gallery {
+    cz_host *host;
+    cz_guard *guard;
+    cz_viewer *viewer;
+} gallery;
+
+static const cz_grant *identify(void *context, const char *token)
+{
+    return cz_guard_grant_of(((gallery *)context)->guard, token);
+}
+
+static cz_status connect_page(void *context, const cz_grant *grant, cz_service **service, cz_error *error)
+{
+    return cz_service_open_resident(((gallery *)context)->host, grant, CZ_VIEWER_TIMEOUT_SECONDS, service,
+                                    error);
+}
+
+static cz_status open_gallery(void *context, cz_host *host, cz_guard *guard, cz_http_site *site,
+                              cz_error *error)
+{
+    gallery *self = context;
+    self->host = host;
+    self->guard = guard;
+    cz_viewer_def def = {self, identify, connect_page, guard->on, guard->config->http.host};
+    return cz_viewer_open(&def, &self->viewer, site, error);
+}
+
+static void close_gallery(void *context)
+{
+    cz_viewer_close(((gallery *)context)->viewer);
+}
 
 int cz_command_serve(int argc, const char **argv)
 {
@@ -13,7 +48,7 @@ int cz_command_serve(int argc, const char **argv)
          .text = &flags.workers},
         {"data", "DIR", "Keep the worlds in DIR, so that they outlive this process", .text = &flags.data},
         {"http", "HOST:PORT",
-         "Serve /healthz and /metrics there (a port alone is on loopback; 0 picks a free one)",
+         "Serve the viewer, /healthz and /metrics there (a port alone is on loopback; 0 picks a free one)",
          .text = &flags.http},
         {"tokens", "FILE", "Let in only the tokens that \"collizone token new\" has added to FILE",
          .text = &flags.tokens},
@@ -30,7 +65,8 @@ int cz_command_serve(int argc, const char **argv)
     if (cz_config_load(CZ_ROLE_SERVE, &flags, &config, &error) != CZ_OK) {
         return cz_command_refuse(&error);
     }
-    if (cz_daemon_serve(&config, &error) != CZ_OK) {
+    gallery pages = {0};
+    if (cz_daemon_serve(&config, &(cz_annex){&pages, open_gallery, close_gallery}, &error) != CZ_OK) {
         cz_command_say("%s", error.message);
         return error.code == CZ_ERROR_INVALID || error.code == CZ_ERROR_UNSUPPORTED ? CZ_EXIT_USAGE
                                                                                     : CZ_EXIT_FAILED;

@@ -46,11 +46,9 @@ static void ask_service(cz_vigil *self)
     if (cz_service_overview_within(self->service, LOOK_SECONDS, &overview, NULL) != CZ_OK) {
         return;
     }
-    for (size_t i = 0; i < cz_overview_world_count(overview); i++) {
-        const cz_world_info *world = cz_overview_world(overview, i);
-        if (strcmp(world->name, self->world) == 0) {
-            note_waiting(self, world->waiting ? world->waiting : "");
-        }
+    const cz_world_info *world = cz_overview_find_world(overview, self->world);
+    if (world) {
+        note_waiting(self, world->waiting ? world->waiting : "");
     }
     cz_overview_free(overview);
 }

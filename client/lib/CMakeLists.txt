@@ -1,7 +1,7 @@
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 set(sources calls.c catch_up.c deform.c defs.c edits.c embedded.c export.c frames.c import.c layers.c owners.c remote.c
-  results.c search.c service.c shape.c shapes.c subscription.c sweep.c world.c)
+  results.c search.c service.c shape.c shapes.c subscription.c sweep.c whereabouts.c world.c)
 
 add_library(cz_client_objects OBJECT ${sources})
 target_link_libraries(cz_client_objects PRIVATE cz_host cz_net PkgConfig::XXHASH)

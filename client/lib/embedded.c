@@ -1,51 +1,51 @@
 /* A service inside the client's process: a host, on a loop and a thread of its own. */
-#include "client/lib/channel.h"
+#include "client/lib/embedded.h"
 
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <unistd.h>
 
+#include "client/lib/calls.h"
 #include "proto/limits.h"
 #include "server/base/simd.h"
-#include "server/host/host.h"
 
-enum {
-    THE_CONNECTION = 1
-};
-
-typedef struct embedded {
+typedef struct lodging {
     cz_channel channel;
     cz_channel_listener listener;
+    cz_resident resident;
+    cz_host *host;
+} lodging;
+
+typedef struct embedded {
+    lodging lodging;
     uv_loop_t loop;
     uv_async_t stop;
     uv_thread_t thread;
-    cz_host *host;
 } embedded;
 
-static void reply(void *context, uint64_t ticket, cz_message *message)
+static void pass_answer(cz_resident *resident, uint64_t request_id, cz_message *reply, const cz_error *error)
 {
-    embedded *self = context;
-    cz_error error;
-    if (message) {
-        self->listener.replied(self->listener.context, ticket, message);
+    const cz_channel_listener *listener =
+        &((lodging *)((char *)resident - offsetof(lodging, resident)))->listener;
+    if (reply) {
+        listener->replied(listener->context, request_id, reply);
     } else {
-        cz_error_set(&error, CZ_ERROR_MEMORY, -1, "out of memory");
-        self->listener.failed(self->listener.context, ticket, &error);
+        listener->failed(listener->context, request_id, error);
     }
 }
 
 static cz_status send_request(cz_channel *channel, cz_message *request, cz_error *error)
 {
-    CZ_NEED(cz_host_request(((embedded *)channel)->host, THE_CONNECTION, request->request->id, request));
-    return CZ_OK;
+    lodging *self = (lodging *)channel;
+    return cz_host_request_for(self->host, &self->resident, request, error);
 }
 
 static void stop(uv_async_t *handle)
 {
     embedded *self = handle->data;
-    if (self->host) {
-        cz_host_close(self->host);
+    if (self->lodging.host) {
+        cz_host_close(self->lodging.host);
     }
     uv_close((uv_handle_t *)handle, NULL);
 }
@@ -74,12 +74,11 @@ static cz_status start_threads(embedded *self, uint32_t workers, cz_error *error
 {
     cz_limits limits;
     CZ_TRY(cz_limits_from_environment(&limits, error));
-    cz_host_def def = {
-        .loop = &self->loop, .coordinator = true, .limits = &limits, .context = self, .reply = reply};
-    CZ_TRY(cz_host_create(&def, &self->host, error));
+    cz_host_def def = {.loop = &self->loop, .coordinator = true, .limits = &limits};
+    CZ_TRY(cz_host_create(&def, &self->lodging.host, error));
     for (cz_node id = 1; id <= workers; id++) {
-        CZ_TRY(cz_host_start_worker(self->host, id, error));
-        CZ_TRY(cz_host_worker_joined(self->host, id, "", cz_simd_name(), error));
+        CZ_TRY(cz_host_start_worker(self->lodging.host, id, error));
+        CZ_TRY(cz_host_worker_joined(self->lodging.host, id, "", cz_simd_name(), error));
     }
     int failure = uv_thread_create(&self->thread, run, self);
     return failure ? failed_to_start(failure, error) : CZ_OK;
@@ -114,8 +113,9 @@ static cz_status open_channel(uint32_t workers, const cz_channel_listener *liste
     }
     embedded *self = cz_allocate(1, sizeof *self);
     CZ_NEED(self);
-    self->channel = (cz_channel){.send = send_request, .close = close_channel};
-    self->listener = *listener;
+    self->lodging = (lodging){.channel = {.send = send_request, .close = close_channel},
+                              .listener = *listener,
+                              .resident = {.answered = pass_answer, .grant = &cz_full_grant}};
     int failure = uv_loop_init(&self->loop);
     if (failure) {
         cz_free(self);
@@ -128,7 +128,7 @@ static cz_status open_channel(uint32_t workers, const cz_channel_listener *liste
         cz_free(self);
         return status;
     }
-    *channel = &self->channel;
+    *channel = &self->lodging.channel;
     return CZ_OK;
 }
 
@@ -148,4 +148,45 @@ cz_status cz_embedded_open(uint32_t workers, const cz_channel_listener *listener
         }
     }
     return status;
+}
+
+cz_host *cz_embedded_host(const cz_service *service)
+{
+    return ((const lodging *)service->channel)->host;
+}
+
+/* ---- A client of a host that is another's. */
+
+typedef struct resident_def {
+    cz_service_def def;
+    cz_host *host;
+    const cz_grant *grant;
+} resident_def;
+
+static void move_out(cz_channel *channel)
+{
+    lodging *self = (lodging *)channel;
+    cz_host_depart(self->host, &self->resident);
+    cz_free(self);
+}
+
+static cz_status move_in(const cz_service_def *def, const cz_channel_listener *listener, cz_channel **channel,
+                         cz_error *error)
+{
+    const resident_def *given = (const resident_def *)def;
+    lodging *self = cz_allocate(1, sizeof *self);
+    CZ_NEED(self);
+    *self = (lodging){.channel = {.send = send_request, .close = move_out},
+                      .listener = *listener,
+                      .resident = {.answered = pass_answer, .grant = given->grant},
+                      .host = given->host};
+    *channel = &self->channel;
+    return CZ_OK;
+}
+
+cz_status cz_service_open_resident(cz_host *host, const cz_grant *grant, double timeout, cz_service **service,
+                                   cz_error *error)
+{
+    resident_def def = {.def.timeout = timeout, .host = host, .grant = grant};
+    return cz_service_open_over(&def.def, move_in, service, error);
 }

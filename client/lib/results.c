@@ -1,5 +1,6 @@
 #include "client/lib/results.h"
 
+#include <string.h>
 struct cz_overview {
     cz_message *reply;
     cz_worker_info *workers;
@@ -353,7 +354,11 @@ cz_overview *cz_overview_of(cz_message *reply)
                                               .recovery_seconds = world->recovery_seconds,
                                               .checkpoints = world->checkpoints,
                                               .checkpoint_seconds = world->checkpoint_seconds,
-                                              .kept_tick = world->kept_tick};
+                                              .kept_tick = world->kept_tick,
+                                              .tick_seconds = world->tick_seconds};
+        for (size_t k = 0; k < world->n_tick_counts; k++) {
+            overview->worlds[i].timed_ticks += world->tick_counts[k];
+        }
     }
     return overview;
 }
@@ -376,6 +381,16 @@ size_t cz_overview_world_count(const cz_overview *overview)
 const cz_world_info *cz_overview_world(const cz_overview *overview, size_t index)
 {
     return index < cz_overview_world_count(overview) ? &overview->worlds[index] : NULL;
+}
+
+const cz_world_info *cz_overview_find_world(const cz_overview *overview, const char *name)
+{
+    for (size_t i = 0; name && i < cz_overview_world_count(overview); i++) {
+        if (strcmp(overview->worlds[i].name, name) == 0) {
+            return &overview->worlds[i];
+        }
+    }
+    return NULL;
 }
 
 size_t cz_overview_phase_count(const cz_overview *overview)

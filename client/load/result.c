@@ -37,12 +37,8 @@ static const cz_worker_info *find_worker(const cz_overview *overview, uint32_t i
 
 static uint64_t rebalances_of(const cz_overview *overview, const char *world)
 {
-    for (size_t i = 0; i < cz_overview_world_count(overview); i++) {
-        if (strcmp(cz_overview_world(overview, i)->name, world) == 0) {
-            return cz_overview_world(overview, i)->rebalances;
-        }
-    }
-    return 0;
+    const cz_world_info *info = cz_overview_find_world(overview, world);
+    return info ? info->rebalances : 0;
 }
 
 cz_status cz_load_result_take_workers(cz_load_result *result, const cz_overview *before,

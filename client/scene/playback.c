@@ -11,6 +11,7 @@ typedef struct player {
     cz_track track;
     double force[3], torque[3]; /* the lasting ones */
     uint32_t unsent;            /* fields */
+    bool cast;                  /* some line is for it */
     uint64_t line;
 } player;
 
@@ -321,6 +322,11 @@ uint64_t cz_playback_ticks(const cz_playback *playback)
     return playback->frames.ticks;
 }
 
+bool cz_playback_has_body(const cz_playback *playback, size_t index)
+{
+    return index < playback->scene->bodies.count && playback->players[index].cast;
+}
+
 static cz_status set_goals(cz_playback *playback, cz_error *error)
 {
     const cz_scene *scene = playback->scene;
@@ -375,6 +381,9 @@ cz_status cz_playback_open(const cz_scene *scene, const cz_playback_def *def, cz
     if (status != CZ_OK) {
         cz_playback_close(made);
         return status;
+    }
+    for (size_t i = 0; i < made->frames.count; i++) {
+        made->players[made->frames.items[i].body].cast = true;
     }
     *playback = made;
     return CZ_OK;

@@ -6,6 +6,7 @@
 #include "server/coordinator/inputs.h"
 #include "server/coordinator/owners.h"
 #include "server/coordinator/shapes.h"
+#include "server/coordinator/whereabouts.h"
 
 cz_status cz_members_admit(cz_context *context, cz_world_state *world, cz_call call,
                            const cz_pb_request *request, cz_error *error)
@@ -95,6 +96,10 @@ cz_status cz_members_serve(cz_context *context, cz_world_state *world, cz_member
         return cz_shapes_tell(context, &world->catalog, call, request->read_shapes, error);
     case CZ_REQUEST(READ_LAYERS):
         return name_layers(context, &world->catalog, call, error);
+    case CZ_REQUEST(FIND_HOLDERS):
+        return cz_whereabouts_of_bodies(context, world, call, request->find_holders, error);
+    case CZ_REQUEST(FIND_HOSTS):
+        return cz_whereabouts_of_zones(context, world, call, request->find_hosts, error);
     case CZ_REQUEST(TRANSFER):
         return cz_owners_transfer(context, world, member, call, request->transfer, error);
     case CZ_REQUEST(SEARCH):

@@ -46,6 +46,9 @@ const cz_grant *cz_guard_demand(cz_guard *guard, cz_http_call *call);
 
 /* ---- On any thread, for the coordinator's port. */
 
+/* What a client with this token may do, until the guard is closed; NULL for nothing. */
+const cz_grant *cz_guard_grant_of(cz_guard *guard, const char *text);
+
 /* As a listener's `screen`. */
 cz_status cz_guard_screen(cz_guard *guard, cz_connection *connection, cz_span start, cz_error *error);
 

@@ -6,15 +6,12 @@
 #include <sys/queue.h>
 
 #include "proto/net/monitor.h"
-#include "server/daemon/http_head.h"
 
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 
 enum {
     MOST_HEAD_BYTES = 16 * 1024, /* room for a browser's cookies */
     LINE_BYTES = 1024,
-    BAD_REQUEST = 400,
-    NOT_FOUND = 404,
     BAD_METHOD = 405,
     HEAD_TOO_LARGE = 431
 };
@@ -30,9 +27,11 @@ struct cz_http_call {
     double deadline;
     bool listed, taken; /* in the port's calls; by the loop */
     bool answered;
+    cz_http_heir heir; /* zero unless it has been handed over */
 
-    /* The reader's, until the head is whole. What follows that is not read. */
+    /* The reader's, until the head is whole. What follows that is only for an heir. */
     const cz_http_route *route;
+    void *route_context;
     cz_http_head head;
     bool whole;
     size_t size;
@@ -56,11 +55,13 @@ static const char *phrase_of(uint16_t status)
     switch (status) {
     case CZ_HTTP_OK:
         return "OK";
-    case BAD_REQUEST:
+    case CZ_HTTP_BAD_REQUEST:
         return "Bad Request";
     case CZ_HTTP_UNAUTHORIZED:
         return "Unauthorized\r\nWWW-Authenticate: Bearer realm=\"collizone\"";
-    case NOT_FOUND:
+    case CZ_HTTP_FORBIDDEN:
+        return "Forbidden";
+    case CZ_HTTP_NOT_FOUND:
         return "Not Found";
     case BAD_METHOD:
         return "Method Not Allowed\r\nAllow: GET, HEAD";
@@ -82,7 +83,8 @@ static void respond(cz_http_call *call, uint16_t status, const char *type, const
     char head[LINE_BYTES];
     snprintf(head, sizeof head,
              "HTTP/1.1 %u %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\nCache-Control: no-store\r\n"
-             "X-Content-Type-Options: nosniff\r\nConnection: close\r\n\r\n",
+             "X-Content-Type-Options: nosniff\r\nContent-Security-Policy: default-src 'self'; "
+             "frame-ancestors 'none'\r\nConnection: close\r\n\r\n",
              status, phrase_of(status), type, size);
     size_t head_size = strlen(head);
     size_t body_size = cz_span_is(call->head.method, "HEAD") ? 0 : size;
@@ -114,12 +116,17 @@ static void unlist(cz_http_call *call)
 static void dispatch(cz_http_call *call)
 {
     cz_http *http = call->http;
-    for (size_t i = 0; i < http->def.route_count; i++) {
-        call->route =
-            cz_span_is(call->head.path, http->def.routes[i].path) ? &http->def.routes[i] : call->route;
+    for (const cz_http_site *site = http->def.sites; site < http->def.sites + CZ_COUNT_OF(http->def.sites);
+         site++) {
+        for (size_t i = 0; i < site->route_count; i++) {
+            if (cz_span_is(call->head.path, site->routes[i].path)) {
+                call->route = &site->routes[i];
+                call->route_context = site->context;
+            }
+        }
     }
     if (!call->route) {
-        refuse(call, NOT_FOUND, "there is no such page\n");
+        refuse(call, CZ_HTTP_NOT_FOUND, "there is no such page\n");
     } else if (!cz_span_is(call->head.method, "GET") && !cz_span_is(call->head.method, "HEAD")) {
         refuse(call, BAD_METHOD, "expected GET or HEAD\n");
     } else if (http->closing) {
@@ -142,11 +149,28 @@ static nng_iov find_room(void *context)
                        : (nng_iov){call->bytes + call->size, sizeof call->bytes - call->size};
 }
 
+static cz_http_heir heir_of(cz_http_call *call)
+{
+    cz_monitor_enter(&call->http->monitor);
+    cz_http_heir heir = call->heir;
+    cz_monitor_leave(&call->http->monitor);
+    return heir;
+}
+
+static void on_sent(void *context, size_t count)
+{
+    cz_http_heir heir = heir_of(context);
+    if (heir.sent) {
+        heir.sent(heir.context, count);
+    }
+}
+
 static int take_bytes(void *context, size_t count)
 {
     cz_http_call *call = context;
     if (call->whole) {
-        return 0;
+        cz_http_heir heir = heir_of(call);
+        return !heir.bytes || heir.bytes(heir.context, (cz_span){call->surplus, count}) ? 0 : NNG_EMSGSIZE;
     }
     call->size += count;
     cz_http_reading reading = cz_http_head_read((cz_span){call->bytes, call->size}, &call->head);
@@ -155,7 +179,8 @@ static int take_bytes(void *context, size_t count)
     if (reading == CZ_HTTP_WHOLE) {
         dispatch(call);
     } else if (reading == CZ_HTTP_MALFORMED) {
-        refuse(call, BAD_REQUEST, "expected a request of HTTP/1, without TLS unless the port has it\n");
+        refuse(call, CZ_HTTP_BAD_REQUEST,
+               "expected a request of HTTP/1, without TLS unless the port has it\n");
     } else if (call->whole) {
         refuse(call, HEAD_TOO_LARGE, "the headers are too long\n");
     }
@@ -171,11 +196,15 @@ static void on_ended(void *context, int failure, const char *cause)
     cz_http *http = call->http;
     cz_guest *guest = call->guest;
     cz_monitor_enter(&http->monitor);
+    cz_http_heir heir = call->heir;
     call->conduit = NULL;
     if (!call->taken) {
         unlist(call);
     }
     cz_monitor_leave(&http->monitor);
+    if (heir.ended) {
+        heir.ended(heir.context);
+    }
     cz_guest_leave(guest);
 }
 
@@ -186,7 +215,8 @@ static bool on_arrived(void *context, cz_guest *guest, cz_conduit *conduit)
         call->http = context;
         call->guest = guest;
         call->conduit = conduit;
-        cz_conduit_user user = {.context = call, .room = find_room, .filled = take_bytes, .ended = on_ended};
+        cz_conduit_user user = {
+            .context = call, .room = find_room, .filled = take_bytes, .sent = on_sent, .ended = on_ended};
         cz_conduit_start(conduit, &user, (cz_span){0});
     }
     return call != NULL;
@@ -219,9 +249,24 @@ static void *keep_deadlines(void *argument)
 
 /* ---- On the loop's thread. */
 
-cz_span cz_http_bearer(const cz_http_call *call)
+const cz_http_head *cz_http_head_of(const cz_http_call *call)
 {
-    return call->head.bearer;
+    return &call->head;
+}
+
+cz_conduit *cz_http_hand_over(cz_http_call *call, const cz_http_heir *heir, bool admitted)
+{
+    cz_http *http = call->http;
+    cz_monitor_enter(&http->monitor);
+    if (admitted && call->conduit && !call->answered && !cz_guest_admit(call->guest, false)) {
+        refuse(call, CZ_HTTP_UNAVAILABLE, "too many connections are open\n");
+    }
+    cz_conduit *conduit = call->answered ? NULL : call->conduit;
+    call->heir = conduit ? *heir : call->heir;
+    call->answered = true;
+    unlist(call);
+    cz_monitor_leave(&http->monitor);
+    return conduit;
 }
 
 void cz_http_reply(cz_http_call *call, uint16_t status, const char *type, const char *body, size_t size)
@@ -260,7 +305,7 @@ static void answer_door(uv_async_t *doorbell)
     }
     cz_monitor_leave(&http->monitor);
     if (call) {
-        call->route->answer(http->def.context, call);
+        call->route->answer(call->route_context, call);
     }
 }
 

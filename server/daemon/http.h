@@ -9,12 +9,16 @@
 #include <uv.h>
 
 #include "proto/net/door.h"
+#include "server/daemon/http_head.h"
 
 #define CZ_HTTP_ANSWER_SECONDS 2.0
 
 enum {
     CZ_HTTP_OK = 200,
+    CZ_HTTP_BAD_REQUEST = 400,
     CZ_HTTP_UNAUTHORIZED = 401,
+    CZ_HTTP_FORBIDDEN = 403,
+    CZ_HTTP_NOT_FOUND = 404,
     CZ_HTTP_UNAVAILABLE = 503
 };
 
@@ -29,16 +33,28 @@ typedef struct cz_http_route {
     void (*answer)(void *context, cz_http_call *call);
 } cz_http_route;
 
-typedef struct cz_http_def {
-    uv_loop_t *loop;
-    cz_address address;
+typedef struct cz_http_site {
     const cz_http_route *routes; /* must outlive the port */
     size_t route_count;
     void *context;
+} cz_http_site;
+
+typedef struct cz_http_def {
+    uv_loop_t *loop;
+    cz_address address;
+    cz_http_site sites[2]; /* the process's own, and a viewer's */
     double answer_seconds;
-    cz_door_limits limits; /* every connection is a stranger to the end */
+    cz_door_limits limits; /* a connection is a stranger unless it is handed over */
     cz_tls *tls;
 } cz_http_def;
+
+/* Takes a connection on after its head. The callbacks are as a conduit's; false from `bytes` ends it. */
+typedef struct cz_http_heir {
+    void *context;
+    bool (*bytes)(void *context, cz_span bytes);
+    void (*sent)(void *context, size_t count);
+    void (*ended)(void *context);
+} cz_http_heir;
 
 /* ---- All on the loop's thread. */
 
@@ -47,12 +63,16 @@ cz_status cz_http_open(const cz_http_def *def, cz_http **http, cz_error *error);
 /* As it was bound. */
 const cz_address *cz_http_address(const cz_http *http);
 
-/* The request's bearer token, which is empty if it has none. */
-cz_span cz_http_bearer(const cz_http_call *call);
+/* It lasts until the call is finished. */
+const cz_http_head *cz_http_head_of(const cz_http_call *call);
 
 /* One of these, once for each call. They copy the body. */
 void cz_http_reply(cz_http_call *call, uint16_t status, const char *type, const char *body, size_t size);
 CZ_PRINTF(3, 4) void cz_http_reply_line(cz_http_call *call, uint16_t status, const char *format, ...);
+
+/* In place of a reply. The conduit is the heir's until it has ended. NULL if the call had ended or was late,
+ * or there was no room to admit it. */
+cz_conduit *cz_http_hand_over(cz_http_call *call, const cz_http_heir *heir, bool admitted);
 
 /* Ends the calls that are open. It frees itself as the loop runs out. Accepts NULL. */
 void cz_http_close(cz_http *http);

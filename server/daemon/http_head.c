@@ -60,6 +60,41 @@ static bool read_request_line(cz_span line, cz_http_head *head)
     return true;
 }
 
+bool cz_http_list_find(cz_span list, const char *prefix, cz_span *rest)
+{
+    for (bool more = list.size > 0; more;) {
+        cz_span item = list;
+        more = take_until(&list, ',', &item);
+        *rest = cz_token_trim(item);
+        if (take_word(rest, prefix)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void read_header(cz_span line, cz_http_head *head)
+{
+    const struct {
+        const char *name;
+        cz_span *value;
+    } kept[] = {{"Host:", &head->host},
+                {"Origin:", &head->origin},
+                {"Sec-WebSocket-Key:", &head->socket_key},
+                {"Sec-WebSocket-Version:", &head->socket_version},
+                {"Sec-WebSocket-Protocol:", &head->socket_protocols}};
+    for (size_t i = 0; i < CZ_COUNT_OF(kept); i++) {
+        if (take_word(&line, kept[i].name)) {
+            *kept[i].value = cz_token_trim(line);
+            return;
+        }
+    }
+    if (take_word(&line, "Authorization:")) {
+        line = cz_token_trim(line);
+        head->bearer = take_word(&line, "Bearer ") ? cz_token_trim(line) : (cz_span){0};
+    }
+}
+
 cz_http_reading cz_http_head_read(cz_span bytes, cz_http_head *head)
 {
     *head = (cz_http_head){0};
@@ -77,10 +112,7 @@ cz_http_reading cz_http_head_read(cz_span bytes, cz_http_head *head)
         if (line.size == 0) {
             return CZ_HTTP_WHOLE;
         }
-        if (take_word(&line, "Authorization:")) {
-            line = cz_token_trim(line);
-            head->bearer = take_word(&line, "Bearer ") ? cz_token_trim(line) : (cz_span){0};
-        }
+        read_header(line, head);
     }
     return CZ_HTTP_UNFINISHED;
 }

@@ -9,6 +9,9 @@ typedef struct cz_http_head {
     cz_span method;
     cz_span path;   /* without the query, and not decoded */
     cz_span bearer; /* the token of an Authorization header; empty for none */
+    /* These have NULL bytes if the header is absent. */
+    cz_span host, origin;
+    cz_span socket_key, socket_version, socket_protocols;
 } cz_http_head;
 
 typedef enum cz_http_reading {
@@ -18,6 +21,9 @@ typedef enum cz_http_reading {
 } cz_http_reading;
 
 cz_http_reading cz_http_head_read(cz_span bytes, cz_http_head *head);
+
+/* Finds the first item of a header's list that starts with `prefix`, and gives the rest of that item. */
+bool cz_http_list_find(cz_span list, const char *prefix, cz_span *rest);
 
 bool cz_span_is(cz_span span, const char *text);
 

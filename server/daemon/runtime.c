@@ -131,24 +131,23 @@ cz_status cz_runtime_listen(cz_runtime *runtime, const cz_listener_def *def, cz_
     return CZ_OK;
 }
 
-cz_status cz_runtime_serve_http(cz_runtime *runtime, const cz_address *address, const cz_http_route *routes,
-                                size_t route_count, cz_error *error)
+cz_status cz_runtime_serve_http(cz_runtime *runtime, const cz_address *address, cz_http_site own,
+                                cz_http_site viewer, cz_error *error)
 {
     if (!address->host[0]) {
         return CZ_OK;
     }
     cz_http_def def = {.loop = &runtime->loop,
                        .address = *address,
-                       .routes = routes,
-                       .route_count = route_count,
-                       .context = runtime->context,
+                       .sites = {own, viewer},
                        .answer_seconds = CZ_HTTP_ANSWER_SECONDS,
                        .limits = limits_of(runtime),
                        .tls = runtime->guard.tls};
     def.limits.stranger_seconds += CZ_HTTP_ANSWER_SECONDS;
     CZ_TRY(cz_http_open(&def, &runtime->http, error));
     cz_url url = cz_address_http_url(cz_http_address(runtime->http));
-    warn_if_exposed(runtime, cz_http_address(runtime->http), url.text, "can read the metrics");
+    warn_if_exposed(runtime, cz_http_address(runtime->http), url.text,
+                    viewer.routes ? "can see and move every world" : "can read the metrics");
     cz_log(CZ_LOG_INFO, "serving %s", url.text);
     return CZ_OK;
 }

@@ -34,9 +34,9 @@ cz_status cz_runtime_open(cz_runtime *runtime, const cz_config *config, cz_error
 /* Adds the guard's TLS and limits to the definition, and says in the log where it listens. */
 cz_status cz_runtime_listen(cz_runtime *runtime, const cz_listener_def *def, cz_error *error);
 
-/* Opens the HTTP port, unless the address is empty. The routes get the runtime's context. */
-cz_status cz_runtime_serve_http(cz_runtime *runtime, const cz_address *address, const cz_http_route *routes,
-                                size_t route_count, cz_error *error);
+/* Opens the HTTP port, unless the address is empty. `viewer` may have no routes. */
+cz_status cz_runtime_serve_http(cz_runtime *runtime, const cz_address *address, cz_http_site own,
+                                cz_http_site viewer, cz_error *error);
 
 /* Returns after a signal or uv_stop. */
 void cz_runtime_run(cz_runtime *runtime);

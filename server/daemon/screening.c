@@ -88,10 +88,16 @@ cz_status cz_guard_strip(const cz_connection *connection, cz_pb_request *request
     return CZ_OK;
 }
 
+const cz_grant *cz_guard_grant_of(cz_guard *guard, const char *text)
+{
+    const cz_token *token = guard->on ? look_up(guard, span_of(text)) : NULL;
+    return !guard->on ? &cz_full_grant : token && token->grant.rank >= CZ_RANK_READ ? &token->grant : NULL;
+}
+
 const cz_grant *cz_guard_identify(cz_guard *guard, const cz_http_call *call)
 {
     static const cz_grant reader = {.rank = CZ_RANK_READ};
-    cz_span text = cz_http_bearer(call);
+    cz_span text = cz_http_head_of(call)->bearer;
     if (!guard->on || text.size == 0) {
         return guard->on ? NULL : &reader;
     }

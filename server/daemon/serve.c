@@ -12,6 +12,7 @@
 
 typedef struct server {
     const cz_config *config;
+    const cz_annex *annex;
     cz_runtime runtime;
     cz_host *host;
     cz_mesh mesh;
@@ -183,7 +184,10 @@ static cz_status start(server *self, cz_error *error)
     }
     self->insider.host = self->host;
     cz_mesh_begin(&self->mesh, CZ_COORDINATOR_KEY, self->host);
-    CZ_TRY(cz_runtime_serve_http(&self->runtime, &config->http, routes, CZ_COUNT_OF(routes), error));
+    cz_http_site viewer = {0};
+    CZ_TRY(self->annex->open(self->annex->context, self->host, &self->runtime.guard, &viewer, error));
+    CZ_TRY(cz_runtime_serve_http(&self->runtime, &config->http,
+                                 (cz_http_site){routes, CZ_COUNT_OF(routes), self}, viewer, error));
     cz_listener_def listener = {
         .address = config->listen,
         .max_message_bytes = CZ_MAX(config->limits.max_message_bytes, CZ_MAX_FRAME_BYTES),
@@ -205,10 +209,11 @@ static cz_status start(server *self, cz_error *error)
     return data ? cz_clerk_start(&self->clerk, error) : CZ_OK;
 }
 
-cz_status cz_daemon_serve(const cz_config *config, cz_error *error)
+cz_status cz_daemon_serve(const cz_config *config, const cz_annex *annex, cz_error *error)
 {
     cz_log_set_level(config->log_level);
     server self = {.config = config,
+                   .annex = annex,
                    .runtime = {.context = &self, .review = review, .linger = linger, .reloaded = reloaded}};
     CZ_TRY(cz_runtime_open(&self.runtime, config, error));
     cz_mesh_def mesh = {&self.runtime.wake, &self.admissions, cz_admissions_join, cz_admissions_notice};
@@ -220,6 +225,10 @@ cz_status cz_daemon_serve(const cz_config *config, cz_error *error)
         cz_runtime_run(&self.runtime);
     }
 
+    if (self.host) {
+        cz_host_evict_residents(self.host);
+    }
+    annex->close(annex->context);
     cz_listener_close(self.runtime.listener);
     cz_insider_free(&self.insider);
     cz_admissions_free(&self.admissions);

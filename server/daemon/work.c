@@ -231,7 +231,9 @@ static const cz_http_route routes[] = {
 static cz_status start(process *self, cz_error *error)
 {
     const cz_config *config = self->config;
-    CZ_TRY(cz_runtime_serve_http(&self->runtime, &config->http, routes, CZ_COUNT_OF(routes), error));
+    CZ_TRY(cz_runtime_serve_http(&self->runtime, &config->http,
+                                 (cz_http_site){routes, CZ_COUNT_OF(routes), self}, (cz_http_site){0},
+                                 error));
     return config->listen.host[0] ? listen_at(self, &config->listen, error) : CZ_OK;
 }
 

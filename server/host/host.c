@@ -37,6 +37,7 @@ struct cz_host {
     cz_host_def def;
     cz_coordinator *coordinator;
     cz_mailbox mailbox; /* the loop's */
+    cz_residents residents;
     uv_async_t doorbell;
     uv_timer_t alarm;
     cz_watchdog *watchdog;
@@ -108,6 +109,29 @@ bool cz_host_request_as(cz_host *host, const cz_grant *grant, uint64_t connectio
 bool cz_host_disconnected(cz_host *host, uint64_t connection)
 {
     return post_to_loop(host, (cz_letter){.kind = CZ_LETTER_DISCONNECTED, .connection = connection});
+}
+
+cz_status cz_host_request_for(cz_host *host, cz_resident *resident, cz_message *request, cz_error *error)
+{
+    uint64_t ticket = 0;
+    CZ_TRY(cz_residents_note(&host->residents, resident, request->request->id, &ticket, error));
+    if (!cz_host_request_as(host, resident->grant, resident->connection, ticket, request)) {
+        cz_residents_answer(&host->residents, ticket, NULL);
+    }
+    return CZ_OK;
+}
+
+void cz_host_depart(cz_host *host, const cz_resident *resident)
+{
+    cz_residents_forget(&host->residents, resident);
+    if (resident->connection) {
+        cz_host_disconnected(host, resident->connection);
+    }
+}
+
+void cz_host_evict_residents(cz_host *host)
+{
+    cz_residents_evict(&host->residents);
 }
 
 static bool send_note(cz_host *host, cz_node from, const cz_node *to, size_t count, cz_message *note)
@@ -224,7 +248,9 @@ static bool coordinator_send(void *context, const cz_node *to, size_t count, cz_
 static void coordinator_reply(void *context, uint64_t ticket, cz_message *reply)
 {
     cz_host *host = context;
-    host->def.reply(host->def.context, ticket, reply);
+    if (!cz_residents_answer(&host->residents, ticket, reply)) {
+        host->def.reply(host->def.context, ticket, reply);
+    }
 }
 
 static bool coordinator_keep(void *context, const cz_deposit *deposit)
@@ -245,6 +271,7 @@ static void let_go(cz_host *host)
 {
     if (--host->holds == 0) {
         cz_coordinator_free(host->coordinator);
+        cz_residents_free(&host->residents);
         cz_mailbox_free(&host->mailbox);
         cz_free(host);
     }
@@ -323,6 +350,7 @@ cz_status cz_host_create(const cz_host_def *def, cz_host **host, cz_error *error
     cz_host *made = cz_allocate(1, sizeof *made);
     CZ_NEED(made);
     made->mailbox = (cz_mailbox)CZ_MAILBOX_INIT;
+    made->residents = CZ_RESIDENTS;
     made->def = *def;
     made->holds = 1;
     uint64_t seed = 0;

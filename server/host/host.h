@@ -9,6 +9,7 @@
 #include "proto/limits.h"
 #include "proto/outbox.h"
 #include "server/coordinator/loss.h"
+#include "server/host/residents.h"
 #include "server/host/watchdog.h"
 
 typedef struct cz_host cz_host;
@@ -23,7 +24,8 @@ typedef struct cz_host_def {
     /* A note for nodes in other processes, each of which must get it exactly once. May be NULL.
      * Unlike the rest, it runs on the sender's thread. */
     void (*forward)(void *context, cz_node from, const cz_node *to, size_t count, cz_message *note);
-    /* Exactly once for each request, unless the host closes first. NULL: there was no memory for a reply. */
+    /* Exactly once for each request, unless the host closes first. NULL: there was no memory for a reply.
+     * Not needed where all clients are residents. */
     void (*reply)(void *context, uint64_t ticket, cz_message *reply);
     /* As in cz_outbox: NULL without a store. */
     bool (*keep)(void *context, const cz_deposit *deposit);
@@ -56,7 +58,8 @@ void cz_host_close(cz_host *host);
 /* ---- On any thread, until the host is closed. They retain the message; false: memory has run out. */
 
 /* A client's Request, not yet validated. `connection` is nonzero and never used again after it closes;
- * `ticket` comes back with the reply. The coordinator may write into the request. */
+ * `ticket` comes back with the reply, and has its top bit clear. The coordinator may write into the request.
+ */
 bool cz_host_request(cz_host *host, uint64_t connection, uint64_t ticket, cz_message *request);
 
 /* The same, for a client that may do only what its grant allows. The grant must last until the reply. */
@@ -65,6 +68,14 @@ bool cz_host_request_as(cz_host *host, const cz_grant *grant, uint64_t connectio
 
 /* After that connection's last cz_host_request. */
 bool cz_host_disconnected(cz_host *host, uint64_t connection);
+
+/* The same two for a client in this process. A request that succeeds here gets exactly one answer, unless the
+ * resident departs first. */
+cz_status cz_host_request_for(cz_host *host, cz_resident *resident, cz_message *request, cz_error *error);
+void cz_host_depart(cz_host *host, const cz_resident *resident);
+
+/* Fails all residents' requests, open or to come, so that they can depart once the loop has stopped. */
+void cz_host_evict_residents(cz_host *host);
 
 /* A Note from another process, not yet validated, for a node in this one. */
 bool cz_host_deliver(cz_host *host, cz_node from, cz_node to, cz_message *note);

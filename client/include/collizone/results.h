@@ -155,12 +155,17 @@ typedef struct cz_world_info {
     uint64_t checkpoints;
     double checkpoint_seconds; /* their sum, each by its slowest worker */
     uint64_t kept_tick;        /* as cz_report_kept_tick */
+    uint64_t timed_ticks;      /* none are on the autonomous clock */
+    double tick_seconds;       /* their sum, each from its start to the last worker's findings */
 } cz_world_info;
 
 CZ_API size_t cz_overview_worker_count(const cz_overview *overview);
 CZ_API const cz_worker_info *cz_overview_worker(const cz_overview *overview, size_t index);
 CZ_API size_t cz_overview_world_count(const cz_overview *overview);
 CZ_API const cz_world_info *cz_overview_world(const cz_overview *overview, size_t index);
+
+/* NULL if it has none of that name. */
+CZ_API const cz_world_info *cz_overview_find_world(const cz_overview *overview, const char *name);
 
 /* The phases of a worker's tick, such as "bounds". "waiting" is for its peers. */
 CZ_API size_t cz_overview_phase_count(const cz_overview *overview);

@@ -83,6 +83,9 @@ CZ_API void cz_playback_close(cz_playback *playback);
 /* The last line's tick plus one, or 0 if there is no line. */
 CZ_API uint64_t cz_playback_ticks(const cz_playback *playback);
 
+/* Whether any line is for the scene's body of that index. */
+CZ_API bool cz_playback_has_body(const cz_playback *playback, size_t index);
+
 /* Sends one tick's moves and pushes, tick 0's first: call it before each step. `ids` are those from
  * cz_scene_add, or NULL for the scene's own. After a failure, part of the tick may have been sent, and the
  * playback can only be closed. */

@@ -70,6 +70,14 @@ CZ_API const char *cz_layers_name(const cz_layers *layers, size_t index);
 
 CZ_API void cz_layers_free(cz_layers *layers);
 
+/* Where the work is now, which never changes an answer. The first gives the id of the worker that holds each
+ * body, or 0 if none does, as before its first tick or after its removal. No id may repeat. The second gives
+ * the one that has the zone of each point, x y z in the world frame, or 0 before the world's first tick. */
+CZ_API cz_status cz_world_find_holders(cz_world *world, const cz_id *ids, size_t count, uint64_t *workers,
+                                       cz_error *error);
+CZ_API cz_status cz_world_find_hosts(cz_world *world, const double *points, size_t count, uint64_t *workers,
+                                     cz_error *error);
+
 /* Asks for bodies. Those that have no owner become this client's at once, and the owners of the rest hear of
  * the wish. `owners`, which may be NULL, receives each body's owner afterwards. */
 CZ_API cz_status cz_bodies_ask(cz_world *world, const cz_id *ids, size_t count, uint64_t *owners,

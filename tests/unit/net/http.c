@@ -35,9 +35,7 @@ static void open_port(double answer_seconds, double idle_seconds, size_t most_co
     ck_assert_int_eq(uv_loop_init(&loop), 0);
     cz_http_def def = {&loop,
                        {.host = "127.0.0.1"},
-                       routes,
-                       CZ_COUNT_OF(routes),
-                       "hello",
+                       {{routes, CZ_COUNT_OF(routes), "hello"}},
                        answer_seconds,
                        {.strangers = most_connections, .stranger_seconds = idle_seconds},
                        NULL};

@@ -1,0 +1,190 @@
+// Draws a frame's bodies, and finds the one under a ray.
+import {
+  Box3,
+  type BufferGeometry,
+  Color,
+  DoubleSide,
+  Group,
+  Matrix4,
+  MeshBasicMaterial,
+  MeshStandardMaterial,
+  type MeshStandardMaterialParameters,
+  Quaternion,
+  type Raycaster,
+  Vector3,
+} from "three";
+import { Batches, type Hit } from "./batches";
+import { Outlines } from "./outlines";
+import { type Colouring, isStatic, paintOf } from "./palette";
+import { BodyFlag, type Frame } from "./protocol";
+import { type Solid, Solids, surface } from "./solids";
+
+export type Statics = "walls" | "solid" | "glass" | "hidden";
+
+/** Past these counts of bodies, round shapes get the next level of detail. */
+const DETAIL_STEPS = [300, 3000];
+
+const MOST_PIECES = 150_000;
+const MOST_GLASS_EDGES = 6000;
+
+/** A static body that is so much of the scene's height, and of its width, would hide the rest. */
+const WALL_HEIGHT = 0.5;
+const WALL_WIDTH = 0.5;
+
+function finishes(parameters: MeshStandardMaterialParameters): Record<"shared" | "own", MeshStandardMaterial> {
+  return {
+    shared: new MeshStandardMaterial(parameters),
+    own: new MeshStandardMaterial({ ...parameters, flatShading: true, side: DoubleSide }),
+  };
+}
+
+const paintwork = finishes({ roughness: 0.45 });
+const glasswork = finishes({ roughness: 0.3, transparent: true, opacity: 0.1, depthWrite: false });
+const glow = new MeshBasicMaterial({
+  transparent: true,
+  opacity: 0.3,
+  depthTest: false,
+  side: DoubleSide,
+  forceSinglePass: true,
+});
+const white = new Color("white");
+const ones = new Vector3(1, 1, 1);
+
+export class Bodies extends Group {
+  readonly solids = new Solids();
+  /** The poses of the planes, which the ground draws. */
+  planes: { pose: Matrix4; row: number }[] = [];
+  simplifiedCount = 0;
+  drawnCount = 0;
+  pieceCount = 0;
+
+  private readonly opaque = new Batches(true);
+  private readonly glass = new Batches();
+  private readonly halo = new Batches();
+  private readonly outlines = new Outlines(0.4);
+  private deformed: BufferGeometry[] = [];
+  private readonly sceneSize = new Vector3();
+
+  private readonly spot = new Vector3();
+  private readonly turn = new Quaternion();
+  private readonly pose = new Matrix4();
+  private readonly placed = new Matrix4();
+  private readonly box = new Box3();
+
+  constructor() {
+    super();
+    this.halo.renderOrder = 2;
+    this.add(this.opaque, this.glass, this.outlines, this.halo);
+  }
+
+  /** Empty for a plane. It lasts until the next call. */
+  boxOf(frame: Frame, row: number): Box3 {
+    const solid = this.solids.get(frame.shapes[row]);
+    return solid ? this.box.copy(solid.box).applyMatrix4(this.poseOf(frame, row)) : this.box.makeEmpty();
+  }
+
+  /** The box around all bodies, which also settles what counts as a wall, and a usual body's size. */
+  survey(frame: Frame): { bounds: Box3; usualSize: number } {
+    const bounds = new Box3();
+    const sizes: number[] = [];
+    for (let row = 0; row < frame.ids.length; row++) {
+      const box = this.boxOf(frame, row);
+      bounds.union(box);
+      if (!box.isEmpty()) {
+        sizes.push(box.min.distanceTo(box.max));
+      }
+    }
+    bounds.getSize(this.sceneSize);
+    return { bounds, usualSize: sizes.sort((a, b) => a - b)[Math.floor(sizes.length / 4)] ?? 1 };
+  }
+
+  show(frame: Frame, colouring: Colouring, statics: Statics): void {
+    const layers = [this.opaque, this.glass, this.halo];
+    for (const layer of layers) {
+      layer.begin();
+    }
+    this.outlines.begin(MOST_GLASS_EDGES);
+    this.planes = [];
+    this.simplifiedCount = this.pieceCount = this.drawnCount = 0;
+    const deformed = this.deform(frame);
+    const detail = DETAIL_STEPS.filter((step) => frame.ids.length > step).length;
+    for (let row = 0; row < frame.ids.length && this.pieceCount < MOST_PIECES; row++) {
+      this.drawnCount++;
+      const solid = this.solids.get(frame.shapes[row]);
+      if (!solid || (statics === "hidden" && isStatic(frame, row))) {
+        continue;
+      }
+      const seenThrough = this.isGlass(frame, row, solid, statics);
+      const pose = this.poseOf(frame, row);
+      const colour = paintOf(colouring, frame, row).colour;
+      if (solid.type === "plane") {
+        this.planes.push({ pose: pose.clone(), row });
+      }
+      this.simplifiedCount += Number(solid.simplified);
+      this.pieceCount += solid.pieces.length;
+      for (const { geometries, matrix, own } of solid.pieces) {
+        const geometry = deformed.get(row) ?? geometries[Math.min(detail, geometries.length - 1)];
+        const material = (seenThrough ? glasswork : paintwork)[own ? "own" : "shared"];
+        this.placed.multiplyMatrices(pose, matrix);
+        (seenThrough ? this.glass : this.opaque).put(geometry, material, this.placed, colour, row);
+        if (seenThrough && !deformed.has(row)) {
+          this.outlines.put(geometry, this.placed, colour);
+        }
+        if (frame.ids[row] === frame.picked?.id) {
+          this.halo.put(geometry, glow, this.placed, white, row);
+        }
+      }
+    }
+    for (const layer of layers) {
+      layer.end();
+    }
+    this.outlines.end();
+  }
+
+  /** The picked body shows through the others, and they show through glass, so rays find them in that order. */
+  hit(raycaster: Raycaster, frame: Frame): Hit | undefined {
+    const picked = this.halo.hit(raycaster);
+    if (picked && !isStatic(frame, picked.row)) {
+      return picked;
+    }
+    return this.opaque.hit(raycaster) ?? this.glass.hit(raycaster);
+  }
+
+  private poseOf(frame: Frame, row: number): Matrix4 {
+    this.spot.fromArray(frame.positions, 3 * row);
+    return this.pose.compose(this.spot, this.turn.fromArray(frame.orientations, 4 * row), ones);
+  }
+
+  private isGlass(frame: Frame, row: number, solid: Solid, statics: Statics): boolean {
+    if (!isStatic(frame, row) || statics !== "walls" || solid.type === "heightfield") {
+      return Boolean(frame.flags[row] & BodyFlag.sensor) || (isStatic(frame, row) && statics === "glass");
+    }
+    const size = this.boxOf(frame, row).getSize(this.spot);
+    const wide = Math.max(size.x, size.y) >= WALL_WIDTH * Math.max(this.sceneSize.x, this.sceneSize.y);
+    return Boolean(frame.flags[row] & BodyFlag.sensor) || (wide && size.z >= WALL_HEIGHT * this.sceneSize.z);
+  }
+
+  /** A geometry of its own for each deformed body, by row. */
+  private deform(frame: Frame): Map<number, BufferGeometry> {
+    const spare = this.deformed;
+    const byRow = new Map<number, BufferGeometry>();
+    for (const { row, vertices } of frame.deformed) {
+      const solid = this.solids.get(frame.shapes[row]);
+      if (!solid || solid.simplified) {
+        continue;
+      }
+      const triangles = solid.pieces[0].geometries[0].index;
+      const index = spare.findIndex((geometry) => geometry.index === triangles);
+      const geometry = index < 0 ? surface(vertices.slice(), triangles) : spare.splice(index, 1)[0];
+      geometry.attributes.position.array.set(vertices);
+      geometry.attributes.position.needsUpdate = true;
+      geometry.boundingSphere = null;
+      byRow.set(row, geometry);
+    }
+    for (const geometry of spare) {
+      geometry.setIndex(null).dispose();
+    }
+    this.deformed = [...byRow.values()];
+    return byRow;
+  }
+}

@@ -1,0 +1,136 @@
+// All that is in the canvas: the latest frame, as the display's settings have it.
+import { type Raycaster, Vector3 } from "three";
+import type { Hit } from "./batches";
+import { Bodies, type Statics } from "./bodies";
+import { Contacts } from "./contacts";
+import { byId, say } from "./dom";
+import { count, measure } from "./format";
+import { Ground } from "./ground";
+import type { Colouring } from "./palette";
+import type { Frame } from "./protocol";
+import { Stage } from "./stage";
+import { Zones } from "./zones";
+
+/** Shadows draw every body a second time. */
+const MOST_SHADOWED_PIECES = 5000;
+
+/** Of a usual body's size. */
+const NORMAL_LENGTH = 0.3;
+
+export interface Display {
+  colouring: Colouring;
+  statics: Statics;
+  points: boolean;
+  normals: boolean;
+  zones: boolean;
+}
+
+export class Picture {
+  readonly stage: Stage;
+  readonly bodies = new Bodies();
+  frame?: Frame;
+  private readonly ground = new Ground();
+  private readonly contacts = new Contacts();
+  private readonly zones = new Zones();
+  private readonly all = [this.bodies, this.ground, this.contacts, this.zones];
+  private usualSize = 1;
+  /** How many bodies it had when it was fitted. */
+  private fittedCount = 0;
+  private steered = false;
+
+  constructor(changed: () => void) {
+    this.stage = new Stage(byId<HTMLCanvasElement>("scene"), changed);
+    this.stage.scene.add(...this.all);
+    this.stage.controls.addEventListener("start", () => {
+      this.steered = true;
+    });
+    this.forget();
+  }
+
+  /** For another world. */
+  forget(): void {
+    this.frame = undefined;
+    this.fittedCount = 0;
+    this.steered = false;
+  }
+
+  show(frame: Frame, display: Display): void {
+    this.frame = frame;
+    this.stage.moveOrigin(frame.origin);
+    // A world may be watched while its bodies are still being added.
+    if (frame.ids.length > 2 * this.fittedCount) {
+      this.fit(!this.steered);
+    }
+    this.bodies.show(frame, display.colouring, display.statics);
+    this.contacts.show(frame, display.points, display.normals ? NORMAL_LENGTH * this.usualSize : 0);
+    this.zones.show(frame);
+  }
+
+  fit(withCamera = true): void {
+    if (this.frame) {
+      const { bounds, usualSize } = this.bodies.survey(this.frame);
+      this.usualSize = usualSize;
+      this.fittedCount = this.frame.ids.length;
+      if (withCamera) {
+        this.stage.fit(bounds);
+      }
+    }
+  }
+
+  centre(id: number): void {
+    const row = this.frame?.ids.indexOf(id) ?? -1;
+    if (this.frame && row >= 0) {
+      const box = this.bodies.boxOf(this.frame, row);
+      const centre = new Vector3().fromArray(this.frame.positions, 3 * row);
+      this.stage.lookAt(box.isEmpty() ? centre : box.getCenter(centre));
+      this.steered = true;
+    }
+  }
+
+  hit(raycaster: Raycaster): Hit | undefined {
+    return this.frame && (this.bodies.hit(raycaster, this.frame) ?? this.ground.hit(raycaster));
+  }
+
+  /** What it leaves out or simplifies, or "". */
+  omissions(): string {
+    const { frame, bodies } = this;
+    if (!frame) {
+      return "";
+    }
+    return [
+      bodies.drawnCount < frame.bodyCount &&
+        `Showing ${count(bodies.drawnCount)} of ${count(frame.bodyCount)} bodies, around the middle of the view.`,
+      frame.pointFlags.length < frame.pointCount &&
+        `Showing ${count(frame.pointFlags.length)} of ${count(frame.pointCount)} contact points.`,
+      bodies.simplifiedCount > 0 &&
+        `Showing only bounding boxes for ${count(bodies.simplifiedCount, "body", "bodies")}.`,
+      frame.undeformedCount > 0 && `Showing ${count(frame.undeformedCount, "mesh", "meshes")} undeformed.`,
+    ]
+      .filter(Boolean)
+      .join(" ");
+  }
+
+  draw(): void {
+    const { stage, bodies } = this;
+    for (const part of this.all) {
+      part.visible = Boolean(this.frame);
+    }
+    const cell = this.ground.show(bodies.planes, stage.controls.target, stage.distance);
+    stage.draw(bodies.pieceCount <= MOST_SHADOWED_PIECES);
+    say("ruler", this.frame && bodies.planes.length > 0 ? `grid ${measure(cell, "m")}` : "");
+    this.turnCompass();
+  }
+
+  private turnCompass(): void {
+    const toCamera = this.stage.camera.quaternion.clone().invert();
+    byId("compass")
+      .querySelectorAll("g")
+      .forEach(({ children: [line, letter] }, axis) => {
+        const { x, y } = new Vector3().setComponent(axis, 1).applyQuaternion(toCamera);
+        line.setAttribute("x2", String(22 * x));
+        line.setAttribute("y2", String(-22 * y));
+        letter.setAttribute("x", String(31 * x));
+        letter.setAttribute("y", String(-31 * y));
+      });
+  }
+}

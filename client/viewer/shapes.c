@@ -1,0 +1,126 @@
+#include "client/viewer/shapes.h"
+
+#include <math.h>
+
+#include "client/viewer/packet.h"
+
+enum {
+    /* Past these a browser takes many seconds, so the page gets the shape's bounding box. */
+    MOST_TRIANGLES = 2 * 1000 * 1000,
+    MOST_HULL_VERTICES = 50 * 1000,
+    /* The page forgets all its shapes once it has so many more than it has bodies. */
+    SPARE_SHAPES = 4096
+};
+
+static bool is_too_large(const cz_shape_def *def)
+{
+    return def->triangle_count > MOST_TRIANGLES || 2 * def->rows * def->columns > MOST_TRIANGLES ||
+           (def->type == CZ_SHAPE_CONVEX && def->vertex_count > MOST_HULL_VERTICES);
+}
+
+static json_t *write_bounds(const cz_shape_def *def)
+{
+    double low[3] = {INFINITY, INFINITY, INFINITY};
+    double high[3] = {-INFINITY, -INFINITY, -INFINITY};
+    for (size_t i = 0; i < 3 * def->vertex_count; i++) {
+        low[i % 3] = fmin(low[i % 3], def->vertices[i]);
+        high[i % 3] = fmax(high[i % 3], def->vertices[i]);
+    }
+    for (size_t i = 0; i < def->rows * def->columns; i++) {
+        low[2] = fmin(low[2], def->heights[i]);
+        high[2] = fmax(high[2], def->heights[i]);
+    }
+    for (size_t axis = 0; def->type == CZ_SHAPE_HEIGHTFIELD && axis < 2; axis++) {
+        high[axis] = def->size[axis] / 2;
+        low[axis] = -high[axis];
+    }
+    return json_pack("{s:s, s:o, s:o}", "type", "bounds", "low", cz_json_numbers(low, 3), "high",
+                     cz_json_numbers(high, 3));
+}
+
+static json_t *write_simple(cz_packet *packet, const cz_shape_def *def)
+{
+    static const char *const names[] = {"removed",  "sphere", "box",       "capsule",
+                                        "cylinder", "cone",   "ellipsoid", "plane",
+                                        "convex",   "mesh",   "compound",  "heightfield"};
+    if (is_too_large(def)) {
+        return write_bounds(def);
+    }
+    json_t *shape = json_pack("{s:s, s:f, s:f, s:o, s:o, s:I}", "type", names[def->type], "radius",
+                              def->radius, "length", def->length, "size", cz_json_numbers(def->size, 3),
+                              "radii", cz_json_numbers(def->radii, 3), "columns", (json_int_t)def->columns);
+    if (def->vertex_count) {
+        cz_packet_add_floats(packet, shape, "vertices", def->vertices, 3 * def->vertex_count);
+    }
+    if (def->rows) {
+        cz_packet_add_floats(packet, shape, "heights", def->heights, def->rows * def->columns);
+    }
+    uint32_t *corners = def->triangle_count ? cz_packet_add(packet, shape, "triangles", CZ_COLUMN_U32,
+                                                            3 * def->triangle_count)
+                                            : NULL;
+    for (size_t i = 0; corners && i < 3 * def->triangle_count; i++) {
+        corners[i] = def->triangles[i];
+    }
+    return shape;
+}
+
+static json_t *write_shape(cz_packet *packet, const cz_shape_def *def)
+{
+    if (def->type != CZ_SHAPE_COMPOUND) {
+        return write_simple(packet, def);
+    }
+    json_t *parts = json_array();
+    for (size_t i = 0; i < def->part_count; i++) {
+        cz_pose pose = def->part_poses ? def->part_poses[i] : (cz_pose){.orientation[3] = 1};
+        json_t *part =
+            json_pack("{s:o, s:o, s:o}", "shape", write_simple(packet, &def->parts[i]), "position",
+                      cz_json_numbers(pose.position, 3), "orientation", cz_json_numbers(pose.orientation, 4));
+        packet->failed |= json_array_append_new(parts, part) != 0;
+    }
+    return json_pack("{s:s, s:o}", "type", "compound", "parts", parts);
+}
+
+static cz_status send_new(cz_sent_shapes *sent, cz_world *world, const cz_words *ids, bool afresh,
+                          cz_websocket *socket, cz_error *error)
+{
+    cz_shapes *shapes = NULL;
+    CZ_TRY(cz_shapes_read(world, ids->items, ids->count, &shapes, error));
+    cz_packet packet = {0};
+    json_t *list = json_array();
+    for (size_t i = 0; i < ids->count; i++) {
+        const cz_shape_def *def = cz_shapes_def(shapes, i);
+        def = def ? def : &(const cz_shape_def){0};
+        cz_id_map_put(&sent->types, ids->items[i], is_too_large(def) ? 0 : def->type);
+        sent->has_mesh |= def->type == CZ_SHAPE_MESH;
+        json_t *entry = json_pack("[I, o]", (json_int_t)ids->items[i], write_shape(&packet, def));
+        packet.failed |= json_array_append_new(list, entry) != 0;
+    }
+    cz_shapes_free(shapes);
+    return cz_packet_send(&packet,
+                          json_pack("{s:s, s:b, s:o}", "type", "shapes", "afresh", afresh, "shapes", list),
+                          socket, error);
+}
+
+cz_status cz_shapes_send(cz_sent_shapes *sent, cz_world *world, const cz_words *ids, cz_websocket *socket,
+                         cz_error *error)
+{
+    bool afresh = sent->types.count == 0 || sent->types.count > 2 * ids->count + SPARE_SHAPES;
+    if (afresh) {
+        cz_id_map_free(&sent->types);
+        sent->has_mesh = false;
+    }
+    cz_words lacking = {0};
+    bool listed = true;
+    for (size_t i = 0; listed && i < ids->count; i++) {
+        listed = cz_id_map_get(&sent->types, ids->items[i]) != CZ_NONE ||
+                 (cz_array_push(&lacking, ids->items[i]) && cz_id_map_put(&sent->types, ids->items[i], 0));
+    }
+    cz_status status = !listed         ? cz_fail_memory(error)
+                       : lacking.count ? send_new(sent, world, &lacking, afresh, socket, error)
+                                       : CZ_OK;
+    cz_array_free(&lacking);
+    if (status != CZ_OK) {
+        cz_id_map_free(&sent->types);
+    }
+    return status;
+}
