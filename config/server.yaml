@@ -52,7 +52,7 @@ failure_timeout: 5
 # Seconds that a thread may be stuck before the process exits with 1, for its supervisor to restart. 0: for ever.
 watchdog_timeout: 120
 
-# Where /healthz and /metrics are served: HOST:PORT, or a port on loopback. Left out, there is no HTTP.
+# Where the viewer, /healthz and /metrics are served: HOST:PORT, or a port on loopback. Left out, there is no HTTP.
 # http: 127.0.0.1:9460
 
 # error, warning, info or debug.

@@ -192,6 +192,7 @@ static bool findings_are_sound(const cz_pb_findings *findings)
     return contacts_are_sound(findings->contacts) && loads_are_sound(findings->loads) && findings->usage &&
            findings->usage->n_phase_seconds >= CZ_ACTIVITY_COUNT && findings->n_migrated % 2 == 0 &&
            (!findings->bodies || workers_bodies_are_complete(findings->bodies)) &&
+           cz_deformations_are_sound(findings->deformations) &&
            (!profile || (profile->n_works == profile->n_keys && profile->n_members == profile->n_keys));
 }
 

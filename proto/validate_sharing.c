@@ -36,7 +36,7 @@ static bool changes_are_sound(const cz_pb_changes *changes)
 {
     const cz_pb_bodies *bodies = changes->bodies;
     return bodies && cz_bodies_are_complete(bodies) && bodies->n_names == bodies->n_ids &&
-           changes->n_owners == bodies->n_ids;
+           changes->n_owners == bodies->n_ids && cz_deformations_are_sound(changes->deformations);
 }
 
 cz_status cz_validate_news(const cz_pb_report *report, cz_error *error)

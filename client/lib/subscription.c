@@ -131,7 +131,8 @@ static bool add_bodies_view(cz_message *one)
             .reply = {.body_case = CZ_REPLY(SNAPSHOT), .snapshot = &view->snapshot},
             .snapshot = {.tick = report->tick,
                          .bodies = report->changes->bodies,
-                         .owners = report->changes->owners},
+                         .owners = report->changes->owners,
+                         .deformations = report->changes->deformations},
         };
         one->product = &view->product;
     }

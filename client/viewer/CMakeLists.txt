@@ -64,4 +64,3 @@ cz_part(cz_viewer
 # The digest tells a compiler's cache that the files have changed, which it cannot see through the assembler.
 set_source_files_properties(assets.c PROPERTIES COMPILE_DEFINITIONS "CZ_VIEWER_ASSETS=\"${page}/dist\""
   COMPILE_OPTIONS "-include;${page}/dist/digest.h" OBJECT_DEPENDS "${assets}")
-set_target_properties(cz_viewer PROPERTIES HAS_PAGE ON)

@@ -217,21 +217,16 @@ static void add_points(draft *frame)
 }
 
 /* Returns how many bodies had to be left as their shapes are. */
-static size_t add_vertices(draft *frame, const cz_bodies *read)
+static size_t add_vertices(draft *frame)
 {
     json_t *list = json_array();
     size_t room = MOST_VERTICES;
     size_t left_out = 0;
-    for (size_t row = 0; read && row < cz_bodies_count(read); row++) {
+    for (size_t place = 0; place < frame->rows.count; place++) {
         size_t count = 0;
-        const double *vertices = cz_bodies_vertices(read, row, &count);
-        uint32_t place = vertices ? cz_id_map_get(&frame->place_of_id, cz_bodies_ids(read)[row]) : CZ_NONE;
-        if (place == CZ_NONE || frame->shapes.items[place] != cz_bodies_shapes(read)[row]) {
-            continue;
-        }
-        if (count > room ||
-            cz_id_map_get(&frame->framer->shapes.types, frame->shapes.items[place]) != CZ_SHAPE_MESH) {
-            left_out++;
+        const double *vertices = cz_bodies_vertices(frame->bodies, frame->rows.items[place], &count);
+        left_out += count > room;
+        if (!vertices || count > room) {
             continue;
         }
         room -= count;
@@ -243,7 +238,7 @@ static size_t add_vertices(draft *frame, const cz_bodies *read)
     return left_out;
 }
 
-static cz_status write_frame(draft *frame, cz_sampler *sampler, cz_error *error)
+static cz_status write_frame(draft *frame, const cz_sampler *sampler, cz_error *error)
 {
     cz_framer *framer = frame->framer;
     CZ_NEED(choose_bodies(frame));
@@ -251,9 +246,7 @@ static cz_status write_frame(draft *frame, cz_sampler *sampler, cz_error *error)
     CZ_TRY(add_bodies(frame, error));
     CZ_NEED(add_flags(frame));
     add_points(frame);
-    const cz_bodies *read = NULL;
-    CZ_TRY(framer->shapes.has_mesh ? cz_sampler_read_vertices(sampler, &read, error) : CZ_OK);
-    size_t undeformed = add_vertices(frame, read);
+    size_t undeformed = add_vertices(frame);
     if (framer->with_zones && framer->zone_size > 0) {
         CZ_TRY(cz_zones_write(framer->world, frame->bodies, &frame->rows, framer->zone_size, &frame->packet,
                               frame->header, error));
@@ -277,7 +270,7 @@ static double near_focus(double focus)
     return ORIGIN_STEP * round(fmax(-CZ_MAX_MAGNITUDE, fmin(focus, CZ_MAX_MAGNITUDE)) / ORIGIN_STEP);
 }
 
-cz_status cz_framer_send(cz_framer *framer, cz_sampler *sampler, cz_error *error)
+cz_status cz_framer_send(cz_framer *framer, const cz_sampler *sampler, cz_error *error)
 {
     draft frame = {
         .framer = framer,
@@ -307,7 +300,7 @@ cz_status cz_framer_pick(cz_framer *framer, const cz_bodies *bodies, cz_id id, c
             strcmp(cz_bodies_names(bodies)[row], name) == 0 ? cz_bodies_ids(bodies)[row] : framer->picked;
     }
     if (name && cz_bodies_find(bodies, framer->picked) < 0) {
-        return cz_fail(error, CZ_ERROR_NOT_FOUND, "no body is called \"%.255s\"", name);
+        return cz_fail(error, CZ_ERROR_NOT_FOUND, "no body is called \"%s\"", name);
     }
     cz_layers_free(framer->layers);
     return cz_layers_read(framer->world, &framer->layers, error);
@@ -316,6 +309,6 @@ cz_status cz_framer_pick(cz_framer *framer, const cz_bodies *bodies, cz_id id, c
 void cz_framer_free(cz_framer *framer)
 {
     cz_layers_free(framer->layers);
-    cz_id_map_free(&framer->shapes.types);
+    cz_id_map_free(&framer->shapes);
     *framer = (cz_framer){0};
 }

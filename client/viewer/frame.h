@@ -17,7 +17,7 @@ typedef struct cz_framer {
 
     cz_id picked;
     cz_layers *layers; /* as they were at the pick */
-    cz_sent_shapes shapes;
+    cz_id_map shapes;  /* that have been sent */
 } cz_framer;
 
 /* Later frames say all about this body, or with a name that one; an id of 0 is none. `bodies` may be NULL. */
@@ -25,7 +25,7 @@ cz_status cz_framer_pick(cz_framer *framer, const cz_bodies *bodies, cz_id id, c
                          cz_error *error);
 
 /* The sampler must have a picture. */
-cz_status cz_framer_send(cz_framer *framer, cz_sampler *sampler, cz_error *error);
+cz_status cz_framer_send(cz_framer *framer, const cz_sampler *sampler, cz_error *error);
 
 void cz_framer_free(cz_framer *framer);
 

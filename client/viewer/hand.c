@@ -105,6 +105,7 @@ static cz_status say_once(cz_hand *hand, cz_status status)
 cz_status cz_hand_drag(cz_hand *hand, const cz_sampler *sampler, cz_id body, cz_vec3 goal, double speed,
                        cz_error *error)
 {
+    CZ_TRY(cz_pose_check(&(cz_pose){{goal.x, goal.y, goal.z}, {0, 0, 0, 1}}, error));
     CZ_TRY(body == hand->body ? CZ_OK : cz_hand_drop(hand, error));
     hand->body = body;
     hand->goal = goal;
@@ -137,9 +138,6 @@ cz_status cz_hand_drop(cz_hand *hand, cz_error *error)
     cz_status status = CZ_OK;
     if (hand->holds) {
         status = hand->kinematic ? move(hand, &hand->goal, hand->own_velocity, error) : CZ_OK;
-        if (status != CZ_OK) {
-            move(hand, NULL, hand->own_velocity, NULL); /* the goal may have been out of range */
-        }
         repay(hand, find_loan(hand, hand->body));
     }
     hand->body = 0;

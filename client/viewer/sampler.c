@@ -12,7 +12,6 @@
 
 /* Between two readings: at least so long, and so many times as long as one takes. */
 #define READ_SECONDS 0.03
-#define PROBE_SECONDS 0.25
 #define READ_REST_RATIO 10.0
 
 static cz_status subscribe(cz_sampler *sampler, bool poses, uint64_t from_tick, cz_error *error)
@@ -76,31 +75,25 @@ static bool look_alike(const cz_bodies *a, const cz_bodies *b)
     return alike;
 }
 
-/* `edited`: it is of the same tick as the one before, yet differs. */
-static cz_status read_bodies(cz_sampler *sampler, double least_rest, bool *edited, cz_error *error)
+/* The first reading after a tick has moved on from that tick's contacts, so it is shown only for want of any
+ * other picture. One that differs from it has edits. */
+static cz_status look_for_edits(cz_sampler *sampler, bool *fresh, cz_error *error)
 {
     double start = cz_seconds_now();
+    if (sampler->stalled || !cz_sampler_is_still(sampler) || start < sampler->read_time) {
+        return CZ_OK;
+    }
     cz_bodies *bodies = NULL;
     cz_status status = cz_bodies_read(sampler->world, &bodies, error);
     sampler->cost = cz_seconds_now() - start;
-    sampler->read_time = cz_seconds_now() + fmax(least_rest, READ_REST_RATIO * fmin(sampler->cost, 1));
+    sampler->read_time = cz_seconds_now() + fmax(READ_SECONDS, READ_REST_RATIO * fmin(sampler->cost, 1));
     CZ_TRY(status);
-    *edited = sampler->read && cz_bodies_tick(sampler->read) == cz_bodies_tick(bodies) &&
-              !look_alike(sampler->read, bodies);
+    *fresh = !cz_sampler_bodies(sampler) ||
+             (sampler->read && cz_bodies_tick(sampler->read) == cz_bodies_tick(bodies) &&
+              !look_alike(sampler->read, bodies));
+    sampler->shows_read |= *fresh;
     cz_bodies_free(sampler->read);
     sampler->read = bodies;
-    return CZ_OK;
-}
-
-static cz_status look_for_edits(cz_sampler *sampler, bool *fresh, cz_error *error)
-{
-    if (sampler->stalled || !cz_sampler_is_still(sampler) || cz_seconds_now() < sampler->read_time) {
-        return CZ_OK;
-    }
-    bool blank = !cz_sampler_bodies(sampler);
-    CZ_TRY(read_bodies(sampler, READ_SECONDS, fresh, error));
-    *fresh |= blank;
-    sampler->shows_read |= *fresh;
     return CZ_OK;
 }
 
@@ -138,27 +131,6 @@ cz_status cz_sampler_doze(cz_sampler *sampler, cz_error *error)
     CZ_TRY(sampler->dozing ? CZ_OK : subscribe(sampler, false, CZ_ID_MAX, error));
     sampler->dozing = true;
     sampler->subscribed = false;
-    return CZ_OK;
-}
-
-static bool has_vertices(const cz_bodies *bodies)
-{
-    size_t count = 0;
-    for (size_t row = 0; bodies && count == 0 && row < cz_bodies_count(bodies); row++) {
-        cz_bodies_vertices(bodies, row, &count);
-    }
-    return count > 0;
-}
-
-cz_status cz_sampler_read_vertices(cz_sampler *sampler, const cz_bodies **bodies, cz_error *error)
-{
-    bool edited = false;
-    bool behind = sampler->report &&
-                  (!sampler->read || cz_bodies_tick(sampler->read) <= cz_report_tick(sampler->report));
-    if (behind && (has_vertices(sampler->read) || cz_seconds_now() >= sampler->read_time)) {
-        CZ_TRY(read_bodies(sampler, PROBE_SECONDS, &edited, error));
-    }
-    *bodies = sampler->read;
     return CZ_OK;
 }
 

@@ -33,10 +33,6 @@ const cz_bodies *cz_sampler_bodies(const cz_sampler *sampler);
 /* Whether no tick has come for a while. */
 bool cz_sampler_is_still(const cz_sampler *sampler);
 
-/* Bodies with their vertices, which a subscription's lack, and which may be a tick newer than the picture. A
- * world that has had none is asked less often, so this may give an old reading, or NULL. */
-cz_status cz_sampler_read_vertices(cz_sampler *sampler, const cz_bodies **bodies, cz_error *error);
-
 /* A body's row, or -1. `bodies` may be NULL. */
 ptrdiff_t cz_bodies_find(const cz_bodies *bodies, cz_id id);
 

@@ -80,8 +80,8 @@ static json_t *write_shape(cz_packet *packet, const cz_shape_def *def)
     return json_pack("{s:s, s:o}", "type", "compound", "parts", parts);
 }
 
-static cz_status send_new(cz_sent_shapes *sent, cz_world *world, const cz_words *ids, bool afresh,
-                          cz_websocket *socket, cz_error *error)
+static cz_status send_new(cz_world *world, const cz_words *ids, bool afresh, cz_websocket *socket,
+                          cz_error *error)
 {
     cz_shapes *shapes = NULL;
     CZ_TRY(cz_shapes_read(world, ids->items, ids->count, &shapes, error));
@@ -90,8 +90,6 @@ static cz_status send_new(cz_sent_shapes *sent, cz_world *world, const cz_words 
     for (size_t i = 0; i < ids->count; i++) {
         const cz_shape_def *def = cz_shapes_def(shapes, i);
         def = def ? def : &(const cz_shape_def){0};
-        cz_id_map_put(&sent->types, ids->items[i], is_too_large(def) ? 0 : def->type);
-        sent->has_mesh |= def->type == CZ_SHAPE_MESH;
         json_t *entry = json_pack("[I, o]", (json_int_t)ids->items[i], write_shape(&packet, def));
         packet.failed |= json_array_append_new(list, entry) != 0;
     }
@@ -101,26 +99,25 @@ static cz_status send_new(cz_sent_shapes *sent, cz_world *world, const cz_words 
                           socket, error);
 }
 
-cz_status cz_shapes_send(cz_sent_shapes *sent, cz_world *world, const cz_words *ids, cz_websocket *socket,
+cz_status cz_shapes_send(cz_id_map *sent, cz_world *world, const cz_words *ids, cz_websocket *socket,
                          cz_error *error)
 {
-    bool afresh = sent->types.count == 0 || sent->types.count > 2 * ids->count + SPARE_SHAPES;
+    bool afresh = sent->count == 0 || sent->count > 2 * ids->count + SPARE_SHAPES;
     if (afresh) {
-        cz_id_map_free(&sent->types);
-        sent->has_mesh = false;
+        cz_id_map_free(sent);
     }
     cz_words lacking = {0};
     bool listed = true;
     for (size_t i = 0; listed && i < ids->count; i++) {
-        listed = cz_id_map_get(&sent->types, ids->items[i]) != CZ_NONE ||
-                 (cz_array_push(&lacking, ids->items[i]) && cz_id_map_put(&sent->types, ids->items[i], 0));
+        listed = cz_id_map_get(sent, ids->items[i]) != CZ_NONE ||
+                 (cz_array_push(&lacking, ids->items[i]) && cz_id_map_put(sent, ids->items[i], 0));
     }
     cz_status status = !listed         ? cz_fail_memory(error)
-                       : lacking.count ? send_new(sent, world, &lacking, afresh, socket, error)
+                       : lacking.count ? send_new(world, &lacking, afresh, socket, error)
                                        : CZ_OK;
     cz_array_free(&lacking);
     if (status != CZ_OK) {
-        cz_id_map_free(&sent->types);
+        cz_id_map_free(sent);
     }
     return status;
 }

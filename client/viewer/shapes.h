@@ -1,4 +1,4 @@
-/* The shapes that a page has been sent. */
+/* Shapes as a page gets them, each once. */
 #ifndef CZ_VIEWER_SHAPES_H
 #define CZ_VIEWER_SHAPES_H
 
@@ -8,14 +8,8 @@
 #include "server/base/id_map.h"
 #include "server/daemon/websocket.h"
 
-/* A zeroed one is empty. */
-typedef struct cz_sent_shapes {
-    cz_id_map types; /* 0 for one that was removed, or sent as a box */
-    bool has_mesh;
-} cz_sent_shapes;
-
-/* Sends those that the page lacks. `ids` may repeat. */
-cz_status cz_shapes_send(cz_sent_shapes *sent, cz_world *world, const cz_words *ids, cz_websocket *socket,
+/* Sends those that are not in the set `sent`, and adds them to it. `ids` may repeat. */
+cz_status cz_shapes_send(cz_id_map *sent, cz_world *world, const cz_words *ids, cz_websocket *socket,
                          cz_error *error);
 
 #endif

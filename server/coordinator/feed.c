@@ -264,15 +264,15 @@ cz_status cz_feed_prepare(cz_world_state *world, cz_error *error)
 
 static cz_status update_mirror(cz_world_state *world, cz_message *report, cz_error *error)
 {
-    const cz_pb_bodies *tables[CZ_MAX_WORKERS];
+    const cz_pb_findings *findings[CZ_MAX_WORKERS];
     size_t count = 0;
     for (uint32_t rank = 0; rank < world->crew.count; rank++) {
         const cz_message *found = world->crew.posts[rank].findings;
         if (found && found->note->findings->bodies) {
-            tables[count++] = found->note->findings->bodies;
+            findings[count++] = found->note->findings;
         }
     }
-    cz_status status = cz_mirror_update(&world->mirror, tables, count, report, error);
+    cz_status status = cz_mirror_update(&world->mirror, findings, count, report, error);
     if (status != CZ_OK) {
         turn_mirror_off(world);
     }

@@ -73,6 +73,7 @@ static bool erase(cz_mirror *mirror, uint32_t index)
 {
     cz_label old = mirror->labels.items[index];
     cz_free(old.name);
+    cz_message_release(old.form);
     mirror->awaited -= old.awaited;
     cz_id_map_remove(&mirror->index_of_id, old.id);
     cz_array_remove(&mirror->labels, index);
@@ -125,9 +126,30 @@ static void drop_upcoming(cz_mirror *mirror)
     }
 }
 
-/* Workers also send bodies that have only migrated. Comparing bits keeps their number out of the answer. */
-static cz_status store_rows(cz_mirror *mirror, const cz_pb_bodies *table, cz_error *error)
+static const cz_pb_vertices *vertices_of(const cz_label *label)
 {
+    return label->form ? (const cz_pb_vertices *)label->form->root : NULL;
+}
+
+/* Accepts NULL for none. */
+static bool store_vertices(cz_mirror *mirror, cz_label *label, const cz_pb_vertices *vertices)
+{
+    const cz_pb_vertices *kept = vertices_of(label);
+    if (kept == vertices || (kept && vertices && kept->n_values == vertices->n_values &&
+                             memcmp((const void *)kept->values, (const void *)vertices->values,
+                                    kept->n_values * sizeof(double)) == 0)) {
+        return true;
+    }
+    cz_message_release(label->form);
+    label->form = vertices ? cz_message_copy(&vertices->base) : NULL;
+    return (!vertices || label->form) && cz_array_push(&mirror->changed, label->id);
+}
+
+/* Workers also send bodies that have only migrated. Comparing bits keeps their number out of the answer. */
+static cz_status store_rows(cz_mirror *mirror, const cz_pb_findings *findings, cz_error *error)
+{
+    const cz_pb_bodies *table = findings->bodies;
+    const cz_pb_deformations *forms = findings->deformations;
     if (table->n_ids == 0) {
         return CZ_OK;
     }
@@ -135,7 +157,9 @@ static cz_status store_rows(cz_mirror *mirror, const cz_pb_bodies *table, cz_err
         return cz_fail(error, CZ_ERROR_PROTOCOL, "a worker's bodies have names");
     }
     CZ_TRY(cz_rows_open(&mirror->rows, &table->base, mirror->labels.count, error));
-    for (size_t row = 0; row < table->n_ids; row++) {
+    for (size_t row = 0, form = 0; row < table->n_ids; row++) {
+        bool deformed = forms && form < forms->n_ids && forms->ids[form] == table->ids[row];
+        const cz_pb_vertices *vertices = deformed ? forms->vertices[form++] : NULL;
         uint32_t index = cz_id_map_get(&mirror->index_of_id, table->ids[row]);
         if (index == CZ_NONE) {
             continue; /* from a worker that is behind, and has yet to remove it */
@@ -144,6 +168,7 @@ static cz_status store_rows(cz_mirror *mirror, const cz_pb_bodies *table, cz_err
         if (cz_rows_store(&mirror->rows, index, row) || !label->has_row) {
             CZ_NEED(cz_array_push(&mirror->changed, label->id));
         }
+        CZ_NEED(store_vertices(mirror, label, vertices));
         mirror->awaited -= label->awaited;
         label->awaited = false;
         label->has_row = true;
@@ -176,6 +201,31 @@ static bool write_labels(const cz_mirror *mirror, const uint32_t *indices, size_
     return true;
 }
 
+static bool write_vertices(const cz_mirror *mirror, const uint32_t *indices, size_t count,
+                           cz_message *message, cz_pb_changes *changes)
+{
+    size_t rows = 0;
+    for (size_t i = 0; i < count; i++) {
+        rows += mirror->labels.items[indices[i]].form != NULL;
+    }
+    if (rows == 0) {
+        return true;
+    }
+    cz_pb_deformations *table = changes->deformations = CZ_PART(message, deformations);
+    bool written = table && CZ_ROOM(message, table, ids, rows) && CZ_ROOM(message, table, vertices, rows);
+    for (size_t i = 0; written && i < count; i++) {
+        const cz_label *label = &mirror->labels.items[indices[i]];
+        const cz_pb_vertices *kept = vertices_of(label);
+        if (kept) {
+            /* A copy, so that the history counts its bytes. */
+            cz_pb_vertices *copy = CZ_PUT(table, vertices, CZ_PART(message, vertices));
+            CZ_PUT(table, ids, label->id);
+            written = copy && CZ_COPY(message, copy, values, kept->values, kept->n_values);
+        }
+    }
+    return written;
+}
+
 /* Sorts the ids, which may repeat. */
 static bool write_bodies(const cz_mirror *mirror, cz_words *ids, cz_message *message, cz_pb_changes *changes)
 {
@@ -190,7 +240,8 @@ static bool write_bodies(const cz_mirror *mirror, cz_words *ids, cz_message *mes
         }
     }
     bool written = sorted && cz_rows_write(&mirror->rows, indices, count, message, &changes->bodies->base) &&
-                   write_labels(mirror, indices, count, message, changes);
+                   write_labels(mirror, indices, count, message, changes) &&
+                   write_vertices(mirror, indices, count, message, changes);
     cz_free(indices);
     return written;
 }
@@ -211,7 +262,7 @@ static bool write_changes(cz_mirror *mirror, cz_message *report)
     return write_bodies(mirror, &mirror->changed, report, changes);
 }
 
-cz_status cz_mirror_update(cz_mirror *mirror, const cz_pb_bodies *const *tables, size_t count,
+cz_status cz_mirror_update(cz_mirror *mirror, const cz_pb_findings *const *findings, size_t count,
                            cz_message *report, cz_error *error)
 {
     bool was_complete = cz_mirror_is_complete(mirror);
@@ -221,7 +272,7 @@ cz_status cz_mirror_update(cz_mirror *mirror, const cz_pb_bodies *const *tables,
     }
     drop_upcoming(mirror);
     for (size_t i = 0; i < count; i++) {
-        CZ_TRY(store_rows(mirror, tables[i], error));
+        CZ_TRY(store_rows(mirror, findings[i], error));
     }
     mirror->started = true;
     CZ_NEED(!was_complete || write_changes(mirror, report));
@@ -251,6 +302,7 @@ void cz_mirror_free(cz_mirror *mirror)
     drop_upcoming(mirror);
     for (size_t i = 0; i < mirror->labels.count; i++) {
         cz_free(mirror->labels.items[i].name);
+        cz_message_release(mirror->labels.items[i].form);
     }
     cz_array_free(&mirror->noted);
     cz_array_free(&mirror->upcoming);

@@ -8,14 +8,15 @@
 #include "server/coordinator/registry.h"
 #include "server/coordinator/rows.h"
 
-/* What the workers do not know of a body. */
+/* What the rows do not have of a body. */
 typedef struct cz_label {
     cz_id id;
     uint64_t owner;
-    char *name;   /* its own copy, or NULL */
-    bool removed; /* only in a label that waits for its report */
-    bool has_row; /* a worker has told the rest */
-    bool awaited; /* it was there at the start, so the mirror is incomplete without its row */
+    char *name;       /* its own copy, or NULL */
+    cz_message *form; /* its Vertices, or NULL */
+    bool removed;     /* only in a label that waits for its report */
+    bool has_row;     /* a worker has told the rest */
+    bool awaited;     /* it was there at the start, so the mirror is incomplete without its row */
 } cz_label;
 
 /* A zeroed one is off. */
@@ -44,7 +45,7 @@ void cz_mirror_note(cz_mirror *mirror, const cz_registry *registry, const cz_id 
 cz_status cz_mirror_prepare(cz_mirror *mirror, const cz_registry *registry, cz_error *error);
 
 /* As a tick ends: takes the bodies of any of the workers, and writes what has changed into `report`. */
-cz_status cz_mirror_update(cz_mirror *mirror, const cz_pb_bodies *const *tables, size_t count,
+cz_status cz_mirror_update(cz_mirror *mirror, const cz_pb_findings *const *findings, size_t count,
                            cz_message *report, cz_error *error);
 
 /* A Changes message with every body. NULL when memory has run out, which leaves the mirror as it was. */

@@ -108,6 +108,19 @@ static void *gather(const view *work, const ProtobufCMessage *table)
     return cz_table_gather(work->reply, &table, work->rows.items, work->rows.count);
 }
 
+static bool narrow_deformations(view *work, cz_pb_changes *own)
+{
+    const cz_pb_deformations *all = own->deformations;
+    work->rows.count = 0;
+    for (uint32_t row = 0; all && row < all->n_ids; row++) {
+        if (has(&work->selection->selected, all->ids[row]) && !cz_array_push(&work->rows, (cz_row){0, row})) {
+            return false;
+        }
+    }
+    own->deformations = work->rows.count ? gather(work, &all->base) : NULL;
+    return own->deformations || work->rows.count == 0;
+}
+
 static bool narrow_changes(view *work)
 {
     const cz_pb_changes *all = work->report->changes;
@@ -121,7 +134,7 @@ static bool narrow_changes(view *work)
         CZ_PUT(own, owners, all->owners[work->rows.items[i].row]);
     }
     own->bodies = gather(work, &all->bodies->base);
-    return own->bodies;
+    return own->bodies && narrow_deformations(work, own);
 }
 
 static bool is_selected(const cz_selection *selection, cz_id id)

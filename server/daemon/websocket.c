@@ -225,10 +225,13 @@ cz_websocket *cz_websocket_accept(cz_http_call *call, const char *protocol, bool
 
 /* ---- On its own thread. */
 
+/* wslay returns after each piece. */
 static void flush(cz_websocket *socket)
 {
-    if (wslay_event_send(socket->frames) != 0) {
-        cz_websocket_interrupt(socket);
+    while (wslay_event_want_write(socket->frames)) {
+        if (wslay_event_send(socket->frames) != 0) {
+            wslay_event_shutdown_write(socket->frames);
+        }
     }
 }
 

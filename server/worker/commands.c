@@ -16,7 +16,8 @@ static cz_status send_bodies(cz_share *share, cz_error *error)
     cz_message *message = cz_share_note(share, CZ_NOTE(BODIES));
     CZ_NEED(message);
     message->note->bodies = cz_state_of_held(message, share, NULL);
-    bool written = message->note->bodies && cz_forms_read(message, share, &message->note->deformations);
+    bool written = message->note->bodies &&
+                   cz_forms_read(message, share, message->note->bodies, &message->note->deformations);
     return cz_share_send(share, CZ_COORDINATOR, message, written, error);
 }
 

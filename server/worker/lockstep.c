@@ -19,7 +19,8 @@ cz_status cz_lockstep_begin(cz_share *share, const cz_pb_command *command, cz_er
     if (command->has_bodies) {
         findings->bodies = cz_state_of_held(
             share->findings, share, command->bodies == CZ_WANTED(TOUCHED) ? &share->bodies.touched : NULL);
-        CZ_NEED(findings->bodies);
+        CZ_NEED(findings->bodies &&
+                cz_forms_read(share->findings, share, findings->bodies, &findings->deformations));
     }
     share->ticking = true;
     share->instalment_pairs = command->instalment_pairs;

@@ -113,7 +113,7 @@ CZ_API const uint32_t *cz_bodies_asleep(const cz_bodies *bodies);     /* 0 or 1 
 CZ_API const uint64_t *cz_bodies_owners(const cz_bodies *bodies);     /* a client's number, or 0 */
 
 /* The vertices that a row's body has been given, x y z for each in its own frame. NULL, with a count of 0, if
- * it is not deformed. A subscription's bodies have none. */
+ * it is not deformed. */
 CZ_API const double *cz_bodies_vertices(const cz_bodies *bodies, size_t row, size_t *vertex_count);
 
 CZ_API void cz_bodies_free(cz_bodies *bodies);

@@ -5,6 +5,7 @@
 #include "server/worker/autonomous/neighbours.h"
 #include "server/worker/autonomous/partners.h"
 #include "server/worker/autonomous/step.h"
+#include "server/worker/kinds/deformed.h"
 #include "server/worker/state.h"
 
 /* Seconds that a new epoch waits to hear of the other workers' bodies, such as the floor, before it steps. */
@@ -225,8 +226,10 @@ cz_status cz_autonomy_run(cz_share *share, const cz_pb_command *command, cz_erro
     CZ_TRY(autonomy->regroup ? regroup(share, error) : CZ_OK);
     cz_message *message = share->findings;
     cz_pb_findings *findings = message->note->findings;
-    CZ_NEED(!command->has_bodies ||
-            (findings->bodies = list_bodies(share, command->bodies == CZ_WANTED(ALL))));
+    if (command->has_bodies) {
+        findings->bodies = list_bodies(share, command->bodies == CZ_WANTED(ALL));
+        CZ_NEED(findings->bodies && cz_forms_read(message, share, findings->bodies, &findings->deformations));
+    }
     bool ready = is_ready(share, absence);
     autonomy->sat_out = !ready;
     CZ_TRY(ready ? run_steps(share, error) : CZ_OK);

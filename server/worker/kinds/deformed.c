@@ -115,31 +115,25 @@ static cz_pb_vertices *write_vertices(cz_message *message, const cz_body *body, 
                                                                                                     : NULL;
 }
 
-static bool is_held_and_deformed(const cz_share *share, uint32_t slot)
+bool cz_forms_read(cz_message *message, const cz_share *share, const cz_pb_bodies *bodies,
+                   cz_pb_deformations **table)
 {
-    return share->bodies.records.items[slot].deformed && cz_share_holds(share, slot);
-}
-
-bool cz_forms_read(cz_message *message, const cz_share *share, cz_pb_deformations **table)
-{
-    size_t rows = 0;
-    for (uint32_t slot = 0; slot < share->bodies.records.count; slot++) {
-        rows += is_held_and_deformed(share, slot);
-    }
-    if (rows == 0) {
-        return true;
-    }
-    cz_pb_deformations *made = *table = CZ_PART(message, deformations);
-    bool written = made && CZ_ROOM(message, made, ids, rows) && CZ_ROOM(message, made, vertices, rows);
-    for (uint32_t slot = 0; written && made->n_ids < rows; slot++) {
-        const cz_body *body = &share->bodies.records.items[slot];
-        if (is_held_and_deformed(share, slot)) {
-            CZ_PUT(made, ids, body->id);
-            written =
-                CZ_PUT(made, vertices, write_vertices(message, body, cz_deformed_vertices(body->geometry)));
+    for (size_t row = 0; row < bodies->n_ids; row++) {
+        const cz_body *body = &share->bodies.records.items[cz_body_find(&share->bodies, bodies->ids[row])];
+        size_t most = bodies->n_ids - row;
+        if (!body->deformed) {
+            continue;
+        }
+        if (!*table && (!(*table = CZ_PART(message, deformations)) || !CZ_ROOM(message, *table, ids, most) ||
+                        !CZ_ROOM(message, *table, vertices, most))) {
+            return false;
+        }
+        CZ_PUT(*table, ids, body->id);
+        if (!CZ_PUT(*table, vertices, write_vertices(message, body, cz_deformed_vertices(body->geometry)))) {
+            return false;
         }
     }
-    return written;
+    return true;
 }
 
 /* Makes the table, with room for `most` rows, if this is its first. */

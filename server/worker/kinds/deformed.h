@@ -15,7 +15,8 @@ bool cz_form_prepare(cz_share *share, uint32_t slot);
 cz_status cz_forms_settle(cz_share *share, cz_error *error);
 
 /* These fill `table` if any of the bodies is deformed, and are false when memory has run out. */
-bool cz_forms_read(cz_message *message, const cz_share *share, cz_pb_deformations **table); /* all held */
+bool cz_forms_read(cz_message *message, const cz_share *share, const cz_pb_bodies *bodies,
+                   cz_pb_deformations **table);
 bool cz_forms_save(cz_message *message, const cz_share *share, const cz_indices *slots, cz_pb_forms **table);
 
 /* The same for the bodies whose poses go to a peer, but for those whose vertices it has already. */

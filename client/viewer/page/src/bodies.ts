@@ -17,7 +17,7 @@ import { Batches, type Hit } from "./batches";
 import { Outlines } from "./outlines";
 import { type Colouring, isStatic, paintOf } from "./palette";
 import { BodyFlag, type Frame } from "./protocol";
-import { type Solid, Solids, surface } from "./solids";
+import { Solids, surface } from "./solids";
 
 export type Statics = "walls" | "solid" | "glass" | "hidden";
 
@@ -27,18 +27,21 @@ const DETAIL_STEPS = [300, 3000];
 const MOST_PIECES = 150_000;
 const MOST_GLASS_EDGES = 6000;
 
+/** A gentle height field shows its relief only by its edges. A fine one would be black with them. */
+const MOST_RULED_TRIANGLES = 20_000;
+
 /** A static body that is so much of the scene's height, and of its width, would hide the rest. */
 const WALL_HEIGHT = 0.5;
 const WALL_WIDTH = 0.5;
 
 function finishes(parameters: MeshStandardMaterialParameters): Record<"shared" | "own", MeshStandardMaterial> {
   return {
-    shared: new MeshStandardMaterial(parameters),
-    own: new MeshStandardMaterial({ ...parameters, flatShading: true, side: DoubleSide }),
+    shared: new MeshStandardMaterial({ ...parameters, fog: false }),
+    own: new MeshStandardMaterial({ ...parameters, fog: false, flatShading: true, side: DoubleSide }),
   };
 }
 
-const paintwork = finishes({ roughness: 0.45 });
+const paintwork = finishes({ roughness: 0.45, polygonOffset: true, polygonOffsetFactor: 0.5 });
 const glasswork = finishes({ roughness: 0.3, transparent: true, opacity: 0.1, depthWrite: false });
 const glow = new MeshBasicMaterial({
   transparent: true,
@@ -46,6 +49,13 @@ const glow = new MeshBasicMaterial({
   depthTest: false,
   side: DoubleSide,
   forceSinglePass: true,
+});
+const wires = new MeshBasicMaterial({
+  wireframe: true,
+  color: "black",
+  transparent: true,
+  opacity: 0.16,
+  depthWrite: false,
 });
 const white = new Color("white");
 const ones = new Vector3(1, 1, 1);
@@ -60,6 +70,7 @@ export class Bodies extends Group {
 
   private readonly opaque = new Batches(true);
   private readonly glass = new Batches();
+  private readonly rulings = new Batches();
   private readonly halo = new Batches();
   private readonly outlines = new Outlines(0.4);
   private deformed: BufferGeometry[] = [];
@@ -74,7 +85,7 @@ export class Bodies extends Group {
   constructor() {
     super();
     this.halo.renderOrder = 2;
-    this.add(this.opaque, this.glass, this.outlines, this.halo);
+    this.add(this.opaque, this.rulings, this.glass, this.outlines, this.halo);
   }
 
   /** Empty for a plane. It lasts until the next call. */
@@ -83,7 +94,7 @@ export class Bodies extends Group {
     return solid ? this.box.copy(solid.box).applyMatrix4(this.poseOf(frame, row)) : this.box.makeEmpty();
   }
 
-  /** The box around all bodies, which also settles what counts as a wall, and a usual body's size. */
+  /** The box around all bodies but walls, which this settles, and a usual body's size. */
   survey(frame: Frame): { bounds: Box3; usualSize: number } {
     const bounds = new Box3();
     const sizes: number[] = [];
@@ -95,11 +106,20 @@ export class Bodies extends Group {
       }
     }
     bounds.getSize(this.sceneSize);
-    return { bounds, usualSize: sizes.sort((a, b) => a - b)[Math.floor(sizes.length / 4)] ?? 1 };
+    const inner = new Box3();
+    for (let row = 0; row < frame.ids.length; row++) {
+      if (!this.isWall(frame, row)) {
+        inner.union(this.boxOf(frame, row));
+      }
+    }
+    return {
+      bounds: inner.isEmpty() ? bounds : inner,
+      usualSize: sizes.sort((a, b) => a - b)[Math.floor(sizes.length / 4)] ?? 1,
+    };
   }
 
   show(frame: Frame, colouring: Colouring, statics: Statics): void {
-    const layers = [this.opaque, this.glass, this.halo];
+    const layers = [this.opaque, this.rulings, this.glass, this.halo];
     for (const layer of layers) {
       layer.begin();
     }
@@ -114,7 +134,7 @@ export class Bodies extends Group {
       if (!solid || (statics === "hidden" && isStatic(frame, row))) {
         continue;
       }
-      const seenThrough = this.isGlass(frame, row, solid, statics);
+      const seenThrough = this.isGlass(frame, row, statics);
       const pose = this.poseOf(frame, row);
       const colour = paintOf(colouring, frame, row).colour;
       if (solid.type === "plane") {
@@ -129,6 +149,9 @@ export class Bodies extends Group {
         (seenThrough ? this.glass : this.opaque).put(geometry, material, this.placed, colour, row);
         if (seenThrough && !deformed.has(row)) {
           this.outlines.put(geometry, this.placed, colour);
+        }
+        if (solid.type === "heightfield" && (geometry.index?.count ?? 0) <= 3 * MOST_RULED_TRIANGLES) {
+          this.rulings.put(geometry, wires, this.placed, white, row);
         }
         if (frame.ids[row] === frame.picked?.id) {
           this.halo.put(geometry, glow, this.placed, white, row);
@@ -155,13 +178,18 @@ export class Bodies extends Group {
     return this.pose.compose(this.spot, this.turn.fromArray(frame.orientations, 4 * row), ones);
   }
 
-  private isGlass(frame: Frame, row: number, solid: Solid, statics: Statics): boolean {
-    if (!isStatic(frame, row) || statics !== "walls" || solid.type === "heightfield") {
-      return Boolean(frame.flags[row] & BodyFlag.sensor) || (isStatic(frame, row) && statics === "glass");
+  private isWall(frame: Frame, row: number): boolean {
+    if (!isStatic(frame, row) || this.solids.get(frame.shapes[row])?.type === "heightfield") {
+      return false;
     }
     const size = this.boxOf(frame, row).getSize(this.spot);
     const wide = Math.max(size.x, size.y) >= WALL_WIDTH * Math.max(this.sceneSize.x, this.sceneSize.y);
-    return Boolean(frame.flags[row] & BodyFlag.sensor) || (wide && size.z >= WALL_HEIGHT * this.sceneSize.z);
+    return wide && size.z >= WALL_HEIGHT * this.sceneSize.z;
+  }
+
+  private isGlass(frame: Frame, row: number, statics: Statics): boolean {
+    const chosen = statics === "walls" ? this.isWall(frame, row) : statics === "glass" && isStatic(frame, row);
+    return chosen || Boolean(frame.flags[row] & BodyFlag.sensor);
   }
 
   /** A geometry of its own for each deformed body, by row. */

@@ -32,7 +32,10 @@ export class Outlines extends LineSegments<Vertices, LineBasicMaterial> {
   private room = 0;
 
   constructor(opacity: number) {
-    super(new Vertices(), new LineBasicMaterial({ vertexColors: true, transparent: true, opacity, depthWrite: false }));
+    super(
+      new Vertices(),
+      new LineBasicMaterial({ vertexColors: true, transparent: true, opacity, depthWrite: false, fog: false }),
+    );
     this.frustumCulled = false;
   }
 

@@ -16,6 +16,7 @@ function paint(css: string): Paint {
 // None is near the red of a contact.
 const series = ["#4c9be8", "#f2a93b", "#4fc3a1", "#a98be8", "#e9d35b", "#5fc9e0", "#e58fc0", "#93c75a"].map(paint);
 const scenery = paint("#98a1b0");
+const muted = ["#98a1b0", "#b5a08a", "#8aa398", "#a694ad"].map(paint);
 const plain = paint("#c9ced8");
 const nobody = paint("#6f7a8c");
 
@@ -46,7 +47,7 @@ const motions = { static: scenery, kinematic: series[0], dynamic: series[1], asl
 
 export function paintOf(colouring: Colouring, frame: Frame, row: number): Paint {
   if (isStatic(frame, row)) {
-    return scenery;
+    return colouring === "body" ? muted[(frame.shapes[row] - 1) % muted.length] : scenery;
   }
   switch (colouring) {
     case "body":

@@ -14,8 +14,9 @@ import { Zones } from "./zones";
 /** Shadows draw every body a second time. */
 const MOST_SHADOWED_PIECES = 5000;
 
-/** Of a usual body's size. */
-const NORMAL_LENGTH = 0.3;
+/** Of a usual body's size, or at most of the scene's. */
+const NORMAL_LENGTH = 0.25;
+const LONGEST_NORMAL = 0.03;
 
 export interface Display {
   colouring: Colouring;
@@ -33,7 +34,9 @@ export class Picture {
   private readonly contacts = new Contacts();
   private readonly zones = new Zones();
   private readonly all = [this.bodies, this.ground, this.contacts, this.zones];
-  private usualSize = 1;
+  private normalLength = 1;
+  /** The height of the lowest body when it was fitted, in the world's frame. */
+  private bottom = 0;
   /** How many bodies it had when it was fitted. */
   private fittedCount = 0;
   private steered = false;
@@ -62,14 +65,15 @@ export class Picture {
       this.fit(!this.steered);
     }
     this.bodies.show(frame, display.colouring, display.statics);
-    this.contacts.show(frame, display.points, display.normals ? NORMAL_LENGTH * this.usualSize : 0);
+    this.contacts.show(frame, display.points, display.normals ? this.normalLength : 0);
     this.zones.show(frame);
   }
 
   fit(withCamera = true): void {
     if (this.frame) {
       const { bounds, usualSize } = this.bodies.survey(this.frame);
-      this.usualSize = usualSize;
+      this.normalLength = Math.min(NORMAL_LENGTH * usualSize, LONGEST_NORMAL * bounds.min.distanceTo(bounds.max));
+      this.bottom = this.stage.origin.z + (bounds.isEmpty() ? 0 : bounds.min.z);
       this.fittedCount = this.frame.ids.length;
       if (withCamera) {
         this.stage.fit(bounds);
@@ -115,9 +119,10 @@ export class Picture {
     for (const part of this.all) {
       part.visible = Boolean(this.frame);
     }
-    const cell = this.ground.show(bodies.planes, stage.controls.target, stage.distance);
+    const cell = this.ground.show(bodies.planes, stage, this.bottom);
     stage.draw(bodies.pieceCount <= MOST_SHADOWED_PIECES);
-    say("ruler", this.frame && bodies.planes.length > 0 ? `grid ${measure(cell, "m")}` : "");
+    const zones = this.frame?.zones ? ` · zones ${measure(this.frame.zones.size, "m")}` : "";
+    say("ruler", this.frame ? `grid ${measure(cell, "m")}${zones}` : "");
     this.turnCompass();
   }
 

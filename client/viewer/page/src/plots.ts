@@ -70,7 +70,7 @@ class Plot {
       ...this.size(),
       legend: { show: false },
       cursor: { show: false },
-      padding: [8, 10, 0, 0],
+      padding: [8, 14, 0, 0],
       scales: {
         x: { time: false, range: (_chart, first) => [Math.min(first, -10), 0] },
         y: { range: (_chart, _least, most) => [0, Math.max(1.1 * most, this.leastTop)] },
@@ -78,11 +78,12 @@ class Plot {
       axes: [
         {
           ...axis,
-          size: 22,
+          size: 26,
+          gap: 7,
           values: (_chart, ticks) => ticks.map((tick) => (tick ? `${-tick} s ago` : "now")),
           space: 70,
         },
-        { ...axis, size: 56, values: (_chart, ticks) => ticks.map(this.spell), space: 22 },
+        { ...axis, size: 56, values: (_chart, ticks) => ticks.map((tick) => this.spell(tick)), space: 22 },
       ],
       series: [
         {},

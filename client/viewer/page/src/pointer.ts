@@ -11,6 +11,9 @@ const CLICK_PIXELS = 4;
 /** A dragged body covers at most so many times the camera's distance in a second. */
 const DRAG_SPEED = 1.5;
 
+/** Of the same. A level drag to the horizon would send the body away for good. */
+const FARTHEST_DRAG = 10;
+
 interface Grip {
   id: number;
   /** All in the world's frame. */
@@ -74,7 +77,7 @@ export class Pointer {
     const normal = event.shiftKey ? new Vector3(0, 0, 1) : stage.camera.getWorldDirection(new Vector3());
     const plane = new Plane().setFromNormalAndCoplanarPoint(normal, grip.point.clone().sub(stage.origin));
     const point = stage.rayAt(event).ray.intersectPlane(plane, new Vector3());
-    if (point && point.distanceTo(stage.camera.position) < stage.camera.far) {
+    if (point && point.distanceTo(stage.camera.position) < FARTHEST_DRAG * stage.distance) {
       grip.point = point.add(stage.origin);
       grip.moved = true;
       const position = grip.point.clone().add(grip.toOrigin).toArray();

@@ -16,10 +16,10 @@ import {
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 import type { Triple } from "./protocol";
 
-const BACKGROUND = "#262c37";
+export const BACKGROUND = "#262c37";
 const FIELD_DEGREES = 35;
-const FIRST_VIEW = new Vector3(0.62, -1, 0.58).normalize();
-const SUN = new Vector3(-0.25, -0.55, 1).normalize();
+const FIRST_VIEW = new Vector3(0.55, -1, 0.44).normalize();
+const SUN = new Vector3(-0.4, -0.5, 1).normalize();
 
 /** How much of the view a fitted box fills. */
 const FILL = 0.9;
@@ -30,7 +30,7 @@ export class Stage {
   readonly controls: OrbitControls;
   readonly origin = new Vector3();
   private readonly renderer: WebGLRenderer;
-  private readonly sun = new DirectionalLight("#fff4e5", 2.3);
+  private readonly sun = new DirectionalLight("#fff4e5", 2.1);
   private readonly lamp = new DirectionalLight("#dce8ff", 0.7);
   private readonly fog = new Fog(BACKGROUND);
   /** Of the scene, as it was last fitted. */
@@ -46,11 +46,12 @@ export class Stage {
     this.scene.background = new Color(BACKGROUND);
     this.scene.fog = this.fog;
 
-    const sky = new HemisphereLight("#dfe9ff", "#4a4640", 1.1);
+    const sky = new HemisphereLight("#e8eeff", "#6a665f", 1.35);
     sky.position.set(0, 0, 1);
     this.sun.shadow.mapSize.set(2048, 2048);
     this.sun.shadow.bias = -0.001;
     this.sun.shadow.radius = 2;
+    this.sun.shadow.intensity = 0.75;
     this.scene.add(sky, this.sun, this.sun.target, this.lamp, this.lamp.target);
 
     this.camera.up.set(0, 0, 1);
@@ -116,8 +117,9 @@ export class Stage {
     this.resize();
     const reach = this.distance + this.radius;
     this.camera.near = this.distance / 200;
-    this.camera.far = this.fog.far = 6 * reach;
+    this.camera.far = 100 * reach;
     this.fog.near = reach;
+    this.fog.far = 3 * reach;
     this.camera.updateProjectionMatrix();
 
     const span = 0.7 * this.distance;

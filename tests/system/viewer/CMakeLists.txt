@@ -1,0 +1,17 @@
+set(run ${CMAKE_CURRENT_SOURCE_DIR}/run ${PROJECT_BINARY_DIR})
+set(names access world)
+if(NOT COLLIZONE_SANITIZE)
+  # The browser's tests reach no C that the others do not.
+  list(APPEND names page)
+
+  enable_language(CXX)
+  add_executable(collizone_pageless ${PROJECT_SOURCE_DIR}/client/viewer/absent.c)
+  target_link_libraries(collizone_pageless PRIVATE cz_commands)
+  target_compile_definitions(collizone_pageless PRIVATE "CZ_VIEWER_ABSENCE=\"a test leaves it out\"")
+  set_target_properties(collizone_pageless PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  add_test(NAME viewer_absent COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/absent ${PROJECT_SOURCE_DIR} $<TARGET_FILE:collizone_pageless>)
+endif()
+foreach(name ${names})
+  add_test(NAME viewer_${name} COMMAND ${run} ${name}.test.js)
+  set_tests_properties(viewer_${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+endforeach()
