@@ -120,13 +120,13 @@ static void on_browser_exit(uv_process_t *browser, int64_t status, int signal)
 }
 
 /* Not with a key, since any user can read a process's arguments. */
-static void start_browser(cz_view *view, char *url)
+static void start_browser(cz_view *view, const char *url)
 {
     const char *program = setting("BROWSER");
     program = program || !(setting("DISPLAY") || setting("WAYLAND_DISPLAY")) ? program : "xdg-open";
     if (program && !view->key.text[0]) {
         uv_process_options_t options = {.file = program,
-                                        .args = (char *[]){(char *)program, url, NULL},
+                                        .args = (char *[]){(char *)program, (char *)url, NULL},
                                         .flags = UV_PROCESS_DETACHED,
                                         .exit_cb = on_browser_exit};
         view->browsing = uv_spawn(&view->loop, &view->browser, &options) == 0;

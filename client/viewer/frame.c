@@ -110,7 +110,7 @@ static void put_vector(float *to, cz_vec3 vector)
 static void add_words(draft *frame, const char *name, const uint64_t *values, const uint32_t *rows)
 {
     double *column = cz_packet_add(&frame->packet, frame->header, name, CZ_COLUMN_F64, frame->rows.count);
-    for (size_t i = 0; column && i < frame->rows.count; i++) {
+    for (size_t i = 0; column && values && i < frame->rows.count; i++) {
         column[i] = (double)values[rows ? rows[i] : i];
     }
 }
