@@ -1,0 +1,67 @@
+"""The headers' enums and constants."""
+
+from enum import IntEnum, IntFlag
+
+from ._native import lib
+
+ID_MAX: int = lib.CZ_ID_MAX
+NO_FEATURE: int = lib.CZ_NO_FEATURE
+DEFAULT_LAYER: int = lib.CZ_LAYER_DEFAULT
+ALL_LAYERS: int = lib.CZ_ALL_LAYERS
+MAX_MAGNITUDE: float = lib.CZ_MAX_MAGNITUDE
+MIN_SIZE: float = lib.CZ_MIN_SIZE
+
+
+class Motion(IntEnum):
+    """What moves a body: nothing; its owner and its own velocities; or gravity, contacts and pushes."""
+
+    STATIC = lib.CZ_MOTION_STATIC
+    KINEMATIC = lib.CZ_MOTION_KINEMATIC
+    DYNAMIC = lib.CZ_MOTION_DYNAMIC
+
+
+class Clock(IntEnum):
+    """When a tick runs: once every driver has asked; every dt of wall time; or for each body at its own rate."""
+
+    LOCKSTEP = lib.CZ_CLOCK_LOCKSTEP
+    REALTIME = lib.CZ_CLOCK_REALTIME
+    AUTONOMOUS = lib.CZ_CLOCK_AUTONOMOUS
+
+
+class Event(IntEnum):
+    """Whether a pair has come within its margin on this tick, was so already, or no longer is."""
+
+    BEGIN = lib.CZ_EVENT_BEGIN
+    PERSIST = lib.CZ_EVENT_PERSIST
+    END = lib.CZ_EVENT_END
+
+
+class Accelerator(IntEnum):
+    """How the triangles of a deformed mesh are found. The contacts are the same."""
+
+    TREE = lib.CZ_ACCELERATOR_TREE
+    GRID = lib.CZ_ACCELERATOR_GRID
+
+
+class SweepKind(IntEnum):
+    """What the four points of a sweep are, in their order."""
+
+    VERTEX_TRIANGLE = lib.CZ_SWEEP_VERTEX_TRIANGLE
+    EDGE_EDGE = lib.CZ_SWEEP_EDGE_EDGE
+
+
+class ContactFlag(IntFlag):
+    """The bits of `Contacts.flags`."""
+
+    NOT_CONVERGED = lib.CZ_CONTACT_NOT_CONVERGED
+    SITES = lib.CZ_CONTACT_SITES
+    CUT = lib.CZ_CONTACT_CUT
+    ENCLOSED = lib.CZ_CONTACT_ENCLOSED
+    SWEPT = lib.CZ_CONTACT_SWEPT
+
+
+class HitFlag(IntFlag):
+    """The bits of `Hits.flags`."""
+
+    NOT_CONVERGED = lib.CZ_HIT_NOT_CONVERGED
+    COLLIDES = lib.CZ_HIT_COLLIDES

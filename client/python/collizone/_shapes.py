@@ -1,0 +1,279 @@
+"""Shapes, which never change. Worlds take them, and so do the questions that need no service."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from ._arguments import pointer, pose_array, real, shaped
+from ._definitions import Definitions, define, joined
+from ._enums import Accelerator
+from ._errors import UnsupportedError, call
+from ._native import CData, ffi, lib
+from ._results import Floats, Indices, copy_struct, fetch, frozen, view
+
+
+@dataclass(frozen=True, eq=False)
+class MassProperties:
+    """Of a uniform body in its own frame. The (3, 3) inertia tensor is about the centre, for each kilogram."""
+
+    volume: float
+    centre: Floats
+    inertia: Floats
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Shape:
+    """The base of every shape. One that the service would refuse raises InvalidError when it is made."""
+
+    def __post_init__(self) -> None:
+        numbers = [field.name for field in fields(self) if field.type is float]
+        self._set(**{name: real(name, getattr(self, name)) for name in numbers})
+        call(lib.cz_shape_def_check, self._definition.pointer)
+
+    def _define(self) -> Definitions:
+        raise TypeError("Shape is only a base class: make a Sphere, a Box or another kind")
+
+    @cached_property
+    def _definition(self) -> Definitions:
+        return self._define()
+
+    def _set(self, **values: object) -> None:
+        vars(self).update(values)
+
+    def _keep(self, name: str, value: ArrayLike, dtype: DTypeLike, *shape: int | None) -> None:
+        self._set(**{name: frozen(shaped(name, value, dtype, shape).copy())})
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Shape) and type(other) is type(self) and all(
+            np.array_equal(value, getattr(other, name)) for name, value in self.__getstate__().items())
+
+    def __hash__(self) -> int:
+        values = self.__getstate__().values()
+        return hash((type(self), *((each + 0).tobytes() if isinstance(each, np.ndarray) else each for each in values)))
+
+    def __repr__(self) -> str:
+        def show(value: object) -> str:
+            if isinstance(value, np.ndarray):
+                return f"<{' x '.join(map(str, value.shape))}>" if value.ndim > 1 else str(value.tolist())
+            return f"Accelerator.{value.name}" if isinstance(value, Accelerator) else repr(value)
+
+        return f"{type(self).__name__}({', '.join(f'{key}={show(each)}' for key, each in self.__getstate__().items())})"
+
+    def mass_properties(self) -> MassProperties:
+        """What a dynamic body of this shape gets. A plane, a mesh and a height field are refused."""
+        volume, centre, inertia = ffi.new("double *"), np.zeros(3), np.zeros((3, 3))
+        call(lib.cz_shape_mass_properties, built(self)[0], volume, pointer(centre), pointer(inertia))
+        return MassProperties(volume[0], frozen(centre), frozen(inertia))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sphere(Shape):
+    """About the origin. With no radius it is a point."""
+
+    radius: float
+
+    def _define(self) -> Definitions:
+        return define(lib.cz_shape_def_init, type=lib.CZ_SHAPE_SPHERE, radius=self.radius)
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Box(Shape):
+    """About the origin. `size` is its three full extents."""
+
+    size: Floats
+
+    def __init__(self, size: ArrayLike) -> None:
+        self._keep("size", size, np.float64, 3)
+        self.__post_init__()
+
+    def _define(self) -> Definitions:
+        return define(lib.cz_shape_def_init, type=lib.CZ_SHAPE_BOX, size=self.size)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Capsule(Shape):
+    """Centred along z. `length` is that of its core segment."""
+
+    radius: float
+    length: float
+
+    def _define(self) -> Definitions:
+        return define(lib.cz_shape_def_init, type=lib.CZ_SHAPE_CAPSULE, radius=self.radius, length=self.length)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Cylinder(Shape):
+    """Centred along z."""
+
+    radius: float
+    length: float
+
+    def _define(self) -> Definitions:
+        return define(lib.cz_shape_def_init, type=lib.CZ_SHAPE_CYLINDER, radius=self.radius, length=self.length)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Cone(Shape):
+    """Centred along z, with its apex at z = length / 2."""
+
+    radius: float
+    length: float
+
+    def _define(self) -> Definitions:
+        return define(lib.cz_shape_def_init, type=lib.CZ_SHAPE_CONE, radius=self.radius, length=self.length)
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Ellipsoid(Shape):
+    """About the origin, with a radius along each axis."""
+
+    radii: Floats
+
+    def __init__(self, radii: ArrayLike) -> None:
+        self._keep("radii", radii, np.float64, 3)
+        self.__post_init__()
+
+    def _define(self) -> Definitions:
+        return define(lib.cz_shape_def_init, type=lib.CZ_SHAPE_ELLIPSOID, radii=self.radii)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Plane(Shape):
+    """The solid below z = 0."""
+
+    def _define(self) -> Definitions:
+        return define(lib.cz_shape_def_init, type=lib.CZ_SHAPE_PLANE)
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Convex(Shape):
+    """The hull of (v, 3) vertices, which may span only a plane, a line or a point."""
+
+    vertices: Floats
+
+    def __init__(self, vertices: ArrayLike) -> None:
+        self._keep("vertices", vertices, np.float64, None, 3)
+        self.__post_init__()
+
+    def _define(self) -> Definitions:
+        return define(
+            lib.cz_shape_def_init, type=lib.CZ_SHAPE_CONVEX, vertices=self.vertices, vertex_count=len(self.vertices))
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Mesh(Shape):
+    """Any soup of (v, 3) vertices and (t, 3) triangles, and a solid where it is closed.
+
+    `thickness` is half on each side. `self_collision` and `accelerator` count once it is deformed."""
+
+    vertices: Floats
+    triangles: Indices
+    _: KW_ONLY
+    thickness: float
+    self_collision: bool
+    accelerator: Accelerator
+
+    def __init__(self, vertices: ArrayLike, triangles: ArrayLike, *, thickness: float = 0.0,
+                 self_collision: bool = False, accelerator: Accelerator = Accelerator.TREE) -> None:
+        self._keep("vertices", vertices, np.float64, None, 3)
+        self._keep("triangles", triangles, np.uint32, None, 3)
+        self._set(thickness=thickness, self_collision=self_collision, accelerator=accelerator)
+        self.__post_init__()
+
+    def _define(self) -> Definitions:
+        return define(
+            lib.cz_shape_def_init, type=lib.CZ_SHAPE_MESH, vertices=self.vertices, vertex_count=len(self.vertices),
+            triangles=self.triangles, triangle_count=len(self.triangles), thickness=self.thickness,
+            self_collision=self.self_collision, accelerator=self.accelerator)
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Compound(Shape):
+    """Convex parts, each at its pose, or else all at the origin."""
+
+    parts: tuple[Shape, ...]
+    poses: Floats
+
+    def __init__(self, parts: Iterable[Shape], poses: ArrayLike | None = None) -> None:
+        self._set(parts=tuple(parts))
+        count = len(self.parts)
+        self._set(poses=frozen(pose_array("poses", np.zeros((count, 3)) if poses is None else poses, (count,))))
+        self.__post_init__()
+
+    def _define(self) -> Definitions:
+        return define(
+            lib.cz_shape_def_init, type=lib.CZ_SHAPE_COMPOUND, parts=define_shapes(self.parts), part_poses=self.poses,
+            part_count=len(self.parts))
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class HeightField(Shape):
+    """Heights over size[0] by size[1], centred on the z axis. x rises along a row, and y from one to the next."""
+
+    heights: Floats
+    size: Floats
+
+    def __init__(self, heights: ArrayLike, size: ArrayLike) -> None:
+        self._keep("heights", heights, np.float64, None, None)
+        self._keep("size", size, np.float64, 2)
+        self.__post_init__()
+
+    def _define(self) -> Definitions:
+        return define(
+            lib.cz_shape_def_init, type=lib.CZ_SHAPE_HEIGHTFIELD, heights=self.heights, rows=self.heights.shape[0],
+            columns=self.heights.shape[1], size=(*self.size, 0))
+
+
+def _checked(shape: object) -> Shape:
+    if not isinstance(shape, Shape):
+        raise TypeError(f"expected a Shape, such as Sphere(1), not {type(shape).__name__}")
+    return shape
+
+
+def define_shapes(shapes: Iterable[Shape]) -> Definitions:
+    return joined(lib.cz_shape_def_init, [_checked(shape)._definition for shape in shapes])
+
+
+def built(shape: Shape) -> CData:
+    """The slot of its cz_shape. Of two that threads built at once, the first to be stored lasts with the shape."""
+    stored = vars(_checked(shape))
+    if "_slot" not in stored:
+        stored.setdefault("_slot", fetch(lib.cz_shape_create, shape._definition.pointer, free=lib.cz_shape_free))
+    return stored["_slot"]
+
+
+def _read_compound(given: CData) -> Compound:
+    poses = view(None, ffi.cast("double *", given.part_poses), given.part_count, 7) if given.part_poses else None
+    return Compound([read_shape(given.parts + index) for index in range(given.part_count)], poses)
+
+
+_READERS: dict[int, Callable[[CData], Shape]] = {
+    lib.CZ_SHAPE_SPHERE: lambda given: copy_struct(Sphere, given),
+    lib.CZ_SHAPE_BOX: lambda given: copy_struct(Box, given),
+    lib.CZ_SHAPE_CAPSULE: lambda given: copy_struct(Capsule, given),
+    lib.CZ_SHAPE_CYLINDER: lambda given: copy_struct(Cylinder, given),
+    lib.CZ_SHAPE_CONE: lambda given: copy_struct(Cone, given),
+    lib.CZ_SHAPE_ELLIPSOID: lambda given: copy_struct(Ellipsoid, given),
+    lib.CZ_SHAPE_PLANE: lambda given: Plane(),
+    lib.CZ_SHAPE_CONVEX: lambda given: Convex(view(None, given.vertices, given.vertex_count, 3)),
+    lib.CZ_SHAPE_MESH: lambda given: copy_struct(
+        Mesh, given, vertices=view(None, given.vertices, given.vertex_count, 3),
+        triangles=view(None, given.triangles, given.triangle_count, 3)),
+    lib.CZ_SHAPE_COMPOUND: _read_compound,
+    lib.CZ_SHAPE_HEIGHTFIELD: lambda given: HeightField(
+        view(None, given.heights, given.rows, given.columns), list(given.size)[:2]),
+}
+
+
+def read_shape(given: CData) -> Shape:
+    """A copy of a cz_shape_def."""
+    if given.type not in _READERS:
+        raise UnsupportedError(f"this version does not know shapes of type {given.type}")
+    return _READERS[given.type](given)
