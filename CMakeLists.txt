@@ -55,6 +55,8 @@ foreach(part server/base server/collision server/collision/broad server/collisio
   add_subdirectory(${part})
 endforeach()
 
+add_subdirectory(client/python)
+
 if(COLLIZONE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -24,3 +24,4 @@ foreach(group unit/base unit/convex unit/compound unit/mesh unit/deformed unit/t
   add_subdirectory(${group})
 endforeach()
 add_subdirectory(unit/swept)
+add_subdirectory(system/python)
