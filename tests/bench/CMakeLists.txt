@@ -51,6 +51,16 @@ target_compile_options(deforming_theatre PRIVATE -Wno-psabi)
 bench_program(bench_service large_shape SOURCES large_shape.c LINK cz_bench collizone Threads::Threads)
 bench_program(bench_service zone_sizes SOURCES zone_sizes.c LINK cz_bench collizone)
 
+bench_program(bench_python python_twin SOURCES python/twin.c LINK cz_bench collizone)
+if(TARGET collizone_python)
+  add_dependencies(bench_python collizone_python)
+  configure_file(python/turns.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/python_turns @ONLY)
+  if(COLLIZONE_TESTS)
+    add_test(NAME bench_python COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run python
+      --build ${PROJECT_BINARY_DIR} --no-build --bodies 500 --ticks 1 --repeats 1)
+  endif()
+endif()
+
 if(COLLIZONE_TESTS)
   add_executable(scaling_model scaling_model.c)
   target_link_libraries(scaling_model PRIVATE cz_test_sim cz_crowd_scene)
