@@ -25,3 +25,4 @@ foreach(group unit/base unit/convex unit/compound unit/mesh unit/deformed unit/t
 endforeach()
 add_subdirectory(unit/swept)
 add_subdirectory(system/viewer)
+add_subdirectory(system/python)
