@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ._arguments import c_text
 from ._native import CData, lib, text
 from ._results import copy_struct
 
@@ -45,6 +46,8 @@ class WorldInfo:
     checkpoints: int
     checkpoint_seconds: float
     kept_tick: int
+    timed_ticks: int
+    tick_seconds: float
 
 
 @dataclass(frozen=True)
@@ -73,3 +76,8 @@ def read_overview(slot: CData) -> Overview:
         for worker in each(lib.cz_overview_worker, lib.cz_overview_worker_count))
     worlds = tuple(copy_struct(WorldInfo, world) for world in each(lib.cz_overview_world, lib.cz_overview_world_count))
     return Overview(workers, worlds)
+
+
+def read_world_info(slot: CData, name: str) -> WorldInfo | None:
+    found = lib.cz_overview_find_world(slot[0], c_text("name", name))
+    return copy_struct(WorldInfo, found) if found else None

@@ -1,6 +1,7 @@
 """Motion files."""
 
 from collections.abc import Iterator
+from typing import SupportsIndex
 
 from ._arguments import FilePath, path_text, pointer
 from ._definitions import define
@@ -26,7 +27,7 @@ class Playback(Closable):
         with world._handle.held():
             super().__init__(Handle.make(
                 "playback", lib.cz_playback_open, scene._pointer, definition.pointer, free=close, parent=world._handle))
-        self._world, self._ids = world, ids
+        self._world, self._scene, self._ids = world, scene, ids
         self._ticks: int = self._handle.get(lib.cz_playback_ticks)
         self._applied = 0
         self._applied_for: int | None = None  # the world's tick
@@ -35,6 +36,10 @@ class Playback(Closable):
     def ticks(self) -> int:
         """The file's last tick plus one."""
         return self._ticks
+
+    def has_body(self, body: str | SupportsIndex) -> bool:
+        """Whether any line is for the scene's body with this name or id."""
+        return bool(self._handle.get(lib.cz_playback_has_body, self._scene.row(body)))
 
     def _send(self, function: CData) -> None:
         with self._handle.held() as playback, self._world._handle.held() as world:

@@ -13,7 +13,7 @@ from ._enums import Clock
 from ._exports import Source, inspect_export, read_source
 from ._handles import Closable, Handle
 from ._native import CData, ffi, lib
-from ._overview import Overview, Traffic, read_overview
+from ._overview import Overview, Traffic, WorldInfo, read_overview, read_world_info
 from ._replay import Replay
 from ._reports import Contacts
 from ._scene import Scene, checked_scene
@@ -129,6 +129,10 @@ class Service(Closable):
             return read_overview(self._fetch(lib.cz_service_overview, free=lib.cz_overview_free))
         seconds = real("timeout", timeout)
         return read_overview(self._fetch(lib.cz_service_overview_within, seconds, free=lib.cz_overview_free))
+
+    def find_world(self, name: str) -> WorldInfo | None:
+        """One world's part of the overview, or None if there is no such world."""
+        return read_world_info(self._fetch(lib.cz_service_overview, free=lib.cz_overview_free), name)
 
     def drain(self, worker: int) -> None:
         """Moves all work off a worker, and gives it no more. It returns once the worker holds nothing."""

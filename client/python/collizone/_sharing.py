@@ -1,15 +1,16 @@
 """The part of World for sharing it with other clients: subscriptions and owners."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from ._arguments import id_array, integer, pointer, shaped
+from ._arguments import id_array, integer, pointer, rows, shaped
 from ._definitions import define
 from ._errors import InvalidError, NotFoundError
 from ._member import Member
-from ._native import lib
+from ._native import CData, lib
 from ._reports import Report
 from ._results import Ids
 
@@ -51,12 +52,22 @@ class Sharing(Member):
                 return
             yield report
 
+    def find_holders(self, ids: ArrayLike) -> Ids:
+        """The worker that holds each body now, or 0."""
+        return self._number_each(lib.cz_world_find_holders, id_array(ids))
+
+    def find_hosts(self, points: ArrayLike) -> Ids:
+        """The worker that has the zone of each point now, or 0 before the first tick."""
+        return self._number_each(lib.cz_world_find_hosts, rows("points", points, np.float64, 3))
+
+    def _number_each(self, function: CData, given: NDArray[Any]) -> Ids:
+        numbers = np.zeros(len(given), np.uint64)
+        self._handle.call(function, pointer(given), len(given), pointer(numbers))
+        return numbers
+
     def ask(self, ids: ArrayLike) -> Ids:
         """Takes the bodies that have no owner, and tells the owners of the rest. Gives each one's owner afterwards."""
-        wanted = id_array(ids)
-        owners = np.zeros_like(wanted)
-        self._handle.call(lib.cz_bodies_ask, pointer(wanted), len(wanted), pointer(owners))
-        return owners
+        return self._number_each(lib.cz_bodies_ask, id_array(ids))
 
     def transfer(self, ids: ArrayLike, client: int) -> None:
         """Gives bodies to a client at once, all or none. Each must be this client's or have no owner."""

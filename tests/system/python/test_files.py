@@ -142,3 +142,10 @@ def test_a_replay_that_differs_says_so_and_goes_on(service, world, balls):
     assert (caught.value.index, caught.value.report.distances[0]) == (0, -1)
     replay.world.move(balls[1], [1.5, 0, 0])
     assert [report.tick for report in replay] == [1]
+
+
+def test_a_playback_knows_its_bodies(service):
+    scene = cz.Scene(THEATRE)
+    with service.create_world(scene=scene) as world:
+        playback = world.play(scene, PRESS)
+        assert [playback.has_body(name) for name in ("ball", "liver")] == [True, False]

@@ -224,3 +224,14 @@ def test_overview_and_draining():
         service.undrain(worker.id)
         assert not any(each.draining for each in service.overview().workers)
         assert (service.connected, service.durable, service.traffic) == (True, False, cz.Traffic(0, 0))
+
+
+def test_where_the_work_is():
+    with cz.Service(workers=2) as service, service.create_world(spread=True, zone_size=4) as world:
+        points = [[4 * i + 2, 2, 2] for i in range(100)]
+        ids = world.add_bodies(world.add_shape(cz.Sphere(1)), positions=points)
+        world.step()
+        assert set(world.find_holders(ids)) == {1, 2}
+        assert list(world.find_hosts(points)) == list(world.find_holders(ids))
+        assert service.find_world("world").timed_ticks == 1
+        assert service.find_world("other") is None
