@@ -29,13 +29,22 @@ function instrument() {
   for (const name of ["drawArrays", "drawElements", "drawArraysInstanced", "drawElementsInstanced"]) {
     WebGL2RenderingContext.prototype[name] = () => {};
   }
+  const { clear } = WebGL2RenderingContext.prototype;
+  window.clears = 0;
+  WebGL2RenderingContext.prototype.clear = function (...buffers) {
+    window.clears++;
+    clear.apply(this, buffers);
+  };
   const request = window.requestAnimationFrame;
   window.drawTimes = [];
   window.requestAnimationFrame = (draw) =>
     request(() => {
       const begun = performance.now();
+      const before = window.clears;
       draw();
-      window.drawTimes.push(performance.now() - begun);
+      if (window.clears > before) {
+        window.drawTimes.push(performance.now() - begun);
+      }
     });
 }
 

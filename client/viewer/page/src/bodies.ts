@@ -7,8 +7,8 @@ import {
   Group,
   Matrix4,
   MeshBasicMaterial,
-  MeshStandardMaterial,
-  type MeshStandardMaterialParameters,
+  MeshPhongMaterial,
+  type MeshPhongMaterialParameters,
   Quaternion,
   type Raycaster,
   Vector3,
@@ -34,15 +34,15 @@ const MOST_RULED_TRIANGLES = 20_000;
 const WALL_HEIGHT = 0.5;
 const WALL_WIDTH = 0.5;
 
-function finishes(parameters: MeshStandardMaterialParameters): Record<"shared" | "own", MeshStandardMaterial> {
+function finishes(parameters: MeshPhongMaterialParameters): Record<"shared" | "own", MeshPhongMaterial> {
   return {
-    shared: new MeshStandardMaterial({ ...parameters, fog: false }),
-    own: new MeshStandardMaterial({ ...parameters, fog: false, flatShading: true, side: DoubleSide }),
+    shared: new MeshPhongMaterial({ ...parameters, fog: false }),
+    own: new MeshPhongMaterial({ ...parameters, fog: false, flatShading: true, side: DoubleSide }),
   };
 }
 
-const paintwork = finishes({ roughness: 0.45, polygonOffset: true, polygonOffsetFactor: 0.5 });
-const glasswork = finishes({ roughness: 0.3, transparent: true, opacity: 0.1, depthWrite: false });
+const paintwork = finishes({ shininess: 40, specular: "#262626", polygonOffset: true, polygonOffsetFactor: 0.5 });
+const glasswork = finishes({ transparent: true, opacity: 0.1, depthWrite: false });
 const glow = new MeshBasicMaterial({
   transparent: true,
   opacity: 0.3,
@@ -118,7 +118,7 @@ export class Bodies extends Group {
     };
   }
 
-  show(frame: Frame, colouring: Colouring, statics: Statics): void {
+  show(frame: Frame, colouring: Colouring, statics: Statics, thrift: number): void {
     const layers = [this.opaque, this.rulings, this.glass, this.halo];
     for (const layer of layers) {
       layer.begin();
@@ -127,7 +127,7 @@ export class Bodies extends Group {
     this.planes = [];
     this.simplifiedCount = this.pieceCount = this.drawnCount = 0;
     const deformed = this.deform(frame);
-    const detail = DETAIL_STEPS.filter((step) => frame.ids.length > step).length;
+    const detail = DETAIL_STEPS.filter((step) => frame.ids.length > step).length + thrift;
     for (let row = 0; row < frame.ids.length && this.pieceCount < MOST_PIECES; row++) {
       this.drawnCount++;
       const solid = this.solids.get(frame.shapes[row]);

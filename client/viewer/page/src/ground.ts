@@ -7,7 +7,7 @@ import {
   Matrix4,
   Mesh,
   MeshBasicMaterial,
-  MeshStandardMaterial,
+  MeshLambertMaterial,
   PlaneGeometry,
   type Raycaster,
   RepeatWrapping,
@@ -33,7 +33,7 @@ function ruled(paper: string, ink: string): CanvasTexture {
   const texture = new CanvasTexture(canvas);
   texture.wrapS = texture.wrapT = RepeatWrapping;
   texture.repeat.set(CELLS, CELLS);
-  texture.anisotropy = 8;
+  texture.anisotropy = 4;
   texture.colorSpace = SRGBColorSpace;
   return texture;
 }
@@ -41,7 +41,7 @@ function ruled(paper: string, ink: string): CanvasTexture {
 export class Ground extends Group {
   private readonly sheet = new PlaneGeometry(CELLS, CELLS, 8, 8);
   // The offset keeps it from flickering through faces that lie on it.
-  private readonly floor = new MeshStandardMaterial({
+  private readonly floor = new MeshLambertMaterial({
     map: ruled("#4a5362", "#636e80"),
     polygonOffset: true,
     polygonOffsetFactor: 2,

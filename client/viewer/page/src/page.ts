@@ -88,7 +88,7 @@ export class Page implements Listener {
         this.takeStatus(news);
         break;
       case "shapes":
-        this.picture.bodies.solids.learn(news);
+        this.picture.learn(news);
         break;
       case "frame":
         this.arrived = news.world === this.world ? news : undefined;

@@ -7,12 +7,15 @@ import { byId, say } from "./dom";
 import { count, measure } from "./format";
 import { Ground } from "./ground";
 import type { Colouring } from "./palette";
-import type { Frame } from "./protocol";
+import type { Frame, Shapes } from "./protocol";
 import { Stage } from "./stage";
+import { Thrift } from "./thrift";
 import { Zones } from "./zones";
 
 /** Shadows draw every body a second time. */
 const MOST_SHADOWED_PIECES = 5000;
+
+const LEAST_SHARPNESS = 0.6;
 
 /** Of a usual body's size, or at most of the scene's. */
 const NORMAL_LENGTH = 0.25;
@@ -24,6 +27,25 @@ export interface Display {
   points: boolean;
   normals: boolean;
   zones: boolean;
+}
+
+function areEqual(a: ArrayLike<number>, b: ArrayLike<number>): boolean {
+  let index = 0;
+  while (index < a.length && a[index] === b[index]) {
+    index++;
+  }
+  return index === a.length && index === b.length;
+}
+
+/** All of a frame that is drawn. */
+function columnsOf(frame: Frame): ArrayLike<number>[] {
+  return [
+    ...[frame.positions, frame.orientations, frame.points, frame.pointFlags, frame.flags],
+    ...[frame.ids, frame.shapes, frame.owners, frame.workers, frame.origin],
+    [frame.picked?.id ?? 0, frame.zones?.size ?? 0, frame.deformed.length],
+    frame.zones?.workers ?? [],
+    ...frame.deformed.map(({ vertices }) => vertices),
+  ];
 }
 
 export class Picture {
@@ -40,9 +62,17 @@ export class Picture {
   /** How many bodies it had when it was fitted. */
   private fittedCount = 0;
   private steered = false;
+  private readonly thrift = new Thrift(() => this.paint(0));
+  private display?: Display;
+  /** The thrift with which the meshes were filled from the frame, if they have been. */
+  private filledAt?: number;
+  private painted = false;
 
   constructor(changed: () => void) {
-    this.stage = new Stage(byId<HTMLCanvasElement>("scene"), changed);
+    this.stage = new Stage(byId<HTMLCanvasElement>("scene"), () => {
+      this.painted = false;
+      changed();
+    });
     this.stage.scene.add(...this.all);
     this.stage.controls.addEventListener("start", () => {
       this.steered = true;
@@ -53,20 +83,29 @@ export class Picture {
   /** For another world. */
   forget(): void {
     this.frame = undefined;
+    this.painted = false;
     this.fittedCount = 0;
     this.steered = false;
   }
 
+  learn(news: Shapes): void {
+    this.bodies.solids.learn(news);
+    this.display = undefined; // so that the next frame is drawn, even if it has the same ids
+  }
+
+  /** A world at rest still ticks, and its picture need not be drawn again. */
   show(frame: Frame, display: Display): void {
+    const before = this.frame && JSON.stringify(display) === JSON.stringify(this.display) && columnsOf(this.frame);
+    if (!before || !columnsOf(frame).every((column, index) => areEqual(column, before[index]))) {
+      this.filledAt = undefined;
+    }
     this.frame = frame;
+    this.display = display;
     this.stage.moveOrigin(frame.origin);
     // A world may be watched while its bodies are still being added.
     if (frame.ids.length > 2 * this.fittedCount) {
       this.fit(!this.steered);
     }
-    this.bodies.show(frame, display.colouring, display.statics);
-    this.contacts.show(frame, display.points, display.normals ? this.normalLength : 0);
-    this.zones.show(frame);
   }
 
   fit(withCamera = true): void {
@@ -75,6 +114,7 @@ export class Picture {
       this.normalLength = Math.min(NORMAL_LENGTH * usualSize, LONGEST_NORMAL * bounds.min.distanceTo(bounds.max));
       this.bottom = this.stage.origin.z + (bounds.isEmpty() ? 0 : bounds.min.z);
       this.fittedCount = this.frame.ids.length;
+      this.filledAt = undefined;
       if (withCamera) {
         this.stage.fit(bounds);
       }
@@ -115,12 +155,26 @@ export class Picture {
   }
 
   draw(): void {
-    const { stage, bodies } = this;
+    if (!this.painted || (this.frame && this.filledAt === undefined)) {
+      this.paint(this.thrift.level);
+      this.thrift.drew();
+    }
+  }
+
+  private paint(thrift: number): void {
+    const { stage, bodies, frame, display } = this;
+    if (frame && display && this.filledAt !== thrift) {
+      bodies.show(frame, display.colouring, display.statics, thrift);
+      this.contacts.show(frame, display.points, display.normals ? this.normalLength : 0);
+      this.zones.show(frame);
+      this.filledAt = thrift;
+    }
+    this.painted = true;
     for (const part of this.all) {
       part.visible = Boolean(this.frame);
     }
     const cell = this.ground.show(bodies.planes, stage, this.bottom);
-    stage.draw(bodies.pieceCount <= MOST_SHADOWED_PIECES);
+    stage.draw(thrift === 0 && bodies.pieceCount <= MOST_SHADOWED_PIECES, thrift < 2 ? 1 : LEAST_SHARPNESS);
     const zones = this.frame?.zones ? ` · zones ${measure(this.frame.zones.size, "m")}` : "";
     say("ruler", this.frame ? `grid ${measure(cell, "m")}${zones}` : "");
     this.turnCompass();

@@ -23,7 +23,7 @@ const LEAST_THICKNESS = 2e-3;
 const POINT_SIZE = 0.01;
 
 /** The sides of a round shape, for each level of detail. */
-const SIDES = [40, 20, 10];
+const SIDES = [40, 20, 12, 8];
 
 export interface Piece {
   /** One for each level of detail, or one for all. */
@@ -47,8 +47,8 @@ function upright(make: (sides: number) => BufferGeometry): BufferGeometry[] {
 
 const unit = {
   box: [new BoxGeometry()],
-  sphere: upright((sides) => new SphereGeometry(1, sides, 0.6 * sides)),
-  dome: upright((sides) => new SphereGeometry(1, sides, 0.3 * sides, 0, 2 * Math.PI, 0, Math.PI / 2)),
+  sphere: upright((sides) => new SphereGeometry(1, sides, Math.round(0.55 * sides))),
+  dome: upright((sides) => new SphereGeometry(1, sides, Math.round(0.28 * sides), 0, 2 * Math.PI, 0, Math.PI / 2)),
   cylinder: upright((sides) => new CylinderGeometry(1, 1, 1, sides).rotateY(Math.PI / 2)),
   tube: upright((sides) => new CylinderGeometry(1, 1, 1, sides, 1, true).rotateY(Math.PI / 2)),
   cone: upright((sides) => new CylinderGeometry(0, 1, 1, sides)),

@@ -91,7 +91,7 @@ export class Stage {
     if (box.isEmpty()) {
       return;
     }
-    this.resize();
+    this.resize(1);
     const half = box.getSize(new Vector3()).divideScalar(2);
     const slope = FILL * Math.tan((FIELD_DEGREES / 360) * Math.PI);
     const toCamera = this.camera.quaternion.clone().invert();
@@ -113,8 +113,9 @@ export class Stage {
     return raycaster;
   }
 
-  draw(shadows: boolean): void {
-    this.resize();
+  /** `sharpness` is the share of the screen's resolution. */
+  draw(shadows: boolean, sharpness: number): void {
+    this.resize(sharpness);
     const reach = this.distance + this.radius;
     this.camera.near = this.distance / 200;
     this.camera.far = 100 * reach;
@@ -134,9 +135,9 @@ export class Stage {
     this.renderer.render(this.scene, this.camera);
   }
 
-  private resize(): void {
+  private resize(sharpness: number): void {
     const { clientWidth: width, clientHeight: height } = this.canvas;
-    const ratio = Math.min(devicePixelRatio, 2);
+    const ratio = sharpness * Math.min(devicePixelRatio, 2);
     if (this.canvas.width !== Math.floor(width * ratio) || this.canvas.height !== Math.floor(height * ratio)) {
       this.renderer.setDrawingBufferSize(width, height, ratio);
     }
