@@ -158,7 +158,8 @@ cz_status cz_validate_settings(const cz_pb_world_settings *settings, cz_error *e
     CZ_TRY(cz_validate_size(settings->zone_size, true, "the zone size", error));
     CZ_TRY(cz_validate_not_negative(settings->deadline, "the deadline", error));
     if (settings->n_gravity && settings->n_gravity != 3) {
-        return cz_fail(error, CZ_ERROR_INVALID, "gravity has %zu numbers; expected 3", settings->n_gravity);
+        return cz_fail(error, CZ_ERROR_INVALID, "gravity has %zu %s; expected 3",
+                       CZ_COUNTED(settings->n_gravity, "number", "numbers"));
     }
     CZ_TRY(cz_validate_numbers(settings->gravity, settings->n_gravity, "gravity", error));
     if (settings->substeps > CZ_MAX_SUBSTEPS) {
@@ -234,8 +235,8 @@ static cz_status check_names(const cz_pb_names *names, const char *what, cz_erro
 static cz_status check_points(const cz_pb_vertices *points, cz_error *error)
 {
     if (points->n_values % 3) {
-        return cz_fail(error, CZ_ERROR_INVALID, "%zu numbers do not make points of three each",
-                       points->n_values);
+        return cz_fail(error, CZ_ERROR_INVALID, "the points have %zu %s; expected 3 for each",
+                       CZ_COUNTED(points->n_values, "number", "numbers"));
     }
     CZ_TRY(cz_validate_rows(points->n_values / 3, error));
     return cz_validate_numbers(points->values, points->n_values, "a point", error);

@@ -39,8 +39,8 @@ static cz_status check_presence(const char *shape, const char *field, need rule,
 static cz_status check_count(const char *field, size_t count, size_t expected, cz_error *error)
 {
     if (count && count != expected) {
-        return cz_fail(error, CZ_ERROR_INVALID, "\"%s\" has %zu numbers; expected %zu", field, count,
-                       expected);
+        return cz_fail(error, CZ_ERROR_INVALID, "\"%s\" has %zu %s; expected %zu", field,
+                       CZ_COUNTED(count, "number", "numbers"), expected);
     }
     return CZ_OK;
 }
@@ -67,8 +67,8 @@ static cz_status check_many(const double *values, size_t count, const char *what
 static cz_status check_triangles(const cz_pb_shape *shape, cz_error *error)
 {
     if (shape->n_triangles % 3) {
-        return cz_fail(error, CZ_ERROR_INVALID, "the triangles have %zu numbers; expected 3 for each",
-                       shape->n_triangles);
+        return cz_fail(error, CZ_ERROR_INVALID, "the triangles have %zu %s; expected 3 for each",
+                       CZ_COUNTED(shape->n_triangles, "number", "numbers"));
     }
     size_t count = shape->n_vertices / 3;
     for (size_t i = 0; i < shape->n_triangles; i++) {
@@ -131,8 +131,8 @@ static cz_status check_fields(const cz_pb_shape *shape, cz_error *error)
     CZ_TRY(check_dimension(rule->name, "radii", rule->radii, shape->radii, shape->n_radii, 3, error));
     CZ_TRY(check_presence(rule->name, "vertices", rule->vertices, shape->n_vertices, error));
     if (shape->n_vertices % 3) {
-        return cz_fail(error, CZ_ERROR_INVALID, "the vertices have %zu numbers; expected 3 for each",
-                       shape->n_vertices);
+        return cz_fail(error, CZ_ERROR_INVALID, "the vertices have %zu %s; expected 3 for each",
+                       CZ_COUNTED(shape->n_vertices, "number", "numbers"));
     }
     CZ_TRY(check_many(shape->vertices, shape->n_vertices, "a vertex", error));
     CZ_TRY(check_mesh(shape, rule, error));

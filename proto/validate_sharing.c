@@ -7,7 +7,8 @@ static cz_status check_region(const double *corners, size_t count, cz_error *err
 {
     if (count != 6) {
         return cz_fail(error, CZ_ERROR_INVALID,
-                       "the region has %zu numbers; expected 6, the low corner and then the high one", count);
+                       "the region has %zu %s; expected 6, the low corner and then the high one",
+                       CZ_COUNTED(count, "number", "numbers"));
     }
     for (size_t axis = 0; axis < 3; axis++) {
         if (isunordered(corners[axis], corners[3 + axis])) {

@@ -25,8 +25,8 @@ static cz_status read_points(cz_source source, const char *key, cz_file_row *con
     }
     for (size_t i = 0; i < count; i++) {
         if (rows[i]->n_as_list != 3) {
-            return cz_source_fail(source, key, "a point of \"%s\" has %zu numbers; expected 3, as [x, y, z]",
-                                  key, rows[i]->n_as_list);
+            return cz_source_fail(source, key, "a point of \"%s\" has %zu %s; expected 3, as [x, y, z]", key,
+                                  CZ_COUNTED(rows[i]->n_as_list, "number", "numbers"));
         }
         memcpy(points[i], rows[i]->as_list, sizeof points[i]);
     }

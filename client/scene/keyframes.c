@@ -166,8 +166,8 @@ static cz_status spool_vertices(reader *r, cz_source source, cz_keyframe frame)
     if (line->n_vertices != shape->vertex_count) {
         char why
             [sizeof "given 18446744073709551615 vertices; expected 18446744073709551615, as its shape has"];
-        snprintf(why, sizeof why, "given %zu vertices; expected %zu, as its shape has", line->n_vertices,
-                 shape->vertex_count);
+        snprintf(why, sizeof why, "given %zu %s; expected %zu, as its shape has",
+                 CZ_COUNTED(line->n_vertices, "vertex", "vertices"), shape->vertex_count);
         return fail_for_body(source, def, why);
     }
     CZ_TRY(r->value_spool ? CZ_OK : open_spool(r, &r->value_spool, source.error));

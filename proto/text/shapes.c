@@ -47,8 +47,8 @@ static cz_status read_vertices(draft *work, cz_error *error)
     for (size_t i = 0; i < count; i++) {
         if (!work->surface && given->vertices[i]->n_as_list != 3) {
             cz_source row = {work->source.file, given->vertices[i], error};
-            return cz_source_fail(row, NULL, "a vertex has %zu numbers; expected 3, as [x, y, z]",
-                                  given->vertices[i]->n_as_list);
+            return cz_source_fail(row, NULL, "a vertex has %zu %s; expected 3, as [x, y, z]",
+                                  CZ_COUNTED(given->vertices[i]->n_as_list, "number", "numbers"));
         }
         put_scaled(work, work->surface ? work->surface->vertices + 3 * i : given->vertices[i]->as_list,
                    work->shape.vertices + 3 * i);
@@ -61,8 +61,8 @@ static cz_status check_triangle(const draft *work, size_t index, cz_error *error
     const cz_file_triangle *triangle = work->given->triangles[index];
     cz_source row = {work->source.file, triangle, error};
     if (triangle->n_as_list != 3) {
-        return cz_source_fail(row, NULL, "a triangle has %zu numbers; expected 3 indices of vertices, from 0",
-                              triangle->n_as_list);
+        return cz_source_fail(row, NULL, "a triangle has %zu %s; expected 3 indices of vertices, from 0",
+                              CZ_COUNTED(triangle->n_as_list, "number", "numbers"));
     }
     size_t count = work->shape.n_vertices / 3;
     for (size_t corner = 0; count && corner < 3; corner++) {
@@ -105,8 +105,8 @@ static cz_status read_heights(draft *work, cz_error *error)
     for (size_t i = 0; i < given->n_heights; i++) {
         if (given->heights[i]->n_as_list != columns) {
             cz_source row = {work->source.file, given->heights[i], error};
-            return cz_source_fail(row, NULL, "a row has %zu heights; expected %zu, like the first",
-                                  given->heights[i]->n_as_list, columns);
+            return cz_source_fail(row, NULL, "a row has %zu %s; expected %zu, like the first",
+                                  CZ_COUNTED(given->heights[i]->n_as_list, "height", "heights"), columns);
         }
     }
     /* Aliases of one row could ask for any amount of memory. */

@@ -6,6 +6,9 @@
 
 #define CZ_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
+/* The arguments for "%zu %s", as in "1 vertex" and "2 vertices". */
+#define CZ_COUNTED(count, one, many) (size_t)(count), (count) == 1 ? (one) : (many)
+
 CZ_PRINTF(4, 5)
 void cz_error_set(cz_error *error, cz_status code, int64_t index, const char *format, ...);
 

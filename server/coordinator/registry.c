@@ -262,8 +262,8 @@ cz_status cz_registry_check_vertices(const cz_registry *registry, const cz_catal
     }
     if (vertices->n_values != shape->n_vertices) {
         return cz_fail_at(error, CZ_ERROR_INVALID, row,
-                          "body %" PRIu64 " is given %zu vertices; expected %zu, as its shape has", id,
-                          vertices->n_values / 3, shape->n_vertices / 3);
+                          "body %" PRIu64 " is given %zu %s; expected %zu, as its shape has", id,
+                          CZ_COUNTED(vertices->n_values / 3, "vertex", "vertices"), shape->n_vertices / 3);
     }
     return CZ_OK;
 }

@@ -45,7 +45,7 @@ START_TEST(vertices_that_do_not_fit_name_their_line)
 {
     static const char *const cases[][2] = {
         {"\"id\": 1, \"vertices\": [[0, 0, 0]]",
-         "bad.jsonl:1: body 1 \"flap\" is given 1 vertices; expected 3"},
+         "bad.jsonl:1: body 1 \"flap\" is given 1 vertex; expected 3"},
         {"\"id\": 1, \"vertices\": []", "is given 0 vertices"},
         {"\"id\": 1, \"vertices\": [[0, 0, 0], [1, 0], [0, 1, 0]]", "bad.jsonl:1: vertex 1 is not [x, y, z]"},
         {"\"id\": 1, \"vertices\": [[0, 0, 0], [1, 0, 0], [0, 1e16, 0]]", "bad.jsonl:1: vertex 2 is not"},

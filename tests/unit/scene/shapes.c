@@ -141,7 +141,7 @@ static const struct {
     {"{type: heightfield, size: [1, 1]}", "needs \"heights\""},
     {"{type: heightfield, size: [1, 1, 1], heights: [[0, 0], [0, 0]]}", "expected 2"},
     {"{type: heightfield, size: [1, 1], heights: [[0, 0]]}", "at least 2 whole rows"},
-    {"{type: heightfield, size: [1, 1], heights: [[0, 0],\n  [0]]}", "s.yaml:3: a row has 1 heights"},
+    {"{type: heightfield, size: [1, 1], heights: [[0, 0],\n  [0]]}", "s.yaml:3: a row has 1 height;"},
 };
 
 START_TEST(refuses_a_mistake)
