@@ -6,7 +6,13 @@
 #include <stdbool.h>
 
 #if defined(__x86_64__)
+/* All of the intrinsics take longer to parse than most files do, so a file with CZ_AVX2 includes them itself.
+ */
+#ifdef CZ_BUILD_AVX2
 #include <immintrin.h>
+#else
+#include <emmintrin.h>
+#endif
 #define CZ_HAS_AVX2 1
 /* Marks a function that may be called only while cz_simd_enabled() holds. */
 #define CZ_AVX2 __attribute__((target("avx2")))

@@ -88,6 +88,8 @@ static inline __attribute__((always_inline)) bool sweep(const cz_zone *zone, con
 }
 
 #if CZ_HAS_AVX2
+#include <immintrin.h>
+
 CZ_AVX2 static inline uint32_t scan_avx2(const cz_zone *zone, uint32_t at, uint32_t mark, uint32_t from,
                                          uint32_t *found)
 {
