@@ -1,31 +1,44 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.22)
 project(collizone VERSION 0.1.0 DESCRIPTION "A distributed collision service" LANGUAGES C)
 
-if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
-endif()
-
+include(CMakeDependentOption)
+option(COLLIZONE_CLIENT_ONLY "Build only a libcollizone that dials services, from nng, protobuf-c and libuv" OFF)
+option(COLLIZONE_INSTALL "Make the rules that install" ${PROJECT_IS_TOP_LEVEL})
+cmake_dependent_option(COLLIZONE_COMMAND "Build the command" ${PROJECT_IS_TOP_LEVEL} "NOT COLLIZONE_CLIENT_ONLY" OFF)
 option(COLLIZONE_TESTS "Build the tests" OFF)
 option(COLLIZONE_BENCHMARKS "Build the benchmarks, with the peer libraries that are installed" OFF)
 option(COLLIZONE_FUZZ "Build the libFuzzer targets, which need clang, and the tests" OFF)
 option(COLLIZONE_WERROR "Treat warnings as errors" OFF)
 set(COLLIZONE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
+if((COLLIZONE_TESTS OR COLLIZONE_BENCHMARKS OR COLLIZONE_FUZZ) AND NOT COLLIZONE_COMMAND)
+  message(FATAL_ERROR "The tests and benchmarks need COLLIZONE_COMMAND, which a client-only build cannot have")
+endif()
+
+# In another project's build, these are that project's to choose.
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+endif()
+
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_UNITY_BUILD OFF) # files reuse the names of static functions
 
-include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
-# A fused multiply-add rounds differently, so contraction would make the answer depend on the compiler.
-add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wvla -Wformat=2
+# Reordered or fused arithmetic rounds differently, which would make the answer depend on the compiler. These come
+# after the user's flags and a parent project's, and so beat them.
+add_compile_options(-fno-fast-math -ffp-contract=off -fno-math-errno)
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wformat=2
   "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
 add_compile_definitions(_GNU_SOURCE CZ_VERSION_TEXT="${PROJECT_VERSION}")
 if(COLLIZONE_WERROR)
@@ -40,7 +53,7 @@ if(COLLIZONE_SANITIZE)
   add_compile_options(-fsanitize=${COLLIZONE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${COLLIZONE_SANITIZE})
 endif()
-include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/client/include)
+include_directories(BEFORE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/client/include)
 
 # cz_part(NAME SOURCES file... [LINK target...]): one internal part, as a static library.
 function(cz_part name)
@@ -49,9 +62,38 @@ function(cz_part name)
   target_link_libraries(${name} PUBLIC ${PART_LINK})
 endfunction()
 
-foreach(part server/base server/collision server/collision/broad server/collision/swept server/dynamics proto proto/net proto/text server/worker
-    server/coordinator server/host server/daemon client/lib client/scene client/load client/cli
-    client/examples deploy)
+# cz_part_with(TARGET MODULE SOURCES file... ELSE file LOSING words): adds the sources that use a pkg-config module.
+# A client-only build that cannot find it takes the other file, which has the same functions.
+function(cz_part_with target module)
+  cmake_parse_arguments(PART "" "ELSE;LOSING" "SOURCES" ${ARGN})
+  string(MAKE_C_IDENTIFIER CZ_${module} name)
+  pkg_check_modules(${name} IMPORTED_TARGET ${module})
+  if(${name}_FOUND)
+    target_sources(${target} PRIVATE ${PART_SOURCES})
+    target_link_libraries(${target} PUBLIC PkgConfig::${name})
+  elseif(COLLIZONE_CLIENT_ONLY)
+    message(NOTICE "Collizone finds no ${module}, and leaves out ${PART_LOSING}")
+    target_sources(${target} PRIVATE ${PART_ELSE})
+  else()
+    message(FATAL_ERROR "pkg-config finds no ${module}, which only a client-only build can do without")
+  endif()
+endfunction()
+
+set(parts server/base server/collision server/collision/swept proto proto/net client/lib)
+if(NOT COLLIZONE_CLIENT_ONLY)
+  list(APPEND parts server/collision/broad server/dynamics proto/text server/worker server/coordinator server/host
+    client/scene)
+endif()
+if(COLLIZONE_COMMAND)
+  list(APPEND parts server/daemon client/load client/cli)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  list(APPEND parts client/examples)
+endif()
+if(COLLIZONE_INSTALL)
+  list(APPEND parts deploy)
+endif()
+foreach(part ${parts})
   add_subdirectory(${part})
 endforeach()
 

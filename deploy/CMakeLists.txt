@@ -1,23 +1,25 @@
 # What `cmake --install` puts in place. The package files find the prefix from where they are, so it may be
 # given as late as the install.
+include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-set_target_properties(collizone-scene PROPERTIES EXPORT_NAME scene INSTALL_RPATH $ORIGIN)
-add_library(collizone::scene ALIAS collizone-scene)
+set(data_dir ${CMAKE_INSTALL_DATADIR}/collizone)
+set(doc_dir ${CMAKE_INSTALL_DATAROOTDIR}/doc/collizone)
+set(libraries collizone)
+file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/client/include/collizone/*.h)
+if(COLLIZONE_CLIENT_ONLY)
+  list(FILTER headers EXCLUDE REGEX "/scene\\.h$")
+else()
+  list(APPEND libraries collizone-scene)
+  set_target_properties(collizone-scene PROPERTIES EXPORT_NAME scene INSTALL_RPATH $ORIGIN)
+endif()
 
-install(TARGETS collizone_cli)
-install(TARGETS collizone collizone-scene EXPORT collizone)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/client/include/collizone TYPE INCLUDE)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/config DESTINATION ${CMAKE_INSTALL_DATADIR}/collizone)
-install(FILES ${PROJECT_SOURCE_DIR}/proto/client.proto DESTINATION ${CMAKE_INSTALL_DATADIR}/collizone/proto)
-
-# systemd looks in lib, whatever the system's folder for libraries is called.
-install(FILES systemd/collizone.service systemd/collizone-worker.service DESTINATION lib/systemd/system)
-install(FILES systemd/collizone.conf DESTINATION lib/sysusers.d)
-install(FILES systemd/server.yaml systemd/worker.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/collizone/systemd)
-foreach(script make-certificates make-secrets)
-  install(PROGRAMS ${script} TYPE BIN RENAME collizone-${script})
-endforeach()
+install(TARGETS ${libraries} EXPORT collizone INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(FILES ${headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/collizone)
+install(FILES ${PROJECT_SOURCE_DIR}/proto/client.proto DESTINATION ${data_dir}/proto)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${doc_dir})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${doc_dir})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/client/examples DESTINATION ${doc_dir} PATTERN CMakeLists.txt EXCLUDE)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/collizone)
 install(EXPORT collizone NAMESPACE collizone:: FILE collizoneConfig.cmake DESTINATION ${package_dir})
@@ -25,7 +27,41 @@ write_basic_package_version_file(collizoneConfigVersion.cmake COMPATIBILITY AnyN
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/collizoneConfigVersion.cmake DESTINATION ${package_dir})
 
 file(RELATIVE_PATH include_from_pc ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-foreach(library collizone collizone-scene)
+foreach(library ${libraries})
   configure_file(${library}.pc.in ${library}.pc @ONLY)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${library}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endforeach()
+
+if(NOT COLLIZONE_COMMAND)
+  return()
+endif()
+
+install(TARGETS collizone_cli)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/config DESTINATION ${data_dir})
+foreach(script make-certificates make-secrets)
+  install(PROGRAMS ${script} TYPE BIN RENAME collizone-${script})
+  install(FILES manual/collizone-make-secrets.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 RENAME collizone-${script}.1)
+endforeach()
+
+# systemd looks in lib, whatever the system's folder for libraries is called.
+install(FILES systemd/collizone.service systemd/collizone-worker.service DESTINATION lib/systemd/system)
+install(FILES systemd/collizone.conf DESTINATION lib/sysusers.d)
+install(FILES systemd/server.yaml systemd/worker.yaml DESTINATION ${data_dir}/systemd)
+
+set(share ${CMAKE_INSTALL_DATAROOTDIR})
+install(FILES completion/collizone.bash DESTINATION ${share}/bash-completion/completions RENAME collizone)
+install(FILES completion/collizone.zsh DESTINATION ${share}/zsh/site-functions RENAME _collizone)
+install(FILES completion/collizone.fish DESTINATION ${share}/fish/vendor_completions.d)
+
+# The command writes its own pages, so it must run on this machine.
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(OUTPUT man1/collizone.1 DEPENDS collizone_cli manual/write.cmake
+    COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:collizone_cli> -DFOLDER=${CMAKE_CURRENT_BINARY_DIR}/man1
+      -P ${CMAKE_CURRENT_SOURCE_DIR}/manual/write.cmake)
+  add_custom_target(collizone_manual ALL DEPENDS man1/collizone.1)
+  install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/man1 TYPE MAN)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(debian/package.cmake)
+endif()

@@ -14,6 +14,9 @@
 /* What was on the command line. */
 static cz_arena words;
 
+static cz_describer *describer;
+static const void *describer_context;
+
 void cz_command_say(const char *format, ...)
 {
     char message[1024];
@@ -200,12 +203,33 @@ static int read_operands(poptContext context, const char *command, const cz_usag
     return GO_ON;
 }
 
+void cz_command_only_describe(cz_describer *describe, const void *context)
+{
+    describer = describe;
+    describer_context = context;
+}
+
+static int describe_usage(cz_usage usage, const struct poptOption *table)
+{
+    cz_option *options = need(cz_arena_take(&words, usage.option_count + 2, sizeof *options));
+    for (usage.option_count = 0; table->longName; table++) {
+        options[usage.option_count++] =
+            (cz_option){.name = table->longName, .value = table->argDescrip, .help = table->descrip};
+    }
+    usage.options = options;
+    describer(&usage, describer_context);
+    return cz_command_finish(CZ_EXIT_DONE);
+}
+
 void cz_command_parse(int argc, const char **argv, const cz_usage *usage, cz_operands *operands)
 {
     const char *command = argv[0];
     const char **line = need(cz_arena_copy(&words, argv, (size_t)argc, sizeof *argv));
     line[0] = "collizone";
     struct poptOption *table = make_table(usage);
+    if (describer) {
+        exit(describe_usage(*usage, table));
+    }
     poptContext context = need(poptGetContext("collizone", argc, line, table, POPT_CONTEXT_NO_EXEC));
     char synopsis[2048];
     snprintf(synopsis, sizeof synopsis, "%s %s%s[OPTION...]\n\n%s\n\nOptions:", command,

@@ -62,6 +62,12 @@ typedef struct cz_usage {
  * the process. */
 void cz_command_parse(int argc, const char **argv, const cz_usage *usage, cz_operands *operands);
 
+/* A command's usage points at its own variables, so it exists only while the command runs. After this call,
+ * cz_command_parse reads nothing: it shows `describe` the usage, with --help and --version among its options,
+ * and ends the process. */
+typedef void cz_describer(const cz_usage *usage, const void *context);
+void cz_command_only_describe(cz_describer *describe, const void *context);
+
 /* Prints "collizone: MESSAGE" to standard error, with control characters made harmless. */
 CZ_PRINTF(1, 2) void cz_command_say(const char *format, ...);
 

@@ -1,6 +1,7 @@
 /* Exporting a world, and recording its ticks. */
 #include <inttypes.h>
 
+#include "client/lib/checksum.h"
 #include "client/lib/frames.h"
 #include "client/lib/world.h"
 #include "proto/net/pack.h"
@@ -21,6 +22,7 @@ static cz_status check_arguments(const cz_world *world, cz_bytes **bytes, cz_err
 {
     CZ_TRY(cz_need_argument(bytes, "the place for the bytes", error));
     *bytes = NULL;
+    CZ_TRY(cz_checksum_need_for_files(error));
     return cz_need_argument(world, "the world", error);
 }
 

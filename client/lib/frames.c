@@ -3,8 +3,8 @@
 #include <endian.h>
 #include <inttypes.h>
 #include <string.h>
-#include <xxhash.h>
 
+#include "client/lib/checksum.h"
 #include "client/lib/defs.h"
 
 enum {
@@ -28,7 +28,7 @@ typedef struct frame_head {
 
 static uint32_t checksum_of(const frame_head *head)
 {
-    return htole32((uint32_t)XXH3_64bits(head, offsetof(frame_head, checksum)));
+    return htole32((uint32_t)cz_checksum(head, offsetof(frame_head, checksum), 0));
 }
 
 static void put(cz_bytes *bytes, const void *more, size_t size)
@@ -46,7 +46,7 @@ bool cz_frames_append(cz_bytes *bytes, cz_file_frame frame)
     frame_head head = {.size = htole64(frame.size),
                        .tick = htole64(frame.tick),
                        .digest = htole64(frame.digest),
-                       .body_checksum = htole64(XXH3_64bits(frame.bytes, frame.size)),
+                       .body_checksum = htole64(cz_checksum(frame.bytes, frame.size, 0)),
                        .kind = htole32(frame.kind)};
     head.checksum = checksum_of(&head);
     if (!cz_array_reserve(&bytes->all, bytes->all.count + sizeof header + sizeof head + frame.size)) {
@@ -128,7 +128,7 @@ static cz_status read_frame(const reader *from, cz_file_frame *frame, cz_error *
     if (sound && found.size > left - sizeof head) {
         return CZ_OK;
     }
-    if (!sound || le64toh(head.body_checksum) != XXH3_64bits(found.bytes, found.size)) {
+    if (!sound || le64toh(head.body_checksum) != cz_checksum(found.bytes, found.size, 0)) {
         size_t end = from->offset + sizeof head + (sound ? found.size : 0);
         return from->written < end && from->size - from->written >= sizeof head
                    ? CZ_OK
@@ -186,6 +186,7 @@ void cz_export_info_init(cz_export_info *info, size_t size)
 
 cz_status cz_export_inspect(const void *bytes, size_t size, cz_export_info *info, cz_error *error)
 {
+    CZ_TRY(cz_checksum_need_for_files(error));
     CZ_TRY(cz_need_argument(bytes || size == 0, "the array of bytes", error));
     reader from = {.bytes = bytes, .size = size, .written = size};
     while (from.written && from.bytes[from.written - 1] == 0) {
@@ -200,7 +201,7 @@ cz_status cz_export_inspect(const void *bytes, size_t size, cz_export_info *info
 }
 
 #define DIGEST(table, column)                                                                                \
-    (digest = XXH3_64bits_withSeed((table)->column, (table)->n_##column * sizeof *(table)->column, digest))
+    (digest = cz_checksum((table)->column, (table)->n_##column * sizeof *(table)->column, digest))
 
 uint64_t cz_report_digest(const cz_pb_report *report)
 {

@@ -10,6 +10,7 @@ cz_part(cz_scene SOURCES $<TARGET_OBJECTS:cz_scene_objects>
   LINK cz_client cz_text_values PkgConfig::MESH_LIBRARIES Threads::Threads)
 
 add_library(collizone-scene SHARED)
+add_library(collizone::scene ALIAS collizone-scene)
 target_link_libraries(collizone-scene PUBLIC collizone PRIVATE cz_scene_objects)
 target_link_options(collizone-scene PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(collizone-scene PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -1,5 +1,3 @@
-pkg_check_modules(QHULL REQUIRED IMPORTED_TARGET qhull_r)
-
 # These are compiled twice: as they are, and for AVX2. See convex/lanes.h.
 set(hot_sources
   convex/bounds.c convex/cage.c convex/contact.c convex/epa.c convex/exact_epa.c convex/feature.c convex/gjk.c
@@ -9,14 +7,16 @@ set(hot_sources
 
 cz_part(cz_collision
   SOURCES dispatch.c geometry.c sites.c compound/compound.c compound/pairs.c compound/solid.c
-    convex/bulk.c convex/climb.c convex/facets_grid.c convex/facets_qhull.c
+    convex/bulk.c convex/climb.c convex/facets_grid.c
     convex/grid.c convex/hull.c convex/outline.c convex/shape.c convex/solid.c
     mesh/cast.c mesh/closest.c mesh/enclosure.c mesh/field.c mesh/meeting.c mesh/mesh.c mesh/overlap.c mesh/pairs.c
     mesh/patch.c mesh/shells.c mesh/surface.c mesh/tree.c mesh/triangle.c
     mesh/with_convex.c mesh/with_mesh.c mesh/with_plane.c
     mesh/deformed.c mesh/self.c mesh/soft_probes.c mesh/survey.c tree/finder.c tree/refitted.c tree/voxels.c
     primitives/exact.c primitives/plane.c swept/slide.c tree/bvh.c ${hot_sources}
-  LINK cz_base PkgConfig::QHULL)
+  LINK cz_base)
+cz_part_with(cz_collision qhull_r SOURCES convex/facets_qhull.c ELSE convex/facets_qhull_absent.c
+  LOSING "qhull, so that a hull's own queries may differ from a service's in the last digits")
 
 # Vectors are passed only to inlined functions, so the warning about their calling convention is idle.
 # The compiler's own packing of three-vectors costs more than it saves.
