@@ -20,7 +20,7 @@ function(cz_test name)
 endfunction()
 
 foreach(group unit/base unit/convex unit/compound unit/mesh unit/deformed unit/text unit/scene unit/net unit/library unit/load unit/limits unit/store sim fuzz system/cli
-    system/access system/cluster system/deploy system/store system/project)
+    system/access system/cluster system/deploy system/docs system/store system/project)
   add_subdirectory(${group})
 endforeach()
 add_subdirectory(unit/swept)
