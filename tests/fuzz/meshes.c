@@ -8,13 +8,15 @@
 static const char *const names[] = {"a.stl", "a.obj", "a.ply", "a.gltf", "a.glb", "a.dae"};
 
 /* assimp leaks when it gives up on a damaged file, and nothing else here is C++. */
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming) */
+/* NOLINTBEGIN(clang-diagnostic-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+ */
 __attribute__((visibility("default"))) const char *__lsan_default_suppressions(void);
 const char *__lsan_default_suppressions(void)
 {
     return "leak:libassimp\nleak:libstdc++\nleak:operator new\n";
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming) */
+/* NOLINTEND(clang-diagnostic-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+ */
 
 bool cz_fuzz_run(const uint8_t *bytes, size_t size)
 {

@@ -26,7 +26,8 @@ static struct end {
     size_t open_calls, deliveries;
 } end;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming) */
+/* NOLINTBEGIN(clang-diagnostic-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+ */
 __typeof__(cz_conduit_start) __wrap_cz_conduit_start;
 __typeof__(cz_conduit_set_patience) __wrap_cz_conduit_set_patience;
 __typeof__(cz_call_reply) __wrap_cz_call_reply;
@@ -65,7 +66,8 @@ bool __wrap_cz_host_deliver(cz_host *host, cz_node from, cz_node to, cz_message 
     end.deliveries += cz_validate_note(note->note, NULL) == CZ_OK;
     return true;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming) */
+/* NOLINTEND(clang-diagnostic-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+ */
 
 static void require_within(cz_span part, cz_span whole)
 {

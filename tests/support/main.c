@@ -17,6 +17,13 @@ TCase *cz_test_case(Suite *suite, const char *name)
     return tests;
 }
 
+TCase *cz_test_long_case(Suite *suite, const char *name)
+{
+    TCase *tests = cz_test_case(suite, name);
+    tcase_set_tags(tests, "long");
+    return tests;
+}
+
 void cz_test_need_shared(const char *path)
 {
     char full[4096];

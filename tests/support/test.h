@@ -12,6 +12,10 @@ Suite *cz_test_suite(void);
 /* Adds a case to the suite, with a time limit that only a hang reaches. */
 TCase *cz_test_case(Suite *suite, const char *name);
 
+/* The same for tests that only run on for longer in code that others reach. CK_EXCLUDE_TAGS=long skips them.
+ */
+TCase *cz_test_long_case(Suite *suite, const char *name);
+
 /* Call from cz_test_suite(): ends the program as skipped unless `path`, under CZ_SHARED_DIR, exists. */
 void cz_test_need_shared(const char *path);
 

@@ -405,7 +405,8 @@ Suite *cz_test_suite(void)
     tcase_add_test(rates, refuses_rates_past_the_limits);
     tcase_add_test(rates, survives_any_failed_allocation);
     TCase *rest = cz_test_case(suite, "rest");
-    tcase_add_loop_test(rest, piles_come_to_rest, 0, 4);
+    tcase_add_loop_test(cz_test_long_case(suite, "more piles"), piles_come_to_rest, 0, 3);
+    tcase_add_loop_test(rest, piles_come_to_rest, 3, 4);
     tcase_add_loop_test(rest, a_tower_across_two_workers_stands, 0, 2);
     tcase_add_loop_test(cz_test_case(suite, "mismatch"), action_and_reaction_differ_little, 0, 7);
     return suite;

@@ -31,7 +31,8 @@ PAGES = [
     (block("json", '{"tick": 1,}'), ":1: a line is not JSON"),
     (block("shell", "true"), ":1: nothing runs shell"),
     (block("sh", "false", "not run:"), ":2: expected one of"),
-    (block("sh", "collizone serve --listen x --wokers 2", "not run: why"), ":2: it ended with status 1:\nserve has no --wo"),
+    (block("sh", "collizone serve --listen x --wokers 2", "not run: why"),
+     ":2: it ended with status 1:\nserve has no --wo"),
     ("1. In a list:\n\n   ```sh\n   false\n   ```\n", ":3: it ended with status 1"),
 ]
 

@@ -1,4 +1,4 @@
-"""Every exported function can be looked up in the manual, whose tables have its true arguments: reference.py LIBRARY..."""
+"""Every exported function can be looked up in the manual, with its true arguments: reference.py LIBRARY..."""
 
 import re
 import subprocess
@@ -26,7 +26,8 @@ def find_faults(exported, headers, manual):
 
 HEADER = "CZ_API int cz_a(void);\nCZ_API void cz_ab(int x,\n    char *y);\n"
 assert find_faults({"cz_a", "cz_ab"}, HEADER, "| `cz_a()`, `cz_ab(x, y)` | |") == []
-assert find_faults({"cz_a", "cz_ab"}, HEADER, "| `cz_ab(x)` | |") == ["no page names cz_a", "cz_ab(x) is declared with x, y"]
+assert find_faults({"cz_a", "cz_ab"}, HEADER, "| `cz_ab(x)` | |") == [
+    "no page names cz_a", "cz_ab(x) is declared with x, y"]
 
 symbols = subprocess.check_output(["nm", "--dynamic", "--defined-only", *sys.argv[1:]], text=True)
 functions = set(re.findall(r" T (\w+)", symbols))

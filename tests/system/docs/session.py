@@ -13,6 +13,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[2]
 HANG_SECONDS = 240
 OUTPUT_LANGUAGES = ("", "text")
+CALL = re.compile(r"(?:^|[=|;&]\S* |sudo )collizone ([a-z]+)([^#|;&\n]*)", re.MULTILINE)
 COMPILE = "cc -Wall -Wextra -Werror $(pkg-config --cflags collizone-scene)"
 FRAGMENT_HEAD = """#include <collizone/collizone.h>
 #include <collizone/scene.h>
@@ -31,7 +32,8 @@ void fragment(void)
 
 def matches(shown: str, printed: str) -> bool:
     """A line of three dots stands for any number of lines."""
-    lines = [r"(?:.*\n)*" if line.strip() == "..." else re.escape(line.rstrip()) + " *\n" for line in shown.splitlines()]
+    lines = [r"(?:.*\n)*" if line.strip() == "..." else re.escape(line.rstrip()) + " *\n"
+             for line in shown.splitlines()]
     return re.fullmatch("".join(lines), printed) is not None
 
 
@@ -94,19 +96,21 @@ class Session:
     def check_without_running(self, block: Block) -> None:
         """Its syntax, and that the commands and options that it names exist."""
         checks = [f"bash -n {self.keep(f'{block.line}.sh', block.text)}"]
-        for command, rest in re.findall(r"(?:^|[=|;&]\S* |sudo )collizone ([a-z]+)([^#|;&\n]*)", block.text, re.MULTILINE):
+        for command, rest in CALL.findall(block.text):
             checks.append(f"help=$(collizone {command} --help)")
             for option in re.findall(r" (--[a-z-]+)", rest):
-                checks.append(f'grep -e " {option}[= ]" <<<"$help" || {{ echo "{command} has no {option}" >&2; false; }}')
+                checks.append(f'grep -e " {option}[= ]" <<<"$help" || '
+                              f'{{ echo "{command} has no {option}" >&2; false; }}')
         self.steps.append((block, "\n".join(checks)))
 
     def printed(self, step: int, stream: str) -> str:
         return (self.folder / f"{step}.{stream}").read_text(encoding="utf-8")
 
     def run(self) -> None:
-        script = "set -e -o pipefail\n" + "".join(f"{{\n{command}\n}} >{self.folder}/{step}.out 2>{self.folder}/{step}.err\n"
-                                                  for step, (_, command) in enumerate(self.steps))
-        self.keep("script", script + f": >{self.folder}/finished\n")
+        script = ["set -e -o pipefail"]
+        for step, (_, command) in enumerate(self.steps):
+            script += ["{", command, f"}} >{self.folder}/{step}.out 2>{self.folder}/{step}.err"]
+        self.keep("script", "\n".join([*script, f": >{self.folder}/finished"]))
         done = subprocess.run([HERE / "sandbox", self.folder, self.prefix, "timeout", "--verbose", str(HANG_SECONDS),
                                "bash", "../script"], stdin=subprocess.DEVNULL, capture_output=True, text=True)
         if not (self.folder / "finished").exists():
