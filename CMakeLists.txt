@@ -38,6 +38,10 @@ find_package(Threads REQUIRED)
 # Reordered or fused arithmetic rounds differently, which would make the answer depend on the compiler. These come
 # after the user's flags and a parent project's, and so beat them.
 add_compile_options(-fno-fast-math -ffp-contract=off -fno-math-errno)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  # GCC 12's vectoriser fuses all the same, where a flag such as -march=native gives it the instructions.
+  add_compile_options(-mno-fma -mno-fma4 -mno-avx512f)
+endif()
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wformat=2
   "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
 add_compile_definitions(_GNU_SOURCE CZ_VERSION_TEXT="${PROJECT_VERSION}")

@@ -38,6 +38,7 @@ bench_program(bench_queries query_draw SOURCES query/draw.c LINK cz_query_cases 
 bench_program(bench_queries query_collizone SOURCES query/collizone.c LINK cz_query_main cz_bench_collizone)
 bench_program(bench_dynamics dynamics_collizone SOURCES dynamics/collizone.c LINK cz_dynamics_main cz_bench_collizone)
 add_custom_target(bench_rays)
+cz_part(cz_rays_main SOURCES rays/main.c rays/scene.c LINK cz_bench collizone)
 
 cz_part(cz_meshes_main SOURCES meshes/main.c LINK collizone-scene cz_bench)
 bench_program(bench_meshes meshes_collizone SOURCES meshes/collizone.c LINK cz_meshes_main collizone)
@@ -103,6 +104,5 @@ endforeach()
 bench_peer(bullet bullet-float64)
 if(TARGET peer_bullet)
   bench_program(bench_dynamics dynamics_bullet SOURCES dynamics/bullet.cpp LINK cz_dynamics_main peer_bullet)
-  bench_program(bench_rays rays_bullet SOURCES rays/bullet.cpp rays/main.c rays/scene.c
-    LINK cz_bench collizone peer_bullet)
+  bench_program(bench_rays rays_bullet SOURCES rays/bullet.cpp LINK cz_rays_main peer_bullet)
 endif()

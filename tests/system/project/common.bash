@@ -8,7 +8,7 @@ build_dir=$(cd "$1" && pwd)
 examples=$source_dir/client/examples
 scene=$source_dir/tests/system/project/tumble.yaml
 work=$(mktemp -d)
-trap 'jobs -p | xargs -r kill; wait; rm -rf "$work"' EXIT
+trap 'jobs -p | xargs -r kill || true; wait; rm -rf "$work"' EXIT
 trap 'echo "$0:$LINENO: failed: $BASH_COMMAND" >&2' ERR
 cd "$work"
 
