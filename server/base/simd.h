@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#if defined(__x86_64__)
+#if defined(__x86_64__) && !defined(CZ_ONLY_PORTABLE)
 /* All of the intrinsics take longer to parse than most files do, so a file with CZ_AVX2 includes them itself.
  */
 #ifdef CZ_BUILD_AVX2

@@ -23,7 +23,7 @@ cz_part_with(cz_collision qhull_r SOURCES convex/facets_qhull.c ELSE convex/face
 set(hot_options -Wno-psabi -fno-tree-vectorize -fno-tree-slp-vectorize)
 target_compile_options(cz_collision PRIVATE ${hot_options})
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+if(COLLIZONE_AVX2 AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   add_library(cz_collision_avx2 OBJECT ${hot_sources})
   target_compile_definitions(cz_collision_avx2 PRIVATE CZ_BUILD_AVX2)
   target_compile_options(cz_collision_avx2 PRIVATE ${hot_options} -mavx2)
