@@ -10,7 +10,7 @@ FROM debian:12-slim
 RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates curl openssl libassimp5 libexpat1 libjansson4 \
         libnng1 libpopt0 libprotobuf-c1 libqhull-r8.0 libsodium23 libsqlite3-0 libssl3 libstdc++6 libuv1 libxxhash0 \
-        libyaml-0-2 zlib1g \
+        libwslay1 libyaml-0-2 zlib1g \
     && rm -rf /var/lib/apt/lists/* \
     && install -d -o 65532 -g 65532 -m 700 /var/lib/collizone
 COPY --from=build /staged/bin /usr/local/bin

@@ -1,6 +1,6 @@
 # The Python package, in python/collizone of the build folder. It has no compiled code of its own, so any Python can
 # use what another has built. Debian's comes first, since that is the one for which apt installs cffi.
-if(COLLIZONE_CLIENT_ONLY OR COLLIZONE_SANITIZE OR NOT CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+if(COLLIZONE_CLIENT_ONLY OR COLLIZONE_SANITIZE)
   return()
 endif()
 find_program(COLLIZONE_PYTHON python3 HINTS /usr/bin DOC "Python 3.10 or later, with cffi, to build the package")

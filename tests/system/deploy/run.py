@@ -13,7 +13,7 @@ from pathlib import Path
 sys.dont_write_bytecode = True
 
 KINDS = ["systemd", "compose", "kubernetes"]
-CONDA_PACKAGES = ["docker-compose", "etcd", "kubernetes-client", "kubernetes-server"]
+CONDA_PACKAGES = ["auditwheel", "docker-compose", "etcd", "kubernetes-client", "kubernetes-server", "patchelf"]
 EXIT_SKIPPED = 77
 
 
@@ -30,7 +30,7 @@ def main() -> int:
     parser.add_argument("build", type=Path, help="a build folder")
     parser.add_argument("kind", nargs="?", choices=KINDS, help="all by default")
     parser.add_argument("--fetch", action="store_true",
-                        help="only fetch Compose and Kubernetes from conda-forge into the build folder")
+                        help="only fetch Compose, Kubernetes and auditwheel from conda-forge into the build folder")
     options = parser.parse_args()
     tools = options.build.resolve() / "deploy-tools"
     if options.fetch:
