@@ -174,6 +174,12 @@ cz_status cz_run_ticks(cz_run *run, cz_error *error)
     cz_status status = step_all(run, &progress, error);
     cz_progress_clear(&progress);
     CZ_TRY(status);
+    /* Ticks that were asked for and did not run cannot pass. */
+    bool cut_short = run->summary.ticks < (run->steps == CZ_ENDLESS ? 1 : run->steps);
+    if (cut_short && run->summary.judged && !run->summary.too_close) {
+        return cz_fail(error, CZ_ERROR_FAILED, "interrupted after %" PRIu64 " ticks, so there is no verdict",
+                       run->summary.ticks);
+    }
     if (run->playback && run->summary.ticks == run->steps) {
         CZ_TRY(cz_playback_finish(run->playback, run->world, run->ids, error));
     }

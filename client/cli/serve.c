@@ -31,6 +31,11 @@ static cz_status open_gallery(void *context, cz_host *host, cz_guard *guard, cz_
     return cz_viewer_open(&def, &self->viewer, site, error);
 }
 
+static bool dismiss_gallery(void *context)
+{
+    return cz_viewer_dismiss(((gallery *)context)->viewer);
+}
+
 static void close_gallery(void *context)
 {
     cz_viewer_close(((gallery *)context)->viewer);
@@ -66,7 +71,8 @@ int cz_command_serve(int argc, const char **argv)
         return cz_command_refuse(&error);
     }
     gallery pages = {0};
-    if (cz_daemon_serve(&config, &(cz_annex){&pages, open_gallery, close_gallery}, &error) != CZ_OK) {
+    if (cz_daemon_serve(&config, &(cz_annex){&pages, open_gallery, dismiss_gallery, close_gallery}, &error) !=
+        CZ_OK) {
         cz_command_say("%s", error.message);
         return error.code == CZ_ERROR_INVALID || error.code == CZ_ERROR_UNSUPPORTED ? CZ_EXIT_USAGE
                                                                                     : CZ_EXIT_FAILED;

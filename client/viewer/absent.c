@@ -28,6 +28,12 @@ bool cz_viewer_has_shown(cz_viewer *viewer)
     return false;
 }
 
+bool cz_viewer_dismiss(cz_viewer *viewer)
+{
+    (void)viewer;
+    return true;
+}
+
 void cz_viewer_close(cz_viewer *viewer)
 {
     (void)viewer;

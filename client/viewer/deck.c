@@ -17,7 +17,7 @@ struct cz_deck {
     char *world;
 
     /* Under the decks' monitor. */
-    size_t watchers;
+    size_t watchers, writers;
     cz_deck_state state;
     uint64_t steps; /* asked for, and not yet started */
     cz_token_text token;
@@ -113,7 +113,7 @@ static bool await_step(driver *self)
 static bool is_needed(const driver *self)
 {
     const cz_deck_state *state = &self->deck->state;
-    return self->deck->watchers > 0 && (state->paused || state->speed < 1 || self->alone);
+    return self->deck->writers > 0 && (state->paused || state->speed < 1 || self->alone);
 }
 
 static void *drive(void *argument)
@@ -189,7 +189,7 @@ static cz_deck *add_deck(cz_decks *decks, const char *world)
     return deck;
 }
 
-cz_deck *cz_deck_join(cz_decks *decks, const char *world)
+cz_deck *cz_deck_join(cz_decks *decks, const char *world, bool writer)
 {
     cz_monitor_enter(&decks->monitor);
     cz_deck *deck = LIST_FIRST(&decks->all);
@@ -199,17 +199,19 @@ cz_deck *cz_deck_join(cz_decks *decks, const char *world)
     deck = deck ? deck : add_deck(decks, world);
     if (deck) {
         deck->watchers++;
+        deck->writers += writer;
     }
     cz_monitor_leave(&decks->monitor);
     return deck;
 }
 
-void cz_deck_leave(cz_deck *deck)
+void cz_deck_leave(cz_deck *deck, bool writer)
 {
     if (!deck) {
         return;
     }
     cz_monitor_enter(&deck->decks->monitor);
+    deck->writers -= writer;
     bool last = --deck->watchers == 0;
     if (last) {
         LIST_REMOVE(deck, siblings);

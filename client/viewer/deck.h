@@ -1,5 +1,6 @@
 /* Pause, step and play. A lockstep world waits for every driver, so a deck is a driver that asks for ticks
- * only as its keys say. All pages that watch a world share one, and it goes with the last of them. */
+ * only as its keys say. All pages that watch a world share one, and it lets go with the last that may write.
+ */
 #ifndef CZ_VIEWER_DECK_H
 #define CZ_VIEWER_DECK_H
 
@@ -35,10 +36,10 @@ typedef struct cz_deck_state {
 const char *cz_deck_hindrance(const cz_grant *grant, const cz_world_def *settings);
 
 /* NULL when memory has run out. */
-cz_deck *cz_deck_join(cz_decks *decks, const char *world);
+cz_deck *cz_deck_join(cz_decks *decks, const char *world, bool writer);
 
 /* Accepts NULL. */
-void cz_deck_leave(cz_deck *deck);
+void cz_deck_leave(cz_deck *deck, bool writer);
 
 /* A deck that this engages uses the token. `speed` is for CZ_DECK_PLAY. */
 cz_status cz_deck_press(cz_deck *deck, const cz_token_text *token, cz_deck_key key, double speed,

@@ -29,9 +29,6 @@ enum {
     POINT_PICKED = 2
 };
 
-/* Floats are good to a hundredth of a millimetre this near their origin. */
-#define ORIGIN_STEP 128.0
-
 typedef struct point {
     uint32_t row, index;
     uint8_t flags;
@@ -41,9 +38,9 @@ typedef struct draft {
     cz_framer *framer;
     const cz_bodies *bodies;
     const cz_report *report; /* or NULL */
-    cz_vec3 origin;
-    cz_indices rows;       /* of the bodies that are shown, in order */
-    cz_id_map place_of_id; /* among those */
+    cz_vec3 origin;          /* of its floats, which are thus finest where the page looks */
+    cz_indices rows;         /* of the bodies that are shown, in order */
+    cz_id_map place_of_id;   /* among those */
     cz_words ids, shapes;
     CZ_ARRAY(point) points;
     size_t contact_count, point_count; /* with those that are not shown */
@@ -60,14 +57,11 @@ static bool keep_nearest(draft *frame)
         uint64_t key, row;
     } *ranks = cz_allocate(count, sizeof *ranks);
     size_t statics = 0;
-    for (size_t row = 0; row < count; row++) {
-        statics += motions[row] == CZ_MOTION_STATIC;
-    }
     for (size_t row = 0; ranks && row < count; row++) {
         cz_vec3 way = cz_sub(cz_vec3_load(cz_bodies_positions(frame->bodies) + 3 * row),
                              cz_vec3_load(frame->framer->focus));
         bool favoured = cz_bodies_ids(frame->bodies)[row] == frame->framer->picked ||
-                        (motions[row] == CZ_MOTION_STATIC && statics < MOST_BODIES / 4);
+                        (motions[row] == CZ_MOTION_STATIC && statics++ < MOST_BODIES / 4);
         ranks[row].key = favoured ? 0 : cz_sort_key_of_float((float)cz_length(way));
         ranks[row].row = row;
     }
@@ -265,19 +259,13 @@ static cz_status write_frame(draft *frame, const cz_sampler *sampler, cz_error *
     return CZ_OK;
 }
 
-static double near_focus(double focus)
-{
-    return ORIGIN_STEP * round(fmax(-CZ_MAX_MAGNITUDE, fmin(focus, CZ_MAX_MAGNITUDE)) / ORIGIN_STEP);
-}
-
 cz_status cz_framer_send(cz_framer *framer, const cz_sampler *sampler, cz_error *error)
 {
-    draft frame = {
-        .framer = framer,
-        .bodies = cz_sampler_bodies(sampler),
-        .report = sampler->report,
-        .origin = {near_focus(framer->focus[0]), near_focus(framer->focus[1]), near_focus(framer->focus[2])},
-        .header = json_object()};
+    draft frame = {.framer = framer,
+                   .bodies = cz_sampler_bodies(sampler),
+                   .report = sampler->report,
+                   .origin = cz_vec3_load(framer->focus),
+                   .header = json_object()};
     cz_status status = write_frame(&frame, sampler, error);
     status = status == CZ_OK ? cz_packet_send(&frame.packet, json_incref(frame.header), framer->socket, error)
                              : status;

@@ -7,6 +7,7 @@
 #include "server/base/error.h"
 #include "server/base/seconds.h"
 #include "server/base/sort.h"
+#include "server/base/vec3.h"
 
 #define STILL_SECONDS 0.2
 
@@ -56,27 +57,56 @@ static bool are_same(const void *a, const void *b, size_t count, size_t size)
     return count == 0 || memcmp(a, b, count * size) == 0;
 }
 
-static bool look_alike(const cz_bodies *a, const cz_bodies *b)
+static double size_at(const double *vectors, size_t row)
+{
+    return cz_length(cz_vec3_load(vectors + 3 * row));
+}
+
+/* Whether its own velocities could not have taken it from the one pose to the other in that time. */
+static bool has_jumped(const cz_bodies *a, const cz_bodies *b, size_t row, double time)
+{
+    double speed = size_at(cz_bodies_velocities(a), row) + size_at(cz_bodies_velocities(b), row);
+    double spin =
+        size_at(cz_bodies_angular_velocities(a), row) + size_at(cz_bodies_angular_velocities(b), row);
+    cz_vec3 way = cz_sub(cz_vec3_load(cz_bodies_positions(a) + 3 * row),
+                         cz_vec3_load(cz_bodies_positions(b) + 3 * row));
+    return cz_length(way) > time * speed ||
+           (time * spin == 0 && !are_same(cz_bodies_orientations(a) + 4 * row,
+                                          cz_bodies_orientations(b) + 4 * row, 4, sizeof(double)));
+}
+
+/* But for what they do by themselves in so many seconds. */
+static bool look_alike(const cz_bodies *a, const cz_bodies *b, double time)
 {
     size_t count = cz_bodies_count(a);
     bool alike = count == cz_bodies_count(b) &&
                  are_same(cz_bodies_ids(a), cz_bodies_ids(b), count, sizeof(cz_id)) &&
                  are_same(cz_bodies_shapes(a), cz_bodies_shapes(b), count, sizeof(cz_id)) &&
                  are_same(cz_bodies_motions(a), cz_bodies_motions(b), count, sizeof(uint32_t)) &&
-                 are_same(cz_bodies_positions(a), cz_bodies_positions(b), count, sizeof(double[3])) &&
-                 are_same(cz_bodies_orientations(a), cz_bodies_orientations(b), count, sizeof(double[4])) &&
-                 are_same(cz_bodies_owners(a), cz_bodies_owners(b), count, sizeof(uint64_t));
+                 (time > 0 || are_same(cz_bodies_owners(a), cz_bodies_owners(b), count, sizeof(uint64_t)));
     for (size_t row = 0; alike && row < count; row++) {
         size_t counts[2];
         const double *first = cz_bodies_vertices(a, row, &counts[0]);
         const double *second = cz_bodies_vertices(b, row, &counts[1]);
-        alike = counts[0] == counts[1] && are_same(first, second, counts[0], sizeof(double[3]));
+        alike = !has_jumped(a, b, row, time) && counts[0] == counts[1] &&
+                are_same(first, second, counts[0], sizeof(double[3]));
     }
     return alike;
 }
 
-/* The first reading after a tick has moved on from that tick's contacts, so it is shown only for want of any
- * other picture. One that differs from it has edits. */
+/* A reading has moved on from the last tick's contacts, so it is shown only if it has edits. While the viewer
+ * holds the world, those that its drivers had sent for the next tick do not count, or no paused picture of a
+ * robot would fit its contacts. */
+static bool has_edits(const cz_sampler *sampler, const cz_bodies *bodies)
+{
+    if (sampler->read && cz_bodies_tick(sampler->read) == cz_bodies_tick(bodies)) {
+        return !look_alike(sampler->read, bodies, 0);
+    }
+    /* Twice the time, since a body may be faster within a tick than at either end. */
+    return !sampler->held &&
+           !look_alike(cz_sampler_bodies(sampler), bodies, 2 * cz_world_settings(sampler->world)->dt);
+}
+
 static cz_status look_for_edits(cz_sampler *sampler, bool *fresh, cz_error *error)
 {
     double start = cz_seconds_now();
@@ -88,9 +118,7 @@ static cz_status look_for_edits(cz_sampler *sampler, bool *fresh, cz_error *erro
     sampler->cost = cz_seconds_now() - start;
     sampler->read_time = cz_seconds_now() + fmax(READ_SECONDS, READ_REST_RATIO * fmin(sampler->cost, 1));
     CZ_TRY(status);
-    *fresh = !cz_sampler_bodies(sampler) ||
-             (sampler->read && cz_bodies_tick(sampler->read) == cz_bodies_tick(bodies) &&
-              !look_alike(sampler->read, bodies));
+    *fresh = !cz_sampler_bodies(sampler) || has_edits(sampler, bodies);
     sampler->shows_read |= *fresh;
     cz_bodies_free(sampler->read);
     sampler->read = bodies;

@@ -12,6 +12,7 @@ typedef struct cz_sampler {
     cz_bodies *read;   /* the latest reading, or NULL */
     bool shows_read;   /* the picture has those bodies, and not the report's */
     bool stalled;      /* set by the owner: the world has no worker to read from */
+    bool held;         /* and this: the viewer sets its pace */
     double cost;       /* seconds that the picture took to get */
 
     bool subscribed, dozing;

@@ -37,11 +37,12 @@ json_t *cz_status_write(const cz_overview *overview, double time)
                      workers);
 }
 
-json_t *cz_status_write_watched(const cz_world *world, const cz_grant *grant, const cz_deck_state *deck)
+json_t *cz_status_write_watched(const cz_world *world, const cz_grant *grant, const cz_deck_state *deck,
+                                bool frozen)
 {
     const cz_world_def *settings = cz_world_settings(world);
-    return json_pack("{s:s, s:I, s:b, s:s?, s:b, s:f}", "name", settings->name, "client",
+    return json_pack("{s:s, s:I, s:b, s:s?, s:b, s:b, s:f}", "name", settings->name, "client",
                      (json_int_t)cz_world_client(world), "mayWrite", grant->rank >= CZ_RANK_WRITE,
-                     "hindrance", cz_deck_hindrance(grant, settings), "paused", deck->paused, "speed",
-                     deck->speed);
+                     "hindrance", cz_deck_hindrance(grant, settings), "paused", deck->paused, "frozen",
+                     frozen, "speed", deck->speed);
 }

@@ -10,6 +10,7 @@
 /* It has totals, from which the page works out rates by `time`. */
 json_t *cz_status_write(const cz_overview *overview, double time);
 
-json_t *cz_status_write_watched(const cz_world *world, const cz_grant *grant, const cz_deck_state *deck);
+json_t *cz_status_write_watched(const cz_world *world, const cz_grant *grant, const cz_deck_state *deck,
+                                bool frozen);
 
 #endif

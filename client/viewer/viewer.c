@@ -29,6 +29,7 @@ struct cz_viewer {
     cz_viewer_def def;
     cz_decks decks;
     atomic_bool has_shown;
+    bool dismissed;
     cz_monitor monitor; /* for the seats' sockets, which are NULL once a visit is over */
     seat seats[MOST_PAGES];
 };
@@ -99,6 +100,10 @@ static void seat_page(cz_viewer *viewer, seat *place, cz_websocket *socket, cons
 static void answer_socket(void *context, cz_http_call *call)
 {
     cz_viewer *viewer = context;
+    if (viewer->dismissed) {
+        cz_http_reply_line(call, CZ_HTTP_UNAVAILABLE, "the process is stopping");
+        return;
+    }
     const cz_http_head *head = cz_http_head_of(call);
     cz_token_text token = {0};
     cz_span offered;
@@ -143,18 +148,26 @@ bool cz_viewer_has_shown(cz_viewer *viewer)
     return viewer->has_shown;
 }
 
+bool cz_viewer_dismiss(cz_viewer *viewer)
+{
+    bool empty = viewer->dismissed = true;
+    cz_monitor_enter(&viewer->monitor);
+    for (size_t i = 0; i < MOST_PAGES; i++) {
+        if (viewer->seats[i].visit.socket) {
+            cz_websocket_interrupt(viewer->seats[i].visit.socket);
+            empty = false;
+        }
+    }
+    cz_monitor_leave(&viewer->monitor);
+    return empty;
+}
+
 void cz_viewer_close(cz_viewer *viewer)
 {
     if (!viewer) {
         return;
     }
-    cz_monitor_enter(&viewer->monitor);
-    for (size_t i = 0; i < MOST_PAGES; i++) {
-        if (viewer->seats[i].visit.socket) {
-            cz_websocket_interrupt(viewer->seats[i].visit.socket);
-        }
-    }
-    cz_monitor_leave(&viewer->monitor);
+    cz_viewer_dismiss(viewer);
     for (size_t i = 0; i < MOST_PAGES; i++) {
         clear_seat(&viewer->seats[i]);
     }

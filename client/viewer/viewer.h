@@ -9,7 +9,7 @@
 #include "server/daemon/http.h"
 
 /* What a page's client waits for each answer. */
-#define CZ_VIEWER_TIMEOUT_SECONDS 10.0
+#define CZ_VIEWER_TIMEOUT_SECONDS 4.0
 
 typedef struct cz_viewer cz_viewer;
 
@@ -30,7 +30,10 @@ cz_status cz_viewer_open(const cz_viewer_def *def, cz_viewer **viewer, cz_http_s
 /* Whether any page has been sent a picture of a world. */
 bool cz_viewer_has_shown(cz_viewer *viewer);
 
-/* Sends the pages away, and waits for their threads. No route may run from then on. Accepts NULL. */
+/* On the loop's thread: sends the pages away, and lets in no more. True once all have left their worlds. */
+bool cz_viewer_dismiss(cz_viewer *viewer);
+
+/* The same, and waits for their threads. No route may run from then on. Accepts NULL. */
 void cz_viewer_close(cz_viewer *viewer);
 
 #endif

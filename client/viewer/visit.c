@@ -27,6 +27,7 @@
 typedef struct visit {
     const cz_visit_def *def;
     const cz_grant *grant;
+    bool writer;
     cz_service *service;
     cz_farewell farewell; /* with a code once the visit is to end */
     double status_time;
@@ -57,7 +58,7 @@ static void leave_world(visit *self)
     cz_hand_free(&self->hand);
     cz_framer_free(&self->framer);
     cz_sampler_free(&self->sampler);
-    cz_deck_leave(self->deck);
+    cz_deck_leave(self->deck, self->writer);
     cz_world_close(self->world);
     self->deck = NULL;
     self->world = NULL;
@@ -80,7 +81,7 @@ static cz_status enter_world(visit *self, const char *name, cz_error *error)
     join.driver = false;
     join.keep = true; /* or a body would go with a page that is closed while dragging it */
     CZ_TRY(cz_world_join(self->service, &join, &self->world, error));
-    self->deck = cz_deck_join(self->def->decks, name);
+    self->deck = cz_deck_join(self->def->decks, name, self->writer);
     CZ_NEED(self->deck);
     self->deck_failures = cz_deck_look(self->deck).failures;
     self->hand = (cz_hand){.world = self->world};
@@ -116,9 +117,9 @@ static cz_status take_watch(visit *self, json_t *message, cz_error *error)
 
 static cz_status take_next(visit *self, json_t *message, cz_error *error)
 {
-    (void)message;
-    (void)error;
-    self->asked = true;
+    int wanted = 1;
+    CZ_TRY(unpack(message, error, "{s?b}", "wanted", &wanted));
+    self->asked = wanted;
     return CZ_OK;
 }
 
@@ -127,6 +128,9 @@ static cz_status take_view(visit *self, json_t *message, cz_error *error)
     double *focus = self->framer.focus;
     int zones = 0;
     CZ_TRY(unpack(message, error, "{s:[FFF], s?b}", "focus", focus, focus + 1, focus + 2, "zones", &zones));
+    for (size_t axis = 0; axis < 3; axis++) {
+        focus[axis] = fmax(-CZ_MAX_MAGNITUDE, fmin(focus[axis], CZ_MAX_MAGNITUDE));
+    }
     self->outdated = true;
     self->framer.with_zones = zones;
     return CZ_OK;
@@ -169,6 +173,7 @@ static cz_status press(visit *self, cz_deck_key key, double speed, cz_error *err
         self->thawed = key == CZ_DECK_STEP;
         return CZ_OK;
     }
+    self->sampler.held = true;
     return cz_deck_press(self->deck, &self->def->token, key, speed, error);
 }
 
@@ -253,8 +258,9 @@ static void send_status(visit *self)
         self->sampler.stalled = info && info->waiting;
         self->framer.zone_size = info ? info->zone_size : 0;
         cz_deck_state deck = cz_deck_look(self->deck);
-        deck.paused |= self->frozen;
-        json_object_set_new(message, "watched", cz_status_write_watched(self->world, self->grant, &deck));
+        self->sampler.held = deck.engaged;
+        json_object_set_new(message, "watched",
+                            cz_status_write_watched(self->world, self->grant, &deck, self->frozen));
         if (deck.failures != self->deck_failures) {
             self->deck_failures = deck.failures;
             tell(self, "notice", deck.failure.message);
@@ -337,7 +343,10 @@ cz_farewell cz_visit(const cz_visit_def *def)
         } else if (viewer->connect(viewer->context, grant, &self.service, &self.farewell.reason) != CZ_OK) {
             self.farewell.code = CZ_WEBSOCKET_FAILED;
         }
-        self.grant = grant;
+        if (grant && !self.grant) {
+            self.grant = grant;
+            self.writer = grant->rank >= CZ_RANK_WRITE;
+        }
     }
     leave_world(&self);
     cz_service_close(self.service);

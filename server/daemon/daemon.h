@@ -10,7 +10,8 @@
 typedef struct cz_annex {
     void *context;
     cz_status (*open)(void *context, cz_host *host, cz_guard *guard, cz_http_site *site, cz_error *error);
-    void (*close)(void *context); /* whether or not it was opened; its routes are not called again */
+    bool (*dismiss)(void *context); /* asks its clients to leave, without waiting; true once all have */
+    void (*close)(void *context);   /* whether or not it was opened; its routes are not called again */
 } cz_annex;
 
 /* The coordinator, with workers of its own. */

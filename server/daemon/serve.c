@@ -10,6 +10,9 @@
 #include "server/daemon/runtime.h"
 #include "server/daemon/store_clerk.h"
 
+/* What the annex's clients get to leave in, before the worlds are stored with them. */
+#define PARTING_SECONDS 2.0
+
 typedef struct server {
     const cz_config *config;
     const cz_annex *annex;
@@ -20,6 +23,7 @@ typedef struct server {
     cz_insider insider;
     cz_tally tally;
     cz_clerk clerk;
+    double parting_deadline; /* 0 unless it is waiting for them */
 } server;
 
 static cz_status take_request(server *self, cz_connection *connection, cz_call *call, cz_received wire,
@@ -106,6 +110,13 @@ static void review(void *context, double elapsed)
     cz_mesh_review(&self->mesh, elapsed);
     cz_admissions_review(&self->admissions);
     cz_clerk_review(&self->clerk);
+    if (self->parting_deadline &&
+        (self->annex->dismiss(self->annex->context) || cz_seconds_now() > self->parting_deadline)) {
+        self->parting_deadline = 0;
+        if (!cz_clerk_shut_down(&self->clerk, self->config->shutdown_timeout)) {
+            uv_stop(&self->runtime.loop);
+        }
+    }
     if (cz_clerk_is_shut(&self->clerk, self->runtime.listener)) {
         uv_stop(&self->runtime.loop);
     }
@@ -114,6 +125,10 @@ static void review(void *context, double elapsed)
 static bool linger(void *context)
 {
     server *self = context;
+    if (self->clerk.store && !self->annex->dismiss(self->annex->context)) {
+        self->parting_deadline = cz_seconds_now() + PARTING_SECONDS;
+        return true;
+    }
     return cz_clerk_shut_down(&self->clerk, self->config->shutdown_timeout);
 }
 

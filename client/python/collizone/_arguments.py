@@ -16,6 +16,16 @@ Names: TypeAlias = str | Sequence[str] | NDArray[np.str_]
 # These take negative numbers too, so that ~bit means all the other layers.
 _BIT_SETS = {"layers", "mask", "masks"}
 
+# Where the numbers come from that people take for names or objects.
+_SOURCES = {
+    "shapes": "World.add_shape gives a shape's id",
+    "motions": "use collizone.Motion",
+    "clock": "use collizone.Clock",
+    "accelerator": "use collizone.Accelerator",
+    "kinds": "use collizone.SweepKind",
+    **dict.fromkeys(_BIT_SETS, "World.layer gives a name's bit"),
+}
+
 
 def _integers(name: str, value: Any, given: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
     if given.dtype.kind not in "iu":
@@ -23,7 +33,8 @@ def _integers(name: str, value: Any, given: NDArray[Any], dtype: np.dtype[Any]) 
         items = np.array(value, dtype=object)
         for item in items.flat:
             if isinstance(item, bool) or not isinstance(item, (int, np.integer)):
-                raise TypeError(f"{name} must be whole numbers, not {type(item).__name__}")
+                raise TypeError(f"{name} must be whole numbers, not {type(item).__name__}"
+                                + (f"; {_SOURCES[name]}" if name in _SOURCES else ""))
         given = np.array([int(item) for item in items.flat], dtype=object).reshape(items.shape)
     if given.dtype == dtype or not given.size:
         return given

@@ -161,6 +161,8 @@ class Edits(Member):
     def deform(self, ids: ArrayLike, vertices: ArrayLike | Sequence[ArrayLike]) -> None:
         """Gives meshes new vertices in their own frames: one id and a (v, 3) array, or a sequence of each."""
         each = vertices if np.ndim(ids) and isinstance(vertices, Iterable) else [vertices]
+        if isinstance(vertices, np.ndarray) and vertices.ndim == 2:
+            each = [vertices]
         meshes = [shaped("vertices", mesh, np.float64, (None, 3)) for mesh in each]
         deformations = define(
             lib.cz_deform_def_init, ids=Column(id_array(ids)),

@@ -33,7 +33,8 @@ static const cz_pb_changes *hear_of(cz_id id, double mass)
     report = cz_reply_create(CZ_REPLY(REPORT));
     report->reply->report = CZ_PART(report, report);
     ck_assert_ok(cz_mirror_prepare(&mirror, &registry, &error));
-    ck_assert_ok(cz_mirror_update(&mirror, (const cz_pb_bodies *[]){&table}, 1, report, &error));
+    const cz_pb_findings findings = {.bodies = &table};
+    ck_assert_ok(cz_mirror_update(&mirror, (const cz_pb_findings *[]){&findings}, 1, report, &error));
     return report->reply->report->changes;
 }
 

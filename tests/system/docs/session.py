@@ -42,6 +42,7 @@ class Session:
 
     def __init__(self, folder: Path, prefix: Path) -> None:
         self.folder, self.prefix = folder, prefix
+        self.language = ""  # of the last block
         self.steps: list[tuple[Block, str]] = []
         self.shown: list[tuple[Block, int]] = []  # with the step that must print it
         shutil.copytree(HERE / "files", folder / "work")
@@ -54,11 +55,12 @@ class Session:
 
     def add(self, block: Block) -> None:
         given = block.marks["given"] + "\n" if "given" in block.marks else ""
+        follows_python, self.language = self.language == "python", block.language
         if "not run" in block.marks:
             if block.language == "sh":
                 self.check_without_running(block)
-        elif block.language == "python":
-            pass  # The Python client's tests run these.
+        elif block.language == "python" or (follows_python and block.language in OUTPUT_LANGUAGES):
+            pass  # The Python client's tests run these, and compare their output.
         elif block.language in OUTPUT_LANGUAGES or "output of" in block.marks:
             self.add_output(block)
         else:

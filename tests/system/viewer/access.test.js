@@ -57,6 +57,12 @@ test("a token's role and worlds apply, until it is revoked", async (t) => {
   assert.equal(onlooker.status.worlds[0].tick, 1);
   assert.equal(place(onlooker, 1)[0], -1);
 
+  const passer = await watch(t, service.page, "paddle", { token: writer });
+  passer.send({ type: "pause" });
+  await until(() => onlooker.status.watched.paused && onlooker.status.worlds[0].drivers === 1);
+  passer.socket.close();
+  await until(() => !onlooker.status.watched.paused && onlooker.status.worlds[0].drivers === 0);
+
   const driver = await watch(t, service.page, "paddle", { token: writer });
   driver.send({ type: "play" });
   await until(() => onlooker.frame.tick > 5);

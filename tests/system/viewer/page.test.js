@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { after, test } from "node:test";
 import { blot, fact, find, launch, middle, open, position, shows, tick } from "./browser.js";
-import { crowd, keep, paddle, serve, source, start, token, until, write } from "./support.js";
+import { crowd, keep, paddle, run, serve, source, start, token, until, write } from "./support.js";
 
 const browser = await launch();
 after(() => browser.close());
@@ -93,7 +93,7 @@ test("every kind of shape is drawn where it is, also far from the origin", async
   const centre = await middle(page);
   for (const type of Object.keys(shapes)) {
     await find(page, type);
-    await page.press("#fit", "Escape");
+    await page.keyboard.press("Escape");
     await page.locator("#inspector").waitFor({ state: "hidden" });
     await page.mouse.click(centre.x, centre.y);
     await shows(page, "#inspector small", type);
@@ -154,6 +154,29 @@ test("it asks for a token, shows names as text, and comes back after a restart",
   const other = await open(t, browser, `${again.page}/#token=${secret}`);
   await shows(other, "#counts", "3 bodies");
   assert.ok(!other.url().includes(secret));
+});
+
+test("the camera fits a deformed mesh, also in the next world of the same name", async (t) => {
+  const service = await serve(t);
+  const triangle = (z) => `[[0, 0, ${z}], [1, 0, ${z}], [0, 0, ${z + 1}]]`;
+  const scene = write(
+    "flap.yaml",
+    `bodies: [{id: 1, shape: {type: mesh, vertices: ${triangle(0)}, triangles: [[0, 1, 2]]}}]`,
+  );
+  const page = await open(t, browser, `${service.page}/#world=flap`, { viewport: { width: 900, height: 420 } });
+  for (const z of [-50, 50]) {
+    await shows(page, "#state", "There is no world");
+    keep(service, scene, [
+      "--motion",
+      write("flap.jsonl", `{"tick": 0, "id": 1, "vertices": ${triangle(z)}}`),
+      "--steps",
+      String(51 + z),
+    ]);
+    await shows(page, "#clock", `tick ${50 + z} `);
+    await page.click("#fit");
+    await until(async () => (await blot(page, blue)).count > 1000);
+    run(["world", "delete", "flap", "--connect", service.url]);
+  }
 });
 
 test("it says when it shows only a part", async (t) => {

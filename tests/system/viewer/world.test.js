@@ -45,6 +45,7 @@ test("a frame has the poses and contacts of its tick, and watching changes neith
   client.send({ type: "view", focus: [0, 0, 0], zones: true });
   await until(() => client.frame.tick === 69 && client.frame.zones && shown.log.includes("last tick"));
   const { frame } = client;
+  assert.equal(frame.ahead, false);
   const poses = lines("plain.poses").filter(({ tick }) => tick === 69);
   const contacts = lines("plain.contacts").filter(({ tick, event }) => tick === 69 && event !== "end");
   assert.ok(contacts.length > 50);
@@ -135,7 +136,7 @@ test("a world that waits for nobody has only its picture paused", async (t) => {
   const scene = write("live.yaml", `world: {clock: realtime}\n${readFileSync(paddle)}`);
   const client = await watch(t, (await start(t, ["run", scene, "--view"])).page, "live");
   client.send({ type: "pause" });
-  await until(() => client.status.watched.paused);
+  await until(() => client.status.watched.frozen);
   assert.match(client.status.watched.hindrance, /waits for nobody/);
   const { tick } = client.frame;
   await until(() => client.status.worlds[0].tick > tick + 20);
@@ -185,6 +186,53 @@ test("a world with no driver shows its edits, plays on request, and says when it
   await until(() => place(onlooker, 2)[2] < 2.5);
   run(["world", "delete", "paddle", "--connect", service.url]);
   assert.match((await until(() => onlooker.left)).text, /deleted|no world/);
+});
+
+test("edits that come right after a tick are shown, though no tick follows", async (t) => {
+  const service = await serve(t);
+  keep(service, paddle);
+  const [hand, late] = [await watch(t, service.page, "paddle"), await watch(t, service.page, "paddle")];
+  late.asking = false;
+  late.send({ type: "next", wanted: false });
+  await statuses(late, 0);
+  keep(service, write("guest.yaml", "bodies: [{shape: {type: sphere, radius: 1}, position: [9, 9, 9]}]"), [
+    "--join",
+    "--world",
+    "paddle",
+  ]);
+  await until(() => hand.frame.tick === 1);
+  await statuses(hand, 1);
+  hand.send({ type: "drag", id: 1, position: [0, 0, 3] });
+  await until(() => place(hand, 1)[2] === 3);
+  assert.equal(late.frame.tick, 0);
+  late.asking = true;
+  late.send({ type: "next" });
+  await until(() => late.frame.tick === 1 && place(late, 1)[2] === 3);
+});
+
+test("a service that stops first has its pages let go, so that none of them is stored", async (t) => {
+  const service = await serve(t, ["--data", "data"]);
+  keep(service, paddle);
+  const hand = await watch(t, service.page, "paddle");
+  hand.send({ type: "play" });
+  await until(() => hand.frame.tick > 3);
+  hand.send({ type: "drag", id: 1, position: [-100, 0, 1], speed: 1 });
+  await until(() => place(hand, 1)[0] < -1.05);
+  assert.equal(await service.stop(), 0);
+
+  const client = await watch(t, (await serve(t, ["--data", "data"])).page, "paddle");
+  client.send({ type: "pick", id: 1 });
+  await until(() => client.frame.picked);
+  assert.deepEqual(
+    [client.status.worlds[0].drivers, owner(client, 1), client.frame.picked.velocity],
+    [0, 0, [0, 0, 0]],
+  );
+});
+
+test("a run that is ended before its ticks has not passed", async (t) => {
+  const shown = await start(t, ["run", paddle, "--view", "--wait-for-page", "--fail-on-contact"]);
+  assert.equal(await shown.stop(), 1);
+  assert.match(shown.log, /no verdict/);
 });
 
 test("of too many bodies, a frame has those nearest to the focus, and the picked one", async (t) => {

@@ -74,6 +74,7 @@ export class Bodies extends Group {
   private readonly halo = new Batches();
   private readonly outlines = new Outlines(0.4);
   private deformed: BufferGeometry[] = [];
+  private deformedVertices = new Map<number, Float32Array>();
   private readonly sceneSize = new Vector3();
 
   private readonly spot = new Vector3();
@@ -88,10 +89,18 @@ export class Bodies extends Group {
     this.add(this.opaque, this.rulings, this.glass, this.outlines, this.halo);
   }
 
+  /** For each frame, before anything else. */
+  prepare(frame: Frame): void {
+    this.solids.keepTo(frame.shapes);
+    this.deformedVertices = new Map(frame.deformed.map(({ row, vertices }) => [row, vertices]));
+  }
+
   /** Empty for a plane. It lasts until the next call. */
   boxOf(frame: Frame, row: number): Box3 {
     const solid = this.solids.get(frame.shapes[row]);
-    return solid ? this.box.copy(solid.box).applyMatrix4(this.poseOf(frame, row)) : this.box.makeEmpty();
+    const vertices = this.deformedVertices.get(row);
+    const box = vertices ? this.box.setFromArray(vertices) : solid ? this.box.copy(solid.box) : this.box.makeEmpty();
+    return box.applyMatrix4(this.poseOf(frame, row));
   }
 
   /** The box around all bodies but walls, which this settles, and a usual body's size. */

@@ -23,6 +23,8 @@ export class Page implements Listener {
   private world = "";
   /** Whether the service has been asked for it, and has not said that it is gone. */
   private joined = false;
+  /** The picture is of a world that has gone, and the next of its name is another. */
+  private gone = false;
   private watched?: Watched;
   private arrived?: Frame;
   private restyled = false;
@@ -42,11 +44,13 @@ export class Page implements Listener {
       event.preventDefault();
       const name = byId<HTMLInputElement>("sought").value.trim();
       this.seeking = true;
+      byId("sought").blur();
       this.send({ type: "pick", name, id: /^\d{1,15}$/.test(name) ? Number(name) : 0 });
     };
     (document.querySelector("aside") as HTMLElement).onchange = () => this.restyle();
     byId("gate").onsubmit = () => this.link.dial(byId<HTMLInputElement>("token").value.trim());
     byId("gate").oncancel = (event) => event.preventDefault();
+    document.onvisibilitychange = () => this.send({ type: "next", wanted: !document.hidden });
     document.onkeydown = (event) => this.takeKey(event);
   }
 
@@ -96,6 +100,7 @@ export class Page implements Listener {
         break;
       case "left":
         this.joined = false;
+        this.gone = true;
         say("state", sentence(news.text));
         break;
       case "notice":
@@ -112,6 +117,7 @@ export class Page implements Listener {
       this.choose(status.worlds[0].name);
     }
     const world = status.worlds.find(({ name }) => name === this.world);
+    this.gone ||= !world;
     if (!world) {
       say(
         "state",
@@ -125,6 +131,11 @@ export class Page implements Listener {
       this.joined = true;
       this.toldView = "";
       this.send({ type: "watch", world: this.world });
+      this.send({ type: "next", wanted: !document.hidden });
+      if (this.gone) {
+        this.gone = false;
+        this.picture.forget();
+      }
       this.send({ type: "pick", id: this.picture.frame?.picked?.id ?? 0 });
     }
     this.watched = status.watched?.name === this.world ? status.watched : undefined;

@@ -17,6 +17,9 @@ const MOST_SHADOWED_PIECES = 5000;
 
 const LEAST_SHARPNESS = 0.6;
 
+/** Of the camera's distance. */
+const COARSE_DISTANCES = 1000;
+
 /** Of a usual body's size, or at most of the scene's. */
 const NORMAL_LENGTH = 0.25;
 const LONGEST_NORMAL = 0.03;
@@ -101,9 +104,10 @@ export class Picture {
     }
     this.frame = frame;
     this.display = display;
-    this.stage.moveOrigin(frame.origin);
-    // A world may be watched while its bodies are still being added.
-    if (frame.ids.length > 2 * this.fittedCount) {
+    // Floats from a distant origin were too coarse for the fit. And bodies may still be being added.
+    const coarse = this.stage.moveOrigin(frame.origin) > COARSE_DISTANCES * this.stage.distance;
+    this.bodies.prepare(frame);
+    if (coarse || frame.ids.length > 2 * this.fittedCount) {
       this.fit(!this.steered);
     }
   }

@@ -94,7 +94,9 @@ export interface Watched {
   client: number;
   mayWrite: boolean;
   hindrance: string | null;
+  /** The world, for everybody; or only this page's picture. */
   paused: boolean;
+  frozen: boolean;
   speed: number;
 }
 
@@ -114,7 +116,8 @@ export type Wish =
   | { type: "pick"; id?: number; name?: string }
   | { type: "drag"; id: number; position: Triple; speed: number }
   | { type: "play"; speed: number }
-  | { type: "next" | "drop" | "pause" | "step" };
+  | { type: "next"; wanted?: boolean }
+  | { type: "drop" | "pause" | "step" };
 
 const columnTypes = { u8: Uint8Array, u32: Uint32Array, f32: Float32Array, f64: Float64Array };
 

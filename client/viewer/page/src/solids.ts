@@ -130,44 +130,74 @@ function terrain(size: Triple, columns: number, heights: Float32Array): BufferGe
 }
 
 export class Solids {
-  private readonly byId = new Map<number, Solid>();
-  private ownGeometries: BufferGeometry[] = [];
+  private readonly shapes = new Map<number, Shape>();
+  private readonly built = new Map<number, Solid>();
+  private ownCount = 0;
+  private learnt = false;
   private simplified = false;
-
-  get(id: number): Solid | undefined {
-    return this.byId.get(id);
-  }
 
   learn(news: Shapes): void {
     if (news.afresh) {
-      for (const geometry of this.ownGeometries) {
-        geometry.dispose();
-      }
-      this.ownGeometries = [];
-      this.byId.clear();
+      this.discard(() => true);
+      this.shapes.clear();
     }
     for (const [id, shape] of news.shapes) {
-      this.simplified = false;
-      const pieces = this.piecesOf(shape);
-      const box = new Box3();
-      for (const { geometries, matrix } of pieces) {
-        if (!geometries[0].boundingBox) {
-          geometries[0].computeBoundingBox();
+      this.shapes.set(id, shape);
+    }
+    this.learnt = true;
+  }
+
+  /** Once new shapes have come, those that no body has make room for them. */
+  keepTo(ids: Float64Array): void {
+    if (this.learnt) {
+      const used = new Set(ids);
+      this.discard((id, solid) => !used.has(id) || solid.simplified);
+    }
+    this.learnt = false;
+  }
+
+  get(id: number): Solid | undefined {
+    return this.built.get(id) ?? this.build(id);
+  }
+
+  private discard(unwanted: (id: number, solid: Solid) => boolean): void {
+    for (const [id, solid] of this.built) {
+      if (unwanted(id, solid)) {
+        this.built.delete(id);
+        for (const piece of solid.pieces.filter(({ own }) => own)) {
+          piece.geometries[0].dispose();
+          this.ownCount--;
         }
-        box.union((geometries[0].boundingBox as Box3).clone().applyMatrix4(matrix));
       }
-      this.byId.set(id, { type: shape.type, pieces, box, simplified: this.simplified });
     }
   }
 
+  private build(id: number): Solid | undefined {
+    const shape = this.shapes.get(id);
+    if (!shape) {
+      return undefined;
+    }
+    this.simplified = false;
+    const pieces = this.piecesOf(shape);
+    const box = new Box3();
+    for (const { geometries, matrix } of pieces) {
+      if (!geometries[0].boundingBox) {
+        geometries[0].computeBoundingBox();
+      }
+      box.union((geometries[0].boundingBox as Box3).clone().applyMatrix4(matrix));
+    }
+    const solid = { type: shape.type, pieces, box, simplified: this.simplified };
+    this.built.set(id, solid);
+    return solid;
+  }
+
   private own(make: () => BufferGeometry, vertices?: Float32Array): Piece {
-    if (vertices && this.ownGeometries.length >= MOST_OWN_GEOMETRIES) {
+    if (vertices && this.ownCount >= MOST_OWN_GEOMETRIES) {
       this.simplified = true;
       return boxAround(new Box3().setFromArray(vertices));
     }
-    const geometry = make();
-    this.ownGeometries.push(geometry);
-    return { geometries: [geometry], matrix: new Matrix4(), own: true };
+    this.ownCount++;
+    return { geometries: [make()], matrix: new Matrix4(), own: true };
   }
 
   private piecesOf(shape: Shape): Piece[] {

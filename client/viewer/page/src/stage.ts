@@ -72,11 +72,13 @@ export class Stage {
     return this.controls.target.clone().add(this.origin).toArray();
   }
 
-  moveOrigin(origin: Triple): void {
+  /** Returns how far. */
+  moveOrigin(origin: Triple): number {
     const shift = this.origin.clone().sub(new Vector3(...origin));
     this.origin.set(...origin);
     this.camera.position.add(shift);
     this.controls.target.add(shift);
+    return shift.length();
   }
 
   lookAt(point: Vector3, distance = this.distance): void {

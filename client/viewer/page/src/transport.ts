@@ -3,14 +3,23 @@ import { byId, say } from "./dom";
 import { sentence } from "./format";
 import type { Watched, Wish, WorldStatus } from "./protocol";
 
-function explain(world: WorldStatus, watched: Watched): string {
+/** A world that has run no tick for so long is said to be waiting. */
+const STALL_MS = 1500;
+
+function explain(world: WorldStatus, watched: Watched, stalled: boolean): string {
   if (world.waiting) {
     return sentence(`the world is waiting for ${world.waiting}`);
   }
-  if (watched.paused) {
-    return watched.hindrance ? sentence(`only the picture is paused, since ${watched.hindrance}`) : "Paused.";
+  if (watched.frozen) {
+    return sentence(`only the picture is paused, since ${watched.hindrance}`);
   }
-  return !watched.hindrance && world.drivers === 0 ? "No client drives this world. Press Play to step it." : "";
+  if (watched.paused) {
+    return watched.hindrance ? "Paused by another page." : "Paused.";
+  }
+  if (!watched.hindrance && world.drivers === 0) {
+    return "No client drives this world. Press Play to step it.";
+  }
+  return stalled ? "No tick is coming: the world's driver has finished or is busy, or a tick is slow." : "";
 }
 
 export class Transport {
@@ -19,6 +28,7 @@ export class Transport {
   private readonly speed = byId<HTMLSelectElement>("speed");
   private standing = false;
   private lastSpeed = 1;
+  private last = { tick: -1, time: 0 };
 
   constructor(send: (wish: Wish) => void) {
     const play = (): void => send({ type: "play", speed: Number(this.speed.value) });
@@ -32,9 +42,12 @@ export class Transport {
     this.play.disabled = this.step.disabled = !world || !watched;
     this.speed.disabled = !world || !watched || watched.hindrance !== null;
     if (world && watched) {
-      this.standing = watched.paused || (!watched.hindrance && world.drivers === 0);
+      if (world.tick !== this.last.tick || watched.paused) {
+        this.last = { tick: world.tick, time: performance.now() };
+      }
+      this.standing = watched.hindrance ? watched.frozen : watched.paused || world.drivers === 0;
       say("play", this.standing ? "Play" : "Pause");
-      say("state", explain(world, watched));
+      say("state", explain(world, watched, watched.speed === 1 && performance.now() > this.last.time + STALL_MS));
       if (watched.speed !== this.lastSpeed) {
         this.lastSpeed = watched.speed;
         this.speed.value = String(watched.speed);
