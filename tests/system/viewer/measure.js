@@ -1,5 +1,6 @@
-// How smooth the viewer is with 10,000 moving bodies, and what it costs their world. docs/performance.md has the method.
+// How smooth the viewer is with 10,000 moving bodies. docs/performance.md has the method.
 import { setTimeout as sleep } from "node:timers/promises";
+import WebSocket from "ws";
 import { launch, open, shows } from "./browser.js";
 import { start, write } from "./support.js";
 
@@ -48,8 +49,22 @@ function instrument() {
     });
 }
 
+async function measureService(url) {
+  const socket = new WebSocket(new URL("live", url.replace("http", "ws")), "collizone.viewer.1");
+  const sizes = [];
+  socket.on("open", () => socket.send('{"type": "watch", "world": "swarm"}'));
+  socket.on("message", (data, binary) => binary && sizes.push(data.length) && socket.send('{"type": "next"}'));
+  await sleep(1000);
+  sizes.length = 0;
+  await sleep(1000 * SECONDS);
+  socket.close();
+  console.log(`the service sends ${(sizes.length / SECONDS).toFixed(0)} frames a second, of ${sizes[0]} bytes`);
+}
+
+const { page: url } = await start(t, ["run", scene, "--view", "--workers", "1"]);
+await measureService(url);
 const browser = await launch();
-const page = await open(t, browser, (await start(t, ["run", scene, "--view", "--workers", "1"])).page);
+const page = await open(t, browser, url);
 await page.addInitScript(instrument);
 await page.reload();
 await shows(page, "#counts", "10,000 bodies");
