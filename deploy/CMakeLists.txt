@@ -21,7 +21,20 @@ install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE DEST
 install(FILES ${PROJECT_BINARY_DIR}/client/viewer/page/dist/licences.txt DESTINATION ${doc_dir}
   RENAME viewer-licences.txt OPTIONAL)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${doc_dir})
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/client/examples DESTINATION ${doc_dir} PATTERN CMakeLists.txt EXCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/client/examples DESTINATION ${doc_dir}/client PATTERN CMakeLists.txt EXCLUDE)
+
+# cz_link_from_manual(PATH FOLDER): what the manual finds at PATH in a checkout is installed in FOLDER.
+function(cz_link_from_manual path folder)
+  cmake_path(GET path PARENT_PATH parent)
+  cmake_path(GET path FILENAME name)
+  cmake_path(ABSOLUTE_PATH doc_dir BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX} OUTPUT_VARIABLE from)
+  cmake_path(ABSOLUTE_PATH folder BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX})
+  file(RELATIVE_PATH way ${from}/${parent} ${folder})
+  file(CREATE_LINK ${way} ${CMAKE_CURRENT_BINARY_DIR}/link-${name} SYMBOLIC)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/link-${name} DESTINATION ${doc_dir}/${parent} RENAME ${name})
+endfunction()
+cz_link_from_manual(proto ${data_dir}/proto)
+cz_link_from_manual(client/include ${CMAKE_INSTALL_INCLUDEDIR})
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/collizone)
 install(EXPORT collizone NAMESPACE collizone:: FILE collizoneConfig.cmake DESTINATION ${package_dir})
@@ -40,6 +53,7 @@ endif()
 
 install(TARGETS collizone_cli)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/config DESTINATION ${data_dir})
+cz_link_from_manual(config ${data_dir}/config)
 foreach(script make-certificates make-secrets)
   install(PROGRAMS ${script} TYPE BIN RENAME collizone-${script})
   install(FILES manual/collizone-make-secrets.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 RENAME collizone-${script}.1)

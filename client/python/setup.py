@@ -21,7 +21,7 @@ def cmake(*arguments: object) -> None:
 
 def build_afresh() -> Path:
     folder = Path(SCRATCH.name, "cmake")
-    cmake("-S", ROOT, "-B", folder, f"-DCOLLIZONE_PYTHON={sys.executable}")
+    cmake("-S", ROOT, "-B", folder, "-DCOLLIZONE_COMMAND=OFF", f"-DCOLLIZONE_PYTHON={sys.executable}")
     cmake("--build", folder, "--target", "collizone_python", "--parallel", len(os.sched_getaffinity(0)))
     return folder
 

@@ -25,12 +25,14 @@ endfunction()
 
 find_program(NPM npm)
 find_library(WSLAY wslay)
+find_path(WSLAY_FOLDER wslay/wslay.h)
+string(TOUPPER "${COLLIZONE_VIEWER}" COLLIZONE_VIEWER)
 set(absence "")
 if(NOT COLLIZONE_VIEWER)
   set(absence "COLLIZONE_VIEWER was off")
 elseif(NOT NPM)
   set(absence "npm was not found")
-elseif(NOT WSLAY)
+elseif(NOT WSLAY OR NOT WSLAY_FOLDER)
   set(absence "the wslay library was not found")
 else()
   cz_fetch_page_packages(absence)
@@ -61,6 +63,7 @@ cz_part(cz_viewer
   SOURCES assets.c deck.c frame.c hand.c inspect.c packet.c sampler.c shapes.c status.c viewer.c visit.c zones.c
     ${PROJECT_SOURCE_DIR}/server/daemon/websocket.c ${page}/dist/digest.h
   LINK cz_client cz_daemon ${WSLAY})
+target_include_directories(cz_viewer SYSTEM PRIVATE ${WSLAY_FOLDER})
 # The digest tells a compiler's cache that the files have changed, which it cannot see through the assembler.
 set_source_files_properties(assets.c PROPERTIES COMPILE_DEFINITIONS "CZ_VIEWER_ASSETS=\"${page}/dist\""
   COMPILE_OPTIONS "-include;${page}/dist/digest.h" OBJECT_DEPENDS "${assets}")

@@ -15,6 +15,7 @@ HANG_SECONDS = 60
 
 # What is typed before the Tab, and the arguments that the line then has. The folder holds scene.yaml and store/.
 CASES = {
+    'run --world "a b" sc': "run --world a b scene.yaml",
     "ru": "run",
     "help dr": "help drain",
     "--vers": "--version",

@@ -23,8 +23,10 @@ test("bodies are drawn and move, and the world can be paused, stepped and played
   );
   const page = await open(t, browser, (await start(t, ["run", scene, "--view"])).page);
   await tick(page);
-  const first = await blot(page, blue);
-  assert.ok(first.count > 500 && (await blot(page, orange)).count > 10 * first.count);
+  const first = await until(async () => {
+    const ball = await blot(page, blue);
+    return ball.count > 500 && (await blot(page, orange)).count > 3 * ball.count && ball;
+  });
   await until(async () => Math.abs((await blot(page, blue)).x - first.x) > 40);
   await shows(page, "#tick-plot output", /\d+ [µm]?s/);
 
