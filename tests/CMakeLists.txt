@@ -19,7 +19,7 @@ function(cz_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
 
-foreach(group unit/base unit/convex unit/compound unit/mesh unit/deformed unit/text unit/scene unit/net unit/library unit/load unit/limits unit/store sim fuzz system/cli
+foreach(group unit/base unit/convex unit/compound unit/mesh unit/deformed unit/thin unit/text unit/scene unit/net unit/library unit/load unit/limits unit/store sim fuzz system/cli
     system/access system/cluster system/deploy system/docs system/store system/project)
   add_subdirectory(${group})
 endforeach()

@@ -12,7 +12,7 @@ cz_part(cz_collision
     mesh/cast.c mesh/closest.c mesh/enclosure.c mesh/field.c mesh/meeting.c mesh/mesh.c mesh/overlap.c mesh/pairs.c
     mesh/patch.c mesh/shells.c mesh/surface.c mesh/tree.c mesh/triangle.c
     mesh/with_convex.c mesh/with_mesh.c mesh/with_plane.c
-    mesh/deformed.c mesh/self.c mesh/soft_probes.c mesh/survey.c tree/finder.c tree/refitted.c tree/voxels.c
+    mesh/deformed.c mesh/self.c mesh/soft_probes.c mesh/survey.c tree/finder.c tree/octree.c tree/refitted.c tree/voxels.c
     primitives/exact.c primitives/plane.c swept/slide.c tree/bvh.c ${hot_sources}
   LINK cz_base)
 cz_part_with(cz_collision qhull_r SOURCES convex/facets_qhull.c ELSE convex/facets_qhull_absent.c

@@ -67,6 +67,10 @@ typedef struct cz_foot {
 
 cz_foot cz_patch_foot(cz_sweep_kind kind, const cz_patch *patch);
 
+/* For two edges, in a fraction of the time: only the place and the distance, which for edges that are all but
+ * parallel may be too long by 1e-8 of their length. */
+cz_foot cz_square_foot_roughly(const cz_patch *patch);
+
 /* The patches of times 0 and 1, enlarged by a power of two if their products would underflow. Returns how
  * often they were doubled. `size` receives their largest coordinate. */
 int cz_patches_enlarged(cz_sweep_kind kind, const cz_vec3 *start, const cz_vec3 *end, cz_patch *ends,

@@ -1,0 +1,72 @@
+#include "server/dynamics/solve/band.h"
+
+#include <float.h>
+#include <string.h>
+
+enum {
+    WIDTH = CZ_BAND_WIDTH
+};
+
+bool cz_band_clear(cz_band *band, size_t blocks)
+{
+    if (!cz_array_reserve(band, 3 * blocks + 1)) {
+        return false;
+    }
+    band->count = 3 * blocks;
+    memset(band->items, 0, band->count * sizeof *band->items);
+    return true;
+}
+
+void cz_band_add(cz_band *band, uint32_t row, uint32_t column, const cz_mat3 *block, double factor)
+{
+    for (size_t i = 0; i < 3; i++) {
+        double *at = band->items[3 * (size_t)row + i].at + WIDTH - i - 3 * (size_t)(row - column);
+        const double values[] = {block->row[i].x, block->row[i].y, block->row[i].z};
+        for (size_t k = 0; k < (row == column ? i + 1 : 3); k++) {
+            at[k] += factor * values[k];
+        }
+    }
+}
+
+/* Afterwards a row has L's numbers, and 1 / D on the diagonal. */
+void cz_band_factor(cz_band *band)
+{
+    for (size_t i = 0; i < band->count; i++) {
+        double *row = band->items[i].at;
+        double scaled[WIDTH] = {0}; /* L times D */
+        double pivot = row[WIDTH];
+        for (size_t k = i < WIDTH ? WIDTH - i : 0; k < WIDTH; k++) {
+            const double *earlier = band->items[i + k - WIDTH].at;
+            scaled[k] = row[k];
+            for (size_t m = 0; m < k; m++) {
+                scaled[k] -= scaled[m] * earlier[WIDTH - k + m];
+            }
+            row[k] = scaled[k] * earlier[WIDTH];
+            pivot -= row[k] * scaled[k];
+        }
+        /* Rounding can take all of a pivot where springs are 1e16 times as stiff as masses are heavy. */
+        double least = DBL_EPSILON * row[WIDTH];
+        row[WIDTH] = 1 / (pivot > least ? pivot : least);
+    }
+}
+
+void cz_band_solve(const cz_band *band, const cz_vec3 *right, cz_vec3 *solution)
+{
+    double *x = (double *)solution;
+    memmove(solution, right, band->count * sizeof *x);
+    for (size_t i = 0; i < band->count; i++) {
+        const double *row = band->items[i].at;
+        double sum = x[i];
+        for (size_t k = i < WIDTH ? WIDTH - i : 0; k < WIDTH; k++) {
+            sum -= row[k] * x[i + k - WIDTH];
+        }
+        x[i] = sum;
+    }
+    for (size_t i = band->count; i-- > 0;) {
+        double sum = x[i] * band->items[i].at[WIDTH];
+        for (size_t k = CZ_MIN(WIDTH, band->count - 1 - i); k > 0; k--) {
+            sum -= band->items[i + k].at[WIDTH - k] * x[i + k];
+        }
+        x[i] = sum;
+    }
+}

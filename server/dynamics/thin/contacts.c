@@ -1,0 +1,308 @@
+#include "server/dynamics/thin/contacts.h"
+
+#include <stdlib.h>
+
+#include "server/base/sort.h"
+#include "server/collision/convex/lanes.h"
+#include "server/dynamics/thin/material.h"
+
+/* A pair may sink to this share of its spring's rest length, or of its thickness if it has no spring. */
+#define FLOOR 0.5
+
+/* The programme has no give, so it takes a pair on before that has sunk at all. */
+#define PROGRAMME_FLOOR 0.98
+
+/* One that starts near the floor may lose no more than the rest of its distance. */
+#define KEPT_SHARE 0.75
+
+/* A spring that ends a step under the first share of its rest length is doubled for the next, and one over
+ * the second is halved. Without the first, a steady load could take a share of the distance on every step. */
+#define STRAINED 0.7
+#define RELAXED 0.95
+
+/* A new spring holds no energy. Its rest length then grows by this share of the thickness a step, but never
+ * so far ahead of the distance that it counts as strained. */
+#define RECOVERY 0.05
+#define MOST_LEAD 1.25
+
+/* A hit whose weights are farther than this from those of its pair's springs gets another. */
+#define OWN_PLACE 0.1
+
+/* How many times as stiff one crossing may make a spring, and all of them. Past the second no solve means
+ * anything. */
+#define MOST_STIFFENING 64.0
+#define STIFFEST 1e9
+
+/* Friction is solved for again while its limits differ by more than this share from those of the forces. */
+#define FRICTION_ERROR 0.05
+
+/* A grip that changes by less than this a step, as under a steady pull, is expected to go on so. */
+#define STEADY_TREND 0.1
+
+enum {
+    MOST_SPRINGS_A_PAIR = 3,
+    ROWS = 3
+};
+
+static int compare_keys(const void *a, const void *b)
+{
+    const uint64_t *first = a;
+    const uint64_t *second = b;
+    return cz_pair_order(first[0], first[1], second[0], second[1]);
+}
+
+/* The first of that pair's, or NULL. */
+static cz_thin_contact *find(cz_thin_contact *contacts, size_t count, const uint64_t *key)
+{
+    cz_thin_contact *found = count ? bsearch(key, contacts, count, sizeof *contacts, compare_keys) : NULL;
+    while (found && found > contacts && compare_keys(found - 1, key) == 0) {
+        found--;
+    }
+    return found;
+}
+
+static int compare_contacts(const void *a, const void *b)
+{
+    const cz_thin_contact *first = a;
+    const cz_thin_contact *second = b;
+    int order = compare_keys(a, b);
+    return order ? order : (int)first->place - (int)second->place;
+}
+
+static void put_in_order(cz_rig_work *work)
+{
+    if (work->contacts.count) {
+        qsort(work->contacts.items, work->contacts.count, sizeof(cz_thin_contact), compare_contacts);
+    }
+    work->sorted_contacts = work->contacts.count;
+}
+
+static double first_stiffness(const cz_rig *rig, const cz_touch *touch)
+{
+    double least = INFINITY;
+    for (uint32_t k = 0; k < touch->count; k++) {
+        least = fmin(least, cz_holding_stiffness(&rig->particles.items[touch->particles[k]], rig->work->h));
+    }
+    return least;
+}
+
+bool cz_contacts_begin(cz_rig *rig)
+{
+    cz_rig_work *work = rig->work;
+    work->contacts.count = 0;
+    for (size_t i = 0; i < work->candidates.pairs.count; i++) {
+        cz_thin_pair pair = work->candidates.pairs.items[i];
+        if (pair.distance >= pair.thickness * (2 - PROGRAMME_FLOOR)) {
+            continue;
+        }
+        const cz_thin_contact *old = find(rig->contacts.items, rig->contacts.count, pair.key);
+        cz_thin_contact contact =
+            old ? *old : (cz_thin_contact){.key = {pair.key[0], pair.key[1]}, .rest = pair.distance};
+        cz_thin_pair_measure(rig, &pair, INFINITY, &contact.touch);
+        double lead =
+            pair.distance > 0 ? MOST_LEAD * pair.distance : pair.distance + RECOVERY * pair.thickness;
+        contact.thickness = pair.thickness;
+        contact.rest =
+            fmax(fmax(contact.rest, pair.distance), fmin(contact.rest + RECOVERY * pair.thickness, lead));
+        contact.rest = fmin(contact.rest, pair.thickness);
+        contact.stiffness = fmax(contact.stiffness, first_stiffness(rig, &contact.touch));
+        if (!cz_array_push(&work->contacts, contact)) {
+            return false;
+        }
+    }
+    put_in_order(work);
+    return true;
+}
+
+static double friction_of(const cz_rig *rig, const cz_touch *touch)
+{
+    double other = touch->obstacle == CZ_NONE
+                       ? rig->particles.items[touch->particles[touch->count - 1]].friction
+                       : rig->obstacles.items[touch->obstacle].friction;
+    return sqrt(rig->particles.items[touch->particles[0]].friction * other);
+}
+
+/* The normal and two tangents, in the world frame. */
+static cz_mat3 axes_of(const cz_rig *rig, const cz_touch *touch)
+{
+    cz_vec3 normal = touch->obstacle == CZ_NONE
+                         ? touch->normal
+                         : cz_rotate(&rig->work->frames.items[touch->obstacle].turns[0], touch->normal);
+    cz_vec3 tangent = cz_perpendicular(normal);
+    return (cz_mat3){{normal, tangent, cz_cross(normal, tangent)}};
+}
+
+bool cz_contacts_write(cz_rig *rig)
+{
+    cz_rig_work *work = rig->work;
+    cz_system *system = &work->system;
+    size_t count = work->first_contact_row + ROWS * work->contacts.count;
+    if (!cz_array_reserve(&system->rows, count)) {
+        return false;
+    }
+    system->rows.count = count;
+    double rigidity = rig->response == CZ_RESPONSE_PROGRAMME ? CZ_RIGID_RATIO : 1;
+    for (size_t i = 0; i < work->contacts.count; i++) {
+        const cz_thin_contact *contact = &work->contacts.items[i];
+        cz_constraint *rows = system->rows.items + work->first_contact_row + ROWS * i;
+        cz_mat3 axes = axes_of(rig, &contact->touch);
+        rows[0] = cz_row_of_touch(rig, &contact->touch, axes.row[0],
+                                  cz_touch_gap(work, &contact->touch, 0) - contact->rest,
+                                  rigidity * contact->stiffness);
+        rows[0].active = contact->force > 0 || contact->struck;
+        /* With no grip they stay out of the solve, and only measure the slip. */
+        for (size_t k = 1; k < ROWS; k++) {
+            rows[k] = cz_row_of_touch(rig, &contact->touch, axes.row[k], cz_dot(contact->slip, axes.row[k]),
+                                      contact->grip > 0 ? contact->grip : 1);
+            rows[k].equality = contact->grip > 0;
+            rows[k].idle = contact->grip == 0;
+        }
+    }
+    return true;
+}
+
+/* Where friction's spring would end if nothing slipped, along the two tangents. */
+static cz_vec3 stretch_of(const cz_rig_work *work, const cz_constraint *rows)
+{
+    const cz_vec3 *changes = work->system.changes.items;
+    return (cz_vec3){0, work->h * (rows[1].bound - cz_constraint_value(&rows[1], changes)),
+                     work->h * (rows[2].bound - cz_constraint_value(&rows[2], changes))};
+}
+
+/* Friction is a spring that slips at Coulomb's limit (Cundall and Strack, 1979). Each solve takes it as the
+ * linear one that would have given that force in the last. */
+bool cz_contacts_take_forces(cz_rig *rig)
+{
+    cz_rig_work *work = rig->work;
+    double error = 0;
+    double limits = 0;
+    for (size_t i = 0; i < work->contacts.count; i++) {
+        cz_thin_contact *contact = &work->contacts.items[i];
+        const cz_constraint *rows = work->system.rows.items + work->first_contact_row + ROWS * i;
+        contact->force = fmax(rows[0].impulse, 0) / work->h;
+        contact->struck = false;
+        double limit = friction_of(rig, &contact->touch) * contact->force;
+        double stretch = cz_length(stretch_of(work, rows));
+        double sticking = first_stiffness(rig, &contact->touch);
+        double grip = limit < sticking * stretch ? limit / stretch : limit > 0 ? sticking : 0;
+        error += fabs(grip - contact->grip) * stretch;
+        limits += limit;
+        contact->grip = grip;
+    }
+    return error > FRICTION_ERROR * limits && limits > 0;
+}
+
+bool cz_contacts_find_sunk(const cz_rig *rig, const cz_thin_pair *pair, cz_touch *touch)
+{
+    /* A convex obstacle may be put on top of a particle, whose spring then eases it out. */
+    if (pair->distance <= 0) {
+        return false;
+    }
+    double lowest = fmin(FLOOR * pair->thickness, KEPT_SHARE * pair->distance);
+    bool admitting = rig->response == CZ_RESPONSE_PROGRAMME &&
+                     pair->distance >= pair->thickness * (2 - PROGRAMME_FLOOR) &&
+                     !find(rig->work->contacts.items, rig->work->sorted_contacts, pair->key);
+    return cz_thin_pair_dips(rig, pair, admitting ? PROGRAMME_FLOOR * pair->thickness : lowest, touch);
+}
+
+static double distance_between(const cz_touch *a, const cz_touch *b)
+{
+    double most = 0;
+    for (uint32_t k = 0; k < a->count; k++) {
+        most = fmax(most, fabs(a->weights[k] - b->weights[k]));
+    }
+    return most;
+}
+
+static void stiffen(const cz_rig *rig, cz_thin_contact *contact, const cz_thin_pair *pair,
+                    const cz_touch *touch)
+{
+    contact->touch = *touch;
+    contact->struck = true;
+    /* At least twice, as published, and at once by as much as this solve shows to be needed. */
+    double sunk = (contact->rest - cz_touch_gap(rig->work, touch, 1)) /
+                  ((1 - KEPT_SHARE) * fmin(contact->rest, pair->distance));
+    contact->stiffness = fmin(contact->stiffness * fmin(fmax(sunk, 2), MOST_STIFFENING),
+                              STIFFEST * first_stiffness(rig, touch));
+}
+
+static bool answer_hit(cz_rig *rig, const cz_thin_pair *pair, const cz_touch *touch)
+{
+    cz_rig_work *work = rig->work;
+    cz_thin_contact *first = find(work->contacts.items, work->sorted_contacts, pair->key);
+    cz_thin_contact *nearest = first;
+    uint8_t count = 0;
+    for (; first && first + count < work->contacts.items + work->sorted_contacts &&
+           compare_keys(first + count, first) == 0;
+         count++) {
+        nearest = distance_between(&first[count].touch, touch) < distance_between(&nearest->touch, touch)
+                      ? first + count
+                      : nearest;
+    }
+    if (nearest && (count == MOST_SPRINGS_A_PAIR || distance_between(&nearest->touch, touch) < OWN_PLACE)) {
+        stiffen(rig, nearest, pair, touch);
+        return true;
+    }
+    /* Published, its rest length is the gap at the start, which stops a fast body short of what it hits. */
+    cz_thin_contact added = {.key = {pair->key[0], pair->key[1]},
+                             .touch = *touch,
+                             .thickness = pair->thickness,
+                             .rest = first ? first->rest : pair->thickness,
+                             .stiffness = first ? first->stiffness : first_stiffness(rig, touch),
+                             .place = count,
+                             .struck = true};
+    return cz_array_push(&work->contacts, added);
+}
+
+bool cz_contacts_stiffen(cz_rig *rig, size_t *sunk, cz_touch *culprit)
+{
+    cz_rig_work *work = rig->work;
+    const cz_thin_pair *first = NULL;
+    *sunk = 0;
+    for (size_t i = 0; i < work->candidates.pairs.count; i++) {
+        const cz_thin_pair *pair = &work->candidates.pairs.items[i];
+        cz_touch touch;
+        if (cz_contacts_find_sunk(rig, pair, &touch)) {
+            if (++*sunk == 1 || compare_keys(pair, first) < 0) {
+                first = pair;
+                *culprit = touch;
+            }
+            if (!answer_hit(rig, pair, &touch)) {
+                return false;
+            }
+        }
+    }
+    if (work->contacts.count > work->sorted_contacts) {
+        put_in_order(work);
+    }
+    return true;
+}
+
+void cz_contacts_commit(cz_rig *rig)
+{
+    cz_rig_work *work = rig->work;
+    size_t kept = 0;
+    for (size_t i = 0; i < work->contacts.count; i++) {
+        cz_thin_contact contact = work->contacts.items[i];
+        const cz_constraint *rows = work->system.rows.items + work->first_contact_row + ROWS * i;
+        cz_mat3 axes = axes_of(rig, &contact.touch);
+        cz_obstacle_take(rig, &contact.touch,
+                         cz_unrotate(&axes, (cz_vec3){rows[0].impulse, rows[1].impulse, rows[2].impulse}));
+        contact.slip = cz_scale(cz_unrotate(&axes, stretch_of(work, rows)),
+                                contact.grip / first_stiffness(rig, &contact.touch));
+        double trend = contact.last_grip > 0 ? contact.grip / contact.last_grip : 1;
+        contact.last_grip = contact.grip;
+        contact.grip *= fabs(trend - 1) < STEADY_TREND ? trend : 1;
+        double gap = cz_touch_gap(work, &contact.touch, 1);
+        if (contact.rest > 0 && gap > 0) {
+            contact.stiffness *= gap < STRAINED * contact.rest ? 2 : gap > RELAXED * contact.rest ? 0.5 : 1;
+            contact.stiffness = fmin(contact.stiffness, STIFFEST * first_stiffness(rig, &contact.touch));
+        }
+        work->contacts.items[kept] = contact;
+        kept += contact.place == 0;
+    }
+    work->contacts.count = kept;
+    cz_thin_contacts old = rig->contacts;
+    rig->contacts = work->contacts;
+    work->contacts = old;
+}

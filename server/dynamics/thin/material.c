@@ -1,0 +1,219 @@
+#include "server/dynamics/thin/material.h"
+
+static cz_mat3 diagonal(cz_vec3 values)
+{
+    return (cz_mat3){{{values.x, 0, 0}, {0, values.y, 0}, {0, 0, values.z}}};
+}
+
+static cz_mat3 inertia_of(const cz_obstacle *obstacle, const cz_mat3 *turn)
+{
+    cz_mat3 own = diagonal(obstacle->moments);
+    cz_mat3 inertia;
+    for (size_t i = 0; i < 3; i++) {
+        inertia.row[i] = cz_rotate(turn, cz_rotate(&own, turn->row[i]));
+    }
+    return inertia;
+}
+
+static bool write_nodes(cz_rig *rig)
+{
+    cz_rig_work *work = rig->work;
+    cz_system *system = &work->system;
+    double h = work->h;
+    bool written = true;
+    for (size_t i = 0; written && i < rig->particles.count; i++) {
+        const cz_particle *particle = &rig->particles.items[i];
+        double mass = particle->mass * (1 + h * particle->drag);
+        cz_vec3 pull = cz_add_scaled(rig->gravity, particle->velocity, -particle->drag);
+        written = cz_array_push(&system->nodes,
+                                (cz_system_node){diagonal((cz_vec3){mass, mass, mass}),
+                                                 cz_scale(pull, h * particle->mass), particle->pinned});
+    }
+    for (size_t i = 0; written && i < rig->obstacles.count; i++) {
+        const cz_obstacle *obstacle = &rig->obstacles.items[i];
+        double mass = obstacle->mass;
+        written =
+            mass == 0 ||
+            (cz_array_push(&system->nodes, (cz_system_node){.mass = diagonal((cz_vec3){mass, mass, mass}),
+                                                            .impulse = cz_scale(rig->gravity, h * mass)}) &&
+             cz_array_push(&system->nodes,
+                           (cz_system_node){.mass = inertia_of(obstacle, &work->frames.items[i].turns[0])}));
+    }
+    return written;
+}
+
+typedef struct strand {
+    cz_vec3 span, rate; /* the weighted sums of the positions and of the velocities */
+    double length;
+    cz_vec3 axis; /* zero if it has no length */
+} strand;
+
+static inline strand strand_of(const cz_rig *rig, const cz_sinew *sinew)
+{
+    strand made = {0};
+    for (uint32_t k = 0; k < sinew->count; k++) {
+        const cz_particle *particle = &rig->particles.items[sinew->particles[k]];
+        made.span = cz_add_scaled(made.span, particle->position, sinew->weights[k]);
+        made.rate = cz_add_scaled(made.rate, particle->velocity, sinew->weights[k]);
+    }
+    made.length = cz_length(made.span);
+    made.axis = made.length > 0 ? cz_scale(made.span, 1 / made.length) : made.span;
+    return made;
+}
+
+static bool write_sinew(cz_rig *rig, const cz_sinew *sinew)
+{
+    cz_system *system = &rig->work->system;
+    double h = rig->work->h;
+    strand now = strand_of(rig, sinew);
+    double along = sinew->stiffness * (h + sinew->damping);
+    /* A stiff link's length has the error of the last step's straight lines, which would pass for a great
+     * tension and make it stiff sideways. So its tension is the last solve's (Tournier, Nesme, Gilles and
+     * Faure, 2015). */
+    double across = sinew->rest == 0
+                        ? along
+                        : h * fmin(fmax(sinew->tension, 0) / fmax(now.length, sinew->rest), sinew->stiffness);
+    cz_vec3 force = cz_scale(now.axis, -sinew->stiffness * (now.length - sinew->rest));
+    force = cz_add_scaled(cz_add_scaled(force, now.rate, -across), now.axis,
+                          (across - along) * cz_dot(now.axis, now.rate));
+    cz_coupling coupling = {
+        .count = sinew->count, .axis = now.axis, .along = h * (along - across), .across = h * across};
+    for (uint32_t k = 0; k < sinew->count; k++) {
+        coupling.nodes[k] = sinew->particles[k];
+        coupling.weights[k] = sinew->weights[k];
+        cz_vec3 *impulse = &system->nodes.items[sinew->particles[k]].impulse;
+        *impulse = cz_add_scaled(*impulse, force, h * sinew->weights[k]);
+    }
+    return cz_array_push(&system->couplings, coupling);
+}
+
+/* `sign` is 1 for the longest, and -1 for the shortest. It is straightened about where the velocities lead.
+ */
+static bool write_limit(cz_rig *rig, const cz_sinew *sinew, double limit, double sign, bool active)
+{
+    double h = rig->work->h;
+    strand now = strand_of(rig, sinew);
+    cz_vec3 ahead = cz_add_scaled(now.span, now.rate, h);
+    double length = cz_length(ahead);
+    cz_vec3 axis = length > 0 ? cz_scale(ahead, sign / length) : ahead;
+    double stiffness = CZ_RIGID_RATIO * cz_holding_stiffness(&rig->particles.items[sinew->particles[0]], h);
+    cz_constraint row = {.count = sinew->count,
+                         .bound = sign * (limit - length) / h,
+                         .softness = 1 / (h * h * stiffness),
+                         .active = active};
+    for (uint32_t k = 0; k < sinew->count; k++) {
+        row.nodes[k] = sinew->particles[k];
+        row.jacobian[k] = cz_scale(axis, sinew->weights[k]);
+    }
+    return cz_array_push(&rig->work->system.rows, row);
+}
+
+cz_constraint cz_row_of_touch(const cz_rig *rig, const cz_touch *touch, cz_vec3 direction, double room,
+                              double stiffness)
+{
+    double h = rig->work->h;
+    cz_constraint row = {.bound = room / h, .softness = 1 / (h * h * stiffness)};
+    cz_vec3 place = {0, 0, 0};
+    for (uint32_t k = 0; k < touch->count; k++) {
+        const cz_particle *particle = &rig->particles.items[touch->particles[k]];
+        place = cz_add_scaled(place, particle->position, touch->weights[k]);
+        row.bound += touch->weights[k] * cz_dot(particle->velocity, direction);
+        /* Left out, a particle with no share keeps the row within the band. */
+        row.nodes[row.count] = touch->particles[k];
+        row.jacobian[row.count] = cz_scale(direction, -touch->weights[k]);
+        row.count += touch->weights[k] != 0;
+    }
+    if (touch->obstacle != CZ_NONE) {
+        const cz_obstacle *obstacle = &rig->obstacles.items[touch->obstacle];
+        const cz_frames *frames = &rig->work->frames.items[touch->obstacle];
+        const cz_vec3 parts[] = {direction, cz_cross(cz_sub(place, frames->origins[0]), direction)};
+        row.bound -= cz_dot(obstacle->velocity, parts[0]) + cz_dot(obstacle->spin, parts[1]);
+        for (uint32_t k = 0; frames->node != CZ_NONE && k < 2; k++) {
+            row.nodes[row.count] = frames->node + k;
+            row.jacobian[row.count++] = parts[k];
+        }
+    }
+    return row;
+}
+
+static cz_touch touch_of_tie(const cz_tie *tie)
+{
+    return (cz_touch){.count = 1, .particles = {tie->particle}, .obstacle = tie->obstacle, .weights = {1}};
+}
+
+static const cz_vec3 axes[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+
+static bool write_tie(cz_rig *rig, const cz_tie *tie)
+{
+    const cz_particle *particle = &rig->particles.items[tie->particle];
+    const cz_frames *frames = &rig->work->frames.items[tie->obstacle];
+    cz_vec3 offset =
+        cz_sub(particle->position, cz_add(frames->origins[0], cz_rotate(&frames->turns[0], tie->point)));
+    cz_touch touch = touch_of_tie(tie);
+    bool written = true;
+    for (size_t i = 0; written && i < CZ_COUNT_OF(axes); i++) {
+        cz_constraint row = cz_row_of_touch(rig, &touch, axes[i], cz_dot(offset, axes[i]),
+                                            CZ_RIGID_RATIO * cz_holding_stiffness(particle, rig->work->h));
+        row.equality = true;
+        written = cz_array_push(&rig->work->system.rows, row);
+    }
+    return written;
+}
+
+bool cz_material_write(cz_rig *rig)
+{
+    cz_system *system = &rig->work->system;
+    system->nodes.count = system->couplings.count = system->rows.count = 0;
+    bool written = write_nodes(rig);
+    for (size_t i = 0; written && i < rig->sinews.count; i++) {
+        const cz_sinew *sinew = &rig->sinews.items[i];
+        written = write_sinew(rig, sinew) &&
+                  (sinew->longest == 0 || write_limit(rig, sinew, sinew->longest, 1, sinew->taut)) &&
+                  (sinew->shortest == 0 || write_limit(rig, sinew, sinew->shortest, -1, sinew->crushed));
+    }
+    for (size_t i = 0; written && i < rig->ties.count; i++) {
+        written = write_tie(rig, &rig->ties.items[i]);
+    }
+    rig->work->first_contact_row = system->rows.count;
+    return written && cz_system_assemble(system);
+}
+
+void cz_material_commit(cz_rig *rig)
+{
+    const cz_rig_work *work = rig->work;
+    const cz_constraint *row = work->system.rows.items;
+    for (size_t i = 0; i < rig->sinews.count; i++) {
+        cz_sinew *sinew = &rig->sinews.items[i];
+        if (sinew->rest > 0) {
+            strand now = strand_of(rig, sinew);
+            double rate = cz_dot(now.axis, now.rate);
+            for (uint32_t k = 0; k < sinew->count; k++) {
+                rate += sinew->weights[k] * cz_dot(now.axis, work->system.changes.items[sinew->particles[k]]);
+            }
+            sinew->tension =
+                sinew->stiffness * (now.length - sinew->rest + (work->h + sinew->damping) * rate);
+        }
+        if (sinew->longest > 0) {
+            sinew->tension += row->impulse / work->h;
+            sinew->taut = row++->active;
+        }
+        sinew->crushed = sinew->shortest > 0 && row++->active;
+    }
+    for (size_t i = 0; i < rig->ties.count; i++, row += 3) {
+        cz_touch touch = touch_of_tie(&rig->ties.items[i]);
+        cz_obstacle_take(rig, &touch, (cz_vec3){row[0].impulse, row[1].impulse, row[2].impulse});
+    }
+}
+
+void cz_obstacle_take(cz_rig *rig, const cz_touch *touch, cz_vec3 impulse)
+{
+    if (touch->obstacle != CZ_NONE) {
+        cz_obstacle *obstacle = &rig->obstacles.items[touch->obstacle];
+        cz_vec3 arm = cz_neg(rig->work->frames.items[touch->obstacle].origins[0]);
+        for (uint32_t k = 0; k < touch->count; k++) {
+            arm = cz_add_scaled(arm, rig->work->starts.items[touch->particles[k]], touch->weights[k]);
+        }
+        obstacle->impulse = cz_sub(obstacle->impulse, impulse);
+        obstacle->angular_impulse = cz_sub(obstacle->angular_impulse, cz_cross(arm, impulse));
+    }
+}

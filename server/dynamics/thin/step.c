@@ -1,0 +1,258 @@
+/* One step: solve, sweep from the start to where that leads, stiffen what sank, and solve again. Nothing
+ * moves until a sweep is clear. A try that does not get there is replaced by two of half its length. */
+#include "server/base/pose.h"
+#include "server/dynamics/thin/contacts.h"
+#include "server/dynamics/thin/material.h"
+
+/* Of the thinnest radius: how far from its true place a solve may leave a particle. */
+#define PLACE_TOLERANCE 2e-4
+
+enum {
+    MOST_SOLVES = 16,
+    FRICTION_SOLVES = 3, /* only these are made for friction's sake */
+    MOST_HALVINGS = 5,
+    MOST_RETREATS = 3
+};
+
+typedef enum attempt {
+    CLEAR,
+    BLOCKED,
+    NO_MEMORY
+} attempt;
+
+static cz_pose pose_after(const cz_obstacle *obstacle, const cz_frames *frames, double h)
+{
+    cz_pose pose = obstacle->pose;
+    cz_pose_advance(&pose, (double[]){frames->velocity.x, frames->velocity.y, frames->velocity.z},
+                    (double[]){frames->spin.x, frames->spin.y, frames->spin.z}, h);
+    return pose;
+}
+
+static void aim_obstacle(const cz_obstacle *obstacle, cz_frames *frames, double h)
+{
+    cz_pose pose = pose_after(obstacle, frames, h);
+    frames->turns[1] = cz_mat3_of_quaternion(pose.orientation);
+    frames->origins[1] = cz_vec3_load(pose.position);
+}
+
+/* Until there is a solve, everything keeps its velocity. */
+bool cz_rig_prepare(cz_rig *rig, double h)
+{
+    cz_rig_work *work = rig->work = rig->work ? rig->work : cz_allocate(1, sizeof *work);
+    size_t count = rig->particles.count;
+    if (!work || !cz_array_reserve(&work->starts, count + 1) || !cz_array_reserve(&work->ends, count + 1) ||
+        !cz_array_reserve(&work->velocities, count + 1) ||
+        !cz_array_reserve(&work->frames, rig->obstacles.count)) {
+        return false;
+    }
+    work->h = h;
+    for (size_t i = 0; i < count; i++) {
+        const cz_particle *particle = &rig->particles.items[i];
+        work->starts.items[i] = particle->position;
+        work->ends.items[i] = cz_add_scaled(particle->position, particle->velocity, h);
+    }
+    for (size_t i = 0, node = count; i < rig->obstacles.count; i++) {
+        const cz_obstacle *obstacle = &rig->obstacles.items[i];
+        work->frames.items[i] = (cz_frames){.turns = {cz_mat3_of_quaternion(obstacle->pose.orientation)},
+                                            .origins = {cz_vec3_load(obstacle->pose.position)},
+                                            .velocity = obstacle->velocity,
+                                            .spin = obstacle->spin,
+                                            .node = obstacle->mass > 0 ? (uint32_t)node : CZ_NONE};
+        node += obstacle->mass > 0 ? 2 : 0;
+        aim_obstacle(obstacle, &work->frames.items[i], h);
+    }
+    return true;
+}
+
+/* False if anything has left all bounds. */
+static bool follow_solve(cz_rig *rig)
+{
+    cz_rig_work *work = rig->work;
+    const cz_vec3 *changes = work->system.changes.items;
+    bool sound = true;
+    for (size_t i = 0; i < rig->particles.count; i++) {
+        work->velocities.items[i] = cz_add(rig->particles.items[i].velocity, changes[i]);
+        work->ends.items[i] = cz_add_scaled(work->starts.items[i], work->velocities.items[i], work->h);
+        sound &= cz_length(work->ends.items[i]) + cz_length(work->velocities.items[i]) <= CZ_MAX_MAGNITUDE;
+    }
+    for (size_t i = 0; sound && i < rig->obstacles.count; i++) {
+        const cz_obstacle *obstacle = &rig->obstacles.items[i];
+        cz_frames *frames = &work->frames.items[i];
+        if (frames->node != CZ_NONE) {
+            frames->velocity = cz_add(obstacle->velocity, changes[frames->node]);
+            frames->spin = cz_add(obstacle->spin, changes[frames->node + 1]);
+            sound = cz_length(frames->velocity) + cz_length(frames->spin) <= CZ_MAX_MAGNITUDE;
+        }
+        if (sound && frames->node != CZ_NONE) {
+            aim_obstacle(obstacle, frames, work->h);
+        }
+    }
+    return sound;
+}
+
+static cz_solving solve(cz_rig *rig, cz_step_outcome *outcome)
+{
+    cz_system *system = &rig->work->system;
+    double thinnest = INFINITY;
+    for (size_t i = 0; i < rig->particles.count; i++) {
+        thinnest = CZ_MIN(thinnest, rig->particles.items[i].radius);
+    }
+    double tolerance = PLACE_TOLERANCE * thinnest / rig->work->h;
+    outcome->solves++;
+    if (rig->response == CZ_RESPONSE_PROGRAMME && !outcome->used_springs) {
+        cz_solving solving = cz_solve_by_programme(system, tolerance);
+        if (solving != CZ_UNSETTLED) {
+            return solving;
+        }
+        outcome->used_springs = true;
+    }
+    return cz_solve_by_springs(system, tolerance);
+}
+
+static attempt find_clear_ends(cz_rig *rig, cz_step_outcome *outcome)
+{
+    cz_candidates *candidates = &rig->work->candidates;
+    if (!cz_material_write(rig) || !cz_candidates_find(rig, false) || !cz_contacts_begin(rig)) {
+        return NO_MEMORY;
+    }
+    for (int solves = 1; solves <= MOST_SOLVES && !candidates->too_many; solves++) {
+        cz_solving solving = cz_contacts_write(rig) ? solve(rig, outcome) : CZ_NO_MEMORY;
+        if (solving == CZ_NO_MEMORY) {
+            return NO_MEMORY;
+        }
+        if (!follow_solve(rig)) {
+            return BLOCKED;
+        }
+        if (cz_contacts_take_forces(rig) && solves < FRICTION_SOLVES) {
+            continue;
+        }
+        size_t sunk = 0;
+        if (!(cz_candidates_hold(rig) || cz_candidates_find(rig, true)) ||
+            !cz_contacts_stiffen(rig, &sunk, &outcome->culprit)) {
+            return NO_MEMORY;
+        }
+        if (sunk == 0 && !candidates->too_many) {
+            outcome->settled &= solving == CZ_SOLVED;
+            return CLEAR;
+        }
+    }
+    return BLOCKED;
+}
+
+static void retreat(cz_rig *rig, uint32_t particle)
+{
+    cz_rig_work *work = rig->work;
+    work->velocities.items[particle] =
+        cz_add(rig->particles.items[particle].velocity, work->system.changes.items[particle]);
+    work->ends.items[particle] =
+        cz_add_scaled(work->starts.items[particle], work->velocities.items[particle], work->h);
+}
+
+/* The tracker's corrections know nothing of obstacles. Particles that they push into one go back to the
+ * solve's ends, which were clear. */
+static bool correct_ends(cz_rig *rig)
+{
+    cz_candidates *candidates = &rig->work->candidates;
+    if (!cz_tracker_follow(rig, rig->work->ends.items)) {
+        return false;
+    }
+    cz_tracker_correct(rig, rig->work->ends.items, rig->work->velocities.items);
+    if (!cz_candidates_hold(rig) && !cz_candidates_find(rig, true)) {
+        return false;
+    }
+    for (int retreats = 0; retreats < MOST_RETREATS && !candidates->too_many; retreats++) {
+        bool clear = true;
+        cz_touch touch;
+        for (size_t i = 0; i < candidates->pairs.count; i++) {
+            bool sunk = cz_contacts_find_sunk(rig, &candidates->pairs.items[i], &touch);
+            for (uint32_t k = 0; sunk && k < touch.count; k++) {
+                retreat(rig, touch.particles[k]);
+            }
+            clear &= !sunk;
+        }
+        if (clear) {
+            return true;
+        }
+    }
+    for (uint32_t particle = 0; particle < rig->particles.count; particle++) {
+        retreat(rig, particle);
+    }
+    return true;
+}
+
+static void commit(cz_rig *rig)
+{
+    const cz_rig_work *work = rig->work;
+    cz_material_commit(rig);
+    cz_contacts_commit(rig);
+    for (size_t i = 0; i < rig->particles.count; i++) {
+        rig->particles.items[i].position = work->ends.items[i];
+        rig->particles.items[i].velocity = work->velocities.items[i];
+    }
+    for (size_t i = 0; i < rig->obstacles.count; i++) {
+        cz_obstacle *obstacle = &rig->obstacles.items[i];
+        obstacle->pose = pose_after(obstacle, &work->frames.items[i], work->h);
+        obstacle->velocity = work->frames.items[i].velocity;
+        obstacle->spin = work->frames.items[i].spin;
+    }
+    rig->steps++;
+}
+
+static attempt advance(cz_rig *rig, double h, uint32_t halvings, cz_step_outcome *outcome)
+{
+    outcome->halvings = CZ_MAX(outcome->halvings, halvings);
+    attempt result = cz_rig_prepare(rig, h) ? find_clear_ends(rig, outcome) : NO_MEMORY;
+    if (result == BLOCKED && halvings < MOST_HALVINGS) {
+        result = advance(rig, h / 2, halvings + 1, outcome);
+        return result == CLEAR ? advance(rig, h / 2, halvings + 1, outcome) : result;
+    }
+    if (result == CLEAR && rig->detector == CZ_DETECTOR_TRACKED && !correct_ends(rig)) {
+        return NO_MEMORY;
+    }
+    if (result == CLEAR) {
+        commit(rig);
+        outcome->seconds += h;
+    }
+    return result;
+}
+
+bool cz_rig_step(cz_rig *rig, double seconds, cz_step_outcome *outcome)
+{
+    *outcome = (cz_step_outcome){.settled = true, .culprit.obstacle = CZ_NONE};
+    for (size_t i = 0; i < rig->obstacles.count; i++) {
+        rig->obstacles.items[i].impulse = rig->obstacles.items[i].angular_impulse = (cz_vec3){0, 0, 0};
+    }
+    attempt result = advance(rig, seconds, 0, outcome);
+    outcome->resolved = result == CLEAR;
+    return result != NO_MEMORY;
+}
+
+void cz_rig_forget_work(cz_rig *rig)
+{
+    cz_rig_work *work = rig->work;
+    if (work) {
+        cz_system_free(&work->system);
+        cz_array_free(&work->starts);
+        cz_array_free(&work->ends);
+        cz_array_free(&work->velocities);
+        cz_array_free(&work->frames);
+        cz_candidates_free(&work->candidates);
+        cz_array_free(&work->contacts);
+        cz_tracker_free(&work->tracker);
+        cz_free(work);
+    }
+    rig->work = NULL;
+}
+
+void cz_rig_free(cz_rig *rig)
+{
+    cz_rig_forget_work(rig);
+    cz_array_free(&rig->particles);
+    cz_array_free(&rig->sinews);
+    cz_array_free(&rig->edges);
+    cz_array_free(&rig->faces);
+    cz_array_free(&rig->obstacles);
+    cz_array_free(&rig->ties);
+    cz_array_free(&rig->contacts);
+    cz_array_free(&rig->tracked);
+}

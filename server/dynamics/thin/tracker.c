@@ -1,0 +1,337 @@
+#include "server/dynamics/thin/tracker.h"
+
+#include "server/base/sort.h"
+#include "server/collision/swept/patch.h"
+#include "server/dynamics/thin/work.h"
+
+/* All in pairs' thicknesses: within the first they are tracked, and within the second in the material they
+ * are kin. */
+#define TRACKED_DISTANCE 3.0
+#define KIN_DISTANCE 1.5
+
+/* A pair that is nearly as far apart as it is in the material is not folded, and would only slide towards
+ * kin. */
+#define FOLDED_SHARE 0.8
+
+enum {
+    /* In a step, for each edge of a tube and of a sheet. */
+    DRAWS_A_TUBE = 4,
+    DRAWS_A_SIDE = 4,
+    MOST_MOVES = 6,
+    SWEEPS = 4
+};
+
+static uint64_t pair_of(uint32_t a, uint32_t b)
+{
+    return (uint64_t)CZ_MIN(a, b) << 32 | CZ_MAX(a, b);
+}
+
+static const cz_thin_edge *edge_of(const cz_rig *rig, uint64_t pair, int side)
+{
+    return &rig->edges.items[side ? (uint32_t)pair : pair >> 32];
+}
+
+static double thickness_of(const cz_rig *rig, uint64_t pair)
+{
+    return edge_of(rig, pair, 0)->radius + edge_of(rig, pair, 1)->radius;
+}
+
+/* With no places, in the charts. */
+static inline cz_patch patch_of(const cz_rig *rig, const cz_vec3 *places, uint64_t pair)
+{
+    cz_vec3 points[4];
+    for (int k = 0; k < 4; k++) {
+        uint32_t particle = edge_of(rig, pair, k / 2)->ends[k % 2];
+        points[k] = places ? places[particle] : rig->particles.items[particle].chart;
+    }
+    return cz_patch_of(CZ_SWEEP_EDGE_EDGE, points);
+}
+
+static double distance_of(const cz_rig *rig, const cz_vec3 *places, uint64_t pair)
+{
+    cz_patch patch = patch_of(rig, places, pair);
+    return cz_square_foot_roughly(&patch).distance;
+}
+
+cz_edge_gap cz_edge_gap_of(const cz_rig *rig, const cz_vec3 *places, uint64_t pair)
+{
+    const uint32_t *a = edge_of(rig, pair, 0)->ends;
+    const uint32_t *b = edge_of(rig, pair, 1)->ends;
+    cz_patch patch = patch_of(rig, places, pair);
+    cz_foot foot = cz_square_foot_roughly(&patch);
+    foot.normal = foot.distance > 0 ? cz_scale(cz_patch_point(&patch, foot.u, foot.v), 1 / foot.distance)
+                                    : cz_patch_foot(CZ_SWEEP_EDGE_EDGE, &patch).normal;
+    return (cz_edge_gap){foot.distance,
+                         {.count = 4,
+                          .particles = {a[0], a[1], b[0], b[1]},
+                          .obstacle = CZ_NONE,
+                          .weights = {1 - foot.u, foot.u, foot.v - 1, -foot.v},
+                          .normal = cz_neg(foot.normal)}};
+}
+
+static double kinship_of(const cz_rig *rig, uint64_t pair)
+{
+    const cz_particle *particles = rig->particles.items;
+    return particles[edge_of(rig, pair, 0)->ends[0]].body == particles[edge_of(rig, pair, 1)->ends[0]].body
+               ? distance_of(rig, NULL, pair)
+               : INFINITY;
+}
+
+bool cz_edges_are_kin(const cz_rig *rig, uint64_t pair)
+{
+    return kinship_of(rig, pair) < KIN_DISTANCE * thickness_of(rig, pair);
+}
+
+static bool find_neighbours(const cz_rig *rig, cz_tracker *tracker)
+{
+    cz_words ends = {0};
+    size_t count = rig->edges.count;
+    bool found = cz_array_reserve(&ends, 2 * count) && cz_array_reserve(&tracker->neighbours, count) &&
+                 cz_array_reserve(&tracker->tubes, count);
+    tracker->tubes.count = 0;
+    for (uint32_t edge = 0; found && edge < count; edge++) {
+        const cz_thin_edge *own = &rig->edges.items[edge];
+        tracker->neighbours.items[edge].count = 0;
+        tracker->tubes.items[tracker->tubes.count] = edge;
+        tracker->tubes.count += own->tube;
+        for (size_t k = 0; k < 2; k++) {
+            ends.items[ends.count++] = (uint64_t)own->ends[k] << 33 | (uint64_t)own->tube << 32 | edge;
+        }
+    }
+    found = found && cz_sort(ends.items, ends.count, sizeof(uint64_t), 1);
+    for (size_t i = 0, first = 0; found && i < ends.count; i++) {
+        first = ends.items[i] >> 32 == ends.items[first] >> 32 ? first : i;
+        cz_neighbours *own = &tracker->neighbours.items[(uint32_t)ends.items[i]];
+        for (size_t k = first; k < ends.count && ends.items[k] >> 32 == ends.items[i] >> 32; k++) {
+            if (k != i && own->count < CZ_MOST_NEIGHBOURS) {
+                own->edges[own->count++] = (uint32_t)ends.items[k];
+            }
+        }
+    }
+    tracker->neighbours.count = found ? count : 0;
+    cz_array_free(&ends);
+    return found;
+}
+
+/* SplitMix64's mixer (Steele, Lea and Flood, 2014), so that a draw depends on its number alone. */
+static uint64_t mix(uint64_t bits)
+{
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
+    return bits ^ (bits >> 31);
+}
+
+static uint32_t below(uint32_t bits, size_t limit)
+{
+    return (uint32_t)((uint64_t)bits * limit >> 32);
+}
+
+/* By their middles, which spares most draws a test. */
+static bool may_be_near(const cz_rig *rig, const cz_vec3 *places, uint64_t pair)
+{
+    const uint32_t *a = edge_of(rig, pair, 0)->ends;
+    const uint32_t *b = edge_of(rig, pair, 1)->ends;
+    double apart = cz_length(cz_sub(cz_add(places[a[0]], places[a[1]]), cz_add(places[b[0]], places[b[1]])));
+    double lengths =
+        cz_length(cz_sub(places[a[0]], places[a[1]])) + cz_length(cz_sub(places[b[0]], places[b[1]]));
+    return apart - lengths < 2 * TRACKED_DISTANCE * thickness_of(rig, pair);
+}
+
+static bool is_tracked(const cz_rig *rig, uint64_t pair, double distance)
+{
+    double thickness = thickness_of(rig, pair);
+    double kinship = distance < TRACKED_DISTANCE * thickness ? kinship_of(rig, pair) : 0;
+    return kinship >= KIN_DISTANCE * thickness && distance < FOLDED_SHARE * kinship;
+}
+
+/* A tube against a tube, a tube against anything, and anything against anything take turns. */
+static bool draw_pairs(cz_rig *rig, const cz_vec3 *places)
+{
+    const cz_indices *tubes = &rig->work->tracker.tubes;
+    uint64_t key = mix(mix(rig->seed + 1) ^ rig->steps);
+    size_t sides = rig->edges.count - tubes->count;
+    size_t between_tubes = DRAWS_A_TUBE * tubes->count;
+    size_t with_tubes = between_tubes + (tubes->count ? DRAWS_A_SIDE * sides : 0);
+    size_t draws = with_tubes + (rig->sheets_fold ? DRAWS_A_SIDE * sides : 0);
+    for (size_t draw = 0; draw < draws; draw++) {
+        uint64_t bits = mix(key + 0x9e3779b97f4a7c15U * (draw + 1));
+        uint32_t a = draw < with_tubes ? tubes->items[below((uint32_t)bits, tubes->count)]
+                                       : below((uint32_t)bits, rig->edges.count);
+        uint32_t b = draw < between_tubes ? tubes->items[below(bits >> 32, tubes->count)]
+                                           : below(bits >> 32, rig->edges.count);
+        uint64_t pair = pair_of(a, b);
+        if (may_be_near(rig, places, pair) && is_tracked(rig, pair, distance_of(rig, places, pair)) &&
+            !cz_array_push(&rig->tracked, pair)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+typedef struct descent {
+    const cz_rig *rig;
+    const cz_vec3 *places;
+    uint32_t edges[2];
+    double distance;
+    uint32_t tests;
+} descent;
+
+static void try_pair(descent *best, uint32_t a, uint32_t b)
+{
+    double distance = distance_of(best->rig, best->places, pair_of(a, b));
+    best->tests++;
+    if (distance < best->distance && !cz_edges_are_kin(best->rig, pair_of(a, b))) {
+        *best = (descent){best->rig, best->places, {a, b}, distance, best->tests};
+    }
+}
+
+/* Two tubes move at once. Otherwise one edge does, and then the other. */
+static void move_downhill(descent *best, cz_tracker *tracker)
+{
+    uint32_t a = best->edges[0];
+    uint32_t b = best->edges[1];
+    const cz_neighbours *around[] = {&tracker->neighbours.items[a], &tracker->neighbours.items[b]};
+    int tubes = best->rig->edges.items[a].tube + best->rig->edges.items[b].tube;
+    best->tests = 1;
+    for (uint32_t i = 0; i < around[0]->count; i++) {
+        try_pair(best, around[0]->edges[i], b);
+        for (uint32_t k = 0; tubes == 2 && k < around[1]->count; k++) {
+            try_pair(best, around[0]->edges[i], around[1]->edges[k]);
+        }
+    }
+    a = tubes == 2 ? a : best->edges[0];
+    for (uint32_t k = 0; k < around[1]->count; k++) {
+        try_pair(best, a, around[1]->edges[k]);
+    }
+    if (tubes > 0) {
+        tracker->most_tests[2 - tubes] = CZ_MAX(tracker->most_tests[2 - tubes], best->tests);
+    }
+}
+
+static bool sort_uniquely(cz_words *pairs)
+{
+    if (!cz_sort(pairs->items, pairs->count, sizeof(uint64_t), 1)) {
+        return false;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < pairs->count; i++) {
+        pairs->items[kept] = pairs->items[i];
+        kept += kept == 0 || pairs->items[kept] != pairs->items[kept - 1];
+    }
+    pairs->count = kept;
+    return true;
+}
+
+static bool visit(const cz_rig *rig, const cz_vec3 *places, uint64_t pair)
+{
+    cz_tracker *tracker = &rig->work->tracker;
+    if (cz_id_map_get(&tracker->seen, pair + 1) != CZ_NONE) {
+        return true;
+    }
+    bool touches = distance_of(rig, places, pair) < thickness_of(rig, pair) && !cz_edges_are_kin(rig, pair);
+    return cz_id_map_put(&tracker->seen, pair + 1, 0) &&
+           (!touches || cz_array_push(&tracker->touching, pair));
+}
+
+/* From the pairs that touch, through their neighbours, to the whole patch. */
+static bool flood(const cz_rig *rig, const cz_vec3 *places)
+{
+    cz_tracker *tracker = &rig->work->tracker;
+    bool flooded = true;
+    tracker->touching.count = 0;
+    cz_id_map_free(&tracker->seen);
+    for (size_t i = 0; flooded && i < rig->tracked.count; i++) {
+        flooded = visit(rig, places, rig->tracked.items[i]);
+    }
+    for (size_t i = 0; flooded && i < tracker->touching.count; i++) {
+        const uint32_t edges[] = {(uint32_t)(tracker->touching.items[i] >> 32),
+                                  (uint32_t)tracker->touching.items[i]};
+        for (size_t side = 0; side < 2; side++) {
+            const cz_neighbours *around = &tracker->neighbours.items[edges[side]];
+            for (uint32_t k = 0; flooded && k < around->count; k++) {
+                flooded = visit(rig, places, pair_of(around->edges[k], edges[!side]));
+            }
+        }
+    }
+    return flooded && sort_uniquely(&tracker->touching);
+}
+
+bool cz_tracker_follow(cz_rig *rig, const cz_vec3 *places)
+{
+    cz_tracker *tracker = &rig->work->tracker;
+    if (!(tracker->neighbours.count == rig->edges.count || find_neighbours(rig, tracker)) ||
+        !draw_pairs(rig, places)) {
+        return false;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < rig->tracked.count; i++) {
+        uint64_t pair = rig->tracked.items[i];
+        descent best = {
+            rig, places, {(uint32_t)(pair >> 32), (uint32_t)pair}, distance_of(rig, places, pair), 0};
+        double before = INFINITY;
+        for (int move = 0; move < MOST_MOVES && best.distance < before; move++) {
+            before = best.distance;
+            move_downhill(&best, tracker);
+        }
+        rig->tracked.items[kept] = pair_of(best.edges[0], best.edges[1]);
+        kept += is_tracked(rig, rig->tracked.items[kept], best.distance);
+    }
+    rig->tracked.count = kept;
+    return sort_uniquely(&rig->tracked) && flood(rig, places);
+}
+
+void cz_correct_touch(const cz_rig *rig, const cz_touch *touch, double thickness, cz_vec3 *places,
+                      cz_vec3 *velocities)
+{
+    double yields[4];
+    double mobility = 0;
+    double gap = 0;
+    double speed = 0;
+    for (uint32_t k = 0; k < touch->count; k++) {
+        const cz_particle *particle = &rig->particles.items[touch->particles[k]];
+        yields[k] = particle->pinned ? 0 : touch->weights[k] / particle->mass;
+        mobility += touch->weights[k] * yields[k];
+        gap += touch->weights[k] * cz_dot(places[touch->particles[k]], touch->normal);
+        speed += touch->weights[k] * cz_dot(velocities[touch->particles[k]], touch->normal);
+    }
+    for (uint32_t k = 0; mobility > 0 && k < touch->count; k++) {
+        uint32_t particle = touch->particles[k];
+        velocities[particle] =
+            cz_add_scaled(velocities[particle], touch->normal, yields[k] * fmax(-speed, 0) / mobility);
+        places[particle] =
+            cz_add_scaled(places[particle], touch->normal, yields[k] * (thickness - gap) / mobility);
+    }
+}
+
+/* Near a pinned end, only a long move of the free one would part them. */
+static bool can_yield(const cz_rig *rig, const cz_touch *touch)
+{
+    const double least_share = 0.2;
+    double share = 0;
+    for (uint32_t k = 0; k < touch->count; k++) {
+        share += rig->particles.items[touch->particles[k]].pinned ? 0 : fabs(touch->weights[k]);
+    }
+    return share >= least_share;
+}
+
+void cz_tracker_correct(const cz_rig *rig, cz_vec3 *places, cz_vec3 *velocities)
+{
+    const cz_words *touching = &rig->work->tracker.touching;
+    for (int sweep = 0; sweep < SWEEPS; sweep++) {
+        for (size_t i = 0; i < touching->count; i++) {
+            cz_edge_gap gap = cz_edge_gap_of(rig, places, touching->items[i]);
+            double thickness = thickness_of(rig, touching->items[i]);
+            if (gap.distance < thickness && can_yield(rig, &gap.touch)) {
+                cz_correct_touch(rig, &gap.touch, thickness, places, velocities);
+            }
+        }
+    }
+}
+
+void cz_tracker_free(cz_tracker *tracker)
+{
+    cz_array_free(&tracker->neighbours);
+    cz_array_free(&tracker->tubes);
+    cz_array_free(&tracker->touching);
+    cz_id_map_free(&tracker->seen);
+}

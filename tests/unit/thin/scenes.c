@@ -1,0 +1,181 @@
+#include "tests/unit/thin/scenes.h"
+
+static cz_error error;
+
+cz_rig cz_test_rig(cz_response response)
+{
+    return (cz_rig){.gravity = {0, 0, -CZ_TEST_GRAVITY}, .response = response};
+}
+
+void cz_test_add_straight_cable(cz_rig *rig, cz_vec3 from, cz_vec3 to, size_t count, const cz_fabric *fabric)
+{
+    cz_vec3 *points = cz_allocate(count, sizeof *points);
+    for (size_t i = 0; i < count; i++) {
+        points[i] = cz_add_scaled(from, cz_sub(to, from), (double)i / (double)(count - 1));
+    }
+    ck_assert_ok(cz_rig_add_cable(rig, points, count, fabric, &error));
+    cz_free(points);
+}
+
+/* Two triangles for each cell between rows of `columns` points. */
+static uint32_t *grid_corners(uint32_t rows, uint32_t columns)
+{
+    uint32_t *corners = cz_allocate(6 * (size_t)rows * columns, sizeof *corners);
+    uint32_t *next = corners;
+    for (uint32_t at = 0; at < (rows - 1) * columns; at++) {
+        const uint32_t cell[] = {at, at + 1, at + columns + 1, at, at + columns + 1, at + columns};
+        for (size_t k = 0; at % columns + 1 < columns && k < 6; k++) {
+            *next++ = cell[k];
+        }
+    }
+    return corners;
+}
+
+static size_t grid_triangles(uint32_t rows, uint32_t columns)
+{
+    return 2 * (size_t)(rows - 1) * (columns - 1);
+}
+
+void cz_test_add_grid(cz_rig *rig, cz_vec3 corner, cz_vec3 across, cz_vec3 along, uint32_t side,
+                      const cz_fabric *fabric)
+{
+    cz_vec3 *points = cz_allocate((size_t)side * side, sizeof *points);
+    for (uint32_t row = 0; row < side; row++) {
+        for (uint32_t column = 0; column < side; column++) {
+            points[row * side + column] = cz_add_scaled(cz_add_scaled(corner, across, column / (side - 1.0)),
+                                                        along, row / (side - 1.0));
+        }
+    }
+    uint32_t *corners = grid_corners(side, side);
+    ck_assert_ok(cz_rig_add_sheet(rig, points, NULL, (size_t)side * side, corners, grid_triangles(side, side),
+                                  fabric, &error));
+    cz_free(corners);
+    cz_free(points);
+}
+
+static cz_obstacle *add_obstacle(cz_rig *rig, cz_obstacle obstacle)
+{
+    obstacle.pose.orientation[3] = 1;
+    obstacle.friction = 0.5;
+    ck_assert(cz_array_push(&rig->obstacles, obstacle));
+    return &rig->obstacles.items[rig->obstacles.count - 1];
+}
+
+cz_obstacle *cz_test_add_convex(cz_rig *rig, cz_shape_def def, cz_vec3 position)
+{
+    cz_geometry *geometry = NULL;
+    def.struct_size = sizeof def;
+    ck_assert_ok(cz_geometry_build(&def, &geometry, &error));
+    cz_obstacle_part *part = cz_allocate(1, sizeof *part);
+    *part = (cz_obstacle_part){geometry, {.orientation[3] = 1}};
+    return add_obstacle(
+        rig,
+        (cz_obstacle){.parts = part, .part_count = 1, .pose.position = {position.x, position.y, position.z}});
+}
+
+cz_obstacle *cz_test_add_floor(cz_rig *rig)
+{
+    return cz_test_add_convex(rig, (cz_shape_def){.type = CZ_SHAPE_PLANE}, (cz_vec3){0, 0, 0});
+}
+
+cz_obstacle *cz_test_add_pulley(cz_rig *rig, double radius, uint32_t around, uint32_t across)
+{
+    cz_vec3 *points = cz_allocate((size_t)(around + 1) * (across + 1), sizeof *points);
+    for (uint32_t row = 0; row <= around; row++) {
+        for (uint32_t column = 0; column <= across; column++) {
+            double side = 2.0 * column / across - 1;
+            double reach = radius * (1 + 0.2 * side * side);
+            double angle = 2 * M_PI * (row % around) / around;
+            points[row * (across + 1) + column] =
+                (cz_vec3){reach * cos(angle), 0.25 * radius * side, reach * sin(angle)};
+        }
+    }
+    cz_octree *mesh = cz_allocate(1, sizeof *mesh);
+    size_t count = grid_triangles(around + 1, across + 1);
+    ck_assert(cz_octree_build(mesh, points, grid_corners(around + 1, across + 1), count,
+                              cz_octree_depth_for(count)));
+    return add_obstacle(rig, (cz_obstacle){.mesh = mesh});
+}
+
+/* The rim is a sine that is wrapped once around the vessel, and 4 m long. */
+void cz_test_add_intestine(cz_rig *rig)
+{
+    enum {
+        ROWS = 4,
+        COLUMNS = 100,
+        WAVES = 5
+    };
+    cz_vec3 points[ROWS * COLUMNS];
+    for (int column = 0; column < COLUMNS; column++) {
+        double share = column / (COLUMNS - 1.0);
+        double angle = 1.8 * M_PI * share;
+        cz_vec3 root = {0.02 * cos(angle), 0.02 * sin(angle), 0.1 * (share - 0.5)};
+        cz_vec3 rim = {0.17 * cos(angle), 0.17 * sin(angle), 0.19 * sin(2 * M_PI * WAVES * share)};
+        for (int row = 0; row < ROWS; row++) {
+            points[row * COLUMNS + column] = cz_add_scaled(root, cz_sub(rim, root), row / (ROWS - 1.0));
+        }
+    }
+    uint32_t *corners = grid_corners(ROWS, COLUMNS);
+    const cz_fabric sheet = {.mass = 0.3, .radius = 0.005, .stiffness = 50, .damping = 0.002, .drag = 2};
+    const cz_fabric tube = {.mass = 1.2, .radius = 0.02, .stiffness = 200, .bending = 1e-4, .damping = 0.002};
+    ck_assert_ok(cz_rig_add_sheet(rig, points, NULL, CZ_COUNT_OF(points), corners,
+                                  grid_triangles(ROWS, COLUMNS), &sheet, &error));
+    ck_assert_ok(cz_rig_add_rim(rig, (ROWS - 1) * COLUMNS, COLUMNS, &tube, &error));
+    cz_free(corners);
+    /* The chart is the strip unrolled. */
+    double length = 0;
+    for (int column = 0; column < COLUMNS; column++) {
+        const cz_vec3 *rim = &points[(ROWS - 1) * COLUMNS + column];
+        length += column ? cz_length(cz_sub(rim[0], rim[-1])) : 0;
+        for (int row = 0; row < ROWS; row++) {
+            rig->particles.items[row * COLUMNS + column].chart = (cz_vec3){length, 0.05 * row, 0};
+        }
+        ck_assert_ok(cz_rig_pin(rig, (uint32_t)column, &error));
+    }
+    rig->detector = CZ_DETECTOR_TRACKED;
+}
+
+void cz_test_free_rig(cz_rig *rig)
+{
+    for (size_t i = 0; i < rig->obstacles.count; i++) {
+        const cz_obstacle *obstacle = &rig->obstacles.items[i];
+        cz_octree *mesh = (cz_octree *)obstacle->mesh;
+        if (mesh) {
+            cz_free((void *)mesh->vertices);
+            cz_free((void *)mesh->corners);
+            cz_octree_free(mesh);
+            cz_free(mesh);
+        } else {
+            cz_geometry_free((cz_geometry *)obstacle->parts->geometry);
+            cz_free((void *)obstacle->parts);
+        }
+    }
+    cz_rig_free(rig);
+}
+
+void cz_test_run(cz_rig *rig, double h, int steps, bool exactly)
+{
+    cz_vec3 *before = cz_allocate(rig->particles.count, sizeof *before);
+    for (int step = 0; step < steps; step++) {
+        for (size_t i = 0; i < rig->particles.count; i++) {
+            before[i] = rig->particles.items[i].position;
+        }
+        cz_step_outcome outcome;
+        ck_assert(cz_rig_step(rig, h, &outcome));
+        ck_assert_msg(outcome.resolved, "step %d is unresolved at particle %u", step,
+                      outcome.culprit.particles[0]);
+        /* The paths of a step that was halved are not straight, and that is rare enough to be left out. */
+        size_t crossings = exactly && outcome.halvings == 0 ? cz_test_count_crossings(rig, before) : 0;
+        ck_assert_msg(crossings == 0, "%zu crossings in step %d", crossings, step);
+    }
+    cz_free(before);
+}
+
+double cz_test_lowest(const cz_rig *rig)
+{
+    double lowest = INFINITY;
+    for (size_t i = 0; i < rig->particles.count; i++) {
+        lowest = fmin(lowest, rig->particles.items[i].position.z);
+    }
+    return lowest;
+}

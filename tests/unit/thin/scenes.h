@@ -1,0 +1,39 @@
+/* Rigs after those of Raghupathi's thesis, and what their tests share. */
+#ifndef CZ_TESTS_THIN_SCENES_H
+#define CZ_TESTS_THIN_SCENES_H
+
+#include "server/dynamics/thin/weave.h"
+#include "tests/support/test.h"
+
+#define CZ_TEST_GRAVITY 10.0
+
+cz_rig cz_test_rig(cz_response response);
+
+void cz_test_add_straight_cable(cz_rig *rig, cz_vec3 from, cz_vec3 to, size_t count, const cz_fabric *fabric);
+
+/* `side` by `side` particles from a corner, along two vectors that span the whole. */
+void cz_test_add_grid(cz_rig *rig, cz_vec3 corner, cz_vec3 across, cz_vec3 along, uint32_t side,
+                      const cz_fabric *fabric);
+
+/* These return the obstacle, until the next is added. Its shape lasts until cz_test_free_rig. */
+cz_obstacle *cz_test_add_convex(cz_rig *rig, cz_shape_def def, cz_vec3 position);
+cz_obstacle *cz_test_add_floor(cz_rig *rig);
+
+/* A wheel about the y axis, with a groove, of 2 * around * across triangles. */
+cz_obstacle *cz_test_add_pulley(cz_rig *rig, double radius, uint32_t around, uint32_t across);
+
+/* Four rows of 100: the vessel, which is pinned, two of the mesentery, and the intestine. */
+void cz_test_add_intestine(cz_rig *rig);
+
+void cz_test_free_rig(cz_rig *rig);
+
+/* Each step must be resolved. With `exactly`, the exact swept test must find that nothing crossed in any. */
+void cz_test_run(cz_rig *rig, double h, int steps, bool exactly);
+
+/* Of primitives that share no particle, on straight paths from `before`; and with obstacles' meshes that
+ * stand. */
+size_t cz_test_count_crossings(const cz_rig *rig, const cz_vec3 *before);
+
+double cz_test_lowest(const cz_rig *rig);
+
+#endif
