@@ -100,16 +100,6 @@ cz_foot cz_patch_foot(cz_sweep_kind kind, const cz_patch *patch)
     return foot;
 }
 
-cz_foot cz_square_foot_roughly(const cz_patch *patch)
-{
-    cz_vec3 face = cz_cross(patch->e, patch->f);
-    double u = along(face, cz_cross(patch->g, patch->f), 1);
-    double v = along(patch->f, cz_patch_point(patch, u, 0), 1);
-    u = along(patch->e, cz_patch_point(patch, 0, v), 1);
-    cz_vec3 offset = cz_patch_point(patch, u, v);
-    return (cz_foot){.u = u, .v = v, .distance = cz_length(offset)};
-}
-
 static double largest(cz_vec3 v, double least)
 {
     return CZ_MAX(CZ_MAX(fabs(v.x), fabs(v.y)), CZ_MAX(fabs(v.z), least));

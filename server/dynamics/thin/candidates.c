@@ -104,17 +104,24 @@ static double travel_of(const cz_rig *rig, const primitive *own)
     return most;
 }
 
+/* Pairs that start farther apart need no contact. */
+static double reach_of(const cz_rig *rig, double thickness, double travel)
+{
+    double floor = rig->response == CZ_RESPONSE_PROGRAMME ? CZ_PROGRAMME_FLOOR : CZ_SPRINGS_FLOOR;
+    return CZ_MAX(CZ_CONTACT_REACH * thickness, floor * thickness + travel);
+}
+
 static bool offer(cz_rig *rig, cz_thin_pair pair, double travel)
 {
     cz_candidates *all = &rig->work->candidates;
     all->too_many |= all->pairs.count > PAIRS_A_PARTICLE * rig->particles.count;
-    if (all->too_many || !cz_thin_pair_measure(rig, &pair, pair.thickness + travel, NULL)) {
+    if (all->too_many || !cz_thin_pair_measure(rig, &pair, reach_of(rig, pair.thickness, travel), NULL)) {
         return true;
     }
     if (!cz_thin_pair_has_obstacle(&pair)) {
         pair.thickness = fmin(pair.thickness, NEIGHBOURS_SHARE * cz_thin_pair_kinship(rig, &pair));
     }
-    return pair.distance > pair.thickness + travel || cz_array_push(&all->pairs, pair);
+    return pair.distance > reach_of(rig, pair.thickness, travel) || cz_array_push(&all->pairs, pair);
 }
 
 /* ---- With obstacles, in their frames. */
@@ -124,7 +131,7 @@ static bool offer_mesh(cz_rig *rig, uint32_t obstacle, const primitive *own, cz_
     cz_candidates *all = &rig->work->candidates;
     const cz_octree *mesh = rig->obstacles.items[obstacle].mesh;
     double thickness = own->radius + rig->obstacles.items[obstacle].mesh_radius;
-    extent = cz_extent_grow(extent, thickness + travel);
+    extent = cz_extent_grow(extent, reach_of(rig, thickness, travel));
     all->found.count = all->sides.count = 0;
     if (!cz_octree_find(mesh, &extent, &all->found) ||
         !cz_array_reserve(&all->sides, 3 * all->found.count + 1)) {
@@ -189,7 +196,7 @@ static bool offer_obstacle(cz_rig *rig, uint32_t obstacle, const cz_obstacle_par
                 offered = offer_mesh(rig, obstacle, &own, extent, travel);
                 continue;
             }
-            extent = cz_extent_grow(extent, own.radius + travel);
+            extent = cz_extent_grow(extent, reach_of(rig, own.radius, travel));
             cz_pairing pairing = (cz_pairing)(CZ_VERTEX_PART + count - 1);
             offered =
                 !cz_extents_meet(&extent, &around) ||

@@ -1,10 +1,16 @@
-/* The pairs that may come within their thickness in a try. They hold for as long as each particle's path
+/* The pairs that may need a contact in a try. They hold for as long as each particle's path
  * stays in its box, so most tries find them once for all their solves. */
 #ifndef CZ_DYNAMICS_THIN_CANDIDATES_H
 #define CZ_DYNAMICS_THIN_CANDIDATES_H
 
 #include "server/collision/tree/finder.h"
 #include "server/dynamics/thin/pairs.h"
+
+/* Shares of a pair's thickness. One that starts a try within the first has a contact. One that sinks to the
+ * second gets a contact, or a stiffer one. The programme has no give, so it takes a pair on at the third. */
+#define CZ_CONTACT_REACH 1.02
+#define CZ_SPRINGS_FLOOR 0.5
+#define CZ_PROGRAMME_FLOOR 0.98
 
 typedef struct cz_candidates {
     CZ_ARRAY(cz_thin_pair) pairs; /* measured, and in no set order */

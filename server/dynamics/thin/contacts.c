@@ -6,12 +6,6 @@
 #include "server/collision/convex/lanes.h"
 #include "server/dynamics/thin/material.h"
 
-/* A pair may sink to this share of its spring's rest length, or of its thickness if it has no spring. */
-#define FLOOR 0.5
-
-/* The programme has no give, so it takes a pair on before that has sunk at all. */
-#define PROGRAMME_FLOOR 0.98
-
 /* One that starts near the floor may lose no more than the rest of its distance. */
 #define KEPT_SHARE 0.75
 
@@ -92,7 +86,7 @@ bool cz_contacts_begin(cz_rig *rig)
     work->contacts.count = 0;
     for (size_t i = 0; i < work->candidates.pairs.count; i++) {
         cz_thin_pair pair = work->candidates.pairs.items[i];
-        if (pair.distance >= pair.thickness * (2 - PROGRAMME_FLOOR)) {
+        if (pair.distance >= pair.thickness * CZ_CONTACT_REACH) {
             continue;
         }
         const cz_thin_contact *old = find(rig->contacts.items, rig->contacts.count, pair.key);
@@ -198,11 +192,11 @@ bool cz_contacts_find_sunk(const cz_rig *rig, const cz_thin_pair *pair, cz_touch
     if (pair->distance <= 0) {
         return false;
     }
-    double lowest = fmin(FLOOR * pair->thickness, KEPT_SHARE * pair->distance);
+    double lowest = fmin(CZ_SPRINGS_FLOOR * pair->thickness, KEPT_SHARE * pair->distance);
     bool admitting = rig->response == CZ_RESPONSE_PROGRAMME &&
-                     pair->distance >= pair->thickness * (2 - PROGRAMME_FLOOR) &&
+                     pair->distance >= pair->thickness * CZ_CONTACT_REACH &&
                      !find(rig->work->contacts.items, rig->work->sorted_contacts, pair->key);
-    return cz_thin_pair_dips(rig, pair, admitting ? PROGRAMME_FLOOR * pair->thickness : lowest, touch);
+    return cz_thin_pair_dips(rig, pair, admitting ? CZ_PROGRAMME_FLOOR * pair->thickness : lowest, touch);
 }
 
 static double distance_between(const cz_touch *a, const cz_touch *b)

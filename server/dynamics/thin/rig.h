@@ -84,12 +84,12 @@ typedef struct cz_thin_contact {
     uint64_t key[2];
     cz_touch touch;
     double thickness, rest, stiffness;
-    cz_vec3 slip;  /* by which friction is stretched */
-    double force;  /* of the last solve, along the normal */
-    double grip;   /* friction's force over its stretch, in the last solve */
+    cz_vec3 slip;     /* by which friction is stretched */
+    double force;     /* of the last solve, along the normal */
+    double grip;      /* friction's force over its stretch, in the last solve */
     double last_grip; /* at the end of the step before */
-    uint8_t place; /* among its pair's. Only the first outlasts the step */
-    bool struck;   /* by a sweep, since the last solve */
+    uint8_t place;    /* among its pair's. Only the first outlasts the step */
+    bool struck;      /* by a sweep, since the last solve */
 } cz_thin_contact;
 
 typedef CZ_ARRAY(cz_thin_contact) cz_thin_contacts;

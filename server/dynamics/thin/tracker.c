@@ -6,7 +6,7 @@
 
 /* All in pairs' thicknesses: within the first they are tracked, and within the second in the material they
  * are kin. */
-#define TRACKED_DISTANCE 3.0
+#define TRACKED_DISTANCE 2.0
 #define KIN_DISTANCE 1.5
 
 /* A pair that is nearly as far apart as it is in the material is not folded, and would only slide towards
@@ -126,15 +126,26 @@ static uint32_t below(uint32_t bits, size_t limit)
     return (uint32_t)((uint64_t)bits * limit >> 32);
 }
 
-/* By their middles, which spares most draws a test. */
-static bool may_be_near(const cz_rig *rig, const cz_vec3 *places, uint64_t pair)
+static bool find_balls(const cz_rig *rig, const cz_vec3 *places)
 {
-    const uint32_t *a = edge_of(rig, pair, 0)->ends;
-    const uint32_t *b = edge_of(rig, pair, 1)->ends;
-    double apart = cz_length(cz_sub(cz_add(places[a[0]], places[a[1]]), cz_add(places[b[0]], places[b[1]])));
-    double lengths =
-        cz_length(cz_sub(places[a[0]], places[a[1]])) + cz_length(cz_sub(places[b[0]], places[b[1]]));
-    return apart - lengths < 2 * TRACKED_DISTANCE * thickness_of(rig, pair);
+    cz_tracker *tracker = &rig->work->tracker;
+    if (!cz_array_reserve(&tracker->balls, rig->edges.count)) {
+        return false;
+    }
+    for (size_t i = 0; i < rig->edges.count; i++) {
+        const cz_thin_edge *edge = &rig->edges.items[i];
+        cz_vec3 half = cz_scale(cz_sub(places[edge->ends[1]], places[edge->ends[0]]), 0.5);
+        tracker->balls.items[i] = (cz_edge_ball){cz_add(places[edge->ends[0]], half),
+                                                 cz_length(half) + TRACKED_DISTANCE * edge->radius};
+    }
+    return true;
+}
+
+static bool may_be_near(const cz_tracker *tracker, uint32_t a, uint32_t b)
+{
+    cz_vec3 apart = cz_sub(tracker->balls.items[a].centre, tracker->balls.items[b].centre);
+    double reach = tracker->balls.items[a].radius + tracker->balls.items[b].radius;
+    return cz_dot(apart, apart) < reach * reach;
 }
 
 static bool is_tracked(const cz_rig *rig, uint64_t pair, double distance)
@@ -158,9 +169,9 @@ static bool draw_pairs(cz_rig *rig, const cz_vec3 *places)
         uint32_t a = draw < with_tubes ? tubes->items[below((uint32_t)bits, tubes->count)]
                                        : below((uint32_t)bits, rig->edges.count);
         uint32_t b = draw < between_tubes ? tubes->items[below(bits >> 32, tubes->count)]
-                                           : below(bits >> 32, rig->edges.count);
+                                          : below(bits >> 32, rig->edges.count);
         uint64_t pair = pair_of(a, b);
-        if (may_be_near(rig, places, pair) && is_tracked(rig, pair, distance_of(rig, places, pair)) &&
+        if (may_be_near(&rig->work->tracker, a, b) && is_tracked(rig, pair, distance_of(rig, places, pair)) &&
             !cz_array_push(&rig->tracked, pair)) {
             return false;
         }
@@ -260,7 +271,7 @@ bool cz_tracker_follow(cz_rig *rig, const cz_vec3 *places)
 {
     cz_tracker *tracker = &rig->work->tracker;
     if (!(tracker->neighbours.count == rig->edges.count || find_neighbours(rig, tracker)) ||
-        !draw_pairs(rig, places)) {
+        !find_balls(rig, places) || !draw_pairs(rig, places)) {
         return false;
     }
     size_t kept = 0;
@@ -332,6 +343,7 @@ void cz_tracker_free(cz_tracker *tracker)
 {
     cz_array_free(&tracker->neighbours);
     cz_array_free(&tracker->tubes);
+    cz_array_free(&tracker->balls);
     cz_array_free(&tracker->touching);
     cz_id_map_free(&tracker->seen);
 }

@@ -14,10 +14,17 @@ typedef struct cz_neighbours {
     uint32_t count, edges[CZ_MOST_NEIGHBOURS];
 } cz_neighbours;
 
+/* Two edges whose balls are apart are too far to track, which spares most draws a test. */
+typedef struct cz_edge_ball {
+    cz_vec3 centre;
+    double radius;
+} cz_edge_ball;
+
 typedef struct cz_tracker {
     CZ_ARRAY(cz_neighbours)
     neighbours; /* of each edge: those of its own kind that share a particle with it */
     cz_indices tubes;
+    CZ_ARRAY(cz_edge_ball) balls;
     cz_words touching; /* the pairs within their radii, as in cz_rig.tracked */
     cz_id_map seen;
     uint32_t most_tests[2]; /* that one move downhill has taken: between tubes, and with a sheet */
