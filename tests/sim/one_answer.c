@@ -202,11 +202,10 @@ END_TEST
 
 Suite *cz_test_suite(void)
 {
-    const char *seeds = getenv("COLLIZONE_SEEDS");
     Suite *suite = suite_create("one answer");
     TCase *stories = cz_test_case(suite, "stories");
     tcase_add_loop_test(stories, every_way_of_running_gives_the_contacts_of_testing_every_pair, 0,
-                        seeds ? (int)strtol(seeds, NULL, 10) : DEFAULT_SEEDS);
+                        cz_test_seeds(DEFAULT_SEEDS));
     tcase_add_test(stories, so_do_more_than_64_workers);
     tcase_add_test(cz_test_case(suite, "memory"), running_out_of_memory_is_an_error_that_says_so);
     return suite;

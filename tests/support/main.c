@@ -24,6 +24,12 @@ TCase *cz_test_long_case(Suite *suite, const char *name)
     return tests;
 }
 
+int cz_test_seeds(int usual)
+{
+    const char *seeds = getenv("COLLIZONE_SEEDS");
+    return seeds ? (int)strtol(seeds, NULL, 10) : usual;
+}
+
 void cz_test_need_shared(const char *path)
 {
     char full[4096];

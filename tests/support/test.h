@@ -16,6 +16,9 @@ TCase *cz_test_case(Suite *suite, const char *name);
  */
 TCase *cz_test_long_case(Suite *suite, const char *name);
 
+/* How many seeds a property test tries: COLLIZONE_SEEDS, or else `usual`. */
+int cz_test_seeds(int usual);
+
 /* Call from cz_test_suite(): ends the program as skipped unless `path`, under CZ_SHARED_DIR, exists. */
 void cz_test_need_shared(const char *path);
 

@@ -4,7 +4,6 @@
 #ifndef CZ_COLLISION_SWEPT_PATCH_H
 #define CZ_COLLISION_SWEPT_PATCH_H
 
-#include "server/collision/convex/lanes.h"
 #include "server/collision/swept/primitives.h"
 
 typedef struct cz_patch {
@@ -67,27 +66,6 @@ typedef struct cz_foot {
 } cz_foot;
 
 cz_foot cz_patch_foot(cz_sweep_kind kind, const cz_patch *patch);
-
-/* From 0 to 1, with no branch. Not a number gives 0. */
-static inline double cz_share_of(double part, double whole)
-{
-    return cz_clamp(part / whole, 0, 1);
-}
-
-/* For two edges, in a fraction of the time: only the place and the distance, which for edges that are all but
- * parallel may be too long by 1e-8 of their length. */
-static inline cz_foot cz_square_foot_roughly(const cz_patch *patch)
-{
-    double ee = cz_dot(patch->e, patch->e);
-    double ef = cz_dot(patch->e, patch->f);
-    double ff = cz_dot(patch->f, patch->f);
-    double eg = cz_dot(patch->e, patch->g);
-    double fg = cz_dot(patch->f, patch->g);
-    double u = cz_share_of(eg * ff - fg * ef, ee * ff - ef * ef);
-    double v = cz_share_of(fg - u * ef, ff);
-    u = cz_share_of(eg - v * ef, ee);
-    return (cz_foot){.u = u, .v = v, .distance = cz_length(cz_patch_point(patch, u, v))};
-}
 
 /* The patches of times 0 and 1, enlarged by a power of two if their products would underflow. Returns how
  * often they were doubled. `size` receives their largest coordinate. */

@@ -31,7 +31,8 @@ typedef struct programme {
     cz_vec3 **responses; /* K^-1 J^T of each row that has been active */
     uint32_t *active;
     size_t active_count;
-    CZ_ARRAY(double) matrix; /* the lower triangle, and then the impulses */
+    double *impulses;        /* of the active rows */
+    CZ_ARRAY(double) matrix; /* its lower triangle */
     bool converged;
 } programme;
 
@@ -101,10 +102,10 @@ static bool solve_active(programme *work)
         work->active_count += row->active;
     }
     size_t triangle = work->active_count * (work->active_count + 1) / 2;
-    if (!cz_array_reserve(&work->matrix, triangle + work->active_count + 1)) {
+    if (!cz_array_reserve(&work->matrix, triangle + 1)) {
         return false;
     }
-    double *impulses = work->matrix.items + triangle;
+    double *impulses = work->impulses;
     find_impulses(work, impulses);
     cz_vec3 *changes = system->changes.items;
     memcpy(changes, work->free_changes, work->nodes * sizeof *changes);
@@ -176,9 +177,11 @@ cz_solving cz_solve_by_programme(cz_system *system, double tolerance)
                       .free_changes = cz_allocate(nodes, sizeof(cz_vec3)),
                       .spare = cz_allocate(nodes, sizeof(cz_vec3)),
                       .responses = cz_allocate(system->rows.count, sizeof(cz_vec3 *)),
-                      .active = cz_allocate(system->rows.count, sizeof(uint32_t))};
+                      .active = cz_allocate(system->rows.count, sizeof(uint32_t)),
+                      .impulses = cz_allocate(system->rows.count, sizeof(double))};
     cz_solving outcome = CZ_NO_MEMORY;
-    if (work.free_changes && work.spare && work.responses && work.active && cz_system_factor(system, false)) {
+    if (work.free_changes && work.spare && work.responses && work.active && work.impulses &&
+        cz_system_factor(system, false)) {
         for (size_t node = 0; node < nodes; node++) {
             work.spare[node] = system->nodes.items[node].impulse;
         }
@@ -189,6 +192,7 @@ cz_solving cz_solve_by_programme(cz_system *system, double tolerance)
         cz_free(work.responses[i]);
     }
     cz_array_free(&work.matrix);
+    cz_free(work.impulses);
     cz_free(work.active);
     cz_free(work.responses);
     cz_free(work.spare);

@@ -317,7 +317,7 @@ bool cz_candidates_find(cz_rig *rig, bool widen)
     for (uint32_t index = 0; found && index < rig->obstacles.count; index++) {
         const cz_obstacle *obstacle = &rig->obstacles.items[index];
         found = !obstacle->mesh || offer_obstacle(rig, index, NULL);
-        for (size_t i = 0; found && i < obstacle->part_count; i++) {
+        for (size_t i = 0; found && obstacle->parts && i < obstacle->part_count; i++) {
             found = offer_obstacle(rig, index, &obstacle->parts[i]);
         }
     }

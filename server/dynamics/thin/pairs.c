@@ -1,7 +1,7 @@
 #include "server/dynamics/thin/pairs.h"
 
 #include "server/collision/mesh/soft.h"
-#include "server/collision/swept/patch.h"
+#include "server/dynamics/thin/rough_foot.h"
 #include "server/dynamics/thin/work.h"
 
 /* Of the room above the floor at the start: nearer than this to the floor is at it. */

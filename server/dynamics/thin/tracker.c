@@ -1,7 +1,7 @@
 #include "server/dynamics/thin/tracker.h"
 
 #include "server/base/sort.h"
-#include "server/collision/swept/patch.h"
+#include "server/dynamics/thin/rough_foot.h"
 #include "server/dynamics/thin/work.h"
 
 /* All in pairs' thicknesses: within the first they are tracked, and within the second in the material they

@@ -262,10 +262,9 @@ END_TEST
 
 Suite *cz_test_suite(void)
 {
-    const char *seeds = getenv("COLLIZONE_SEEDS");
     Suite *suite = suite_create("deformed stories");
     TCase *tests = cz_test_case(suite, "stories");
-    int count = seeds ? (int)strtol(seeds, NULL, 10) : DEFAULT_SEEDS;
+    int count = cz_test_seeds(DEFAULT_SEEDS);
     tcase_add_loop_test(tests, deforming_meshes_give_one_answer, 0, count);
     tcase_add_loop_test(tests, the_autonomous_clock_comes_to_the_same_contacts_when_the_edits_pause, 0,
                         count);

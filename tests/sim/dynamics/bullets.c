@@ -151,17 +151,11 @@ static double energy_of(cz_lab *lab, cz_id id)
     return body.mass * cz_dot(body.velocity, body.velocity) / 2;
 }
 
-static long rounds(long usual)
-{
-    const char *seeds = getenv("COLLIZONE_SEEDS");
-    return seeds ? strtol(seeds, NULL, 10) : usual;
-}
-
 /* However it is turned, and whichever way it comes, it bounces to and fro many times in each tick. */
 START_TEST(stays_between_two_sheets)
 {
     cz_random random = {(uint64_t)_i};
-    for (long round = 0; round < rounds(24); round++) {
+    for (int round = 0; round < cz_test_seeds(24); round++) {
         cz_lab lab = open_range(1 + (uint32_t)round % 3);
         cz_lab_add(&lab, sheet(&lab, _i, 0));
         cz_lab_add(&lab, sheet(&lab, CZ_GROUND_MESH, 1));
@@ -175,8 +169,8 @@ START_TEST(stays_between_two_sheets)
         for (int tick = 0; tick < 9; tick++) {
             cz_lab_run(&lab, 1);
             double height = cz_lab_read(&lab, id).position.z;
-            ck_assert_msg(height > 0 && height < 1, "round %ld is at %g on tick %d", round, height, tick);
-            ck_assert_msg(energy_of(&lab, id) <= energy * 1.001, "round %ld gains on tick %d", round, tick);
+            ck_assert_msg(height > 0 && height < 1, "round %d is at %g on tick %d", round, height, tick);
+            ck_assert_msg(energy_of(&lab, id) <= energy * 1.001, "round %d gains on tick %d", round, tick);
         }
         cz_lab_close(&lab);
     }
@@ -191,7 +185,7 @@ static double funnel(double x, double y)
 START_TEST(stays_in_a_funnel)
 {
     cz_random random = {(uint64_t)_i};
-    for (long round = 0; round < rounds(12); round++) {
+    for (int round = 0; round < cz_test_seeds(12); round++) {
         cz_lab lab = open_range(1);
         cz_ground_add(&lab, (cz_ground)_i, (cz_plot){funnel, 40, 8});
         cz_vec3 start = {cz_random_between(&random, -0.3, 0.3), cz_random_between(&random, -0.3, 0.3), 4};
@@ -203,7 +197,7 @@ START_TEST(stays_in_a_funnel)
         for (int tick = 0; tick < 5; tick++) {
             cz_lab_run(&lab, 1);
             cz_vec3 place = cz_lab_read(&lab, id).position;
-            ck_assert_msg(place.z > funnel(place.x, place.y), "round %ld is out on tick %d", round, tick);
+            ck_assert_msg(place.z > funnel(place.x, place.y), "round %d is out on tick %d", round, tick);
         }
         cz_lab_close(&lab);
     }
@@ -214,7 +208,7 @@ END_TEST
 START_TEST(keeps_momentum_in_any_collision)
 {
     cz_random random = {7};
-    for (long round = 0; round < rounds(600); round++) {
+    for (int round = 0; round < cz_test_seeds(600); round++) {
         cz_lab lab = open_range(1 + (uint32_t)round % 4);
         cz_vec3 way;
         cz_random_unit(&random, &way.x, 3);
@@ -232,7 +226,7 @@ START_TEST(keeps_momentum_in_any_collision)
         ck_assert_double_eq_tol(seen.time, start / SPEED, SIZE / SPEED);
         cz_vec3 velocity = cz_lab_read(&lab, 2).velocity;
         ck_assert_double_lt(cz_length(cz_add(cz_lab_read(&lab, 1).velocity, velocity)), 1e-9);
-        ck_assert_msg(cz_dot(velocity, seen.normal) > -1, "round %ld goes on at %g", round,
+        ck_assert_msg(cz_dot(velocity, seen.normal) > -1, "round %d goes on at %g", round,
                       cz_dot(velocity, seen.normal));
         ck_assert_double_le(energy_of(&lab, 1) + energy_of(&lab, 2), energy * 1.001);
         cz_lab_close(&lab);

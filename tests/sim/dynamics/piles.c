@@ -244,10 +244,9 @@ END_TEST
 
 Suite *cz_test_suite(void)
 {
-    const char *seeds = getenv("COLLIZONE_SEEDS");
     Suite *suite = suite_create("piles");
     TCase *piles = cz_test_case(suite, "piles");
-    tcase_add_loop_test(piles, gives_one_answer, 0, seeds ? (int)strtol(seeds, NULL, 10) : DEFAULT_SEEDS);
+    tcase_add_loop_test(piles, gives_one_answer, 0, cz_test_seeds(DEFAULT_SEEDS));
     tcase_add_loop_test(piles, reports_what_testing_every_pair_finds, 0, 2);
     tcase_add_loop_test(piles, settles_and_sleeps, 0, 1);
     tcase_add_loop_test(cz_test_long_case(suite, "more piles"), settles_and_sleeps, 1, 3);

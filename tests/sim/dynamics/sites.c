@@ -247,9 +247,8 @@ END_TEST
 /* At up to 15 m/s, as from eleven metres. None is continuous. */
 START_TEST(does_not_fall_through_a_sheet)
 {
-    const char *seeds = getenv("COLLIZONE_SEEDS");
     cz_random random = {(uint64_t)_i};
-    for (long round = 0; round < (seeds ? strtol(seeds, NULL, 10) : 1); round++) {
+    for (int round = 0; round < cz_test_seeds(1); round++) {
         cz_lab lab = cz_lab_open(cz_lab_settings(), 1);
         cz_ground_add(&lab, _i ? CZ_GROUND_MESH : CZ_GROUND_DEFORMED, (cz_plot){cz_relief_flat, 100, 64});
         for (int i = 0; i < 4 * KINDS; i++) {
@@ -262,7 +261,7 @@ START_TEST(does_not_fall_through_a_sheet)
         }
         cz_lab_run(&lab, 100);
         for (cz_id id = 2; id < 2 + 4 * KINDS; id++) {
-            ck_assert_msg(cz_lab_read(&lab, id).position.z > -0.01, "body %d of round %ld", (int)id, round);
+            ck_assert_msg(cz_lab_read(&lab, id).position.z > -0.01, "body %d of round %d", (int)id, round);
         }
         cz_lab_close(&lab);
     }

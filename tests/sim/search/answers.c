@@ -377,9 +377,8 @@ END_TEST
 
 Suite *cz_test_suite(void)
 {
-    const char *seeds = getenv("COLLIZONE_SEEDS");
     Suite *suite = suite_create("search answers");
     tcase_add_loop_test(cz_test_case(suite, "worlds"), searches_agree_with_testing_every_body_on_any_workers,
-                        0, seeds ? (int)strtol(seeds, NULL, 10) : DEFAULT_SEEDS);
+                        0, cz_test_seeds(DEFAULT_SEEDS));
     return suite;
 }

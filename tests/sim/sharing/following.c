@@ -436,11 +436,9 @@ END_TEST
 
 Suite *cz_test_suite(void)
 {
-    const char *seeds = getenv("COLLIZONE_SEEDS");
     Suite *suite = suite_create("following");
     TCase *tests = cz_test_case(suite, "simulated");
-    tcase_add_loop_test(tests, every_selection_keeps_an_exact_copy_from_the_same_bytes, 0,
-                        seeds ? (int)strtol(seeds, NULL, 10) : 4);
+    tcase_add_loop_test(tests, every_selection_keeps_an_exact_copy_from_the_same_bytes, 0, cz_test_seeds(4));
     tcase_add_test(tests, so_it_does_with_forces_and_bodies_that_sleep_and_wake);
     tcase_add_test(tests, a_reader_that_falls_off_the_history_starts_afresh);
     tcase_add_test(tests, a_world_that_stands_still_shows_the_bodies_that_it_has_kept);

@@ -125,7 +125,7 @@ START_TEST(a_stiff_cable_is_solved_in_its_band)
     cz_system *system = &rig.work->system;
     ck_assert_int_eq(cz_solve_by_springs(system, 0), CZ_SOLVED);
     ck_assert_uint_eq(system->iterations, 0);
-    double wanted[3 * COUNT];
+    double wanted[3 * COUNT] = {0};
     solve_densely(system, 0, wanted);
     expect_changes(system, wanted, 1e-8);
     cz_rig_free(&rig);
@@ -188,7 +188,7 @@ static void enumerate(const cz_system *system, double *answer)
 START_TEST(the_programme_finds_what_trying_every_set_does)
 {
     cz_system system = random_system(_i, 1 + (size_t)_i % MOST_ROWS);
-    double wanted[3 * NODES + MOST_ROWS];
+    double wanted[3 * NODES + MOST_ROWS] = {0};
     enumerate(&system, wanted);
     ck_assert_int_eq(cz_solve_by_programme(&system, 1e-9), CZ_SOLVED);
     expect_changes(&system, wanted, 1e-8);
@@ -202,7 +202,7 @@ START_TEST(the_springs_find_it_too)
     for (size_t i = 0; i < system.rows.count; i++) {
         system.rows.items[i].softness = 0.05;
     }
-    double wanted[3 * NODES + MOST_ROWS];
+    double wanted[3 * NODES + MOST_ROWS] = {0};
     enumerate(&system, wanted);
     ck_assert_int_eq(cz_solve_by_springs(&system, 1e-12), CZ_SOLVED);
     expect_changes(&system, wanted, 1e-8);
@@ -250,6 +250,7 @@ START_TEST(a_programme_on_which_swapping_every_row_cycles_is_solved)
     }
     ck_assert(cz_system_assemble(&system));
     ck_assert_int_eq(cz_solve_by_programme(&system, 0), CZ_SOLVED);
+    ck_assert_uint_eq(system.nodes.count, 1);
     expect_changes(&system, (double[]){26.0 / 46, 57.0 / 46, -33.0 / 46}, 1e-12);
     cz_system_free(&system);
 }
