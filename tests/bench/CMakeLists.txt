@@ -49,6 +49,9 @@ bench_program(bench_deforming deforming_collizone SOURCES deforming/collizone.c 
 bench_program(bench_deforming deforming_theatre SOURCES deforming/every_pair.c deforming/theatre.c LINK cz_bench cz_scene)
 target_compile_options(deforming_theatre PRIVATE -Wno-psabi)
 
+cz_part(cz_thin_main SOURCES thin/main.c thin/stages.c LINK cz_bench cz_test_rigs)
+bench_program(bench_thin thin_collizone SOURCES thin/collizone.c LINK cz_thin_main)
+
 bench_program(bench_service large_shape SOURCES large_shape.c LINK cz_bench collizone Threads::Threads)
 bench_program(bench_service zone_sizes SOURCES zone_sizes.c LINK cz_bench collizone)
 
@@ -85,7 +88,7 @@ function(bench_peer name module)
   pkg_check_modules(PEER_${name} QUIET ${module})
   if(NOT PEER_${name}_FOUND)
     message(STATUS "The benchmarks skip ${name}: pkg-config finds no ${module}")
-    foreach(benchmark meshes crowd query deforming dynamics rays)
+    foreach(benchmark meshes crowd query deforming dynamics rays thin)
       file(REMOVE ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${benchmark}_${name})
     endforeach()
     return()
@@ -115,4 +118,7 @@ bench_peer(bullet bullet-float64)
 if(TARGET peer_bullet)
   bench_program(bench_dynamics dynamics_bullet SOURCES dynamics/bullet.cpp LINK cz_dynamics_main peer_bullet)
   bench_program(bench_rays rays_bullet SOURCES rays/bullet.cpp LINK cz_rays_main peer_bullet)
+  bench_program(bench_thin thin_bullet SOURCES thin/bullet.cpp LINK cz_thin_main peer_bullet)
+  # GCC warns of what it inlines from the headers of soft bodies.
+  target_compile_options(thin_bullet PRIVATE -Wno-error)
 endif()

@@ -135,7 +135,7 @@ bool cz_contacts_write(cz_rig *rig)
         return false;
     }
     system->rows.count = count;
-    double rigidity = rig->response == CZ_RESPONSE_PROGRAMME ? CZ_RIGID_RATIO : 1;
+    double rigidity = work->response == CZ_RESPONSE_PROGRAMME ? CZ_RIGID_RATIO : 1;
     for (size_t i = 0; i < work->contacts.count; i++) {
         const cz_thin_contact *contact = &work->contacts.items[i];
         cz_constraint *rows = system->rows.items + work->first_contact_row + ROWS * i;
@@ -193,7 +193,7 @@ bool cz_contacts_find_sunk(const cz_rig *rig, const cz_thin_pair *pair, cz_touch
         return false;
     }
     double lowest = fmin(CZ_SPRINGS_FLOOR * pair->thickness, KEPT_SHARE * pair->distance);
-    bool admitting = rig->response == CZ_RESPONSE_PROGRAMME &&
+    bool admitting = rig->work->response == CZ_RESPONSE_PROGRAMME &&
                      pair->distance >= pair->thickness * CZ_CONTACT_REACH &&
                      !find(rig->work->contacts.items, rig->work->sorted_contacts, pair->key);
     return cz_thin_pair_dips(rig, pair, admitting ? CZ_PROGRAMME_FLOOR * pair->thickness : lowest, touch);

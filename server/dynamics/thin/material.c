@@ -1,5 +1,9 @@
 #include "server/dynamics/thin/material.h"
 
+/* Of what a step feels of a link's stiffness to its particle's mass. A softer link yields to inertia anyway.
+ */
+#define STIFF_RATIO 10
+
 static cz_mat3 diagonal(cz_vec3 values)
 {
     return (cz_mat3){{{values.x, 0, 0}, {0, values.y, 0}, {0, 0, values.z}}};
@@ -61,23 +65,37 @@ static inline strand strand_of(const cz_rig *rig, const cz_sinew *sinew)
     return made;
 }
 
-static bool write_sinew(cz_rig *rig, const cz_sinew *sinew)
+/* The tension if its particles stopped dead. Off its own axis it seems shorter than it is. */
+static double standing_tension(const cz_sinew *sinew, const strand *now, cz_vec3 axis, double h)
+{
+    double seen = cz_dot(now->span, axis);
+    return sinew->stiffness * (seen - sinew->rest + sinew->damping * (seen - now->length) / h);
+}
+
+static bool write_sinew(cz_rig *rig, const cz_sinew *sinew, cz_aim *aim, bool first)
 {
     cz_system *system = &rig->work->system;
     double h = rig->work->h;
     strand now = strand_of(rig, sinew);
+    if (first) {
+        *aim = (cz_aim){now.axis, now.length, sinew->tension};
+    }
     double along = sinew->stiffness * (h + sinew->damping);
     /* A stiff link's length has the error of the last step's straight lines, which would pass for a great
      * tension and make it stiff sideways. So its tension is the last solve's (Tournier, Nesme, Gilles and
      * Faure, 2015). */
     double across = sinew->rest == 0
                         ? along
-                        : h * fmin(fmax(sinew->tension, 0) / fmax(now.length, sinew->rest), sinew->stiffness);
-    cz_vec3 force = cz_scale(now.axis, -sinew->stiffness * (now.length - sinew->rest));
-    force = cz_add_scaled(cz_add_scaled(force, now.rate, -across), now.axis,
-                          (across - along) * cz_dot(now.axis, now.rate));
+                        : h * fmin(fmax(aim->tension, 0) / fmax(aim->length, sinew->rest), sinew->stiffness);
+    cz_vec3 drift =
+        first ? now.rate
+              : cz_add_scaled(now.rate, cz_add_scaled(now.span, aim->axis, -cz_dot(now.span, aim->axis)),
+                              1 / h);
+    cz_vec3 force = cz_add_scaled(cz_scale(drift, -across), aim->axis,
+                                  (across - along) * cz_dot(aim->axis, now.rate) -
+                                      standing_tension(sinew, &now, aim->axis, h));
     cz_coupling coupling = {
-        .count = sinew->count, .axis = now.axis, .along = h * (along - across), .across = h * across};
+        .count = sinew->count, .axis = aim->axis, .along = h * (along - across), .across = h * across};
     for (uint32_t k = 0; k < sinew->count; k++) {
         coupling.nodes[k] = sinew->particles[k];
         coupling.weights[k] = sinew->weights[k];
@@ -160,14 +178,14 @@ static bool write_tie(cz_rig *rig, const cz_tie *tie)
     return written;
 }
 
-bool cz_material_write(cz_rig *rig)
+static bool write_all(cz_rig *rig, bool first)
 {
     cz_system *system = &rig->work->system;
     system->nodes.count = system->couplings.count = system->rows.count = 0;
     bool written = write_nodes(rig);
     for (size_t i = 0; written && i < rig->sinews.count; i++) {
         const cz_sinew *sinew = &rig->sinews.items[i];
-        written = write_sinew(rig, sinew) &&
+        written = write_sinew(rig, sinew, &rig->work->aims.items[i], first) &&
                   (sinew->longest == 0 || write_limit(rig, sinew, sinew->longest, 1, sinew->taut)) &&
                   (sinew->shortest == 0 || write_limit(rig, sinew, sinew->shortest, -1, sinew->crushed));
     }
@@ -178,6 +196,63 @@ bool cz_material_write(cz_rig *rig)
     return written && cz_system_assemble(system);
 }
 
+bool cz_material_write(cz_rig *rig)
+{
+    return cz_array_reserve(&rig->work->aims, rig->sinews.count) && write_all(rig, true);
+}
+
+static double solved_tension(const cz_rig *rig, const cz_sinew *sinew, const cz_aim *aim)
+{
+    const cz_rig_work *work = rig->work;
+    strand now = strand_of(rig, sinew);
+    double rate = cz_dot(aim->axis, now.rate);
+    for (uint32_t k = 0; k < sinew->count; k++) {
+        rate += sinew->weights[k] * cz_dot(aim->axis, work->system.changes.items[sinew->particles[k]]);
+    }
+    return standing_tension(sinew, &now, aim->axis, work->h) +
+           sinew->stiffness * (work->h + sinew->damping) * rate;
+}
+
+static cz_vec3 span_at_end(const cz_rig *rig, const cz_sinew *sinew)
+{
+    cz_vec3 span = {0, 0, 0};
+    for (uint32_t k = 0; k < sinew->count; k++) {
+        span = cz_add_scaled(span, rig->work->ends.items[sinew->particles[k]], sinew->weights[k]);
+    }
+    return span;
+}
+
+double cz_material_unseen_strain(const cz_rig *rig)
+{
+    double h = rig->work->h;
+    double most = 0;
+    for (size_t i = 0; i < rig->sinews.count; i++) {
+        const cz_sinew *sinew = &rig->sinews.items[i];
+        if (sinew->rest > 0 &&
+            sinew->stiffness * h * h > STIFF_RATIO * rig->particles.items[sinew->particles[0]].mass) {
+            cz_vec3 span = span_at_end(rig, sinew);
+            double seen = cz_dot(span, rig->work->aims.items[i].axis);
+            double unseen = cz_length(span) - seen - fmax(seen - sinew->rest, 0);
+            most = CZ_MAX(most, unseen / sinew->rest);
+        }
+    }
+    return most;
+}
+
+bool cz_material_aim_again(cz_rig *rig)
+{
+    for (size_t i = 0; i < rig->sinews.count; i++) {
+        const cz_sinew *sinew = &rig->sinews.items[i];
+        cz_aim *aim = &rig->work->aims.items[i];
+        cz_vec3 span = span_at_end(rig, sinew);
+        double length = cz_length(span);
+        if (sinew->rest > 0 && length > 0) {
+            *aim = (cz_aim){cz_scale(span, 1 / length), length, solved_tension(rig, sinew, aim)};
+        }
+    }
+    return write_all(rig, false);
+}
+
 void cz_material_commit(cz_rig *rig)
 {
     const cz_rig_work *work = rig->work;
@@ -185,13 +260,7 @@ void cz_material_commit(cz_rig *rig)
     for (size_t i = 0; i < rig->sinews.count; i++) {
         cz_sinew *sinew = &rig->sinews.items[i];
         if (sinew->rest > 0) {
-            strand now = strand_of(rig, sinew);
-            double rate = cz_dot(now.axis, now.rate);
-            for (uint32_t k = 0; k < sinew->count; k++) {
-                rate += sinew->weights[k] * cz_dot(now.axis, work->system.changes.items[sinew->particles[k]]);
-            }
-            sinew->tension =
-                sinew->stiffness * (now.length - sinew->rest + (work->h + sinew->damping) * rate);
+            sinew->tension = solved_tension(rig, sinew, &work->aims.items[i]);
         }
         if (sinew->longest > 0) {
             sinew->tension += row->impulse / work->h;

@@ -17,6 +17,13 @@ static inline double cz_holding_stiffness(const cz_particle *particle, double h)
 /* Makes the system's nodes, couplings and first rows, and assembles it. False when memory has run out. */
 bool cz_material_write(cz_rig *rig);
 
+/* A solve takes each sinew's length along one axis, and so misses what turning adds to it. This is the most
+ * that a stiff link has of that beyond the stretch that the solve saw, as a share of the rest length. */
+double cz_material_unseen_strain(const cz_rig *rig);
+
+/* Writes the system again with the axes of the ends, which is a step of Newton's method. */
+bool cz_material_aim_again(cz_rig *rig);
+
 /* A row that keeps a touch's two places from closing along a unit vector of the world by more than `room`. */
 cz_constraint cz_row_of_touch(const cz_rig *rig, const cz_touch *touch, cz_vec3 direction, double room,
                               double stiffness);

@@ -7,9 +7,13 @@
 /* Of the thinnest radius: how far from its true place a solve may leave a particle. */
 #define PLACE_TOLERANCE 2e-4
 
+/* By which turning may lengthen a link in one step. It is what a turn of 8 degrees adds. */
+#define UNSEEN_STRAIN 0.01
+
 enum {
     MOST_SOLVES = 16,
     FRICTION_SOLVES = 3, /* only these are made for friction's sake */
+    MOST_AIMS = 6,       /* solves for the links' lengths, besides those */
     MOST_HALVINGS = 5,
     MOST_RETREATS = 3
 };
@@ -99,12 +103,16 @@ static cz_solving solve(cz_rig *rig, cz_step_outcome *outcome)
     }
     double tolerance = PLACE_TOLERANCE * thinnest / rig->work->h;
     outcome->solves++;
-    if (rig->response == CZ_RESPONSE_PROGRAMME && !outcome->used_springs) {
+    if (rig->work->response == CZ_RESPONSE_PROGRAMME) {
         cz_solving solving = cz_solve_by_programme(system, tolerance);
         if (solving != CZ_UNSETTLED) {
             return solving;
         }
         outcome->used_springs = true;
+        rig->work->response = CZ_RESPONSE_SPRINGS;
+        if (!cz_contacts_write(rig)) {
+            return CZ_NO_MEMORY;
+        }
     }
     return cz_solve_by_springs(system, tolerance);
 }
@@ -112,10 +120,11 @@ static cz_solving solve(cz_rig *rig, cz_step_outcome *outcome)
 static attempt find_clear_ends(cz_rig *rig, cz_step_outcome *outcome)
 {
     cz_candidates *candidates = &rig->work->candidates;
+    rig->work->response = outcome->used_springs ? CZ_RESPONSE_SPRINGS : rig->response;
     if (!cz_material_write(rig) || !cz_candidates_find(rig, false) || !cz_contacts_begin(rig)) {
         return NO_MEMORY;
     }
-    for (int solves = 1; solves <= MOST_SOLVES && !candidates->too_many; solves++) {
+    for (int solves = 1, aims = 0; solves <= MOST_SOLVES + aims && !candidates->too_many; solves++) {
         cz_solving solving = cz_contacts_write(rig) ? solve(rig, outcome) : CZ_NO_MEMORY;
         if (solving == CZ_NO_MEMORY) {
             return NO_MEMORY;
@@ -123,7 +132,15 @@ static attempt find_clear_ends(cz_rig *rig, cz_step_outcome *outcome)
         if (!follow_solve(rig)) {
             return BLOCKED;
         }
-        if (cz_contacts_take_forces(rig) && solves < FRICTION_SOLVES) {
+        bool slipped = cz_contacts_take_forces(rig);
+        if (aims < MOST_AIMS && cz_material_unseen_strain(rig) > UNSEEN_STRAIN) {
+            aims++;
+            if (!cz_material_aim_again(rig)) {
+                return NO_MEMORY;
+            }
+            continue;
+        }
+        if (slipped && solves < FRICTION_SOLVES) {
             continue;
         }
         size_t sunk = 0;
@@ -236,6 +253,7 @@ void cz_rig_forget_work(cz_rig *rig)
         cz_array_free(&work->ends);
         cz_array_free(&work->velocities);
         cz_array_free(&work->frames);
+        cz_array_free(&work->aims);
         cz_candidates_free(&work->candidates);
         cz_array_free(&work->contacts);
         cz_tracker_free(&work->tracker);

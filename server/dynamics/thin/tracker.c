@@ -15,8 +15,8 @@
 
 enum {
     /* In a step, for each edge of a tube and of a sheet. */
-    DRAWS_A_TUBE = 4,
-    DRAWS_A_SIDE = 4,
+    DRAWS_A_TUBE = 2,
+    DRAWS_A_SIDE = 6,
     MOST_MOVES = 6,
     SWEEPS = 4
 };

@@ -14,11 +14,19 @@ typedef struct cz_frames {
     double speed_bound, spin_bound; /* for which the candidates hold */
 } cz_frames;
 
+/* The state of a sinew about which its force is taken as linear. */
+typedef struct cz_aim {
+    cz_vec3 axis;
+    double length, tension;
+} cz_aim;
+
 typedef struct cz_rig_work {
     double h;
+    cz_response response; /* the rig's, until the programme gives up */
     cz_system system;
     cz_vectors starts, ends, velocities; /* of the particles, in the try */
     CZ_ARRAY(cz_frames) frames;
+    CZ_ARRAY(cz_aim) aims;
     cz_candidates candidates;
     cz_thin_contacts contacts;
     size_t sorted_contacts;   /* the rest have just been added */

@@ -1,5 +1,5 @@
 /* Cables against closed forms, with both responses. */
-#include "tests/unit/thin/scenes.h"
+#include "tests/unit/thin/run.h"
 
 static cz_error error;
 static cz_rig rig;
@@ -263,6 +263,28 @@ START_TEST(it_is_caught_by_a_pulley_and_weighs_on_it)
 }
 END_TEST
 
+/* The ends swing round the wheel, and their links turn by tens of degrees in a step. Tension alone would
+ * stretch them by under 1%. The wheel's triangles are so many that the programme gives up. */
+START_TEST(a_stiff_one_keeps_its_length_as_it_whips)
+{
+    start(_i);
+    const cz_fabric fabric = {
+        .mass = 0.7, .radius = 0.005, .stiffness = 1.38e6, .bending = 1e-4, .damping = 1e-3, .friction = 0.5};
+    cz_test_add_straight_cable(&rig, (cz_vec3){-1, 0.003, 0.3}, (cz_vec3){1, 0.003, 0.3}, 100, &fabric);
+    for (size_t i = 0; i < rig.particles.count; i++) {
+        rig.particles.items[i].velocity.z = -2;
+    }
+    cz_test_add_pulley(&rig, 0.2, 220, 32);
+    for (int step = 0; step < 170; step++) {
+        cz_test_run(&rig, 0.002, 1, false);
+        for (const cz_particle *at = rig.particles.items + 1; at < rig.particles.items + 100; at++) {
+            ck_assert_double_lt(cz_length(cz_sub(at[0].position, at[-1].position)), 1.03 * 2 / 99);
+        }
+    }
+    finish();
+}
+END_TEST
+
 static cz_obstacle *add_ball(cz_vec3 position, double radius, double mass)
 {
     cz_obstacle *ball =
@@ -354,5 +376,8 @@ Suite *cz_test_suite(void)
     tcase_add_loop_test(tests, it_shares_momentum_with_a_ball_that_strikes_it, 0, 2);
     tcase_add_loop_test(tests, a_ball_that_is_tied_to_it_swings_as_a_pendulum, 0, 2);
     tcase_add_test(tests, what_cannot_be_a_cable_is_refused_with_the_cause);
+    tcase_add_test(tests, a_stiff_one_keeps_its_length_as_it_whips);
+    tcase_add_loop_test(cz_test_long_case(suite, "programme"), a_stiff_one_keeps_its_length_as_it_whips, 1,
+                        2);
     return suite;
 }

@@ -1,7 +1,7 @@
 /* Sheets that fold on themselves, watched by the exact swept test. */
 #include <string.h>
 
-#include "tests/unit/thin/scenes.h"
+#include "tests/unit/thin/run.h"
 
 static const cz_fabric cloth = {.mass = 1,
                                 .radius = 0.005,

@@ -1,6 +1,6 @@
 /* Seeded heaps of cables and cloth of any stiffness and weight, thrown together at any length of step. */
 #include "tests/support/random.h"
-#include "tests/unit/thin/scenes.h"
+#include "tests/unit/thin/run.h"
 
 enum {
     DEFAULT_SEEDS = 6,

@@ -4,7 +4,7 @@
 #include "server/base/sort.h"
 #include "server/dynamics/thin/work.h"
 #include "tests/support/random.h"
-#include "tests/unit/thin/scenes.h"
+#include "tests/unit/thin/run.h"
 
 enum {
     SEEDS = 20,
@@ -185,7 +185,7 @@ Suite *cz_test_suite(void)
 {
     Suite *suite = suite_create("tracker");
     TCase *tests = cz_test_case(suite, "intestine");
-    tcase_add_loop_test(tests, it_finds_nearly_every_patch_within_five_steps_and_nothing_else, 0, 2);
+    tcase_add_loop_test(tests, it_finds_nearly_every_patch_within_five_steps_and_nothing_else, 0, 4);
     tcase_add_test(tests, a_seed_gives_the_same_bits);
     tcase_add_loop_test(cz_test_case(suite, "correction"), a_correction_keeps_momentum_and_the_centre_of_mass,
                         0, 40);

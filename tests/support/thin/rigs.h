@@ -1,9 +1,8 @@
-/* Rigs after those of Raghupathi's thesis, and what their tests share. */
-#ifndef CZ_TESTS_THIN_SCENES_H
-#define CZ_TESTS_THIN_SCENES_H
+/* Rigs after those of Raghupathi's thesis, for the tests and the benchmark. A failure aborts. */
+#ifndef CZ_TESTS_SUPPORT_THIN_RIGS_H
+#define CZ_TESTS_SUPPORT_THIN_RIGS_H
 
 #include "server/dynamics/thin/weave.h"
-#include "tests/support/test.h"
 
 #define CZ_TEST_GRAVITY 10.0
 
@@ -27,13 +26,10 @@ void cz_test_add_intestine(cz_rig *rig);
 
 void cz_test_free_rig(cz_rig *rig);
 
-/* Each step must be resolved. With `exactly`, the exact swept test must find that nothing crossed in any. */
-void cz_test_run(cz_rig *rig, double h, int steps, bool exactly);
-
 /* Of primitives that share no particle, on straight paths from `before`; and with obstacles' meshes that
  * stand. */
 size_t cz_test_count_crossings(const cz_rig *rig, const cz_vec3 *before);
 
-double cz_test_lowest(const cz_rig *rig);
+void cz_test_require_memory(bool there_was_enough);
 
 #endif

@@ -1,6 +1,6 @@
 /* Every pair of primitives, by the exact swept test, with none of the step's own searching. */
 #include "server/collision/swept/primitives.h"
-#include "tests/unit/thin/scenes.h"
+#include "tests/support/thin/rigs.h"
 
 /* A vertex, an edge or a triangle. A mesh's have CZ_NONE for particles. */
 typedef struct mover {
@@ -21,9 +21,7 @@ static void add(movers *all, const cz_rig *rig, const cz_vec3 *from, const uint3
         made.extent = cz_extent_join(made.extent, cz_extent_join((cz_extent){made.start[k], made.start[k]},
                                                                  (cz_extent){made.end[k], made.end[k]}));
     }
-    if (!cz_array_push(&all[count - 1], made)) {
-        ck_abort();
-    }
+    cz_test_require_memory(cz_array_push(&all[count - 1], made));
 }
 
 static bool cross(const mover *a, const mover *b)

@@ -1,6 +1,24 @@
-#include "tests/unit/thin/scenes.h"
+#include "tests/support/thin/rigs.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "server/base/error.h"
 
 static cz_error error;
+
+static void require(cz_status status)
+{
+    if (status != CZ_OK) {
+        fprintf(stderr, "%s\n", error.message);
+        abort();
+    }
+}
+
+void cz_test_require_memory(bool there_was_enough)
+{
+    require(there_was_enough ? CZ_OK : cz_fail_memory(&error));
+}
 
 cz_rig cz_test_rig(cz_response response)
 {
@@ -13,7 +31,7 @@ void cz_test_add_straight_cable(cz_rig *rig, cz_vec3 from, cz_vec3 to, size_t co
     for (size_t i = 0; i < count; i++) {
         points[i] = cz_add_scaled(from, cz_sub(to, from), (double)i / (double)(count - 1));
     }
-    ck_assert_ok(cz_rig_add_cable(rig, points, count, fabric, &error));
+    require(cz_rig_add_cable(rig, points, count, fabric, &error));
     cz_free(points);
 }
 
@@ -47,8 +65,8 @@ void cz_test_add_grid(cz_rig *rig, cz_vec3 corner, cz_vec3 across, cz_vec3 along
         }
     }
     uint32_t *corners = grid_corners(side, side);
-    ck_assert_ok(cz_rig_add_sheet(rig, points, NULL, (size_t)side * side, corners, grid_triangles(side, side),
-                                  fabric, &error));
+    require(cz_rig_add_sheet(rig, points, NULL, (size_t)side * side, corners, grid_triangles(side, side),
+                             fabric, &error));
     cz_free(corners);
     cz_free(points);
 }
@@ -57,7 +75,7 @@ static cz_obstacle *add_obstacle(cz_rig *rig, cz_obstacle obstacle)
 {
     obstacle.pose.orientation[3] = 1;
     obstacle.friction = 0.5;
-    ck_assert(cz_array_push(&rig->obstacles, obstacle));
+    cz_test_require_memory(cz_array_push(&rig->obstacles, obstacle));
     return &rig->obstacles.items[rig->obstacles.count - 1];
 }
 
@@ -65,7 +83,7 @@ cz_obstacle *cz_test_add_convex(cz_rig *rig, cz_shape_def def, cz_vec3 position)
 {
     cz_geometry *geometry = NULL;
     def.struct_size = sizeof def;
-    ck_assert_ok(cz_geometry_build(&def, &geometry, &error));
+    require(cz_geometry_build(&def, &geometry, &error));
     cz_obstacle_part *part = cz_allocate(1, sizeof *part);
     *part = (cz_obstacle_part){geometry, {.orientation[3] = 1}};
     return add_obstacle(
@@ -92,8 +110,8 @@ cz_obstacle *cz_test_add_pulley(cz_rig *rig, double radius, uint32_t around, uin
     }
     cz_octree *mesh = cz_allocate(1, sizeof *mesh);
     size_t count = grid_triangles(around + 1, across + 1);
-    ck_assert(cz_octree_build(mesh, points, grid_corners(around + 1, across + 1), count,
-                              cz_octree_depth_for(count)));
+    cz_test_require_memory(cz_octree_build(mesh, points, grid_corners(around + 1, across + 1), count,
+                                           cz_octree_depth_for(count)));
     return add_obstacle(rig, (cz_obstacle){.mesh = mesh});
 }
 
@@ -118,9 +136,9 @@ void cz_test_add_intestine(cz_rig *rig)
     uint32_t *corners = grid_corners(ROWS, COLUMNS);
     const cz_fabric sheet = {.mass = 0.3, .radius = 0.005, .stiffness = 50, .damping = 0.002, .drag = 2};
     const cz_fabric tube = {.mass = 1.2, .radius = 0.02, .stiffness = 200, .bending = 1e-4, .damping = 0.002};
-    ck_assert_ok(cz_rig_add_sheet(rig, points, NULL, CZ_COUNT_OF(points), corners,
-                                  grid_triangles(ROWS, COLUMNS), &sheet, &error));
-    ck_assert_ok(cz_rig_add_rim(rig, (ROWS - 1) * COLUMNS, COLUMNS, &tube, &error));
+    require(cz_rig_add_sheet(rig, points, NULL, CZ_COUNT_OF(points), corners, grid_triangles(ROWS, COLUMNS),
+                             &sheet, &error));
+    require(cz_rig_add_rim(rig, (ROWS - 1) * COLUMNS, COLUMNS, &tube, &error));
     cz_free(corners);
     /* The chart is the strip unrolled. */
     double length = 0;
@@ -130,7 +148,7 @@ void cz_test_add_intestine(cz_rig *rig)
         for (int row = 0; row < ROWS; row++) {
             rig->particles.items[row * COLUMNS + column].chart = (cz_vec3){length, 0.05 * row, 0};
         }
-        ck_assert_ok(cz_rig_pin(rig, (uint32_t)column, &error));
+        require(cz_rig_pin(rig, (uint32_t)column, &error));
     }
     rig->detector = CZ_DETECTOR_TRACKED;
 }
@@ -151,31 +169,4 @@ void cz_test_free_rig(cz_rig *rig)
         }
     }
     cz_rig_free(rig);
-}
-
-void cz_test_run(cz_rig *rig, double h, int steps, bool exactly)
-{
-    cz_vec3 *before = cz_allocate(rig->particles.count, sizeof *before);
-    for (int step = 0; step < steps; step++) {
-        for (size_t i = 0; i < rig->particles.count; i++) {
-            before[i] = rig->particles.items[i].position;
-        }
-        cz_step_outcome outcome;
-        ck_assert(cz_rig_step(rig, h, &outcome));
-        ck_assert_msg(outcome.resolved, "step %d is unresolved at particle %u", step,
-                      outcome.culprit.particles[0]);
-        /* The paths of a step that was halved are not straight, and that is rare enough to be left out. */
-        size_t crossings = exactly && outcome.halvings == 0 ? cz_test_count_crossings(rig, before) : 0;
-        ck_assert_msg(crossings == 0, "%zu crossings in step %d", crossings, step);
-    }
-    cz_free(before);
-}
-
-double cz_test_lowest(const cz_rig *rig)
-{
-    double lowest = INFINITY;
-    for (size_t i = 0; i < rig->particles.count; i++) {
-        lowest = fmin(lowest, rig->particles.items[i].position.z);
-    }
-    return lowest;
 }

@@ -1,0 +1,1 @@
+cz_part(cz_test_rigs SOURCES rigs.c crossings.c LINK cz_thin)
