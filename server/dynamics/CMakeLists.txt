@@ -16,6 +16,7 @@ endif()
 
 cz_part(cz_thin
   SOURCES cable/cable.c cloth/sheet.c solve/band.c solve/programme.c solve/springs.c solve/system.c thin/candidates.c
-    thin/check.c thin/contacts.c thin/material.c thin/pairs.c thin/step.c thin/tracker.c thin/weave.c
+    thin/check.c thin/contacts.c thin/correction.c thin/material.c thin/pairs.c thin/step.c thin/tracker.c
+    thin/weave.c
   LINK cz_collision)
 target_compile_options(cz_thin PRIVATE ${hot_options})

@@ -17,8 +17,7 @@ enum {
     /* In a step, for each edge of a tube and of a sheet. */
     DRAWS_A_TUBE = 2,
     DRAWS_A_SIDE = 6,
-    MOST_MOVES = 6,
-    SWEEPS = 4
+    MOST_MOVES = 6
 };
 
 static uint64_t pair_of(uint32_t a, uint32_t b)
@@ -62,6 +61,7 @@ cz_edge_gap cz_edge_gap_of(const cz_rig *rig, const cz_vec3 *places, uint64_t pa
     foot.normal = foot.distance > 0 ? cz_scale(cz_patch_point(&patch, foot.u, foot.v), 1 / foot.distance)
                                     : cz_patch_foot(CZ_SWEEP_EDGE_EDGE, &patch).normal;
     return (cz_edge_gap){foot.distance,
+                         thickness_of(rig, pair),
                          {.count = 4,
                           .particles = {a[0], a[1], b[0], b[1]},
                           .obstacle = CZ_NONE,
@@ -69,17 +69,26 @@ cz_edge_gap cz_edge_gap_of(const cz_rig *rig, const cz_vec3 *places, uint64_t pa
                           .normal = cz_neg(foot.normal)}};
 }
 
-static double kinship_of(const cz_rig *rig, uint64_t pair)
+static cz_extent charted_extent(const cz_rig *rig, const cz_thin_edge *edge)
 {
-    const cz_particle *particles = rig->particles.items;
-    return particles[edge_of(rig, pair, 0)->ends[0]].body == particles[edge_of(rig, pair, 1)->ends[0]].body
-               ? distance_of(rig, NULL, pair)
-               : INFINITY;
+    cz_vec3 from = rig->particles.items[edge->ends[0]].chart;
+    cz_vec3 to = rig->particles.items[edge->ends[1]].chart;
+    return cz_extent_join((cz_extent){from, from}, (cz_extent){to, to});
+}
+
+static bool are_near_in_material(const cz_rig *rig, uint64_t pair, double within)
+{
+    const cz_thin_edge *a = edge_of(rig, pair, 0);
+    const cz_thin_edge *b = edge_of(rig, pair, 1);
+    cz_extent first = cz_extent_grow(charted_extent(rig, a), within);
+    cz_extent second = charted_extent(rig, b);
+    return rig->particles.items[a->ends[0]].body == rig->particles.items[b->ends[0]].body &&
+           cz_extents_meet(&first, &second) && distance_of(rig, NULL, pair) < within;
 }
 
 bool cz_edges_are_kin(const cz_rig *rig, uint64_t pair)
 {
-    return kinship_of(rig, pair) < KIN_DISTANCE * thickness_of(rig, pair);
+    return are_near_in_material(rig, pair, KIN_DISTANCE * thickness_of(rig, pair));
 }
 
 static bool find_neighbours(const cz_rig *rig, cz_tracker *tracker)
@@ -151,12 +160,12 @@ static bool may_be_near(const cz_tracker *tracker, uint32_t a, uint32_t b)
 static bool is_tracked(const cz_rig *rig, uint64_t pair, double distance)
 {
     double thickness = thickness_of(rig, pair);
-    double kinship = distance < TRACKED_DISTANCE * thickness ? kinship_of(rig, pair) : 0;
-    return kinship >= KIN_DISTANCE * thickness && distance < FOLDED_SHARE * kinship;
+    return distance < TRACKED_DISTANCE * thickness &&
+           !are_near_in_material(rig, pair, cz_greater(KIN_DISTANCE * thickness, distance / FOLDED_SHARE));
 }
 
 /* A tube against a tube, a tube against anything, and anything against anything take turns. */
-static bool draw_pairs(cz_rig *rig, const cz_vec3 *places)
+static bool draw_pairs(cz_rig *rig)
 {
     const cz_indices *tubes = &rig->work->tracker.tubes;
     uint64_t key = mix(mix(rig->seed + 1) ^ rig->steps);
@@ -171,8 +180,7 @@ static bool draw_pairs(cz_rig *rig, const cz_vec3 *places)
         uint32_t b = draw < between_tubes ? tubes->items[below(bits >> 32, tubes->count)]
                                           : below(bits >> 32, rig->edges.count);
         uint64_t pair = pair_of(a, b);
-        if (may_be_near(&rig->work->tracker, a, b) && is_tracked(rig, pair, distance_of(rig, places, pair)) &&
-            !cz_array_push(&rig->tracked, pair)) {
+        if (may_be_near(&rig->work->tracker, a, b) && !cz_array_push(&rig->tracked, pair)) {
             return false;
         }
     }
@@ -187,13 +195,51 @@ typedef struct descent {
     uint32_t tests;
 } descent;
 
-static void try_pair(descent *best, uint32_t a, uint32_t b)
+/* Of four pairs. */
+CZ_INLINE cz_lanes distances_of(const cz_rig *rig, const cz_vec3 *places, const uint64_t *pairs)
 {
-    double distance = distance_of(best->rig, best->places, pair_of(a, b));
-    best->tests++;
-    if (distance < best->distance && !cz_edges_are_kin(best->rig, pair_of(a, b))) {
-        *best = (descent){best->rig, best->places, {a, b}, distance, best->tests};
+    cz_lanes3 points[4];
+    for (int k = 0; k < 4; k++) {
+        const cz_vec3 *at[CZ_LANES];
+        for (int lane = 0; lane < CZ_LANES; lane++) {
+            at[lane] = &places[edge_of(rig, pairs[lane], k / 2)->ends[k % 2]];
+        }
+        points[k] = cz_lanes3_of(at[0], at[1], at[2], at[3]);
     }
+    return cz_square_distances_roughly(cz_lanes3_sub(points[1], points[0]),
+                                       cz_lanes3_sub(points[2], points[3]),
+                                       cz_lanes3_sub(points[2], points[0]));
+}
+
+/* Pairs of edges as they stand in a descent, and room to fill up the last four. */
+typedef struct moves {
+    uint32_t count;
+    uint64_t pairs[(CZ_MOST_NEIGHBOURS + 2) * CZ_MOST_NEIGHBOURS + CZ_LANES];
+} moves;
+
+static void offer(moves *offered, uint32_t a, uint32_t b)
+{
+    offered->pairs[offered->count++] = (uint64_t)a << 32 | b;
+}
+
+static void take_best(descent *best, moves *offered)
+{
+    for (uint32_t k = 0; offered->count && k < CZ_LANES; k++) {
+        offered->pairs[offered->count + k] = offered->pairs[0];
+    }
+    for (uint32_t first = 0; first < offered->count; first += CZ_LANES) {
+        cz_lanes distances = distances_of(best->rig, best->places, offered->pairs + first);
+        for (uint32_t lane = 0; lane < CZ_LANES; lane++) {
+            uint64_t pair = offered->pairs[first + lane];
+            uint32_t a = (uint32_t)(pair >> 32);
+            if (distances[lane] < best->distance &&
+                !cz_edges_are_kin(best->rig, pair_of(a, (uint32_t)pair))) {
+                *best = (descent){best->rig, best->places, {a, (uint32_t)pair}, distances[lane], best->tests};
+            }
+        }
+    }
+    best->tests += offered->count;
+    offered->count = 0;
 }
 
 /* Two tubes move at once. Otherwise one edge does, and then the other. */
@@ -204,16 +250,21 @@ static void move_downhill(descent *best, cz_tracker *tracker)
     const cz_neighbours *around[] = {&tracker->neighbours.items[a], &tracker->neighbours.items[b]};
     int tubes = best->rig->edges.items[a].tube + best->rig->edges.items[b].tube;
     best->tests = 1;
+    moves offered;
+    offered.count = 0;
     for (uint32_t i = 0; i < around[0]->count; i++) {
-        try_pair(best, around[0]->edges[i], b);
+        offer(&offered, around[0]->edges[i], b);
         for (uint32_t k = 0; tubes == 2 && k < around[1]->count; k++) {
-            try_pair(best, around[0]->edges[i], around[1]->edges[k]);
+            offer(&offered, around[0]->edges[i], around[1]->edges[k]);
         }
     }
-    a = tubes == 2 ? a : best->edges[0];
-    for (uint32_t k = 0; k < around[1]->count; k++) {
-        try_pair(best, a, around[1]->edges[k]);
+    if (tubes < 2) {
+        take_best(best, &offered);
     }
+    for (uint32_t k = 0; k < around[1]->count; k++) {
+        offer(&offered, best->edges[0], around[1]->edges[k]);
+    }
+    take_best(best, &offered);
     if (tubes > 0) {
         tracker->most_tests[2 - tubes] = CZ_MAX(tracker->most_tests[2 - tubes], best->tests);
     }
@@ -270,15 +321,26 @@ static bool flood(const cz_rig *rig, const cz_vec3 *places)
 bool cz_tracker_follow(cz_rig *rig, const cz_vec3 *places)
 {
     cz_tracker *tracker = &rig->work->tracker;
+    size_t first_drawn = rig->tracked.count;
     if (!(tracker->neighbours.count == rig->edges.count || find_neighbours(rig, tracker)) ||
-        !find_balls(rig, places) || !draw_pairs(rig, places)) {
+        !find_balls(rig, places) || !draw_pairs(rig)) {
         return false;
     }
     size_t kept = 0;
+    cz_lanes distances = cz_lanes_all(0);
     for (size_t i = 0; i < rig->tracked.count; i++) {
+        if (i % CZ_LANES == 0) {
+            uint64_t next[CZ_LANES];
+            for (size_t lane = 0; lane < CZ_LANES; lane++) {
+                next[lane] = rig->tracked.items[CZ_MIN(i + lane, rig->tracked.count - 1)];
+            }
+            distances = distances_of(rig, places, next);
+        }
         uint64_t pair = rig->tracked.items[i];
-        descent best = {
-            rig, places, {(uint32_t)(pair >> 32), (uint32_t)pair}, distance_of(rig, places, pair), 0};
+        if (i >= first_drawn && !is_tracked(rig, pair, distances[i % CZ_LANES])) {
+            continue;
+        }
+        descent best = {rig, places, {(uint32_t)(pair >> 32), (uint32_t)pair}, distances[i % CZ_LANES], 0};
         double before = INFINITY;
         for (int move = 0; move < MOST_MOVES && best.distance < before; move++) {
             before = best.distance;
@@ -289,54 +351,6 @@ bool cz_tracker_follow(cz_rig *rig, const cz_vec3 *places)
     }
     rig->tracked.count = kept;
     return sort_uniquely(&rig->tracked) && flood(rig, places);
-}
-
-void cz_correct_touch(const cz_rig *rig, const cz_touch *touch, double thickness, cz_vec3 *places,
-                      cz_vec3 *velocities)
-{
-    double yields[4];
-    double mobility = 0;
-    double gap = 0;
-    double speed = 0;
-    for (uint32_t k = 0; k < touch->count; k++) {
-        const cz_particle *particle = &rig->particles.items[touch->particles[k]];
-        yields[k] = particle->pinned ? 0 : touch->weights[k] / particle->mass;
-        mobility += touch->weights[k] * yields[k];
-        gap += touch->weights[k] * cz_dot(places[touch->particles[k]], touch->normal);
-        speed += touch->weights[k] * cz_dot(velocities[touch->particles[k]], touch->normal);
-    }
-    for (uint32_t k = 0; mobility > 0 && k < touch->count; k++) {
-        uint32_t particle = touch->particles[k];
-        velocities[particle] =
-            cz_add_scaled(velocities[particle], touch->normal, yields[k] * fmax(-speed, 0) / mobility);
-        places[particle] =
-            cz_add_scaled(places[particle], touch->normal, yields[k] * (thickness - gap) / mobility);
-    }
-}
-
-/* Near a pinned end, only a long move of the free one would part them. */
-static bool can_yield(const cz_rig *rig, const cz_touch *touch)
-{
-    const double least_share = 0.2;
-    double share = 0;
-    for (uint32_t k = 0; k < touch->count; k++) {
-        share += rig->particles.items[touch->particles[k]].pinned ? 0 : fabs(touch->weights[k]);
-    }
-    return share >= least_share;
-}
-
-void cz_tracker_correct(const cz_rig *rig, cz_vec3 *places, cz_vec3 *velocities)
-{
-    const cz_words *touching = &rig->work->tracker.touching;
-    for (int sweep = 0; sweep < SWEEPS; sweep++) {
-        for (size_t i = 0; i < touching->count; i++) {
-            cz_edge_gap gap = cz_edge_gap_of(rig, places, touching->items[i]);
-            double thickness = thickness_of(rig, touching->items[i]);
-            if (gap.distance < thickness && can_yield(rig, &gap.touch)) {
-                cz_correct_touch(rig, &gap.touch, thickness, places, velocities);
-            }
-        }
-    }
 }
 
 void cz_tracker_free(cz_tracker *tracker)

@@ -31,7 +31,7 @@ typedef struct cz_tracker {
 } cz_tracker;
 
 typedef struct cz_edge_gap {
-    double distance;
+    double distance, thickness;
     cz_touch touch;
 } cz_edge_gap;
 
