@@ -84,6 +84,17 @@ static inline cz_vec3 cz_unrotate(const cz_mat3 *rotation, cz_vec3 v)
                          rotation->row[2], v.z);
 }
 
+/* R diag(values) R^T: the tensor with those values along the rotation's axes. */
+static inline cz_mat3 cz_tensor_of(const cz_mat3 *rotation, cz_vec3 values)
+{
+    cz_mat3 tensor;
+    for (int i = 0; i < 3; i++) {
+        cz_vec3 row = rotation->row[i];
+        tensor.row[i] = cz_rotate(rotation, (cz_vec3){row.x * values.x, row.y * values.y, row.z * values.z});
+    }
+    return tensor;
+}
+
 /* The rotation of a unit quaternion, x y z w. */
 static inline cz_mat3 cz_mat3_of_quaternion(const double *q)
 {

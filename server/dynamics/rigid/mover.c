@@ -79,13 +79,7 @@ cz_mat3 cz_inverse_inertia(const cz_solid *solid, const cz_pose *pose, double ma
     cz_vec3 inverses = {first, inverse_or_zero(mass * solid->moments[1]),
                         inverse_or_zero(mass * solid->moments[2])};
     cz_mat3 axes = cz_principal_axes(solid, pose);
-    cz_mat3 inverse;
-    for (int i = 0; i < 3; i++) {
-        cz_vec3 row = axes.row[i];
-        inverse.row[i] =
-            cz_rotate(&axes, (cz_vec3){row.x * inverses.x, row.y * inverses.y, row.z * inverses.z});
-    }
-    return inverse;
+    return cz_tensor_of(&axes, inverses);
 }
 
 double cz_spare_reach(const cz_solid *solid, cz_vec3 spin, bool falls, const cz_timing *timing)

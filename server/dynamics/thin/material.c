@@ -9,16 +9,6 @@ static cz_mat3 diagonal(cz_vec3 values)
     return (cz_mat3){{{values.x, 0, 0}, {0, values.y, 0}, {0, 0, values.z}}};
 }
 
-static cz_mat3 inertia_of(const cz_obstacle *obstacle, const cz_mat3 *turn)
-{
-    cz_mat3 own = diagonal(obstacle->moments);
-    cz_mat3 inertia;
-    for (size_t i = 0; i < 3; i++) {
-        inertia.row[i] = cz_rotate(turn, cz_rotate(&own, turn->row[i]));
-    }
-    return inertia;
-}
-
 static bool write_nodes(cz_rig *rig)
 {
     cz_rig_work *work = rig->work;
@@ -40,8 +30,9 @@ static bool write_nodes(cz_rig *rig)
             mass == 0 ||
             (cz_array_push(&system->nodes, (cz_system_node){.mass = diagonal((cz_vec3){mass, mass, mass}),
                                                             .impulse = cz_scale(rig->gravity, h * mass)}) &&
-             cz_array_push(&system->nodes,
-                           (cz_system_node){.mass = inertia_of(obstacle, &work->frames.items[i].turns[0])}));
+             cz_array_push(
+                 &system->nodes,
+                 (cz_system_node){.mass = cz_tensor_of(&work->frames.items[i].turns[0], obstacle->moments)}));
     }
     return written;
 }

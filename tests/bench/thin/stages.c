@@ -5,14 +5,6 @@
 
 #include "tests/support/thin/rigs.h"
 
-static const cz_fabric cloth = {.mass = 1,
-                                .radius = 0.005,
-                                .stiffness = 100,
-                                .bending = 1e-5,
-                                .damping = 0.002,
-                                .drag = 0.5,
-                                .friction = 0.5};
-
 static const cz_fabric wire = {.mass = 0.7,
                                .radius = 0.005,
                                .stiffness = 1.38e6,
@@ -23,7 +15,8 @@ static const cz_fabric wire = {.mass = 0.7,
 
 static void pinned_cloth(cz_rig *rig)
 {
-    cz_test_add_grid(rig, (cz_vec3){-0.5, -0.5, 0}, (cz_vec3){1, 0, 0}, (cz_vec3){0, 1, 0}, 20, &cloth);
+    cz_test_add_grid(rig, (cz_vec3){-0.5, -0.5, 0}, (cz_vec3){1, 0, 0}, (cz_vec3){0, 1, 0}, 20,
+                     &cz_test_cloth);
     const uint32_t middle[] = {189, 190, 209, 210};
     for (size_t i = 0; i < CZ_COUNT_OF(middle); i++) {
         bench_check(cz_rig_pin(rig, middle[i], &bench_error));
@@ -33,7 +26,8 @@ static void pinned_cloth(cz_rig *rig)
 /* It leans a little, or it would stand. */
 static void falling_cloth(cz_rig *rig)
 {
-    cz_test_add_grid(rig, (cz_vec3){-0.5, 0, 0.1}, (cz_vec3){1, 0, 0.02}, (cz_vec3){0, 0.03, 1}, 20, &cloth);
+    cz_test_add_grid(rig, (cz_vec3){-0.5, 0, 0.1}, (cz_vec3){1, 0, 0.02}, (cz_vec3){0, 0.03, 1}, 20,
+                     &cz_test_cloth);
     cz_test_add_floor(rig);
 }
 

@@ -5,6 +5,14 @@
 
 #include "server/base/error.h"
 
+const cz_fabric cz_test_cloth = {.mass = 1,
+                                 .radius = 0.005,
+                                 .stiffness = 100,
+                                 .bending = 1e-5,
+                                 .damping = 0.002,
+                                 .drag = 0.5,
+                                 .friction = 0.5};
+
 static cz_error error;
 
 static void require(cz_status status)

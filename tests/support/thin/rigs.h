@@ -6,6 +6,8 @@
 
 #define CZ_TEST_GRAVITY 10.0
 
+extern const cz_fabric cz_test_cloth;
+
 cz_rig cz_test_rig(cz_response response);
 
 void cz_test_add_straight_cable(cz_rig *rig, cz_vec3 from, cz_vec3 to, size_t count, const cz_fabric *fabric);

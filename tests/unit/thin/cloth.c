@@ -3,14 +3,6 @@
 
 #include "tests/unit/thin/run.h"
 
-static const cz_fabric cloth = {.mass = 1,
-                                .radius = 0.005,
-                                .stiffness = 100,
-                                .bending = 1e-5,
-                                .damping = 2e-3,
-                                .drag = 0.5,
-                                .friction = 0.5};
-
 static cz_error error;
 
 static size_t count_own_contacts(const cz_rig *rig)
@@ -26,7 +18,7 @@ static cz_rig upright_cloth(uint32_t side, cz_response response)
 {
     cz_rig rig = cz_test_rig(response);
     cz_test_add_grid(&rig, (cz_vec3){-0.5, 0, 0.1}, (cz_vec3){1, 0, 0.02}, (cz_vec3){0, 0.03, 1}, side,
-                     &cloth);
+                     &cz_test_cloth);
     cz_test_add_floor(&rig);
     return rig;
 }
@@ -34,7 +26,8 @@ static cz_rig upright_cloth(uint32_t side, cz_response response)
 START_TEST(a_cloth_that_is_pinned_in_the_middle_never_crosses_itself)
 {
     cz_rig rig = cz_test_rig(CZ_RESPONSE_SPRINGS);
-    cz_test_add_grid(&rig, (cz_vec3){-0.5, -0.5, 0}, (cz_vec3){1, 0, 0}, (cz_vec3){0, 1, 0}, 20, &cloth);
+    cz_test_add_grid(&rig, (cz_vec3){-0.5, -0.5, 0}, (cz_vec3){1, 0, 0}, (cz_vec3){0, 1, 0}, 20,
+                     &cz_test_cloth);
     const uint32_t middle[] = {189, 190, 209, 210};
     for (size_t i = 0; i < CZ_COUNT_OF(middle); i++) {
         ck_assert_ok(cz_rig_pin(&rig, middle[i], &error));
@@ -56,7 +49,7 @@ START_TEST(a_cloth_that_is_dropped_upright_never_crosses_itself_or_the_floor)
         ck_assert_double_gt(cz_test_lowest(&rig), 0);
     }
     ck_assert_uint_gt(count_own_contacts(&rig), 5);
-    ck_assert_double_eq_tol(rig.obstacles.items[0].impulse.z / h, -CZ_TEST_GRAVITY * cloth.mass, 0.5);
+    ck_assert_double_eq_tol(rig.obstacles.items[0].impulse.z / h, -CZ_TEST_GRAVITY * cz_test_cloth.mass, 0.5);
     cz_test_free_rig(&rig);
 }
 END_TEST
@@ -102,7 +95,7 @@ END_TEST
 START_TEST(a_membrane_holds_a_ball_that_falls_on_it)
 {
     cz_rig rig = cz_test_rig(CZ_RESPONSE_SPRINGS);
-    cz_fabric membrane = cloth;
+    cz_fabric membrane = cz_test_cloth;
     membrane.drag = 8;
     cz_test_add_grid(&rig, (cz_vec3){-0.5, -0.5, 0}, (cz_vec3){1, 0, 0}, (cz_vec3){0, 1, 0}, 8, &membrane);
     for (size_t i = 0; i < rig.particles.count; i++) {
@@ -123,7 +116,8 @@ END_TEST
 START_TEST(a_cloth_that_is_pinched_between_plates_is_reported)
 {
     cz_rig rig = cz_test_rig((cz_response)_i);
-    cz_test_add_grid(&rig, (cz_vec3){0, 0, 0.01}, (cz_vec3){0.1, 0, 0}, (cz_vec3){0, 0.1, 0}, 3, &cloth);
+    cz_test_add_grid(&rig, (cz_vec3){0, 0, 0.01}, (cz_vec3){0.1, 0, 0}, (cz_vec3){0, 0.1, 0}, 3,
+                     &cz_test_cloth);
     cz_test_add_floor(&rig);
     cz_obstacle *plate = cz_test_add_convex(&rig, (cz_shape_def){.type = CZ_SHAPE_BOX, .size = {1, 1, 0.1}},
                                             (cz_vec3){0, 0, 0.1});
@@ -135,7 +129,7 @@ START_TEST(a_cloth_that_is_pinched_between_plates_is_reported)
     }
     ck_assert_double_lt(outcome.seconds, 0.01);
     ck_assert_uint_lt(outcome.culprit.obstacle, 2);
-    ck_assert_double_lt(plate->pose.position[2] - 0.05, 2 * cloth.radius);
+    ck_assert_double_lt(plate->pose.position[2] - 0.05, 2 * cz_test_cloth.radius);
     for (size_t i = 0; i < rig.particles.count; i++) {
         ck_assert_double_gt(rig.particles.items[i].position.z, 0);
         ck_assert_double_lt(rig.particles.items[i].position.z, plate->pose.position[2] - 0.05);
@@ -176,7 +170,7 @@ START_TEST(what_cannot_be_a_sheet_is_refused_with_the_cause)
                  {{0}, 0, "at least one triangle"}};
     cz_rig rig = {0};
     cz_status status = cz_rig_add_sheet(&rig, points, NULL, CZ_COUNT_OF(points), cases[_i].corners,
-                                        cases[_i].count, &cloth, &error);
+                                        cases[_i].count, &cz_test_cloth, &error);
     ck_assert_refused(status == CZ_OK ? cz_rig_check(&rig, &error) : status, CZ_ERROR_INVALID,
                       cases[_i].cause);
     cz_rig_free(&rig);
@@ -191,8 +185,9 @@ START_TEST(a_step_survives_any_failed_allocation)
         rig.detector = (cz_detector)(_i / 2);
         rig.sheets_fold = true;
         cz_test_add_grid(&rig, (cz_vec3){-0.1, -0.03, 0.247}, (cz_vec3){0.2, 0, 0}, (cz_vec3){0, 0.06, 0}, 2,
-                         &cloth);
-        cz_test_add_straight_cable(&rig, (cz_vec3){0, -0.1, 0.254}, (cz_vec3){0, 0.1, 0.254}, 3, &cloth);
+                         &cz_test_cloth);
+        cz_test_add_straight_cable(&rig, (cz_vec3){0, -0.1, 0.254}, (cz_vec3){0, 0.1, 0.254}, 3,
+                                   &cz_test_cloth);
         cz_test_add_pulley(&rig, 0.2, 8, 2);
         cz_step_outcome outcome;
         cz_memory_fail_after(count);
