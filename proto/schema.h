@@ -55,6 +55,7 @@ CZ_SCHEMA(loads, Loads, loads);
 CZ_SCHEMA(changes, Changes, changes);
 CZ_SCHEMA(wishes, Wishes, wishes);
 CZ_SCHEMA(search, Search, search);
+CZ_SCHEMA(linkage, Linkage, linkage);
 CZ_SCHEMA(hits, Hits, hits);
 CZ_SCHEMA(poll, Poll, poll);
 CZ_SCHEMA(export_world, ExportWorld, export_world);
