@@ -20,6 +20,8 @@ static const struct search_rule {
     [CZ_SEARCH(OVERLAPS)] = {"overlaps", OPTIONAL, OPTIONAL, UNUSED, OPTIONAL, UNUSED},
     [CZ_SEARCH(NEAREST)] = {"nearest bodies", OPTIONAL, OPTIONAL, UNUSED, OPTIONAL, UNUSED},
     [CZ_SEARCH(PLACEMENTS)] = {"placements", UNUSED, OPTIONAL, UNUSED, UNUSED, NEEDED},
+    [CZ_SEARCH(CONFIGURATIONS)] = {"configurations", UNUSED, UNUSED, UNUSED, UNUSED, NEEDED},
+    [CZ_SEARCH(PATHS)] = {"paths", UNUSED, UNUSED, UNUSED, UNUSED, NEEDED},
 };
 
 cz_status cz_search_check_size(size_t questions, size_t placed, size_t excluded, cz_error *error)
@@ -84,6 +86,20 @@ static cz_status check_layout(const cz_pb_search *search, cz_error *error)
     }
     if (rule->bodies == NEEDED && search->n_bodies == 0) {
         return cz_fail(error, CZ_ERROR_INVALID, "a placement needs at least one body");
+    }
+    bool jointed = search->kind == CZ_SEARCH(CONFIGURATIONS) || search->kind == CZ_SEARCH(PATHS);
+    if (jointed != (search->linkage != NULL) || (jointed && search->n_positions)) {
+        return cz_fail(error, CZ_ERROR_INVALID, "a search of %s has %s", rule->name,
+                       jointed ? "a linkage, and no positions" : "no linkage");
+    }
+    if (search->kind == CZ_SEARCH(PATHS) && search->measure) {
+        return cz_fail(error, CZ_ERROR_INVALID, "a search of paths does not measure");
+    }
+    if (jointed) {
+        CZ_TRY(cz_search_check_size(0, search->n_bodies, search->n_excluded, error));
+        CZ_TRY(cz_search_check_size(cz_search_questions(search), 1, 0, error));
+        CZ_TRY(cz_validate_linkage(search, error));
+        return check_columns(search, rule, error);
     }
     size_t width = 3 * CZ_MAX(search->n_bodies, 1);
     if (search->n_positions % width) {
@@ -191,10 +207,26 @@ static cz_status require(bool sound, const char *what, cz_error *error)
     return sound ? CZ_OK : cz_fail(error, CZ_ERROR_PROTOCOL, "malformed %s", what);
 }
 
+static bool obstacles_are_sound(const cz_pb_bodies *table)
+{
+    size_t rows = table->n_ids;
+    bool sound = table->n_shapes == rows && table->n_positions == 3 * rows &&
+                 table->n_orientations == 4 * rows && table->n_layers == rows && table->n_masks == rows &&
+                 cz_numbers_are_finite(table->positions, 3 * rows);
+    for (size_t row = 0; sound && row < rows; row++) {
+        sound = table->ids[row] && cz_quaternion_is_unit(table->orientations + 4 * row);
+    }
+    return sound;
+}
+
 cz_status cz_validate_inquiry(const cz_pb_inquiry *inquiry, cz_error *error)
 {
     CZ_TRY(require(inquiry->search, "inquiry", error));
     CZ_TRY(check_layout(inquiry->search, error));
+    CZ_TRY(require(!inquiry->survey || inquiry->search->linkage, "survey", error));
+    for (size_t i = 0; i < inquiry->n_obstacles; i++) {
+        CZ_TRY(require(obstacles_are_sound(inquiry->obstacles[i]), "obstacles", error));
+    }
     const cz_pb_bodies *placed = inquiry->placed;
     size_t count = inquiry->search->n_bodies;
     return require(count == 0 ||
@@ -220,7 +252,8 @@ cz_status cz_validate_found(const cz_pb_found *found, cz_error *error)
 {
     for (size_t i = 0; i < found->n_answers; i++) {
         const cz_pb_found_answer *answer = found->answers[i];
-        CZ_TRY(require(answer->hits || answer->error || i > 0, "answers", error));
+        CZ_TRY(require(answer->hits || answer->error || answer->obstacles || i > 0, "answers", error));
+        CZ_TRY(require(!answer->obstacles || obstacles_are_sound(answer->obstacles), "obstacles", error));
         CZ_TRY(answer->hits ? cz_validate_hits(answer->hits, error) : CZ_OK);
     }
     return CZ_OK;

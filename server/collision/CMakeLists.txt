@@ -15,6 +15,7 @@ cz_part(cz_collision
     mesh/deformed.c mesh/self.c mesh/soft_probes.c mesh/survey.c tree/finder.c tree/octree.c tree/refitted.c tree/voxels.c
     primitives/exact.c primitives/plane.c swept/slide.c tree/bvh.c ${hot_sources}
   LINK cz_base)
+add_subdirectory(linkage)
 cz_part_with(cz_collision qhull_r SOURCES convex/facets_qhull.c ELSE convex/facets_qhull_absent.c
   LOSING "qhull, so that a hull's own queries may differ from a service's in the last digits")
 

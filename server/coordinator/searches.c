@@ -15,7 +15,10 @@ static const cz_pb_search *search_of(const cz_open_search *open)
 
 static size_t rows_of(const cz_pb_search *search)
 {
-    return cz_search_poses(search) + search->n_excluded + search->n_bodies;
+    const cz_pb_linkage *linkage = search->linkage;
+    size_t jointed =
+        linkage ? linkage->n_parents + linkage->questions + (linkage->n_values + linkage->n_ends) / 7 : 0;
+    return cz_search_poses(search) + jointed + search->n_excluded + search->n_bodies;
 }
 
 /* Sends the reply, or the failure if there is one, and lets go of the search. */
@@ -31,6 +34,7 @@ static void settle(cz_context *context, cz_searches *searches, cz_open_search *o
     searches->rows -= rows_of(search_of(open));
     cz_message_release(open->inquiry);
     cz_message_release(open->request);
+    cz_message_release(open->survey.tables);
 }
 
 /* Both lists get room for all, so that moving a search between them cannot fail. */
@@ -45,7 +49,7 @@ cz_status cz_searches_take(cz_world_state *world, cz_call call, cz_message *requ
     size_t count = searches->waiting.count + searches->running.count + 1;
     CZ_NEED(cz_array_reserve(&searches->waiting, count) && cz_array_reserve(&searches->running, count));
     searches->waiting.items[searches->waiting.count++] =
-        (cz_open_search){call, cz_message_retain(request), NULL};
+        (cz_open_search){.call = call, .request = cz_message_retain(request)};
     searches->rows = rows;
     return CZ_OK;
 }
@@ -91,6 +95,7 @@ static cz_status write_inquiry(const cz_world_state *world, cz_open_search *open
     open->inquiry = cz_message_create(cz_pb_inquiry_type);
     CZ_NEED(open->inquiry && cz_message_borrow(open->inquiry, open->request));
     ((cz_pb_inquiry *)open->inquiry->root)->search = open->request->request->search;
+    CZ_NEED(cz_survey_write(&open->survey, world, open->inquiry));
     return search_of(open)->n_bodies ? write_placed(world, open->inquiry, error) : CZ_OK;
 }
 
@@ -138,7 +143,8 @@ static cz_hit_rank rank_of(const source *from)
 {
     const cz_pb_hits *hits = from->hits;
     return (cz_hit_rank){hits->n_placed ? hits->placed[from->row] : 0, hits->bodies[from->row],
-                         hits->distances[from->row], hits->flags[from->row] & CZ_HIT_FLAG_COLLIDES};
+                         hits->distances[from->row], hits->flags[from->row] & CZ_HIT_FLAG_COLLIDES,
+                         hits->n_times ? hits->times[from->row] : 0};
 }
 
 /* The source with the question's next hit, or NULL. */
@@ -162,6 +168,9 @@ static void take_row(cz_pb_hits *merged, source *from)
     CZ_PUT(merged, bodies, hits->bodies[row]);
     if (hits->n_placed) {
         CZ_PUT(merged, placed, hits->placed[row]);
+    }
+    if (hits->n_times) {
+        CZ_PUT(merged, times, hits->times[row]);
     }
     CZ_PUT(merged, distances, hits->distances[row]);
     CZ_PUT_ALL(merged, points, hits->points + 3 * row, 3);
@@ -189,6 +198,13 @@ static cz_status merge(const cz_pb_search *search, source *sources, size_t count
             take_row(merged, from);
         }
         CZ_PUT(merged, starts, (uint32_t)merged->n_bodies);
+    }
+    for (size_t question = 0; question < cz_search_verdicts(search); question++) {
+        bool blocked = false;
+        for (size_t i = 0; i < count; i++) {
+            blocked |= sources[i].hits->blocked[question] != 0;
+        }
+        CZ_PUT(merged, blocked, blocked);
     }
     return CZ_OK;
 }
@@ -226,8 +242,7 @@ static bool answers_fit(const cz_pb_found *found, const cz_searches *searches)
     for (size_t i = 0; fit && i < found->n_answers; i++) {
         const cz_pb_search *search = search_of(&searches->running.items[i]);
         const cz_pb_hits *hits = found->answers[i]->hits;
-        fit = !hits || (hits->n_starts == cz_search_questions(search) + 1 &&
-                        hits->n_placed == (search->n_bodies ? hits->n_bodies : 0));
+        fit = !hits || cz_hits_fit(hits, search);
     }
     return fit;
 }
@@ -263,7 +278,9 @@ cz_status cz_searches_finish(cz_context *context, cz_world_state *world, cz_erro
             settle(context, searches, open, reply, written ? NULL : &failure);
         } else {
             cz_message_release(open->inquiry);
-            searches->running.items[left++] = (cz_open_search){open->call, open->request, NULL};
+            open->inquiry = NULL;
+            cz_survey_take(&open->survey, world, i);
+            searches->running.items[left++] = *open;
         }
     }
     if (left) {
@@ -291,9 +308,11 @@ void cz_searches_free(cz_searches *searches)
     for (size_t i = 0; i < searches->running.count; i++) {
         cz_message_release(searches->running.items[i].inquiry);
         cz_message_release(searches->running.items[i].request);
+        cz_message_release(searches->running.items[i].survey.tables);
     }
     for (size_t i = 0; i < searches->waiting.count; i++) {
         cz_message_release(searches->waiting.items[i].request);
+        cz_message_release(searches->waiting.items[i].survey.tables);
     }
     cz_array_free(&searches->running);
     cz_array_free(&searches->waiting);

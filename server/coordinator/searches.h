@@ -3,6 +3,7 @@
 #define CZ_COORDINATOR_SEARCHES_H
 
 #include "server/coordinator/context.h"
+#include "server/coordinator/surveys.h"
 
 struct cz_world_state;
 
@@ -10,6 +11,7 @@ typedef struct cz_open_search {
     cz_call call;
     cz_message *request;
     cz_message *inquiry; /* while it runs */
+    cz_survey survey;
 } cz_open_search;
 
 typedef struct cz_searches {

@@ -3,9 +3,11 @@
 
 #include "server/collision/classes.h"
 #include "server/collision/convex/axes.h"
+#include "server/collision/convex/gjk.h"
 #include "server/collision/convex/manifold.h"
 #include "server/collision/convex/queries.h"
 #include "server/collision/convex/search.h"
+#include "server/collision/linkage/judge.h"
 #include "server/collision/primitives/closed_forms.h"
 
 /* The promised accuracy, as a share of the larger diameter. */
@@ -21,8 +23,9 @@
 /* Beyond this many diameters, rounding in the change of frame begins to show in the distance. */
 #define FAR_APART 1e4
 
-/* What a distance costs: by a formula, and what a search adds for flat and for curved cores. */
+/* What a distance costs: by a formula, and what a ruling adds, and a search for flat and for curved cores. */
 #define FORMULA_EFFORT 8
+#define RULING_EFFORT 16
 #define SEARCH_EFFORT 64
 #define SMOOTH_SEARCH_EFFORT 160
 
@@ -260,4 +263,57 @@ bool CZ_VARIANT(cz_convex_distance)(const cz_geometry *a, const cz_pose *pose_a,
                       .features = {CZ_NO_FEATURE, CZ_NO_FEATURE},
                       .converged = separation->converged};
     return true;
+}
+
+/* Whether the origin is deeper than this in a tetrahedron of the difference, and so in the difference. */
+static bool holds_origin_deeper(const cz_simplex *simplex, double depth)
+{
+    bool deeper = simplex->count == 4;
+    for (int i = 0; deeper && i < 4; i++) {
+        cz_vec3 corner = simplex->vertices[i].point;
+        cz_vec3 normal = cz_cross(cz_sub(simplex->vertices[(i + 1) & 3].point, corner),
+                                  cz_sub(simplex->vertices[(i + 2) & 3].point, corner));
+        double height = cz_dot(normal, corner);
+        deeper = height * cz_dot(normal, cz_sub(corner, simplex->vertices[(i + 3) & 3].point)) > 0 &&
+                 height * height > depth * depth * cz_dot(normal, normal);
+    }
+    return deeper;
+}
+
+/* GJK alone, which stops at the first axis that clears the pair, or simplex that holds the origin. */
+cz_ruling CZ_VARIANT(cz_convex_judge)(const cz_geometry *a, const cz_pose *pose_a, const cz_geometry *b,
+                                      const cz_pose *pose_b, cz_trial *trial)
+{
+    bool swapped = b->convex.core > a->convex.core;
+    body bodies[2] = {{&a->convex, pose_a}, {&b->convex, pose_b}};
+    cz_convex_pair pair;
+    set_up(&pair, bodies[swapped], bodies[!swapped], trial->clearance);
+    double least_gap = pair.limit;
+    pair.limit = cz_greater(least_gap, 0);
+    trial->effort += FORMULA_EFFORT;
+
+    cz_local_answer answer;
+    cz_separation *separation = &answer.separation;
+    separation->converged = true;
+    if (!separate_by_formula(&pair, separation)) {
+        cz_vec3 axis = cz_dot(pair.offset, pair.offset) > CZ_NO_LENGTH ? pair.offset : (cz_vec3){0, 0, 1};
+        answer.simplex.count = 1;
+        cz_pair_support(&pair, axis, &answer.simplex.vertices[0]);
+        cz_separation_set(separation, cz_unit(axis), &answer.simplex.vertices[0]);
+        if (separation->gap > pair.limit) {
+            return CZ_RULING_CLEAR;
+        }
+        trial->effort += pair.smooth ? SEARCH_EFFORT : RULING_EFFORT;
+        if (!cz_gjk(&pair, &answer)) {
+            double depth = trial->doubt - least_gap;
+            return depth < -pair.accuracy || holds_origin_deeper(&answer.simplex, cz_greater(depth, 0))
+                       ? CZ_RULING_WITHIN
+                       : CZ_RULING_UNPROVED;
+        }
+    }
+    if (separation->gap > least_gap) {
+        return CZ_RULING_CLEAR;
+    }
+    return separation->converged && separation->gap < least_gap - trial->doubt ? CZ_RULING_WITHIN
+                                                                               : CZ_RULING_UNPROVED;
 }

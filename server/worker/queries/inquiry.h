@@ -18,6 +18,7 @@ typedef struct cz_finding {
     cz_id body; /* 0 for none */
     cz_id placed;
     cz_hit hit;
+    double time; /* along a path */
 } cz_finding;
 
 typedef struct cz_inquiry {
@@ -80,7 +81,8 @@ static inline void cz_inquiry_walked(cz_inquiry *inquiry)
 
 static inline cz_hit_rank cz_finding_rank(const cz_finding *finding)
 {
-    return (cz_hit_rank){finding->placed, finding->body, finding->hit.distance, finding->hit.collides};
+    return (cz_hit_rank){finding->placed, finding->body, finding->hit.distance, finding->hit.collides,
+                         finding->time};
 }
 
 /* Keeps the finding if it is the best so far, and says so. */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static bool may_pair(const cz_share *share, const cz_target *a, const cz_target *b)
+bool cz_placements_may_pair(const cz_share *share, const cz_target *a, const cz_target *b)
 {
     return (a->layers & b->mask) && (b->layers & a->mask) &&
            !cz_ignored_has(&share->ignored, CZ_MIN(a->id, b->id), CZ_MAX(a->id, b->id));
@@ -59,7 +59,7 @@ cz_status cz_placements_prepare(cz_placements *placements, cz_inquiry *inquiry, 
     for (uint32_t a = 0; a < placements->bodies.count; a++) {
         for (uint32_t b = a + 1; b < placements->bodies.count; b++) {
             if ((bodies[a].counts || bodies[b].counts) &&
-                may_pair(inquiry->share, &bodies[a].body, &bodies[b].body)) {
+                cz_placements_may_pair(inquiry->share, &bodies[a].body, &bodies[b].body)) {
                 CZ_NEED(cz_array_push(&placements->pairs, a) && cz_array_push(&placements->pairs, b));
             }
         }
@@ -74,7 +74,7 @@ static double reach_of(const cz_pb_search *search)
 }
 
 /* No pair that is farther apart can replace the best. One that collides always replaces one that does not. */
-static double limit_of(const cz_inquiry *inquiry)
+double cz_placements_limit(const cz_inquiry *inquiry)
 {
     const cz_pb_search *search = inquiry->search;
     const cz_finding *best = &inquiry->best;
@@ -93,14 +93,14 @@ static bool is_beaten(const cz_inquiry *inquiry, cz_id placed, cz_id body)
            cz_pair_order(best->placed, best->body, placed, body) < 0;
 }
 
-static void test_pair(cz_inquiry *inquiry, const cz_target *placed, const cz_target *body)
+void cz_placements_test_pair(cz_inquiry *inquiry, const cz_target *placed, const cz_target *body)
 {
     cz_finding finding = {.body = body->id, .placed = placed->id};
     if (cz_inquiry_measure(inquiry, placed, body, inquiry->limit, &finding.hit) &&
         (finding.hit.collides ||
          (inquiry->search->measure && finding.hit.distance <= reach_of(inquiry->search))) &&
         cz_inquiry_offer(inquiry, &finding)) {
-        cz_inquiry_set_limit(inquiry, limit_of(inquiry));
+        cz_inquiry_set_limit(inquiry, cz_placements_limit(inquiry));
     }
 }
 
@@ -109,8 +109,9 @@ static void visit(cz_bvh_walk *walk, uint32_t slot)
     cz_inquiry *inquiry = (cz_inquiry *)walk;
     const cz_target *placed = inquiry->question;
     const cz_target *target = cz_inquiry_target(inquiry, slot);
-    if (target && !is_beaten(inquiry, placed->id, target->id) && may_pair(inquiry->share, placed, target)) {
-        test_pair(inquiry, placed, target);
+    if (target && !is_beaten(inquiry, placed->id, target->id) &&
+        cz_placements_may_pair(inquiry->share, placed, target)) {
+        cz_placements_test_pair(inquiry, placed, target);
     }
 }
 
@@ -134,7 +135,7 @@ static void test_own_pairs(const cz_placements *placements, cz_inquiry *inquiry)
         }
         inquiry->effort++;
         if (boxes_are_within(&a->box, &b->box, inquiry->walk.limit)) {
-            test_pair(inquiry, &a->body, &b->body);
+            cz_placements_test_pair(inquiry, &a->body, &b->body);
         }
     }
 }
@@ -148,7 +149,7 @@ static uint64_t sparser(uint64_t a, uint64_t b)
 /* The workers take the pairs among the placed bodies in turn, a placement each. */
 void cz_placements_test(cz_placements *placements, cz_inquiry *inquiry, size_t question)
 {
-    cz_inquiry_begin(inquiry, visit, limit_of(inquiry));
+    cz_inquiry_begin(inquiry, visit, cz_placements_limit(inquiry));
     for (size_t i = 0; i < placements->bodies.count; i++) {
         cz_placed_body *placed = &placements->bodies.items[i];
         placed->body.pose =

@@ -24,6 +24,12 @@ cz_status cz_placements_prepare(cz_placements *placements, cz_inquiry *inquiry, 
 /* Answers one question, into the inquiry's `best`. */
 void cz_placements_test(cz_placements *placements, cz_inquiry *inquiry, size_t question);
 
+/* Its parts, for other searches that place bodies: the filters of a pair; how far apart a pair that beats the
+ * best can be; and the test of a pair within the inquiry's limit, which that lowers. */
+bool cz_placements_may_pair(const cz_share *share, const cz_target *a, const cz_target *b);
+double cz_placements_limit(const cz_inquiry *inquiry);
+void cz_placements_test_pair(cz_inquiry *inquiry, const cz_target *placed, const cz_target *body);
+
 void cz_placements_free(cz_placements *placements);
 
 #endif

@@ -29,6 +29,7 @@ static void visit_with_ray(cz_bvh_walk *walk, uint32_t slot)
     if (target && cz_geometry_ray(target->geometry, &target->pose, ray, &finding.hit, &inquiry->effort)) {
         finding.body = target->id;
         finding.placed = 0;
+        finding.time = 0;
         cz_inquiry_offer(inquiry, &finding);
         walk->limit = ray->limit = inquiry->best.hit.distance;
     }

@@ -1,6 +1,7 @@
 #include "server/worker/queries/search.h"
 
-#include "server/worker/queries/placements.h"
+#include "server/worker/queries/mechanism.h"
+#include "server/worker/queries/obstacles.h"
 
 /* Once a command's searches have cost this much, or have this many hits, the rest wait for another turn. */
 #define TURN_EFFORT (CZ_MAX_SEARCH_EFFORT / 16)
@@ -23,7 +24,9 @@ typedef struct cz_search_turn {
     /* The search in hand. */
     cz_inquiry inquiry;
     cz_placements placements;
-    cz_pb_hits *hits; /* NULL until it has begun */
+    cz_mechanism mechanism;
+    cz_pb_hits *hits;        /* NULL until it has begun */
+    cz_pb_bodies *obstacles; /* in their place, for a survey */
 } cz_search_turn;
 
 static void put_finding(cz_pb_hits *hits, const cz_finding *finding)
@@ -43,8 +46,9 @@ static void put_finding(cz_pb_hits *hits, const cz_finding *finding)
            (hit->converged ? 0 : CZ_HIT_FLAG_NOT_CONVERGED) | (hit->collides ? CZ_HIT_FLAG_COLLIDES : 0));
 }
 
-static cz_status ask(cz_inquiry *inquiry, cz_placements *placements, size_t question, cz_error *error)
+static cz_status ask(cz_search_turn *turn, size_t question, cz_error *error)
 {
+    cz_inquiry *inquiry = &turn->inquiry;
     const cz_pb_search *search = inquiry->search;
     const cz_geometry *shape = cz_geometry_point();
     cz_id id = search->n_shapes ? search->shapes[search->n_shapes > 1 ? question : 0] : 0;
@@ -66,8 +70,21 @@ static cz_status ask(cz_inquiry *inquiry, cz_placements *placements, size_t ques
     case CZ_SEARCH(NEAREST):
         cz_inquiry_nearest(inquiry, question, shape);
         break;
+    case CZ_SEARCH(CONFIGURATIONS):
+        if (search->measure) {
+            cz_configuration_measure(&turn->mechanism, question);
+        } else {
+            CZ_PUT(turn->hits, blocked, cz_configuration_is_blocked(&turn->mechanism, question));
+        }
+        break;
+    case CZ_SEARCH(PATHS):
+        cz_path_follow(&turn->mechanism, question);
+        if (inquiry->best.body) {
+            CZ_PUT(turn->hits, times, inquiry->best.time);
+        }
+        break;
     default:
-        cz_placements_test(placements, inquiry, question);
+        cz_placements_test(&turn->placements, inquiry, question);
     }
     if (cz_inquiry_is_exhausted(inquiry)) {
         return cz_fail_at(
@@ -102,9 +119,18 @@ static cz_status begin_search(cz_search_turn *turn, cz_share *share, const cz_pb
     for (size_t i = 0; i < search->n_excluded; i++) {
         CZ_NEED(!search->excluded[i] || cz_id_map_put(&inquiry->excluded, search->excluded[i], 0));
     }
-    CZ_TRY(search->n_bodies ? cz_placements_prepare(&turn->placements, inquiry, asked->placed, error)
-                            : CZ_OK);
-    size_t rows = search->kind == CZ_SEARCH(OVERLAPS) ? 0 : cz_search_questions(search);
+    if (search->linkage) {
+        CZ_TRY(cz_mechanism_prepare(&turn->mechanism, inquiry, asked, error));
+    } else if (search->n_bodies) {
+        CZ_TRY(cz_placements_prepare(&turn->placements, inquiry, asked->placed, error));
+    }
+    if (asked->survey) {
+        turn->obstacles = cz_obstacles_survey(inquiry, turn->mechanism.workspace, turn->note);
+        CZ_NEED(turn->obstacles);
+        return CZ_OK;
+    }
+    size_t rows =
+        search->kind == CZ_SEARCH(OVERLAPS) || cz_search_verdicts(search) ? 0 : cz_search_questions(search);
     turn->hits = cz_hits_create(turn->note, search, rows);
     CZ_NEED(turn->hits);
     return CZ_OK;
@@ -121,7 +147,7 @@ static cz_status ask_more(cz_search_turn *turn, cz_effort until, cz_error *error
             turn->paused = true;
             return CZ_OK;
         }
-        CZ_TRY(ask(inquiry, &turn->placements, question, error));
+        CZ_TRY(ask(turn, question, error));
         if (inquiry->best.body) {
             put_finding(hits, &inquiry->best);
         }
@@ -134,10 +160,12 @@ static void end_search(cz_search_turn *turn)
 {
     turn->effort += turn->inquiry.effort;
     cz_placements_free(&turn->placements);
+    cz_mechanism_free(&turn->mechanism);
     cz_array_free(&turn->inquiry.found);
     cz_id_map_free(&turn->inquiry.excluded);
     turn->inquiry = (cz_inquiry){0};
     turn->hits = NULL;
+    turn->obstacles = NULL;
 }
 
 /* Goes on with the next search. False only if there is no memory even for a refusal. */
@@ -159,6 +187,7 @@ static bool answer_next(cz_search_turn *turn, cz_share *share, cz_effort until)
         return false;
     }
     answer->hits = status == CZ_OK ? turn->hits : NULL;
+    answer->obstacles = turn->obstacles;
     answer->error = status == CZ_OK ? NULL : cz_error_to_part(turn->note, &error);
     turn->hit_count += answer->hits ? answer->hits->n_bodies : 0;
     CZ_PUT(found, answers, answer);
