@@ -1,7 +1,8 @@
 /* Searches of a world. A public cz_hits is the reply, whose columns are read in place. */
-#include "proto/search.h"
+#include "client/lib/search.h"
 
 #include "client/lib/world.h"
+#include "proto/search.h"
 
 _Static_assert(CZ_HIT_NOT_CONVERGED == CZ_HIT_FLAG_NOT_CONVERGED && CZ_HIT_COLLIDES == CZ_HIT_FLAG_COLLIDES,
                "flags are passed on as they come");
@@ -74,21 +75,30 @@ static cz_status write_columns(cz_message *request, const cz_cast_def *def, size
     return CZ_OK;
 }
 
+cz_status cz_write_filter(cz_message *message, cz_pb_search *search, const cz_filter_def *given,
+                          cz_error *error)
+{
+    cz_filter_def filter;
+    cz_filter_def_init(&filter, sizeof filter);
+    CZ_TRY(given ? cz_def_read(&filter, given, 0, 0, error) : CZ_OK);
+    CZ_TRY(cz_need_argument(filter.excluded || filter.excluded_count == 0, "the array of excluded bodies",
+                            error));
+    CZ_TRY(cz_search_check_size(0, 0, filter.excluded_count, error));
+    CZ_NEED(CZ_COPY(message, search, excluded, filter.excluded, filter.excluded_count));
+    CZ_SET(search, mask, filter.mask);
+    CZ_SET(search, sensors, filter.sensors);
+    return CZ_OK;
+}
+
 static cz_status write_search(cz_message *request, const void *arguments, cz_error *error)
 {
     const wish *asked = arguments;
-    cz_filter_def filter;
-    cz_filter_def_init(&filter, sizeof filter);
-    CZ_TRY(asked->columns.filter ? cz_def_read(&filter, asked->columns.filter, 0, 0, error) : CZ_OK);
-    CZ_TRY(cz_need_argument(filter.excluded || filter.excluded_count == 0, "the array of excluded bodies",
-                            error));
     size_t width = asked->placements ? asked->placements->body_count : 1;
-    CZ_TRY(cz_search_check_size(asked->columns.count, width, filter.excluded_count, error));
+    CZ_TRY(cz_search_check_size(asked->columns.count, width, 0, error));
     cz_pb_search *search = request->request->search = CZ_PART(request, search);
-    CZ_NEED(search && CZ_COPY(request, search, excluded, filter.excluded, filter.excluded_count));
+    CZ_NEED(search);
     CZ_SET(search, kind, asked->kind);
-    CZ_SET(search, mask, filter.mask);
-    CZ_SET(search, sensors, filter.sensors);
+    CZ_TRY(cz_write_filter(request, search, asked->columns.filter, error));
     CZ_TRY(asked->placements ? write_placements(request, asked->placements, error) : CZ_OK);
     return write_columns(request, &asked->columns, asked->columns.count * width, error);
 }

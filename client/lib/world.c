@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "client/lib/results.h"
+#include "client/lib/robots/hooks.h"
 #include "client/lib/shape.h"
 #include "proto/settings.h"
 #include "server/base/seconds.h"
@@ -111,6 +112,7 @@ void cz_world_close(cz_world *world)
         cz_message_release(world->feed);
         cz_message_release(world->unheard);
         cz_catch_up_free(world);
+        cz_fleet_free(world);
         cz_recorder_free(&world->recorder);
         cz_call_in_parting(world->service, world->session,
                            &(cz_call_def){.world = world->id, .kind = CZ_REQUEST(LEAVE_WORLD)});
@@ -179,6 +181,9 @@ static cz_status call_once(cz_world *world, cz_call_def call, cz_pending *pendin
     if (status == CZ_OK && call.expected == CZ_REPLY(LANDED) && cz_is_motion(request->request)) {
         cz_catch_up_note_motion(world, request, (*reply)->reply->landed->tick);
     }
+    if (status == CZ_OK && call.kind == CZ_REQUEST(EDIT)) {
+        status = cz_fleet_hear(world, request->request->edit, error);
+    }
     cz_message_release(request);
     return status;
 }
@@ -186,14 +191,17 @@ static cz_status call_once(cz_world *world, cz_call_def call, cz_pending *pendin
 cz_status cz_world_call(cz_world *world, cz_call_def call, cz_message **reply, cz_error *error)
 {
     CZ_TRY(cz_need_argument(world, "the world", error));
+    bool looks = call.kind == CZ_REQUEST(READ_BODIES) || call.kind == CZ_REQUEST(SEARCH) ||
+                 call.kind == CZ_REQUEST(EXPORT_WORLD);
+    CZ_TRY(looks ? cz_fleet_settle(world, error) : CZ_OK);
     cz_message *answer = NULL;
     cz_pending pending;
     cz_status status = CZ_OK;
     do {
         CZ_TRY(cz_catch_up_run(world, world->service->timeout, error));
         status = call_once(world, call, &pending, &answer, error);
-    } while (status == CZ_ERROR_REWOUND && cz_catch_up_begin(world, &pending));
-    if (reply && answer) {
+    } while (status == CZ_ERROR_REWOUND && !answer && cz_catch_up_begin(world, &pending));
+    if (reply && answer && status == CZ_OK) {
         *reply = answer;
     } else {
         cz_message_release(answer);
@@ -289,6 +297,7 @@ static cz_status start_step(cz_world *world, bool wants_report, cz_error *error)
     if (world->stepping) {
         return cz_fail(error, CZ_ERROR_CONFLICT, "a step has been started and not yet finished");
     }
+    CZ_TRY(cz_fleet_settle(world, error));
     world->step_only_changes = world->only_changes || !wants_report;
     if (!world->catch_up.behind) {
         CZ_TRY(cz_world_ask_for_tick(world, world->tick, world->step_only_changes, &world->step, error));

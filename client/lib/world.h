@@ -32,6 +32,7 @@ struct cz_world {
     cz_message *unheard; /* Wishes that came for a subscription which was replaced before they were read */
     cz_catch_up catch_up;
     cz_recorder recorder;
+    struct cz_fleet *fleet; /* its robots and attached bodies, or NULL */
 };
 
 /* Makes the handle from a call that is answered with a Membership. */

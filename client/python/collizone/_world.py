@@ -14,6 +14,7 @@ from ._handles import Handle
 from ._native import lib
 from ._playback import Playback
 from ._results import Ids, copy_struct
+from ._robots import Robotics
 from ._scene import Scene, checked_scene
 from ._searches import Searches
 from ._settings import WorldSettings
@@ -21,7 +22,7 @@ from ._sharing import Sharing
 from ._ticks import Ticks
 
 
-class World(Edits, Ticks, Searches, Sharing):
+class World(Edits, Ticks, Searches, Robotics, Sharing):
     """This client's place in a world, from a Service. Threads that share one take turns.
 
     Closing it leaves the world. Unless `keep` was set, a world that this client created is then deleted, and in one
