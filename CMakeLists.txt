@@ -87,7 +87,7 @@ function(cz_part_with target module)
   endif()
 endfunction()
 
-set(parts server/base server/collision server/collision/swept proto proto/net client/lib)
+set(parts server/base server/collision server/collision/swept server/dynamics/thin proto proto/net client/lib)
 if(NOT COLLIZONE_CLIENT_ONLY)
   list(APPEND parts server/collision/broad server/dynamics proto/text server/worker server/coordinator server/host
     client/scene)

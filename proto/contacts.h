@@ -16,7 +16,8 @@ enum {
     CZ_FLAG_SITES = 2,
     CZ_FLAG_CUT = 4,
     CZ_FLAG_ENCLOSED = 8,
-    CZ_FLAG_SWEPT = 16
+    CZ_FLAG_SWEPT = 16,
+    CZ_FLAG_TRACKED = 32
 };
 
 /* An empty table with room in every column that all tables have. The others are added with the first row that

@@ -39,6 +39,7 @@ enum {
     CZ_MAX_VERTICES = 4 * 1000 * 1000,   /* in one shape */
     CZ_MAX_TRIANGLES = 40 * 1000 * 1000, /* likewise; enough for 4097 by 4097 heights */
     CZ_MAX_PARTS = 65536,
+    CZ_MAX_THIN_VERTICES = 65536,     /* of a cable or a cloth, which may have four times as many triangles */
     CZ_MAX_SHAPES = 16 * 1000 * 1000, /* in one world */
     CZ_MAX_BODIES = 16 * 1000 * 1000, /* in one world, and rows in one batch */
     CZ_MAX_SCHEDULED_EDITS = 100 * 1000,

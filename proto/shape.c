@@ -14,6 +14,12 @@ static size_t count_values(const void *values, size_t rows, size_t width)
     return values && width ? width * CZ_MIN(rows, SIZE_MAX / width) : 0;
 }
 
+static void view_vertices(const cz_shape_def *def, cz_pb_shape *shape)
+{
+    shape->n_vertices = count_values(def->vertices, def->vertex_count, 3);
+    shape->vertices = (double *)def->vertices;
+}
+
 static void view_mesh(const cz_shape_def *def, cz_pb_shape *shape)
 {
     shape->n_triangles = count_values(def->triangles, def->triangle_count, 3);
@@ -47,12 +53,16 @@ static cz_pb_shape view_without_parts(const cz_shape_def *def)
         shape.n_radii = 3;
         shape.radii = (double *)def->radii;
         break;
+    case CZ_SHAPE_CABLE:
+        CZ_SET(&shape, radius, def->radius);
+        view_vertices(def, &shape);
+        break;
+    case CZ_SHAPE_CLOTH:
     case CZ_SHAPE_MESH:
         view_mesh(def, &shape);
         __attribute__((fallthrough));
     case CZ_SHAPE_CONVEX:
-        shape.n_vertices = count_values(def->vertices, def->vertex_count, 3);
-        shape.vertices = (double *)def->vertices;
+        view_vertices(def, &shape);
         break;
     case CZ_SHAPE_HEIGHTFIELD:
         shape.n_size = 2;
@@ -96,9 +106,45 @@ static cz_status view_part(const cz_shape_def *whole, size_t index, cz_shape_def
     return CZ_OK;
 }
 
+cz_fabric_def cz_fabric_to_def(const cz_pb_fabric *fabric)
+{
+    static const cz_pb_fabric usual = COLLIZONE__V1__FABRIC__INIT;
+    fabric = fabric ? fabric : &usual;
+    return (cz_fabric_def){.struct_size = sizeof(cz_fabric_def),
+                           .stretching = fabric->stretching,
+                           .bending = fabric->bending,
+                           .damping = fabric->damping,
+                           .drag = fabric->drag,
+                           .max_strain = fabric->max_strain,
+                           .self_collision = fabric->self_collision,
+                           .detector = (cz_detector)fabric->detector,
+                           .response = (cz_response)fabric->response,
+                           .seed = fabric->seed};
+}
+
+static cz_status view_fabric(cz_arena *arena, const cz_fabric_def *given, cz_pb_shape *view, cz_error *error)
+{
+    cz_fabric_def def = cz_fabric_to_def(NULL);
+    CZ_TRY(cz_def_read(&def, given, 0, 0, error));
+    cz_pb_fabric *fabric = view->fabric = cz_arena_take(arena, 1, sizeof *fabric);
+    CZ_NEED(fabric);
+    *fabric = (cz_pb_fabric)COLLIZONE__V1__FABRIC__INIT;
+    CZ_SET(fabric, stretching, def.stretching);
+    CZ_SET(fabric, bending, def.bending);
+    CZ_SET(fabric, damping, def.damping);
+    CZ_SET(fabric, drag, def.drag);
+    CZ_SET(fabric, max_strain, def.max_strain);
+    CZ_SET(fabric, self_collision, def.self_collision);
+    CZ_SET(fabric, detector, (Collizone__V1__Fabric__Detector)def.detector);
+    CZ_SET(fabric, response, (Collizone__V1__Fabric__Response)def.response);
+    CZ_SET(fabric, seed, def.seed);
+    return CZ_OK;
+}
+
 cz_status cz_shape_view(cz_arena *arena, const cz_shape_def *def, cz_pb_shape *view, cz_error *error)
 {
     *view = view_without_parts(def);
+    CZ_TRY(def->fabric && cz_shape_is_thin(view) ? view_fabric(arena, def->fabric, view, error) : CZ_OK);
     size_t count = def->type == CZ_SHAPE_COMPOUND && def->parts ? def->part_count : 0;
     if (count == 0) {
         return CZ_OK;
@@ -176,6 +222,11 @@ static cz_shape_def def_without_parts(const cz_pb_shape *shape)
 bool cz_shape_to_def(cz_arena *arena, const cz_pb_shape *shape, cz_shape_def *def)
 {
     *def = def_without_parts(shape);
+    if (cz_shape_is_thin(shape)) {
+        cz_fabric_def fabric = cz_fabric_to_def(shape->fabric);
+        def->fabric = cz_arena_copy(arena, &fabric, 1, sizeof fabric);
+        return def->fabric;
+    }
     if (shape->n_parts == 0) {
         return true;
     }
@@ -287,6 +338,8 @@ cz_girth cz_shape_girth(const cz_pb_shape *shape)
         include_shape(&box, shape, (cz_pose){.orientation[3] = 1});
     }
     cz_vec3 extents = cz_sub(cz_vec3_load(box.high), cz_vec3_load(box.low));
-    return (cz_girth){fmax(extents.x, fmax(extents.y, extents.z)) + shape->thickness,
-                      fmin(extents.x, fmin(extents.y, extents.z)) + shape->thickness};
+    double thickness = (cz_shape_type)shape->type == CZ_SHAPE_CABLE ? 2 * shape->radius : shape->thickness;
+    return (cz_girth){fmax(extents.x, fmax(extents.y, extents.z)) + thickness,
+                      fmin(extents.x, fmin(extents.y, extents.z)) + thickness,
+                      cz_add_scaled(cz_vec3_load(box.low), extents, 0.5)};
 }

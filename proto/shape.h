@@ -3,6 +3,15 @@
 #define CZ_PROTO_SHAPE_H
 
 #include "proto/message.h"
+#include "server/base/vec3.h"
+
+static inline bool cz_shape_is_thin(const cz_pb_shape *shape)
+{
+    return (cz_shape_type)shape->type == CZ_SHAPE_CABLE || (cz_shape_type)shape->type == CZ_SHAPE_CLOTH;
+}
+
+/* NULL stands for the default. */
+cz_fabric_def cz_fabric_to_def(const cz_pb_fabric *fabric);
 
 /* A view points into the caller's definition, and has only the fields that its type uses. A compound's parts
  * are put in `arena`. It has yet to be validated. */
@@ -25,6 +34,7 @@ size_t cz_shape_triangle_count(const cz_pb_shape *shape);
 /* The greatest and the least extent along its own axes; 0 for a plane. */
 typedef struct cz_girth {
     double width, thickness;
+    cz_vec3 middle; /* of those */
 } cz_girth;
 
 cz_girth cz_shape_girth(const cz_pb_shape *shape);

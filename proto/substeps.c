@@ -112,6 +112,22 @@ static cz_status need_for_stiffness(const cz_pb_world_settings *settings, const 
     return CZ_OK;
 }
 
+/* Its step is implicit, and so needs no substeps. */
+static cz_status check_thin(const cz_pb_world_settings *settings, const cz_heft *heft, cz_error *error)
+{
+    if (cz_settings_are_autonomous(settings)) {
+        return cz_fail(
+            error, CZ_ERROR_UNSUPPORTED,
+            "is a cable or a cloth, which can be dynamic only on the lockstep or the realtime clock");
+    }
+    if (heft->stiffness > 0) {
+        return cz_fail(error, CZ_ERROR_INVALID,
+                       "is a cable or a cloth, which has no \"stiffness\"; give its shape \"stretching\" and "
+                       "\"bending\"");
+    }
+    return CZ_OK;
+}
+
 cz_status cz_demand_of(const cz_pb_world_settings *settings, const cz_pb_shape *shape, cz_girth girth,
                        cz_motion motion, const cz_heft *heft, cz_demand *demand, cz_error *error)
 {
@@ -128,10 +144,13 @@ cz_status cz_demand_of(const cz_pb_world_settings *settings, const cz_pb_shape *
     if (motion != CZ_MOTION_DYNAMIC) {
         return demand->substeps ? check_outside(heft, period, error) : CZ_OK;
     }
+    if (cz_shape_is_thin(shape)) {
+        return check_thin(settings, heft, error);
+    }
     if (shape->n_triangles || shape->n_heights) {
         return cz_fail(error, CZ_ERROR_UNSUPPORTED,
                        "is a %s, which can be static or kinematic; for a dynamic body use a compound of "
-                       "convex parts, or one convex hull",
+                       "convex parts, one convex hull, or a cloth",
                        shape->n_triangles ? "mesh" : "height field");
     }
     if (width == 0) {

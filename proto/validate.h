@@ -44,6 +44,9 @@ cz_status cz_validate_settings(const cz_pb_world_settings *settings, cz_error *e
 cz_status cz_validate_query(const cz_pb_query *query, cz_error *error);
 cz_status cz_validate_edit(const cz_pb_edit *edit, cz_error *error);
 cz_status cz_validate_deformations(const cz_pb_deformations *table, cz_error *error);
+cz_status cz_validate_pins(const cz_pb_pins *table, bool releasing, cz_error *error);
+cz_status cz_validate_thin_shape(const cz_pb_shape *shape,
+                                 cz_error *error); /* after the checks for all types */
 cz_status cz_validate_search(const cz_pb_search *search, cz_error *error);
 cz_status cz_validate_inquiry(const cz_pb_inquiry *inquiry, cz_error *error);
 cz_status cz_validate_found(const cz_pb_found *found, cz_error *error);
@@ -70,6 +73,7 @@ bool cz_state_is_sound(const cz_pb_state *state);
 
 /* These accept NULL. */
 bool cz_deformations_are_sound(const cz_pb_deformations *table);
+bool cz_notices_are_sound(const cz_pb_notices *table);
 bool cz_forms_are_sound(const cz_pb_forms *table);
 
 /* For the bodies of a state that is sound. */

@@ -122,6 +122,9 @@ cz_status cz_validate_edit_layout(const cz_pb_edit *edit, cz_error *error)
         return check_push_columns(edit->push, error);
     case CZ_EDIT(DEFORM):
         return cz_validate_deformations(edit->deform, error);
+    case CZ_EDIT(PIN):
+    case CZ_EDIT(UNPIN):
+        return cz_validate_pins(edit->pin, edit->action_case == CZ_EDIT(UNPIN), error);
     case CZ_EDIT(REMOVE):
         return check_ids(edit->remove->ids, edit->remove->n_ids, 1, false, error);
     case CZ_EDIT(IGNORE):

@@ -162,12 +162,14 @@ static bool exchange_is_sound(const cz_pb_exchange *exchange)
 {
     const cz_pb_bounds *bounds = exchange->bounds;
     const cz_pb_poses *poses = exchange->poses;
-    return (unsigned)exchange->phase <= CZ_PHASE(MIGRATION) && exchange->n_pairs % 2 == 0 &&
-           exchange->n_wanted % 2 == 0 && (!exchange->migrants || cz_state_is_sound(exchange->migrants)) &&
+    return (unsigned)exchange->phase <= CZ_PHASE(GATHER) && exchange->n_links % 4 == 0 &&
+           exchange->n_pairs % 2 == 0 && exchange->n_wanted % 2 == 0 &&
+           (!exchange->migrants || cz_state_is_sound(exchange->migrants)) &&
            (!bounds || (bounds->n_bounds == 18 * bounds->n_ids && bounds->n_layers == bounds->n_ids &&
                         bounds->n_masks == bounds->n_ids && bounds->n_motions == bounds->n_ids &&
                         bounds->n_diameters == bounds->n_ids &&
                         (!bounds->n_unchanged || bounds->n_unchanged == bounds->n_ids) &&
+                        (!bounds->n_kinds || bounds->n_kinds == bounds->n_ids) &&
                         cz_bounds_are_numbers(bounds->bounds, bounds->n_bounds))) &&
            (!poses ||
             (poses->n_shapes == poses->n_ids && poses->n_poses == 7 * poses->n_ids &&
@@ -189,7 +191,8 @@ static bool loads_are_sound(const cz_pb_loads *loads)
 static bool findings_are_sound(const cz_pb_findings *findings)
 {
     const cz_pb_profile *profile = findings->profile;
-    return contacts_are_sound(findings->contacts) && loads_are_sound(findings->loads) && findings->usage &&
+    return contacts_are_sound(findings->contacts) && loads_are_sound(findings->loads) &&
+           cz_notices_are_sound(findings->notices) && findings->usage &&
            findings->usage->n_phase_seconds >= CZ_ACTIVITY_COUNT && findings->n_migrated % 2 == 0 &&
            (!findings->bodies || workers_bodies_are_complete(findings->bodies)) &&
            cz_deformations_are_sound(findings->deformations) &&
@@ -264,7 +267,9 @@ static cz_status check_report(const cz_pb_report *report, cz_error *error)
         CZ_TRY(require(report->refusals[i]->error, "refusal", error));
     }
     CZ_TRY(cz_validate_news(report, error));
-    return require(contacts_are_sound(report->contacts) && loads_are_sound(report->loads), "report", error);
+    return require(contacts_are_sound(report->contacts) && loads_are_sound(report->loads) &&
+                       cz_notices_are_sound(report->notices),
+                   "report", error);
 }
 
 cz_status cz_validate_reply(const cz_pb_reply *reply, cz_error *error)

@@ -25,6 +25,8 @@ static const struct shape_rule {
     [CZ_SHAPE_MESH] = {"a mesh", .vertices = OR_ZERO, .triangles = OR_ZERO},
     [CZ_SHAPE_COMPOUND] = {"a compound", .parts = OR_ZERO},
     [CZ_SHAPE_HEIGHTFIELD] = {"a height field", .size = POSITIVE, .heights = OR_ZERO},
+    [CZ_SHAPE_CABLE] = {"a cable", .radius = POSITIVE, .vertices = OR_ZERO},
+    [CZ_SHAPE_CLOTH] = {"a cloth", .vertices = OR_ZERO, .triangles = OR_ZERO},
 };
 
 static cz_status check_presence(const char *shape, const char *field, need rule, size_t count,
@@ -90,7 +92,10 @@ static cz_status check_mesh(const cz_pb_shape *shape, const struct shape_rule *r
         CZ_TRY(check_presence(rule->name, "self_collision", UNUSED, !!shape->has_self_collision, error));
         return check_presence(rule->name, "accelerator", UNUSED, !!shape->has_accelerator, error);
     }
-    CZ_TRY(cz_validate_size(shape->thickness, true, "a mesh's thickness", error));
+    bool cloth = cz_shape_is_thin(shape);
+    CZ_TRY(cloth ? check_presence(rule->name, "thickness", POSITIVE, !!shape->has_thickness, error) : CZ_OK);
+    CZ_TRY(cz_validate_size(shape->thickness, !cloth, cloth ? "a cloth's thickness" : "a mesh's thickness",
+                            error));
     if ((unsigned)shape->accelerator > CZ_ACCELERATOR_GRID) {
         return cz_fail(error, CZ_ERROR_INVALID, "unknown accelerator %d; expected tree or grid",
                        (int)shape->accelerator);
@@ -137,6 +142,8 @@ static cz_status check_fields(const cz_pb_shape *shape, cz_error *error)
     CZ_TRY(check_many(shape->vertices, shape->n_vertices, "a vertex", error));
     CZ_TRY(check_mesh(shape, rule, error));
     CZ_TRY(check_heights(shape, rule, error));
+    CZ_TRY(cz_shape_is_thin(shape) ? cz_validate_thin_shape(shape, error)
+                                   : check_presence(rule->name, "fabric", UNUSED, !!shape->fabric, error));
     return check_presence(rule->name, "parts", rule->parts, shape->n_parts, error);
 }
 

@@ -9,6 +9,9 @@ void cz_write_row_end(cz_output *output, const cz_report *report, size_t row)
     if (flags & CZ_CONTACT_SWEPT) {
         cz_output_text(output, ",\"swept\":true");
     }
+    if (flags & CZ_CONTACT_TRACKED) {
+        cz_output_text(output, ",\"tracked\":true");
+    }
     if (flags & CZ_CONTACT_CUT) {
         cz_output_text(output, ",\"cut\":true");
     }

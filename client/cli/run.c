@@ -271,6 +271,10 @@ static int carry_out(const request *asked, cz_run *run)
         }
         return status;
     }
+    if (run->refused) {
+        cz_error_prefix(&error, "%s: ", cz_text_file_name(cz_scene_file(run->scene, 0)));
+        return cz_command_refuse(&error);
+    }
     if (cz_interruption() && !run->view) {
         cz_command_say("interrupted after %" PRIu64 " of %" PRIu64 " ticks", run->summary.ticks, run->steps);
     } else {

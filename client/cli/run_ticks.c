@@ -128,6 +128,12 @@ static cz_status take_report(cz_run *run, const cz_report *report, cz_error *err
                        cz_report_tick(report));
     }
     CZ_TRY(cz_summary_add(&run->summary, report, error));
+    if (run->summary.ticks == 1) {
+        cz_status status =
+            cz_notices_check_start(&run->summary, run->ids, cz_scene_body_count(run->scene), error);
+        run->refused = status != CZ_OK;
+        CZ_TRY(status);
+    }
     return go_on(run, report, error);
 }
 

@@ -5,8 +5,9 @@
 #include <collizone/results.h>
 #include <stdio.h>
 
-#include "client/cli/output.h"
+#include "client/cli/notices.h"
 #include "proto/text/index.h"
+#include "proto/text/words.h"
 #include "server/base/arena.h"
 
 #define CZ_NEVER UINT64_MAX
@@ -65,6 +66,7 @@ typedef struct cz_summary {
         cz_id fastest;
         double speed;
     } dynamic; /* at the end */
+    cz_notices notices;
     CZ_ARRAY(const char *) names;
     cz_id_map name_of_id;
     cz_arena arena;
@@ -73,6 +75,9 @@ typedef struct cz_summary {
 /* `name` is NULL or empty for a body that has none. */
 cz_status cz_summary_name(cz_summary *summary, cz_id id, const char *name, cz_error *error);
 const char *cz_summary_name_of(const cz_summary *summary, cz_id id);
+
+/* For people: its name, cut short, or else its id. */
+cz_text_phrase cz_summary_label(const cz_summary *summary, cz_id id);
 
 cz_status cz_summary_add(cz_summary *summary, const cz_report *report, cz_error *error);
 

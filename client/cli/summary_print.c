@@ -29,7 +29,7 @@ static cz_text_phrase length_of(double metres)
     return phrase;
 }
 
-static cz_text_phrase label_of(const cz_summary *summary, cz_id id)
+cz_text_phrase cz_summary_label(const cz_summary *summary, cz_id id)
 {
     cz_text_phrase phrase;
     const char *name = cz_summary_name_of(summary, id);
@@ -85,7 +85,8 @@ static void print_dynamics(const cz_summary *summary, FILE *stream)
     fprintf(stream, "At the end, %zu of %zu dynamic bod%s %s asleep", summary->dynamic.asleep, count,
             count == 1 ? "y" : "ies", count == 1 || summary->dynamic.asleep == 1 ? "is" : "are");
     if (summary->dynamic.speed > 0) {
-        fprintf(stream, ", and the fastest is %s, at %s/s", label_of(summary, summary->dynamic.fastest).text,
+        fprintf(stream, ", and the fastest is %s, at %s/s",
+                cz_summary_label(summary, summary->dynamic.fastest).text,
                 length_of(summary->dynamic.speed).text);
     }
     fputs(".\n", stream);
@@ -102,8 +103,8 @@ static void print_dynamics(const cz_summary *summary, FILE *stream)
 static void print_hardest(const cz_summary *summary, FILE *stream)
 {
     double force = summary->hardest.force;
-    fprintf(stream, "Hardest: %s and %s, ", label_of(summary, summary->hardest.ids[0]).text,
-            label_of(summary, summary->hardest.ids[1]).text);
+    fprintf(stream, "Hardest: %s and %s, ", cz_summary_label(summary, summary->hardest.ids[0]).text,
+            cz_summary_label(summary, summary->hardest.ids[1]).text);
     fprintf(stream, force >= 999.5 && force < 1e9 ? "%.0f N" : "%.3g N", force);
     fprintf(stream, " on tick %" PRIu64 ".\n", summary->hardest.tick);
 }
@@ -133,11 +134,11 @@ static void add_row(const cz_summary *summary, const cz_encounter *pair, cz_colu
     bool overlapped = pair->first_overlap_tick != CZ_NEVER;
     bool touched = pair->first_touch_tick != CZ_NEVER;
     cz_columns_add(columns, "%" PRIu64 "\t%.6g s\t%s\t%s\t%s", first_of(pair),
-                   (double)first_of(pair) * summary->dt, label_of(summary, pair->ids[0]).text,
+                   (double)first_of(pair) * summary->dt, cz_summary_label(summary, pair->ids[0]).text,
                    overlapped ? "hit"
                    : touched  ? "touched"
                               : "passed",
-                   label_of(summary, pair->ids[1]).text);
+                   cz_summary_label(summary, pair->ids[1]).text);
     if (touched && !overlapped) {
         cz_columns_add(columns, "\t\t");
     } else {
@@ -159,9 +160,9 @@ static void print_verdict(const cz_summary *summary, const cz_encounter *least, 
         fprintf(stream, "PASSED: no pair %s.\n", rule);
     } else if (least && (least->first_overlap_tick != CZ_NEVER || least->first_touch_tick == CZ_NEVER)) {
         fprintf(stream, "%s: %s and %s, %s on tick %" PRIu64 ".\n",
-                least->least_distance < 0 ? "Deepest" : "Closest", label_of(summary, least->ids[0]).text,
-                label_of(summary, least->ids[1]).text, length_of(least->least_distance).text,
-                least->least_tick);
+                least->least_distance < 0 ? "Deepest" : "Closest",
+                cz_summary_label(summary, least->ids[0]).text, cz_summary_label(summary, least->ids[1]).text,
+                length_of(least->least_distance).text, least->least_tick);
     }
 }
 
@@ -199,6 +200,7 @@ void cz_summary_print(cz_summary *summary, FILE *stream)
         fprintf(stream, "%" PRIu64 " contact%s did not converge, and may be outside the tolerance.\n",
                 summary->not_converged, plural(summary->not_converged));
     }
+    cz_notices_print(summary, stream);
     if (summary->hardest.force > 0) {
         print_hardest(summary, stream);
     }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "client/lib/deform.h"
+#include "client/lib/thin.h"
 #include "client/lib/world.h"
 
 #define ALL_FIELDS                                                                                           \
@@ -204,6 +205,9 @@ static cz_status write_edit(cz_message *request, const void *arguments, cz_error
     if (given->action == CZ_EDIT(DEFORM)) {
         return cz_write_deformations(request, given->items, &edit->deform, error);
     }
+    if (given->action == CZ_EDIT(PIN) || given->action == CZ_EDIT(UNPIN)) {
+        return cz_write_pins(request, given->items, edit, error);
+    }
     edit->add = CZ_PART(request, bodies);
     CZ_NEED(edit->add);
     return given->action == CZ_EDIT(MOVE) ? write_moves(request, edit->add, given->items, error)
@@ -253,6 +257,16 @@ cz_status cz_bodies_push(cz_world *world, const cz_push_def *pushes, cz_error *e
 cz_status cz_bodies_deform(cz_world *world, const cz_deform_def *deformations, cz_error *error)
 {
     return send_edit(world, (edit_arguments){.action = CZ_EDIT(DEFORM), .items = deformations}, NULL, error);
+}
+
+cz_status cz_bodies_pin(cz_world *world, const cz_pin_def *pins, cz_error *error)
+{
+    return send_edit(world, (edit_arguments){.action = CZ_EDIT(PIN), .items = pins}, NULL, error);
+}
+
+cz_status cz_bodies_unpin(cz_world *world, const cz_pin_def *pins, cz_error *error)
+{
+    return send_edit(world, (edit_arguments){.action = CZ_EDIT(UNPIN), .items = pins}, NULL, error);
 }
 
 cz_status cz_bodies_remove(cz_world *world, const cz_id *ids, size_t count, cz_error *error)

@@ -9,6 +9,7 @@
 #include "server/base/pose.h"
 #include "server/collision/compound/compound.h"
 #include "server/collision/sites.h"
+#include "server/dynamics/thin/check.h"
 
 /* A public cz_shape is a cz_geometry under another name. */
 
@@ -20,7 +21,12 @@ static cz_status read_shape(cz_arena *arena, const cz_shape_def *defs, size_t in
     cz_shape_def_init(def, sizeof *def);
     CZ_TRY(cz_def_read(def, defs, index, stride, error));
     CZ_TRY(cz_shape_view(arena, def, view, error));
-    return cz_validate_shape(view, error);
+    CZ_TRY(cz_validate_shape(view, error));
+    if (!cz_shape_is_thin(view)) {
+        return CZ_OK;
+    }
+    CZ_NEED(cz_shape_to_def(arena, view, def));
+    return cz_thin_shape_check(def, error);
 }
 
 cz_status cz_shapes_write(cz_message *message, const cz_shape_def *defs, size_t count, size_t stride,

@@ -1,5 +1,5 @@
 /* Putting a scene into a world. */
-#include "client/scene/scene.h"
+#include "client/scene/pins.h"
 #include "proto/limits.h"
 
 typedef struct adding {
@@ -108,7 +108,8 @@ static cz_status add_all(adding *a)
     CZ_TRY(add_shapes(a));
     cz_status status = add_bodies(a);
     if (status == CZ_OK) {
-        status = add_ignored(a);
+        status = cz_scene_add_pins(a->scene, a->world, a->body_ids, &a->error);
+        status = status == CZ_OK ? add_ignored(a) : status;
         if (status != CZ_OK) {
             cz_bodies_remove(a->world, a->body_ids, a->scene->bodies.count, NULL);
         }

@@ -181,8 +181,9 @@ static cz_status add_copy(cz_scene *scene, cz_source source, cz_body_def def, ui
         }
         CZ_TRY(take_name(scene, source, body->repeat ? numbered : body->name, &def.name));
     }
-    CZ_NEED(cz_array_push(&scene->bodies, def) &&
-            cz_array_push(&scene->origins, (cz_body_origin){cz_text_line_of(body, NULL), body->has_id}));
+    CZ_NEED(
+        cz_array_push(&scene->bodies, def) &&
+        cz_array_push(&scene->origins, (cz_body_origin){cz_text_line_of(body, NULL), body->has_id, body}));
     return CZ_OK;
 }
 

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "client/scene/bodies.h"
+#include "client/scene/pins.h"
 #include "proto/limits.h"
 #include "proto/settings.h"
 #include "proto/validate.h"
@@ -115,6 +116,7 @@ static cz_status read_scene(cz_scene *scene, cz_shape_set *shapes, const cz_file
     CZ_TRY(read_world(scene, file->world, error));
     CZ_TRY(cz_shape_set_name(shapes, file, error));
     CZ_TRY(cz_scene_read_bodies(scene, shapes, file, error));
+    CZ_TRY(cz_scene_read_pins(scene, error));
     for (size_t i = 0; i < file->n_ignore; i++) {
         CZ_TRY(read_ignored(scene, file->ignore[i], error));
     }

@@ -14,7 +14,13 @@
 typedef struct cz_body_origin {
     uint64_t line;
     bool has_id;
+    const cz_file_body *entry; /* only while the scene loads */
 } cz_body_origin;
+
+typedef struct cz_scene_pin {
+    uint32_t body, vertex, anchor, anchor_vertex; /* the anchor is CZ_NONE for the world */
+    double point[3];
+} cz_scene_pin;
 
 typedef struct cz_scene_layer_info {
     const char *name;
@@ -33,6 +39,7 @@ struct cz_scene {
     cz_id_map by_id;
     cz_text_index by_name;
     CZ_ARRAY(cz_scene_layer_info) layers;
+    CZ_ARRAY(cz_scene_pin) pins;
     CZ_ARRAY(uint32_t) ignored;
     CZ_ARRAY(uint64_t) ignored_lines;
     CZ_ARRAY(const char *) files;

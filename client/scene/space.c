@@ -34,7 +34,7 @@ static cz_space_shape measure_points(const cz_shape_def *def)
             high = fmax(high, def->vertices[3 * i + axis]);
         }
         shape.centre[axis] = (low + high) / 2;
-        shape.half[axis] = (high - low + def->thickness) / 2;
+        shape.half[axis] = (high - low + def->thickness) / 2 + def->radius;
     }
     return shape;
 }

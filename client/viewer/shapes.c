@@ -40,9 +40,9 @@ static json_t *write_bounds(const cz_shape_def *def)
 
 static json_t *write_simple(cz_packet *packet, const cz_shape_def *def)
 {
-    static const char *const names[] = {"removed",  "sphere", "box",       "capsule",
-                                        "cylinder", "cone",   "ellipsoid", "plane",
-                                        "convex",   "mesh",   "compound",  "heightfield"};
+    static const char *const names[] = {"removed",  "sphere",      "box",   "capsule", "cylinder",
+                                        "cone",     "ellipsoid",   "plane", "convex",  "mesh",
+                                        "compound", "heightfield", "cable", "cloth"};
     if (is_too_large(def)) {
         return write_bounds(def);
     }

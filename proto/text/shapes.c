@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "proto/shape.h"
+#include "proto/text/generated.h"
 #include "proto/validate.h"
 
 cz_status cz_source_scale(cz_source source, double *scale)
@@ -78,7 +79,7 @@ static cz_status check_triangle(const draft *work, size_t index, cz_error *error
 /* A mirror would turn the triangles inside out. */
 static cz_status read_triangles(draft *work, cz_error *error)
 {
-    bool from_file = work->surface && (cz_shape_type)work->given->type == CZ_SHAPE_MESH;
+    bool from_file = work->surface && cz_source_has_faces(work->given);
     size_t count = from_file ? work->surface->triangle_count : work->given->n_triangles;
     if (from_file && count == 0) {
         return cz_source_fail(work->source, "file", "%s has no faces, so it can be \"convex\" and not a mesh",
@@ -149,9 +150,10 @@ static cz_status read_hulls(const draft *work, cz_shape_def *def, cz_error *erro
 /* The validator names the field in its message, and does not know of lines. */
 static const char *key_at_fault(const cz_error *error)
 {
-    static const char *const keys[] = {"radius",   "length",         "size",       "radii",
-                                       "vertices", "triangles",      "thickness",  "heights",
-                                       "parts",    "self_collision", "accelerator"};
+    static const char *const keys[] = {"stretching", "bending",  "damping",        "drag",
+                                       "max_strain", "radius",   "length",         "size",
+                                       "radii",      "vertices", "triangles",      "thickness",
+                                       "heights",    "parts",    "self_collision", "accelerator"};
     for (size_t i = 0; error && i < CZ_COUNT_OF(keys); i++) {
         if (strstr(error->message, keys[i])) {
             return keys[i];
@@ -167,11 +169,11 @@ static cz_status check_origin(cz_source source)
         return cz_source_fail(source, NULL, "the shape needs a \"type\", as in {type: sphere, radius: 1}");
     }
     cz_shape_type type = (cz_shape_type)shape->type;
-    if ((shape->file || shape->n_scale) && type != CZ_SHAPE_CONVEX && type != CZ_SHAPE_MESH &&
+    if ((shape->file || shape->n_scale) && type != CZ_SHAPE_CONVEX && !cz_source_has_faces(shape) &&
         !(type == CZ_SHAPE_COMPOUND && shape->file)) {
         const char *key = shape->file ? "file" : "scale";
-        return cz_source_fail(source, key, "only a convex shape, a mesh or a compound from a file has \"%s\"",
-                              key);
+        return cz_source_fail(
+            source, key, "only a convex shape, a mesh, a cloth or a compound from a file has \"%s\"", key);
     }
     if (shape->file && (shape->n_vertices || shape->n_triangles || shape->n_parts)) {
         return cz_source_fail(source, "file", "give \"file\" or \"%s\", not both",
@@ -218,6 +220,7 @@ cz_status cz_source_shape(cz_source source, const cz_surface *surface, cz_arena 
     CZ_TRY(!hulls && (surface || given->n_vertices) ? read_vertices(&work, error) : CZ_OK);
     CZ_TRY(!hulls && (surface || given->n_triangles) ? read_triangles(&work, error) : CZ_OK);
     CZ_TRY(given->n_heights ? read_heights(&work, error) : CZ_OK);
+    CZ_TRY(cz_source_generate(source, arena, &work.shape));
     cz_status status = cz_validate_shape(&work.shape, error);
     if (status != CZ_OK) {
         return cz_source_blame(source, key_at_fault(error), status);

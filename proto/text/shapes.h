@@ -18,6 +18,11 @@ typedef struct cz_surface {
                   cz_mesh_object_vertices(mesh), cz_mesh_vertex_count(mesh), cz_mesh_triangle_count(mesh),   \
                   cz_mesh_object_count(mesh)})
 
+static inline bool cz_source_has_faces(const cz_file_shape *shape)
+{
+    return (cz_shape_type)shape->type == CZ_SHAPE_MESH || (cz_shape_type)shape->type == CZ_SHAPE_CLOTH;
+}
+
 /* A shape's three factors of scale. */
 cz_status cz_source_scale(cz_source source, double *scale);
 

@@ -13,6 +13,8 @@ typedef struct shape_key {
     uint64_t vertex_count, columns;
     double radius, length, size[3], radii[3], thickness;
     double scale[3];
+    double fabric[5];
+    uint64_t handling[4];
 } shape_key;
 
 static shape_key key_of(const cz_shape_def *def)
@@ -28,6 +30,14 @@ static shape_key key_of(const cz_shape_def *def)
                      .thickness = def->thickness};
     memcpy(key.size, def->size, sizeof key.size);
     memcpy(key.radii, def->radii, sizeof key.radii);
+    const cz_fabric_def *own = def->fabric;
+    if (own) {
+        memcpy(key.fabric,
+               (double[]){own->stretching, own->bending, own->damping, own->drag, own->max_strain},
+               sizeof key.fabric);
+        memcpy(key.handling, (uint64_t[]){own->self_collision, own->detector, own->response, own->seed},
+               sizeof key.handling);
+    }
     return key;
 }
 
@@ -45,7 +55,7 @@ static cz_status keep(cz_stock *stock, const cz_shape_def *def, const void *key,
  * file for hulls does not. */
 static cz_status find_surface(cz_stock *stock, const cz_file_shape *shape, uint32_t *index, cz_error *error)
 {
-    bool unjoined = (cz_shape_type)shape->type == CZ_SHAPE_MESH;
+    bool unjoined = cz_source_has_faces(shape);
     size_t length = strlen(shape->file);
     *index = cz_text_index_get(&stock->surfaces_by_path, shape->file, length + unjoined);
     if (*index != CZ_NONE) {
@@ -67,8 +77,13 @@ static cz_status find_surface(cz_stock *stock, const cz_file_shape *shape, uint3
 static cz_status find_in_file(cz_stock *stock, cz_source source, cz_arena *scratch, uint32_t *index)
 {
     /* This is enough to check the other keys, before any file is read. */
-    const cz_surface least = {
-        (double[3]){0}, (uint32_t[3]){0}, (uint32_t[]){0, 1}, (uint32_t[1]){0}, 1, 1, 1};
+    const cz_surface least = {(double[]){0, 0, 0, 1, 0, 0, 0, 1, 0},
+                              (uint32_t[]){0, 1, 2},
+                              (uint32_t[]){0, 1},
+                              (uint32_t[1]){0},
+                              3,
+                              1,
+                              1};
     cz_shape_def def = {0};
     CZ_TRY(cz_source_shape(source, &least, scratch, &def));
     shape_key key = key_of(&def);

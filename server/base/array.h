@@ -30,6 +30,12 @@ void *cz_array_grow(void *items, size_t *capacity, size_t wanted, size_t item_si
 #define cz_array_push(array, ...)                                                                            \
     (cz_array_reserve(array, (array)->count + 1) && ((array)->items[(array)->count++] = (__VA_ARGS__), true))
 
+/* Replaces the items with a copy of `wanted` of them; false when memory has run out. */
+#define cz_array_assign(array, values, wanted)                                                               \
+    (cz_array_reserve(array, (wanted) + 1) &&                                                                \
+     ((array)->count = (wanted),                                                                             \
+      !(array)->count || __builtin_memcpy((array)->items, values, (array)->count * sizeof *(array)->items)))
+
 /* Removes an item by moving the last into its place. */
 #define cz_array_remove(array, index) ((array)->items[index] = (array)->items[--(array)->count])
 

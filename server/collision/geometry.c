@@ -47,6 +47,9 @@ static bool build_mesh(cz_geometry *geometry, const cz_shape_def *def)
 {
     geometry->mesh = cz_allocate(1, sizeof *geometry->mesh);
     geometry->solid.axes[3] = 1;
+    if (geometry->mesh && def->fabric) {
+        return cz_thin_mesh_build(geometry->mesh, def, &geometry->solid.volume);
+    }
     return geometry->mesh &&
            (def->type == CZ_SHAPE_MESH ? cz_mesh_build : cz_field_build)(geometry->mesh, def);
 }
@@ -92,6 +95,8 @@ static cz_geometry_class class_of(cz_shape_type type)
         return CZ_CLASS_COMPOUND;
     case CZ_SHAPE_MESH:
     case CZ_SHAPE_HEIGHTFIELD:
+    case CZ_SHAPE_CABLE:
+    case CZ_SHAPE_CLOTH:
         return CZ_CLASS_MESH;
     default:
         return CZ_CLASS_CONVEX;
@@ -128,6 +133,16 @@ double cz_geometry_diameter(const cz_geometry *geometry)
 bool cz_geometry_is_convex(const cz_geometry *geometry)
 {
     return geometry->class == CZ_CLASS_CONVEX || geometry->class == CZ_CLASS_PLANE;
+}
+
+const cz_mesh *cz_geometry_mesh(const cz_geometry *geometry)
+{
+    return geometry->mesh;
+}
+
+const cz_shape_def *cz_geometry_thin(const cz_geometry *geometry)
+{
+    return geometry->mesh && geometry->mesh->thin ? &geometry->mesh->thin->def : NULL;
 }
 
 const cz_solid *cz_geometry_solid(const cz_geometry *geometry)

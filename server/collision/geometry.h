@@ -27,6 +27,12 @@ const cz_geometry *cz_geometry_plane(void);
 /* True for a plane too. */
 bool cz_geometry_is_convex(const cz_geometry *geometry);
 
+/* NULL unless it has triangles. */
+const struct cz_mesh *cz_geometry_mesh(const cz_geometry *geometry);
+
+/* NULL unless it is a cable or a cloth: its definition, with its fabric and its vertices at rest. */
+const cz_shape_def *cz_geometry_thin(const cz_geometry *geometry);
+
 /* Infinite for a plane. */
 double cz_geometry_diameter(const cz_geometry *geometry);
 

@@ -252,6 +252,7 @@ bool cz_archive_add_report(cz_world_state *world, cz_message *record)
     archive->contacts = cz_collated_table(contacts);
     const cz_pb_report *heading = report->reply->report;
     archive->loads = heading->loads;
+    archive->notices = heading->notices;
     archive->past_refusals = heading->refusals;
     archive->n_past_refusals = heading->n_refusals;
     archive->late = heading->late;

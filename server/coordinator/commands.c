@@ -128,26 +128,23 @@ static bool route_state(const dispatch *work, cz_message *message)
     return routed;
 }
 
-/* The table of an edit that has one, without the names, which workers do not need. */
+/* The table of an edit that has one, without the names, which workers do not need. All of an edit's actions
+ * share one pointer. */
 static const ProtobufCMessage *table_for(cz_message *message, const cz_pb_edit *edit)
 {
-    if (edit->action_case == CZ_EDIT(PUSH)) {
+    if (!cz_edit_bodies(edit)) {
         return &edit->push->base;
-    }
-    if (edit->action_case == CZ_EDIT(DEFORM)) {
-        return &edit->deform->base;
     }
     cz_pb_bodies nameless = *edit->add;
     nameless.n_names = 0;
     return cz_arena_copy(&message->arena, &nameless, 1, sizeof nameless);
 }
 
-/* All of an edit's actions share one pointer. */
 static bool route_edit(const dispatch *work, cz_message *request)
 {
     const cz_pb_edit *whole = request->request->edit;
-    bool has_table =
-        cz_edit_bodies(whole) || whole->action_case == CZ_EDIT(PUSH) || whole->action_case == CZ_EDIT(DEFORM);
+    bool has_table = whole->action_case != CZ_EDIT(REMOVE) && whole->action_case != CZ_EDIT(IGNORE) &&
+                     whole->action_case != CZ_EDIT(HEED);
     bool split = has_table && work->ranks > 1 && !(whole->action_case == CZ_EDIT(MOVE) && work->lends_moves);
     if (split && !sort_rows(work, &whole->add->base)) {
         return false;

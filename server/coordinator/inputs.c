@@ -33,8 +33,8 @@ static cz_status accept_edit(cz_world_state *world, uint64_t client, cz_message 
     }
     accepted->items[accepted->count++] = cz_message_retain(request);
     world->inputs.accepted_bytes += request->arena.total;
-    world->inputs.pushed |=
-        cz_edit_is_motion(edit) && edit->action_case != CZ_EDIT(MOVE) && edit->action_case != CZ_EDIT(DEFORM);
+    world->inputs.pushed |= cz_edit_is_motion(edit) &&
+                            (edit->action_case == CZ_EDIT(PUSH) || edit->action_case == CZ_EDIT(CHANGE));
     world->filing.changed = true;
     cz_world_record(world, request);
     return CZ_OK;

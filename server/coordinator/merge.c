@@ -35,6 +35,19 @@ static cz_pb_loads *gather_loads(const cz_world_state *world, cz_message *messag
     return cz_table_merge(message, tables, count);
 }
 
+/* False when memory has run out. */
+static bool gather_notices(const cz_world_state *world, cz_message *message, cz_pb_notices **merged)
+{
+    const ProtobufCMessage *tables[CZ_MAX_WORKERS];
+    size_t count = 0;
+    for (uint32_t rank = 0; rank < world->crew.count; rank++) {
+        if (findings_of(world, rank)->notices) {
+            tables[count++] = &findings_of(world, rank)->notices->base;
+        }
+    }
+    return count == 0 || (*merged = cz_table_merge(message, tables, count));
+}
+
 static bool enter_contacts(cz_world_state *world)
 {
     const cz_crew *crew = &world->crew;
@@ -55,6 +68,7 @@ static bool write_report(cz_world_state *world, cz_message *message)
 {
     cz_pb_report *report = message->reply->report = CZ_PART(message, report);
     if (!report || (has_forces(world) && !(report->loads = gather_loads(world, message))) ||
+        !gather_notices(world, message, &report->notices) ||
         !CZ_COPY(message, report, late, world->clock.late.items, world->clock.late.count) ||
         !cz_refusals_write(&world->inputs.running_refusals, message, &report->refusals,
                            &report->n_refusals)) {

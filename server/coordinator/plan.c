@@ -5,6 +5,7 @@
 #include "proto/placement.h"
 #include "proto/validate.h"
 #include "server/base/cell.h"
+#include "server/base/pose.h"
 #include "server/base/sort.h"
 #include "server/coordinator/zone_size.h"
 
@@ -14,12 +15,38 @@ typedef struct survey {
     size_t count;
 } survey;
 
-static void note_positions(const cz_registry *registry, const cz_pb_bodies *table, survey *bodies)
+/* A cable or a cloth may be far from its origin, which stays behind as it moves. `vertices` may be NULL. */
+static cz_vec3 thin_offset(const cz_world_state *world, uint32_t index, const cz_pb_vertices *vertices,
+                           const double *orientation)
 {
-    for (size_t row = 0; table && table->n_positions && row < table->n_ids; row++) {
-        uint32_t index = cz_id_map_get(&registry->index_of_id, table->ids[row]);
+    const cz_shape_record *shape =
+        cz_catalog_find(&world->catalog, world->registry.bodies.items[index].shape);
+    if (!cz_shape_is_thin(shape->shape)) {
+        return (cz_vec3){0, 0, 0};
+    }
+    double turn[4] = {0, 0, 0, 1};
+    if (orientation) {
+        memcpy(turn, orientation, sizeof turn);
+        cz_quaternion_normalize(turn);
+    }
+    cz_mat3 rotation = cz_mat3_of_quaternion(turn);
+    return cz_rotate(&rotation, vertices && vertices->n_values
+                                    ? cz_vec3_load(vertices->values + vertices->n_values / 6 * 3)
+                                    : shape->girth.middle);
+}
+
+/* `forms` may be NULL, and has its rows in the table's order. */
+static void note_positions(const cz_world_state *world, const cz_pb_bodies *table, const cz_pb_forms *forms,
+                           survey *bodies)
+{
+    for (size_t row = 0, form = 0; table && table->n_positions && row < table->n_ids; row++) {
+        uint32_t index = cz_id_map_get(&world->registry.index_of_id, table->ids[row]);
+        bool deformed = forms && form < forms->n_ids && forms->ids[form] == table->ids[row];
+        const cz_pb_vertices *vertices = deformed ? forms->vertices[form++] : NULL;
         if (index != CZ_NONE) {
-            memcpy(bodies->positions[index], table->positions + 3 * row, sizeof bodies->positions[index]);
+            cz_vec3 offset = thin_offset(world, index, vertices,
+                                         table->n_orientations ? table->orientations + 4 * row : NULL);
+            cz_vec3_store(bodies->positions[index], cz_add(cz_vec3_load(table->positions + 3 * row), offset));
         }
     }
 }
@@ -74,13 +101,14 @@ static cz_status plan(cz_world_state *world, survey *bodies, cz_pb_open *open, c
 {
     cz_registry *registry = &world->registry;
     for (size_t i = 0; i < world->journal.states.count; i++) {
-        note_positions(registry, world->journal.states.items[i]->state->bodies, bodies);
+        const cz_pb_state *state = world->journal.states.items[i]->state;
+        note_positions(world, state->bodies, state->forms, bodies);
     }
     for (size_t i = 0; i < world->journal.edits.count; i++) {
-        note_positions(registry, cz_edit_bodies(world->journal.edits.items[i]->request->edit), bodies);
+        note_positions(world, cz_edit_bodies(world->journal.edits.items[i]->request->edit), NULL, bodies);
     }
     for (size_t i = 0; i < world->inputs.accepted.count; i++) {
-        note_positions(registry, cz_edit_bodies(world->inputs.accepted.items[i]->request->edit), bodies);
+        note_positions(world, cz_edit_bodies(world->inputs.accepted.items[i]->request->edit), NULL, bodies);
     }
     CZ_SET(open, zone_size, world->settings->zone_size);
     if (open->zone_size == 0) {

@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "proto/settings.h"
+#include "server/coordinator/thin_edits.h"
 
 /* The service's ids follow the clients' own only this far, so that it never runs out. */
 #define LAST_FOLLOWED_ID (CZ_ID_MAX / 2)
@@ -210,6 +211,13 @@ static cz_status not_yours(const cz_body_record *body, size_t row, cz_error *err
                       "body %" PRIu64 " belongs to another client, number %" PRIu64, body->id, body->owner);
 }
 
+cz_status cz_registry_check_owner(const cz_registry *registry, uint64_t client, cz_id id, size_t row,
+                                  cz_error *error)
+{
+    const cz_body_record *body = cz_registry_find(registry, id);
+    return !body ? unknown_body(id, row, error) : body->owner != client ? not_yours(body, row, error) : CZ_OK;
+}
+
 /* The usual move: in order of id, and so with none twice, and all of them the client's to move. */
 static bool is_plain_move(const cz_registry *registry, uint64_t client, const cz_pb_bodies *move)
 {
@@ -228,13 +236,8 @@ static cz_status check_targets(cz_registry *registry, uint64_t client, const cz_
 {
     uint64_t edit = ++registry->edits;
     for (size_t row = 0; row < count; row++) {
+        CZ_TRY(cz_registry_check_owner(registry, client, ids[row], row, error));
         cz_body_record *body = cz_registry_find(registry, ids[row]);
-        if (!body) {
-            return unknown_body(ids[row], row, error);
-        }
-        if (body->owner != client) {
-            return not_yours(body, row, error);
-        }
         if (body->last_edit == edit) {
             return cz_fail_at(error, CZ_ERROR_INVALID, row, "body %" PRIu64 " is in the batch twice",
                               body->id);
@@ -256,7 +259,7 @@ cz_status cz_registry_check_vertices(const cz_registry *registry, const cz_catal
                                      const cz_pb_vertices *vertices, size_t row, cz_error *error)
 {
     const cz_pb_shape *shape = cz_catalog_find(catalog, cz_registry_find(registry, id)->shape)->shape;
-    if ((cz_shape_type)shape->type != CZ_SHAPE_MESH) {
+    if ((cz_shape_type)shape->type != CZ_SHAPE_MESH && !cz_shape_is_thin(shape)) {
         return cz_fail_at(error, CZ_ERROR_CONFLICT, row,
                           "body %" PRIu64 " is not a mesh, and cannot be deformed", id);
     }
@@ -346,7 +349,11 @@ cz_status cz_registry_apply(cz_registry *registry, cz_catalog *catalog, uint64_t
                    : check_targets(registry, client, edit->move->ids, edit->move->n_ids, CZ_EDIT(MOVE),
                                    error);
     case CZ_EDIT(PUSH):
-        return check_targets(registry, client, edit->push->ids, edit->push->n_ids, CZ_EDIT(PUSH), error);
+        CZ_TRY(check_targets(registry, client, edit->push->ids, edit->push->n_ids, CZ_EDIT(PUSH), error));
+        return cz_check_thin_pushes(registry, catalog, edit->push, error);
+    case CZ_EDIT(PIN):
+    case CZ_EDIT(UNPIN):
+        return cz_check_pins(registry, catalog, client, edit->pin, error);
     case CZ_EDIT(DEFORM):
         return check_deformations(registry, catalog, client, edit->deform, error);
     case CZ_EDIT(REMOVE):

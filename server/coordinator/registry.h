@@ -51,6 +51,10 @@ void cz_registry_give_ids(cz_registry *registry, cz_pb_bodies *added);
 cz_status cz_registry_apply(cz_registry *registry, cz_catalog *catalog, uint64_t client,
                             const cz_pb_edit *edit, cz_error *error);
 
+/* Fails unless there is such a body, and it is the client's. */
+cz_status cz_registry_check_owner(const cz_registry *registry, uint64_t client, cz_id id, size_t row,
+                                  cz_error *error);
+
 /* Whether they fit the shape of a body that there is. */
 cz_status cz_registry_check_vertices(const cz_registry *registry, const cz_catalog *catalog, cz_id id,
                                      const cz_pb_vertices *vertices, size_t row, cz_error *error);

@@ -160,6 +160,7 @@ static cz_status restore_report(cz_world_state *world, const cz_pb_archive *arch
     CZ_SET(&report, time, archive->time);
     report.contacts = archive->contacts;
     report.loads = archive->loads;
+    report.notices = archive->notices;
     report.refusals = archive->past_refusals;
     report.n_refusals = archive->n_past_refusals;
     report.late = archive->late;

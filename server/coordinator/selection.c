@@ -191,21 +191,31 @@ static bool narrow_contacts(view *work)
     return true;
 }
 
+/* NULL when memory has run out. */
+static void *selected_rows(view *work, const ProtobufCMessage *table)
+{
+    work->rows.count = 0;
+    for (uint32_t row = 0; row < cz_table_rows(table); row++) {
+        if (is_selected(work->selection, cz_table_ids(table)[row]) &&
+            !cz_array_push(&work->rows, (cz_row){0, row})) {
+            return NULL;
+        }
+    }
+    return gather(work, table);
+}
+
 static bool narrow_loads(view *work)
 {
     const cz_pb_loads *all = work->report->loads;
     work->report->loads = NULL;
-    if (!all || work->selection->without_contacts) {
-        return true;
-    }
-    work->rows.count = 0;
-    for (uint32_t row = 0; row < all->n_ids; row++) {
-        if (is_selected(work->selection, all->ids[row]) && !cz_array_push(&work->rows, (cz_row){0, row})) {
-            return false;
-        }
-    }
-    work->report->loads = gather(work, &all->base);
-    return work->report->loads;
+    return !all || work->selection->without_contacts ||
+           (work->report->loads = selected_rows(work, &all->base));
+}
+
+static bool narrow_notices(view *work)
+{
+    return !work->report->notices ||
+           (work->report->notices = selected_rows(work, &work->report->notices->base));
 }
 
 static bool narrow(view *work)
@@ -216,7 +226,8 @@ static bool narrow(view *work)
                (!(selection->without_contacts || work->report->only_changes) || narrow_contacts(work));
     }
     return (!cz_selection_follows_bodies(selection) || follow(work, work->report->changes)) &&
-           (!selection->poses || narrow_changes(work)) && narrow_contacts(work) && narrow_loads(work);
+           (!selection->poses || narrow_changes(work)) && narrow_contacts(work) && narrow_loads(work) &&
+           narrow_notices(work);
 }
 
 bool cz_selection_apply(cz_selection *selection, bool afresh, cz_message *reply, cz_pb_report *report)

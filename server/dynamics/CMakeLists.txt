@@ -13,10 +13,3 @@ if(TARGET cz_collision_avx2)
   target_compile_options(cz_dynamics_avx2 PRIVATE ${hot_options} -mavx2)
   target_sources(cz_dynamics PRIVATE $<TARGET_OBJECTS:cz_dynamics_avx2>)
 endif()
-
-cz_part(cz_thin
-  SOURCES cable/cable.c cloth/sheet.c solve/band.c solve/programme.c solve/springs.c solve/system.c thin/candidates.c
-    thin/check.c thin/contacts.c thin/correction.c thin/material.c thin/pairs.c thin/step.c thin/tracker.c
-    thin/weave.c
-  LINK cz_collision)
-target_compile_options(cz_thin PRIVATE ${hot_options})

@@ -22,6 +22,8 @@ typedef struct cz_body {
     bool snug : 1;       /* held, and its bounds were last made with no allowance for motion */
     bool deformed : 1;   /* it has been given vertices. A guest has them only once a pair needs them */
     bool continuous : 1; /* its own setting, whatever the world's */
+    bool thin : 1;       /* a dynamic cable or cloth, which the rigid bodies' forces leave alone */
+    bool joins : 1;      /* as last published: it is in one solve with a thin body whose bounds it overlaps */
 
     /* What the narrow phase needs. */
     const cz_geometry *geometry;
@@ -118,7 +120,7 @@ static inline cz_role cz_body_role(const cz_body *body)
 {
     const cz_matter *matter = cz_body_matter(body);
     if (body->motion == CZ_MOTION_DYNAMIC) {
-        return matter->asleep > 0 ? CZ_ROLE_FIXED : CZ_ROLE_DYNAMIC;
+        return matter->asleep > 0 || body->thin ? CZ_ROLE_FIXED : CZ_ROLE_DYNAMIC;
     }
     return cz_feels_forces(body->motion, matter->material.mass, matter->material.stiffness) ? CZ_ROLE_GAUGED
                                                                                             : CZ_ROLE_FIXED;

@@ -3,6 +3,7 @@
 #include "server/worker/kinds/deformed.h"
 #include "server/worker/kinds/dynamic.h"
 #include "server/worker/kinds/rigid.h"
+#include "server/worker/kinds/thin.h"
 
 enum {
     MOVES_A_BATCH = 2048,
@@ -88,7 +89,7 @@ static cz_status remove_bodies(cz_share *share, const cz_pb_ids *ids, cz_error *
             cz_body_let_go(&share->bodies, slot, CZ_NONE);
         }
     }
-    CZ_NEED(cz_ignored_forget(&share->ignored, ids->ids, ids->n_ids));
+    CZ_NEED(cz_ignored_forget(&share->ignored, ids->ids, ids->n_ids) && cz_thin_lose_anchors(share, ids));
     return CZ_OK;
 }
 
@@ -120,6 +121,9 @@ static cz_status apply(cz_share *share, const cz_pb_edit *edit, cz_error *error)
         return push(share, edit->push, error);
     case CZ_EDIT(DEFORM):
         return deform(share, edit->deform, error);
+    case CZ_EDIT(PIN):
+    case CZ_EDIT(UNPIN):
+        return cz_thin_pin_all(share, edit->pin, edit->action_case == CZ_EDIT(PIN), error);
     case CZ_EDIT(REMOVE):
         return remove_bodies(share, edit->remove, error);
     case CZ_EDIT(IGNORE):

@@ -9,6 +9,7 @@
 #include "server/worker/guests.h"
 #include "server/worker/kinds/deformed.h"
 #include "server/worker/state.h"
+#include "server/worker/thin/links.h"
 
 /* A peer is at most one round ahead, with a message and a tally, or else past the substeps. */
 enum {
@@ -37,6 +38,7 @@ static bool write_exchange(cz_message *message, const cz_share *share, uint32_t 
     cz_pb_exchange *exchange = message->note->exchange;
     const cz_words *woken = &share->forces.woken;
     return CZ_COPY(message, exchange, woken, woken->items, woken->count) &&
+           CZ_COPY(message, exchange, links, share->thin.outgoing.items, 4 * share->thin.outgoing.count) &&
            cz_crossings_write(message, share, rank) &&
            (!peer->bounds.count ||
             (exchange->bounds = cz_guests_write_bounds(message, &share->bodies, &peer->bounds))) &&
@@ -77,12 +79,14 @@ cz_status cz_exchange_send(cz_share *share, cz_pb_phase phase, bool news, cz_err
     bool census = !substep && share->ranks > CZ_MOST_RANKS_WITHOUT_CENSUS;
     for (uint32_t rank = 0; rank < share->ranks; rank++) {
         cz_peer *peer = &share->peers[rank];
-        if (rank != share->rank && (substep ? peer->coupled : !census || has_data(peer))) {
+        if (rank != share->rank &&
+            (substep ? peer->coupled : !census || has_data(peer) || share->thin.outgoing.count)) {
             CZ_TRY(send_data(share, rank, error));
             peer->tally += census;
             round->expected++;
         }
     }
+    share->thin.outgoing.count = 0;
     if (census) {
         return cz_census_start(share, error);
     }
@@ -231,7 +235,8 @@ static bool suits_its_phase(const cz_pb_exchange *exchange)
            (phase == CZ_PHASE(QUERIES) || !exchange->forms) &&
            (phase == CZ_PHASE(OVERLAPS) || !(exchange->n_pairs || exchange->n_wanted)) &&
            (phase == CZ_PHASE(WAKING) || !exchange->n_woken) &&
-           (phase == CZ_PHASE(MIGRATION) || !exchange->migrants);
+           (phase == CZ_PHASE(BOUNDS) || phase == CZ_PHASE(LINKS) || !exchange->n_links) &&
+           (phase == CZ_PHASE(MIGRATION) || phase == CZ_PHASE(GATHER) || !exchange->migrants);
 }
 
 static cz_status take_data(cz_share *share, uint32_t rank, const cz_pb_exchange *exchange, cz_error *error)
@@ -242,6 +247,7 @@ static cz_status take_data(cz_share *share, uint32_t rank, const cz_pb_exchange 
     share->round.news |= exchange->news;
     CZ_TRY(cz_waking_take(share, exchange->woken, exchange->n_woken, error));
     CZ_TRY(cz_crossings_take(share, rank, exchange, error));
+    CZ_TRY(cz_links_take(share, exchange, error));
     take_withdrawn(share, exchange);
     CZ_TRY(take_guests(share, rank, exchange, error));
     CZ_TRY(take_overlaps(share, exchange, error));

@@ -10,6 +10,18 @@ enum {
     TWIST_VALUES = sizeof(cz_twist) / sizeof(double)
 };
 
+/* Exchange.Bounds.kinds. A plain body joins an island if it is dynamic. */
+enum {
+    KIND_THIN = 1,
+    KIND_CONTRARY = 2
+};
+
+static uint32_t kind_of(const cz_body *body)
+{
+    return (body->thin ? KIND_THIN : 0) |
+           (body->joins != (body->motion == CZ_MOTION_DYNAMIC) ? KIND_CONTRARY : 0);
+}
+
 cz_pb_bounds *cz_guests_write_bounds(cz_message *message, const cz_body_table *bodies,
                                      const cz_indices *slots)
 {
@@ -18,10 +30,12 @@ cz_pb_bounds *cz_guests_write_bounds(cz_message *message, const cz_body_table *b
     if (!table || !CZ_ROOM(message, table, ids, rows) ||
         !CZ_ROOM(message, table, bounds, CZ_DOP_VALUES * rows) || !CZ_ROOM(message, table, layers, rows) ||
         !CZ_ROOM(message, table, masks, rows) || !CZ_ROOM(message, table, motions, rows) ||
-        !CZ_ROOM(message, table, diameters, rows) || !CZ_ROOM(message, table, unchanged, rows)) {
+        !CZ_ROOM(message, table, diameters, rows) || !CZ_ROOM(message, table, unchanged, rows) ||
+        !CZ_ROOM(message, table, kinds, rows)) {
         return NULL;
     }
     bool any_unchanged = false;
+    uint32_t kinds = 0;
     for (size_t i = 0; i < rows; i++) {
         cz_body_fetch_ahead(bodies, slots, i);
         const cz_body *body = &bodies->records.items[slots->items[i]];
@@ -33,8 +47,10 @@ cz_pb_bounds *cz_guests_write_bounds(cz_message *message, const cz_body_table *b
         CZ_PUT(table, diameters, body->diameter);
         CZ_PUT(table, unchanged, cz_bits_has(&bodies->unchanged, slots->items[i]));
         any_unchanged |= table->unchanged[i];
+        kinds |= CZ_PUT(table, kinds, kind_of(body));
     }
     table->n_unchanged = any_unchanged ? rows : 0;
+    table->n_kinds = kinds ? rows : 0;
     return table;
 }
 
@@ -89,6 +105,9 @@ void cz_guest_take_bounds(cz_body_table *bodies, uint32_t slot, const cz_pb_boun
     body->mask = table->masks[row];
     body->motion = (uint8_t)table->motions[row];
     body->diameter = table->diameters[row];
+    uint32_t kind = table->n_kinds ? table->kinds[row] : 0;
+    body->thin = kind & KIND_THIN;
+    body->joins = (body->motion == CZ_MOTION_DYNAMIC) != !!(kind & KIND_CONTRARY);
     body->listed = true;
     memcpy(&bodies->proxies.items[slot].bounds, table->bounds + CZ_DOP_VALUES * row, sizeof(cz_dop));
     cz_body_touch(bodies, slot);
@@ -111,6 +130,7 @@ cz_status cz_guest_take_pose(cz_share *share, uint32_t slot, const cz_pb_poses *
     body->changed_tick = table->changed_ticks[row];
     body->reset_tick = table->reset_ticks[row];
     body->motion = (uint8_t)table->motions[row];
+    body->thin = body->motion == CZ_MOTION_DYNAMIC && cz_geometry_thin(body->geometry);
     body->sensor = table->sensors[row];
     body->continuous = table->n_continuous && table->continuous[row];
     CZ_TRY(cz_trail_take(share, body, table->trails, table->n_trails, table->n_ids, row, error));

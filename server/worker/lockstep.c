@@ -10,6 +10,9 @@
 #include "server/worker/migration.h"
 #include "server/worker/rezoning.h"
 #include "server/worker/state.h"
+#include "server/worker/thin/cast.h"
+#include "server/worker/thin/islands.h"
+#include "server/worker/thin/links.h"
 #include "server/worker/trails.h"
 #include "server/worker/zones.h"
 
@@ -34,21 +37,24 @@ cz_status cz_lockstep_begin(cz_share *share, const cz_pb_command *command, cz_er
     const cz_pb_world_settings *settings = share->placement->settings;
     share->forces.timing = cz_forces_timing(settings, settings->dt, command->substeps);
     cz_trails_begin(share, command->sweeping);
+    cz_links_begin(share);
     CZ_TRY(cz_zones_publish(share, error));
-    return cz_exchange_send(share, CZ_PHASE(BOUNDS), false, error);
+    return cz_exchange_send(share, CZ_PHASE(BOUNDS), share->thin.in_world, error);
 }
 
 static cz_status move_bodies(cz_share *share, cz_error *error)
 {
     CZ_TRY(cz_trails_renew(share, error));
     CZ_TRY(cz_share_has_forces(share) ? cz_forces_finish(share, error) : CZ_OK);
+    CZ_TRY(share->thin.in_world ? cz_islands_step(share, error) : CZ_OK);
     CZ_EACH_BIT (slot, &share->bodies.coasting) {
         CZ_TRY(cz_rigid_coast(share, slot, share->forces.timing.dt, error));
     }
     for (cz_indices *prepared = &share->forces.prepared; prepared->count;) {
         CZ_TRY(cz_dynamic_settle(share, prepared->items[--prepared->count], error));
     }
-    return cz_forms_settle(share, error);
+    CZ_TRY(cz_forms_settle(share, error));
+    return cz_islands_finish(share, error);
 }
 
 static cz_status report(cz_share *share, cz_error *error)
@@ -66,7 +72,7 @@ static cz_status report(cz_share *share, cz_error *error)
     CZ_TRY(cz_migration_choose(share, message, error));
     cz_body_table_settle(&share->bodies);
     CZ_TRY(move_bodies(share, error));
-    CZ_TRY(cz_migration_send(share, error));
+    CZ_TRY(cz_migration_send(share, CZ_PHASE(MIGRATION), error));
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_REPORT);
     cz_pb_findings *findings = message->note->findings;
     CZ_SET(findings, digest, share->digest + cz_contacts_digest(findings->contacts));
@@ -93,6 +99,7 @@ static cz_status find_springs(cz_share *share, cz_error *error)
     bool crossing = false;
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_CONTACTS);
     CZ_TRY(cz_forces_gather(share, &crossing, error));
+    CZ_TRY(cz_islands_prepare(share, error));
     return cz_exchange_send(share, CZ_PHASE(CONTACTS), crossing, error);
 }
 
@@ -145,7 +152,9 @@ static cz_status find_contacts(cz_share *share, cz_error *error)
     const cz_pb_world_settings *settings = share->placement->settings;
     cz_pair_tick now = cz_share_pair_tick(share);
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_CONTACTS);
+    CZ_TRY(cz_cast_drop_sewn_pairs(share, error));
     CZ_TRY(cz_pair_table_update(&share->pairs, &share->bodies, &share->ignored, error));
+    CZ_TRY(share->thin.in_world ? cz_cast_islands(share, error) : CZ_OK);
     if (!cz_share_has_forces(share)) {
         CZ_TRY(compute_contacts(share, now, error));
         return report(share, error);
@@ -158,14 +167,42 @@ static cz_status find_contacts(cz_share *share, cz_error *error)
     return spread_waking(share, error);
 }
 
+static cz_status propose(cz_share *share, cz_error *error)
+{
+    CZ_TRY(cz_zones_propose(share, error));
+    return cz_exchange_send(share, CZ_PHASE(OVERLAPS), false, error);
+}
+
+static cz_status sweep(cz_share *share, cz_error *error)
+{
+    CZ_TRY(cz_zones_sweep(share, error));
+    share->thin.in_world = share->round.news && cz_share_has_forces(share);
+    if (!share->thin.in_world) {
+        return propose(share, error);
+    }
+    CZ_TRY(cz_links_find(share, error));
+    return cz_exchange_send(share, CZ_PHASE(LINKS), false, error);
+}
+
+static cz_status join_islands(cz_share *share, cz_error *error)
+{
+    bool gathering = false;
+    CZ_TRY(cz_links_join(share, &gathering, error));
+    return gathering ? CZ_OK : propose(share, error);
+}
+
 static cz_status finish_phase(cz_share *share, cz_error *error)
 {
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_EXCHANGE);
     CZ_TRY(cz_exchange_take(share, error));
     switch (share->round.phase) {
     case CZ_PHASE(BOUNDS):
-        CZ_TRY(cz_zones_propose(share, error));
-        return cz_exchange_send(share, CZ_PHASE(OVERLAPS), false, error);
+        return sweep(share, error);
+    case CZ_PHASE(LINKS):
+        return join_islands(share, error);
+    case CZ_PHASE(GATHER):
+        CZ_TRY(cz_links_welcome(share, error));
+        return propose(share, error);
     case CZ_PHASE(OVERLAPS):
         CZ_TRY(cz_zones_answer(share, error));
         return cz_exchange_send(share, CZ_PHASE(QUERIES), false, error);

@@ -9,9 +9,7 @@
 static uint32_t destination(const cz_share *share, const cz_dop *bounds)
 {
     double centre[3];
-    for (int axis = 0; axis < 3; axis++) {
-        centre[axis] = ((double)bounds->low[axis] + bounds->high[axis]) / 2;
-    }
+    cz_dop_centre(bounds, centre);
     uint32_t rank = cz_placement_rank_at(share->placement, centre);
     double depth = MIGRATION_DEPTH * share->placement->zone_size;
     for (int corner = 0; corner < 8 && rank != share->rank; corner++) {
@@ -38,14 +36,20 @@ cz_status cz_migration_choose(cz_share *share, cz_message *message, cz_error *er
             &share->bodies.proxies
                  .items[share->borderers.items[CZ_MIN(i + CZ_BODIES_AHEAD, share->borderers.count - 1)]]);
         uint32_t rank = destination(share, &share->bodies.proxies.items[slot].bounds);
-        if (rank != share->rank) {
+        cz_id id = share->bodies.records.items[slot].id;
+        /* The rest of an island follows its root on the next tick. */
+        if (rank != share->rank && cz_thin_root_of(&share->thin, id) == id) {
             CZ_NEED(cz_array_push(&share->peers[rank].migrants, slot));
             count++;
         }
     }
     share->borderers.count = 0;
     cz_pb_findings *findings = message->note->findings;
-    CZ_NEED(CZ_ROOM(message, findings, migrated, 2 * count));
+    const cz_words *gathered = &share->thin.gathered;
+    CZ_NEED(CZ_ROOM(message, findings, migrated, 2 * count + gathered->count));
+    for (size_t i = 0; i < gathered->count; i++) {
+        CZ_PUT(findings, migrated, gathered->items[i]);
+    }
     for (uint32_t rank = 0; rank < share->ranks; rank++) {
         const cz_indices *migrants = &share->peers[rank].migrants;
         for (size_t i = 0; i < migrants->count; i++) {
@@ -56,7 +60,7 @@ cz_status cz_migration_choose(cz_share *share, cz_message *message, cz_error *er
     return CZ_OK;
 }
 
-cz_status cz_migration_send(cz_share *share, cz_error *error)
+cz_status cz_migration_send(cz_share *share, cz_pb_phase phase, cz_error *error)
 {
     cz_body_table *bodies = &share->bodies;
     bool any = false;
@@ -74,7 +78,7 @@ cz_status cz_migration_send(cz_share *share, cz_error *error)
             cz_bits_has(&bodies->leaving, lead) ? bodies->records.items[lead].holder : share->rank;
         CZ_NEED(holder == share->rank || cz_array_push(&share->peers[holder].migrant_pairs, i));
     }
-    CZ_TRY(cz_exchange_send(share, CZ_PHASE(MIGRATION), false, error));
+    CZ_TRY(cz_exchange_send(share, phase, false, error));
     if (any) {
         cz_pair_table_release(&share->pairs, &bodies->leaving);
         cz_bits_clear(&bodies->leaving);

@@ -71,10 +71,12 @@ bool cz_pair_adopt(cz_pair_table *table, cz_pair pair, const cz_pair_hint *hint,
 void cz_pair_table_release(cz_pair_table *table, const cz_bits *leaving)
 {
     size_t kept = 0;
+    size_t first_adopted = table->pairs.count - table->adopted;
     for (size_t i = 0; i < table->pairs.count; i++) {
         cz_pair pair = table->pairs.items[i];
         if (cz_bits_has(leaving, cz_pair_lead(&pair))) {
             give_back_hint(table, pair.hint);
+            table->adopted -= i >= first_adopted;
         } else {
             table->pairs.items[kept++] = pair;
         }

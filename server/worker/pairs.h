@@ -39,11 +39,14 @@ typedef struct cz_pair_table {
     cz_indices let_go;       /* the slots of pairs that were pressed together, and have ended or been reset */
 } cz_pair_table;
 
-/* Dynamic before kinematic before static, then the smaller body, then the lower id. */
+/* Thin before dynamic before kinematic before static, then the smaller body, then the lower id. */
 static inline bool cz_body_leads(const cz_body *body, const cz_body *other)
 {
     if (body->motion != other->motion) {
         return body->motion > other->motion;
+    }
+    if (body->thin != other->thin) {
+        return body->thin;
     }
     return body->diameter != other->diameter ? body->diameter < other->diameter : body->id < other->id;
 }

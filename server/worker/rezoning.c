@@ -4,6 +4,8 @@
 
 #include "proto/placement.h"
 #include "server/base/sort.h"
+#include "server/worker/migration.h"
+#include "server/worker/thin/islands.h"
 
 enum {
     /* At most. A cut can then fall within a hundredth of a worker's load of the best place, if its zones
@@ -74,7 +76,8 @@ static void write_rows(cz_pb_profile *profile, const zone_load *zones, size_t co
         total += zones[i].work;
     }
     for (size_t i = 0; i < count; i++) {
-        if (i == 0 || profile->works[profile->n_works - 1] + zones[i].work > 2 * total / PROFILE_ROWS) {
+        if (i == 0 || (zones[i].key != zones[i - 1].key &&
+                       profile->works[profile->n_works - 1] + zones[i].work > 2 * total / PROFILE_ROWS)) {
             CZ_PUT(profile, keys, zones[i].key);
             CZ_PUT(profile, works, 0);
             CZ_PUT(profile, members, 0);
@@ -84,11 +87,26 @@ static void write_rows(cz_pb_profile *profile, const zone_load *zones, size_t co
     }
 }
 
+/* An island's work lies where its root is. Returns how many of them are in this worker's zones. */
+static size_t weigh_islands(const cz_share *share, zone_load *loads)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < share->thin.islands.count; i++) {
+        const cz_island *island = &share->thin.islands.items[i];
+        double centre[3];
+        cz_dop_centre(&share->bodies.proxies.items[island->bodies->slot].bounds, centre);
+        loads[count] = (zone_load){cz_cell_key_at(centre, share->grid.cells_per_metre),
+                                   CZ_BODIES_A_UNIT * cz_island_work(share, island), 0};
+        count += cz_placement_rank_has(share->placement, share->rank, loads[count].key);
+    }
+    return count;
+}
+
 cz_pb_profile *cz_rezoning_profile(cz_message *message, const cz_share *share)
 {
     const cz_grid *grid = &share->grid;
     size_t count = grid->zones.count;
-    zone_load *zones = cz_allocate(count, sizeof *zones);
+    zone_load *zones = cz_allocate(count + share->thin.islands.count, sizeof *zones);
     for (size_t i = 0; zones && i < count; i++) {
         const cz_zone *zone = &grid->zones.items[i];
         cz_zone_activity lately = cz_grid_activity(grid, zone);
@@ -97,6 +115,7 @@ cz_pb_profile *cz_rezoning_profile(cz_message *message, const cz_share *share)
         zones[i] =
             (zone_load){cz_cell_key(zone->cell), CZ_BODIES_A_UNIT / 2 * work + zone->count, zone->count};
     }
+    count += zones ? weigh_islands(share, zones + count) : 0;
     cz_pb_profile *profile = CZ_PART(message, profile);
     /* Each row and the next together have over 2 / PROFILE_ROWS of the work. */
     size_t rows = PROFILE_ROWS + 1;

@@ -3,9 +3,11 @@
 #include <inttypes.h>
 
 #include "proto/shape.h"
+#include "server/collision/mesh/mesh.h"
 
 enum {
-    QUICK_WEIGHT = 2048
+    QUICK_WEIGHT = 2048,
+    MOST_OCTREE_TRIANGLES = 100 * 1000
 };
 
 typedef struct built_shapes {
@@ -86,7 +88,7 @@ cz_status cz_shape_table_add(cz_shape_table *shapes, cz_message *note, cz_error 
         CZ_NEED(cz_id_map_put(&shapes->entry_of_id, id, (uint32_t)shapes->entries.count));
         shapes->has_had_concave |= !cz_geometry_is_convex(built->geometries[i]);
         shapes->entries.items[shapes->entries.count++] =
-            (cz_shape_entry){id, built->geometries[i], cz_message_retain(note)};
+            (cz_shape_entry){id, built->geometries[i], cz_message_retain(note), NULL};
     }
     return CZ_OK;
 }
@@ -102,12 +104,37 @@ cz_status cz_shape_table_get(const cz_shape_table *shapes, cz_id id, const cz_ge
     return CZ_OK;
 }
 
+static void free_octree(cz_shape_entry *entry)
+{
+    if (entry->octree) {
+        cz_octree_free(entry->octree);
+        cz_free(entry->octree);
+        entry->octree = NULL;
+    }
+}
+
+bool cz_shape_table_get_octree(cz_shape_table *shapes, cz_id id, const cz_octree **octree)
+{
+    cz_shape_entry *entry = &shapes->entries.items[cz_id_map_get(&shapes->entry_of_id, id)];
+    const cz_mesh *mesh = cz_geometry_mesh(entry->geometry);
+    bool wanted = !entry->octree && mesh->triangles && mesh->triangle_count <= MOST_OCTREE_TRIANGLES;
+    if (wanted && !((entry->octree = cz_allocate(1, sizeof *entry->octree)) &&
+                    cz_octree_build(entry->octree, mesh->vertices, mesh->triangles->corners,
+                                    mesh->triangle_count, cz_octree_depth_for(mesh->triangle_count)))) {
+        free_octree(entry);
+        return false;
+    }
+    *octree = entry->octree;
+    return true;
+}
+
 void cz_shape_table_remove(cz_shape_table *shapes, cz_id id)
 {
     uint32_t index = cz_id_map_get(&shapes->entry_of_id, id);
     if (index == CZ_NONE) {
         return;
     }
+    free_octree(&shapes->entries.items[index]);
     cz_message_release(shapes->entries.items[index].note);
     cz_id_map_remove(&shapes->entry_of_id, id);
     cz_array_remove(&shapes->entries, index);
@@ -119,6 +146,7 @@ void cz_shape_table_remove(cz_shape_table *shapes, cz_id id)
 void cz_shape_table_free(cz_shape_table *shapes)
 {
     for (size_t i = 0; i < shapes->entries.count; i++) {
+        free_octree(&shapes->entries.items[i]);
         cz_message_release(shapes->entries.items[i].note);
     }
     cz_array_free(&shapes->entries);

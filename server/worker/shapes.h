@@ -5,11 +5,13 @@
 #include "proto/message.h"
 #include "server/base/id_map.h"
 #include "server/collision/geometry.h"
+#include "server/collision/tree/octree.h"
 
 typedef struct cz_shape_entry {
     cz_id id;
     const cz_geometry *geometry;
-    cz_message *note; /* owns the geometry */
+    cz_message *note;  /* owns the geometry */
+    cz_octree *octree; /* NULL until a thin body has come near a mesh of this shape */
 } cz_shape_entry;
 
 typedef struct cz_shape_table {
@@ -32,6 +34,10 @@ cz_status cz_shape_table_add(cz_shape_table *shapes, cz_message *note, cz_error 
 
 cz_status cz_shape_table_get(const cz_shape_table *shapes, cz_id id, const cz_geometry **geometry,
                              cz_error *error);
+
+/* For a shape that there is. It gives NULL for any but a mesh that is small enough to be given one within a
+ * tick. False when memory has run out. */
+bool cz_shape_table_get_octree(cz_shape_table *shapes, cz_id id, const cz_octree **octree);
 
 void cz_shape_table_remove(cz_shape_table *shapes, cz_id id);
 void cz_shape_table_free(cz_shape_table *shapes);

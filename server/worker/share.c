@@ -76,6 +76,7 @@ void cz_share_free(cz_share *share)
     cz_array_free(&share->overlaps);
     cz_pair_table_free(&share->pairs);
     cz_forces_free(&share->forces);
+    cz_thin_tick_free(&share->thin);
     cz_array_free(&share->trails.changed);
     cz_array_free(&share->wanted);
     cz_array_free(&share->borderers);

@@ -8,6 +8,7 @@
 #include "server/worker/meter.h"
 #include "server/worker/pairs.h"
 #include "server/worker/shapes.h"
+#include "server/worker/thin/tick.h"
 #include "server/worker/wide.h"
 
 enum {
@@ -37,6 +38,7 @@ typedef struct cz_share {
     size_t counted_overlaps; /* of those, against the limit */
     cz_pair_table pairs;
     cz_forces forces;
+    cz_thin_tick thin;
     cz_trails trails;
     cz_meter meter;
 
@@ -90,6 +92,12 @@ static inline cz_pair_tick cz_share_pair_tick(const cz_share *share)
 static inline bool cz_share_holds(const cz_share *share, uint32_t slot)
 {
     return share->bodies.records.items[slot].holder == share->rank;
+}
+
+static inline bool cz_share_pairs_them(const cz_share *share, const cz_body *a, const cz_body *b)
+{
+    return cz_filters_pass(a, b) &&
+           !cz_ignored_has(&share->ignored, CZ_MIN(a->id, b->id), CZ_MAX(a->id, b->id));
 }
 
 /* False when memory has run out. */

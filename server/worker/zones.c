@@ -6,6 +6,8 @@
 #include "server/worker/audience.h"
 #include "server/worker/kinds/deformed.h"
 #include "server/worker/kinds/dynamic.h"
+#include "server/worker/kinds/thin.h"
+#include "server/worker/thin/links.h"
 #include "server/worker/trails.h"
 
 enum {
@@ -112,7 +114,11 @@ cz_status cz_zones_publish(cz_share *share, cz_error *error)
         CZ_NEED(!body->deformed || cz_form_prepare(share, slot));
         double reach = cz_body_reach(body, world_margin);
         cz_dop *bounds = &share->bodies.proxies.items[slot].bounds;
-        if (body->changed_tick == share->tick && cz_share_has_forces(share)) {
+        body->joins = !body->sensor && (body->thin || cz_body_role(body) != CZ_ROLE_FIXED);
+        if (body->thin) {
+            CZ_NEED(cz_links_announce(share, body) &&
+                    (body->changed_tick != share->tick || cz_thin_prepare(share, slot, reach, bounds)));
+        } else if (body->changed_tick == share->tick && cz_share_has_forces(share)) {
             CZ_TRY(cz_dynamic_prepare(share, slot, &share->forces.timing, error));
             cz_dynamic_bounds(body, reach, &share->forces.timing, bounds);
             body->snug = false;
@@ -160,10 +166,8 @@ static bool propose(cz_share *share, cz_overlap overlap)
 static bool is_pair(const void *context, cz_overlap overlap)
 {
     const cz_share *share = context;
-    const cz_body *a = &share->bodies.records.items[overlap.slots[0]];
-    const cz_body *b = &share->bodies.records.items[overlap.slots[1]];
-    return cz_filters_pass(a, b) &&
-           !cz_ignored_has(&share->ignored, CZ_MIN(a->id, b->id), CZ_MAX(a->id, b->id));
+    const cz_body *records = share->bodies.records.items;
+    return cz_share_pairs_them(share, &records[overlap.slots[0]], &records[overlap.slots[1]]);
 }
 
 cz_status cz_zones_sweep(cz_share *share, cz_error *error)
@@ -188,7 +192,7 @@ cz_status cz_zones_sweep(cz_share *share, cz_error *error)
 
 cz_status cz_zones_propose(cz_share *share, cz_error *error)
 {
-    CZ_TRY(cz_zones_sweep(share, error));
+    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_OVERLAPS);
     const cz_body_table *bodies = &share->bodies;
     const cz_overlaps *overlaps = &share->overlaps;
     for (size_t i = 0; i < overlaps->count; i++) {

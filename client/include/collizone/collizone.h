@@ -12,6 +12,7 @@
 #include <collizone/shape.h>
 #include <collizone/sharing.h>
 #include <collizone/sweep.h>
+#include <collizone/thin.h>
 #include <collizone/types.h>
 #include <collizone/world.h>
 

@@ -17,6 +17,7 @@ typedef struct cz_report cz_report;
 #define CZ_CONTACT_CUT 4U           /* they touch in more than 4,096 places, and the deepest are kept */
 #define CZ_CONTACT_ENCLOSED 8U      /* one, or a piece of it, lies wholly inside the other's closed mesh */
 #define CZ_CONTACT_SWEPT 16U        /* its geometry is from between the ticks: see cz_report_ages */
+#define CZ_CONTACT_TRACKED 32U /* both are thin, and are kept apart by a detector that may miss a contact */
 
 CZ_API uint64_t cz_report_tick(const cz_report *report);
 CZ_API double cz_report_time(const cz_report *report); /* seconds since tick 0, in the world's own time */
@@ -112,8 +113,8 @@ CZ_API const uint32_t *cz_bodies_continuous(const cz_bodies *bodies); /* 0 or 1;
 CZ_API const uint32_t *cz_bodies_asleep(const cz_bodies *bodies);     /* 0 or 1 */
 CZ_API const uint64_t *cz_bodies_owners(const cz_bodies *bodies);     /* a client's number, or 0 */
 
-/* The vertices that a row's body has been given, x y z for each in its own frame. NULL, with a count of 0, if
- * it is not deformed. */
+/* The vertices of a row's deformed or thin body, x y z for each in its own frame. NULL, with a count of 0, if
+ * it is neither. */
 CZ_API const double *cz_bodies_vertices(const cz_bodies *bodies, size_t row, size_t *vertex_count);
 
 CZ_API void cz_bodies_free(cz_bodies *bodies);

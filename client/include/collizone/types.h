@@ -59,17 +59,19 @@ typedef struct cz_pose {
 } cz_pose;
 
 typedef enum cz_shape_type {
-    CZ_SHAPE_SPHERE = 1,      /* radius */
-    CZ_SHAPE_BOX = 2,         /* size */
-    CZ_SHAPE_CAPSULE = 3,     /* radius, and the length of its core segment, centred along z */
-    CZ_SHAPE_CYLINDER = 4,    /* radius and length, centred along z */
-    CZ_SHAPE_CONE = 5,        /* radius and length, with the apex at z = length / 2 */
-    CZ_SHAPE_ELLIPSOID = 6,   /* radii */
-    CZ_SHAPE_PLANE = 7,       /* the solid below z = 0 */
-    CZ_SHAPE_CONVEX = 8,      /* the hull of vertices, which may span only a plane, a line or a point */
-    CZ_SHAPE_MESH = 9,        /* vertices and triangles: any soup, and a solid where it is closed */
-    CZ_SHAPE_COMPOUND = 10,   /* parts, which are convex, at part_poses */
-    CZ_SHAPE_HEIGHTFIELD = 11 /* rows of heights over size[0] by size[1], centred on the z axis */
+    CZ_SHAPE_SPHERE = 1,       /* radius */
+    CZ_SHAPE_BOX = 2,          /* size */
+    CZ_SHAPE_CAPSULE = 3,      /* radius, and the length of its core segment, centred along z */
+    CZ_SHAPE_CYLINDER = 4,     /* radius and length, centred along z */
+    CZ_SHAPE_CONE = 5,         /* radius and length, with the apex at z = length / 2 */
+    CZ_SHAPE_ELLIPSOID = 6,    /* radii */
+    CZ_SHAPE_PLANE = 7,        /* the solid below z = 0 */
+    CZ_SHAPE_CONVEX = 8,       /* the hull of vertices, which may span only a plane, a line or a point */
+    CZ_SHAPE_MESH = 9,         /* vertices and triangles: any soup, and a solid where it is closed */
+    CZ_SHAPE_COMPOUND = 10,    /* parts, which are convex, at part_poses */
+    CZ_SHAPE_HEIGHTFIELD = 11, /* rows of heights over size[0] by size[1], centred on the z axis */
+    CZ_SHAPE_CABLE = 12,       /* vertices in order along it, radius and fabric. It is straight at rest */
+    CZ_SHAPE_CLOTH = 13        /* vertices as at rest, triangles, thickness and fabric */
 } cz_shape_type;
 
 /* How the triangles of a deformed mesh are found. The contacts are the same. */
@@ -77,6 +79,27 @@ typedef enum cz_accelerator {
     CZ_ACCELERATOR_TREE = 0,
     CZ_ACCELERATOR_GRID = 1
 } cz_accelerator;
+
+/* How the contacts between thin bodies are found. Those with other bodies are always found exactly. */
+typedef enum cz_detector {
+    CZ_DETECTOR_EXACT = 0,
+    CZ_DETECTOR_TRACKED = 1 /* by following random pairs of edges. It may miss a contact */
+} cz_detector;
+
+/* What keeps a thin body from crossing. */
+typedef enum cz_response {
+    CZ_RESPONSE_SPRINGS = 0,
+    CZ_RESPONSE_PROGRAMME = 1 /* a quadratic programme, whose contacts hardly yield. It is for few of them */
+} cz_response;
+
+/* What there is to say of a thin body's step, in cz_report_notice_flags. */
+#define CZ_NOTICE_TRACKED 1U    /* its detector may miss a contact */
+#define CZ_NOTICE_UNRESOLVED 2U /* its step stopped short, as in a pinch */
+#define CZ_NOTICE_CROSSED                                                                                    \
+    4U                         /* it was put where it crosses something, and is held still until it does not \
+                                */
+#define CZ_NOTICE_UNSETTLED 8U /* a solve gave only its best answer, which lets nothing cross either */
+#define CZ_NOTICE_USED_SPRINGS 16U /* the programme had too many rows */
 
 typedef enum cz_motion {
     CZ_MOTION_STATIC = 1,    /* never moves; two static bodies are never reported */
@@ -98,6 +121,21 @@ typedef enum cz_event {
 
 /* Definitions grow only at the end. Fill one with its init call, which records the caller's size. */
 
+/* What a cable or a cloth is made of. Its mass and friction are its body's. */
+typedef struct cz_fabric_def {
+    size_t struct_size;
+    double stretching;   /* a cable's EA in N, or N/m for each edge of a cloth; 0, the default, is from its
+                            weight */
+    double bending;      /* a cable's EI in N m^2, or a cloth's in N m; 0 */
+    double damping;      /* of both of those, over the stiffness; 0.002 seconds */
+    double drag;         /* the share of its velocity that it loses in a second; 0 */
+    double max_strain;   /* by which an edge may lengthen or shorten; 0, the default, is no limit */
+    bool self_collision; /* true */
+    cz_detector detector;
+    cz_response response;
+    uint64_t seed; /* of the tracked detector */
+} cz_fabric_def;
+
 typedef struct cz_shape_def {
     size_t struct_size;
     cz_shape_type type;
@@ -117,6 +155,7 @@ typedef struct cz_shape_def {
     size_t part_count;
     const double *heights; /* row by row; x rises along a row, and y from one to the next */
     size_t rows, columns;
+    const cz_fabric_def *fabric; /* NULL: the defaults */
 } cz_shape_def;
 
 typedef struct cz_contact_point {

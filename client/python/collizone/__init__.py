@@ -9,8 +9,8 @@ Units are SI, z is up, and a quaternion is x y z w."""
 
 from ._bodies import Bodies
 from ._enums import (
-    ALL_LAYERS, DEFAULT_LAYER, ID_MAX, MAX_MAGNITUDE, MIN_SIZE, NO_FEATURE, Accelerator, Clock, ContactFlag, Event,
-    HitFlag, Motion, SweepKind,
+    ALL_LAYERS, DEFAULT_LAYER, ID_MAX, MAX_MAGNITUDE, MIN_SIZE, NO_FEATURE, Accelerator, Clock, ContactFlag, Detector,
+    Event, HitFlag, Motion, Notice, Response, SweepKind,
 )
 from ._errors import (
     ClosedError, ConflictError, DeniedError, Error, ExistsError, FailedError, InputOutputError, InvalidError,
@@ -31,21 +31,23 @@ from ._searches import Filter
 from ._service import Service
 from ._settings import WorldSettings
 from ._shapes import (
-    Box, Capsule, Compound, Cone, Convex, Cylinder, Ellipsoid, HeightField, MassProperties, Mesh, Plane, Shape, Sphere,
+    Box, Cable, Capsule, Cloth, Compound, Cone, Convex, Cylinder, Ellipsoid, Fabric, HeightField, MassProperties, Mesh,
+    Plane, Shape, Sphere,
 )
 from ._sweeps import Impact, Impacts, Trajectory, impact, sweep
 from ._world import World
 
 __all__ = [
     "ALL_LAYERS", "DEFAULT_LAYER", "ID_MAX", "MAX_MAGNITUDE", "MIN_SIZE", "NO_FEATURE", "Accelerator", "Bodies", "Box",
-    "Capsule", "Clock", "ClosedError", "Compound", "Cone", "ConflictError", "Contact", "ContactFlag", "Contacts",
-    "Convex", "Cylinder", "DeniedError", "Ellipsoid", "Error", "Event", "ExistsError", "ExportInfo", "FailedError",
-    "Filter", "HeightField", "HitFlag", "Hits", "Impact", "Impacts", "InputOutputError", "InvalidError", "LimitError",
-    "MassProperties", "Mesh", "MeshFile", "MismatchError", "Motion", "NotFoundError", "OutOfMemoryError", "Overview",
-    "Plane", "Playback", "ProtocolError", "Recording", "Refusal", "Replay", "Report", "RewoundError", "Scene",
-    "SceneBodies", "Service", "Shape", "Sphere", "SweepKind", "TimedOutError", "Traffic", "Trajectory",
-    "UnavailableError", "UnsupportedError", "WorkerInfo", "World", "WorldInfo", "WorldSettings", "check_pose",
-    "clearance", "contact", "contacts", "impact", "inspect_export", "sweep",
+    "Cable", "Capsule", "Clock", "ClosedError", "Cloth", "Compound", "Cone", "ConflictError", "Contact", "ContactFlag",
+    "Contacts", "Convex", "Cylinder", "DeniedError", "Detector", "Ellipsoid", "Error", "Event", "ExistsError",
+    "ExportInfo", "Fabric", "FailedError", "Filter", "HeightField", "HitFlag", "Hits", "Impact", "Impacts",
+    "InputOutputError", "InvalidError", "LimitError", "MassProperties", "Mesh", "MeshFile", "MismatchError", "Motion",
+    "NotFoundError", "Notice", "OutOfMemoryError", "Overview", "Plane", "Playback", "ProtocolError", "Recording",
+    "Refusal", "Replay", "Report", "Response", "RewoundError", "Scene", "SceneBodies", "Service", "Shape", "Sphere",
+    "SweepKind", "TimedOutError", "Traffic", "Trajectory", "UnavailableError", "UnsupportedError", "WorkerInfo",
+    "World", "WorldInfo", "WorldSettings", "check_pose", "clearance", "contact", "contacts", "impact", "inspect_export",
+    "sweep",
 ]
 
 __version__ = _VERSION

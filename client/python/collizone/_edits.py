@@ -170,6 +170,22 @@ class Edits(Member):
             vertices=meshes[0] if len(meshes) == 1 else np.concatenate([np.empty((0, 3)), *meshes]))
         self._handle.call(lib.cz_bodies_deform, deformations.pointer)
 
+    def pin(self, ids: ArrayLike, vertices: ArrayLike, *, anchors: ArrayLike | None = None,
+            points: ArrayLike | None = None, anchor_vertices: ArrayLike | None = None, driven: bool = False) -> None:
+        """Holds vertices of cables or cloths to the world, or to the bodies in `anchors`. One value stands for all.
+
+        Each goes to its point, in the anchor's frame, or else stays where it is. On an anchor that is a cable or a
+        cloth it is sewn to one of `anchor_vertices`. With `driven` the edit is motion, like a move."""
+        pins = define(
+            lib.cz_pin_def_init, ids=Column(ids), vertices=Column(vertices), anchors=Column(anchors),
+            points=Column(points, (3,)), anchor_vertices=Column(anchor_vertices), driven=driven)
+        self._handle.call(lib.cz_bodies_pin, pins.pointer)
+
+    def unpin(self, ids: ArrayLike, vertices: ArrayLike) -> None:
+        """Lets vertices go."""
+        pins = define(lib.cz_pin_def_init, ids=Column(ids), vertices=Column(vertices))
+        self._handle.call(lib.cz_bodies_unpin, pins.pointer)
+
     def layer(self, name: str) -> int:
         """The bit of a named layer, which is made on first use and is the same for every client."""
         bit = ffi.new("uint64_t *")

@@ -43,6 +43,30 @@ class Accelerator(IntEnum):
     GRID = lib.CZ_ACCELERATOR_GRID
 
 
+class Detector(IntEnum):
+    """How the contacts between thin bodies are found. TRACKED may miss one."""
+
+    EXACT = lib.CZ_DETECTOR_EXACT
+    TRACKED = lib.CZ_DETECTOR_TRACKED
+
+
+class Response(IntEnum):
+    """What keeps a thin body from crossing. The PROGRAMME's contacts hardly yield, and it is for few of them."""
+
+    SPRINGS = lib.CZ_RESPONSE_SPRINGS
+    PROGRAMME = lib.CZ_RESPONSE_PROGRAMME
+
+
+class Notice(IntFlag):
+    """The bits of `Report.notice_flags`."""
+
+    TRACKED = lib.CZ_NOTICE_TRACKED
+    UNRESOLVED = lib.CZ_NOTICE_UNRESOLVED
+    CROSSED = lib.CZ_NOTICE_CROSSED
+    UNSETTLED = lib.CZ_NOTICE_UNSETTLED
+    USED_SPRINGS = lib.CZ_NOTICE_USED_SPRINGS
+
+
 class SweepKind(IntEnum):
     """What the four points of a sweep are, in their order."""
 
@@ -58,6 +82,7 @@ class ContactFlag(IntFlag):
     CUT = lib.CZ_CONTACT_CUT
     ENCLOSED = lib.CZ_CONTACT_ENCLOSED
     SWEPT = lib.CZ_CONTACT_SWEPT
+    TRACKED = lib.CZ_CONTACT_TRACKED
 
 
 class HitFlag(IntFlag):

@@ -81,6 +81,15 @@ class Report(Contacts):
     load_torques: Attribute[Floats] = column(
         lib.cz_report_load_torques, "Their torque about the body's origin.", 3, count=lib.cz_report_load_count)
 
+    notice_ids: Attribute[Ids] = column(
+        lib.cz_report_notice_ids, "The thin bodies whose step has a notice.", count=lib.cz_report_notice_count)
+    notice_flags: Attribute[Indices] = column(
+        lib.cz_report_notice_flags, "The Notice of each of notice_ids.", count=lib.cz_report_notice_count)
+    notice_vertices: Attribute[Indices] = column(
+        lib.cz_report_notice_vertices, "Where it is crossed or stuck, or NO_FEATURE.", count=lib.cz_report_notice_count)
+    notice_others: Attribute[Ids] = column(
+        lib.cz_report_notice_others, "The body that it meets there, or 0.", count=lib.cz_report_notice_count)
+
     late: Attribute[Ids] = column(
         lib.cz_report_late, "The drivers that missed this tick's deadline.", count=lib.cz_report_late_count)
     wish_bodies: Attribute[Ids] = column(

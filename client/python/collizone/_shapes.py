@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from ._arguments import pointer, pose_array, real, shaped
 from ._definitions import Definitions, define, joined
-from ._enums import Accelerator
+from ._enums import Accelerator, Detector, Response
 from ._errors import UnsupportedError, call
 from ._native import CData, ffi, lib
 from ._results import Floats, Indices, copy_struct, fetch, frozen, view
@@ -231,6 +231,89 @@ class HeightField(Shape):
             columns=self.heights.shape[1], size=(*self.size, 0))
 
 
+@dataclass(frozen=True, kw_only=True)
+class Fabric:
+    """What a cable or a cloth is made of. Its mass and friction are its body's.
+
+    `stretching` is a cable's EA in N, or N/m for each edge of a cloth, and 0 takes it from the weight. `bending` is a
+    cable's EI in N m^2, or a cloth's in N m. `damping` is in seconds, and `drag` a share of the velocity a second."""
+
+    stretching: float = 0.0
+    bending: float = 0.0
+    damping: float = 0.002
+    drag: float = 0.0
+    max_strain: float = 0.0
+    self_collision: bool = True
+    detector: Detector = Detector.EXACT
+    response: Response = Response.SPRINGS
+    seed: int = 0
+
+
+def _define_fabric(fabric: Fabric) -> Definitions:
+    if not isinstance(fabric, Fabric):
+        raise TypeError(f"fabric must be a Fabric, not {type(fabric).__name__}")
+    return define(
+        lib.cz_fabric_def_init, stretching=fabric.stretching, bending=fabric.bending, damping=fabric.damping,
+        drag=fabric.drag, max_strain=fabric.max_strain, self_collision=fabric.self_collision, detector=fabric.detector,
+        response=fabric.response, seed=fabric.seed)
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Cable(Shape):
+    """A tube through (v, 3) vertices, which is straight at rest. A dynamic body of this shape bends."""
+
+    vertices: Floats
+    radius: float
+    fabric: Fabric
+
+    def __init__(self, vertices: ArrayLike, radius: float, fabric: Fabric = Fabric()) -> None:
+        self._keep("vertices", vertices, np.float64, None, 3)
+        self._set(radius=radius, fabric=fabric)
+        self.__post_init__()
+
+    def _define(self) -> Definitions:
+        return define(
+            lib.cz_shape_def_init, type=lib.CZ_SHAPE_CABLE, vertices=self.vertices, vertex_count=len(self.vertices),
+            radius=self.radius, fabric=_define_fabric(self.fabric))
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Cloth(Shape):
+    """A sheet of (v, 3) vertices, as at rest, and (t, 3) triangles. A dynamic body of this shape bends."""
+
+    vertices: Floats
+    triangles: Indices
+    thickness: float
+    fabric: Fabric
+    _: KW_ONLY
+    accelerator: Accelerator
+
+    def __init__(self, vertices: ArrayLike, triangles: ArrayLike, thickness: float, fabric: Fabric = Fabric(), *,
+                 accelerator: Accelerator = Accelerator.TREE) -> None:
+        self._keep("vertices", vertices, np.float64, None, 3)
+        self._keep("triangles", triangles, np.uint32, None, 3)
+        self._set(thickness=thickness, fabric=fabric, accelerator=accelerator)
+        self.__post_init__()
+
+    @classmethod
+    def grid(cls, size: ArrayLike, counts: ArrayLike, thickness: float, fabric: Fabric = Fabric()) -> "Cloth":
+        """A rectangle about the origin in the xy plane, with so many vertices along x and along y.
+
+        They are numbered row by row: x rises along a row, and y from one to the next."""
+        width, depth = shaped("size", size, np.float64, (2,))
+        columns, rows = shaped("counts", counts, np.uint16, (2,)).tolist()
+        x, y = np.meshgrid(np.linspace(-width / 2, width / 2, columns), np.linspace(-depth / 2, depth / 2, rows))
+        firsts = np.arange(rows * columns).reshape(rows, columns)[:-1, :-1].reshape(-1, 1)
+        triangles = (firsts + [0, 1, columns + 1, 0, columns + 1, columns]).reshape(-1, 3)
+        return cls(np.column_stack([x.ravel(), y.ravel(), np.zeros(x.size)]), triangles, thickness, fabric)
+
+    def _define(self) -> Definitions:
+        return define(
+            lib.cz_shape_def_init, type=lib.CZ_SHAPE_CLOTH, vertices=self.vertices, vertex_count=len(self.vertices),
+            triangles=self.triangles, triangle_count=len(self.triangles), thickness=self.thickness,
+            accelerator=self.accelerator, fabric=_define_fabric(self.fabric))
+
+
 def _checked(shape: object) -> Shape:
     if not isinstance(shape, Shape):
         raise TypeError(f"expected a Shape, such as Sphere(1), not {type(shape).__name__}")
@@ -269,6 +352,11 @@ _READERS: dict[int, Callable[[CData], Shape]] = {
     lib.CZ_SHAPE_COMPOUND: _read_compound,
     lib.CZ_SHAPE_HEIGHTFIELD: lambda given: HeightField(
         view(None, given.heights, given.rows, given.columns), list(given.size)[:2]),
+    lib.CZ_SHAPE_CABLE: lambda given: Cable(
+        view(None, given.vertices, given.vertex_count, 3), given.radius, copy_struct(Fabric, given.fabric)),
+    lib.CZ_SHAPE_CLOTH: lambda given: copy_struct(
+        Cloth, given, vertices=view(None, given.vertices, given.vertex_count, 3),
+        triangles=view(None, given.triangles, given.triangle_count, 3), fabric=copy_struct(Fabric, given.fabric)),
 }
 
 

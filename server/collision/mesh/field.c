@@ -14,6 +14,20 @@ static cz_vec3 point_at(const cz_field *field, uint32_t row, uint32_t column)
                      field->heights[(size_t)row * field->columns + column]};
 }
 
+cz_vec3 cz_field_vertex(const cz_field *field, uint32_t index)
+{
+    return point_at(field, index / field->columns, index % field->columns);
+}
+
+void cz_field_corners(const cz_field *field, uint32_t triangle, uint32_t *corners)
+{
+    uint32_t first = triangle / 2 + triangle / 2 / (field->columns - 1);
+    uint32_t last = first + field->columns + 1;
+    corners[0] = first;
+    corners[1] = triangle % 2 ? last : first + 1;
+    corners[2] = triangle % 2 ? last - 1 : last;
+}
+
 cz_tri cz_field_triangle(const cz_field *field, uint32_t index)
 {
     uint32_t row = index / 2 / (field->columns - 1);

@@ -47,8 +47,50 @@ bool cz_mesh_build(cz_mesh *mesh, const cz_shape_def *def)
     return cz_mesh_find_shells(mesh) && cz_mesh_build_tree(mesh);
 }
 
+static bool build_cable(cz_mesh *mesh, const cz_shape_def *def, cz_shape_def *links, double *volume)
+{
+    const cz_vec3 *vertices = (const cz_vec3 *)def->vertices;
+    cz_vec3 *straight = mesh->thin->straight;
+    cz_triangle *triangles = cz_allocate(def->vertex_count - 1, sizeof *triangles);
+    for (uint32_t i = 0; triangles && i + 1 < def->vertex_count; i++) {
+        triangles[i] = (cz_triangle){{i, i + 1, i + 1}};
+        straight[i + 1].x = straight[i].x + cz_length(cz_sub(vertices[i + 1], vertices[i]));
+    }
+    *volume = M_PI * def->radius * def->radius * straight[def->vertex_count - 1].x;
+    links->triangles = (const uint32_t *)triangles;
+    links->triangle_count = def->vertex_count - 1;
+    links->thickness = 2 * def->radius;
+    bool built = triangles && cz_mesh_build(mesh, links);
+    cz_free(triangles);
+    return built;
+}
+
+bool cz_thin_mesh_build(cz_mesh *mesh, const cz_shape_def *def, double *volume)
+{
+    bool cable = def->type == CZ_SHAPE_CABLE;
+    cz_shape_def plain = *def;
+    plain.self_collision = def->fabric->self_collision;
+    cz_thin_mesh *thin = mesh->thin =
+        cz_allocate(1, sizeof *thin + cable * def->vertex_count * sizeof(cz_vec3));
+    if (!thin || !(cable ? build_cable(mesh, def, &plain, volume) : cz_mesh_build(mesh, &plain))) {
+        return false;
+    }
+    for (uint32_t i = 0; !cable && i < mesh->triangle_count; i++) {
+        cz_tri tri = cz_mesh_triangle(mesh, i);
+        *volume +=
+            mesh->radius * cz_length(cz_cross(cz_sub(tri.at[1], tri.at[0]), cz_sub(tri.at[2], tri.at[0])));
+    }
+    thin->fabric = *def->fabric;
+    thin->def = *def;
+    thin->def.fabric = &thin->fabric;
+    thin->def.vertices = (const double *)mesh->vertices;
+    thin->def.triangles = cable ? NULL : (const uint32_t *)mesh->triangles;
+    return true;
+}
+
 void cz_mesh_release(cz_mesh *mesh)
 {
+    cz_free(mesh->thin);
     cz_free(mesh->vertices);
     cz_free(mesh->triangles);
     cz_free(mesh->roles);

@@ -37,6 +37,13 @@ enum {
     CZ_FEW_PIECES = 16
 };
 
+/* A cable is a mesh whose triangles are its links, each with its second end twice. */
+typedef struct cz_thin_mesh {
+    cz_shape_def def; /* it points into the mesh */
+    cz_fabric_def fabric;
+    cz_vec3 straight[]; /* a cable's vertices, laid out along a line */
+} cz_thin_mesh;
+
 typedef struct cz_mesh {
     /* As they were defined. A field has only the counts. */
     cz_vec3 *vertices;
@@ -61,12 +68,14 @@ typedef struct cz_mesh {
     cz_boxes *nodes;
     uint32_t *order; /* of the triangles in the leaves */
     cz_field field;
+    cz_thin_mesh *thin;         /* of a cable or a cloth */
     const struct cz_soft *soft; /* in the view of a deformed mesh, whose finder stands in for the tree */
 } cz_mesh;
 
 /* Fill a zeroed mesh from a valid definition. False when memory has run out; free it in either case. */
 bool cz_mesh_build(cz_mesh *mesh, const cz_shape_def *def);
 bool cz_field_build(cz_mesh *mesh, const cz_shape_def *def);
+bool cz_thin_mesh_build(cz_mesh *mesh, const cz_shape_def *def, double *volume);
 
 void cz_mesh_release(cz_mesh *mesh);
 
@@ -78,6 +87,10 @@ bool cz_mesh_weld(const cz_mesh *mesh, uint32_t *welded);
 
 /* Gives the triangles their roles. False when memory has run out. */
 bool cz_mesh_find_shells(cz_mesh *mesh);
+
+/* A field's vertices are numbered as its heights. */
+cz_vec3 cz_field_vertex(const cz_field *field, uint32_t index);
+void cz_field_corners(const cz_field *field, uint32_t triangle, uint32_t *corners);
 
 cz_tri cz_field_triangle(const cz_field *field, uint32_t index);
 void cz_field_boxes(const cz_mesh *mesh, uint32_t node, cz_boxes *boxes);

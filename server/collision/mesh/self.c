@@ -27,6 +27,14 @@ static inline bool share_an_index(const uint32_t *a, const uint32_t *b)
     return shared;
 }
 
+/* A cable may have been laid in coils, but is straight at rest. */
+static cz_tri triangle_at_rest(const cz_soft *soft, uint32_t index)
+{
+    const cz_thin_mesh *thin = soft->rest->thin;
+    return cz_soft_corners(
+        soft, thin && thin->def.type == CZ_SHAPE_CABLE ? thin->straight : soft->rest->vertices, index);
+}
+
 bool cz_soft_are_joined(const cz_soft *soft, uint32_t first, uint32_t second)
 {
     const cz_mesh *rest = soft->rest;
@@ -69,7 +77,7 @@ static bool are_side_by_side(const cz_tri *now, const cz_tri *rest)
 double cz_soft_closed_gap(const cz_soft *soft, uint32_t first, uint32_t second)
 {
     static cz_tris_nearest_routine *const nearest[2] = CZ_BOTH_BUILDS(cz_tris_nearest);
-    cz_tri rest[2] = {cz_mesh_triangle(soft->rest, first), cz_mesh_triangle(soft->rest, second)};
+    cz_tri rest[2] = {triangle_at_rest(soft, first), triangle_at_rest(soft, second)};
     cz_vec3 ends[2];
     return CLOSED_SHARE * nearest[cz_simd_enabled()](&rest[0], &rest[1], &ends[0], &ends[1]);
 }
@@ -108,7 +116,7 @@ void cz_survey_own_triangles(cz_pair_walk *walk, uint32_t first, uint32_t second
     if (cz_soft_are_joined(soft, lower, higher)) {
         return;
     }
-    cz_tri rest[2] = {cz_mesh_triangle(soft->rest, lower), cz_mesh_triangle(soft->rest, higher)};
+    cz_tri rest[2] = {triangle_at_rest(soft, lower), triangle_at_rest(soft, higher)};
     cz_contact contact;
     if (are_side_by_side(now, rest) ||
         !cz_crossing_contact()(&now[0], radius, &now[1], radius, survey->margin, &contact)) {

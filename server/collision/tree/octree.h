@@ -20,6 +20,15 @@ static inline cz_extent cz_extent_join(cz_extent a, cz_extent b)
                        {CZ_MAX(a.high.x, b.high.x), CZ_MAX(a.high.y, b.high.y), CZ_MAX(a.high.z, b.high.z)}};
 }
 
+static inline cz_extent cz_extent_around(const cz_vec3 *points, size_t count)
+{
+    cz_extent extent = {points[0], points[0]};
+    for (size_t i = 1; i < count; i++) {
+        extent = cz_extent_join(extent, (cz_extent){points[i], points[i]});
+    }
+    return extent;
+}
+
 static inline cz_extent cz_extent_grow(cz_extent extent, double by)
 {
     return (cz_extent){cz_sub(extent.low, (cz_vec3){by, by, by}), cz_add(extent.high, (cz_vec3){by, by, by})};

@@ -15,7 +15,8 @@ static bool add_bend(cz_rig *rig, uint32_t middle, const cz_fabric *fabric)
                                                   .damping = fabric->damping});
 }
 
-cz_status cz_rig_add_rim(cz_rig *rig, uint32_t first, size_t count, const cz_fabric *fabric, cz_error *error)
+static cz_status add_links(cz_rig *rig, uint32_t first, size_t count, const cz_fabric *fabric,
+                           cz_error *error)
 {
     size_t first_link = rig->sinews.count;
     double length = 0;
@@ -27,7 +28,6 @@ cz_status cz_rig_add_rim(cz_rig *rig, uint32_t first, size_t count, const cz_fab
         for (cz_particle *end = rig->particles.items + first + i; end <= rig->particles.items + first + i + 1;
              end++) {
             end->mass += fabric->mass * rig->sinews.items[first_link + i].rest / (2 * length);
-            end->radius = CZ_MAX(end->radius, fabric->radius);
         }
     }
     for (uint32_t i = first + 1; fabric->bending > 0 && i + 1 < first + count; i++) {
@@ -49,5 +49,5 @@ cz_status cz_rig_add_cable(cz_rig *rig, const cz_vec3 *points, size_t count, con
         own[i].chart =
             (cz_vec3){i ? own[i - 1].chart.x + cz_length(cz_sub(points[i], points[i - 1])) : 0, 0, 0};
     }
-    return cz_rig_add_rim(rig, first, count, fabric, error);
+    return add_links(rig, first, count, fabric, error);
 }

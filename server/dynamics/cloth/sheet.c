@@ -54,7 +54,7 @@ static cz_status add_faces(cz_rig *rig, uint32_t first, const uint32_t *corners,
     cz_particle *particles = rig->particles.items;
     double total = 0;
     for (size_t i = 0; i < count; i++) {
-        cz_thin_face face = {.radius = fabric->radius};
+        cz_thin_face face = {.body = rig->body_count - 1, .radius = fabric->radius};
         for (size_t k = 0; k < 3; k++) {
             if (corners[3 * i + k] >= rig->particles.count - first) {
                 return cz_fail_at(error, CZ_ERROR_INVALID, i,

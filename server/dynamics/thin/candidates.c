@@ -3,7 +3,7 @@
 #include <float.h>
 
 #include "server/base/sort.h"
-#include "server/dynamics/thin/work.h"
+#include "server/dynamics/thin/skin.h"
 
 /* Room around a path, as a share of its length, and of the particle's radius. */
 #define SLACK 0.2
@@ -66,7 +66,7 @@ bool cz_candidates_hold(const cz_rig *rig)
 
 /* A vertex, an edge or a face. */
 typedef struct primitive {
-    uint32_t index, count;
+    uint32_t index, count, body;
     const uint32_t *particles;
     double radius;
 } primitive;
@@ -74,11 +74,13 @@ typedef struct primitive {
 static primitive primitive_at(const cz_rig *rig, uint32_t count, const uint32_t *index)
 {
     if (count == 1) {
-        return (primitive){*index, 1, index, rig->particles.items[*index].radius};
+        return (primitive){*index, 1, rig->particles.items[*index].body, index,
+                           rig->particles.items[*index].radius};
     }
-    return count == 2
-               ? (primitive){*index, 2, rig->edges.items[*index].ends, rig->edges.items[*index].radius}
-               : (primitive){*index, 3, rig->faces.items[*index].corners, rig->faces.items[*index].radius};
+    return count == 2 ? (primitive){*index, 2, rig->edges.items[*index].body, rig->edges.items[*index].ends,
+                                    rig->edges.items[*index].radius}
+                      : (primitive){*index, 3, rig->faces.items[*index].body,
+                                    rig->faces.items[*index].corners, rig->faces.items[*index].radius};
 }
 
 static size_t primitive_count(const cz_rig *rig, uint32_t count)
@@ -93,6 +95,15 @@ static bool is_pinned(const cz_rig *rig, const primitive *own)
         pinned &= rig->particles.items[own->particles[k]].pinned;
     }
     return pinned;
+}
+
+static bool is_buried(const cz_rig *rig, const primitive *own, uint32_t obstacle)
+{
+    bool buried = false;
+    for (uint32_t k = 0; k < own->count; k++) {
+        buried |= rig->particles.items[own->particles[k]].buried_in == obstacle + 1;
+    }
+    return buried;
 }
 
 static double travel_of(const cz_rig *rig, const primitive *own)
@@ -129,16 +140,18 @@ static bool offer(cz_rig *rig, cz_thin_pair pair, double travel)
 static bool offer_mesh(cz_rig *rig, uint32_t obstacle, const primitive *own, cz_extent extent, double travel)
 {
     cz_candidates *all = &rig->work->candidates;
-    const cz_octree *mesh = rig->obstacles.items[obstacle].mesh;
-    double thickness = own->radius + rig->obstacles.items[obstacle].mesh_radius;
-    extent = cz_extent_grow(extent, reach_of(rig, thickness, travel));
+    const cz_obstacle_skin *skin = &rig->obstacles.items[obstacle].skin;
+    double thickness = own->radius + skin->mesh->radius;
+    travel += skin->farthest * rig->work->h / rig->work->whole;
+    extent = cz_extent_grow(extent, reach_of(rig, thickness, travel) + skin->farthest);
     all->found.count = all->sides.count = 0;
-    if (!cz_octree_find(mesh, &extent, &all->found) ||
+    if (!cz_skin_find(skin, &extent, &all->found) ||
         !cz_array_reserve(&all->sides, 3 * all->found.count + 1)) {
         return false;
     }
     for (size_t i = 0; i < all->found.count; i++) {
-        const uint32_t *corners = mesh->corners + 3 * (size_t)all->found.items[i];
+        uint32_t corners[3];
+        cz_skin_corners(skin, all->found.items[i], corners);
         for (size_t k = 0; k < (own->count == 1 ? 1 : 3); k++) {
             uint64_t low = CZ_MIN(corners[k], corners[(k + 1) % 3]);
             uint64_t high = CZ_MAX(corners[k], corners[(k + 1) % 3]);
@@ -184,10 +197,14 @@ static bool offer_obstacle(cz_rig *rig, uint32_t obstacle, const cz_obstacle_par
     /* Whatever is nearest to a plane, some vertex is. */
     uint32_t most = part && isinf(cz_geometry_diameter(part->geometry)) ? 1 : 3;
     bool offered = true;
+    bool passes = false;
+    uint32_t body = CZ_NONE;
     for (uint32_t count = 1; count <= most; count++) {
         for (uint32_t index = 0; offered && index < primitive_count(rig, count); index++) {
             primitive own = primitive_at(rig, count, &index);
-            if (whole->mass == 0 && is_pinned(rig, &own)) {
+            passes = own.body == body ? passes : cz_rig_parts(rig, own.body, rig->body_count + obstacle);
+            body = own.body;
+            if (passes || (whole->mass == 0 && is_pinned(rig, &own)) || is_buried(rig, &own, obstacle)) {
                 continue;
             }
             double travel = 0;
@@ -253,7 +270,7 @@ static void meet(cz_pair_walk *walk, uint32_t a, uint32_t b)
     cz_extent extent = cz_extent_grow(box_of(rig, &own), own.radius + other.radius);
     cz_extent others = box_of(rig, &other);
     self->failed |=
-        cz_extents_meet(&extent, &others) &&
+        cz_extents_meet(&extent, &others) && !cz_rig_parts(rig, own.body, other.body) &&
         !offer(rig,
                cz_thin_pair_of(self->pairing, CZ_NONE, own.index, other.index, own.radius + other.radius),
                travel_of(rig, &own) + travel_of(rig, &other));
@@ -316,12 +333,13 @@ bool cz_candidates_find(cz_rig *rig, bool widen)
     bool found = find_boxes(rig, widen);
     for (uint32_t index = 0; found && index < rig->obstacles.count; index++) {
         const cz_obstacle *obstacle = &rig->obstacles.items[index];
-        found = !obstacle->mesh || offer_obstacle(rig, index, NULL);
+        found = !obstacle->skin.mesh || offer_obstacle(rig, index, NULL);
         for (size_t i = 0; found && obstacle->parts && i < obstacle->part_count; i++) {
             found = offer_obstacle(rig, index, &obstacle->parts[i]);
         }
     }
-    return found && (rig->detector == CZ_DETECTOR_TRACKED || offer_thin(rig));
+    bool alone = rig->body_count == 1 && cz_rig_parts(rig, 0, 0);
+    return found && (rig->detector == CZ_DETECTOR_TRACKED || alone || offer_thin(rig));
 }
 
 void cz_candidates_free(cz_candidates *candidates)

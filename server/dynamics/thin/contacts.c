@@ -248,7 +248,7 @@ static bool answer_hit(cz_rig *rig, const cz_thin_pair *pair, const cz_touch *to
     return cz_array_push(&work->contacts, added);
 }
 
-bool cz_contacts_stiffen(cz_rig *rig, size_t *sunk, cz_touch *culprit)
+bool cz_contacts_stiffen(cz_rig *rig, size_t *sunk, cz_snag *snag)
 {
     cz_rig_work *work = rig->work;
     const cz_thin_pair *first = NULL;
@@ -259,7 +259,7 @@ bool cz_contacts_stiffen(cz_rig *rig, size_t *sunk, cz_touch *culprit)
         if (cz_contacts_find_sunk(rig, pair, &touch)) {
             if (++*sunk == 1 || compare_keys(pair, first) < 0) {
                 first = pair;
-                *culprit = touch;
+                *snag = cz_thin_pair_snag(rig, pair, &touch);
             }
             if (!answer_hit(rig, pair, &touch)) {
                 return false;
@@ -272,7 +272,23 @@ bool cz_contacts_stiffen(cz_rig *rig, size_t *sunk, cz_touch *culprit)
     return true;
 }
 
-void cz_contacts_commit(cz_rig *rig)
+void cz_rig_renumber_obstacles(cz_rig *rig, const uint32_t *numbers, size_t count)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < rig->contacts.count; i++) {
+        cz_thin_contact *contact = &rig->contacts.items[kept];
+        *contact = rig->contacts.items[i];
+        uint64_t old = contact->key[0] >> CZ_OBSTACLE_SHIFT;
+        if (old && (old > count || numbers[old - 1] == CZ_NONE)) {
+            continue;
+        }
+        contact->key[0] += old ? (numbers[old - 1] + UINT64_C(1) - old) << CZ_OBSTACLE_SHIFT : 0;
+        kept++;
+    }
+    rig->contacts.count = kept;
+}
+
+bool cz_contacts_commit(cz_rig *rig)
 {
     cz_rig_work *work = rig->work;
     size_t kept = 0;
@@ -280,8 +296,13 @@ void cz_contacts_commit(cz_rig *rig)
         cz_thin_contact contact = work->contacts.items[i];
         const cz_constraint *rows = work->system.rows.items + work->first_contact_row + ROWS * i;
         cz_mat3 axes = axes_of(rig, &contact.touch);
-        cz_obstacle_take(rig, &contact.touch,
-                         cz_unrotate(&axes, (cz_vec3){rows[0].impulse, rows[1].impulse, rows[2].impulse}));
+        uint32_t parties[2];
+        cz_thin_pair_parties(rig, contact.key, parties);
+        if (!cz_rig_note_blow(
+                rig, parties, &contact.touch,
+                cz_unrotate(&axes, (cz_vec3){rows[0].impulse, rows[1].impulse, rows[2].impulse}))) {
+            return false;
+        }
         contact.slip = cz_scale(cz_unrotate(&axes, stretch_of(work, rows)),
                                 contact.grip / first_stiffness(rig, &contact.touch));
         double trend = contact.last_grip > 0 ? contact.grip / contact.last_grip : 1;
@@ -299,4 +320,5 @@ void cz_contacts_commit(cz_rig *rig)
     cz_thin_contacts old = rig->contacts;
     rig->contacts = work->contacts;
     work->contacts = old;
+    return true;
 }

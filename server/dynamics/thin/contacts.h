@@ -16,7 +16,7 @@ bool cz_contacts_write(cz_rig *rig);
 
 /* Finds the pairs that sink too far on the way to the ends, and gives each a contact or a stiffer one.
  * `culprit` gets the first by key. */
-bool cz_contacts_stiffen(cz_rig *rig, size_t *sunk, cz_touch *culprit);
+bool cz_contacts_stiffen(cz_rig *rig, size_t *sunk, cz_snag *snag);
 
 /* After a solve: takes the forces, and says whether friction is far enough from them to solve again. */
 bool cz_contacts_take_forces(cz_rig *rig);
@@ -25,6 +25,6 @@ bool cz_contacts_take_forces(cz_rig *rig);
 bool cz_contacts_find_sunk(const cz_rig *rig, const cz_thin_pair *pair, cz_touch *touch);
 
 /* After the last solve, and before the particles move. It exchanges the try's contacts with the rig's. */
-void cz_contacts_commit(cz_rig *rig);
+bool cz_contacts_commit(cz_rig *rig);
 
 #endif

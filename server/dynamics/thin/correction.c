@@ -5,8 +5,8 @@ enum {
     SWEEPS = 4
 };
 
-void cz_correct_touch(const cz_rig *rig, const cz_touch *touch, double thickness, cz_vec3 *places,
-                      cz_vec3 *velocities)
+double cz_correct_touch(const cz_rig *rig, const cz_touch *touch, double thickness, cz_vec3 *places,
+                        cz_vec3 *velocities)
 {
     double yields[4];
     double mobility = 0;
@@ -26,6 +26,7 @@ void cz_correct_touch(const cz_rig *rig, const cz_touch *touch, double thickness
         places[particle] =
             cz_add_scaled(places[particle], touch->normal, yields[k] * (thickness - gap) / mobility);
     }
+    return mobility > 0 ? fmax(-speed, 0) / mobility : 0;
 }
 
 /* Near a pinned end, only a long move of the free one would part them. */
@@ -39,15 +40,22 @@ static bool can_yield(const cz_rig *rig, const cz_touch *touch)
     return share >= least_share;
 }
 
-void cz_tracker_correct(const cz_rig *rig, cz_vec3 *places, cz_vec3 *velocities)
+bool cz_tracker_correct(cz_rig *rig, cz_vec3 *places, cz_vec3 *velocities)
 {
     const cz_words *touching = &rig->work->tracker.touching;
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
         for (size_t i = 0; i < touching->count; i++) {
             cz_edge_gap gap = cz_edge_gap_of(rig, places, touching->items[i]);
-            if (gap.distance < gap.thickness && can_yield(rig, &gap.touch)) {
-                cz_correct_touch(rig, &gap.touch, gap.thickness, places, velocities);
+            if (gap.distance >= gap.thickness || !can_yield(rig, &gap.touch)) {
+                continue;
+            }
+            double impulse = cz_correct_touch(rig, &gap.touch, gap.thickness, places, velocities);
+            const uint32_t parties[] = {rig->edges.items[touching->items[i] >> 32].body,
+                                        rig->edges.items[(uint32_t)touching->items[i]].body};
+            if (!cz_rig_note_blow(rig, parties, &gap.touch, cz_scale(gap.touch.normal, impulse))) {
+                return false;
             }
         }
     }
+    return true;
 }

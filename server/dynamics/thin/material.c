@@ -28,8 +28,10 @@ static bool write_nodes(cz_rig *rig)
         double mass = obstacle->mass;
         written =
             mass == 0 ||
-            (cz_array_push(&system->nodes, (cz_system_node){.mass = diagonal((cz_vec3){mass, mass, mass}),
-                                                            .impulse = cz_scale(rig->gravity, h * mass)}) &&
+            (cz_array_push(
+                 &system->nodes,
+                 (cz_system_node){.mass = diagonal((cz_vec3){mass, mass, mass}),
+                                  .impulse = cz_scale(rig->gravity, obstacle->floats ? 0 : h * mass)}) &&
              cz_array_push(
                  &system->nodes,
                  (cz_system_node){.mass = cz_tensor_of(&work->frames.items[i].turns[0], obstacle->moments)}));
@@ -136,7 +138,8 @@ cz_constraint cz_row_of_touch(const cz_rig *rig, const cz_touch *touch, cz_vec3 
         const cz_obstacle *obstacle = &rig->obstacles.items[touch->obstacle];
         const cz_frames *frames = &rig->work->frames.items[touch->obstacle];
         const cz_vec3 parts[] = {direction, cz_cross(cz_sub(place, frames->origins[0]), direction)};
-        row.bound -= cz_dot(obstacle->velocity, parts[0]) + cz_dot(obstacle->spin, parts[1]);
+        cz_vec3 velocity = cz_add(obstacle->velocity, cz_rotate(&frames->turns[0], touch->drift));
+        row.bound -= cz_dot(velocity, parts[0]) + cz_dot(obstacle->spin, parts[1]);
         for (uint32_t k = 0; frames->node != CZ_NONE && k < 2; k++) {
             row.nodes[row.count] = frames->node + k;
             row.jacobian[row.count++] = parts[k];
@@ -244,7 +247,7 @@ bool cz_material_aim_again(cz_rig *rig)
     return write_all(rig, false);
 }
 
-void cz_material_commit(cz_rig *rig)
+bool cz_material_commit(cz_rig *rig)
 {
     const cz_rig_work *work = rig->work;
     const cz_constraint *row = work->system.rows.items;
@@ -259,21 +262,14 @@ void cz_material_commit(cz_rig *rig)
         }
         sinew->crushed = sinew->shortest > 0 && row++->active;
     }
-    for (size_t i = 0; i < rig->ties.count; i++, row += 3) {
-        cz_touch touch = touch_of_tie(&rig->ties.items[i]);
-        cz_obstacle_take(rig, &touch, (cz_vec3){row[0].impulse, row[1].impulse, row[2].impulse});
+    bool noted = true;
+    for (size_t i = 0; noted && i < rig->ties.count; i++, row += 3) {
+        const cz_tie *tie = &rig->ties.items[i];
+        cz_touch touch = touch_of_tie(tie);
+        const uint32_t parties[] = {rig->particles.items[tie->particle].body,
+                                    rig->body_count + tie->obstacle};
+        noted =
+            cz_rig_note_blow(rig, parties, &touch, (cz_vec3){row[0].impulse, row[1].impulse, row[2].impulse});
     }
-}
-
-void cz_obstacle_take(cz_rig *rig, const cz_touch *touch, cz_vec3 impulse)
-{
-    if (touch->obstacle != CZ_NONE) {
-        cz_obstacle *obstacle = &rig->obstacles.items[touch->obstacle];
-        cz_vec3 arm = cz_neg(rig->work->frames.items[touch->obstacle].origins[0]);
-        for (uint32_t k = 0; k < touch->count; k++) {
-            arm = cz_add_scaled(arm, rig->work->starts.items[touch->particles[k]], touch->weights[k]);
-        }
-        obstacle->impulse = cz_sub(obstacle->impulse, impulse);
-        obstacle->angular_impulse = cz_sub(obstacle->angular_impulse, cz_cross(arm, impulse));
-    }
+    return noted;
 }

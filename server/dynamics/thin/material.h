@@ -28,10 +28,7 @@ bool cz_material_aim_again(cz_rig *rig);
 cz_constraint cz_row_of_touch(const cz_rig *rig, const cz_touch *touch, cz_vec3 direction, double room,
                               double stiffness);
 
-/* Gives the touch's obstacle, if it has one, the opposite of what its particles got. */
-void cz_obstacle_take(cz_rig *rig, const cz_touch *touch, cz_vec3 impulse);
-
-/* After the last solve. */
-void cz_material_commit(cz_rig *rig);
+/* After the last solve. False when memory has run out. */
+bool cz_material_commit(cz_rig *rig);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "server/collision/mesh/soft.h"
 #include "server/dynamics/thin/rough_foot.h"
-#include "server/dynamics/thin/work.h"
+#include "server/dynamics/thin/skin.h"
 
 /* Of the room above the floor at the start: nearer than this to the floor is at it. */
 #define ARRIVAL 0.01
@@ -23,25 +23,21 @@ typedef struct figure {
 
 static inline figure figure_of(const cz_rig *rig, const cz_thin_pair *pair)
 {
-    figure made = {.pairing = (cz_pairing)(pair->key[0] & 7), .obstacle = (uint32_t)(pair->key[0] >> 35) - 1};
+    figure made = {.pairing = (cz_pairing)(pair->key[0] & 7),
+                   .obstacle = (uint32_t)(pair->key[0] >> CZ_OBSTACLE_SHIFT) - 1};
     uint32_t first = (uint32_t)(pair->key[0] >> 3);
     uint64_t second = pair->key[1];
-    const uint32_t *own = &first;
-    uint32_t own_count = 1;
-    if (made.pairing == CZ_EDGE_EDGE || made.pairing == CZ_EDGE_SIDE || made.pairing == CZ_EDGE_PART) {
-        own = rig->edges.items[first].ends;
-        own_count = 2;
-    } else if (made.pairing == CZ_FACE_CORNER || made.pairing == CZ_FACE_PART) {
-        own = rig->faces.items[first].corners;
-        own_count = 3;
-    }
+    uint32_t own_count = cz_pairing_own_count(made.pairing);
+    const uint32_t *own = own_count == 1   ? &first
+                          : own_count == 2 ? rig->edges.items[first].ends
+                                           : rig->faces.items[first].corners;
     made.kind = own_count == 2 ? CZ_SWEEP_EDGE_EDGE : CZ_SWEEP_VERTEX_TRIANGLE;
     made.first_own = made.pairing == CZ_FACE_CORNER;
     made.own_end = made.obstacle == CZ_NONE ? 4 : made.first_own + own_count;
     for (uint32_t k = 0; k < own_count; k++) {
         made.points[made.first_own + k] = own[k];
     }
-    const uint32_t side[] = {(uint32_t)(second >> 32), (uint32_t)second};
+    uint32_t side[3] = {(uint32_t)(second >> 32), (uint32_t)second};
     const uint32_t *rest = NULL;
     switch (made.pairing) {
     case CZ_VERTEX_FACE:
@@ -51,7 +47,8 @@ static inline figure figure_of(const cz_rig *rig, const cz_thin_pair *pair)
         rest = rig->edges.items[second].ends;
         break;
     case CZ_VERTEX_TRIANGLE:
-        rest = rig->obstacles.items[made.obstacle].mesh->corners + 3 * second;
+        cz_skin_corners(&rig->obstacles.items[made.obstacle].skin, (uint32_t)second, side);
+        rest = side;
         break;
     case CZ_EDGE_SIDE:
         rest = side;
@@ -68,17 +65,47 @@ static inline figure figure_of(const cz_rig *rig, const cz_thin_pair *pair)
     return made;
 }
 
+void cz_thin_pair_parties(const cz_rig *rig, const uint64_t *key, uint32_t *parties)
+{
+    cz_pairing pairing = (cz_pairing)(key[0] & 7);
+    uint32_t first = (uint32_t)(key[0] >> 3);
+    uint32_t count = cz_pairing_own_count(pairing);
+    parties[0] = count == 1   ? rig->particles.items[first].body
+                 : count == 2 ? rig->edges.items[first].body
+                              : rig->faces.items[first].body;
+    parties[1] = pairing == CZ_VERTEX_FACE ? rig->faces.items[key[1]].body
+                 : pairing == CZ_EDGE_EDGE ? rig->edges.items[key[1]].body
+                                           : rig->body_count + (uint32_t)(key[0] >> CZ_OBSTACLE_SHIFT) - 1;
+}
+
+cz_snag cz_thin_pair_snag(const cz_rig *rig, const cz_thin_pair *pair, const cz_touch *touch)
+{
+    cz_snag snag = {.particles = {CZ_NONE, CZ_NONE}};
+    cz_thin_pair_parties(rig, pair->key, snag.parties);
+    double shares[2] = {0, 0};
+    for (uint32_t k = 0; k < touch->count; k++) {
+        int side = touch->weights[k] < 0;
+        if (fabs(touch->weights[k]) > shares[side]) {
+            shares[side] = fabs(touch->weights[k]);
+            snag.particles[side] = touch->particles[k];
+        }
+    }
+    return snag;
+}
+
 static inline void place(const cz_rig *rig, const figure *of, int when, cz_vec3 *places)
 {
     for (uint32_t k = 0; k < 4; k++) {
         places[k] = k >= of->first_own && k < of->own_end
                         ? cz_place_seen_by(rig->work, of->obstacle, of->points[k], when)
                     : of->part ? places[k - 1]
-                               : rig->obstacles.items[of->obstacle].mesh->vertices[of->points[k]];
+                               : cz_skin_vertex(rig->work, &rig->obstacles.items[of->obstacle].skin,
+                                                of->points[k], when);
     }
 }
 
-static cz_touch touch_of_strike(const figure *of, const cz_vec3 *places, const cz_strike *strike)
+static cz_touch touch_of_strike(const cz_rig *rig, const figure *of, const cz_vec3 *places,
+                                const cz_strike *strike)
 {
     uint32_t first_count = of->kind == CZ_SWEEP_EDGE_EDGE ? 2 : 1;
     double sign = of->first_own ? -1 : 1;
@@ -90,6 +117,9 @@ static cz_touch touch_of_strike(const figure *of, const cz_vec3 *places, const c
             touch.weights[touch.count++] = weight;
         } else {
             touch.anchor = cz_add_scaled(touch.anchor, places[k], -weight);
+            cz_vec3 velocity =
+                cz_skin_velocity(rig->work, &rig->obstacles.items[of->obstacle].skin, of->points[k]);
+            touch.drift = cz_add_scaled(touch.drift, velocity, -weight);
         }
     }
     return touch;
@@ -150,7 +180,7 @@ bool cz_thin_pair_measure(const cz_rig *rig, cz_thin_pair *pair, double reach, c
     if (touch) {
         cz_strike strike = {.normal = foot.normal};
         cz_strike_weigh(of.kind, &foot, &strike);
-        *touch = touch_of_strike(&of, places, &strike);
+        *touch = touch_of_strike(rig, &of, places, &strike);
     }
     return foot.gap <= reach;
 }
@@ -158,13 +188,9 @@ bool cz_thin_pair_measure(const cz_rig *rig, cz_thin_pair *pair, double reach, c
 double cz_thin_pair_kinship(const cz_rig *rig, const cz_thin_pair *pair)
 {
     figure of = figure_of(rig, pair);
-    const cz_particle *particles = rig->particles.items;
-    if (particles[of.points[0]].body != particles[of.points[3]].body) {
-        return INFINITY;
-    }
     cz_vec3 charts[4];
-    for (size_t k = 0; k < 4; k++) {
-        charts[k] = particles[of.points[k]].chart;
+    if (!cz_rig_charts(rig, of.points, charts)) {
+        return INFINITY;
     }
     cz_patch patch = cz_patch_of(of.kind, charts);
     return (of.kind == CZ_SWEEP_EDGE_EDGE ? cz_square_foot_roughly(&patch) : cz_patch_foot(of.kind, &patch))
@@ -225,6 +251,6 @@ bool cz_thin_pair_dips(const cz_rig *rig, const cz_thin_pair *pair, double floor
     if (!cz_primitives_hit(of.kind, start, end, floor, &strike)) {
         return false;
     }
-    *touch = touch_of_strike(&of, start, &strike);
+    *touch = touch_of_strike(rig, &of, start, &strike);
     return true;
 }

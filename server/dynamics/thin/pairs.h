@@ -17,6 +17,16 @@ typedef enum cz_pairing {
     CZ_FACE_PART
 } cz_pairing;
 
+/* The particles of the first primitive. */
+static inline uint32_t cz_pairing_own_count(cz_pairing pairing)
+{
+    return pairing < CZ_VERTEX_TRIANGLE ? pairing + 1 : (pairing - CZ_VERTEX_TRIANGLE) % 3 + 1;
+}
+
+enum {
+    CZ_OBSTACLE_SHIFT = 35
+};
+
 typedef struct cz_thin_pair {
     uint64_t key[2]; /* see cz_thin_pair_of */
     double thickness;
@@ -30,13 +40,21 @@ static inline cz_thin_pair cz_thin_pair_of(cz_pairing pairing, uint32_t obstacle
                                            uint64_t second, double thickness)
 {
     return (cz_thin_pair){
-        {(uint64_t)(obstacle + 1) << 35 | (uint64_t)first << 3 | pairing, second}, thickness, 0, {0, 0, 0}};
+        {(uint64_t)(obstacle + 1) << CZ_OBSTACLE_SHIFT | (uint64_t)first << 3 | pairing, second},
+        thickness,
+        0,
+        {0, 0, 0}};
 }
 
 static inline bool cz_thin_pair_has_obstacle(const cz_thin_pair *pair)
 {
-    return pair->key[0] >> 35;
+    return pair->key[0] >> CZ_OBSTACLE_SHIFT;
 }
+
+void cz_thin_pair_parties(const cz_rig *rig, const uint64_t *key, uint32_t *parties);
+
+/* With the particles that have the largest shares in the touch. */
+cz_snag cz_thin_pair_snag(const cz_rig *rig, const cz_thin_pair *pair, const cz_touch *touch);
 
 /* Fills in its distance and normal, and `touch` unless that is NULL. False if it is farther than `reach`. */
 bool cz_thin_pair_measure(const cz_rig *rig, cz_thin_pair *pair, double reach, cz_touch *touch);

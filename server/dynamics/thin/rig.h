@@ -18,7 +18,11 @@ typedef struct cz_particle {
     double friction;
     double drag; /* the share of its velocity that it loses in a second */
     uint32_t body;
-    bool pinned; /* it keeps its velocity, whatever pushes it */
+    uint32_t buried_in; /* one more than the index of an obstacle that it is tied into, and does not meet */
+    bool pinned;        /* it keeps its velocity, whatever pushes it */
+    bool sewn;          /* it also belongs to a second body */
+    uint32_t second_body;
+    cz_vec3 second_chart;
 } cz_particle;
 
 /* A spring on the length of a weighted sum of positions. With weights 1 and -1 it is an ordinary one. With
@@ -35,13 +39,13 @@ typedef struct cz_sinew {
 } cz_sinew;
 
 typedef struct cz_thin_edge {
-    uint32_t ends[2];
+    uint32_t ends[2], body;
     double radius;
     bool tube; /* a cable's, and not a side of a face */
 } cz_thin_edge;
 
 typedef struct cz_thin_face {
-    uint32_t corners[3];
+    uint32_t corners[3], body;
     double radius;
 } cz_thin_face;
 
@@ -50,16 +54,24 @@ typedef struct cz_obstacle_part {
     cz_pose pose;                /* in the obstacle's frame */
 } cz_obstacle_part;
 
-/* A rigid body, which a step moves by its velocities. */
+/* The triangles of a mesh, a deformed mesh or a height field. */
+typedef struct cz_obstacle_skin {
+    const struct cz_mesh *mesh; /* or NULL */
+    const cz_octree *octree;    /* or NULL, for the mesh's own tree. The answer is the same */
+    const cz_vec3 *earlier;     /* or NULL. The vertices go from here to the mesh's in the course of a step */
+    double farthest;            /* that any of them goes */
+} cz_obstacle_skin;
+
+/* A body that is not thin, which a step moves by its velocities. */
 typedef struct cz_obstacle {
     const cz_obstacle_part *parts;
     size_t part_count;
-    const cz_octree *mesh; /* or NULL */
-    double mesh_radius;
+    cz_obstacle_skin skin;
     cz_pose pose; /* with a mass, the origin is its centre */
     cz_vec3 velocity, spin;
     double friction;
     double mass;                      /* 0: nothing changes its velocities */
+    bool floats;                      /* gravity is in its velocity already */
     cz_vec3 moments;                  /* of inertia, about its own axes */
     cz_vec3 impulse, angular_impulse; /* that the last step gave it, by contacts and ties */
 } cz_obstacle;
@@ -77,6 +89,7 @@ typedef struct cz_touch {
     uint32_t obstacle; /* or CZ_NONE */
     double weights[4];
     cz_vec3 normal, anchor;
+    cz_vec3 drift; /* the velocity of the anchor, on a mesh that deforms */
 } cz_touch;
 
 /* A one-sided spring with friction, which lasts while its two primitives are within their thickness. */
@@ -94,15 +107,14 @@ typedef struct cz_thin_contact {
 
 typedef CZ_ARRAY(cz_thin_contact) cz_thin_contacts;
 
-typedef enum cz_response {
-    CZ_RESPONSE_SPRINGS,
-    CZ_RESPONSE_PROGRAMME
-} cz_response;
+/* A *party* is a body's index, or the number of bodies plus an obstacle's index. */
+typedef struct cz_rig_blow {
+    uint32_t parties[2];
+    cz_vec3 impulse; /* on the first, which is a body */
+} cz_rig_blow;
 
-typedef enum cz_detector {
-    CZ_DETECTOR_EXACT,
-    CZ_DETECTOR_TRACKED /* between thin bodies; it may miss a contact. Obstacles are always found exactly */
-} cz_detector;
+/* Whether two parties pass through each other. They may be the same body. */
+typedef bool cz_rig_filter(const void *context, uint32_t body, uint32_t party);
 
 /* A zeroed one is empty. All that a step depends on is here, and nothing in `work`. */
 typedef struct cz_rig {
@@ -116,31 +128,71 @@ typedef struct cz_rig {
 
     cz_vec3 gravity;
     cz_response response;
-    cz_detector detector;
-    bool sheets_fold; /* whether the tracker also looks for a sheet against a sheet */
+    cz_detector detector; /* between thin bodies. Obstacles are always found exactly */
+    bool sheets_fold;     /* whether the tracker also looks for a sheet against a sheet */
     uint64_t seed, steps;
+    cz_rig_filter *parted; /* NULL: all meet */
+    const void *context;
 
-    cz_thin_contacts contacts; /* in order of key */
-    cz_words tracked;          /* pairs of edges, in order, with the lower index in the upper half */
+    cz_thin_contacts contacts;   /* in order of key */
+    cz_words tracked;            /* pairs of edges, in order, with the lower index in the upper half */
+    CZ_ARRAY(cz_rig_blow) blows; /* of the last step, between different parties. Two may have several */
     struct cz_rig_work *work;
 } cz_rig;
 
+static inline bool cz_rig_parts(const cz_rig *rig, uint32_t body, uint32_t party)
+{
+    return rig->parted && rig->parted(rig->context, body, party);
+}
+
+/* Where four particles lie in the material of a body that they all belong to. False if there is none. */
+static inline bool cz_rig_charts(const cz_rig *rig, const uint32_t *points, cz_vec3 *charts)
+{
+    const cz_particle *first = &rig->particles.items[points[0]];
+    for (int choice = 0; choice <= first->sewn; choice++) {
+        uint32_t body = choice ? first->second_body : first->body;
+        bool shared = true;
+        for (int k = 0; k < 4; k++) {
+            const cz_particle *particle = &rig->particles.items[points[k]];
+            shared &= particle->body == body || (particle->sewn && particle->second_body == body);
+            charts[k] = particle->body == body ? particle->chart : particle->second_chart;
+        }
+        if (shared) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A place where two parties are in trouble. */
+typedef struct cz_snag {
+    uint32_t parties[2];
+    uint32_t particles[2]; /* one of each; the second is CZ_NONE for an obstacle */
+} cz_snag;
+
 typedef struct cz_step_outcome {
     /* False: something could not be kept from crossing, as when it is pinched. The rig then stands as it did
-     * after `seconds`, and `culprit` is one such place. */
+     * after `seconds`, and `snag` is one such place. Its parties are CZ_NONE if the step blew up. */
     bool resolved;
     double seconds;
-    cz_touch culprit;
+    cz_snag snag;
     bool settled;      /* false: a solve gave only its best answer, which lets nothing cross either */
     bool used_springs; /* the programme gave up, as it does with too many rows */
     uint32_t solves, halvings;
+    uint64_t work; /* counted; a unit takes about a third of a microsecond */
 } cz_step_outcome;
 
-/* Refuses a rig in which something crosses or touches exactly, and names the particles. */
-cz_status cz_rig_check(cz_rig *rig, cz_error *error);
+/* A step keeps things from crossing, but cannot tell how to part what starts crossed. This finds the first
+ * place where something crosses, touches exactly or is buried, or else sets the parties to CZ_NONE. What is
+ * pinned may be in an obstacle. False when memory has run out. */
+bool cz_rig_find_crossing(cz_rig *rig, cz_snag *snag);
 
 /* False when memory has run out, and the rig may then have gone part of the way. */
 bool cz_rig_step(cz_rig *rig, double seconds, cz_step_outcome *outcome);
+
+/* Keeps the contacts when obstacles come and go. `numbers` has each old one's new index, rising, or CZ_NONE.
+ */
+void cz_rig_renumber_obstacles(cz_rig *rig, const uint32_t *numbers, size_t count);
 
 /* Frees what only saves time. It must be called after particles, edges or faces have changed. */
 void cz_rig_forget_work(cz_rig *rig);

@@ -50,6 +50,7 @@ bool cz_rig_prepare(cz_rig *rig, double h)
         return false;
     }
     work->h = h;
+    work->whole = work->gone = 1; /* outside a step, a mesh that deforms has arrived */
     for (size_t i = 0; i < count; i++) {
         const cz_particle *particle = &rig->particles.items[i];
         work->starts.items[i] = particle->position;
@@ -103,6 +104,7 @@ static cz_solving solve(cz_rig *rig, cz_step_outcome *outcome)
     }
     double tolerance = PLACE_TOLERANCE * thinnest / rig->work->h;
     outcome->solves++;
+    outcome->work += rig->sinews.count + rig->work->candidates.pairs.count + system->rows.count;
     if (rig->work->response == CZ_RESPONSE_PROGRAMME) {
         cz_solving solving = cz_solve_by_programme(system, tolerance);
         if (solving != CZ_UNSETTLED) {
@@ -145,7 +147,7 @@ static attempt find_clear_ends(cz_rig *rig, cz_step_outcome *outcome)
         }
         size_t sunk = 0;
         if (!(cz_candidates_hold(rig) || cz_candidates_find(rig, true)) ||
-            !cz_contacts_stiffen(rig, &sunk, &outcome->culprit)) {
+            !cz_contacts_stiffen(rig, &sunk, &outcome->snag)) {
             return NO_MEMORY;
         }
         if (sunk == 0 && !candidates->too_many) {
@@ -170,11 +172,9 @@ static void retreat(cz_rig *rig, uint32_t particle)
 static bool correct_ends(cz_rig *rig)
 {
     cz_candidates *candidates = &rig->work->candidates;
-    if (!cz_tracker_follow(rig, rig->work->ends.items)) {
-        return false;
-    }
-    cz_tracker_correct(rig, rig->work->ends.items, rig->work->velocities.items);
-    if (!cz_candidates_hold(rig) && !cz_candidates_find(rig, true)) {
+    if (!cz_tracker_follow(rig, rig->work->ends.items) ||
+        !cz_tracker_correct(rig, rig->work->ends.items, rig->work->velocities.items) ||
+        (!cz_candidates_hold(rig) && !cz_candidates_find(rig, true))) {
         return false;
     }
     for (int retreats = 0; retreats < MOST_RETREATS && !candidates->too_many; retreats++) {
@@ -197,11 +197,32 @@ static bool correct_ends(cz_rig *rig)
     return true;
 }
 
-static void commit(cz_rig *rig)
+bool cz_rig_note_blow(cz_rig *rig, const uint32_t *parties, const cz_touch *touch, cz_vec3 impulse)
+{
+    if (touch->obstacle != CZ_NONE) {
+        cz_obstacle *obstacle = &rig->obstacles.items[touch->obstacle];
+        cz_vec3 arm = cz_neg(rig->work->frames.items[touch->obstacle].origins[0]);
+        for (uint32_t k = 0; k < touch->count; k++) {
+            arm = cz_add_scaled(arm, rig->work->starts.items[touch->particles[k]], touch->weights[k]);
+        }
+        obstacle->impulse = cz_sub(obstacle->impulse, impulse);
+        obstacle->angular_impulse = cz_sub(obstacle->angular_impulse, cz_cross(arm, impulse));
+    }
+    cz_rig_blow *last = rig->blows.count ? &rig->blows.items[rig->blows.count - 1] : NULL;
+    if (last && last->parties[0] == parties[0] && last->parties[1] == parties[1]) {
+        last->impulse = cz_add(last->impulse, impulse);
+        return true;
+    }
+    return parties[0] == parties[1] ||
+           cz_array_push(&rig->blows, (cz_rig_blow){{parties[0], parties[1]}, impulse});
+}
+
+static bool commit(cz_rig *rig)
 {
     const cz_rig_work *work = rig->work;
-    cz_material_commit(rig);
-    cz_contacts_commit(rig);
+    if (!cz_material_commit(rig) || !cz_contacts_commit(rig)) {
+        return false;
+    }
     for (size_t i = 0; i < rig->particles.count; i++) {
         rig->particles.items[i].position = work->ends.items[i];
         rig->particles.items[i].velocity = work->velocities.items[i];
@@ -213,29 +234,33 @@ static void commit(cz_rig *rig)
         obstacle->spin = work->frames.items[i].spin;
     }
     rig->steps++;
+    return true;
 }
 
 static attempt advance(cz_rig *rig, double h, uint32_t halvings, cz_step_outcome *outcome)
 {
     outcome->halvings = CZ_MAX(outcome->halvings, halvings);
-    attempt result = cz_rig_prepare(rig, h) ? find_clear_ends(rig, outcome) : NO_MEMORY;
+    if (!cz_rig_prepare(rig, h)) {
+        return NO_MEMORY;
+    }
+    rig->work->whole = h * (1U << halvings);
+    rig->work->gone = outcome->seconds;
+    attempt result = find_clear_ends(rig, outcome);
     if (result == BLOCKED && halvings < MOST_HALVINGS) {
         result = advance(rig, h / 2, halvings + 1, outcome);
         return result == CLEAR ? advance(rig, h / 2, halvings + 1, outcome) : result;
     }
-    if (result == CLEAR && rig->detector == CZ_DETECTOR_TRACKED && !correct_ends(rig)) {
-        return NO_MEMORY;
+    if (result != CLEAR) {
+        return result;
     }
-    if (result == CLEAR) {
-        commit(rig);
-        outcome->seconds += h;
-    }
-    return result;
+    outcome->seconds += h;
+    return (rig->detector != CZ_DETECTOR_TRACKED || correct_ends(rig)) && commit(rig) ? CLEAR : NO_MEMORY;
 }
 
 bool cz_rig_step(cz_rig *rig, double seconds, cz_step_outcome *outcome)
 {
-    *outcome = (cz_step_outcome){.settled = true, .culprit.obstacle = CZ_NONE};
+    *outcome = (cz_step_outcome){.settled = true, .snag = {{CZ_NONE, CZ_NONE}, {CZ_NONE, CZ_NONE}}};
+    rig->blows.count = 0;
     for (size_t i = 0; i < rig->obstacles.count; i++) {
         rig->obstacles.items[i].impulse = rig->obstacles.items[i].angular_impulse = (cz_vec3){0, 0, 0};
     }
@@ -273,4 +298,5 @@ void cz_rig_free(cz_rig *rig)
     cz_array_free(&rig->ties);
     cz_array_free(&rig->contacts);
     cz_array_free(&rig->tracked);
+    cz_array_free(&rig->blows);
 }

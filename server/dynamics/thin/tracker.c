@@ -35,13 +35,11 @@ static double thickness_of(const cz_rig *rig, uint64_t pair)
     return edge_of(rig, pair, 0)->radius + edge_of(rig, pair, 1)->radius;
 }
 
-/* With no places, in the charts. */
 static inline cz_patch patch_of(const cz_rig *rig, const cz_vec3 *places, uint64_t pair)
 {
     cz_vec3 points[4];
     for (int k = 0; k < 4; k++) {
-        uint32_t particle = edge_of(rig, pair, k / 2)->ends[k % 2];
-        points[k] = places ? places[particle] : rig->particles.items[particle].chart;
+        points[k] = places[edge_of(rig, pair, k / 2)->ends[k % 2]];
     }
     return cz_patch_of(CZ_SWEEP_EDGE_EDGE, points);
 }
@@ -69,21 +67,18 @@ cz_edge_gap cz_edge_gap_of(const cz_rig *rig, const cz_vec3 *places, uint64_t pa
                           .normal = cz_neg(foot.normal)}};
 }
 
-static cz_extent charted_extent(const cz_rig *rig, const cz_thin_edge *edge)
-{
-    cz_vec3 from = rig->particles.items[edge->ends[0]].chart;
-    cz_vec3 to = rig->particles.items[edge->ends[1]].chart;
-    return cz_extent_join((cz_extent){from, from}, (cz_extent){to, to});
-}
-
 static bool are_near_in_material(const cz_rig *rig, uint64_t pair, double within)
 {
-    const cz_thin_edge *a = edge_of(rig, pair, 0);
-    const cz_thin_edge *b = edge_of(rig, pair, 1);
-    cz_extent first = cz_extent_grow(charted_extent(rig, a), within);
-    cz_extent second = charted_extent(rig, b);
-    return rig->particles.items[a->ends[0]].body == rig->particles.items[b->ends[0]].body &&
-           cz_extents_meet(&first, &second) && distance_of(rig, NULL, pair) < within;
+    const uint32_t *a = edge_of(rig, pair, 0)->ends;
+    const uint32_t *b = edge_of(rig, pair, 1)->ends;
+    cz_vec3 charts[4];
+    if (!cz_rig_charts(rig, (uint32_t[]){a[0], a[1], b[0], b[1]}, charts)) {
+        return a[0] == b[0] || a[0] == b[1] || a[1] == b[0] || a[1] == b[1];
+    }
+    cz_extent first = cz_extent_grow(cz_extent_around(charts, 2), within);
+    cz_extent second = cz_extent_around(charts + 2, 2);
+    cz_patch patch = cz_patch_of(CZ_SWEEP_EDGE_EDGE, charts);
+    return cz_extents_meet(&first, &second) && cz_square_foot_roughly(&patch).distance < within;
 }
 
 bool cz_edges_are_kin(const cz_rig *rig, uint64_t pair)
@@ -161,6 +156,7 @@ static bool is_tracked(const cz_rig *rig, uint64_t pair, double distance)
 {
     double thickness = thickness_of(rig, pair);
     return distance < TRACKED_DISTANCE * thickness &&
+           !cz_rig_parts(rig, edge_of(rig, pair, 0)->body, edge_of(rig, pair, 1)->body) &&
            !are_near_in_material(rig, pair, cz_greater(KIN_DISTANCE * thickness, distance / FOLDED_SHARE));
 }
 
@@ -290,7 +286,8 @@ static bool visit(const cz_rig *rig, const cz_vec3 *places, uint64_t pair)
     if (cz_id_map_get(&tracker->seen, pair + 1) != CZ_NONE) {
         return true;
     }
-    bool touches = distance_of(rig, places, pair) < thickness_of(rig, pair) && !cz_edges_are_kin(rig, pair);
+    bool touches = distance_of(rig, places, pair) < thickness_of(rig, pair) && !cz_edges_are_kin(rig, pair) &&
+                   !cz_rig_parts(rig, edge_of(rig, pair, 0)->body, edge_of(rig, pair, 1)->body);
     return cz_id_map_put(&tracker->seen, pair + 1, 0) &&
            (!touches || cz_array_push(&tracker->touching, pair));
 }

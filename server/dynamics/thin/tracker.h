@@ -44,12 +44,13 @@ bool cz_edges_are_kin(const cz_rig *rig, uint64_t pair);
  * memory has run out. */
 bool cz_tracker_follow(cz_rig *rig, const cz_vec3 *places);
 
-/* Stops one pair's approach, and moves it to `thickness` apart. It keeps momentum and the centre of mass. */
-void cz_correct_touch(const cz_rig *rig, const cz_touch *touch, double thickness, cz_vec3 *places,
-                      cz_vec3 *velocities);
+/* Stops one pair's approach, and moves it to `thickness` apart. It keeps momentum and the centre of mass,
+ * and returns the impulse. */
+double cz_correct_touch(const cz_rig *rig, const cz_touch *touch, double thickness, cz_vec3 *places,
+                        cz_vec3 *velocities);
 
-/* The same for all that touch, a few times over. */
-void cz_tracker_correct(const cz_rig *rig, cz_vec3 *places, cz_vec3 *velocities);
+/* The same for all that touch, a few times over. False when memory has run out. */
+bool cz_tracker_correct(cz_rig *rig, cz_vec3 *places, cz_vec3 *velocities);
 
 void cz_tracker_free(cz_tracker *tracker);
 

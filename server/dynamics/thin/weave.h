@@ -9,6 +9,7 @@ typedef struct cz_fabric {
     double mass;      /* of the whole */
     double radius;    /* of a cable, or half a sheet's thickness */
     double stiffness; /* N/m, of each link */
+    bool by_length;   /* the stiffness is a cable's EA in N, which each link has over its length */
     double bending;   /* a cable's EI in N m^2, or a sheet's in N m */
     double damping;   /* seconds, as in cz_sinew */
     double drag, friction;
@@ -24,10 +25,14 @@ cz_status cz_rig_add_sheet(cz_rig *rig, const cz_vec3 *points, const cz_vec3 *re
                            const uint32_t *corners, size_t triangle_count, const cz_fabric *fabric,
                            cz_error *error);
 
-/* Makes a tube of a chain of particles that the rig has, as the intestine is the mesentery's rim. */
-cz_status cz_rig_add_rim(cz_rig *rig, uint32_t first, size_t count, const cz_fabric *fabric, cz_error *error);
+/* From the definition of a cable or a cloth that has its fabric. */
+cz_status cz_rig_add_shape(cz_rig *rig, const cz_shape_def *shape, double mass, double friction,
+                           cz_error *error);
 
-cz_status cz_rig_pin(cz_rig *rig, uint32_t particle, cz_error *error);
+/* Makes one particle of each set that `into` joins, as the intestine is the mesentery's rim. It has, for each
+ * particle, one that stays: itself, or the one whose place it takes. It is left with their new indices. No
+ * body may be added afterwards. */
+void cz_rig_sew(cz_rig *rig, uint32_t *into);
 
 /* ---- For those. */
 

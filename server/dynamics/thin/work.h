@@ -22,6 +22,7 @@ typedef struct cz_aim {
 
 typedef struct cz_rig_work {
     double h;
+    double whole, gone;   /* the step's seconds, and those before this try */
     cz_response response; /* the rig's, until the programme gives up */
     cz_system system;
     cz_vectors starts, ends, velocities; /* of the particles, in the try */
@@ -49,9 +50,14 @@ static inline cz_vec3 cz_place_seen_by(const cz_rig_work *work, uint32_t obstacl
     return cz_unrotate(&frames->turns[when], cz_sub(place, frames->origins[when]));
 }
 
+/* Notes an impulse on a pair's first party, and gives an obstacle the opposite. False when memory has run
+ * out.
+ */
+bool cz_rig_note_blow(cz_rig *rig, const uint32_t *parties, const cz_touch *touch, cz_vec3 impulse);
+
 static inline double cz_touch_gap(const cz_rig_work *work, const cz_touch *touch, int when)
 {
-    cz_vec3 sum = cz_neg(touch->anchor);
+    cz_vec3 sum = cz_neg(cz_add_scaled(touch->anchor, touch->drift, when * work->h));
     for (uint32_t k = 0; k < touch->count; k++) {
         sum = cz_add_scaled(sum, cz_place_seen_by(work, touch->obstacle, touch->particles[k], when),
                             touch->weights[k]);

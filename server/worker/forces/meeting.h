@@ -10,7 +10,7 @@ typedef struct cz_meeting {
     cz_party parties[2];
     uint32_t movers[2];
     double margin;
-    bool pushes; /* neither is a sensor, and one feels forces */
+    bool pushes; /* neither is a sensor or thin, and one feels forces */
     bool lively; /* and one is awake */
     bool has_sleeper;
     bool convex, continuous;
@@ -35,8 +35,8 @@ static inline void cz_meeting_begin(cz_meeting *meeting, const cz_share *share, 
     meeting->parties[0] = (cz_party){a->geometry, &a->pose, NULL};
     meeting->parties[1] = (cz_party){b->geometry, &b->pose, NULL};
     meeting->margin = cz_pair_margin(a, b, share->placement->settings->margin);
-    meeting->pushes =
-        a != b && !a->sensor && !b->sensor && (cz_body_feels_forces(a) || cz_body_feels_forces(b));
+    meeting->pushes = a != b && !a->sensor && !b->sensor && !a->thin && !b->thin &&
+                      (cz_body_feels_forces(a) || cz_body_feels_forces(b));
     meeting->has_sleeper = cz_body_sleeps(a) || cz_body_sleeps(b);
     meeting->convex = cz_pair_is_convex(a->geometry, b->geometry);
     meeting->continuous =

@@ -70,6 +70,10 @@ bool cz_waking_disturbs(const cz_share *share, const cz_pair *pair, const cz_bod
     const cz_timing *timing = &share->forces.timing;
     const cz_bond *bond = &share->pairs.bonds.items[pair->hint];
     bool restless = cz_dynamic_is_restless(other, share->tick);
+    /* An island looks after its own sleep, and takes in only bodies that are awake. */
+    if (other->thin || sleeper->thin) {
+        return !sleeper->thin && restless && !other->sensor && !sleeper->sensor;
+    }
     if (other->motion == CZ_MOTION_DYNAMIC && !cz_body_sleeps(other)) {
         double weight = timing->weight * cz_material_mass(&sleeper->matter->material,
                                                           cz_geometry_solid(sleeper->geometry), true);

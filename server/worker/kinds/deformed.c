@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "server/worker/kinds/rigid.h"
+#include "server/worker/kinds/thin.h"
+#include "server/worker/thin/state.h"
 
 static size_t value_count(const cz_geometry *geometry)
 {
@@ -39,8 +41,7 @@ static bool sweeps(const cz_body *body)
     return body->trail != NULL;
 }
 
-/* False when memory has run out. */
-static bool set_vertices(cz_share *share, uint32_t slot, const double *vertices, const double *earlier)
+bool cz_form_set(cz_share *share, uint32_t slot, const double *vertices, const double *earlier)
 {
     cz_body *body = &share->bodies.records.items[slot];
     if (!body->form && !make_form(body)) {
@@ -72,7 +73,10 @@ cz_status cz_form_edit(cz_share *share, uint32_t slot, const cz_pb_vertices *ver
                vertices->n_values * sizeof(double)) == 0) {
         return CZ_OK;
     }
-    CZ_NEED(set_vertices(share, slot, vertices->values, vertices_before(share, body)));
+    CZ_NEED(cz_form_set(share, slot, vertices->values, vertices_before(share, body)));
+    if (cz_body_thin(body)) {
+        cz_body_thin(body)->checked = false;
+    }
     cz_rigid_stir(share, slot);
     return CZ_OK;
 }
@@ -150,15 +154,27 @@ static bool put_form(cz_message *message, const cz_body *body, bool with_earlier
            CZ_PUT(*table, earlier, write_vertices(message, body, earlier));
 }
 
+static bool add_thin(cz_message *message, const cz_share *share, cz_pb_forms *table)
+{
+    bool added = CZ_ROOM(message, table, thin, table->n_ids);
+    for (size_t row = 0; added && row < table->n_ids; row++) {
+        const cz_body *body = &share->bodies.records.items[cz_body_find(&share->bodies, table->ids[row])];
+        added = CZ_PUT(table, thin, cz_thin_save(message, body));
+    }
+    return added;
+}
+
 bool cz_forms_save(cz_message *message, const cz_share *share, const cz_indices *slots, cz_pb_forms **table)
 {
+    bool any_thin = false;
     for (size_t i = 0; i < slots->count; i++) {
         const cz_body *body = &share->bodies.records.items[slots->items[i]];
         if (body->deformed && !put_form(message, body, true, slots->count - i, table)) {
             return false;
         }
+        any_thin |= body->deformed && cz_body_thin(body);
     }
-    return true;
+    return !any_thin || add_thin(message, share, *table);
 }
 
 bool cz_forms_send(cz_message *message, const cz_share *share, const cz_indices *slots, uint32_t rank,
@@ -200,8 +216,8 @@ static cz_status take_row(cz_share *share, uint32_t slot, const cz_pb_forms *tab
     const cz_pb_vertices *earlier = table->earlier[row];
     CZ_TRY(check_count(body, table->vertices[row], error));
     CZ_TRY(earlier->n_values ? check_count(body, earlier, error) : CZ_OK);
-    CZ_NEED(set_vertices(share, slot, table->vertices[row]->values,
-                         earlier->n_values && !share->autonomy ? earlier->values : NULL));
+    CZ_NEED(cz_form_set(share, slot, table->vertices[row]->values,
+                        earlier->n_values && !share->autonomy ? earlier->values : NULL));
     return CZ_OK;
 }
 
@@ -213,6 +229,7 @@ cz_status cz_forms_restore(cz_share *share, const cz_pb_forms *table, cz_error *
             return cz_fail(error, CZ_ERROR_PROTOCOL, "the saved vertices are of no saved body");
         }
         CZ_TRY(take_row(share, slot, table, row, error));
+        CZ_TRY(table->n_thin ? cz_thin_restore(share, slot, table->thin[row], error) : CZ_OK);
         const cz_body *body = &share->bodies.records.items[slot];
         if (body->snug) {
             cz_geometry_bounds(body->geometry, &body->pose,

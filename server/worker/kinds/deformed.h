@@ -1,4 +1,5 @@
-/* Meshes whose vertices a client streams. In all else they are kinematic bodies. */
+/* Meshes whose vertices a client streams, which in all else are kinematic bodies; and the vertices of thin
+ * ones. */
 #ifndef CZ_WORKER_KINDS_DEFORMED_H
 #define CZ_WORKER_KINDS_DEFORMED_H
 
@@ -6,6 +7,10 @@
 
 /* Gives a held body vertices. Those that are the same bit for bit are no change. */
 cz_status cz_form_edit(cz_share *share, uint32_t slot, const cz_pb_vertices *vertices, cz_error *error);
+
+/* Gives any body a form, unless it has one, with these vertices. `earlier` may be NULL. False when memory has
+ * run out. */
+bool cz_form_set(cz_share *share, uint32_t slot, const double *vertices, const double *earlier);
 
 /* For a held, deformed body that is touched, before its bounds are made: proposes its pair with itself. False
  * when memory has run out. */

@@ -6,6 +6,7 @@
 
 #include "server/base/pose.h"
 #include "server/dynamics/rigid/spring.h"
+#include "server/worker/kinds/thin.h"
 
 void cz_rigid_enlist(cz_share *share, uint32_t slot)
 {
@@ -162,6 +163,7 @@ cz_status cz_rigid_edit(cz_share *share, uint32_t slot, const cz_pb_bodies *tabl
     done.changed |= table->n_layers && replace(&body->layers, &table->layers[row], sizeof body->layers);
     done.changed |= table->n_masks && replace(&body->mask, &table->masks[row], sizeof body->mask);
     body->reset_tick = done.reset ? share->tick : body->reset_tick;
+    CZ_NEED(!done.reset || !body->geometry || cz_thin_follow_reset(share, slot));
     if (done.changed || done.reset) {
         cz_rigid_stir(share, slot);
     }

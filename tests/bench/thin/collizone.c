@@ -16,7 +16,6 @@ thin_engine *thin_engine_open(thin_stage *stage, const char *way)
         bench_fail("unknown way '%s'; expected exact or tracked", way);
     }
     stage->rig->detector = tracked ? CZ_DETECTOR_TRACKED : CZ_DETECTOR_EXACT;
-    bench_check(cz_rig_check(stage->rig, &bench_error));
     thin_engine *engine = bench_allocate(1, sizeof *engine);
     engine->stage = stage;
     return engine;
@@ -29,7 +28,7 @@ void thin_engine_step(thin_engine *engine)
         bench_fail("out of memory");
     }
     if (!outcome.resolved) {
-        bench_fail("a step is unresolved at particle %u", outcome.culprit.particles[0]);
+        bench_fail("a step is unresolved at particle %u", outcome.snag.particles[0]);
     }
 }
 

@@ -19,7 +19,7 @@ static void pinned_cloth(cz_rig *rig)
                      &cz_test_cloth);
     const uint32_t middle[] = {189, 190, 209, 210};
     for (size_t i = 0; i < CZ_COUNT_OF(middle); i++) {
-        bench_check(cz_rig_pin(rig, middle[i], &bench_error));
+        rig->particles.items[middle[i]].pinned = true;
     }
 }
 
@@ -50,7 +50,7 @@ static void add_cable(cz_rig *rig, uint32_t metres)
     fabric.mass = 0.35 * metres;
     cz_test_add_straight_cable(rig, (cz_vec3){0, 0, 0}, (cz_vec3){metres, 0, 0}, LINKS_A_METRE * metres + 1,
                                &fabric);
-    bench_check(cz_rig_pin(rig, 0, &bench_error));
+    rig->particles.items[0].pinned = true;
 }
 
 static void short_cable(cz_rig *rig)
@@ -101,7 +101,7 @@ static void describe_body(thin_stage *stage, const cz_rig *rig)
 
 static void describe_obstacle(thin_stage *stage, const cz_obstacle *obstacle)
 {
-    const cz_octree *mesh = obstacle->mesh;
+    const cz_octree *mesh = obstacle->skin.octree;
     stage->floor = !mesh;
     if (mesh) {
         stage->obstacle_count = mesh->extents.count;

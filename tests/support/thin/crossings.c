@@ -68,7 +68,7 @@ size_t cz_test_count_crossings(const cz_rig *rig, const cz_vec3 *before)
         add(own, rig, before, rig->faces.items[i].corners, 3);
     }
     for (size_t i = 0; i < rig->obstacles.count; i++) {
-        const cz_octree *mesh = rig->obstacles.items[i].mesh;
+        const cz_octree *mesh = rig->obstacles.items[i].skin.octree;
         for (size_t k = 0; mesh && k < 3 * mesh->extents.count; k++) {
             const uint32_t side[] = {mesh->corners[k], mesh->corners[k - k % 3 + (k + 1) % 3]};
             add(fixed, NULL, mesh->vertices, side, 1);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "server/base/error.h"
+#include "server/collision/mesh/mesh.h"
 
 const cz_fabric cz_test_cloth = {.mass = 1,
                                  .radius = 0.005,
@@ -116,11 +117,19 @@ cz_obstacle *cz_test_add_pulley(cz_rig *rig, double radius, uint32_t around, uin
                 (cz_vec3){reach * cos(angle), 0.25 * radius * side, reach * sin(angle)};
         }
     }
-    cz_octree *mesh = cz_allocate(1, sizeof *mesh);
-    size_t count = grid_triangles(around + 1, across + 1);
-    cz_test_require_memory(cz_octree_build(mesh, points, grid_corners(around + 1, across + 1), count,
-                                           cz_octree_depth_for(count)));
-    return add_obstacle(rig, (cz_obstacle){.mesh = mesh});
+    uint32_t *corners = grid_corners(around + 1, across + 1);
+    cz_shape_def def = {.vertices = (double *)points,
+                        .vertex_count = (size_t)(around + 1) * (across + 1),
+                        .triangles = corners,
+                        .triangle_count = grid_triangles(around + 1, across + 1)};
+    cz_mesh *mesh = cz_allocate(1, sizeof *mesh);
+    cz_octree *octree = cz_allocate(1, sizeof *octree);
+    cz_test_require_memory(cz_mesh_build(mesh, &def) &&
+                           cz_octree_build(octree, mesh->vertices, mesh->triangles->corners,
+                                           def.triangle_count, cz_octree_depth_for(def.triangle_count)));
+    cz_free(corners);
+    cz_free(points);
+    return add_obstacle(rig, (cz_obstacle){.skin = {.mesh = mesh, .octree = octree}});
 }
 
 /* The rim is a sine that is wrapped once around the vessel, and 4 m long. */
@@ -143,10 +152,11 @@ void cz_test_add_intestine(cz_rig *rig)
     }
     uint32_t *corners = grid_corners(ROWS, COLUMNS);
     const cz_fabric sheet = {.mass = 0.3, .radius = 0.005, .stiffness = 50, .damping = 0.002, .drag = 2};
-    const cz_fabric tube = {.mass = 1.2, .radius = 0.02, .stiffness = 200, .bending = 1e-4, .damping = 0.002};
+    const cz_fabric tube = {
+        .mass = 1.2, .radius = 0.02, .stiffness = 200, .bending = 1e-4, .damping = 0.002, .drag = 2};
     require(cz_rig_add_sheet(rig, points, NULL, CZ_COUNT_OF(points), corners, grid_triangles(ROWS, COLUMNS),
                              &sheet, &error));
-    require(cz_rig_add_rim(rig, (ROWS - 1) * COLUMNS, COLUMNS, &tube, &error));
+    require(cz_rig_add_cable(rig, points + (size_t)(ROWS - 1) * COLUMNS, COLUMNS, &tube, &error));
     cz_free(corners);
     /* The chart is the strip unrolled. */
     double length = 0;
@@ -156,20 +166,32 @@ void cz_test_add_intestine(cz_rig *rig)
         for (int row = 0; row < ROWS; row++) {
             rig->particles.items[row * COLUMNS + column].chart = (cz_vec3){length, 0.05 * row, 0};
         }
-        require(cz_rig_pin(rig, (uint32_t)column, &error));
+        rig->particles.items[column].pinned = true;
     }
+    uint32_t into[(ROWS + 1) * COLUMNS];
+    for (uint32_t i = 0; i < CZ_COUNT_OF(into); i++) {
+        into[i] = i < CZ_COUNT_OF(points) ? i : i - COLUMNS;
+    }
+    cz_rig_sew(rig, into);
     rig->detector = CZ_DETECTOR_TRACKED;
+}
+
+bool cz_test_is_crossed(cz_rig *rig)
+{
+    cz_snag snag;
+    cz_test_require_memory(cz_rig_find_crossing(rig, &snag));
+    return snag.parties[0] != CZ_NONE;
 }
 
 void cz_test_free_rig(cz_rig *rig)
 {
     for (size_t i = 0; i < rig->obstacles.count; i++) {
         const cz_obstacle *obstacle = &rig->obstacles.items[i];
-        cz_octree *mesh = (cz_octree *)obstacle->mesh;
+        cz_mesh *mesh = (cz_mesh *)obstacle->skin.mesh;
         if (mesh) {
-            cz_free((void *)mesh->vertices);
-            cz_free((void *)mesh->corners);
-            cz_octree_free(mesh);
+            cz_octree_free((cz_octree *)obstacle->skin.octree);
+            cz_free((void *)obstacle->skin.octree);
+            cz_mesh_release(mesh);
             cz_free(mesh);
         } else {
             cz_geometry_free((cz_geometry *)obstacle->parts->geometry);

@@ -26,6 +26,9 @@ cz_obstacle *cz_test_add_pulley(cz_rig *rig, double radius, uint32_t around, uin
 /* Four rows of 100: the vessel, which is pinned, two of the mesentery, and the intestine. */
 void cz_test_add_intestine(cz_rig *rig);
 
+/* Returns whether anything starts crossed. */
+bool cz_test_is_crossed(cz_rig *rig);
+
 void cz_test_free_rig(cz_rig *rig);
 
 /* Of primitives that share no particle, on straight paths from `before`; and with obstacles' meshes that

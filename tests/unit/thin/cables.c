@@ -84,7 +84,7 @@ START_TEST(a_soft_one_stretches_by_hookes_law_or_to_its_limit)
         .mass = 1, .radius = 0.002, .stiffness = 130, .drag = 6, .most_strain = limited ? 0.1 : 0};
     cz_test_add_straight_cable(&rig, (cz_vec3){0, 0, 0}, (cz_vec3){limited, 0, limited - 1}, LINKS + 1,
                                &fabric);
-    ck_assert_ok(cz_rig_pin(&rig, 0, &error));
+    rig.particles.items[0].pinned = true;
     double longest = 0;
     for (int step = 0; step < 1600; step++) {
         cz_test_run(&rig, 0.005, 1, false);
@@ -215,7 +215,7 @@ START_TEST(a_knot_that_is_pulled_tight_stays_a_knot)
                               .drag = 5,
                               .friction = 0.05};
     ck_assert_ok(cz_rig_add_cable(&rig, points, COUNT, &fabric, &error));
-    ck_assert_ok(cz_rig_check(&rig, &error));
+    ck_assert(!cz_test_is_crossed(&rig));
     pin_both_ends();
     rig.particles.items[0].velocity.x = -0.15;
     last()->velocity.x = 0.15;
@@ -322,7 +322,7 @@ START_TEST(a_ball_that_is_tied_to_it_swings_as_a_pendulum)
     const cz_fabric fabric = {.mass = 0.02, .radius = 0.001, .stiffness = 1e6};
     cz_vec3 down = {sin(0.05), 0, -cos(0.05)};
     cz_test_add_straight_cable(&rig, (cz_vec3){0, 0, 0}, cz_scale(down, 0.98), 20, &fabric);
-    ck_assert_ok(cz_rig_pin(&rig, 0, &error));
+    rig.particles.items[0].pinned = true;
     const cz_obstacle *ball = add_ball(down, 0.01, 2);
     ck_assert(cz_array_push(&rig.ties, (cz_tie){19, 0, cz_scale(down, -0.02)}));
     double crossings[2];
@@ -349,15 +349,14 @@ START_TEST(what_cannot_be_a_cable_is_refused_with_the_cause)
     ck_assert_refused(cz_rig_add_cable(&rig, crossed, 2, &(cz_fabric){0}, &error), CZ_ERROR_INVALID,
                       "must be positive");
     ck_assert_ok(cz_rig_add_cable(&rig, crossed, 4, &fabric, &error));
-    ck_assert_refused(cz_rig_pin(&rig, 4, &error), CZ_ERROR_INVALID, "no particle 4");
-    ck_assert_refused(cz_rig_check(&rig, &error), CZ_ERROR_INVALID, "meets itself near particles 0 and 3");
+    ck_assert(cz_test_is_crossed(&rig));
     ck_assert_refused(cz_rig_add_cable(&rig, crossed + 3, 2, &fabric, &error), CZ_ERROR_INVALID,
                       "has no length");
     finish();
     start(0);
     ck_assert_ok(cz_rig_add_cable(&rig, crossed, 2, &fabric, &error));
     cz_test_add_pulley(&rig, 0.2, 8, 2);
-    ck_assert_refused(cz_rig_check(&rig, &error), CZ_ERROR_INVALID, "of an obstacle");
+    ck_assert(cz_test_is_crossed(&rig));
     finish();
 }
 END_TEST

@@ -30,9 +30,9 @@ START_TEST(a_cloth_that_is_pinned_in_the_middle_never_crosses_itself)
                      &cz_test_cloth);
     const uint32_t middle[] = {189, 190, 209, 210};
     for (size_t i = 0; i < CZ_COUNT_OF(middle); i++) {
-        ck_assert_ok(cz_rig_pin(&rig, middle[i], &error));
+        rig.particles.items[middle[i]].pinned = true;
     }
-    ck_assert_ok(cz_rig_check(&rig, &error));
+    ck_assert(!cz_test_is_crossed(&rig));
     cz_test_run(&rig, 0.01, 120, true);
     ck_assert_uint_gt(count_own_contacts(&rig), 20);
     ck_assert_double_lt(cz_test_lowest(&rig), -0.6);
@@ -128,7 +128,7 @@ START_TEST(a_cloth_that_is_pinched_between_plates_is_reported)
         ck_assert(cz_rig_step(&rig, 0.01, &outcome));
     }
     ck_assert_double_lt(outcome.seconds, 0.01);
-    ck_assert_uint_lt(outcome.culprit.obstacle, 2);
+    ck_assert_uint_lt(outcome.snag.parties[1] - rig.body_count, 2);
     ck_assert_double_lt(plate->pose.position[2] - 0.05, 2 * cz_test_cloth.radius);
     for (size_t i = 0; i < rig.particles.count; i++) {
         ck_assert_double_gt(rig.particles.items[i].position.z, 0);
@@ -163,16 +163,14 @@ START_TEST(what_cannot_be_a_sheet_is_refused_with_the_cause)
         uint32_t corners[6];
         size_t count;
         const char *cause;
-    } cases[] = {{{0, 1, 2, 3, 4, 5}, 2, "starts crossed"},
-                 {{0, 1, 2, 3, 4, 6}, 2, "triangle 1 has vertex 6"},
+    } cases[] = {{{0, 1, 2, 3, 4, 6}, 2, "triangle 1 has vertex 6"},
                  {{0, 1, 2, 3, 4, 4}, 2, "triangle 1 has no area"},
                  {{0, 1, 2}, 1, "vertex 3 is in no triangle"},
                  {{0}, 0, "at least one triangle"}};
     cz_rig rig = {0};
     cz_status status = cz_rig_add_sheet(&rig, points, NULL, CZ_COUNT_OF(points), cases[_i].corners,
                                         cases[_i].count, &cz_test_cloth, &error);
-    ck_assert_refused(status == CZ_OK ? cz_rig_check(&rig, &error) : status, CZ_ERROR_INVALID,
-                      cases[_i].cause);
+    ck_assert_refused(status, CZ_ERROR_INVALID, cases[_i].cause);
     cz_rig_free(&rig);
 }
 END_TEST
@@ -212,7 +210,7 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, a_membrane_holds_a_ball_that_falls_on_it);
     tcase_add_loop_test(tests, a_cloth_that_is_pinched_between_plates_is_reported, 0, 2);
     tcase_add_test(tests, a_curved_sheet_keeps_its_shape);
-    tcase_add_loop_test(tests, what_cannot_be_a_sheet_is_refused_with_the_cause, 0, 5);
+    tcase_add_loop_test(tests, what_cannot_be_a_sheet_is_refused_with_the_cause, 0, 4);
     tcase_add_loop_test(tests, a_step_survives_any_failed_allocation, 0, 4);
     return suite;
 }

@@ -10,7 +10,7 @@ void cz_test_run(cz_rig *rig, double h, int steps, bool exactly)
         cz_step_outcome outcome;
         ck_assert(cz_rig_step(rig, h, &outcome));
         ck_assert_msg(outcome.resolved, "step %d is unresolved at particle %u", step,
-                      outcome.culprit.particles[0]);
+                      outcome.snag.particles[0]);
         /* The paths of a step that was halved are not straight, and that is rare enough to be left out. */
         size_t crossings = exactly && outcome.halvings == 0 ? cz_test_count_crossings(rig, before) : 0;
         ck_assert_msg(crossings == 0, "%zu crossings in step %d", crossings, step);

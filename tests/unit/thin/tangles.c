@@ -62,8 +62,7 @@ START_TEST(every_step_is_resolved_and_nothing_crosses)
                                        : (cz_shape_def){.type = CZ_SHAPE_CONE, .radius = 0.1, .length = 0.2};
         cz_test_add_convex(&rig, def, (cz_vec3){0, 0, 0})->spin.z = 2;
     }
-    cz_error error;
-    ck_assert_ok(cz_rig_check(&rig, &error));
+    ck_assert(!cz_test_is_crossed(&rig));
     cz_test_run(&rig, any_scale(0.004, 0.03), STEPS, true);
     ck_assert_double_gt(cz_test_lowest(&rig), -0.15);
     cz_test_free_rig(&rig);

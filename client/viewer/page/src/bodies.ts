@@ -18,6 +18,7 @@ import { Outlines } from "./outlines";
 import { type Colouring, isStatic, paintOf } from "./palette";
 import { BodyFlag, type Frame } from "./protocol";
 import { Solids, surface } from "./solids";
+import { tubeCorners } from "./tubes";
 
 export type Statics = "walls" | "solid" | "glass" | "hidden";
 
@@ -212,8 +213,9 @@ export class Bodies extends Group {
       }
       const triangles = solid.pieces[0].geometries[0].index;
       const index = spare.findIndex((geometry) => geometry.index === triangles);
-      const geometry = index < 0 ? surface(vertices.slice(), triangles) : spare.splice(index, 1)[0];
-      geometry.attributes.position.array.set(vertices);
+      const corners = solid.tubeRadius ? tubeCorners(vertices, solid.tubeRadius) : vertices;
+      const geometry = index < 0 ? surface(corners.slice(), triangles) : spare.splice(index, 1)[0];
+      geometry.attributes.position.array.set(corners);
       geometry.attributes.position.needsUpdate = true;
       geometry.boundingSphere = null;
       byRow.set(row, geometry);

@@ -9,7 +9,8 @@ export type Shape =
   | { type: "ellipsoid"; radii: Triple }
   | { type: "plane" | "removed" }
   | { type: "convex"; vertices: Float32Array }
-  | { type: "mesh"; vertices: Float32Array; triangles: Uint32Array }
+  | { type: "cable"; vertices: Float32Array; radius: number }
+  | { type: "mesh" | "cloth"; vertices: Float32Array; triangles: Uint32Array }
   | { type: "heightfield"; size: Triple; columns: number; heights: Float32Array }
   | { type: "compound"; parts: { shape: Shape; position: Triple; orientation: Quadruple }[] }
   | { type: "bounds"; low: Triple; high: Triple };

@@ -12,6 +12,7 @@ import {
 } from "three";
 import { ConvexGeometry } from "three/addons/geometries/ConvexGeometry.js";
 import type { Shape, Shapes, Triple } from "./protocol";
+import { tubeCorners, tubeTriangles } from "./tubes";
 
 /** Each has a draw call of its own. Further ones are drawn as their bounding boxes. */
 const MOST_OWN_GEOMETRIES = 2000;
@@ -39,6 +40,8 @@ export interface Solid {
   pieces: Piece[];
   box: Box3;
   simplified: boolean;
+  /** A cable's, or 0. */
+  tubeRadius: number;
 }
 
 function upright(make: (sides: number) => BufferGeometry): BufferGeometry[] {
@@ -186,7 +189,8 @@ export class Solids {
       }
       box.union((geometries[0].boundingBox as Box3).clone().applyMatrix4(matrix));
     }
-    const solid = { type: shape.type, pieces, box, simplified: this.simplified };
+    const tubeRadius = shape.type === "cable" ? shape.radius : 0;
+    const solid = { type: shape.type, pieces, box, simplified: this.simplified, tubeRadius };
     this.built.set(id, solid);
     return solid;
   }
@@ -215,6 +219,11 @@ export class Solids {
         return capsule(shape.radius, shape.length);
       case "convex":
         return [this.own(() => hull(shape.vertices), shape.vertices)];
+      case "cable": {
+        const tube = () => surface(tubeCorners(shape.vertices, shape.radius), tubeTriangles(shape.vertices.length / 3));
+        return [this.own(tube, shape.vertices)];
+      }
+      case "cloth":
       case "mesh":
         return [this.own(() => surface(shape.vertices, new BufferAttribute(shape.triangles, 1)), shape.vertices)];
       case "heightfield":
