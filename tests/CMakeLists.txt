@@ -24,5 +24,7 @@ foreach(group unit/base unit/convex unit/compound unit/mesh unit/deformed unit/t
   add_subdirectory(${group})
 endforeach()
 add_subdirectory(unit/swept)
+add_subdirectory(support/proximity)
+add_subdirectory(unit/proximity)
 add_subdirectory(system/viewer)
 add_subdirectory(system/python)

@@ -30,3 +30,5 @@ if(COLLIZONE_AVX2 AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   target_compile_options(cz_collision_avx2 PRIVATE ${hot_options} -mavx2)
   target_sources(cz_collision PRIVATE $<TARGET_OBJECTS:cz_collision_avx2>)
 endif()
+
+add_subdirectory(proximity)

@@ -22,6 +22,9 @@ struct cz_geometry {
     struct cz_mesh *mesh; /* or the view of a deformed one */
     struct cz_compound *compound;
     struct cz_soft *soft;
+    /* What a mesh's triangles stand for, if anything. */
+    struct cz_patches *patches;
+    bool is_cloud;
 };
 
 /* A table's cell for a routine that is compiled twice. Index it with cz_simd_enabled(). */

@@ -90,6 +90,46 @@ CZ_INLINE cz_obb cz_boxes_get(const cz_boxes *boxes, int lane)
                     {boxes->half[0][lane], boxes->half[1][lane], boxes->half[2][lane]}};
 }
 
+/* From the other side's frame to this one's, each about its centre. */
+typedef struct cz_obb_carrier {
+    cz_four_floats columns[3], shift;
+} cz_obb_carrier;
+
+CZ_INLINE cz_four_floats cz_obb_carrier_turn(const cz_obb_carrier *by, const float *xyz)
+{
+    return by->columns[0] * xyz[0] + by->columns[1] * xyz[1] + by->columns[2] * xyz[2];
+}
+
+CZ_INLINE cz_obb cz_obb_carried(const cz_obb_carrier *by, const cz_obb *box)
+{
+    cz_four_floats centre = cz_obb_carrier_turn(by, box->centre) + by->shift;
+    cz_four_floats x = cz_obb_carrier_turn(by, box->axes[0]);
+    cz_four_floats y = cz_obb_carrier_turn(by, box->axes[1]);
+    cz_four_floats z = cz_obb_carrier_turn(by, box->axes[2]);
+    return (cz_obb){{centre[0], centre[1], centre[2]},
+                    {{x[0], x[1], x[2]}, {y[0], y[1], y[2]}, {z[0], z[1], z[2]}},
+                    {box->half[0], box->half[1], box->half[2]}};
+}
+
+CZ_INLINE cz_four_floats cz_four_floats_of(cz_vec3 v)
+{
+    return (cz_four_floats){(float)v.x, (float)v.y, (float)v.z};
+}
+
+/* Into each of two sides, if the second has this rotation in the first's frame, and its centre is `between`
+ * from the first's. */
+CZ_INLINE void cz_obb_carriers_set(cz_obb_carrier *into, const cz_mat3 *rotation, cz_vec3 between)
+{
+    const cz_vec3 *row = rotation->row;
+    into[0] = (cz_obb_carrier){{cz_four_floats_of((cz_vec3){row[0].x, row[1].x, row[2].x}),
+                                cz_four_floats_of((cz_vec3){row[0].y, row[1].y, row[2].y}),
+                                cz_four_floats_of((cz_vec3){row[0].z, row[1].z, row[2].z})},
+                               cz_four_floats_of(between)};
+    into[1] =
+        (cz_obb_carrier){{cz_four_floats_of(row[0]), cz_four_floats_of(row[1]), cz_four_floats_of(row[2])},
+                         -cz_four_floats_of(cz_unrotate(rotation, between))};
+}
+
 /* How far each box reaches from its centre along a direction. */
 CZ_INLINE cz_floats cz_boxes_reach(const cz_boxes *boxes, cz_floats3 direction)
 {

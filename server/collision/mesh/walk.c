@@ -10,15 +10,10 @@
  * then compared only along the line between the centres. */
 #define FAR_APART 1000
 
-/* From the other side's frame to this one's, each about its centre. */
-typedef struct carrier {
-    cz_four_floats columns[3], shift;
-} carrier;
-
 typedef struct descent {
     cz_mesh_walk *walk;
     const cz_mesh *meshes[2];
-    carrier into[2];
+    cz_obb_carrier into[2];
     double room; /* a pair of boxes may be this much nearer than it seems */
     bool far;
     cz_floats3 onwards[2]; /* from each side to the other, if they are far apart */
@@ -28,22 +23,6 @@ typedef struct branch {
     cz_obb box;
     uint32_t child;
 } branch;
-
-CZ_INLINE cz_four_floats turned(const carrier *by, const float *xyz)
-{
-    return by->columns[0] * xyz[0] + by->columns[1] * xyz[1] + by->columns[2] * xyz[2];
-}
-
-CZ_INLINE cz_obb carried(const carrier *by, const cz_obb *box)
-{
-    cz_four_floats centre = turned(by, box->centre) + by->shift;
-    cz_four_floats x = turned(by, box->axes[0]);
-    cz_four_floats y = turned(by, box->axes[1]);
-    cz_four_floats z = turned(by, box->axes[2]);
-    return (cz_obb){{centre[0], centre[1], centre[2]},
-                    {{x[0], x[1], x[2]}, {y[0], y[1], y[2]}, {z[0], z[1], z[2]}},
-                    {box->half[0], box->half[1], box->half[2]}};
-}
 
 CZ_INLINE float size_of(const branch *side)
 {
@@ -87,7 +66,7 @@ static void descend(const descent *both, const branch *ours, const branch *their
     const branch *other = opened ? ours : theirs;
     cz_boxes spare;
     const cz_boxes *boxes = cz_mesh_open(both->meshes[opened], (opened ? theirs : ours)->child, &spare);
-    cz_obb box = carried(&both->into[opened], &other->box);
+    cz_obb box = cz_obb_carried(&both->into[opened], &other->box);
     walk->effort += CZ_BOXES_EFFORT;
     bool in_order = walk->nearest_first || both->far;
     cz_floats gaps = cz_floats_all(0);
@@ -113,11 +92,6 @@ static void descend(const descent *both, const branch *ours, const branch *their
             descend(both, opened ? other : &inner, opened ? &inner : other);
         }
     }
-}
-
-CZ_INLINE cz_four_floats four_of(cz_vec3 v)
-{
-    return (cz_four_floats){(float)v.x, (float)v.y, (float)v.z};
 }
 
 void CZ_VARIANT(cz_mesh_walk)(cz_mesh_walk *walk)
@@ -152,12 +126,6 @@ void CZ_VARIANT(cz_mesh_walk)(cz_mesh_walk *walk)
         both.room -= apart;
         between = (cz_vec3){0, 0, 0};
     }
-    const cz_vec3 *row = walk->rotation.row;
-    both.into[0] = (carrier){{four_of((cz_vec3){row[0].x, row[1].x, row[2].x}),
-                              four_of((cz_vec3){row[0].y, row[1].y, row[2].y}),
-                              four_of((cz_vec3){row[0].z, row[1].z, row[2].z})},
-                             four_of(between)};
-    both.into[1] = (carrier){{four_of(row[0]), four_of(row[1]), four_of(row[2])},
-                             -four_of(cz_unrotate(&walk->rotation, between))};
+    cz_obb_carriers_set(both.into, &walk->rotation, between);
     descend(&both, &ours, &theirs);
 }
