@@ -75,7 +75,6 @@ static cz_status list_members(cz_mechanism *mechanism, const cz_pb_linkage *link
         double farthest = cz_length(range.centre) + range.radius;
         double slack =
             cz_search_slack(rider.geometry, &(cz_pose){.position = {farthest, farthest, farthest}});
-        rider.ball.radius += slack;
         range.radius += slack + WORKSPACE_SLACK * farthest;
         mechanism->members[i] = (cz_carried){.body = &placed->body, .rider = rider, .slack = slack};
         mechanism->workspace = i ? around_both(mechanism->workspace, range) : range;
@@ -144,7 +143,7 @@ static void meet(cz_mechanism *mechanism, const cz_carried *member, const cz_tar
 
 static double reach_of(const cz_carried *member)
 {
-    return member->rider.ball.radius + member->stray;
+    return member->rider.ball.radius + member->slack + member->stray;
 }
 
 static void meet_obstacle(cz_mechanism *mechanism, const cz_target *body)

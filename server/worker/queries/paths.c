@@ -36,6 +36,9 @@ static size_t count_stretches(cz_mechanism *mechanism, const journey *way)
         stray = fmax(stray, cz_trip_stray(&way->trip, mechanism->poses, rider, CZ_NONE, instant));
         radius = fmax(radius, rider->ball.radius);
     }
+    if (stray == 0) {
+        return 1;
+    }
     return stray < radius ? 1 + (size_t)(stray / radius * MOST_STRETCHES) : MOST_STRETCHES;
 }
 
