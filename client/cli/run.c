@@ -14,7 +14,7 @@ typedef struct request {
     const char *scene, *motion, *world, *http;
     double clearance, zone_size;
     bool has_steps, has_clearance;
-    bool interpolate, fail_on_contact, json, spread, keep, join, view, wait_for_page;
+    bool interpolate, continuous, fail_on_contact, json, spread, keep, join, view, wait_for_page;
 } request;
 
 static void parse(int argc, const char **argv, request *asked, cz_run *run)
@@ -23,8 +23,10 @@ static void parse(int argc, const char **argv, request *asked, cz_run *run)
         {"steps", "N", "Run ticks 0 to N-1 (default: to the motion's last tick, else the scene's steps)",
          .whole = &run->steps, .given = &asked->has_steps},
         {"motion", "FILE", "Move and push the bodies by these JSON lines", .text = &asked->motion},
-        {"interpolate", NULL, "Between its lines, move each kinematic body towards its next pose",
+        {"interpolate", NULL, "Between its lines, move each kinematic body or joint towards its next one",
          .flag = &asked->interpolate},
+        {"continuous", NULL, "Also follow the robots' joints between ticks, and find their first contact",
+         .flag = &asked->continuous},
         {"contacts", "FILE", "Write each tick's contacts as JSON lines",
          .text = &run->files.paths[CZ_FILE_CONTACTS]},
         {"loads", "FILE",
@@ -83,8 +85,8 @@ static const char *find_clash(const request *asked, const cz_run *run)
     if (run->poses_every && !run->files.paths[CZ_FILE_POSES]) {
         return "--poses-every needs --poses FILE";
     }
-    if (asked->interpolate && !asked->motion) {
-        return "--interpolate needs --motion FILE";
+    if ((asked->interpolate || asked->continuous) && !asked->motion) {
+        return asked->interpolate ? "--interpolate needs --motion FILE" : "--continuous needs --motion FILE";
     }
     if (asked->motion && strcmp(asked->motion, "-") == 0 && strcmp(asked->scene, "-") == 0) {
         return "the scene and the motion cannot both come from standard input";
@@ -110,6 +112,15 @@ static cz_status read_inputs(const request *asked, cz_run *run, cz_error *error)
             cz_command_say("warning: %s has no motion lines", cz_text_file_name(asked->motion));
         }
     }
+    bool has_robots = cz_scene_robot_count(run->scene) > 0;
+    if (asked->continuous && !has_robots) {
+        return cz_fail(error, CZ_ERROR_INVALID,
+                       "--continuous follows robots, and %s has none; for other bodies, give them or the "
+                       "world \"continuous: true\"",
+                       cz_text_file_name(asked->scene));
+    }
+    run->follows_joints =
+        run->playback && has_robots && (asked->continuous || cz_scene_world(run->scene)->continuous);
     if (!asked->has_steps) {
         run->steps = asked->view ? CZ_ENDLESS : motion_ticks ? motion_ticks : cz_scene_steps(run->scene);
     }
@@ -184,6 +195,7 @@ static cz_status show(const request *asked, cz_run *run, cz_error *error)
     CZ_NEED(free_ids);
     for (size_t i = 0; !asked->join && i < cz_scene_body_count(run->scene); i++) {
         if (cz_scene_body(run->scene, i)->motion != CZ_MOTION_STATIC &&
+            !cz_body_is_carried(run->world, run->ids[i]) &&
             !(run->playback && cz_playback_has_body(run->playback, i))) {
             free_ids[count++] = run->ids[i];
         }
@@ -233,7 +245,8 @@ static cz_status play(const request *asked, cz_run *run, cz_error *error)
                                 .dt = cz_world_settings(run->world)->dt,
                                 .judged = asked->fail_on_contact || asked->has_clearance,
                                 .clearance = asked->clearance,
-                                .keeps_all = asked->json};
+                                .keeps_all = asked->json,
+                                .paths.followed = run->follows_joints};
     bool stdout_taken = cz_files_take_stdout(&run->files);
     CZ_TRY(cz_files_start(&run->files, error));
     CZ_TRY(run->view ? show(asked, run, error) : CZ_OK);

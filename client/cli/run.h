@@ -17,6 +17,7 @@ typedef struct cz_run {
     uint64_t steps; /* or CZ_ENDLESS */
     cz_scene *scene;
     cz_playback *playback; /* or NULL */
+    bool follows_joints;   /* between the ticks */
     cz_files files;
     cz_recording recording;
     uint64_t poses_every;     /* ticks; 0 for only the last poses */

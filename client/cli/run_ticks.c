@@ -7,6 +7,16 @@
 #include "client/cli/progress.h"
 #include "client/cli/run.h"
 
+static cz_status follow_joints(cz_run *run, cz_error *error)
+{
+    cz_verdicts *verdict = NULL;
+    CZ_TRY(cz_playback_check(run->playback, run->world, run->summary.clearance, &verdict, error));
+    cz_status status =
+        verdict ? cz_summary_add_path(&run->summary, verdict, cz_world_tick(run->world), error) : CZ_OK;
+    cz_verdicts_free(verdict);
+    return status;
+}
+
 /* `poses` gets the bodies as this tick finds them, if they are due to be written. */
 static cz_status start_tick(cz_run *run, cz_bodies **poses, cz_error *error)
 {
@@ -17,6 +27,7 @@ static cz_status start_tick(cz_run *run, cz_bodies **poses, cz_error *error)
         }
         run->tick_time = cz_pace(run->tick_time, settings->dt);
     }
+    CZ_TRY(run->follows_joints ? follow_joints(run, error) : CZ_OK);
     if (run->playback) {
         CZ_TRY(cz_playback_apply(run->playback, run->world, run->ids, error));
     }

@@ -47,7 +47,7 @@ static cz_encounter *keep_pair(cz_summary *summary, const cz_encounter *given)
 
 static cz_encounter *find_pair(cz_summary *summary, cz_id a, cz_id b, uint64_t tick)
 {
-    const cz_encounter fresh = {{a, b}, tick, CZ_NEVER, CZ_NEVER, tick, tick, INFINITY, -1, false};
+    const cz_encounter fresh = {{a, b}, tick, CZ_NEVER, CZ_NEVER, tick, tick, INFINITY, -1, false, false};
     uint32_t at = cz_text_index_get(&summary->by_ids, fresh.ids, sizeof fresh.ids);
     if (at != CZ_NONE) {
         return summary->pairs.items[at];
@@ -98,6 +98,7 @@ static void observe(cz_summary *summary, cz_encounter *pair, uint64_t tick, doub
     if (distance < pair->least_distance) {
         pair->least_distance = distance;
         pair->least_tick = tick;
+        pair->between = false;
     }
     if (distance <= tolerance) {
         pair->first_touch_tick = CZ_MIN(pair->first_touch_tick, tick);
@@ -134,6 +135,36 @@ cz_status cz_summary_add(cz_summary *summary, const cz_report *report, cz_error 
     size_t live = summary->last_contacts.count;
     bool too_many = !summary->keeps_all && summary->pairs.count - live > CZ_MAX(live, MOST_PARTED);
     return too_many ? forget_parted(summary, tick, error) : CZ_OK;
+}
+
+cz_status cz_summary_add_path(cz_summary *summary, const cz_verdicts *verdict, uint64_t tick, cz_error *error)
+{
+    if (cz_verdicts_clear(verdict)[0]) {
+        return CZ_OK;
+    }
+    const cz_id *ids = cz_verdicts_pairs(verdict);
+    cz_encounter *pair = find_pair(summary, CZ_MIN(ids[0], ids[1]), CZ_MAX(ids[0], ids[1]), tick);
+    CZ_NEED(pair);
+    pair->last_tick = tick;
+    if (cz_verdicts_distances(verdict)[0] < pair->least_distance) {
+        pair->least_distance = cz_verdicts_distances(verdict)[0];
+        pair->least_tick = tick;
+        pair->between = true;
+    }
+    if (summary->clearance <= 0) {
+        pair->first_touch_tick = CZ_MIN(pair->first_touch_tick, tick);
+        pair->first_overlap_tick = CZ_MIN(pair->first_overlap_tick, tick);
+    }
+    summary->too_close += summary->judged && !pair->too_close;
+    pair->too_close = summary->judged;
+    summary->not_converged += !cz_verdicts_converged(verdict)[0];
+    if (!summary->paths.ids[0]) {
+        memcpy(summary->paths.ids, pair->ids, sizeof pair->ids);
+        summary->paths.tick = tick;
+        summary->paths.share = cz_verdicts_times(verdict)[0];
+        summary->paths.converged = cz_verdicts_converged(verdict)[0];
+    }
+    return CZ_OK;
 }
 
 void cz_summary_end(cz_summary *summary, const cz_bodies *bodies)
@@ -210,6 +241,21 @@ static void write_least(const cz_summary *summary, cz_output *output)
     cz_output_text(output, "}");
 }
 
+static void write_paths(const cz_summary *summary, cz_output *output)
+{
+    if (!summary->paths.ids[0]) {
+        cz_output_text(output, summary->paths.followed ? ",\"first_contact\":null" : "");
+        return;
+    }
+    cz_output_whole(output, ",\"first_contact\":{\"tick\":", summary->paths.tick);
+    cz_output_number(output, ",\"time\":", cz_summary_path_time(summary));
+    cz_output_whole(output, ",\"a\":", summary->paths.ids[0]);
+    cz_output_whole(output, ",\"b\":", summary->paths.ids[1]);
+    cz_output_string(output, ",\"names\":[", cz_summary_name_of(summary, summary->paths.ids[0]));
+    cz_output_string(output, ",", cz_summary_name_of(summary, summary->paths.ids[1]));
+    cz_output_text(output, summary->paths.converged ? "]}" : "],\"converged\":false}");
+}
+
 void cz_summary_write_json(cz_summary *summary, cz_output *output)
 {
     if (summary->pairs.count) {
@@ -221,6 +267,7 @@ void cz_summary_write_json(cz_summary *summary, cz_output *output)
     cz_output_text(output, ",\"passed\":");
     cz_output_text(output, !summary->judged ? "null" : summary->too_close ? "false" : "true");
     write_least(summary, output);
+    write_paths(summary, output);
     if (summary->dynamic.count) {
         cz_output_whole(output, ",\"dynamic\":{\"bodies\":", summary->dynamic.count);
         cz_output_whole(output, ",\"asleep\":", summary->dynamic.asleep);

@@ -3,6 +3,7 @@
 #define CZ_CLI_SUMMARY_H
 
 #include <collizone/results.h>
+#include <collizone/robot.h>
 #include <stdio.h>
 
 #include "client/cli/notices.h"
@@ -24,6 +25,7 @@ typedef struct cz_encounter {
     double least_distance;
     double greatest_force; /* negative if none was reported */
     bool too_close;        /* for the clearance */
+    bool between;          /* its least distance is only where a path first met the clearance */
 } cz_encounter;
 
 typedef enum cz_deed {
@@ -66,6 +68,12 @@ typedef struct cz_summary {
         cz_id fastest;
         double speed;
     } dynamic; /* at the end */
+    struct {
+        bool followed, converged;
+        cz_id ids[2];  /* 0 while all are clear */
+        uint64_t tick; /* that it was on the way to */
+        double share;  /* of that way */
+    } paths;           /* of the robots' joints between ticks, and their first contact */
     cz_notices notices;
     CZ_ARRAY(const char *) names;
     cz_id_map name_of_id;
@@ -80,6 +88,15 @@ const char *cz_summary_name_of(const cz_summary *summary, cz_id id);
 cz_text_phrase cz_summary_label(const cz_summary *summary, cz_id id);
 
 cz_status cz_summary_add(cz_summary *summary, const cz_report *report, cz_error *error);
+
+/* Takes in the verdict on the robots' path to a tick, before that tick's report. */
+cz_status cz_summary_add_path(cz_summary *summary, const cz_verdicts *verdict, uint64_t tick,
+                              cz_error *error);
+
+static inline double cz_summary_path_time(const cz_summary *summary)
+{
+    return ((double)summary->paths.tick - 1 + summary->paths.share) * summary->dt;
+}
 
 /* Takes in the bodies as the run left them. */
 void cz_summary_end(cz_summary *summary, const cz_bodies *bodies);

@@ -139,12 +139,30 @@ static void add_row(const cz_summary *summary, const cz_encounter *pair, cz_colu
                    : touched  ? "touched"
                               : "passed",
                    cz_summary_label(summary, pair->ids[1]).text);
-    if (touched && !overlapped) {
+    if (pair->between) {
+        cz_columns_add(columns, "\ton the way to\t%" PRIu64, pair->least_tick);
+    } else if (touched && !overlapped) {
         cz_columns_add(columns, "\t\t");
     } else {
         cz_columns_add(columns, "%s\t%s\t%" PRIu64, length_of(pair->least_distance).text,
                        overlapped ? "deep" : "apart", pair->least_tick);
     }
+}
+
+static void print_paths(const cz_summary *summary, FILE *stream)
+{
+    if (!summary->paths.ids[0]) {
+        fputs("The robots' paths between the ticks are proved clear.\n", stream);
+        return;
+    }
+    fprintf(stream,
+            "First %s: %s and %s, at %.6g s, %.3g%% of the way from tick %" PRIu64 " to %" PRIu64 ".\n",
+            !summary->paths.converged ? "not proved clear"
+            : summary->clearance > 0  ? "too close"
+                                      : "contact",
+            cz_summary_label(summary, summary->paths.ids[0]).text,
+            cz_summary_label(summary, summary->paths.ids[1]).text, cz_summary_path_time(summary),
+            100 * summary->paths.share, summary->paths.tick - 1, summary->paths.tick);
 }
 
 static void print_verdict(const cz_summary *summary, const cz_encounter *least, FILE *stream)
@@ -158,7 +176,8 @@ static void print_verdict(const cz_summary *summary, const cz_encounter *least, 
                 plural(summary->too_close), rule);
     } else if (summary->judged) {
         fprintf(stream, "PASSED: no pair %s.\n", rule);
-    } else if (least && (least->first_overlap_tick != CZ_NEVER || least->first_touch_tick == CZ_NEVER)) {
+    } else if (least && !least->between &&
+               (least->first_overlap_tick != CZ_NEVER || least->first_touch_tick == CZ_NEVER)) {
         fprintf(stream, "%s: %s and %s, %s on tick %" PRIu64 ".\n",
                 least->least_distance < 0 ? "Deepest" : "Closest",
                 cz_summary_label(summary, least->ids[0]).text, cz_summary_label(summary, least->ids[1]).text,
@@ -203,6 +222,9 @@ void cz_summary_print(cz_summary *summary, FILE *stream)
     cz_notices_print(summary, stream);
     if (summary->hardest.force > 0) {
         print_hardest(summary, stream);
+    }
+    if (summary->paths.followed) {
+        print_paths(summary, stream);
     }
     print_verdict(summary, least, stream);
 }

@@ -110,6 +110,7 @@ static cz_status add_all(adding *a)
     if (status == CZ_OK) {
         status = cz_scene_add_pins(a->scene, a->world, a->body_ids, &a->error);
         status = status == CZ_OK ? add_ignored(a) : status;
+        status = status == CZ_OK ? cz_cast_add(a->scene, a->world, a->body_ids, &a->error) : status;
         if (status != CZ_OK) {
             cz_bodies_remove(a->world, a->body_ids, a->scene->bodies.count, NULL);
         }

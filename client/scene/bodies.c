@@ -35,8 +35,8 @@ static cz_status find_layer(cz_scene *scene, cz_source source, const char *key, 
     return CZ_OK;
 }
 
-static cz_status read_layers(cz_scene *scene, cz_source source, const char *key, char *const *names,
-                             size_t count, uint64_t *bits)
+cz_status cz_scene_read_layers(cz_scene *scene, cz_source source, const char *key, char *const *names,
+                               size_t count, uint64_t *bits)
 {
     if (count || cz_text_has(source.part, key)) {
         *bits = 0;
@@ -52,9 +52,9 @@ static cz_status read_layers(cz_scene *scene, cz_source source, const char *key,
 static cz_status read_filter(cz_scene *scene, cz_source source, const cz_file_body *body, cz_body_def *def)
 {
     CZ_TRY(cz_source_range(source, "margin", body->margin, 0, CZ_MAX_MAGNITUDE));
-    CZ_TRY(read_layers(scene, source, "layer", body->layer, body->n_layer, &def->layers));
-    CZ_TRY(
-        read_layers(scene, source, "collides_with", body->collides_with, body->n_collides_with, &def->mask));
+    CZ_TRY(cz_scene_read_layers(scene, source, "layer", body->layer, body->n_layer, &def->layers));
+    CZ_TRY(cz_scene_read_layers(scene, source, "collides_with", body->collides_with, body->n_collides_with,
+                                &def->mask));
     if (def->layers == 0) {
         return cz_source_fail(source, "layer", "\"layer\" is empty; expected a name or a list of names");
     }
@@ -152,7 +152,7 @@ static cz_status take_id(cz_scene *scene, cz_source source, cz_id id)
     return CZ_OK;
 }
 
-static cz_status take_name(cz_scene *scene, cz_source source, const char *name, const char **kept)
+cz_status cz_scene_take_name(cz_scene *scene, cz_source source, const char *name, const char **kept)
 {
     cz_error *error = source.error;
     CZ_TRY(cz_source_blame(source, "name", cz_validate_name(name, "a body", error)));
@@ -179,7 +179,7 @@ static cz_status add_copy(cz_scene *scene, cz_source source, cz_body_def def, ui
         if (body->repeat) {
             snprintf(numbered, sizeof numbered, "%s-%" PRIu32, body->name, copy + 1);
         }
-        CZ_TRY(take_name(scene, source, body->repeat ? numbered : body->name, &def.name));
+        CZ_TRY(cz_scene_take_name(scene, source, body->repeat ? numbered : body->name, &def.name));
     }
     CZ_NEED(
         cz_array_push(&scene->bodies, def) &&
@@ -244,11 +244,19 @@ static cz_status read_entries(reading *r, const cz_file_scene *file, cz_error *e
                                 "this makes %.15g bodies; the limit is %d", total, CZ_MAX_BODIES);
         }
     }
+    bool robots_first = cz_text_line_of(file, "robots") < cz_text_line_of(file, "bodies");
+    CZ_TRY(robots_first ? cz_cast_read_robots(r->scene, file, error) : CZ_OK);
     for (size_t i = 0; i < file->n_bodies; i++) {
         CZ_TRY(read_entry(r, file->bodies[i], error));
     }
+    CZ_TRY(robots_first ? CZ_OK : cz_cast_read_robots(r->scene, file, error));
+    CZ_TRY(cz_cast_share_shapes(r->scene, error));
     CZ_TRY(give_missing_ids(r->scene, error));
-    return cz_repeats_place(r->scene, r->repeats.items, r->repeats.count, error);
+    CZ_TRY(cz_cast_read_parents(r->scene, error));
+    /* Copies keep clear of the children, and may be their parents. */
+    CZ_TRY(cz_cast_place_children(r->scene, error));
+    CZ_TRY(cz_repeats_place(r->scene, r->repeats.items, r->repeats.count, error));
+    return cz_cast_place_children(r->scene, error);
 }
 
 cz_status cz_scene_read_bodies(cz_scene *scene, cz_shape_set *shapes, const cz_file_scene *file,

@@ -23,6 +23,7 @@ typedef struct reader {
     size_t count, value_count;
     sighting latest;
     sighting *of_body;
+    cz_cues *cues;
 } reader;
 
 static cz_status fail_to_spool(const reader *r, cz_error *error)
@@ -47,7 +48,7 @@ static cz_status find_body(const cz_scene *scene, cz_source source, const cz_fil
     return CZ_OK;
 }
 
-static cz_status check_order(reader *r, cz_source source, const cz_keyframe *frame)
+static cz_status check_tick(reader *r, cz_source source, const cz_keyframe *frame)
 {
     if (frame->tick >= CZ_ID_MAX) {
         return cz_source_fail(source, NULL, "the tick is too large; expected one below 2^53 - 1");
@@ -56,13 +57,19 @@ static cz_status check_order(reader *r, cz_source source, const cz_keyframe *fra
         return cz_source_fail(source, NULL, "tick %" PRIu64 " follows tick %" PRIu64 "; expected tick order",
                               frame->tick, r->latest.tick);
     }
+    r->latest = (sighting){.tick = frame->tick, .line = frame->line};
+    return CZ_OK;
+}
+
+static cz_status check_repeat(const reader *r, cz_source source, const cz_keyframe *frame)
+{
     sighting *last = r->of_body + frame->body;
     if (last->line && last->tick == frame->tick) {
         return cz_source_fail(source, NULL,
                               "repeated line: line %" PRIu64 " already moves this body on tick %" PRIu64,
                               last->line, frame->tick);
     }
-    r->latest = *last = (sighting){frame->tick, frame->line, last->switched};
+    *last = (sighting){frame->tick, frame->line, last->switched};
     return CZ_OK;
 }
 
@@ -136,6 +143,7 @@ static cz_status follow_motion(reader *r, cz_source source, cz_keyframe *frame, 
         last->switched = !last->switched;
         dynamic = !dynamic;
     }
+    frame->fields &= dynamic ? ~(uint32_t)CZ_KEY_DROP : UINT32_MAX;
     return pushes && !dynamic ? fail_for_body(source, def, "kinematic; only a dynamic body can be pushed")
                               : CZ_OK;
 }
@@ -195,18 +203,23 @@ static cz_status take(reader *r, const cz_file_motion_line *line, cz_error *erro
     }
     cz_source source = {r->input.file, line, error};
     cz_keyframe frame = {.tick = line->tick, .line = r->input.lines};
+    CZ_TRY(check_tick(r, source, &frame));
+    if (line->robot || cz_text_has(line, "joints")) {
+        return cz_cues_take_robot(r->cues, r->scene, source);
+    }
     CZ_TRY(find_body(r->scene, source, line, &frame.body));
-    CZ_TRY(check_order(r, source, &frame));
+    CZ_TRY(check_repeat(r, source, &frame));
     cz_keyframe push = frame;
     CZ_TRY(read_state(source, line, &frame));
     CZ_TRY(read_push(source, line, &push));
     const cz_body_def *def = r->scene->bodies.items + frame.body;
     bool deforms = cz_text_has(line, "vertices");
     if (def->motion == CZ_MOTION_STATIC) {
-        return restates(&frame, def) && !push.fields && !line->has_motion && !deforms
+        return restates(&frame, def) && !push.fields && !line->has_motion && !deforms && !line->parent
                    ? CZ_OK
                    : fail_for_body(source, def, "static; only kinematic and dynamic bodies move");
     }
+    CZ_TRY(cz_cues_take_body(r->cues, r->scene, source, &frame, push.fields));
     CZ_TRY(follow_motion(r, source, &frame, push.fields));
     CZ_TRY(spool(r, &frame, error));
     CZ_TRY(deforms ? spool_vertices(r, source, frame) : CZ_OK);
@@ -246,17 +259,18 @@ static cz_status read_lines(reader *r, cz_keyframes *frames, cz_error *error)
     void *values = NULL;
     CZ_TRY(map_spool(r, r->spool, r->count * sizeof(cz_keyframe), &items, error));
     cz_status status = map_spool(r, r->value_spool, r->value_count * sizeof(double), &values, error);
-    *frames =
-        (cz_keyframes){items, r->count, r->latest.line ? r->latest.tick + 1 : 0, values, r->value_count};
+    *frames = (cz_keyframes){items,  r->count,       r->latest.line ? r->latest.tick + 1 : 0,
+                             values, r->value_count, frames->cues};
     return status;
 }
 
 cz_status cz_keyframes_read(const cz_scene *scene, const char *path, cz_keyframes *frames, cz_error *error)
 {
-    reader r = {.scene = scene};
+    reader r = {.scene = scene, .cues = &frames->cues};
     CZ_TRY(cz_text_input_open(&r.input, path, error));
     r.of_body = cz_allocate(scene->bodies.count, sizeof *r.of_body);
-    cz_status status = r.of_body ? read_lines(&r, frames, error) : cz_fail_memory(error);
+    cz_status status =
+        r.of_body && cz_cues_open(r.cues, scene) ? read_lines(&r, frames, error) : cz_fail_memory(error);
     if (r.spool) {
         fclose(r.spool);
     }
@@ -272,15 +286,18 @@ void cz_keyframes_link(cz_keyframes *frames, const cz_keyframe **first)
 {
     for (size_t i = frames->count; i-- > 0;) {
         cz_keyframe *frame = frames->items + i;
-        if (frame->fields & (CZ_KEY_POSE | CZ_KEY_GRAB | CZ_KEY_RELEASE)) {
-            frame->next_pose = frame->fields & CZ_KEY_RELEASE ? NULL : first[frame->body];
-            first[frame->body] = frame->fields & CZ_KEY_POSE ? frame : NULL;
+        if (frame->fields & (CZ_KEY_POSE | CZ_KEY_GRAB | CZ_KEY_RELEASE | CZ_KEY_HELD)) {
+            bool held = frame->fields & CZ_KEY_HELD;
+            bool sets_out = held ? frame->fields & CZ_KEY_DROP : !(frame->fields & CZ_KEY_RELEASE);
+            frame->next_pose = sets_out ? first[frame->body] : NULL;
+            first[frame->body] = (frame->fields & CZ_KEY_POSE) && !held ? frame : NULL;
         }
     }
 }
 
 void cz_keyframes_free(cz_keyframes *frames)
 {
+    cz_cues_free(&frames->cues);
     if (frames->items) {
         munmap(frames->items, frames->count * sizeof *frames->items);
     }

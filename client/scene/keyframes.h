@@ -3,7 +3,7 @@
 #ifndef CZ_SCENE_KEYFRAMES_H
 #define CZ_SCENE_KEYFRAMES_H
 
-#include "client/scene/scene.h"
+#include "client/scene/robots/cues.h"
 
 enum {
     CZ_KEY_POSITION = 1,
@@ -17,6 +17,8 @@ enum {
     CZ_KEY_IMPULSES = 0x100,
     CZ_KEY_POINT = 0x200,
     CZ_KEY_VERTICES = 0x400,
+    CZ_KEY_HELD = 0x800,  /* it has a parent before or after the line, so it is not interpolated up to it */
+    CZ_KEY_DROP = 0x1000, /* it is put down, and stays kinematic */
     CZ_KEY_POSE = CZ_KEY_POSITION | CZ_KEY_ORIENTATION,
     CZ_KEY_VELOCITIES = CZ_KEY_VELOCITY | CZ_KEY_ANGULAR_VELOCITY,
     CZ_KEY_STATE = CZ_KEY_POSE | CZ_KEY_VELOCITIES,
@@ -58,12 +60,13 @@ typedef struct cz_keyframes {
     uint64_t ticks; /* the last line's, plus one */
     double *values; /* of all the lines' vertices, in a file of their own */
     size_t value_count;
+    cz_cues cues; /* the lines of robots, and the changes of parent */
 } cz_keyframes;
 
 cz_status cz_keyframes_read(const cz_scene *scene, const char *path, cz_keyframes *frames, cz_error *error);
 
-/* Chains each body's lines that give a pose, up to where it is released. A grab leads to the next of them.
- * `first` starts as NULL for each body, and gets its first. */
+/* Chains each body's lines that give a pose, up to where it is released. A grab or a drop leads to the next
+ * of them. `first` starts as NULL for each body, and gets its first. */
 void cz_keyframes_link(cz_keyframes *frames, const cz_keyframe **first);
 
 void cz_keyframes_free(cz_keyframes *frames);

@@ -109,7 +109,8 @@ static cz_status warn_of_empty_layers(cz_scene *scene, cz_error *error)
 static cz_status read_scene(cz_scene *scene, cz_shape_set *shapes, const cz_file_scene *file, cz_error *error)
 {
     cz_source source = {scene->file, file, error};
-    if (!file->world && !cz_text_has(file, "bodies") && !cz_text_has(file, "shapes")) {
+    if (!file->world && !cz_text_has(file, "bodies") && !cz_text_has(file, "shapes") &&
+        !cz_text_has(file, "robots")) {
         return cz_source_fail(source, NULL, "the scene is empty; expected \"bodies\"");
     }
     CZ_NEED(cz_array_push(&scene->layers, (cz_scene_layer_info){"default", 1}));
@@ -120,6 +121,7 @@ static cz_status read_scene(cz_scene *scene, cz_shape_set *shapes, const cz_file
     for (size_t i = 0; i < file->n_ignore; i++) {
         CZ_TRY(read_ignored(scene, file->ignore[i], error));
     }
+    CZ_TRY(cz_cast_widen_ignored(scene, error));
     return warn_of_empty_layers(scene, error);
 }
 

@@ -1,4 +1,5 @@
-/* Plays keyframes into a world, a tick at a time: first grabs and releases, then moves, vertices and pushes.
+/* Plays keyframes into a world, a tick at a time: first joints and bodies that are put down, then grabs and
+ * releases, moves, bodies that are picked up, vertices and pushes.
  */
 #include <stdlib.h>
 
@@ -21,6 +22,7 @@ struct cz_playback {
     cz_keyframes frames;
     size_t next_frame;
     uint64_t tick;
+    bool interpolates;
     player *players;
     cz_indices gliding; /* bodies with a goal */
     cz_indices changed; /* bodies with something unsent */
@@ -52,7 +54,7 @@ void cz_playback_def_init(cz_playback_def *def, size_t size)
 
 static cz_id id_of(const turn *t, uint32_t body)
 {
-    return t->ids ? t->ids[body] : t->playback->scene->bodies.items[body].id;
+    return cz_scene_id_of(t->playback->scene, t->ids, body);
 }
 
 static size_t add_row(const turn *t, uint32_t body, uint64_t line)
@@ -205,7 +207,7 @@ static cz_status take_frame(const turn *t, const cz_keyframe *frame, cz_bodies *
 {
     cz_playback *playback = t->playback;
     cz_track *track = &playback->players[frame->body].track;
-    bool grabbed = frame->fields & CZ_KEY_GRAB;
+    bool grabbed = frame->fields & (CZ_KEY_GRAB | CZ_KEY_DROP);
     uint32_t fields = 0;
     if (grabbed) {
         track->state = (cz_body_state){0};
@@ -279,6 +281,22 @@ static cz_status send_moves(const turn *t)
     return CZ_OK;
 }
 
+static cz_cue_turn cue_turn(const cz_playback *playback, cz_world *world, const cz_id *ids)
+{
+    return (cz_cue_turn){playback->scene, playback->file, world, ids, playback->tick, playback->interpolates};
+}
+
+cz_status cz_playback_check(cz_playback *playback, cz_world *world, double clearance, cz_verdicts **verdict,
+                            cz_error *error)
+{
+    if (!verdict) {
+        return cz_fail(error, CZ_ERROR_INVALID, "cz_playback_check needs a place for the verdict");
+    }
+    *verdict = NULL;
+    cz_cue_turn cueing = cue_turn(playback, world, NULL);
+    return cz_cues_check(&playback->frames.cues, &cueing, clearance, verdict, error);
+}
+
 cz_status cz_playback_apply(cz_playback *playback, cz_world *world, const cz_id *ids, cz_error *error)
 {
     turn t = {playback, world, ids, .error = error};
@@ -286,11 +304,14 @@ cz_status cz_playback_apply(cz_playback *playback, cz_world *world, const cz_id 
            playback->frames.items[playback->next_frame].tick == playback->tick) {
         t.frames = playback->frames.items + playback->next_frame++ - t.count++;
     }
+    cz_cue_turn cueing = cue_turn(playback, world, ids);
+    CZ_TRY(cz_cues_begin_tick(&playback->frames.cues, &cueing, error));
     CZ_TRY(send_lasting(&t, CZ_KEY_GRAB));
     CZ_TRY(send_switches(&t));
     glide(playback);
     CZ_TRY(take_frames(&t));
     CZ_TRY(send_moves(&t));
+    CZ_TRY(cz_cues_end_tick(&playback->frames.cues, &cueing, error));
     cz_morph_turn morphing = {playback->scene, playback->file, &playback->frames, world, ids, playback->tick,
                               t.frames,        t.count};
     CZ_TRY(cz_morphs_send(&playback->morphs, &morphing, error));
@@ -307,6 +328,8 @@ cz_status cz_playback_finish(cz_playback *playback, cz_world *world, const cz_id
     if (playback->tick == 0) {
         return CZ_OK;
     }
+    cz_cue_turn cueing = cue_turn(playback, world, ids);
+    CZ_TRY(cz_cues_finish(&playback->frames.cues, &cueing, error));
     glide(playback);
     for (size_t i = 0; i < playback->gliding.count; i++) {
         player *moving = playback->players + playback->gliding.items[i];
@@ -324,7 +347,9 @@ uint64_t cz_playback_ticks(const cz_playback *playback)
 
 bool cz_playback_has_body(const cz_playback *playback, size_t index)
 {
-    return index < playback->scene->bodies.count && playback->players[index].cast;
+    return index < playback->scene->bodies.count &&
+           (playback->players[index].cast ||
+            cz_cues_have_link(&playback->frames.cues, playback->scene, (uint32_t)index));
 }
 
 static cz_status set_goals(cz_playback *playback, cz_error *error)
@@ -377,6 +402,7 @@ cz_status cz_playback_open(const cz_scene *scene, const cz_playback_def *def, cz
     cz_playback *made = cz_allocate(1, sizeof *made);
     CZ_NEED(made);
     made->scene = scene;
+    made->interpolates = ours.interpolate;
     cz_status status = prepare(made, &ours, error);
     if (status != CZ_OK) {
         cz_playback_close(made);

@@ -21,6 +21,7 @@ void cz_scene_free(cz_scene *scene)
     cz_array_free(&scene->pins);
     cz_array_free(&scene->ignored);
     cz_array_free(&scene->ignored_lines);
+    cz_cast_free(&scene->cast);
     cz_array_free(&scene->files);
     cz_array_free(&scene->warnings);
     cz_arena_free(&scene->arena);

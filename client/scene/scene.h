@@ -5,6 +5,7 @@
 #include <collizone/scene.h>
 #include <string.h>
 
+#include "client/scene/robots/cast.h"
 #include "proto/text/index.h"
 #include "proto/text/values.h"
 #include "proto/text/words.h"
@@ -42,6 +43,7 @@ struct cz_scene {
     CZ_ARRAY(cz_scene_pin) pins;
     CZ_ARRAY(uint32_t) ignored;
     CZ_ARRAY(uint64_t) ignored_lines;
+    cz_cast cast;
     CZ_ARRAY(const char *) files;
     CZ_ARRAY(const char *) warnings;
 };
@@ -49,6 +51,12 @@ struct cz_scene {
 static inline const cz_shape_def *cz_scene_shape_of(const cz_scene *scene, uint32_t body)
 {
     return &scene->shapes.items[scene->bodies.items[body].shape - 1];
+}
+
+/* In a world, where `ids` are those of the scene's bodies, or NULL for their own. */
+static inline cz_id cz_scene_id_of(const cz_scene *scene, const cz_id *ids, uint32_t body)
+{
+    return ids ? ids[body] : scene->bodies.items[body].id;
 }
 
 /* The body with `name`, or else with `id`; a failure is placed at `key` of the source. */

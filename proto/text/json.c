@@ -25,8 +25,8 @@ static cz_status convert_collection(cz_tree *tree, json_t *value, unsigned depth
         CZ_TRY(convert(tree, json_array_get(value, i), depth + 1, items + node->count++, error));
     }
     for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
-        /* Tables that are written as JSON give null for what a row lacks. */
-        if (!json_is_null(json_object_iter_value(at))) {
+        /* Tables that are written as JSON give null for what a row lacks. A null parent is none, though. */
+        if (!json_is_null(json_object_iter_value(at)) || strcmp(json_object_iter_key(at), "parent") == 0) {
             items[node->count++] = text_node(CZ_NODE_QUOTED, json_object_iter_key(at));
             CZ_TRY(convert(tree, json_object_iter_value(at), depth + 1, items + node->count++, error));
         }

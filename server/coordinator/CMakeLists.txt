@@ -5,5 +5,5 @@ cz_part(cz_coordinator
     context.c coordinator.c crew.c deposits.c drains.c entries.c exports.c feed.c figures.c filing.c inputs.c
     instalments.c journal.c keeper.c ledger.c members.c merge.c mirror.c overview.c owners.c pacing.c plan.c
     recovery.c registry.c restart.c restore.c rows.c searches.c selection.c sessions.c shapes.c snapshots.c
-    tape.c thin_edits.c ticks.c whereabouts.c wishes.c world.c worlds.c zone_size.c
+    surveys.c tape.c thin_edits.c ticks.c whereabouts.c wishes.c world.c worlds.c zone_size.c
   LINK cz_proto PkgConfig::XXHASH)

@@ -7,6 +7,7 @@
 
 #include <collizone/export.h>
 #include <collizone/results.h>
+#include <collizone/robot.h>
 #include <collizone/search.h>
 #include <collizone/service.h>
 #include <collizone/shape.h>

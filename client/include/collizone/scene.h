@@ -4,6 +4,7 @@
 #define COLLIZONE_SCENE_H
 
 #include <collizone/types.h>
+#include <collizone/urdf.h>
 #include <collizone/world.h>
 
 #ifdef __cplusplus
@@ -30,6 +31,10 @@ CZ_API const cz_shape_def *cz_scene_shape(const cz_scene *scene, size_t index);
 CZ_API size_t cz_scene_body_count(const cz_scene *scene);
 CZ_API const cz_body_def *cz_scene_body(const cz_scene *scene, size_t index);
 
+/* Their links are among the bodies, and what they ignore among the ignored pairs. */
+CZ_API size_t cz_scene_robot_count(const cz_scene *scene);
+CZ_API const cz_robot_def *cz_scene_robot(const cz_scene *scene, size_t index);
+
 /* A body's index, or -1. */
 CZ_API int64_t cz_scene_find_name(const cz_scene *scene, const char *name);
 CZ_API int64_t cz_scene_find_id(const cz_scene *scene, cz_id id);
@@ -42,7 +47,7 @@ CZ_API const char *cz_scene_layer(const cz_scene *scene, size_t index);
 CZ_API size_t cz_scene_ignored_count(const cz_scene *scene);
 CZ_API const uint32_t *cz_scene_ignored(const cz_scene *scene);
 
-/* The paths that were read: the scene's own, then its meshes'. */
+/* The paths that were read: the scene's own, then its meshes' and robots'. */
 CZ_API size_t cz_scene_file_count(const cz_scene *scene);
 CZ_API const char *cz_scene_file(const cz_scene *scene, size_t index);
 
@@ -59,8 +64,9 @@ typedef struct cz_scene_add_def {
 
 CZ_API void cz_scene_add_def_init(cz_scene_add_def *def, size_t size);
 
-/* Adds the layers, shapes, bodies and ignored pairs. A NULL definition takes the defaults. `ids`, which may
- * be NULL, receives each body's id in the world. After a failure only the layers' names remain. */
+/* Adds the layers, shapes, bodies, ignored pairs, robots and parents. A NULL definition takes the defaults.
+ * `ids`, which may be NULL, receives each body's id in the world. After a failure only the layers' names
+ * remain. */
 CZ_API cz_status cz_scene_add(const cz_scene *scene, cz_world *world, const cz_scene_add_def *def, cz_id *ids,
                               cz_error *error);
 
@@ -70,7 +76,9 @@ typedef struct cz_playback cz_playback;
 typedef struct cz_playback_def {
     size_t struct_size;
     const char *path;
-    bool interpolate; /* between its lines a kinematic body goes straight to its next pose, turning evenly */
+    /* Between its lines a kinematic body goes straight to its next pose, turning evenly, and a robot's joints
+     * go steadily to their next values. */
+    bool interpolate;
 } cz_playback_def;
 
 CZ_API void cz_playback_def_init(cz_playback_def *def, size_t size);
@@ -83,13 +91,18 @@ CZ_API void cz_playback_close(cz_playback *playback);
 /* The last line's tick plus one, or 0 if there is no line. */
 CZ_API uint64_t cz_playback_ticks(const cz_playback *playback);
 
-/* Whether any line is for the scene's body of that index. */
+/* Whether any line is for the scene's body of that index, or for the robot whose link that is. */
 CZ_API bool cz_playback_has_body(const cz_playback *playback, size_t index);
 
 /* Sends one tick's moves and pushes, tick 0's first: call it before each step. `ids` are those from
  * cz_scene_add, or NULL for the scene's own. After a failure, part of the tick may have been sent, and the
  * playback can only be closed. */
 CZ_API cz_status cz_playback_apply(cz_playback *playback, cz_world *world, const cz_id *ids, cz_error *error);
+
+/* Before cz_playback_apply: cz_check_paths for the robots' joints, from the last tick's values to those that
+ * it is about to send. The verdict is NULL if none of them moves. */
+CZ_API cz_status cz_playback_check(cz_playback *playback, cz_world *world, double clearance,
+                                   cz_verdicts **verdict, cz_error *error);
 
 /* After the last step: makes that step's move for bodies that are being interpolated, so that
  * cz_bodies_read finds them where they would be, and gives them their own velocities back. */

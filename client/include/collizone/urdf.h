@@ -25,7 +25,7 @@ typedef struct cz_urdf_def {
     /* What a mesh file becomes: CZ_SHAPE_CONVEX, the default, its hull; CZ_SHAPE_COMPOUND, a hull for each of
      * its objects; CZ_SHAPE_MESH, its triangles as they are. */
     cz_shape_type meshes;
-    cz_mount base; /* fixed */
+    cz_mount mount; /* fixed */
 } cz_urdf_def;
 
 CZ_API void cz_urdf_def_init(cz_urdf_def *def, size_t size);

@@ -20,12 +20,14 @@ from ._errors import (
 from ._exports import ExportInfo, Recording, inspect_export
 from ._hits import Hits
 from ._mesh_files import MeshFile
+from ._models import JointType, Link, RobotModel
 from ._native import VERSION as _VERSION
 from ._overview import Overview, Traffic, WorkerInfo, WorldInfo
 from ._pairs import Contact, check_pose, clearance, contact, contacts
 from ._playback import Playback
 from ._replay import MismatchError, Replay
 from ._reports import Contacts, Refusal, Report
+from ._robots import Robot
 from ._scene import Scene, SceneBodies
 from ._searches import Filter
 from ._service import Service
@@ -35,6 +37,7 @@ from ._shapes import (
     Plane, Shape, Sphere,
 )
 from ._sweeps import Impact, Impacts, Trajectory, impact, sweep
+from ._verdicts import Verdicts
 from ._world import World
 
 __all__ = [
@@ -42,12 +45,12 @@ __all__ = [
     "Cable", "Capsule", "Clock", "ClosedError", "Cloth", "Compound", "Cone", "ConflictError", "Contact", "ContactFlag",
     "Contacts", "Convex", "Cylinder", "DeniedError", "Detector", "Ellipsoid", "Error", "Event", "ExistsError",
     "ExportInfo", "Fabric", "FailedError", "Filter", "HeightField", "HitFlag", "Hits", "Impact", "Impacts",
-    "InputOutputError", "InvalidError", "LimitError", "MassProperties", "Mesh", "MeshFile", "MismatchError", "Motion",
-    "NotFoundError", "Notice", "OutOfMemoryError", "Overview", "Plane", "Playback", "ProtocolError", "Recording",
-    "Refusal", "Replay", "Report", "Response", "RewoundError", "Scene", "SceneBodies", "Service", "Shape", "Sphere",
-    "SweepKind", "TimedOutError", "Traffic", "Trajectory", "UnavailableError", "UnsupportedError", "WorkerInfo",
-    "World", "WorldInfo", "WorldSettings", "check_pose", "clearance", "contact", "contacts", "impact", "inspect_export",
-    "sweep",
+    "InputOutputError", "InvalidError", "JointType", "LimitError", "Link", "MassProperties", "Mesh", "MeshFile",
+    "MismatchError", "Motion", "NotFoundError", "Notice", "OutOfMemoryError", "Overview", "Plane", "Playback",
+    "ProtocolError", "Recording", "Refusal", "Replay", "Report", "Response", "RewoundError", "Robot", "RobotModel",
+    "Scene", "SceneBodies", "Service", "Shape", "Sphere", "SweepKind", "TimedOutError", "Traffic", "Trajectory",
+    "UnavailableError", "UnsupportedError", "Verdicts", "WorkerInfo", "World", "WorldInfo", "WorldSettings",
+    "check_pose", "clearance", "contact", "contacts", "impact", "inspect_export", "sweep",
 ]
 
 __version__ = _VERSION

@@ -21,7 +21,7 @@ from ._shapes import Shape, define_shapes, read_shape
 Joints: TypeAlias = ArrayLike | Mapping[str, float]
 
 _MESHES = {"convex": lib.CZ_SHAPE_CONVEX, "compound": lib.CZ_SHAPE_COMPOUND, "mesh": lib.CZ_SHAPE_MESH}
-_BASES = {"fixed": lib.CZ_MOUNT_FIXED, "planar": lib.CZ_MOUNT_PLANAR, "floating": lib.CZ_MOUNT_FLOATING}
+_MOUNTS = {"fixed": lib.CZ_MOUNT_FIXED, "planar": lib.CZ_MOUNT_PLANAR, "floating": lib.CZ_MOUNT_FLOATING}
 
 
 class JointType(IntEnum):
@@ -99,14 +99,14 @@ class RobotModel(Result):
 
     @classmethod
     def from_urdf(cls, path: FilePath, *, srdf: FilePath | None = None, packages: Mapping[str, FilePath] | None = None,
-                  meshes: str = "convex", base: str = "fixed") -> "RobotModel":
+                  meshes: str = "convex", mount: str = "fixed") -> "RobotModel":
         """Reads a URDF and its collision meshes. The keywords are the keys of a scene's robot."""
         folders = packages or {}
         definition = define(
             lib.cz_urdf_def_init, path=path_text(path), srdf=path_text(srdf),
             package_names=text_array("packages", folders), package_count=len(folders),
             package_folders=text_array("packages", [path_text(each) or "" for each in folders.values()]),
-            meshes=_choose("meshes", _MESHES, meshes), base=_choose("base", _BASES, base))
+            meshes=_choose("meshes", _MESHES, meshes), mount=_choose("mount", _MOUNTS, mount))
         urdf = Result(fetch(lib.cz_urdf_load, definition.pointer, free=lib.cz_urdf_free))
         model = borrow_model(urdf._owner, lib.cz_urdf_model(urdf._pointer))
         model.files = tuple(map(Path, urdf._texts(lib.cz_urdf_file, lib.cz_urdf_file_count)))

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from typing import SupportsIndex
 
-from ._arguments import FilePath, path_text, pointer
+from ._arguments import FilePath, path_text, pointer, real
 from ._definitions import define
 from ._errors import call
 from ._handles import Closable, Handle
 from ._native import CData, lib
 from ._reports import Report
-from ._results import Ids, counted
+from ._results import Ids, counted, fetch
 from ._scene import Scene
 from ._ticks import Ticks
+from ._verdicts import Verdicts
 
 
 class Playback(Closable):
@@ -48,6 +49,13 @@ class Playback(Closable):
             except BaseException:
                 self.close()  # part of the tick may have been sent
                 raise
+
+    def check(self, *, clearance: float = 0.0) -> Verdicts | None:
+        """Before `apply`: the verdict on the robots' path from the last tick to the next, or None if none moves."""
+        with self._handle.held() as playback, self._world._handle.held() as world:
+            slot = fetch(
+                lib.cz_playback_check, playback, world, real("clearance", clearance), free=lib.cz_verdicts_free)
+        return Verdicts(slot) if slot[0] else None
 
     def apply(self) -> None:
         """Sends one tick's moves and pushes, tick 0's first: call it before each step. A failure closes it."""

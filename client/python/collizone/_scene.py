@@ -10,6 +10,7 @@ import numpy as np
 from ._arguments import FilePath, c_path, c_text, integer
 from ._errors import NotFoundError
 from ._layout import dtype_of
+from ._models import RobotModel, borrow_model
 from ._native import ffi, lib, text
 from ._results import Attribute, Booleans, Floats, Ids, Indices, Result, copy_struct, counted, fetch, frozen, scalar
 from ._settings import WorldSettings
@@ -82,6 +83,12 @@ class Scene(Result):
             masks=table["mask"], masses=table["mass"], densities=table["density"], stiffnesses=table["stiffness"],
             frictions=table["friction"], restitutions=table["restitution"], rates=table["rate"],
             sensors=table["sensor"], continuous=table["continuous"])
+
+    @cached_property
+    def robots(self) -> dict[str, RobotModel]:
+        """Each robot's model, by its name. Their links are among the bodies."""
+        each = [lib.cz_scene_robot(self._pointer, index) for index in range(lib.cz_scene_robot_count(self._pointer))]
+        return {text(robot.name): borrow_model(self._owner, robot.model) for robot in each}
 
     @property
     def layers(self) -> tuple[str, ...]:

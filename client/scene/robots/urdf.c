@@ -21,7 +21,7 @@ struct cz_urdf {
 
 void cz_urdf_def_init(cz_urdf_def *def, size_t size)
 {
-    cz_def_init(def, size, &(cz_urdf_def){.meshes = CZ_SHAPE_CONVEX, .base = CZ_MOUNT_FIXED}, sizeof *def);
+    cz_def_init(def, size, &(cz_urdf_def){.meshes = CZ_SHAPE_CONVEX, .mount = CZ_MOUNT_FIXED}, sizeof *def);
 }
 
 bool cz_urdf_warn(cz_urdf_reading *r, const cz_element *element, const char *format, ...)
@@ -101,8 +101,8 @@ static cz_status check_def(const cz_urdf_def *def, cz_error *error)
     if (def->meshes != CZ_SHAPE_CONVEX && def->meshes != CZ_SHAPE_COMPOUND && def->meshes != CZ_SHAPE_MESH) {
         return cz_fail(error, CZ_ERROR_INVALID, "a robot's meshes are convex, compound or mesh");
     }
-    if (def->base < CZ_MOUNT_FIXED || def->base > CZ_MOUNT_FLOATING) {
-        return cz_fail(error, CZ_ERROR_INVALID, "a robot's base is fixed, planar or floating");
+    if (def->mount < CZ_MOUNT_FIXED || def->mount > CZ_MOUNT_FLOATING) {
+        return cz_fail(error, CZ_ERROR_INVALID, "a robot's mount is fixed, planar or floating");
     }
     for (size_t i = 0; i < def->package_count; i++) {
         if (!def->package_names || !def->package_folders || !def->package_names[i] ||

@@ -107,12 +107,12 @@ static cz_status add_simple(cz_urdf_reading *r, const cz_element *joint, const c
 cz_status cz_urdf_read_joint(cz_urdf_reading *r, const cz_element *joint, const cz_element *source,
                              cz_model_link_def link, cz_error *error)
 {
-    if (!joint && r->def.base == CZ_MOUNT_FIXED) {
+    if (!joint && r->def.mount == CZ_MOUNT_FIXED) {
         return cz_urdf_add_link(r, &link, source, error);
     }
     if (!joint) {
         link.joint = "base";
-        return add_chain(r, r->def.base == CZ_MOUNT_PLANAR ? planar : floating, &own_axes, source, link,
+        return add_chain(r, r->def.mount == CZ_MOUNT_PLANAR ? planar : floating, &own_axes, source, link,
                          error);
     }
     const char *type = NULL;

@@ -8,7 +8,7 @@
 typedef struct cz_carried {
     cz_target *body; /* its pose is set only for the pairs that are met */
     cz_rider rider;
-    double slack; /* it depends on the whole batch, so no answer's bits may depend on it */
+    double slack;   /* it depends on the whole batch, so no answer's bits may depend on it */
     cz_vec3 centre; /* of the ball, in the configuration in hand */
     double stray;   /* how much farther than the others it looks */
 } cz_carried;

@@ -76,7 +76,8 @@ START_TEST(a_verdict_turns_where_the_distance_is)
     cz_verdicts *measured = ask(shop, &def);
     for (size_t i = 0; i < COUNT; i++) {
         for (size_t rise = 0; rise < CZ_COUNT_OF(rises); rise++) {
-            def = cz_workshop_check(1, values + i * shop->width, cz_verdicts_distances(measured)[i] + rises[rise]);
+            def = cz_workshop_check(1, values + i * shop->width,
+                                    cz_verdicts_distances(measured)[i] + rises[rise]);
             cz_verdicts *plain = ask(shop, &def);
             def.measure = true;
             cz_verdicts *exact = ask(shop, &def);

@@ -165,12 +165,12 @@ static const struct {
     {"bodies:\n- " BALL "\n  orientation: {axis: [0, 0, 0], degrees: 9}", "s.yaml:3: \"axis\" is zero"},
     {"bodies:\n- " BALL "\n  orientation: {axis: [1, 0, 0], degrees: .nan}", "s.yaml:3: \"degrees\""},
     {"bodies:\n- " BALL "\n  orientation: random", "is for a body with \"repeat\""},
-    {"bodies:\n- {parent: 1, " BALL "}", "does not support \"parent\""},
+    {"bodies:\n- {parent: 1, " BALL "}", "s.yaml:2: a body cannot be its own parent"},
     {"world: {clock: autonomous, deadline: 1}", "waits for nobody"},
     {"world:\n  substeps: 1e6", "s.yaml:2: \"substeps\" is out of range"},
     {"world: {deadline: -1}", "deadline"},
     {"world: {clock: realtime, deadline: 1}", "waits for nobody"},
-    {"robots: [{name: arm, urdf: arm.urdf}]", "s.yaml:1: this version does not support \"robots\""},
+    {"robots: [{name: arm, urdf: arm.urdf}]", "s.yaml:1: cannot read arm.urdf"},
 };
 
 START_TEST(refuses_a_mistake)
