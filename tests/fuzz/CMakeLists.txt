@@ -13,6 +13,7 @@ function(cz_fuzz_target name)
 endfunction()
 
 cz_fuzz_target(meshes cz_scene)
+cz_fuzz_target(robots cz_scene)
 cz_fuzz_target(messages cz_net)
 
 cz_part(cz_fuzz_query_line SOURCES ${PROJECT_SOURCE_DIR}/client/cli/query_line.c ${PROJECT_SOURCE_DIR}/client/cli/salvage.c
