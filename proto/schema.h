@@ -55,6 +55,9 @@ CZ_SCHEMA(fabric, Fabric, fabric);
 CZ_SCHEMA(pins, Pins, pins);
 CZ_SCHEMA(notices, Notices, notices);
 CZ_SCHEMA(loads, Loads, loads);
+CZ_SCHEMA(monitor, Monitor, monitor);
+CZ_SCHEMA(gaps, Gaps, gaps);
+CZ_SCHEMA(read_gaps, ReadGaps, read_gaps);
 CZ_SCHEMA(changes, Changes, changes);
 CZ_SCHEMA(wishes, Wishes, wishes);
 CZ_SCHEMA(search, Search, search);
@@ -89,6 +92,9 @@ CZ_SCHEMA(poses, Exchange__Poses, exchange__poses);
 CZ_SCHEMA(springs, Exchange__Springs, exchange__springs);
 CZ_SCHEMA(stances, Exchange__Stances, exchange__stances);
 CZ_SCHEMA(tally, Exchange__Tally, exchange__tally);
+CZ_SCHEMA(saved_monitor, SavedMonitor, saved_monitor);
+CZ_SCHEMA(genes, SavedMonitor__Genes, saved_monitor__genes);
+CZ_SCHEMA(sighting, Sighting, sighting);
 CZ_SCHEMA(profile, Profile, profile);
 CZ_SCHEMA(instalment, Instalment, instalment);
 CZ_SCHEMA(usage, Usage, usage);
@@ -115,6 +121,7 @@ typedef Collizone__V1__Edit__ActionCase cz_pb_edit_case;
 #define CZ_ACTION(name) COLLIZONE__V1__COMMAND__ACTION__##name
 #define CZ_WANTED(name) COLLIZONE__V1__COMMAND__WANTED__##name
 #define CZ_SEARCH(name) COLLIZONE__V1__SEARCH__KIND__##name
+#define CZ_MODE(name) COLLIZONE__V1__MONITOR__MODE__##name
 #define CZ_PHASE(name) COLLIZONE__V1__EXCHANGE__PHASE__##name
 
 /* Sets an optional scalar, which is not sent without its `has_` flag. */

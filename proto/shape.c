@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "proto/limits.h"
+#include "server/base/bezier.h"
 #include "server/base/def.h"
 #include "server/base/pose.h"
 #include "server/base/vec3.h"
@@ -31,6 +32,15 @@ static void view_mesh(const cz_shape_def *def, cz_pb_shape *shape)
     shape->accelerator = (Collizone__V1__Shape__Accelerator)def->accelerator;
 }
 
+static void view_patches(const cz_shape_def *def, cz_pb_shape *shape)
+{
+    static const uint32_t cubic[2] = {3, 3};
+    shape->n_degrees = 2;
+    shape->degrees = (uint32_t *)(def->degrees[0] || def->degrees[1] ? def->degrees : cubic);
+    shape->n_weights = count_values(def->weights, def->vertex_count, 1);
+    shape->weights = (double *)def->weights;
+}
+
 static cz_pb_shape view_without_parts(const cz_shape_def *def)
 {
     cz_pb_shape shape = COLLIZONE__V1__SHAPE__INIT;
@@ -55,6 +65,14 @@ static cz_pb_shape view_without_parts(const cz_shape_def *def)
         break;
     case CZ_SHAPE_CABLE:
         CZ_SET(&shape, radius, def->radius);
+        view_vertices(def, &shape);
+        break;
+    case CZ_SHAPE_PATCHES:
+        view_patches(def, &shape);
+        __attribute__((fallthrough));
+    case CZ_SHAPE_CLOUD:
+        shape.has_thickness = def->thickness != 0;
+        shape.thickness = def->thickness;
         view_vertices(def, &shape);
         break;
     case CZ_SHAPE_CLOTH:
@@ -213,6 +231,10 @@ static cz_shape_def def_without_parts(const cz_pb_shape *shape)
     if (shape->n_size) {
         memcpy(def.size, shape->size, shape->n_size * sizeof *def.size);
     }
+    if (shape->n_degrees == 2) {
+        memcpy(def.degrees, shape->degrees, sizeof def.degrees);
+    }
+    def.weights = shape->n_weights ? shape->weights : NULL;
     if (shape->n_radii) {
         memcpy(def.radii, shape->radii, sizeof def.radii);
     }
@@ -252,7 +274,8 @@ bool cz_shape_to_def(cz_arena *arena, const cz_pb_shape *shape, cz_shape_def *de
 bool cz_shape_keep(cz_message *message, cz_pb_shape *view)
 {
     bool kept = KEEP(message, view, size) && KEEP(message, view, radii) && KEEP(message, view, vertices) &&
-                KEEP(message, view, triangles) && KEEP(message, view, heights);
+                KEEP(message, view, triangles) && KEEP(message, view, heights) &&
+                KEEP(message, view, degrees) && KEEP(message, view, weights);
     for (size_t i = 0; kept && i < view->n_parts; i++) {
         cz_pb_part *part = view->parts[i];
         kept = KEEP(message, part, vertices) && KEEP(message, part, position) &&
@@ -272,6 +295,10 @@ size_t cz_shape_vertex_count(const cz_pb_shape *shape)
 
 size_t cz_shape_triangle_count(const cz_pb_shape *shape)
 {
+    if ((cz_shape_type)shape->type == CZ_SHAPE_PATCHES && shape->n_degrees == 2) {
+        size_t points = CZ_MAX(cz_bezier_points_a_patch(shape->degrees), 1);
+        return cz_bezier_most_triangles(shape->n_vertices / 3 / points);
+    }
     size_t rows = shape->columns ? shape->n_heights / shape->columns : 0;
     return rows ? 2 * CZ_MIN((rows - 1) * (shape->columns - 1), SIZE_MAX / 2) : shape->n_triangles / 3;
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "proto/monitors.h"
 #include "proto/settings.h"
 
 /* The squared frequency of a body on a rigid floor, in units of gravity over its width. At the first a tower
@@ -147,11 +148,14 @@ cz_status cz_demand_of(const cz_pb_world_settings *settings, const cz_pb_shape *
     if (cz_shape_is_thin(shape)) {
         return check_thin(settings, heft, error);
     }
-    if (shape->n_triangles || shape->n_heights) {
+    if (cz_shape_is_surface((cz_shape_type)shape->type) || shape->n_heights) {
         return cz_fail(error, CZ_ERROR_UNSUPPORTED,
                        "is a %s, which can be static or kinematic; for a dynamic body use a compound of "
                        "convex parts, one convex hull, or a cloth",
-                       shape->n_triangles ? "mesh" : "height field");
+                       shape->n_heights     ? "height field"
+                       : shape->n_triangles ? "mesh"
+                       : shape->n_degrees   ? "set of patches"
+                                            : "cloud");
     }
     if (width == 0) {
         return cz_fail(error, CZ_ERROR_INVALID, "is a plane or a point, and cannot be dynamic");

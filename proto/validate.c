@@ -304,6 +304,7 @@ cz_status cz_validate_request(const cz_pb_request *request, const cz_limits *lim
     case CZ_REQUEST(LEAVE_WORLD):
     case CZ_REQUEST(STEP):
     case CZ_REQUEST(READ_BODIES):
+    case CZ_REQUEST(READ_GAPS):
     case CZ_REQUEST(READ_LAYERS):
         return CZ_OK;
     default:

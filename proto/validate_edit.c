@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "proto/limits.h"
+#include "proto/monitors.h"
 
 cz_pb_bodies *cz_edit_bodies(const cz_pb_edit *edit)
 {
@@ -127,6 +128,10 @@ cz_status cz_validate_edit_layout(const cz_pb_edit *edit, cz_error *error)
         return cz_validate_pins(edit->pin, edit->action_case == CZ_EDIT(UNPIN), error);
     case CZ_EDIT(REMOVE):
         return check_ids(edit->remove->ids, edit->remove->n_ids, 1, false, error);
+    case CZ_EDIT(MONITOR):
+        return cz_validate_monitor(edit->monitor, error);
+    case CZ_EDIT(UNMONITOR):
+        return cz_validate_ids(edit->unmonitor->ids, edit->unmonitor->n_ids, error);
     case CZ_EDIT(IGNORE):
         return check_id_pairs(edit->ignore, error);
     case CZ_EDIT(HEED):

@@ -6,6 +6,7 @@
 
 #include "proto/contacts.h"
 #include "proto/limits.h"
+#include "proto/monitors.h"
 #include "proto/sweeps.h"
 #include "proto/table.h"
 #include "proto/usage.h"
@@ -106,7 +107,8 @@ bool cz_state_is_sound(const cz_pb_state *state)
     const cz_pb_inner *inner = state->inner;
     const cz_pb_pairs *pairs = state->pairs;
     if (!state->bodies || !inner || !pairs || !saved_bodies_are_sound(state->bodies) ||
-        state->n_ignored % 2 || !forms_fit(state)) {
+        state->n_ignored % 2 || !forms_fit(state) ||
+        !cz_saved_monitors_are_sound(state->monitors, state->n_monitors)) {
         return false;
     }
     size_t rows = state->bodies->n_ids;
@@ -179,6 +181,7 @@ static bool exchange_is_sound(const cz_pb_exchange *exchange)
              (!poses->n_continuous || poses->n_continuous == poses->n_ids) &&
              (!poses->n_deformed || poses->n_deformed == poses->n_ids) && poses_are_sound(poses))) &&
            cz_forms_are_sound(exchange->forms) &&
+           cz_sightings_are_sound(exchange->sightings, exchange->n_sightings) &&
            (!exchange->tally || exchange->tally->n_counts == exchange->tally->n_ranks) &&
            (!exchange->springs || exchange->springs->n_others == exchange->springs->n_leads);
 }
@@ -192,7 +195,8 @@ static bool findings_are_sound(const cz_pb_findings *findings)
 {
     const cz_pb_profile *profile = findings->profile;
     return contacts_are_sound(findings->contacts) && loads_are_sound(findings->loads) &&
-           cz_notices_are_sound(findings->notices) && findings->usage &&
+           cz_notices_are_sound(findings->notices) &&
+           cz_gap_lists_are_sound(findings->gaps, findings->n_gaps) && findings->usage &&
            findings->usage->n_phase_seconds >= CZ_ACTIVITY_COUNT && findings->n_migrated % 2 == 0 &&
            (!findings->bodies || workers_bodies_are_complete(findings->bodies)) &&
            cz_deformations_are_sound(findings->deformations) &&
@@ -240,6 +244,8 @@ cz_status cz_validate_note(const cz_pb_note *note, cz_error *error)
         return require(contacts_are_sound(note->instalment->contacts) &&
                            note->instalment->most_rows <= UINT32_MAX,
                        "instalment", error);
+    case CZ_NOTE(GAPS):
+        return require(cz_gap_lists_are_sound(&note->gaps, 1), "gaps", error);
     case CZ_NOTE(FOUND):
         return cz_validate_found(note->found, error);
     case CZ_NOTE(BODIES):
@@ -268,7 +274,8 @@ static cz_status check_report(const cz_pb_report *report, cz_error *error)
     }
     CZ_TRY(cz_validate_news(report, error));
     return require(contacts_are_sound(report->contacts) && loads_are_sound(report->loads) &&
-                       cz_notices_are_sound(report->notices),
+                       cz_notices_are_sound(report->notices) &&
+                       cz_gap_lists_are_sound(report->gaps, report->n_gaps),
                    "report", error);
 }
 

@@ -1,6 +1,7 @@
 /* Shapes. The messages name the field and what was expected. */
 #include <inttypes.h>
 
+#include "proto/monitors.h"
 #include "proto/shape.h"
 #include "proto/validate.h"
 
@@ -27,6 +28,8 @@ static const struct shape_rule {
     [CZ_SHAPE_HEIGHTFIELD] = {"a height field", .size = POSITIVE, .heights = OR_ZERO},
     [CZ_SHAPE_CABLE] = {"a cable", .radius = POSITIVE, .vertices = OR_ZERO},
     [CZ_SHAPE_CLOTH] = {"a cloth", .vertices = OR_ZERO, .triangles = OR_ZERO},
+    [CZ_SHAPE_CLOUD] = {"a cloud", .vertices = OR_ZERO},
+    [CZ_SHAPE_PATCHES] = {"a set of patches", .vertices = OR_ZERO},
 };
 
 static cz_status check_presence(const char *shape, const char *field, need rule, size_t count,
@@ -88,7 +91,9 @@ static cz_status check_mesh(const cz_pb_shape *shape, const struct shape_rule *r
 {
     CZ_TRY(check_presence(rule->name, "triangles", rule->triangles, shape->n_triangles, error));
     if (rule->triangles == UNUSED) {
-        CZ_TRY(check_presence(rule->name, "thickness", UNUSED, !!shape->has_thickness, error));
+        CZ_TRY(cz_shape_is_surface((cz_shape_type)shape->type)
+                   ? cz_validate_size(shape->thickness, true, "the thickness", error)
+                   : check_presence(rule->name, "thickness", UNUSED, !!shape->has_thickness, error));
         CZ_TRY(check_presence(rule->name, "self_collision", UNUSED, !!shape->has_self_collision, error));
         return check_presence(rule->name, "accelerator", UNUSED, !!shape->has_accelerator, error);
     }
@@ -142,6 +147,7 @@ static cz_status check_fields(const cz_pb_shape *shape, cz_error *error)
     CZ_TRY(check_many(shape->vertices, shape->n_vertices, "a vertex", error));
     CZ_TRY(check_mesh(shape, rule, error));
     CZ_TRY(check_heights(shape, rule, error));
+    CZ_TRY(cz_validate_samples(shape, error));
     CZ_TRY(cz_shape_is_thin(shape) ? cz_validate_thin_shape(shape, error)
                                    : check_presence(rule->name, "fabric", UNUSED, !!shape->fabric, error));
     return check_presence(rule->name, "parts", rule->parts, shape->n_parts, error);

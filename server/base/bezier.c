@@ -127,6 +127,12 @@ uint32_t cz_bezier_choose_divisions(const cz_bezier *patches)
     return divisions;
 }
 
+size_t cz_bezier_most_triangles(size_t patches)
+{
+    size_t finest = CZ_MIN(patches, MOST_TRIANGLES) * 2 * MOST_DIVISIONS * MOST_DIVISIONS;
+    return CZ_MAX(CZ_MIN(finest, MOST_TRIANGLES), 2 * patches);
+}
+
 void cz_bezier_tessellate(const cz_bezier *patches, uint32_t divisions, double *vertices, uint32_t *triangles)
 {
     uint32_t row = divisions + 1;

@@ -31,6 +31,9 @@ cz_vec3 cz_bezier_point(const cz_bezier *patches, size_t patch, double u, double
  * the greatest that gives at most 2^20 of them, up to 64. */
 uint32_t cz_bezier_choose_divisions(const cz_bezier *patches);
 
+/* The most triangles that those divisions can give. */
+size_t cz_bezier_most_triangles(size_t patches);
+
 /* About how far those triangles stray, by the middles of their sides. */
 double cz_bezier_sag(const cz_bezier *patches, uint32_t divisions);
 

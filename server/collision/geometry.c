@@ -9,6 +9,7 @@
 #include "server/collision/mesh/mesh.h"
 #include "server/collision/mesh/queries.h"
 #include "server/collision/mesh/soft.h"
+#include "server/collision/proximity/samples.h"
 
 typedef struct geometry_routines {
     bool (*build)(cz_geometry *geometry, const cz_shape_def *def); /* false when memory has run out */
@@ -47,6 +48,9 @@ static bool build_mesh(cz_geometry *geometry, const cz_shape_def *def)
 {
     geometry->mesh = cz_allocate(1, sizeof *geometry->mesh);
     geometry->solid.axes[3] = 1;
+    if (geometry->mesh && (def->type == CZ_SHAPE_CLOUD || def->type == CZ_SHAPE_PATCHES)) {
+        return (def->type == CZ_SHAPE_CLOUD ? cz_cloud_build : cz_patches_build)(geometry, def);
+    }
     if (geometry->mesh && def->fabric) {
         return cz_thin_mesh_build(geometry->mesh, def, &geometry->solid.volume);
     }
@@ -56,6 +60,7 @@ static bool build_mesh(cz_geometry *geometry, const cz_shape_def *def)
 
 static void free_mesh(cz_geometry *geometry)
 {
+    cz_free(geometry->patches);
     if (geometry->mesh) {
         cz_mesh_release(geometry->mesh);
         cz_free(geometry->mesh);
@@ -96,6 +101,8 @@ static cz_geometry_class class_of(cz_shape_type type)
     case CZ_SHAPE_MESH:
     case CZ_SHAPE_HEIGHTFIELD:
     case CZ_SHAPE_CABLE:
+    case CZ_SHAPE_CLOUD:
+    case CZ_SHAPE_PATCHES:
     case CZ_SHAPE_CLOTH:
         return CZ_CLASS_MESH;
     default:

@@ -29,6 +29,7 @@ static bool find_least_rank(const cz_pb_request *request, cz_rank *rank)
     case CZ_REQUEST(SEARCH):
     case CZ_REQUEST(READ_SHAPES):
     case CZ_REQUEST(READ_LAYERS):
+    case CZ_REQUEST(READ_GAPS):
     case CZ_REQUEST(FIND_HOLDERS):
     case CZ_REQUEST(FIND_HOSTS):
     case CZ_REQUEST(EXPORT_WORLD):

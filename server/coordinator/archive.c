@@ -219,6 +219,7 @@ cz_message *cz_archive_draft(const cz_context *context, const cz_world_state *wo
     bool written =
         archive && cz_message_borrow(message, world->creation) && write_shapes(&world->catalog, message) &&
         write_bodies(&world->registry, message) && write_scheduled(&world->inputs, message) &&
+        cz_monitor_table_archive(&world->monitors, message) &&
         (tick != world->inputs.tick ||
          cz_refusals_write(&world->inputs.refusals, message, &archive->refusals, &archive->n_refusals)) &&
         CZ_ROOM(message, archive, members, world->members.count);
@@ -253,6 +254,8 @@ bool cz_archive_add_report(cz_world_state *world, cz_message *record)
     const cz_pb_report *heading = report->reply->report;
     archive->loads = heading->loads;
     archive->notices = heading->notices;
+    archive->gaps = heading->gaps;
+    archive->n_gaps = heading->n_gaps;
     archive->past_refusals = heading->refusals;
     archive->n_past_refusals = heading->n_refusals;
     archive->late = heading->late;

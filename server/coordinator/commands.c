@@ -144,7 +144,8 @@ static bool route_edit(const dispatch *work, cz_message *request)
 {
     const cz_pb_edit *whole = request->request->edit;
     bool has_table = whole->action_case != CZ_EDIT(REMOVE) && whole->action_case != CZ_EDIT(IGNORE) &&
-                     whole->action_case != CZ_EDIT(HEED);
+                     whole->action_case != CZ_EDIT(HEED) && whole->action_case != CZ_EDIT(MONITOR) &&
+                     whole->action_case != CZ_EDIT(UNMONITOR);
     bool split = has_table && work->ranks > 1 && !(whole->action_case == CZ_EDIT(MOVE) && work->lends_moves);
     if (split && !sort_rows(work, &whole->add->base)) {
         return false;

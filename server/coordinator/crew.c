@@ -24,6 +24,7 @@ enum {
 static size_t workers_wanted(const cz_context *context, const cz_world_state *world)
 {
     size_t worthwhile = CZ_MAX(world->registry.moving / BODIES_WORTH_A_WORKER, 1);
+    worthwhile = CZ_MAX(worthwhile, cz_monitor_table_count_pairs(&world->monitors));
     return world->settings->spread ? context->available : CZ_MIN(worthwhile, context->available);
 }
 
@@ -99,7 +100,8 @@ bool cz_crew_needs_change(const cz_context *context, cz_world_state *world)
     bool grown = world->registry.moving > 2 * crew->planned_bodies;
     bool joined = crew->roster != context->roster;
     crew->roster = context->roster;
-    if ((wanted > crew->count && (grown || joined || world->settings->spread)) ||
+    if ((wanted > crew->count && (grown || joined || world->settings->spread ||
+                                  cz_monitor_table_count_pairs(&world->monitors) > crew->count)) ||
         (joined && has_better_worker(context, world))) {
         return true;
     }

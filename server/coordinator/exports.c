@@ -108,6 +108,9 @@ static void adapt(cz_pb_archive *archive, const cz_pb_import_world *wish)
     for (size_t i = 0; i < archive->n_scheduled; i++) {
         CZ_SET(archive->scheduled[i], client, wish->claim);
     }
+    for (size_t i = 0; i < archive->n_monitors; i++) {
+        CZ_SET(archive->monitors[i], owner, wish->claim);
+    }
     for (size_t i = 0; i < archive->n_shape_clients; i++) {
         archive->shape_clients[i] = 0;
     }

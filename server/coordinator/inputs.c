@@ -10,8 +10,10 @@ cz_message *cz_inputs_landed_reply(cz_message *request, uint64_t tick)
     const cz_pb_edit *edit = request->request->edit;
     cz_message *reply = cz_reply_create(CZ_REPLY(LANDED));
     cz_pb_landed *landed = reply ? CZ_PART(reply, landed) : NULL;
-    if (!landed || (edit->action_case == CZ_EDIT(ADD) &&
-                    !CZ_COPY(reply, landed, ids, edit->add->ids, edit->add->n_ids))) {
+    if (!landed ||
+        (edit->action_case == CZ_EDIT(ADD) &&
+         !CZ_COPY(reply, landed, ids, edit->add->ids, edit->add->n_ids)) ||
+        (edit->action_case == CZ_EDIT(MONITOR) && !CZ_COPY(reply, landed, ids, &edit->monitor->id, 1))) {
         cz_message_release(reply);
         return NULL;
     }
@@ -25,7 +27,8 @@ static cz_status accept_edit(cz_world_state *world, uint64_t client, cz_message 
     cz_messages *accepted = &world->inputs.accepted;
     CZ_NEED(cz_array_reserve(accepted, accepted->count + 1));
     const cz_pb_edit *edit = request->request->edit;
-    CZ_TRY(cz_registry_apply(&world->registry, &world->catalog, client, edit, error));
+    CZ_TRY(cz_monitor_table_apply(&world->monitors, &world->registry, &world->catalog, client,
+                                  world->inputs.tick, edit, error));
     if (edit->action_case == CZ_EDIT(ADD)) {
         cz_mirror_note(&world->mirror, &world->registry, edit->add->ids, edit->add->n_ids);
     } else if (edit->action_case == CZ_EDIT(REMOVE)) {
@@ -105,14 +108,18 @@ cz_status cz_inputs_take(cz_context *context, cz_world_state *world, cz_schedule
                        entry.tick, next);
     }
     cz_id last_id = world->registry.last_id;
+    cz_id last_monitor = world->monitors.last_id;
     if (edit->action_case == CZ_EDIT(ADD)) {
         cz_registry_give_ids(&world->registry, edit->add);
+    } else if (edit->action_case == CZ_EDIT(MONITOR)) {
+        cz_monitor_table_give_id(&world->monitors, edit->monitor);
     }
     cz_status status = imminent && entry.tick == world->inputs.tick + 1
                            ? cz_inputs_schedule(&world->inputs, entry, error)
                            : land(context, world, entry, error);
     if (status != CZ_OK) {
         world->registry.last_id = last_id;
+        world->monitors.last_id = last_monitor;
     }
     return status;
 }
@@ -195,24 +202,29 @@ void cz_inputs_drop_motion_of(cz_inputs *inputs, uint64_t client)
     inputs->scheduled.count = kept;
 }
 
-static cz_status remove_bodies_of(cz_world_state *world, uint64_t client, cz_error *error)
+/* The action is to remove bodies or monitors, which share one pointer. */
+static cz_status remove_all_of(cz_world_state *world, uint64_t client, cz_pb_edit_case action,
+                               cz_error *error)
 {
     const cz_registry *registry = &world->registry;
+    const cz_monitor_record *monitors = world->monitors.records.items;
+    bool of_bodies = action == CZ_EDIT(REMOVE);
+    size_t count = of_bodies ? registry->bodies.count : world->monitors.records.count;
     cz_message *request = cz_message_create(cz_pb_request_type);
     cz_pb_edit *edit = request ? CZ_PART(request, edit) : NULL;
     cz_pb_ids *ids = edit ? CZ_PART(request, ids) : NULL;
-    if (!ids || !CZ_ROOM(request, ids, ids, registry->bodies.count)) {
+    if (!ids || !CZ_ROOM(request, ids, ids, count)) {
         cz_message_release(request);
         return cz_fail_memory(error);
     }
-    for (size_t i = 0; i < registry->bodies.count; i++) {
-        if (registry->bodies.items[i].owner == client) {
-            CZ_PUT(ids, ids, registry->bodies.items[i].id);
+    for (size_t i = 0; i < count; i++) {
+        if ((of_bodies ? registry->bodies.items[i].owner : monitors[i].owner) == client) {
+            CZ_PUT(ids, ids, of_bodies ? registry->bodies.items[i].id : cz_monitor_of(&monitors[i])->id);
         }
     }
     request->request->body_case = CZ_REQUEST(EDIT);
     request->request->edit = edit;
-    edit->action_case = CZ_EDIT(REMOVE);
+    edit->action_case = action;
     edit->remove = ids;
     cz_status status = ids->n_ids ? accept_edit(world, client, request, error) : CZ_OK;
     cz_message_release(request);
@@ -236,7 +248,13 @@ cz_status cz_inputs_release_owner(cz_context *context, cz_world_state *world, ui
     }
     inputs->scheduled.count = kept;
     if (!keep) {
-        return remove_bodies_of(world, client, error);
+        CZ_TRY(world->monitors.records.count ? remove_all_of(world, client, CZ_EDIT(UNMONITOR), error)
+                                             : CZ_OK);
+        return remove_all_of(world, client, CZ_EDIT(REMOVE), error);
+    }
+    for (size_t i = 0; i < world->monitors.records.count; i++) {
+        cz_monitor_record *monitor = &world->monitors.records.items[i];
+        monitor->owner = monitor->owner == client ? 0 : monitor->owner;
     }
     for (size_t i = 0; i < world->registry.bodies.count; i++) {
         cz_body_record *body = &world->registry.bodies.items[i];

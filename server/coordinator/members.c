@@ -3,6 +3,7 @@
 #include "server/coordinator/clock.h"
 #include "server/coordinator/exports.h"
 #include "server/coordinator/feed.h"
+#include "server/coordinator/gaps.h"
 #include "server/coordinator/inputs.h"
 #include "server/coordinator/owners.h"
 #include "server/coordinator/shapes.h"
@@ -100,6 +101,8 @@ cz_status cz_members_serve(cz_context *context, cz_world_state *world, cz_member
         return cz_whereabouts_of_bodies(context, world, call, request->find_holders, error);
     case CZ_REQUEST(FIND_HOSTS):
         return cz_whereabouts_of_zones(context, world, call, request->find_hosts, error);
+    case CZ_REQUEST(READ_GAPS):
+        return cz_gaps_tell(context, world, call, request->read_gaps, error);
     case CZ_REQUEST(TRANSFER):
         return cz_owners_transfer(context, world, member, call, request->transfer, error);
     case CZ_REQUEST(SEARCH):

@@ -4,6 +4,7 @@
 #include "proto/settings.h"
 #include "proto/table.h"
 #include "server/coordinator/crew.h"
+#include "server/coordinator/gaps.h"
 #include "server/coordinator/inputs.h"
 
 /* On the autonomous clock a report may have nothing from a worker. */
@@ -68,7 +69,7 @@ static bool write_report(cz_world_state *world, cz_message *message)
 {
     cz_pb_report *report = message->reply->report = CZ_PART(message, report);
     if (!report || (has_forces(world) && !(report->loads = gather_loads(world, message))) ||
-        !gather_notices(world, message, &report->notices) ||
+        !gather_notices(world, message, &report->notices) || !cz_gaps_report(world, message, report) ||
         !CZ_COPY(message, report, late, world->clock.late.items, world->clock.late.count) ||
         !cz_refusals_write(&world->inputs.running_refusals, message, &report->refusals,
                            &report->n_refusals)) {

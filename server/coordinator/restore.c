@@ -161,6 +161,8 @@ static cz_status restore_report(cz_world_state *world, const cz_pb_archive *arch
     report.contacts = archive->contacts;
     report.loads = archive->loads;
     report.notices = archive->notices;
+    report.gaps = archive->gaps;
+    report.n_gaps = archive->n_gaps;
     report.refusals = archive->past_refusals;
     report.n_refusals = archive->n_past_refusals;
     report.late = archive->late;
@@ -217,6 +219,7 @@ static cz_status fill(cz_world_state *world, cz_message *owner, const cz_pb_arch
     world->registry.max_bodies = limits->max_bodies;
     CZ_TRY(restore_catalog(&world->catalog, archive, shelf, limits, error));
     CZ_TRY(restore_registry(world, archive, error));
+    CZ_TRY(cz_monitor_table_restore(&world->monitors, &world->registry, &world->catalog, archive, error));
     CZ_TRY(restore_report(world, archive, error));
     CZ_TRY(restore_journal(world, owner, archive, error));
     return restore_scheduled(world, archive, error);

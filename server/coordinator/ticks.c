@@ -11,6 +11,7 @@
 #include "server/coordinator/crew.h"
 #include "server/coordinator/feed.h"
 #include "server/coordinator/figures.h"
+#include "server/coordinator/gaps.h"
 #include "server/coordinator/inputs.h"
 #include "server/coordinator/instalments.h"
 #include "server/coordinator/merge.h"
@@ -108,6 +109,9 @@ cz_status cz_ticks_hear(cz_context *context, cz_world_state *world, cz_node from
     };
     if (note->note->body_case == CZ_NOTE(FAILED)) {
         return cz_error_from_part(note->note->failed, error);
+    }
+    if (note->note->body_case == CZ_NOTE(GAPS)) {
+        return cz_gaps_hear(world, from, note, error);
     }
     if (note->note->body_case == CZ_NOTE(CHECKPOINT)) {
         return cz_checkpoints_hear(context, world, from, note, error);

@@ -194,6 +194,7 @@ void cz_world_state_free(cz_world_state *world)
     cz_journal_free(&world->journal);
     cz_id_map_free(&world->recovery.holders);
     cz_registry_free(&world->registry);
+    cz_monitor_table_free(&world->monitors);
     cz_catalog_free(&world->catalog);
     for (size_t i = 0; i < world->members.count; i++) {
         free_member(&world->members.items[i]);

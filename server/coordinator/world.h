@@ -6,6 +6,7 @@
 #include "server/coordinator/journal.h"
 #include "server/coordinator/ledger.h"
 #include "server/coordinator/mirror.h"
+#include "server/coordinator/monitors.h"
 #include "server/coordinator/searches.h"
 #include "server/coordinator/selection.h"
 #include "server/coordinator/tape.h"
@@ -218,6 +219,7 @@ typedef struct cz_world_state {
     CZ_ARRAY(cz_member) members;
     cz_catalog catalog;
     cz_registry registry;
+    cz_monitor_table monitors;
     cz_inputs inputs;
     cz_crew crew;
     cz_journal journal;

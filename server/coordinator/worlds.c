@@ -65,6 +65,7 @@ static void delete_world(cz_context *context, cz_world_state *world)
     }
     world->deleted = true;
     cz_registry_free(&world->registry);
+    cz_monitor_table_free(&world->monitors);
     cz_catalog_free(&world->catalog);
 }
 

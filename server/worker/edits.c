@@ -126,6 +126,9 @@ static cz_status apply(cz_share *share, const cz_pb_edit *edit, cz_error *error)
         return cz_thin_pin_all(share, edit->pin, edit->action_case == CZ_EDIT(PIN), error);
     case CZ_EDIT(REMOVE):
         return remove_bodies(share, edit->remove, error);
+    case CZ_EDIT(MONITOR):
+    case CZ_EDIT(UNMONITOR):
+        return CZ_OK;
     case CZ_EDIT(IGNORE):
         return set_ignored(share, edit->ignore, true, error);
     default:
@@ -137,6 +140,7 @@ cz_status cz_edits_apply(cz_share *share, cz_pb_edit *const *edits, size_t count
 {
     for (size_t i = 0; i < count; i++) {
         CZ_TRY(apply(share, edits[i], error));
+        CZ_TRY(cz_monitors_edit(share, edits[i], error));
     }
     CZ_NEED(cz_ignored_settle(&share->ignored));
     return CZ_OK;

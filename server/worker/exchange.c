@@ -39,7 +39,7 @@ static bool write_exchange(cz_message *message, const cz_share *share, uint32_t 
     const cz_words *woken = &share->forces.woken;
     return CZ_COPY(message, exchange, woken, woken->items, woken->count) &&
            CZ_COPY(message, exchange, links, share->thin.outgoing.items, 4 * share->thin.outgoing.count) &&
-           cz_crossings_write(message, share, rank) &&
+           cz_crossings_write(message, share, rank) && cz_sightings_write(message, share, rank) &&
            (!peer->bounds.count ||
             (exchange->bounds = cz_guests_write_bounds(message, &share->bodies, &peer->bounds))) &&
            (!peer->poses.count || (exchange->poses = cz_guests_write_poses(message, share, &peer->poses))) &&
@@ -54,7 +54,7 @@ static bool write_exchange(cz_message *message, const cz_share *share, uint32_t 
 static bool has_data(const cz_peer *peer)
 {
     return peer->bounds.count || peer->poses.count || peer->migrants.count || peer->withdrawn.count ||
-           peer->pairs.count || peer->wanted.count || peer->springs.count;
+           peer->pairs.count || peer->wanted.count || peer->springs.count || peer->sightings.count;
 }
 
 static cz_status send_data(cz_share *share, uint32_t rank, cz_error *error)
@@ -64,6 +64,7 @@ static cz_status send_data(cz_share *share, uint32_t rank, cz_error *error)
     cz_peer *peer = &share->peers[rank];
     peer->bounds.count = peer->poses.count = peer->migrants.count = peer->migrant_pairs.count = 0;
     peer->withdrawn.count = peer->pairs.count = peer->wanted.count = peer->springs.count = 0;
+    peer->sightings.count = 0;
     return cz_share_send(share, share->placement->workers[rank], message, written, error);
 }
 
@@ -230,7 +231,8 @@ static cz_status take_overlaps(cz_share *share, const cz_pb_exchange *exchange, 
 static bool suits_its_phase(const cz_pb_exchange *exchange)
 {
     cz_pb_phase phase = exchange->phase;
-    return (phase == CZ_PHASE(BOUNDS) || !(exchange->bounds || exchange->n_withdrawn)) &&
+    return (phase == CZ_PHASE(BOUNDS) ||
+            !(exchange->bounds || exchange->n_withdrawn || exchange->n_sightings)) &&
            (phase == CZ_PHASE(BOUNDS) || phase == CZ_PHASE(QUERIES) || !exchange->poses) &&
            (phase == CZ_PHASE(QUERIES) || !exchange->forms) &&
            (phase == CZ_PHASE(OVERLAPS) || !(exchange->n_pairs || exchange->n_wanted)) &&
@@ -248,6 +250,7 @@ static cz_status take_data(cz_share *share, uint32_t rank, const cz_pb_exchange 
     CZ_TRY(cz_waking_take(share, exchange->woken, exchange->n_woken, error));
     CZ_TRY(cz_crossings_take(share, rank, exchange, error));
     CZ_TRY(cz_links_take(share, exchange, error));
+    CZ_NEED(cz_sightings_take(share, exchange));
     take_withdrawn(share, exchange);
     CZ_TRY(take_guests(share, rank, exchange, error));
     CZ_TRY(take_overlaps(share, exchange, error));
@@ -272,6 +275,7 @@ void cz_peer_free(cz_peer *peer)
     cz_array_free(&peer->wanted);
     cz_array_free(&peer->springs);
     cz_array_free(&peer->stances);
+    cz_array_free(&peer->sightings);
 }
 
 void cz_round_free(cz_round *round)

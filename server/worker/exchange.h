@@ -15,6 +15,7 @@ typedef struct cz_peer {
     cz_indices bounds, poses, migrants;
     cz_indices migrant_pairs; /* indices of the pairs that the migrants lead */
     cz_words withdrawn, pairs, wanted;
+    cz_indices sightings; /* among the monitors' */
     CZ_ARRAY(cz_crossing) springs;
     cz_indices stances; /* slots, once each; they go out before every substep */
     bool coupled;       /* a spring joins one of its bodies to one of this worker's */

@@ -38,6 +38,7 @@ cz_status cz_lockstep_begin(cz_share *share, const cz_pb_command *command, cz_er
     share->forces.timing = cz_forces_timing(settings, settings->dt, command->substeps);
     cz_trails_begin(share, command->sweeping);
     cz_links_begin(share);
+    CZ_TRY(cz_monitors_begin_tick(share, error));
     CZ_TRY(cz_zones_publish(share, error));
     return cz_exchange_send(share, CZ_PHASE(BOUNDS), share->thin.in_world, error);
 }
@@ -152,6 +153,7 @@ static cz_status find_contacts(cz_share *share, cz_error *error)
     const cz_pb_world_settings *settings = share->placement->settings;
     cz_pair_tick now = cz_share_pair_tick(share);
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_CONTACTS);
+    CZ_TRY(cz_monitors_run(share, error));
     CZ_TRY(cz_cast_drop_sewn_pairs(share, error));
     CZ_TRY(cz_pair_table_update(&share->pairs, &share->bodies, &share->ignored, error));
     CZ_TRY(share->thin.in_world ? cz_cast_islands(share, error) : CZ_OK);

@@ -7,6 +7,7 @@
 #include "server/worker/forces/forces.h"
 #include "server/worker/meter.h"
 #include "server/worker/pairs.h"
+#include "server/worker/queries/monitors.h"
 #include "server/worker/shapes.h"
 #include "server/worker/thin/tick.h"
 #include "server/worker/wide.h"
@@ -40,6 +41,7 @@ typedef struct cz_share {
     cz_forces forces;
     cz_thin_tick thin;
     cz_trails trails;
+    cz_monitors monitors;
     cz_meter meter;
 
     cz_peer *peers; /* by rank; of this worker's own, only the tally is used */

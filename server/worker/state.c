@@ -298,5 +298,5 @@ cz_status cz_state_restore(cz_share *share, const cz_pb_state *state, cz_error *
         CZ_TRY(state->grips && pairs->n_bonds ? restore_grips(share, state, row, &grip, error) : CZ_OK);
     }
     CZ_NEED(cz_ignored_set(&share->ignored, state->ignored, state->n_ignored, true));
-    return CZ_OK;
+    return cz_monitors_restore(share, state, error);
 }

@@ -209,10 +209,15 @@ static cz_status take_result(cz_worker *worker, const note_job *work, cz_error *
 void cz_worker_finish(cz_worker *worker, cz_job *job)
 {
     cz_error error;
-    if (take_result(worker, (note_job *)job, &error) != CZ_OK) {
-        give_up(worker, ((note_job *)job)->note->note, &error);
+    const cz_pb_note *round = cz_monitor_job_note(job);
+    cz_share *share = round ? share_for(worker, round) : NULL;
+    cz_status status = !round  ? take_result(worker, (note_job *)job, &error)
+                       : share ? cz_monitor_job_finish(share, job, &error)
+                               : CZ_OK;
+    if (status != CZ_OK) {
+        give_up(worker, round ? round : ((note_job *)job)->note->note, &error);
     }
-    destroy_job(job);
+    job->destroy(job);
 }
 
 void cz_worker_free(cz_worker *worker)

@@ -71,7 +71,10 @@ typedef enum cz_shape_type {
     CZ_SHAPE_COMPOUND = 10,    /* parts, which are convex, at part_poses */
     CZ_SHAPE_HEIGHTFIELD = 11, /* rows of heights over size[0] by size[1], centred on the z axis */
     CZ_SHAPE_CABLE = 12,       /* vertices in order along it, radius and fabric. It is straight at rest */
-    CZ_SHAPE_CLOTH = 13        /* vertices as at rest, triangles, thickness and fabric */
+    CZ_SHAPE_CLOTH = 13,       /* vertices as at rest, triangles, thickness and fabric */
+    CZ_SHAPE_CLOUD = 14,       /* vertices, which are all there is of it, and thickness */
+    CZ_SHAPE_PATCHES =
+        15 /* Bézier: vertices, patch by patch and row by row; degrees, weights and thickness */
 } cz_shape_type;
 
 /* How the triangles of a deformed mesh are found. The contacts are the same. */
@@ -156,6 +159,8 @@ typedef struct cz_shape_def {
     const double *heights; /* row by row; x rises along a row, and y from one to the next */
     size_t rows, columns;
     const cz_fabric_def *fabric; /* NULL: the defaults */
+    uint32_t degrees[2]; /* of patches along u, and along v, which rises in a row; up to 7. Zeros: bicubic */
+    const double *weights; /* one for each of their vertices; NULL: 1 */
 } cz_shape_def;
 
 typedef struct cz_contact_point {

@@ -67,6 +67,14 @@ class Notice(IntFlag):
     USED_SPRINGS = lib.CZ_NOTICE_USED_SPRINGS
 
 
+class MonitorMode(IntEnum):
+    """Every local minimum of the distance; those around what the search has found; or the search's own."""
+
+    EXACT = lib.CZ_MONITOR_EXACT
+    HYBRID = lib.CZ_MONITOR_HYBRID
+    SEARCH = lib.CZ_MONITOR_SEARCH
+
+
 class SweepKind(IntEnum):
     """What the four points of a sweep are, in their order."""
 

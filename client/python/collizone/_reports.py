@@ -7,6 +7,7 @@ import numpy as np
 from ._bodies import Bodies
 from ._enums import NO_FEATURE, Event
 from ._errors import Error, exception
+from ._gaps import Gaps
 from ._native import ffi, lib
 from ._results import Attribute, Booleans, Floats, Ids, Indices, Records, Result, column, counted, frozen, scalar
 
@@ -110,6 +111,13 @@ class Report(Contacts):
         """For a subscription with poses: the selected bodies that are new to the reader or have changed."""
         bodies = lib.cz_report_bodies(self._pointer)
         return Bodies(self._owner, bodies) if bodies else None
+
+    @property
+    def gaps(self) -> dict[int, Gaps]:
+        """Each clearance monitor's list, by its id."""
+        count = lib.cz_report_monitor_count(self._pointer)
+        lists = (Gaps(self._owner, lib.cz_report_gaps(self._pointer, index)) for index in range(count))
+        return {each.monitor: each for each in lists}
 
     @property
     def refusals(self) -> tuple[Refusal, ...]:

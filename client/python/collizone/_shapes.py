@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from ._arguments import pointer, pose_array, real, shaped
 from ._definitions import Definitions, define, joined
 from ._enums import Accelerator, Detector, Response
-from ._errors import UnsupportedError, call
+from ._errors import InvalidError, UnsupportedError, call
 from ._native import CData, ffi, lib
 from ._results import Floats, Indices, copy_struct, fetch, frozen, view
 
@@ -231,6 +231,56 @@ class HeightField(Shape):
             columns=self.heights.shape[1], size=(*self.size, 0))
 
 
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Cloud(Shape):
+    """(v, 3) points, with nothing between them. Each is a ball as wide as the thickness."""
+
+    vertices: Floats
+    thickness: float
+
+    def __init__(self, vertices: ArrayLike, thickness: float = 0.0) -> None:
+        self._keep("vertices", vertices, np.float64, None, 3)
+        self._set(thickness=thickness)
+        self.__post_init__()
+
+    def _define(self) -> Definitions:
+        return define(
+            lib.cz_shape_def_init, type=lib.CZ_SHAPE_CLOUD, vertices=self.vertices, vertex_count=len(self.vertices),
+            thickness=self.thickness)
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Patches(Shape):
+    """Bézier patches, from (p, rows, columns, 3) control points, and (p, rows, columns) weights if they are rational.
+
+    u rises from row to row, and v along a row."""
+
+    points: Floats
+    weights: Floats | None
+    thickness: float
+
+    def __init__(self, points: ArrayLike, weights: ArrayLike | None = None, thickness: float = 0.0) -> None:
+        self._keep("points", points, np.float64, None, None, None, 3)
+        self._set(weights=None, thickness=thickness)
+        if weights is not None:
+            self._keep("weights", weights, np.float64, *self.points.shape[:3])
+        if min(self.points.shape[1:3]) < 2:
+            raise InvalidError("a patch needs at least 2 rows of at least 2 control points")
+        self.__post_init__()
+
+    def _define(self) -> Definitions:
+        return define(
+            lib.cz_shape_def_init, type=lib.CZ_SHAPE_PATCHES, vertices=self.points, vertex_count=self.points.size // 3,
+            degrees=[count - 1 for count in self.points.shape[1:3]], weights=self.weights, thickness=self.thickness)
+
+
+def _read_patches(given: CData) -> Patches:
+    net = [(degree or 3) + 1 for degree in given.degrees]
+    count = given.vertex_count // (net[0] * net[1])
+    weights = view(None, given.weights, count, *net) if given.weights else None
+    return Patches(view(None, given.vertices, count, *net, 3), weights, given.thickness)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Fabric:
     """What a cable or a cloth is made of. Its mass and friction are its body's.
@@ -352,6 +402,8 @@ _READERS: dict[int, Callable[[CData], Shape]] = {
     lib.CZ_SHAPE_COMPOUND: _read_compound,
     lib.CZ_SHAPE_HEIGHTFIELD: lambda given: HeightField(
         view(None, given.heights, given.rows, given.columns), list(given.size)[:2]),
+    lib.CZ_SHAPE_CLOUD: lambda given: Cloud(view(None, given.vertices, given.vertex_count, 3), given.thickness),
+    lib.CZ_SHAPE_PATCHES: _read_patches,
     lib.CZ_SHAPE_CABLE: lambda given: Cable(
         view(None, given.vertices, given.vertex_count, 3), given.radius, copy_struct(Fabric, given.fabric)),
     lib.CZ_SHAPE_CLOTH: lambda given: copy_struct(

@@ -11,6 +11,7 @@ from ._edits import Edits
 from ._errors import ConflictError, call
 from ._exports import Recording, fetch_bytes
 from ._handles import Handle
+from ._monitors import Monitors
 from ._native import lib
 from ._playback import Playback
 from ._results import Ids, copy_struct
@@ -22,7 +23,7 @@ from ._sharing import Sharing
 from ._ticks import Ticks
 
 
-class World(Edits, Ticks, Searches, Robotics, Sharing):
+class World(Edits, Ticks, Searches, Monitors, Robotics, Sharing):
     """This client's place in a world, from a Service. Threads that share one take turns.
 
     Closing it leaves the world. Unless `keep` was set, a world that this client created is then deleted, and in one

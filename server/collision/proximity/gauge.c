@@ -113,14 +113,16 @@ static double stray_of(const cz_couple *couple)
     return 2 * sag;
 }
 
-static bool is_out_of_reach(const cz_gauge *gauge)
+bool cz_subjects_are_far(const cz_subject *a, const cz_subject *b, double distance)
 {
-    const cz_couple *couple = &gauge->couple;
-    const cz_mesh *a = cz_couple_mesh(couple, 0);
-    const cz_mesh *b = cz_couple_mesh(couple, 1);
-    return cz_couple_is_rigid(couple, 0) && cz_couple_is_rigid(couple, 1) &&
-           cz_length(cz_sub(cz_couple_from(couple, 1, b->centre), a->centre)) - a->extent - b->extent >
-               REACH_RATIO * limit_of(gauge) + stray_of(couple) + couple->rounding;
+    cz_couple couple;
+    cz_couple_init(&couple, a, b);
+    const cz_mesh *ours = a->atlas->mesh;
+    const cz_mesh *theirs = b->atlas->mesh;
+    double between = cz_length(cz_sub(cz_couple_from(&couple, 1, theirs->centre), ours->centre));
+    return !a->vertices && !b->vertices &&
+           between - ours->extent - theirs->extent >
+               REACH_RATIO * (distance + radii_of(a->atlas, b->atlas)) + stray_of(&couple) + couple.rounding;
 }
 
 static bool run_exact(cz_gauge *gauge)
@@ -288,7 +290,7 @@ bool cz_gauge_run(cz_gauge *gauge, const cz_subject *a, const cz_subject *b, uin
 {
     cz_couple_init(&gauge->couple, a, b);
     gauge->gaps.count = gauge->minima.count = gauge->nodes = 0;
-    gauge->complete = is_out_of_reach(gauge);
+    gauge->complete = cz_subjects_are_far(a, b, gauge->def.distance);
     return gauge->complete ||
            ((gauge->def.mode == CZ_GAUGE_EXACT ? run_exact(gauge) : run_swarm(gauge, key)) &&
             !gauge->couple.out_of_memory && list_gaps(gauge));

@@ -44,6 +44,9 @@ typedef struct cz_gauge {
     uint64_t nodes;        /* that the exact engine opened */
 } cz_gauge;
 
+/* Whether their bounds alone show that there is no gap. A run then changes nothing. */
+bool cz_subjects_are_far(const cz_subject *a, const cz_subject *b, double distance);
+
 /* The atlases must outlast it. NULL when memory has run out. */
 cz_gauge *cz_gauge_create(const cz_gauge_def *def, const cz_atlas *a, const cz_atlas *b);
 void cz_gauge_free(cz_gauge *gauge);

@@ -36,14 +36,19 @@ static cz_patches *copy_patches(const cz_bezier *bezier)
     return patches;
 }
 
-bool cz_patches_build(cz_geometry *geometry, const cz_bezier *bezier, double thickness)
+bool cz_patches_build(cz_geometry *geometry, const cz_shape_def *def)
 {
-    const cz_patches *patches = geometry->patches = copy_patches(bezier);
+    cz_bezier bezier = {def->vertices, def->weights, 0, {3, 3}};
+    if (def->degrees[0]) {
+        memcpy(bezier.degrees, def->degrees, sizeof bezier.degrees);
+    }
+    bezier.count = def->vertex_count / cz_bezier_points_a_patch(bezier.degrees);
+    const cz_patches *patches = geometry->patches = copy_patches(&bezier);
     if (!patches) {
         return false;
     }
     size_t divisions = patches->divisions;
-    cz_shape_def facets = {.thickness = thickness};
+    cz_shape_def facets = {.thickness = def->thickness};
     facets.vertex_count = patches->bezier.count * (divisions + 1) * (divisions + 1);
     facets.triangle_count = patches->bezier.count * 2 * divisions * divisions;
     double *vertices = cz_allocate(facets.vertex_count, sizeof(double[3]));

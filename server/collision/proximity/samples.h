@@ -15,6 +15,6 @@ typedef struct cz_patches {
 /* These fill a geometry that has a zeroed mesh. False when memory has run out. Triangle i of a cloud has all
  * three corners at point i. */
 bool cz_cloud_build(cz_geometry *geometry, const cz_shape_def *def);
-bool cz_patches_build(cz_geometry *geometry, const cz_bezier *bezier, double thickness);
+bool cz_patches_build(cz_geometry *geometry, const cz_shape_def *def);
 
 #endif

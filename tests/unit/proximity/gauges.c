@@ -2,30 +2,15 @@
 
 #include <stdlib.h>
 
-#include "server/collision/classes.h"
 #include "server/collision/mesh/deformed.h"
-#include "server/collision/proximity/samples.h"
-
-static piece finished(piece body)
-{
-    body.atlas = cz_atlas_create(body.geometry);
-    ck_assert(body.atlas);
-    body.pose.orientation[3] = 1;
-    return body;
-}
 
 piece piece_of_mesh(cz_shape_def def)
 {
-    piece body = {.def = def};
+    piece body = {.def = def, .pose.orientation[3] = 1};
     ck_assert_int_eq(cz_geometry_build(&def, &body.geometry, NULL), CZ_OK);
-    return finished(body);
-}
-
-static cz_geometry *empty_mesh(void)
-{
-    cz_geometry *geometry = cz_allocate(1, sizeof *geometry);
-    *geometry = (cz_geometry){.class = CZ_CLASS_MESH, .mesh = cz_allocate(1, sizeof(cz_mesh))};
-    return geometry;
+    body.atlas = cz_atlas_create(body.geometry);
+    ck_assert(body.atlas);
+    return body;
 }
 
 piece piece_of_cloud(cz_shape_def def)
@@ -33,20 +18,21 @@ piece piece_of_cloud(cz_shape_def def)
     free((void *)def.triangles);
     def.triangles = NULL;
     def.triangle_count = 0;
-    piece body = {.def = def, .geometry = empty_mesh()};
-    ck_assert(cz_cloud_build(body.geometry, &def));
-    return finished(body);
+    def.type = CZ_SHAPE_CLOUD;
+    return piece_of_mesh(def);
 }
 
 static piece piece_of_patches(size_t (*make)(double, double *, double *), double radius, uint32_t degree)
 {
     double *values = calloc(72, sizeof(double[4]));
     size_t count = make(radius, values, values + 3 * 72);
-    piece body = {.def.vertices = values,
-                  .bezier = {values, values + 3 * 72, count / 3 / (degree + 1), {degree, 2}},
-                  .geometry = empty_mesh()};
-    ck_assert(cz_patches_build(body.geometry, &body.bezier, 0));
-    return finished(body);
+    piece body = piece_of_mesh((cz_shape_def){.type = CZ_SHAPE_PATCHES,
+                                              .vertices = values,
+                                              .vertex_count = count,
+                                              .degrees = {degree, 2},
+                                              .weights = values + 3 * 72});
+    body.bezier = (cz_bezier){values, body.def.weights, count / 3 / (degree + 1), {degree, 2}};
+    return body;
 }
 
 piece piece_of_ball(double radius)
@@ -63,8 +49,6 @@ void piece_free(piece *body)
 {
     cz_atlas_free(body->atlas);
     cz_geometry_free(body->deformed);
-    cz_free(body->geometry->patches);
-    body->geometry->patches = NULL;
     cz_geometry_free(body->geometry);
     cz_specimen_free(&body->def);
 }
