@@ -1,7 +1,7 @@
 pkg_check_modules(LIBUV REQUIRED IMPORTED_TARGET libuv)
 
 add_library(cz_client_objects OBJECT calls.c catch_up.c deform.c defs.c edits.c export.c frames.c import.c layers.c
-  owners.c remote.c results.c search.c service.c shape.c shapes.c subscription.c sweep.c thin.c
+  monitor.c owners.c remote.c results.c search.c service.c shape.c shapes.c subscription.c sweep.c thin.c
   whereabouts.c world.c)
 add_subdirectory(robots)
 target_link_libraries(cz_client_objects PUBLIC cz_collision cz_thin cz_net PkgConfig::LIBUV)

@@ -12,7 +12,7 @@ typedef struct cz_framer {
     cz_world *world;
     cz_websocket *socket;
     double focus[3];
-    bool with_zones;
+    bool with_zones, with_population;
     double zone_size; /* 0 if it is not known */
 
     cz_id picked;

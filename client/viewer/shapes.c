@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "client/viewer/packet.h"
+#include "server/base/bezier.h"
 
 enum {
     /* Past these a browser takes many seconds, so the page gets the shape's bounding box. */
@@ -42,7 +43,7 @@ static json_t *write_simple(cz_packet *packet, const cz_shape_def *def)
 {
     static const char *const names[] = {"removed",  "sphere",      "box",   "capsule", "cylinder",
                                         "cone",     "ellipsoid",   "plane", "convex",  "mesh",
-                                        "compound", "heightfield", "cable", "cloth"};
+                                        "compound", "heightfield", "cable", "cloth",   "cloud"};
     if (is_too_large(def)) {
         return write_bounds(def);
     }
@@ -64,10 +65,26 @@ static json_t *write_simple(cz_packet *packet, const cz_shape_def *def)
     return shape;
 }
 
+/* As the triangles that their contacts have. NULL when memory has run out. */
+static json_t *write_patches(cz_packet *packet, const cz_shape_def *def)
+{
+    cz_bezier bezier = {def->vertices,
+                        def->weights,
+                        def->vertex_count / cz_bezier_points_a_patch(def->degrees),
+                        {def->degrees[0], def->degrees[1]}};
+    cz_arena arena = {0};
+    cz_shape_def mesh;
+    json_t *shape = cz_bezier_to_mesh(&bezier, cz_bezier_choose_divisions(&bezier), &arena, &mesh)
+                        ? write_simple(packet, &mesh)
+                        : NULL;
+    cz_arena_free(&arena);
+    return shape;
+}
+
 static json_t *write_shape(cz_packet *packet, const cz_shape_def *def)
 {
     if (def->type != CZ_SHAPE_COMPOUND) {
-        return write_simple(packet, def);
+        return (def->type == CZ_SHAPE_PATCHES ? write_patches : write_simple)(packet, def);
     }
     json_t *parts = json_array();
     for (size_t i = 0; i < def->part_count; i++) {

@@ -127,12 +127,15 @@ static cz_status take_view(visit *self, json_t *message, cz_error *error)
 {
     double *focus = self->framer.focus;
     int zones = 0;
-    CZ_TRY(unpack(message, error, "{s:[FFF], s?b}", "focus", focus, focus + 1, focus + 2, "zones", &zones));
+    int population = 0;
+    CZ_TRY(unpack(message, error, "{s:[FFF], s?b, s?b}", "focus", focus, focus + 1, focus + 2, "zones",
+                  &zones, "population", &population));
     for (size_t axis = 0; axis < 3; axis++) {
         focus[axis] = fmax(-CZ_MAX_MAGNITUDE, fmin(focus[axis], CZ_MAX_MAGNITUDE));
     }
     self->outdated = true;
     self->framer.with_zones = zones;
+    self->framer.with_population = population;
     return CZ_OK;
 }
 

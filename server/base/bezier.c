@@ -133,7 +133,7 @@ size_t cz_bezier_most_triangles(size_t patches)
     return CZ_MAX(CZ_MIN(finest, MOST_TRIANGLES), 2 * patches);
 }
 
-void cz_bezier_tessellate(const cz_bezier *patches, uint32_t divisions, double *vertices, uint32_t *triangles)
+static void tessellate(const cz_bezier *patches, uint32_t divisions, double *vertices, uint32_t *triangles)
 {
     uint32_t row = divisions + 1;
     uint32_t vertex = 0;
@@ -147,6 +147,23 @@ void cz_bezier_tessellate(const cz_bezier *patches, uint32_t divisions, double *
             }
         }
     }
+}
+
+bool cz_bezier_to_mesh(const cz_bezier *patches, uint32_t divisions, cz_arena *arena, cz_shape_def *mesh)
+{
+    *mesh = (cz_shape_def){.struct_size = sizeof *mesh,
+                           .type = CZ_SHAPE_MESH,
+                           .vertex_count = patches->count * (divisions + 1) * (divisions + 1),
+                           .triangle_count = patches->count * 2 * divisions * divisions};
+    double *vertices = cz_arena_take(arena, mesh->vertex_count, sizeof(double[3]));
+    uint32_t *triangles = cz_arena_take(arena, mesh->triangle_count, sizeof(uint32_t[3]));
+    if (!vertices || !triangles) {
+        return false;
+    }
+    tessellate(patches, divisions, vertices, triangles);
+    mesh->vertices = vertices;
+    mesh->triangles = triangles;
+    return true;
 }
 
 cz_patch_place cz_bezier_place_of(uint32_t divisions, uint32_t triangle, const double *weights)

@@ -3,9 +3,9 @@
 #ifndef CZ_BASE_BEZIER_H
 #define CZ_BASE_BEZIER_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include <collizone/types.h>
 
+#include "server/base/arena.h"
 #include "server/base/vec3.h"
 
 enum {
@@ -38,9 +38,8 @@ size_t cz_bezier_most_triangles(size_t patches);
 double cz_bezier_sag(const cz_bezier *patches, uint32_t divisions);
 
 /* Each patch gives (divisions + 1)^2 vertices of its own and 2 divisions^2 triangles, which face along the
- * cross product of the tangents. */
-void cz_bezier_tessellate(const cz_bezier *patches, uint32_t divisions, double *vertices,
-                          uint32_t *triangles);
+ * cross product of the tangents. They are in the arena. False when memory has run out. */
+bool cz_bezier_to_mesh(const cz_bezier *patches, uint32_t divisions, cz_arena *arena, cz_shape_def *mesh);
 
 /* A point of a patch, and the same as a triangle with the weights of its second and third corners. */
 typedef struct cz_patch_place {

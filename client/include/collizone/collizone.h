@@ -6,6 +6,7 @@
 #define COLLIZONE_COLLIZONE_H
 
 #include <collizone/export.h>
+#include <collizone/monitor.h>
 #include <collizone/results.h>
 #include <collizone/robot.h>
 #include <collizone/search.h>

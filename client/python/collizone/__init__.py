@@ -10,7 +10,7 @@ Units are SI, z is up, and a quaternion is x y z w."""
 from ._bodies import Bodies
 from ._enums import (
     ALL_LAYERS, DEFAULT_LAYER, ID_MAX, MAX_MAGNITUDE, MIN_SIZE, NO_FEATURE, Accelerator, Clock, ContactFlag, Detector,
-    Event, HitFlag, Motion, Notice, Response, SweepKind,
+    Event, HitFlag, MonitorMode, Motion, Notice, Response, SweepKind,
 )
 from ._errors import (
     ClosedError, ConflictError, DeniedError, Error, ExistsError, FailedError, InputOutputError, InvalidError,
@@ -18,6 +18,7 @@ from ._errors import (
     UnsupportedError,
 )
 from ._exports import ExportInfo, Recording, inspect_export
+from ._gaps import Gaps
 from ._hits import Hits
 from ._mesh_files import MeshFile
 from ._models import JointType, Link, RobotModel
@@ -33,8 +34,8 @@ from ._searches import Filter
 from ._service import Service
 from ._settings import WorldSettings
 from ._shapes import (
-    Box, Cable, Capsule, Cloth, Compound, Cone, Convex, Cylinder, Ellipsoid, Fabric, HeightField, MassProperties, Mesh,
-    Plane, Shape, Sphere,
+    Box, Cable, Capsule, Cloth, Cloud, Compound, Cone, Convex, Cylinder, Ellipsoid, Fabric, HeightField, MassProperties,
+    Mesh, Patches, Plane, Shape, Sphere,
 )
 from ._sweeps import Impact, Impacts, Trajectory, impact, sweep
 from ._verdicts import Verdicts
@@ -42,15 +43,15 @@ from ._world import World
 
 __all__ = [
     "ALL_LAYERS", "DEFAULT_LAYER", "ID_MAX", "MAX_MAGNITUDE", "MIN_SIZE", "NO_FEATURE", "Accelerator", "Bodies", "Box",
-    "Cable", "Capsule", "Clock", "ClosedError", "Cloth", "Compound", "Cone", "ConflictError", "Contact", "ContactFlag",
-    "Contacts", "Convex", "Cylinder", "DeniedError", "Detector", "Ellipsoid", "Error", "Event", "ExistsError",
-    "ExportInfo", "Fabric", "FailedError", "Filter", "HeightField", "HitFlag", "Hits", "Impact", "Impacts",
-    "InputOutputError", "InvalidError", "JointType", "LimitError", "Link", "MassProperties", "Mesh", "MeshFile",
-    "MismatchError", "Motion", "NotFoundError", "Notice", "OutOfMemoryError", "Overview", "Plane", "Playback",
-    "ProtocolError", "Recording", "Refusal", "Replay", "Report", "Response", "RewoundError", "Robot", "RobotModel",
-    "Scene", "SceneBodies", "Service", "Shape", "Sphere", "SweepKind", "TimedOutError", "Traffic", "Trajectory",
-    "UnavailableError", "UnsupportedError", "Verdicts", "WorkerInfo", "World", "WorldInfo", "WorldSettings",
-    "check_pose", "clearance", "contact", "contacts", "impact", "inspect_export", "sweep",
+    "Cable", "Capsule", "Clock", "ClosedError", "Cloth", "Cloud", "Compound", "Cone", "ConflictError", "Contact",
+    "ContactFlag", "Contacts", "Convex", "Cylinder", "DeniedError", "Detector", "Ellipsoid", "Error", "Event",
+    "ExistsError", "ExportInfo", "Fabric", "FailedError", "Filter", "Gaps", "HeightField", "HitFlag", "Hits", "Impact",
+    "Impacts", "InputOutputError", "InvalidError", "JointType", "LimitError", "Link", "MassProperties", "Mesh",
+    "MeshFile", "MismatchError", "MonitorMode", "Motion", "NotFoundError", "Notice", "OutOfMemoryError", "Overview",
+    "Patches", "Plane", "Playback", "ProtocolError", "Recording", "Refusal", "Replay", "Report", "Response",
+    "RewoundError", "Robot", "RobotModel", "Scene", "SceneBodies", "Service", "Shape", "Sphere", "SweepKind",
+    "TimedOutError", "Traffic", "Trajectory", "UnavailableError", "UnsupportedError", "Verdicts", "WorkerInfo", "World",
+    "WorldInfo", "WorldSettings", "check_pose", "clearance", "contact", "contacts", "impact", "inspect_export", "sweep",
 ]
 
 __version__ = _VERSION

@@ -47,20 +47,11 @@ bool cz_patches_build(cz_geometry *geometry, const cz_shape_def *def)
     if (!patches) {
         return false;
     }
-    size_t divisions = patches->divisions;
-    cz_shape_def facets = {.thickness = def->thickness};
-    facets.vertex_count = patches->bezier.count * (divisions + 1) * (divisions + 1);
-    facets.triangle_count = patches->bezier.count * 2 * divisions * divisions;
-    double *vertices = cz_allocate(facets.vertex_count, sizeof(double[3]));
-    uint32_t *triangles = cz_allocate(facets.triangle_count, sizeof(cz_triangle));
-    bool built = vertices && triangles;
-    if (built) {
-        cz_bezier_tessellate(&patches->bezier, patches->divisions, vertices, triangles);
-        facets.vertices = vertices;
-        facets.triangles = triangles;
-        built = cz_mesh_build(geometry->mesh, &facets);
-    }
-    cz_free(vertices);
-    cz_free(triangles);
+    cz_arena arena = {0};
+    cz_shape_def facets;
+    bool built = cz_bezier_to_mesh(&patches->bezier, patches->divisions, &arena, &facets);
+    facets.thickness = def->thickness;
+    built = built && cz_mesh_build(geometry->mesh, &facets);
+    cz_arena_free(&arena);
     return built;
 }

@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "proto/monitors.h"
+#include "server/coordinator/lasting.h"
 #include "server/worker/share.h"
 #include "tests/sim/cluster.h"
 #include "tests/support/proximity/oracle.h"

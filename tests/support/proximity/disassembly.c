@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "server/base/bezier.h"
 
@@ -24,6 +25,11 @@ static double next_number(FILE *file)
     return strtod(word, NULL);
 }
 
+static void *copy_of(const void *values, size_t size)
+{
+    return memcpy(malloc(size), values, size);
+}
+
 static cz_shape_def mesh_of(const char *path, uint32_t divisions)
 {
     static double points[PATCHES * VALUES];
@@ -36,15 +42,14 @@ static cz_shape_def mesh_of(const char *path, uint32_t divisions)
         points[i] = METRES_A_UNIT * next_number(file);
     }
     fclose(file);
-    cz_shape_def mesh = {.struct_size = sizeof mesh,
-                         .type = CZ_SHAPE_MESH,
-                         .vertex_count = (size_t)PATCHES * (divisions + 1) * (divisions + 1),
-                         .triangle_count = (size_t)PATCHES * 2 * divisions * divisions};
-    double *vertices = calloc(mesh.vertex_count, sizeof(double[3]));
-    uint32_t *triangles = calloc(mesh.triangle_count, sizeof(uint32_t[3]));
-    cz_bezier_tessellate(&(cz_bezier){points, NULL, PATCHES, {3, 3}}, divisions, vertices, triangles);
-    mesh.vertices = vertices;
-    mesh.triangles = triangles;
+    cz_arena arena = {0};
+    cz_shape_def mesh;
+    if (!cz_bezier_to_mesh(&(cz_bezier){points, NULL, PATCHES, {3, 3}}, divisions, &arena, &mesh)) {
+        exit(EXIT_FAILURE);
+    }
+    mesh.vertices = copy_of(mesh.vertices, mesh.vertex_count * sizeof(double[3]));
+    mesh.triangles = copy_of(mesh.triangles, mesh.triangle_count * sizeof(uint32_t[3]));
+    cz_arena_free(&arena);
     return mesh;
 }
 
@@ -52,14 +57,6 @@ void cz_disassembly_meshes(uint32_t divisions, cz_shape_def *meshes)
 {
     meshes[0] = mesh_of(CZ_PARTS_DIR "/housing.bpt", divisions);
     meshes[1] = mesh_of(CZ_PARTS_DIR "/rotor.bpt", divisions);
-}
-
-void cz_disassembly_free(cz_shape_def *meshes)
-{
-    for (int i = 0; i < 2; i++) {
-        free((void *)meshes[i].vertices);
-        free((void *)meshes[i].triangles);
-    }
 }
 
 cz_pose cz_disassembly_pose(double tick)

@@ -6,10 +6,9 @@
 
 #define CZ_DISASSEMBLY_DISTANCE 0.003
 
-/* The housing and the rotor, as meshes of 288 divisions^2 triangles each. They end the program if the files
- * cannot be read. */
+/* The housing and the rotor, as specimens of 288 divisions^2 triangles each. They end the program if the
+ * files cannot be read. */
 void cz_disassembly_meshes(uint32_t divisions, cz_shape_def *meshes);
-void cz_disassembly_free(cz_shape_def *meshes);
 
 /* The rotor's. The housing is at the origin. */
 cz_pose cz_disassembly_pose(double tick);

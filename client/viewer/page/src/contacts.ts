@@ -33,7 +33,7 @@ function dot(): CanvasTexture {
 
 const common = { vertexColors: true, transparent: true, depthWrite: false, fog: false, toneMapped: false };
 
-class Marks extends Group {
+export class Marks extends Group {
   readonly points = new Vertices();
   readonly lines = new Vertices();
   private readonly dots: PointsMaterial[];

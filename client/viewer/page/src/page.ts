@@ -148,7 +148,8 @@ export class Page implements Listener {
   }
 
   private tellView(): void {
-    const view: Wish = { type: "view", focus: this.picture.stage.focus, zones: readDisplay().zones };
+    const { zones, population } = readDisplay();
+    const view: Wish = { type: "view", focus: this.picture.stage.focus, zones, population };
     if (JSON.stringify(view) !== this.toldView) {
       this.toldView = JSON.stringify(view);
       this.send(view);

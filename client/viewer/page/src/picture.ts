@@ -5,6 +5,7 @@ import { Bodies, type Statics } from "./bodies";
 import { Contacts } from "./contacts";
 import { byId, say } from "./dom";
 import { count, measure } from "./format";
+import { Gaps } from "./gaps";
 import { Ground } from "./ground";
 import type { Colouring } from "./palette";
 import type { Frame, Shapes } from "./protocol";
@@ -30,6 +31,8 @@ export interface Display {
   points: boolean;
   normals: boolean;
   zones: boolean;
+  gaps: boolean;
+  population: boolean;
 }
 
 function areEqual(a: ArrayLike<number>, b: ArrayLike<number>): boolean {
@@ -47,6 +50,9 @@ function columnsOf(frame: Frame): ArrayLike<number>[] {
     ...[frame.ids, frame.shapes, frame.owners, frame.workers, frame.origin],
     [frame.picked?.id ?? 0, frame.zones?.size ?? 0, frame.deformed.length],
     frame.zones?.workers ?? [],
+    frame.population ?? [],
+    [frame.monitors.length],
+    ...frame.monitors.map(({ ends }) => ends),
     ...frame.deformed.map(({ vertices }) => vertices),
   ];
 }
@@ -57,8 +63,9 @@ export class Picture {
   frame?: Frame;
   private readonly ground = new Ground();
   private readonly contacts = new Contacts();
+  private readonly gaps = new Gaps();
   private readonly zones = new Zones();
-  private readonly all = [this.bodies, this.ground, this.contacts, this.zones];
+  private readonly all = [this.bodies, this.ground, this.contacts, this.gaps, this.zones];
   private normalLength = 1;
   /** The height of the lowest body when it was fitted, in the world's frame. */
   private bottom = 0;
@@ -170,6 +177,7 @@ export class Picture {
     if (frame && display && this.filledAt !== thrift) {
       bodies.show(frame, display.colouring, display.statics, thrift);
       this.contacts.show(frame, display.points, display.normals ? this.normalLength : 0);
+      this.gaps.show(frame, display.gaps);
       this.zones.show(frame);
       this.filledAt = thrift;
     }

@@ -8,7 +8,7 @@ export type Shape =
   | { type: "box"; size: Triple }
   | { type: "ellipsoid"; radii: Triple }
   | { type: "plane" | "removed" }
-  | { type: "convex"; vertices: Float32Array }
+  | { type: "convex" | "cloud"; vertices: Float32Array }
   | { type: "cable"; vertices: Float32Array; radius: number }
   | { type: "mesh" | "cloth"; vertices: Float32Array; triangles: Uint32Array }
   | { type: "heightfield"; size: Triple; columns: number; heights: Float32Array }
@@ -42,6 +42,16 @@ export interface Picked {
   contactCount: number;
 }
 
+export interface Monitor {
+  id: number;
+  name: string;
+  limit: number;
+  complete: boolean;
+  /** Shortest first, with 6 numbers of `ends` for each. */
+  distances: Float32Array;
+  ends: Float32Array;
+}
+
 export interface Frame {
   type: "frame";
   world: string;
@@ -63,6 +73,8 @@ export interface Frame {
   points: Float32Array;
   pointFlags: Uint8Array;
   deformed: { row: number; vertices: Float32Array }[];
+  monitors: Monitor[];
+  population?: Float32Array;
   zones?: { size: number; centres: Float64Array; workers: Uint32Array };
   picked: Picked | null;
 }
@@ -113,7 +125,7 @@ export type News = Shapes | Frame | Status | { type: "notice" | "left"; text: st
 
 export type Wish =
   | { type: "watch"; world: string }
-  | { type: "view"; focus: Triple; zones: boolean }
+  | { type: "view"; focus: Triple; zones: boolean; population: boolean }
   | { type: "pick"; id?: number; name?: string }
   | { type: "drag"; id: number; position: Triple; speed: number }
   | { type: "play"; speed: number }

@@ -2,6 +2,7 @@
 import type { Statics } from "./bodies";
 import { byId, fill, make, swatch } from "./dom";
 import { count } from "./format";
+import { gapLegend } from "./gaps";
 import { type Colouring, legendOf, numbered } from "./palette";
 import type { Display } from "./picture";
 import type { Frame, Status, WorkerStatus, WorldStatus } from "./protocol";
@@ -38,6 +39,11 @@ export function showLegend(colouring: Colouring, frame: Frame | undefined, ownCl
     byId("legend"),
     entries.map(([name, paint]) => make("li", swatch(paint.css), name)),
   );
+  byId("monitoring").hidden = !frame?.monitors.length;
+  fill(
+    byId("clearances"),
+    (frame ? gapLegend(frame) : []).map(([name, paint]) => make("li", swatch(paint.css), name)),
+  );
 }
 
 export function readDisplay(): Display {
@@ -48,5 +54,7 @@ export function readDisplay(): Display {
     points: checked("points"),
     normals: checked("normals"),
     zones: checked("zones"),
+    gaps: checked("gaps"),
+    population: checked("population"),
   };
 }

@@ -23,6 +23,8 @@ const LEAST_THICKNESS = 2e-3;
 /** Metres across, for a shape that is one point. */
 const POINT_SIZE = 0.01;
 
+const MOST_SPECKS = 100_000;
+
 /** The sides of a round shape, for each level of detail. */
 const SIDES = [40, 20, 12, 8];
 
@@ -115,6 +117,21 @@ function hull(vertices: Float32Array): BufferGeometry {
 
 export function surface(vertices: Float32Array, triangles: BufferAttribute | null): BufferGeometry {
   return new BufferGeometry().setAttribute("position", new BufferAttribute(vertices, 3)).setIndex(triangles);
+}
+
+/** A speck for each point, or for every few, about as wide as half the spacing of so many on a surface. */
+function specks(vertices: Float32Array): BufferGeometry {
+  const stride = Math.ceil(vertices.length / 3 / MOST_SPECKS);
+  const count = Math.floor(vertices.length / 3 / stride);
+  const width = new Box3().setFromArray(vertices).getSize(new Vector3()).length();
+  const radius = Math.min(0.2 / Math.sqrt(count), 0.01) * width || POINT_SIZE;
+  const corners = [1, 1, 1, 1, -1, -1, -1, 1, -1, -1, -1, 1];
+  const faces = [0, 1, 2, 0, 3, 1, 0, 2, 3, 1, 3, 2];
+  const positions = new Float32Array(12 * count).map(
+    (_, at) => vertices[3 * stride * Math.floor(at / 12) + (at % 3)] + radius * corners[at % 12],
+  );
+  const triangles = new Uint32Array(12 * count).map((_, at) => 4 * Math.floor(at / 12) + faces[at % 12]);
+  return surface(positions, new BufferAttribute(triangles, 1));
 }
 
 function terrain(size: Triple, columns: number, heights: Float32Array): BufferGeometry {
@@ -219,6 +236,8 @@ export class Solids {
         return capsule(shape.radius, shape.length);
       case "convex":
         return [this.own(() => hull(shape.vertices), shape.vertices)];
+      case "cloud":
+        return [this.own(() => specks(shape.vertices), shape.vertices)];
       case "cable": {
         const tube = () => surface(tubeCorners(shape.vertices, shape.radius), tubeTriangles(shape.vertices.length / 3));
         return [this.own(tube, shape.vertices)];
