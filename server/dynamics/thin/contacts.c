@@ -22,6 +22,9 @@
 /* A hit whose weights are farther than this from those of its pair's springs gets another. */
 #define OWN_PLACE 0.1
 
+/* Far above the error of a nearest point. */
+#define BORDER_WEIGHT 1e-6
+
 /* How many times as stiff one crossing may make a spring, and all of them. Past the second no solve means
  * anything. */
 #define MOST_STIFFENING 64.0
@@ -80,6 +83,17 @@ static double first_stiffness(const cz_rig *rig, const cz_touch *touch)
     return least;
 }
 
+/* An edge or a face that is nearest to a convex part at its border leaves that to the vertex or the edge
+ * there. On a flat part its own spring would hop from corner to corner, and keep them shivering. */
+static bool is_covered(const cz_thin_pair *pair, const cz_touch *touch)
+{
+    bool at_border = false;
+    for (uint32_t k = 0; k < touch->count; k++) {
+        at_border |= touch->weights[k] < BORDER_WEIGHT;
+    }
+    return at_border && cz_pairing_of(pair->key) > CZ_VERTEX_PART;
+}
+
 bool cz_contacts_begin(cz_rig *rig)
 {
     cz_rig_work *work = rig->work;
@@ -93,6 +107,9 @@ bool cz_contacts_begin(cz_rig *rig)
         cz_thin_contact contact =
             old ? *old : (cz_thin_contact){.key = {pair.key[0], pair.key[1]}, .rest = pair.distance};
         cz_thin_pair_measure(rig, &pair, INFINITY, &contact.touch);
+        if (is_covered(&pair, &contact.touch)) {
+            continue;
+        }
         double lead =
             pair.distance > 0 ? MOST_LEAD * pair.distance : pair.distance + RECOVERY * pair.thickness;
         contact.thickness = pair.thickness;

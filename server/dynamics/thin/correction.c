@@ -1,6 +1,9 @@
 /* Parts the pairs that the tracker has found to touch, each by itself. */
 #include "server/dynamics/thin/work.h"
 
+/* Of their thickness. Parted all the way, a pair that rests would touch or not by rounding. */
+#define PARTED_SHARE 0.99
+
 enum {
     SWEEPS = 4
 };
@@ -49,7 +52,7 @@ bool cz_tracker_correct(cz_rig *rig, cz_vec3 *places, cz_vec3 *velocities)
             if (gap.distance >= gap.thickness || !can_yield(rig, &gap.touch)) {
                 continue;
             }
-            double impulse = cz_correct_touch(rig, &gap.touch, gap.thickness, places, velocities);
+            double impulse = cz_correct_touch(rig, &gap.touch, fmax(PARTED_SHARE * gap.thickness, gap.distance), places, velocities);
             const uint32_t parties[] = {rig->edges.items[touching->items[i] >> 32].body,
                                         rig->edges.items[(uint32_t)touching->items[i]].body};
             if (!cz_rig_note_blow(rig, parties, &gap.touch, cz_scale(gap.touch.normal, impulse))) {

@@ -172,6 +172,21 @@ static bool write_tie(cz_rig *rig, const cz_tie *tie)
     return written;
 }
 
+static bool write_prop(cz_rig *rig, const cz_prop *prop)
+{
+    const cz_obstacle *obstacle = &rig->obstacles.items[prop->obstacle];
+    uint32_t node = rig->work->frames.items[prop->obstacle].node;
+    cz_vec3 lever = cz_cross(prop->arm, prop->normal);
+    return cz_array_push(&rig->work->system.rows,
+                         (cz_constraint){.count = 2,
+                                         .nodes = {node, node + 1},
+                                         .jacobian = {cz_neg(prop->normal), cz_neg(lever)},
+                                         .bound = cz_dot(obstacle->velocity, prop->normal) +
+                                                  cz_dot(obstacle->spin, lever) - prop->least,
+                                         .softness = prop->softness,
+                                         .active = true});
+}
+
 static bool write_all(cz_rig *rig, bool first)
 {
     cz_system *system = &rig->work->system;
@@ -185,6 +200,9 @@ static bool write_all(cz_rig *rig, bool first)
     }
     for (size_t i = 0; written && i < rig->ties.count; i++) {
         written = write_tie(rig, &rig->ties.items[i]);
+    }
+    for (size_t i = 0; written && i < rig->props.count; i++) {
+        written = write_prop(rig, &rig->props.items[i]);
     }
     rig->work->first_contact_row = system->rows.count;
     return written && cz_system_assemble(system);

@@ -23,7 +23,7 @@ typedef struct figure {
 
 static inline figure figure_of(const cz_rig *rig, const cz_thin_pair *pair)
 {
-    figure made = {.pairing = (cz_pairing)(pair->key[0] & 7),
+    figure made = {.pairing = cz_pairing_of(pair->key),
                    .obstacle = (uint32_t)(pair->key[0] >> CZ_OBSTACLE_SHIFT) - 1};
     uint32_t first = (uint32_t)(pair->key[0] >> 3);
     uint64_t second = pair->key[1];
@@ -67,7 +67,7 @@ static inline figure figure_of(const cz_rig *rig, const cz_thin_pair *pair)
 
 void cz_thin_pair_parties(const cz_rig *rig, const uint64_t *key, uint32_t *parties)
 {
-    cz_pairing pairing = (cz_pairing)(key[0] & 7);
+    cz_pairing pairing = cz_pairing_of(key);
     uint32_t first = (uint32_t)(key[0] >> 3);
     uint32_t count = cz_pairing_own_count(pairing);
     parties[0] = count == 1   ? rig->particles.items[first].body

@@ -46,6 +46,11 @@ static inline cz_thin_pair cz_thin_pair_of(cz_pairing pairing, uint32_t obstacle
         {0, 0, 0}};
 }
 
+static inline cz_pairing cz_pairing_of(const uint64_t *key)
+{
+    return (cz_pairing)(key[0] & 7);
+}
+
 static inline bool cz_thin_pair_has_obstacle(const cz_thin_pair *pair)
 {
     return pair->key[0] >> CZ_OBSTACLE_SHIFT;

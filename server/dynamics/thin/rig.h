@@ -82,6 +82,13 @@ typedef struct cz_tie {
     cz_vec3 point; /* in its frame */
 } cz_tie;
 
+/* Keeps a point of an obstacle with a mass from going slower than `least` along a normal, as a floor does. */
+typedef struct cz_prop {
+    uint32_t obstacle;
+    cz_vec3 arm, normal;    /* in the world frame */
+    double least, softness; /* as in a cz_constraint */
+} cz_prop;
+
 /* Two primitives' nearest places. Their gap is normal . (the weighted sum of the particles - anchor), in the
  * obstacle's frame if there is one. */
 typedef struct cz_touch {
@@ -124,6 +131,7 @@ typedef struct cz_rig {
     CZ_ARRAY(cz_thin_face) faces;
     CZ_ARRAY(cz_obstacle) obstacles;
     CZ_ARRAY(cz_tie) ties;
+    CZ_ARRAY(cz_prop) props;
     uint32_t body_count;
 
     cz_vec3 gravity;

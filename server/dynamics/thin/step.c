@@ -296,6 +296,7 @@ void cz_rig_free(cz_rig *rig)
     cz_array_free(&rig->faces);
     cz_array_free(&rig->obstacles);
     cz_array_free(&rig->ties);
+    cz_array_free(&rig->props);
     cz_array_free(&rig->contacts);
     cz_array_free(&rig->tracked);
     cz_array_free(&rig->blows);

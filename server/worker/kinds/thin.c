@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "server/collision/mesh/mesh.h"
 #include "server/worker/kinds/deformed.h"
 #include "server/worker/kinds/rigid.h"
 

@@ -2,7 +2,7 @@
 #ifndef CZ_WORKER_KINDS_THIN_H
 #define CZ_WORKER_KINDS_THIN_H
 
-#include "server/collision/mesh/mesh.h"
+#include "server/collision/mesh/deformed.h"
 #include "server/dynamics/thin/rig.h"
 #include "server/worker/share.h"
 

@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "server/collision/mesh/mesh.h"
 #include "server/worker/kinds/dynamic.h"
 #include "server/worker/kinds/rigid.h"
 #include "server/worker/thin/findings.h"
+#include "server/worker/thin/footings.h"
 #include "server/worker/thin/obstacles.h"
 #include "server/worker/thin/rigging.h"
 
@@ -185,6 +187,7 @@ static void fall_asleep(cz_share *share, const cz_island *island)
 cz_status cz_islands_step(cz_share *share, cz_error *error)
 {
     cz_meter_turn_to(&share->meter, CZ_ACTIVITY_SUBSTEPS);
+    CZ_NEED(cz_footings_find(share));
     for (size_t i = 0; i < share->thin.islands.count; i++) {
         cz_island *island = &share->thin.islands.items[i];
         if (cz_obstacles_aim(share, island) || !is_at_rest(share, island)) {

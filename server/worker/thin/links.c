@@ -248,6 +248,8 @@ void cz_thin_tick_free(cz_thin_tick *tick)
     cz_array_free(&tick->others);
     cz_array_free(&tick->motions);
     cz_array_free(&tick->islands);
+    cz_array_free(&tick->footings);
+    cz_id_map_free(&tick->first_footing);
     cz_array_free(&tick->parts);
     cz_array_free(&tick->vertices);
 }

@@ -8,6 +8,7 @@
 #include "server/collision/mesh/soft.h"
 #include "server/worker/kinds/dynamic.h"
 #include "server/worker/kinds/rigid.h"
+#include "server/worker/thin/footings.h"
 
 /* Of a coordinate, or in radians: a way this short is the rounding of a change of frame. */
 #define NO_WAY (64 * DBL_EPSILON)
@@ -184,21 +185,22 @@ static bool load_parts(cz_share *share, const cz_body *body, cz_obstacle *obstac
     return true;
 }
 
-static void load_mass(const cz_body *body, const cz_cast_motion *motion, double dt, cz_obstacle *obstacle)
+static void load_mass(const cz_body *body, const cz_cast_motion *motion, const cz_wrench *borne, double dt,
+                      cz_obstacle *obstacle)
 {
     const cz_solid *solid = cz_geometry_solid(body->geometry);
     obstacle->mass = cz_material_mass(&body->matter->material, solid, true);
     obstacle->moments = cz_scale(cz_vec3_load(solid->moments), obstacle->mass);
     obstacle->floats = true;
     cz_mat3 inverse = cz_inverse_inertia(solid, &motion->start, obstacle->mass);
-    obstacle->velocity = cz_add_scaled(obstacle->velocity, motion->lent.force, -dt / obstacle->mass);
-    obstacle->spin = cz_add_scaled(obstacle->spin, cz_rotate(&inverse, motion->lent.torque), -dt);
+    obstacle->velocity = cz_add_scaled(obstacle->velocity, borne->force, -dt / obstacle->mass);
+    obstacle->spin = cz_add_scaled(obstacle->spin, cz_rotate(&inverse, borne->torque), -dt);
 }
 
 bool cz_obstacles_load(cz_share *share, const cz_island *island)
 {
     cz_rig *rig = &cz_island_memory(share, island)->rig;
-    rig->obstacles.count = share->thin.parts.count = 0;
+    rig->obstacles.count = rig->props.count = share->thin.parts.count = 0;
     for (size_t index = 0; index < island->other_count; index++) {
         const cz_body *body = cz_island_other(share, island, index);
         const cz_cast_motion *motion = &island->motions[index];
@@ -207,7 +209,11 @@ bool cz_obstacles_load(cz_share *share, const cz_island *island)
                                 .spin = motion->twist.spin,
                                 .friction = cz_body_matter(body)->material.friction};
         if (is_massive(body, motion)) {
-            load_mass(body, motion, share->forces.timing.dt, &obstacle);
+            cz_wrench borne = motion->lent;
+            if (!cz_footings_load(share, island, (uint32_t)index, &borne)) {
+                return false;
+            }
+            load_mass(body, motion, &borne, share->forces.timing.dt, &obstacle);
         }
         if (!(cz_geometry_mesh(body->geometry) ? load_skin(share, body, &obstacle.skin)
                                                : load_parts(share, body, &obstacle)) ||

@@ -2,8 +2,8 @@
  *
  * Each goes from where the last step left it to where it ends this tick, so that its path has no jump even if
  * its owner moves it by poses. A dynamic one first runs its own substeps, with the steady part of what the
- * island gave it on the last ticks, so that a floor under it bears that too. The step then has it as a free
- * mass, less that loan. */
+ * island gave it on the last ticks, so that a floor under it bears that too. The step then has it as a mass,
+ * less that loan, on its footings. */
 #ifndef CZ_WORKER_THIN_OBSTACLES_H
 #define CZ_WORKER_THIN_OBSTACLES_H
 

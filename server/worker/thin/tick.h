@@ -52,6 +52,12 @@ typedef struct cz_cast_motion {
     cz_wrench lent; /* that its substeps were given in advance */
 } cz_cast_motion;
 
+/* A spring of the substeps that a body of an island stands on. It begins with its sort keys. */
+typedef struct cz_cast_footing {
+    cz_id id, other;
+    uint64_t spring;
+} cz_cast_footing;
+
 typedef struct cz_island {
     cz_cast_body *bodies;
     cz_cast_other *others;
@@ -74,6 +80,8 @@ typedef struct cz_thin_tick {
     CZ_ARRAY(cz_cast_other) others;
     CZ_ARRAY(cz_cast_motion) motions;
     CZ_ARRAY(cz_island) islands;
+    CZ_ARRAY(cz_cast_footing) footings;
+    cz_id_map first_footing;
     CZ_ARRAY(cz_obstacle_part) parts; /* of the island in hand */
     cz_vectors vertices;              /* of the body in hand */
 } cz_thin_tick;
