@@ -2,10 +2,23 @@
 
 #include <xxhash.h>
 
+#include "server/worker/kinds/thin.h"
 #include "server/worker/trails.h"
 #include "tests/sim/cluster.h"
 
 #define HASH(value, seed) XXH3_64bits_withSeed(&(value), sizeof(value), seed)
+
+#define HASH_ALL(array, seed) XXH3_64bits_withSeed((array).items, (array).count * sizeof *(array).items, seed)
+
+static uint64_t hash_thin(const cz_body *body, uint64_t hash)
+{
+    const cz_thin *thin = cz_body_thin(body);
+    const cz_thin_memory *memory = &thin->memory;
+    hash = XXH3_64bits_withSeed(cz_deformed_vertices(body->geometry), thin->vertex_count * sizeof(cz_vec3),
+                                hash);
+    hash = HASH_ALL(thin->velocities, HASH_ALL(thin->tensions, HASH_ALL(memory->acquaintances, hash)));
+    return HASH_ALL(memory->rig.tracked, hash + memory->rig.contacts.count);
+}
 
 uint64_t cz_sim_hash_share(const cz_share *share)
 {
@@ -17,6 +30,7 @@ uint64_t cz_sim_hash_share(const cz_share *share)
             hash = HASH(share->bodies.proxies.items[slot].bounds, HASH(body->hint, hash));
             hash = HASH(body->twist, HASH(*cz_body_matter(body), hash));
             hash = HASH(*cz_body_trail_values(body), hash + body->continuous);
+            hash = body->thin ? hash_thin(body, hash) : hash;
             sum += HASH(body->changed_tick, HASH(body->reset_tick, hash));
         }
     }
@@ -68,6 +82,10 @@ uint64_t cz_sim_hash_report(const cz_report *report)
         {cz_report_load_ids(report), loads * sizeof(cz_id)},
         {cz_report_load_forces(report), 3 * loads * sizeof(double)},
         {cz_report_load_torques(report), 3 * loads * sizeof(double)},
+        {cz_report_notice_ids(report), cz_report_notice_count(report) * sizeof(cz_id)},
+        {cz_report_notice_flags(report), cz_report_notice_count(report) * sizeof(uint32_t)},
+        {cz_report_notice_vertices(report), cz_report_notice_count(report) * sizeof(uint32_t)},
+        {cz_report_notice_others(report), cz_report_notice_count(report) * sizeof(cz_id)},
     };
     uint64_t hash = cz_report_tick(report);
     if (cz_report_features(report)) {

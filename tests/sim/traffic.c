@@ -22,6 +22,7 @@ static void count(cz_sim_counts *counts, const cz_pb_note *note)
         counts->contacts_found += note->findings->contacts->n_a;
     }
     if (note->body_case == CZ_NOTE(EXCHANGE)) {
+        counts->gathered += note->exchange->phase == CZ_PHASE(GATHER) && note->exchange->migrants;
         counts->bounds_rows += note->exchange->bounds ? note->exchange->bounds->n_ids : 0;
         counts->pose_rows += note->exchange->poses ? note->exchange->poses->n_ids : 0;
         counts->springs += note->exchange->springs ? note->exchange->springs->n_leads : 0;

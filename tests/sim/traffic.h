@@ -10,7 +10,7 @@ enum {
 
 typedef struct cz_sim_counts {
     size_t epochs, migrations, bounds_rows, pose_rows, shapes_notes, contacts_found, queries, springs, woken;
-    size_t recuts, instalments;
+    size_t recuts, instalments, gathered;
     uint64_t crowding;
 } cz_sim_counts;
 

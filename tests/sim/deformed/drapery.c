@@ -58,3 +58,32 @@ uint64_t cz_lab_refits(const cz_lab *lab, cz_id id)
     }
     return refits;
 }
+
+void cz_lab_carry_on_as_a_copy(cz_lab *lab, int tick)
+{
+    cz_error error;
+    cz_bytes *bytes = NULL;
+    ck_assert_ok(cz_world_export(lab->world, &bytes, &error));
+    cz_import_def def;
+    cz_import_def_init(&def, sizeof def);
+    def.bytes = cz_bytes_data(bytes);
+    def.size = cz_bytes_size(bytes);
+    def.name = (const char[]){(char)('A' + tick), 0};
+    cz_world_close(lab->world);
+    ck_assert_ok(cz_world_import(lab->service, &def, &lab->world, &error));
+    cz_bytes_free(bytes);
+}
+
+void cz_lab_run_losing(cz_lab *lab, cz_node worker)
+{
+    cz_error error;
+    ck_assert_ok(cz_world_step_start(lab->world, &error));
+    if (worker) {
+        for (uint32_t events = cz_random_below(&lab->sim->random, 30); events > 0; events--) {
+            cz_sim_run_one(lab->sim);
+        }
+        cz_sim_lose_worker(lab->sim, worker);
+    }
+    cz_report_free(lab->report);
+    ck_assert_ok(cz_sim_finish_step(lab->sim, lab->world, &lab->report, &error));
+}

@@ -128,21 +128,6 @@ static void edit(story *tale, size_t index)
     }
 }
 
-static void carry_on_as_a_copy(cz_lab *lab, int tick)
-{
-    cz_error error;
-    cz_bytes *bytes = NULL;
-    ck_assert_ok(cz_world_export(lab->world, &bytes, &error));
-    cz_import_def def;
-    cz_import_def_init(&def, sizeof def);
-    def.bytes = cz_bytes_data(bytes);
-    def.size = cz_bytes_size(bytes);
-    def.name = (const char[]){(char)('A' + tick), 0};
-    cz_world_close(lab->world);
-    ck_assert_ok(cz_world_import(lab->service, &def, &lab->world, &error));
-    cz_bytes_free(bytes);
-}
-
 static uint64_t hash_vertices(const cz_lab *lab, uint64_t hash)
 {
     cz_error error;
@@ -159,7 +144,6 @@ static uint64_t hash_vertices(const cz_lab *lab, uint64_t hash)
 
 static outcome run(uint64_t seed, setting how)
 {
-    cz_error error;
     outcome result = {0};
     cz_simd_choose(!how.portable);
     story tale;
@@ -170,17 +154,9 @@ static outcome run(uint64_t seed, setting how)
             edit(&tale, i);
         }
         if (how.exporting && tick % 7 == 3) {
-            carry_on_as_a_copy(lab, tick);
+            cz_lab_carry_on_as_a_copy(lab, tick);
         }
-        ck_assert_ok(cz_world_step_start(lab->world, &error));
-        if (how.killing && tick % 11 == 10) {
-            for (uint32_t events = cz_random_below(&lab->sim->random, 30); events > 0; events--) {
-                cz_sim_run_one(lab->sim);
-            }
-            cz_sim_lose_worker(lab->sim, (cz_node)(1 + tick / 11));
-        }
-        cz_report_free(lab->report);
-        ck_assert_ok(cz_sim_finish_step(lab->sim, lab->world, &lab->report, &error));
+        cz_lab_run_losing(lab, how.killing && tick % 11 == 10 ? (cz_node)(1 + tick / 11) : 0);
         uint64_t hash = cz_sim_hash_report(lab->report);
         result.hashes[tick] = tick % 5 == 4 ? hash_vertices(lab, hash) : hash;
         for (size_t row = 0; row < cz_report_count(lab->report); row++) {
