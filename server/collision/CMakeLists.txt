@@ -2,7 +2,7 @@
 set(hot_sources
   convex/bounds.c convex/cage.c convex/contact.c convex/epa.c convex/exact_epa.c convex/feature.c convex/gjk.c
   convex/manifold.c convex/newton.c convex/ray.c convex/search.c convex/simplex.c convex/touching.c
-  mesh/bounds.c mesh/crossing.c mesh/mixed.c mesh/near.c mesh/nearest.c mesh/ray.c mesh/walk.c
+  linkage/sieve_lanes.c mesh/bounds.c mesh/crossing.c mesh/mixed.c mesh/near.c mesh/nearest.c mesh/ray.c mesh/walk.c
   primitives/boxes.c primitives/ellipsoid.c primitives/parallel.c primitives/point.c tree/bvh_walk.c)
 
 cz_part(cz_collision

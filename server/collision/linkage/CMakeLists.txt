@@ -1,1 +1,1 @@
-target_sources(cz_collision PRIVATE joints.c judge.c trip.c)
+target_sources(cz_collision PRIVATE joints.c judge.c sieve.c trip.c)

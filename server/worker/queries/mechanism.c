@@ -10,6 +10,14 @@
 /* As a share of a workspace's size and place: more than the rounding of the longest linkage. */
 #define WORKSPACE_SLACK 1e-9
 
+enum {
+    /* A sieve costs about as much to set up as it saves on so many configurations. */
+    LEAST_SIFTED = 16,
+    /* With more of either, trees and balls are quicker, or take far less memory. */
+    MOST_SIFTED_OBSTACLES = 128,
+    MOST_SIFTED_PAIRS = 1 << 16
+};
+
 static void read_joints(const cz_pb_linkage *linkage, cz_joint *joints)
 {
     for (size_t i = 0; i < linkage->n_parents; i++) {
@@ -82,6 +90,71 @@ static cz_status list_members(cz_mechanism *mechanism, const cz_pb_linkage *link
     return CZ_OK;
 }
 
+static bool add_sifted_pairs(cz_mechanism *mechanism, uint32_t first, uint32_t end)
+{
+    cz_sifting *sifting = &mechanism->sifting;
+    for (uint32_t member = (uint32_t)mechanism->member_count; member-- > 0;) {
+        for (uint32_t obstacle = first; obstacle < end; obstacle++) {
+            if (cz_placements_may_pair(mechanism->inquiry->share, sifting->bodies[member].body,
+                                       sifting->bodies[obstacle].body) &&
+                !(cz_array_push(&sifting->sieve.pairs, member) &&
+                  cz_array_push(&sifting->sieve.pairs, obstacle))) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static double largest_value(const cz_pb_linkage *linkage)
+{
+    double largest = 0;
+    for (size_t i = 0; i < linkage->n_values; i++) {
+        largest = CZ_MAX(largest, fabs(linkage->values[i]));
+    }
+    return largest;
+}
+
+/* `held` are all the obstacles that are not in the pool, unless there are too many. */
+static cz_status set_up_sieve(cz_mechanism *mechanism, cz_ball range, const cz_target *const *held,
+                              size_t held_count, cz_error *error)
+{
+    const cz_pb_search *search = mechanism->inquiry->search;
+    cz_sifting *sifting = &mechanism->sifting;
+    cz_sieve *sieve = &sifting->sieve;
+    const cz_indices *own_pairs = &mechanism->placements.pairs;
+    size_t members = mechanism->member_count;
+    size_t obstacles = held_count + mechanism->pool.targets.count;
+    if (search->kind != CZ_SEARCH(CONFIGURATIONS) || search->linkage->questions < LEAST_SIFTED ||
+        obstacles > MOST_SIFTED_OBSTACLES || members * obstacles + own_pairs->count / 2 > MOST_SIFTED_PAIRS ||
+        !cz_sieve_suits(sieve, mechanism->joints, mechanism->joint_count, range,
+                        largest_value(search->linkage))) {
+        return CZ_OK;
+    }
+    CZ_NEED(cz_sieve_open(sieve, members + obstacles, &mechanism->arena) &&
+            (sifting->bodies = cz_arena_take(&mechanism->arena, members + obstacles, sizeof(cz_sifted))));
+    for (size_t i = 0; i < members; i++) {
+        const cz_carried *member = &mechanism->members[i];
+        sifting->bodies[i] = (cz_sifted){member->body, member->slack};
+        cz_sieve_add(sieve, member->body->geometry, member->rider.joint, NULL, member->slack);
+    }
+    for (size_t i = 0; i < obstacles; i++) {
+        const cz_target *body = i < held_count ? held[i] : &mechanism->pool.targets.items[i - held_count];
+        sifting->bodies[members + i] = (cz_sifted){body, cz_search_slack(body->geometry, &body->pose)};
+        cz_sieve_add(sieve, body->geometry, CZ_NONE, &body->pose, sifting->bodies[members + i].slack);
+    }
+    CZ_NEED(add_sifted_pairs(mechanism, (uint32_t)members, (uint32_t)(members + held_count)));
+    sifting->held_pairs = sieve->pairs.count / 2;
+    CZ_NEED(add_sifted_pairs(mechanism, (uint32_t)(members + held_count), (uint32_t)(members + obstacles)));
+    for (size_t i = own_pairs->count; i > 0; i -= 2) {
+        CZ_NEED(cz_array_push(&sieve->pairs, own_pairs->items[i - 2]) &&
+                cz_array_push(&sieve->pairs, own_pairs->items[i - 1]));
+    }
+    CZ_NEED(sifting->gaps = cz_arena_take(&mechanism->arena, search->measure ? sieve->pairs.count / 2 : 0,
+                                          sizeof(cz_floats)));
+    return CZ_OK;
+}
+
 cz_status cz_mechanism_prepare(cz_mechanism *mechanism, cz_inquiry *inquiry, const cz_pb_inquiry *asked,
                                cz_error *error)
 {
@@ -102,22 +175,14 @@ cz_status cz_mechanism_prepare(cz_mechanism *mechanism, cz_inquiry *inquiry, con
     read_joints(linkage, mechanism->joints);
     bound_joints(mechanism, linkage, balls);
     CZ_TRY(list_members(mechanism, linkage, balls, error));
+    cz_ball range = mechanism->workspace;
     double reach = !search->measure ? 0 : search->has_reach ? search->reach : INFINITY;
     mechanism->workspace.radius += fmax(reach, search->clearance);
     CZ_TRY(cz_obstacles_pool(inquiry, asked, &mechanism->pool, error));
-    mechanism->holds_others = cz_obstacles_remain(inquiry, mechanism->workspace);
-    return CZ_OK;
-}
-
-static bool is_own(const cz_mechanism *mechanism, size_t question)
-{
-    const cz_share *share = mechanism->inquiry->share;
-    return (uint32_t)question % share->ranks == share->rank;
-}
-
-bool cz_mechanism_is_asked(const cz_mechanism *mechanism, size_t question)
-{
-    return mechanism->holds_others || is_own(mechanism, question);
+    const cz_target *held[MOST_SIFTED_OBSTACLES + 1];
+    size_t held_count = cz_obstacles_list(inquiry, mechanism->workspace, held, CZ_COUNT_OF(held));
+    mechanism->holds_others = held_count > 0;
+    return set_up_sieve(mechanism, range, held, held_count, error);
 }
 
 void cz_mechanism_place(cz_mechanism *mechanism, const double *values)
@@ -130,8 +195,8 @@ void cz_mechanism_place(cz_mechanism *mechanism, const double *values)
     mechanism->inquiry->effort += JOINT_EFFORT * (mechanism->joint_count + mechanism->member_count);
 }
 
-static void meet(cz_mechanism *mechanism, const cz_carried *member, const cz_target *body,
-                 const cz_carried *other)
+void cz_mechanism_meet(cz_mechanism *mechanism, const cz_carried *member, const cz_target *body,
+                       const cz_carried *other)
 {
     member->body->pose = mechanism->poses[member->rider.joint];
     if (other) {
@@ -150,7 +215,7 @@ static void meet_obstacle(cz_mechanism *mechanism, const cz_target *body)
 {
     const cz_carried *member = mechanism->member;
     if (body && cz_placements_may_pair(mechanism->inquiry->share, member->body, body)) {
-        meet(mechanism, member, body, NULL);
+        cz_mechanism_meet(mechanism, member, body, NULL);
         mechanism->walk.limit = mechanism->limit + reach_of(member);
     }
 }
@@ -192,7 +257,7 @@ static void meet_own_pairs(cz_mechanism *mechanism)
         cz_vec3 between = cz_sub(b->centre, a->centre);
         double reach = mechanism->limit + reach_of(a) + reach_of(b);
         if (cz_dot(between, between) <= reach * reach) {
-            meet(mechanism, a, b->body, b);
+            cz_mechanism_meet(mechanism, a, b->body, b);
         }
     }
     mechanism->inquiry->effort += pairs->count / CZ_BVH_WIDTH;
@@ -201,7 +266,7 @@ static void meet_own_pairs(cz_mechanism *mechanism)
 void cz_mechanism_meet_pairs(cz_mechanism *mechanism, size_t question, cz_pair_visitor *meet_pair,
                              double limit)
 {
-    bool own = is_own(mechanism, question);
+    bool own = cz_mechanism_owns(mechanism, question);
     mechanism->meet = meet_pair;
     mechanism->limit = CZ_MAX(limit, 0);
     if (own && mechanism->pool.targets.count) {
@@ -231,6 +296,7 @@ void cz_mechanism_free(cz_mechanism *mechanism)
     cz_placements_free(&mechanism->placements);
     cz_array_free(&mechanism->pool.targets);
     cz_bvh_free(&mechanism->pool.tree);
+    cz_array_free(&mechanism->sifting.sieve.pairs);
     cz_arena_free(&mechanism->arena);
     *mechanism = (cz_mechanism){0};
 }

@@ -2,6 +2,7 @@
 #ifndef CZ_WORKER_QUERIES_MECHANISM_H
 #define CZ_WORKER_QUERIES_MECHANISM_H
 
+#include "server/collision/linkage/sieve.h"
 #include "server/collision/linkage/trip.h"
 #include "server/worker/queries/placements.h"
 
@@ -12,6 +13,22 @@ typedef struct cz_carried {
     cz_vec3 centre; /* of the ball, in the configuration in hand */
     double stray;   /* how much farther than the others it looks */
 } cz_carried;
+
+typedef struct cz_sifted {
+    const cz_target *body;
+    double slack;
+} cz_sifted;
+
+/* For many configurations among few obstacles. */
+typedef struct cz_sifting {
+    cz_sieve sieve;
+    cz_sifted *bodies; /* for each of its boxes, the members first; NULL if it is not used */
+    size_t held_pairs; /* the first of its pairs, which this worker tests in every question */
+    /* Of the questions that it has in hand. */
+    unsigned clear;
+    cz_floats *gaps;
+    size_t gap_count;
+} cz_sifting;
 
 typedef struct cz_mechanism cz_mechanism;
 
@@ -37,6 +54,7 @@ struct cz_mechanism {
      */
     cz_search_index pool;
     bool holds_others;
+    cz_sifting sifting;
 
     /* The pairs in hand. */
     cz_pair_visitor *meet;
@@ -48,8 +66,19 @@ struct cz_mechanism {
 cz_status cz_mechanism_prepare(cz_mechanism *mechanism, cz_inquiry *inquiry, const cz_pb_inquiry *asked,
                                cz_error *error);
 
+/* The workers take paths in turn, and configurations by as many as a sieve has at once. */
+static inline bool cz_mechanism_owns(const cz_mechanism *mechanism, size_t question)
+{
+    const cz_inquiry *inquiry = mechanism->inquiry;
+    uint32_t turn = (uint32_t)(inquiry->search->kind == CZ_SEARCH(PATHS) ? question : question / CZ_FLOATS);
+    return turn % inquiry->share->ranks == inquiry->share->rank;
+}
+
 /* Whether this worker has any part in a question. */
-bool cz_mechanism_is_asked(const cz_mechanism *mechanism, size_t question);
+static inline bool cz_mechanism_is_asked(const cz_mechanism *mechanism, size_t question)
+{
+    return mechanism->holds_others || cz_mechanism_owns(mechanism, question);
+}
 
 /* Puts the joints and the members' balls where these values have them. */
 void cz_mechanism_place(cz_mechanism *mechanism, const double *values);
@@ -57,6 +86,10 @@ void cz_mechanism_place(cz_mechanism *mechanism, const double *values);
 /* Meets at least this worker's pairs that the filters pass, and that are within the limit and the strays. */
 void cz_mechanism_meet_pairs(cz_mechanism *mechanism, size_t question, cz_pair_visitor *meet_pair,
                              double limit);
+
+/* Gives one pair its poses, and hands it to `meet`. */
+void cz_mechanism_meet(cz_mechanism *mechanism, const cz_carried *member, const cz_target *body,
+                       const cz_carried *other);
 
 /* Rules on a pair that is being met, by proofs that agree with cz_inquiry_measure. */
 cz_ruling cz_mechanism_judge(cz_mechanism *mechanism, const cz_carried *member, const cz_target *body,

@@ -98,18 +98,25 @@ cz_status cz_obstacles_pool(cz_inquiry *inquiry, const cz_pb_inquiry *asked, cz_
     return CZ_OK;
 }
 
-static void notice(cz_bvh_walk *walk, uint32_t slot)
+typedef struct listing {
+    const cz_target **bodies;
+    size_t count, most;
+} listing;
+
+static void note_body(cz_bvh_walk *walk, uint32_t slot)
 {
     cz_inquiry *inquiry = (cz_inquiry *)walk;
-    if (cz_inquiry_target(inquiry, slot)) {
-        *(bool *)inquiry->question = true;
-        walk->limit = -INFINITY;
+    listing *found = inquiry->question;
+    const cz_target *target = cz_inquiry_target(inquiry, slot);
+    if (target && found->count < found->most) {
+        found->bodies[found->count++] = target;
     }
+    walk->limit = found->count == found->most ? -INFINITY : walk->limit;
 }
 
-bool cz_obstacles_remain(cz_inquiry *inquiry, cz_ball ball)
+size_t cz_obstacles_list(cz_inquiry *inquiry, cz_ball ball, const cz_target **bodies, size_t most)
 {
-    bool any = false;
-    walk_held(inquiry, ball, notice, &any);
-    return any;
+    listing found = {bodies, 0, most};
+    walk_held(inquiry, ball, note_body, &found);
+    return found.count;
 }

@@ -17,7 +17,8 @@ cz_pb_bodies *cz_obstacles_survey(cz_inquiry *inquiry, cz_ball ball, cz_message 
 cz_status cz_obstacles_pool(cz_inquiry *inquiry, const cz_pb_inquiry *asked, cz_search_index *pool,
                             cz_error *error);
 
-/* Whether a held body that counts, and is not in the pool, may be in the ball. */
-bool cz_obstacles_remain(cz_inquiry *inquiry, cz_ball ball);
+/* Lists up to `most` of the held bodies that count, are not in the pool, and may be in the ball. Gives how
+ * many. */
+size_t cz_obstacles_list(cz_inquiry *inquiry, cz_ball ball, const cz_target **bodies, size_t most);
 
 #endif

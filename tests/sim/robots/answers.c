@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "server/base/memory.h"
+#include "server/base/simd.h"
 #include "tests/sim/robots/workshop.h"
 #include "tests/support/test.h"
 
@@ -62,29 +63,41 @@ START_TEST(configurations_agree_with_testing_every_pair)
 }
 END_TEST
 
+static bool is_first_clear(const cz_workshop *shop, const cz_check_def *def)
+{
+    cz_verdicts *verdicts = ask(shop, def);
+    bool clear = cz_verdicts_clear(verdicts)[0];
+    cz_verdicts_free(verdicts);
+    return clear;
+}
+
 /* A verdict's quick proofs must not settle what the distance settles otherwise. */
 START_TEST(a_verdict_turns_where_the_distance_is)
 {
     enum {
-        COUNT = 40
+        COUNT = 20,
+        SIFTED = 16 /* enough to be worth a sieve */
     };
-    static const double rises[] = {-1e-7, 0, 1e-10, 1e-9, 1e-7, 1e-6, 1e-4}; /* around both tolerances */
+    static const double rises[] = {-1e-3, -1e-7, 0, 1e-10, 1e-9, 1e-7, 1e-6, 1e-4, 1e-3};
     cz_workshop *shop = cz_workshop_open((uint64_t)_i, 1);
     double *values = cz_workshop_draw(shop, (uint64_t)_i, COUNT);
     cz_check_def def = cz_workshop_check(COUNT, values, 0);
     def.measure = true;
     cz_verdicts *measured = ask(shop, &def);
     for (size_t i = 0; i < COUNT; i++) {
+        double copies[SIFTED * CZ_WORKSHOP_LINKS];
+        for (size_t at = 0; at < SIFTED * shop->width; at++) {
+            copies[at] = values[i * shop->width + at % shop->width];
+        }
         for (size_t rise = 0; rise < CZ_COUNT_OF(rises); rise++) {
-            def = cz_workshop_check(1, values + i * shop->width,
-                                    cz_verdicts_distances(measured)[i] + rises[rise]);
-            cz_verdicts *plain = ask(shop, &def);
+            def = cz_workshop_check(1, copies, cz_verdicts_distances(measured)[i] + rises[rise]);
             def.measure = true;
-            cz_verdicts *exact = ask(shop, &def);
-            ck_assert(cz_verdicts_clear(plain)[0] == cz_verdicts_clear(exact)[0]);
-            ck_assert(cz_verdicts_clear(plain)[0] ? rises[rise] < 1e-4 : rises[rise] > 0);
-            cz_verdicts_free(plain);
-            cz_verdicts_free(exact);
+            bool clear = is_first_clear(shop, &def);
+            ck_assert(clear ? rises[rise] < 1e-4 : rises[rise] > 0);
+            def.measure = false;
+            ck_assert(is_first_clear(shop, &def) == clear);
+            def.count = SIFTED;
+            ck_assert(is_first_clear(shop, &def) == clear);
         }
     }
     cz_verdicts_free(measured);
@@ -181,7 +194,8 @@ static void expect_same(const cz_verdicts *a, const cz_verdicts *b)
     expect_same_column(cz_verdicts_times(a), cz_verdicts_times(b), count * sizeof(double));
 }
 
-/* The long batches are shared out by question, and the short ones by the bodies that workers hold. */
+/* Long batches are shared out by question, shorter ones by the bodies that workers hold, and the shortest
+ * have no sieve. */
 START_TEST(any_workers_give_the_same_bytes)
 {
     enum {
@@ -191,6 +205,7 @@ START_TEST(any_workers_give_the_same_bytes)
     };
     cz_verdicts *first[KINDS] = {NULL};
     for (uint32_t workers = 1; workers <= 5; workers += 2) {
+        cz_simd_choose(workers != 3);
         cz_workshop *shop = cz_workshop_open((uint64_t)_i, workers);
         double *values = cz_workshop_draw(shop, (uint64_t)_i, CONFIGURATIONS);
         for (size_t kind = 0; kind < KINDS; kind++) {
@@ -199,13 +214,14 @@ START_TEST(any_workers_give_the_same_bytes)
             def.measure = kind == 1;
             def.ends = kind == 2 ? values + shop->width : NULL;
             cz_verdicts *whole = ask(shop, &def);
-            def.count /= 2;
-            cz_verdicts *half = ask(shop, &def);
             first[kind] = first[kind] ? first[kind] : whole;
             expect_same(first[kind], whole);
-            expect_same(first[kind], half);
             cz_verdicts_free(whole == first[kind] ? NULL : whole);
-            cz_verdicts_free(half);
+            for (def.count /= 5; def.count > 1; def.count /= 8) {
+                cz_verdicts *part = ask(shop, &def);
+                expect_same(first[kind], part);
+                cz_verdicts_free(part);
+            }
         }
         free(values);
         cz_workshop_close(shop);

@@ -334,9 +334,55 @@ START_TEST(each_worker_takes_its_share_of_a_long_batch)
     ck_assert_uint_eq(count_blocked(), expected_blocked());
     ck_assert_uint_eq(watch.pooled, 4);
     for (size_t worker = 1; worker <= 4; worker++) {
-        ck_assert_int_le(labs((long)watch.found[worker] - (long)expected_blocked() / 4), 2);
+        ck_assert_int_le(labs((long)watch.found[worker] - (long)expected_blocked() / 4), 8); /* one turn */
     }
     free(values);
+    close_world();
+}
+END_TEST
+
+/* Too many for a sieve, and then for the pool. They are all inside the ring's first ball. */
+START_TEST(a_crowd_of_obstacles_changes_no_answer)
+{
+    open_world(3, ball_of(0.25));
+    double *values = surround_arm();
+    size_t count = _i ? 9000 : 200;
+    cz_body_def *specks = cz_sim_make(count * sizeof *specks);
+    cz_shape_def point = ball_of(0);
+    cz_id shape = 0;
+    ck_assert_ok(cz_shapes_add(world, &point, 1, sizeof point, &shape, &error));
+    for (size_t i = 0; i < count; i++) {
+        cz_body_def_init(&specks[i], sizeof *specks);
+        specks[i].shape = shape;
+        specks[i].pose.position[0] = 1.9 + 0.2 * (double)i / (double)count;
+    }
+    ck_assert_ok(cz_bodies_add(world, specks, count, sizeof *specks, NULL, &error));
+    ck_assert_ok(ask(check_of(MANY, values, NULL)));
+    ck_assert_uint_eq(count_blocked(), expected_blocked());
+    free(specks);
+    free(values);
+    close_world();
+}
+END_TEST
+
+/* Single precision could not tell these apart, so far from the origin or after so many turns. */
+START_TEST(a_long_batch_keeps_its_accuracy)
+{
+    double far = _i == 0 ? 1e5 : 0;
+    double turns = _i == 0 ? 0 : _i == 1 ? 100 : 1e4;
+    open_world(1, ball_of(0.25));
+    add_arm("other", ball_of(0.25), far + 10);
+    add_body(ball_of(0.25), far + 12, 0, 0);
+    double values[MANY][3] = {{0}};
+    for (size_t i = 0; i < MANY; i++) {
+        values[i][1] = 2 * M_PI * turns + 2 * asin(0.125) + (i % 2 ? 1e-8 : -1e-8) * (double)(i + 1);
+    }
+    cz_check_def def = check_of(MANY, values[0], NULL);
+    def.robots++;
+    ck_assert_ok(ask(def));
+    for (size_t i = 0; i < MANY; i++) {
+        ck_assert(cz_verdicts_clear(verdicts)[i] == i % 2);
+    }
     close_world();
 }
 END_TEST
@@ -422,6 +468,8 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, a_bad_check_is_refused_by_name);
     tcase_add_loop_test(tests, a_malformed_linkage_is_refused, 0, 8);
     tcase_add_test(tests, each_worker_takes_its_share_of_a_long_batch);
+    tcase_add_loop_test(tests, a_crowd_of_obstacles_changes_no_answer, 0, 2);
+    tcase_add_loop_test(tests, a_long_batch_keeps_its_accuracy, 0, 3);
     tcase_add_loop_test(tests, a_survey_that_is_overtaken_is_not_used, 0, 2);
     tcase_add_test(tests, running_out_of_memory_never_gives_a_wrong_answer);
     return suite;
