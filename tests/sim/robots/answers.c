@@ -50,8 +50,14 @@ START_TEST(configurations_agree_with_testing_every_pair)
         cz_least least = cz_workshop_least(shop, values + i * shop->width, NULL);
         cz_least named =
             cz_workshop_least(shop, values + i * shop->width, cz_verdicts_pairs(measured) + 2 * i);
-        ck_assert_double_eq_tol(cz_verdicts_distances(measured)[i], least.distance, 2 * least.tolerance);
-        ck_assert_double_eq_tol(named.distance, least.distance, 2 * least.tolerance);
+        double distance = cz_verdicts_distances(measured)[i];
+        /* A mesh's depth can jump with the last bit of a pose, and these poses are rounded another way. */
+        if (shop->has_meshes && least.distance < 0) {
+            ck_assert(distance < 0 && named.distance < 0);
+        } else {
+            ck_assert_double_eq_tol(distance, least.distance, 2 * least.tolerance);
+            ck_assert_double_eq_tol(named.distance, least.distance, 2 * least.tolerance);
+        }
         ck_assert(cz_verdicts_clear(measured)[i] == (least.distance >= def.clearance - least.tolerance));
         ck_assert(cz_verdicts_clear(plain)[i] == cz_verdicts_clear(measured)[i]);
         expect_witnesses(measured, i);

@@ -182,7 +182,7 @@ cz_workshop *cz_workshop_open(uint64_t seed, uint32_t workers)
 {
     cz_workshop *shop = cz_sim_make(sizeof *shop);
     cz_random random = {seed};
-    bool meshes = seed % 2;
+    bool meshes = shop->has_meshes = seed % 2;
     shop->sim = cz_sim_create(seed, workers);
     shop->service = cz_sim_connect(shop->sim);
     cz_world_def def;

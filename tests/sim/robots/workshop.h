@@ -26,6 +26,7 @@ typedef struct cz_workshop {
     cz_model *model; /* of the robot "arm" */
     cz_pose base;
     size_t width;
+    bool has_meshes;
     cz_fitting fittings[CZ_WORKSHOP_BODIES];
     size_t count;
     bool ignored[CZ_WORKSHOP_BODIES][CZ_WORKSHOP_BODIES];
