@@ -134,6 +134,11 @@ static cz_status parse(reader *r, char *text, size_t size, cz_error *error)
     if (XML_Parse(r->parser, text, (int)(end - text), XML_TRUE) != XML_STATUS_OK) {
         CZ_TRY(r->status);
         CZ_NEED(XML_GetErrorCode(r->parser) != XML_ERROR_NO_MEMORY);
+        if (r->depth == 0 && XML_GetErrorCode(r->parser) == XML_ERROR_SYNTAX) {
+            return cz_text_fail(
+                error, CZ_ERROR_INVALID, r->file, line_of(r),
+                "there is text outside the <robot>; remove it, or make it a <!-- comment -->");
+        }
         return cz_text_fail(error, CZ_ERROR_INVALID, r->file, line_of(r), "the XML is cut off or damaged: %s",
                             XML_ErrorString(XML_GetErrorCode(r->parser)));
     }

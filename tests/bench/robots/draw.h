@@ -5,6 +5,26 @@
 #include "tests/bench/robots/engine.h"
 #include "tests/support/random.h"
 
+typedef struct robots_case {
+    cz_scene *scene;
+    size_t robots, count;
+    uint64_t seed;
+} robots_case;
+
+static inline robots_case robots_read_arguments(int argc, char **argv)
+{
+    if (argc != 5) {
+        bench_fail("usage: %s SCENE ROBOTS COUNT SEED", argv[0]);
+    }
+    robots_case given = {NULL, bench_read_number("ROBOTS", argv[2]), bench_read_number("COUNT", argv[3]),
+                         bench_read_number("SEED", argv[4])};
+    bench_check(cz_scene_load(argv[1], &given.scene, &bench_error));
+    if (given.robots > cz_scene_robot_count(given.scene)) {
+        bench_fail("the scene has fewer robots");
+    }
+    return given;
+}
+
 static inline size_t robots_width(const cz_scene *scene, size_t robots)
 {
     size_t width = 0;

@@ -25,18 +25,10 @@ static void time_way(size_t way, bool measure, const double *values, size_t coun
 
 int main(int argc, char **argv)
 {
-    if (argc != 5) {
-        bench_fail("usage: %s SCENE ROBOTS COUNT SEED", argv[0]);
-    }
-    cz_scene *scene = NULL;
-    bench_check(cz_scene_load(argv[1], &scene, &bench_error));
-    size_t robots = bench_read_number("ROBOTS", argv[2]);
-    size_t count = bench_read_number("COUNT", argv[3]);
-    if (robots > cz_scene_robot_count(scene)) {
-        bench_fail("the scene has fewer robots");
-    }
-    double *values = robots_draw(scene, robots, count, bench_read_number("SEED", argv[4]));
-    engine_prepare(scene, robots);
+    robots_case given = robots_read_arguments(argc, argv);
+    size_t count = given.count;
+    double *values = robots_draw(given.scene, given.robots, count, given.seed);
+    engine_prepare(given.scene, given.robots);
     for (size_t way = 0; engine_ways[way]; way++) {
         printf("%s\"%s\": {", way ? ", " : "{", engine_ways[way]);
         time_way(way, false, values, count);

@@ -65,18 +65,12 @@ static void sample(cz_world *world, cz_check_def check, const double *start, siz
 
 int main(int argc, char **argv)
 {
-    if (argc != 5) {
-        bench_fail("usage: %s SCENE ROBOTS COUNT SEED", argv[0]);
-    }
-    cz_scene *scene = NULL;
-    bench_check(cz_scene_load(argv[1], &scene, &bench_error));
-    size_t robots = bench_read_number("ROBOTS", argv[2]);
-    size_t count = bench_read_number("COUNT", argv[3]);
-    size_t width = robots_width(scene, robots);
+    robots_case given = robots_read_arguments(argc, argv);
+    size_t count = given.count;
+    size_t width = robots_width(given.scene, given.robots);
     cz_check_def check;
-    cz_world *world = robots_open(scene, robots, 1, &check);
-    double *values =
-        robots_draw(scene, robots, DRAWN_FOR_EACH * (count + 1), bench_read_number("SEED", argv[4]));
+    cz_world *world = robots_open(given.scene, given.robots, 1, &check);
+    double *values = robots_draw(given.scene, given.robots, DRAWN_FOR_EACH * (count + 1), given.seed);
     if (keep_clear(world, check, values, width, DRAWN_FOR_EACH * (count + 1)) <= count) {
         bench_fail("too few configurations are clear");
     }

@@ -309,6 +309,7 @@ static const struct {
     {"<sdf/>", "the file has a <sdf>; expected a <robot>"},
     {"\n\n<robot>\n<link name='a'>", "r.urdf:4: the XML is cut off or damaged"},
     {" \n", "the file is empty"},
+    {"\nmy robot\n<robot/>", "r.urdf:2: there is text outside the <robot>"},
     {"<!DOCTYPE robot [<!ENTITY a 'b'>]><robot/>", "the DOCTYPE has declarations"},
 };
 
