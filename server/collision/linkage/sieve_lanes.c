@@ -52,9 +52,9 @@ CZ_INLINE void turn_by(cz_rough_pose *pose, const cz_rough_pose *swing, cz_float
     cz_floats x4 = x2 * x2;
     cz_floats x8 = x4 * x4;
     cz_floats sine = x * (((1 - x2 * (1.0F / 6)) + x4 * (1.0F / 120 - x2 * (1.0F / 5040))) +
-                          x8 * (1.0F / 362880 - x2 * (1.0F / 39916800)));
+                          x8 * (1.0F / 362880 - x2 * (1 / 39916800.0F)));
     cz_floats cosine = ((1 - x2 * 0.5F) + x4 * (1.0F / 24 - x2 * (1.0F / 720))) +
-                       x8 * ((1.0F / 40320 - x2 * (1.0F / 3628800)) + x4 * (1.0F / 479001600));
+                       x8 * ((1.0F / 40320 - x2 * (1.0F / 3628800)) + x4 * (1 / 479001600.0F));
     pose->turn = add(scale(pose->turn, cosine), scale(swing->turn, sine));
     pose->turn_w = pose->turn_w * cosine + swing->turn_w * sine;
 }

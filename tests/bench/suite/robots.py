@@ -30,7 +30,8 @@ def write_cell(path: Path, arms: int) -> Path:
     boxes = [([0, 0, -0.026], [1.8, 1, 0.05]), ([0, 0.1, 0.125], [0.2, 0.3, 0.25])]
     path.write_text(json.dumps({
         "robots": [robot | files for robot in robots[:arms]],
-        "bodies": [{"motion": "static", "position": at, "shape": {"type": "box", "size": size}} for at, size in boxes]}))
+        "bodies": [{"motion": "static", "position": at, "shape": {"type": "box", "size": size}}
+                   for at, size in boxes]}))
     return path
 
 
