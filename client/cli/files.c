@@ -2,9 +2,10 @@
 
 #include <unistd.h>
 
+#include "client/cli/clearances.h"
 #include "client/cli/lines.h"
 
-static const char *const options[CZ_FILES] = {"contacts", "loads", "poses", "record"};
+static const char *const options[CZ_FILES] = {"contacts", "loads", "gaps", "poses", "record"};
 
 cz_status cz_files_open(cz_files *files, cz_error *error)
 {
@@ -65,6 +66,9 @@ void cz_files_write(cz_files *files, const cz_world *world, const cz_report *rep
 {
     if (files->outputs[CZ_FILE_CONTACTS]) {
         cz_write_contacts(files->outputs[CZ_FILE_CONTACTS], world, report);
+    }
+    if (files->outputs[CZ_FILE_GAPS]) {
+        cz_write_gaps(files->outputs[CZ_FILE_GAPS], report);
     }
     if (files->outputs[CZ_FILE_LOADS]) {
         cz_write_loads(files->outputs[CZ_FILE_LOADS], world, report);

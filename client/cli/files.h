@@ -9,6 +9,7 @@
 enum {
     CZ_FILE_CONTACTS,
     CZ_FILE_LOADS,
+    CZ_FILE_GAPS,
     CZ_FILE_POSES,
     CZ_FILE_RECORD, /* the one that is not lines */
     CZ_FILES
@@ -31,7 +32,7 @@ bool cz_files_take_stdout(const cz_files *files);
 /* Empties those of lines. */
 cz_status cz_files_start(cz_files *files, cz_error *error);
 
-/* The contacts and the loads. */
+/* The contacts, the loads and the gaps. */
 void cz_files_write(cz_files *files, const cz_world *world, const cz_report *report);
 
 cz_status cz_files_check(const cz_files *files, cz_error *error);

@@ -33,6 +33,8 @@ static void parse(int argc, const char **argv, request *asked)
     const cz_option options[] = {
         {"contacts", "FILE", "Write each tick's contacts as JSON lines", .text = &paths[CZ_FILE_CONTACTS]},
         {"loads", "FILE", "Write each tick's loads on kinematic bodies", .text = &paths[CZ_FILE_LOADS]},
+        {"gaps", "FILE", "Write each tick's gaps of each monitor as JSON lines",
+         .text = &paths[CZ_FILE_GAPS]},
         {"poses", "FILE", "Write every body's last pose as JSON lines", .text = &paths[CZ_FILE_POSES]},
         {"steps", "N", "Replay only the first N ticks", .whole = &asked->steps},
         cz_workers_option(&asked->connection),

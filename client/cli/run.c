@@ -32,6 +32,8 @@ static void parse(int argc, const char **argv, request *asked, cz_run *run)
         {"loads", "FILE",
          "Write each tick's net force and torque on kinematic bodies with a mass or a stiffness",
          .text = &run->files.paths[CZ_FILE_LOADS]},
+        {"gaps", "FILE", "Write each tick's gaps of each monitor as JSON lines",
+         .text = &run->files.paths[CZ_FILE_GAPS]},
         {"poses", "FILE", "Write every body's last pose as JSON lines",
          .text = &run->files.paths[CZ_FILE_POSES]},
         {"poses-every", "N", "Write the poses on every Nth tick as well", .whole = &run->poses_every,

@@ -131,6 +131,7 @@ cz_status cz_summary_add(cz_summary *summary, const cz_report *report, cz_error 
         }
     }
     CZ_TRY(cz_notices_add(&summary->notices, report, error));
+    CZ_TRY(cz_clearances_add(&summary->clearances, report, error));
     summary->ticks++;
     size_t live = summary->last_contacts.count;
     bool too_many = !summary->keeps_all && summary->pairs.count - live > CZ_MAX(live, MOST_PARTED);
@@ -275,6 +276,7 @@ void cz_summary_write_json(cz_summary *summary, cz_output *output)
         cz_output_text(output, "}");
     }
     cz_notices_write_json(summary, output);
+    cz_clearances_write_json(summary, output);
     cz_output_text(output, ",\"pairs\":[");
     for (size_t i = 0; i < summary->pairs.count; i++) {
         cz_output_text(output, i ? "," : "");
@@ -288,6 +290,7 @@ void cz_summary_free(cz_summary *summary)
     cz_array_free(&summary->pairs);
     cz_text_index_free(&summary->by_ids);
     cz_notices_free(&summary->notices);
+    cz_clearances_free(&summary->clearances);
     cz_array_free(&summary->names);
     cz_id_map_free(&summary->name_of_id);
     cz_arena_free(&summary->pair_arena);

@@ -6,6 +6,7 @@
 #include <collizone/robot.h>
 #include <stdio.h>
 
+#include "client/cli/clearances.h"
 #include "client/cli/notices.h"
 #include "proto/text/index.h"
 #include "proto/text/words.h"
@@ -75,6 +76,7 @@ typedef struct cz_summary {
         double share;  /* of that way */
     } paths;           /* of the robots' joints between ticks, and their first contact */
     cz_notices notices;
+    cz_clearances clearances;
     CZ_ARRAY(const char *) names;
     cz_id_map name_of_id;
     cz_arena arena;
@@ -86,6 +88,9 @@ const char *cz_summary_name_of(const cz_summary *summary, cz_id id);
 
 /* For people: its name, cut short, or else its id. */
 cz_text_phrase cz_summary_label(const cz_summary *summary, cz_id id);
+
+/* Its size, in millimetres or metres. */
+cz_text_phrase cz_summary_length(double metres);
 
 cz_status cz_summary_add(cz_summary *summary, const cz_report *report, cz_error *error);
 

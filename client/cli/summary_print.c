@@ -18,7 +18,7 @@ static const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
-static cz_text_phrase length_of(double metres)
+cz_text_phrase cz_summary_length(double metres)
 {
     cz_text_phrase phrase;
     double size = fabs(metres);
@@ -87,14 +87,14 @@ static void print_dynamics(const cz_summary *summary, FILE *stream)
     if (summary->dynamic.speed > 0) {
         fprintf(stream, ", and the fastest is %s, at %s/s",
                 cz_summary_label(summary, summary->dynamic.fastest).text,
-                length_of(summary->dynamic.speed).text);
+                cz_summary_length(summary->dynamic.speed).text);
     }
     fputs(".\n", stream);
     if (summary->last_contacts.count) {
         fprintf(stream, "The last tick has %zu contact%s", summary->last_contacts.count,
                 plural(summary->last_contacts.count));
         if (summary->last_contacts.least_distance < 0) {
-            fprintf(stream, ", up to %s deep", length_of(summary->last_contacts.least_distance).text);
+            fprintf(stream, ", up to %s deep", cz_summary_length(summary->last_contacts.least_distance).text);
         }
         fputs(".\n", stream);
     }
@@ -144,7 +144,7 @@ static void add_row(const cz_summary *summary, const cz_encounter *pair, cz_colu
     } else if (touched && !overlapped) {
         cz_columns_add(columns, "\t\t");
     } else {
-        cz_columns_add(columns, "%s\t%s\t%" PRIu64, length_of(pair->least_distance).text,
+        cz_columns_add(columns, "%s\t%s\t%" PRIu64, cz_summary_length(pair->least_distance).text,
                        overlapped ? "deep" : "apart", pair->least_tick);
     }
 }
@@ -169,7 +169,7 @@ static void print_verdict(const cz_summary *summary, const cz_encounter *least, 
 {
     char rule[sizeof(cz_text_phrase) + 32] = "overlapped";
     if (summary->clearance > 0) {
-        snprintf(rule, sizeof rule, "came closer than %s", length_of(summary->clearance).text);
+        snprintf(rule, sizeof rule, "came closer than %s", cz_summary_length(summary->clearance).text);
     }
     if (summary->judged && summary->too_close) {
         fprintf(stream, "FAILED: %s%zu pair%s %s.\n", up_to(summary), summary->too_close,
@@ -181,7 +181,7 @@ static void print_verdict(const cz_summary *summary, const cz_encounter *least, 
         fprintf(stream, "%s: %s and %s, %s on tick %" PRIu64 ".\n",
                 least->least_distance < 0 ? "Deepest" : "Closest",
                 cz_summary_label(summary, least->ids[0]).text, cz_summary_label(summary, least->ids[1]).text,
-                length_of(least->least_distance).text, least->least_tick);
+                cz_summary_length(least->least_distance).text, least->least_tick);
     }
 }
 
@@ -220,6 +220,7 @@ void cz_summary_print(cz_summary *summary, FILE *stream)
                 summary->not_converged, plural(summary->not_converged));
     }
     cz_notices_print(summary, stream);
+    cz_clearances_print(summary, stream);
     if (summary->hardest.force > 0) {
         print_hardest(summary, stream);
     }

@@ -3,7 +3,7 @@ find_path(RANDOM123_FOLDER Random123/threefry.h REQUIRED)
 
 add_library(cz_scene_objects OBJECT add.c bodies.c keyframes.c load.c mesh.c mesh_dae.c mesh_file.c mesh_gltf.c
   mesh_nodes.c mesh_obj.c mesh_ply.c mesh_polygons.c morphs.c pins.c playback.c
-  repeat.c scene.c shapes.c space.c track.c)
+  mesh_bpt.c mesh_xyz.c monitors.c repeat.c scene.c shapes.c space.c track.c)
 add_subdirectory(robots)
 target_include_directories(cz_scene_objects SYSTEM PRIVATE ${RANDOM123_FOLDER})
 target_link_libraries(cz_scene_objects PUBLIC cz_text_values PkgConfig::MESH_LIBRARIES Threads::Threads)

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "client/scene/bodies.h"
+#include "client/scene/monitors.h"
 #include "client/scene/pins.h"
 #include "proto/limits.h"
 #include "proto/settings.h"
@@ -122,6 +123,7 @@ static cz_status read_scene(cz_scene *scene, cz_shape_set *shapes, const cz_file
         CZ_TRY(read_ignored(scene, file->ignore[i], error));
     }
     CZ_TRY(cz_cast_widen_ignored(scene, error));
+    CZ_TRY(cz_scene_read_monitors(scene, file, error));
     return warn_of_empty_layers(scene, error);
 }
 

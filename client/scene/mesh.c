@@ -1,4 +1,4 @@
-/* Mesh files. assimp reads all but OBJ and PLY, and cuts polygons into triangles. */
+/* Mesh files. assimp reads all but OBJ, PLY, XYZ and BPT, and cuts polygons into triangles. */
 #include <assimp/cimport.h>
 #include <assimp/config.h>
 #include <assimp/postprocess.h>
@@ -22,6 +22,7 @@ struct cz_mesh {
     CZ_ARRAY(double) coordinates;
     CZ_ARRAY(uint32_t) corners;
     cz_indices object_starts, object_vertices;
+    uint32_t degrees[2]; /* zero unless it has patches */
     const char *warning;
 };
 
@@ -254,7 +255,8 @@ static cz_status read_mesh(cz_mesh *mesh, cz_mesh_file *source, cz_error *error)
     if (mesh->coordinates.count == 0) {
         return cz_fail(error, CZ_ERROR_INVALID, "it has no vertices");
     }
-    CZ_NEED(((polygons && source->unjoined) || join_equal_vertices(mesh)) && list_object_vertices_once(mesh));
+    CZ_NEED(((polygons && (source->unjoined || source->degrees[0])) || join_equal_vertices(mesh)) &&
+            list_object_vertices_once(mesh));
     return CZ_OK;
 }
 
@@ -280,6 +282,7 @@ static cz_status load(const char *path, bool unjoined, cz_mesh **mesh, cz_error 
         return status;
     }
     made->warning = source.warning;
+    memcpy(made->degrees, source.degrees, sizeof made->degrees);
     *mesh = made;
     return CZ_OK;
 }
@@ -308,6 +311,11 @@ void cz_mesh_free(cz_mesh *mesh)
 const char *cz_mesh_warning(const cz_mesh *mesh)
 {
     return mesh->warning;
+}
+
+const uint32_t *cz_mesh_patch_degrees(const cz_mesh *mesh)
+{
+    return mesh->degrees[0] ? mesh->degrees : NULL;
 }
 
 size_t cz_mesh_vertex_count(const cz_mesh *mesh)

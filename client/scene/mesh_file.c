@@ -130,7 +130,8 @@ static const struct format {
     const char *extension;
     cz_status (*prepare)(cz_mesh_file *file, cz_error *error);
 } formats[] = {{".stl", prepare_stl},         {".obj", cz_mesh_prepare_obj},   {".ply", cz_mesh_prepare_ply},
-               {".glb", cz_mesh_prepare_glb}, {".gltf", cz_mesh_prepare_gltf}, {".dae", cz_mesh_prepare_dae}};
+               {".glb", cz_mesh_prepare_glb}, {".gltf", cz_mesh_prepare_gltf}, {".dae", cz_mesh_prepare_dae},
+               {".xyz", cz_mesh_prepare_xyz}, {".bpt", cz_mesh_prepare_bpt}};
 
 static cz_status prepare(cz_mesh_file *file, cz_text_input *input, const struct format *format,
                          cz_error *error)
@@ -166,7 +167,9 @@ cz_status cz_mesh_file_prepare(cz_mesh_file *file, cz_error *error)
     }
     if (!format) {
         return cz_fail(error, CZ_ERROR_UNSUPPORTED,
-                       "%s: expected a .stl, .obj, .ply, .gltf, .glb or .dae file", file->path);
+                       "%s: expected a .stl, .obj, .ply, .gltf, .glb or .dae file, or points in .xyz, or "
+                       "patches in .bpt",
+                       file->path);
     }
     struct stat facts;
     if (stat(file->path, &facts) == 0 && !S_ISREG(facts.st_mode)) {

@@ -31,6 +31,7 @@ typedef struct cz_mesh_file {
     const char *plain_format; /* NULL if assimp is to read the file itself */
     CZ_ARRAY(char) plain;     /* these two are for the caller to free, also after a failure */
     cz_polygons polygons;
+    uint32_t degrees[2]; /* if their vertices are control points of patches */
 } cz_mesh_file;
 
 /* Takes a zeroed file with its path. Refuses an extension that is not supported. Errors name the file. */
@@ -46,6 +47,8 @@ cz_status cz_mesh_prepare_ply(cz_mesh_file *file, cz_error *error);
 cz_status cz_mesh_prepare_gltf(cz_mesh_file *file, cz_error *error);
 cz_status cz_mesh_prepare_glb(cz_mesh_file *file, cz_error *error);
 cz_status cz_mesh_prepare_dae(cz_mesh_file *file, cz_error *error);
+cz_status cz_mesh_prepare_xyz(cz_mesh_file *file, cz_error *error);
+cz_status cz_mesh_prepare_bpt(cz_mesh_file *file, cz_error *error);
 
 #define cz_malformed(error, ...) cz_fail(error, CZ_ERROR_INVALID, __VA_ARGS__)
 

@@ -19,6 +19,7 @@ void cz_scene_free(cz_scene *scene)
     cz_text_index_free(&scene->by_name);
     cz_array_free(&scene->layers);
     cz_array_free(&scene->pins);
+    cz_array_free(&scene->monitors);
     cz_array_free(&scene->ignored);
     cz_array_free(&scene->ignored_lines);
     cz_cast_free(&scene->cast);

@@ -2,6 +2,7 @@
 #ifndef CZ_SCENE_SCENE_H
 #define CZ_SCENE_SCENE_H
 
+#include <collizone/monitor.h>
 #include <collizone/scene.h>
 #include <string.h>
 
@@ -23,6 +24,12 @@ typedef struct cz_scene_pin {
     double point[3];
 } cz_scene_pin;
 
+typedef struct cz_scene_monitor {
+    cz_monitor_def def; /* without its ids */
+    uint32_t *bodies;   /* and then those that they are watched against */
+    uint64_t line;
+} cz_scene_monitor;
+
 typedef struct cz_scene_layer_info {
     const char *name;
     uint64_t line; /* where it first appears */
@@ -41,6 +48,7 @@ struct cz_scene {
     cz_text_index by_name;
     CZ_ARRAY(cz_scene_layer_info) layers;
     CZ_ARRAY(cz_scene_pin) pins;
+    CZ_ARRAY(cz_scene_monitor) monitors;
     CZ_ARRAY(uint32_t) ignored;
     CZ_ARRAY(uint64_t) ignored_lines;
     cz_cast cast;

@@ -5,6 +5,7 @@
 
 #include "proto/shape.h"
 #include "proto/text/generated.h"
+#include "proto/text/patches.h"
 #include "proto/validate.h"
 
 cz_status cz_source_scale(cz_source source, double *scale)
@@ -76,16 +77,23 @@ static cz_status check_triangle(const draft *work, size_t index, cz_error *error
     return CZ_OK;
 }
 
+static bool is_mirrored(const draft *work)
+{
+    return (work->scale[0] < 0) ^ (work->scale[1] < 0) ^ (work->scale[2] < 0);
+}
+
 /* A mirror would turn the triangles inside out. */
 static cz_status read_triangles(draft *work, cz_error *error)
 {
-    bool from_file = work->surface && cz_source_has_faces(work->given);
+    bool from_file = work->surface && cz_source_has_faces(work->given) &&
+                     !cz_source_has_patches(work->given, work->surface);
     size_t count = from_file ? work->surface->triangle_count : work->given->n_triangles;
     if (from_file && count == 0) {
-        return cz_source_fail(work->source, "file", "%s has no faces, so it can be \"convex\" and not a mesh",
+        return cz_source_fail(work->source, "file",
+                              "%s has no faces, so it can be \"convex\" and not a mesh; or a \"cloud\"",
                               work->given->file);
     }
-    size_t mirrored = (work->scale[0] < 0) ^ (work->scale[1] < 0) ^ (work->scale[2] < 0);
+    size_t mirrored = is_mirrored(work);
     work->shape.triangles = cz_arena_take(work->arena, count, sizeof(uint32_t[3]));
     CZ_NEED(work->shape.triangles);
     for (size_t i = 0; i < count; i++) {
@@ -150,10 +158,10 @@ static cz_status read_hulls(const draft *work, cz_shape_def *def, cz_error *erro
 /* The validator names the field in its message, and does not know of lines. */
 static const char *key_at_fault(const cz_error *error)
 {
-    static const char *const keys[] = {"stretching", "bending",  "damping",        "drag",
-                                       "max_strain", "radius",   "length",         "size",
-                                       "radii",      "vertices", "triangles",      "thickness",
-                                       "heights",    "parts",    "self_collision", "accelerator"};
+    static const char *const keys[] = {"stretching",  "bending",   "damping", "drag",  "max_strain",
+                                       "radius",      "length",    "size",    "radii", "vertices",
+                                       "triangles",   "thickness", "heights", "parts", "self_collision",
+                                       "accelerator", "degrees",   "weights"};
     for (size_t i = 0; error && i < CZ_COUNT_OF(keys); i++) {
         if (strstr(error->message, keys[i])) {
             return keys[i];
@@ -170,10 +178,12 @@ static cz_status check_origin(cz_source source)
     }
     cz_shape_type type = (cz_shape_type)shape->type;
     if ((shape->file || shape->n_scale) && type != CZ_SHAPE_CONVEX && !cz_source_has_faces(shape) &&
-        !(type == CZ_SHAPE_COMPOUND && shape->file)) {
+        !cz_source_has_samples(shape) && !(type == CZ_SHAPE_COMPOUND && shape->file)) {
         const char *key = shape->file ? "file" : "scale";
         return cz_source_fail(
-            source, key, "only a convex shape, a mesh, a cloth or a compound from a file has \"%s\"", key);
+            source, key,
+            "only a convex shape, a mesh, a cloth, a cloud, patches or a compound from a file has \"%s\"",
+            key);
     }
     if (shape->file && (shape->n_vertices || shape->n_triangles || shape->n_parts)) {
         return cz_source_fail(source, "file", "give \"file\" or \"%s\", not both",
@@ -220,6 +230,7 @@ cz_status cz_source_shape(cz_source source, const cz_surface *surface, cz_arena 
     CZ_TRY(!hulls && (surface || given->n_vertices) ? read_vertices(&work, error) : CZ_OK);
     CZ_TRY(!hulls && (surface || given->n_triangles) ? read_triangles(&work, error) : CZ_OK);
     CZ_TRY(given->n_heights ? read_heights(&work, error) : CZ_OK);
+    CZ_TRY(cz_source_patches(source, surface, is_mirrored(&work), arena, &work.shape));
     CZ_TRY(cz_source_generate(source, arena, &work.shape));
     cz_status status = cz_validate_shape(&work.shape, error);
     if (status != CZ_OK) {

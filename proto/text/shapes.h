@@ -10,17 +10,23 @@ typedef struct cz_surface {
     const uint32_t *triangles;
     const uint32_t *object_starts, *object_vertices;
     size_t vertex_count, triangle_count, object_count;
+    const uint32_t *degrees; /* 2 if the vertices are control points of patches, or NULL */
 } cz_surface;
 
 /* For those who have the scene library. */
 #define CZ_SURFACE_OF(mesh)                                                                                  \
     ((cz_surface){cz_mesh_vertices(mesh), cz_mesh_triangles(mesh), cz_mesh_object_starts(mesh),              \
                   cz_mesh_object_vertices(mesh), cz_mesh_vertex_count(mesh), cz_mesh_triangle_count(mesh),   \
-                  cz_mesh_object_count(mesh)})
+                  cz_mesh_object_count(mesh), cz_mesh_patch_degrees(mesh)})
 
 static inline bool cz_source_has_faces(const cz_file_shape *shape)
 {
     return (cz_shape_type)shape->type == CZ_SHAPE_MESH || (cz_shape_type)shape->type == CZ_SHAPE_CLOTH;
+}
+
+static inline bool cz_source_has_samples(const cz_file_shape *shape)
+{
+    return (cz_shape_type)shape->type == CZ_SHAPE_CLOUD || (cz_shape_type)shape->type == CZ_SHAPE_PATCHES;
 }
 
 /* A shape's three factors of scale. */

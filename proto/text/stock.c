@@ -15,6 +15,8 @@ typedef struct shape_key {
     double scale[3];
     double fabric[5];
     uint64_t handling[4];
+    uint32_t degrees[2];
+    uint64_t divisions;
 } shape_key;
 
 static shape_key key_of(const cz_shape_def *def)
@@ -30,6 +32,7 @@ static shape_key key_of(const cz_shape_def *def)
                      .thickness = def->thickness};
     memcpy(key.size, def->size, sizeof key.size);
     memcpy(key.radii, def->radii, sizeof key.radii);
+    memcpy(key.degrees, def->degrees, sizeof key.degrees);
     const cz_fabric_def *own = def->fabric;
     if (own) {
         memcpy(key.fabric,
@@ -55,7 +58,7 @@ static cz_status keep(cz_stock *stock, const cz_shape_def *def, const void *key,
  * file for hulls does not. */
 static cz_status find_surface(cz_stock *stock, const cz_file_shape *shape, uint32_t *index, cz_error *error)
 {
-    bool unjoined = cz_source_has_faces(shape);
+    bool unjoined = cz_source_has_faces(shape) || cz_source_has_samples(shape);
     size_t length = strlen(shape->file);
     *index = cz_text_index_get(&stock->surfaces_by_path, shape->file, length + unjoined);
     if (*index != CZ_NONE) {
@@ -76,17 +79,21 @@ static cz_status find_surface(cz_stock *stock, const cz_file_shape *shape, uint3
 
 static cz_status find_in_file(cz_stock *stock, cz_source source, cz_arena *scratch, uint32_t *index)
 {
+    const cz_file_shape *given = source.part;
+    bool patched = given->has_divisions || cz_source_has_samples(given);
     /* This is enough to check the other keys, before any file is read. */
-    const cz_surface least = {(double[]){0, 0, 0, 1, 0, 0, 0, 1, 0},
-                              (uint32_t[]){0, 1, 2},
-                              (uint32_t[]){0, 1},
-                              (uint32_t[1]){0},
-                              3,
-                              1,
-                              1};
+    const cz_surface least = {.vertices = (double[]){0, 0, 0, 1, 0, 0, 0, 1, 0, 1, 1, 0},
+                              .triangles = (uint32_t[]){0, 1, 2},
+                              .object_starts = (uint32_t[]){0, 1},
+                              .object_vertices = (uint32_t[1]){0},
+                              .vertex_count = patched ? 4 : 3,
+                              .triangle_count = 1,
+                              .object_count = 1,
+                              .degrees = patched ? (uint32_t[]){1, 1} : NULL};
     cz_shape_def def = {0};
     CZ_TRY(cz_source_shape(source, &least, scratch, &def));
     shape_key key = key_of(&def);
+    key.divisions = given->divisions;
     CZ_TRY(cz_source_scale(source, key.scale));
     CZ_TRY(cz_source_blame(source, "file", find_surface(stock, source.part, &key.surface, source.error)));
     *index = cz_text_index_get(&stock->by_content, &key, sizeof key);
@@ -113,6 +120,7 @@ static cz_status find_by_content(cz_stock *stock, cz_source source, const cz_sha
                             {def->vertices, def->vertex_count * sizeof(double[3])},
                             {def->triangles, def->triangle_count * sizeof(uint32_t[3])},
                             {def->heights, def->rows * def->columns * sizeof(double)},
+                            {def->weights, def->weights ? def->vertex_count * sizeof(double) : 0},
                             {def->part_poses, def->part_count * sizeof(cz_pose)},
                             {parts, def->part_count * sizeof *parts}};
     size_t size = 0;

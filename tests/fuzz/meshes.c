@@ -5,7 +5,7 @@
 #include "tests/fuzz/target.h"
 
 /* In the order that makes '0' the first. */
-static const char *const names[] = {"a.stl", "a.obj", "a.ply", "a.gltf", "a.glb", "a.dae"};
+static const char *const names[] = {"a.stl", "a.obj", "a.ply", "a.gltf", "a.glb", "a.dae", "a.xyz", "a.bpt"};
 
 /* assimp leaks when it gives up on a damaged file, and nothing else here is C++. */
 /* NOLINTBEGIN(clang-diagnostic-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)

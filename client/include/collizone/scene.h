@@ -110,7 +110,8 @@ CZ_API cz_status cz_playback_finish(cz_playback *playback, cz_world *world, cons
                                     cz_error *error);
 
 /* The surfaces of an STL, OBJ, PLY, glTF, GLB or DAE file, in the file's own axes, with its nodes'
- * transforms and its unit applied and equal vertices joined. The extension names the format. */
+ * transforms and its unit applied and equal vertices joined. The extension names the format. An XYZ file has
+ * only vertices, and those of a BPT file are the control points of Bézier patches. */
 typedef struct cz_mesh cz_mesh;
 
 CZ_API cz_status cz_mesh_load(const char *path, cz_mesh **mesh, cz_error *error);
@@ -120,6 +121,9 @@ CZ_API cz_status cz_mesh_load(const char *path, cz_mesh **mesh, cz_error *error)
 CZ_API cz_status cz_mesh_load_unjoined(const char *path, cz_mesh **mesh, cz_error *error);
 
 CZ_API void cz_mesh_free(cz_mesh *mesh);
+
+/* For a BPT file, the 2 degrees that all its patches have or are raised to. Otherwise NULL. */
+CZ_API const uint32_t *cz_mesh_patch_degrees(const cz_mesh *mesh);
 
 CZ_API size_t cz_mesh_vertex_count(const cz_mesh *mesh);
 CZ_API const double *cz_mesh_vertices(const cz_mesh *mesh); /* x y z for each */
