@@ -1,0 +1,7 @@
+if(NOT TARGET cz_test_clearances)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/tests/support/proximity support_proximity)
+endif()
+bench_program(bench_clearance clearance_collizone SOURCES clearance/collizone.c LINK cz_bench cz_test_clearances cz_collision)
+target_compile_options(clearance_collizone PRIVATE -Wno-psabi)
+bench_program(bench_clearance clearance_reader SOURCES clearance/reader.c LINK cz_bench cz_test_clearances collizone)
+cz_part(cz_clearance_main SOURCES clearance/peer.c LINK cz_bench cz_test_clearances)
