@@ -27,9 +27,29 @@ CZ_INLINE unsigned stray(cz_floats3 axes, cz_floats3 lines, cz_floats lengths, c
     return cz_floats_above(excess, lengths * cz_floats_all(ANGLE_ROUNDING));
 }
 
+/* A bit for each lane that is too far to one side. A segment of some length within a cone goes only so far
+ * along any direction, and the boxes' axes are tried for that. */
+CZ_INLINE unsigned sidelong(const cz_boxes *boxes, const cz_cones *cones, const cz_obb *box,
+                            const cz_cone *cone, cz_floats lengths, float room)
+{
+    cz_box_pairs pairs;
+    cz_box_pairs_set(&pairs, boxes, box);
+    cz_floats excess = cz_floats_all(0);
+#pragma GCC unroll 3
+    for (int i = 0; i < 3; i++) {
+        cz_floats own = cz_floats_abs(cz_floats3_dot(cones->axes, boxes->axes[i])) + cones->sines;
+        const float *axis = box->axes[i];
+        float other =
+            fabsf(cone->axis[0] * axis[0] + cone->axis[1] * axis[1] + cone->axis[2] * axis[2]) + cone->sine;
+        excess = cz_floats_max(pairs.gaps_eight[i] - lengths * own, excess);
+        excess = cz_floats_max(pairs.gaps_one[i] - lengths * cz_floats_all(other), excess);
+    }
+    return cz_floats_above(excess, cz_floats_all(2 * room));
+}
+
 /* A bit for each lane that can have no local minimum with the other box, unless the two touch. */
 CZ_INLINE unsigned misaligned(const cz_boxes *boxes, const cz_cones *cones, const cz_obb *box,
-                              const cz_cone *cone, float room)
+                              const cz_cone *cone, float limit, float room)
 {
     const cz_floats own[2] = {cones->cosines, cones->sines};
     const cz_floats other[2] = {cz_floats_all(cone->cosine), cz_floats_all(cone->sine)};
@@ -44,7 +64,8 @@ CZ_INLINE unsigned misaligned(const cz_boxes *boxes, const cz_cones *cones, cons
     cz_floats sines = radii / cz_floats_max(lengths, radii);
     const cz_floats view[2] = {cz_floats_sqrt(cz_floats_max(one - sines * sines, cz_floats_all(0))), sines};
     return stray(cones->axes, axis, one, own, other) | stray(cones->axes, between, lengths, own, view) |
-           stray(axis, between, lengths, other, view);
+           stray(axis, between, lengths, other, view) |
+           sidelong(boxes, cones, box, cone, -cz_floats_max(-(lengths + radii), cz_floats_all(-limit)), room);
 }
 
 static void meet_leaves(cz_descent *descent, uint32_t a, uint32_t b)
@@ -78,7 +99,8 @@ static void descend(const frames *both, const cz_branch *a, const cz_branch *b)
     if (apart && !descent->nearest_first) {
         cz_four_floats axis = cz_obb_carrier_turn(&both->into[opened], other->cone.axis);
         cz_cone cone = {{axis[0], axis[1], axis[2]}, other->cone.cosine, other->cone.sine};
-        lanes &= ~(apart & misaligned(boxes, &atlas->cones[node], &box, &cone, both->room));
+        lanes &=
+            ~(apart & misaligned(boxes, &atlas->cones[node], &box, &cone, (float)descent->limit, both->room));
     }
     while (lanes) {
         int lane = descent->nearest_first ? cz_least_lane(&gaps, lanes) : __builtin_ctz(lanes);

@@ -66,10 +66,9 @@ void cz_foothold_classify(const cz_couple *couple, cz_foothold *hold)
 
 /* The look from one point over the triangles that have it. It works in the side's own frame. */
 typedef struct vista {
-    cz_vec3 point, way; /* the second is unit */
-    cz_vec3 edge;       /* unit, if the point is inside one, or zero */
-    double level;       /* a slope */
-    double steepest;
+    cz_vec3 point, way;     /* the second is unit */
+    cz_vec3 edge;           /* unit, if the point is inside one, or zero */
+    double level, steepest; /* the squares of slopes */
     int spokes, level_spokes;
     cz_vec3 levels[MOST_LEVEL_EDGES];
 } vista;
@@ -80,18 +79,19 @@ static bool follow_spoke(vista *view, cz_vec3 corner)
     cz_vec3 spoke = cz_sub(corner, view->point);
     spoke = cz_add_scaled(spoke, view->edge, -cz_dot(spoke, view->edge));
     double square = cz_dot(spoke, spoke);
+    double rise = cz_dot(spoke, view->way);
     if (square <= CZ_NO_LENGTH) {
         return false;
     }
-    double inverse = cz_inverse_root(square);
-    double slope = cz_dot(spoke, view->way) * inverse;
     view->spokes++;
-    if (fabs(slope) <= view->level && view->level_spokes < MOST_LEVEL_EDGES) {
-        view->levels[view->level_spokes++] = cz_scale(spoke, inverse);
+    if (rise * rise <= view->level * square && view->level_spokes < MOST_LEVEL_EDGES) {
+        view->levels[view->level_spokes++] = cz_unit(spoke);
     }
-    bool steepest = slope > view->steepest;
-    view->steepest = steepest ? slope : view->steepest;
-    return steepest;
+    if (rise * fabs(rise) <= view->steepest * square) {
+        return false;
+    }
+    view->steepest = rise * rise / square;
+    return true;
 }
 
 static bool are_parallel(cz_vec3 a, cz_vec3 b)
@@ -148,7 +148,8 @@ cz_outlook cz_foothold_look(const cz_couple *couple, int side, const cz_foothold
     view.way = cz_scale(side ? cz_unrotate(&couple->rotation, way) : way, inverse);
     view.edge =
         is_same_point(view.point, far_end) ? (cz_vec3){0, 0, 0} : cz_unit(cz_sub(far_end, view.point));
-    view.level = view.steepest = CZ_LEVEL_SLOPE + couple->rounding * inverse;
+    double level = CZ_LEVEL_SLOPE + couple->rounding * inverse;
+    view.level = view.steepest = level * level;
     view.spokes = view.level_spokes = 0;
     uint32_t hub = atlas->welded[first];
     /* Corners are told by where they are now, since a deformed mesh may have torn. */

@@ -25,7 +25,7 @@ enum {
     LEAST_POPULATION = 64,
     MOST_POPULATION = 128,
     REGIONS_A_PION = 16,
-    GENERATIONS = 2,
+    GENERATIONS = 1,
     FIRST_GENERATIONS = 64, /* of a new population, so that its first list is worth having */
     SLIDE_TESTS_A_PION = 3,
     CLOUD_FACTOR = 8, /* a slide on a cloud searches trees, and takes about so many times the tests */

@@ -1,4 +1,5 @@
-/* The three modes along the disassembly's path from a cold start, and the plain distance, as a line of JSON. */
+/* The three modes along the disassembly's path from a cold start, and the plain distance, as a line of JSON.
+ */
 #include <stdlib.h>
 
 #include "server/collision/dispatch.h"
@@ -25,7 +26,8 @@ static void score(const cz_gauge *gauge, const truth *exact, tally *sum)
 {
     sum->gaps += gauge->gaps.count;
     for (size_t i = 0; i < gauge->gaps.count * exact->count; i++) {
-        sum->true_gaps += cz_minima_are_alike(&gauge->minima.items[i / exact->count], &exact->minima[i % exact->count], 0);
+        sum->true_gaps +=
+            cz_minima_are_alike(&gauge->minima.items[i / exact->count], &exact->minima[i % exact->count], 0);
     }
 }
 
@@ -89,13 +91,14 @@ int main(int count, char **words)
     if (!atlases[0] || !atlases[1]) {
         bench_fail("out of memory");
     }
-    printf("{\"triangles\": %zu, \"atlas_ms\": %g", path.meshes[0].triangle_count + path.meshes[1].triangle_count,
-           bench_cpu_ms() - start);
+    printf("{\"triangles\": %zu, \"atlas_ms\": %g",
+           path.meshes[0].triangle_count + path.meshes[1].triangle_count, bench_cpu_ms() - start);
     truth *truths = bench_allocate(path.ticks, sizeof *truths);
     measure_plainly(&path, geometries, truths);
     for (cz_gauge_mode mode = CZ_GAUGE_EXACT; mode <= CZ_GAUGE_SEARCH; mode++) {
         tally sum = follow(&path, mode, atlases, truths);
-        printf(", \"%s\": {\"ms\": %g, \"first_ms\": %g, \"gaps\": %zu, \"true_gaps\": %zu, \"close\": %g, \"tests\": %g}",
+        printf(", \"%s\": {\"ms\": %g, \"first_ms\": %g, \"gaps\": %zu, \"true_gaps\": %zu, \"close\": %g, "
+               "\"tests\": %g}",
                names[mode], sum.ms / sum.runs, sum.first_ms, sum.gaps, sum.true_gaps,
                (double)sum.close_runs / sum.runs, sum.tests / sum.runs);
     }

@@ -16,7 +16,8 @@ static inline bench_path bench_path_of(int count, char **words)
     if (count != 4) {
         bench_fail("usage: %s DIVISIONS TICKS STRIDE", words[0]);
     }
-    bench_path path = {.ticks = bench_read_number("TICKS", words[2]), .stride = bench_read_number("STRIDE", words[3])};
+    bench_path path = {.ticks = bench_read_number("TICKS", words[2]),
+                       .stride = bench_read_number("STRIDE", words[3])};
     cz_disassembly_meshes(bench_read_number("DIVISIONS", words[1]), path.meshes);
     return path;
 }

@@ -1,5 +1,6 @@
-/* A haptic loop on the disassembly, in an embedded service with one worker: each millisecond it steps the world,
- * and reads a search that runs free. Then it reads as fast as it can while the search is busy. STRIDE is unused.
+/* A haptic loop on the disassembly, in an embedded service with one worker: each millisecond it steps the
+ * world, and reads a search that runs free. Then it reads as fast as it can while the search is busy. STRIDE
+ * is unused.
  */
 #include <collizone/collizone.h>
 #include <stdlib.h>
