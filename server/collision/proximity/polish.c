@@ -132,18 +132,28 @@ static void cross_border(cz_couple *couple, int side, cz_pion *pion)
     }
 }
 
+static void settle(cz_couple *couple, int side, cz_pion *pion)
+{
+    cz_pion tried = *pion;
+    find_foot(couple, side, &tried);
+    *pion = tried.square < pion->square ? tried : *pion;
+}
+
+/* An end that is at its foot has no step to take, so the one that follows is always the last to settle. */
 void cz_polish(cz_couple *couple, cz_pion *pion)
 {
-    for (int side = 0; side < 2; side++) {
-        cz_pion tried = *pion;
-        find_foot(couple, side, &tried);
-        *pion = tried.square < pion->square ? tried : *pion;
-    }
+    int leader = !couple->atlases[0]->patches;
+    settle(couple, leader, pion);
+    settle(couple, !leader, pion);
     for (int round = 0; round < MOST_ROUNDS && !cz_pion_touches(couple, pion); round++) {
         double before = pion->square;
         for (int side = 0; side < 2; side++) {
             if (couple->atlases[side]->patches) {
+                double within = pion->square;
                 cross_border(couple, side, pion);
+                if (pion->square < within) {
+                    settle(couple, !side, pion);
+                }
                 advance(couple, side, find_foot, pion);
             }
         }

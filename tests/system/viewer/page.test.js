@@ -78,6 +78,7 @@ test("every kind of shape is drawn where it is, also far from the origin", async
     convex: "vertices: [[-0.4, 0, -0.4], [0.4, 0, -0.4], [0.4, 0, 0.4], [-0.4, 0, 0.4]]",
     mesh: "vertices: [[-0.4, 0, -0.4], [0.4, 0, -0.4], [0, 0, 0.4]], triangles: [[0, 2, 1]]",
     compound: "parts: [{type: sphere, radius: 0.3, position: [0, 0, 0.4]}]",
+    cloud: "vertices: [[0, 0, 0], [0.4, 0, 0], [-0.4, 0, 0], [0, 0, 0.4], [0, 0, -0.4]]",
     heightfield: "size: [0.8, 0.8], heights: [[0, 0], [0.2, 0.2]]",
   };
   const bodies = Object.entries(shapes).map(
@@ -100,6 +101,29 @@ test("every kind of shape is drawn where it is, also far from the origin", async
     await page.mouse.click(centre.x, centre.y);
     await shows(page, "#inspector small", type);
   }
+});
+
+test("a monitor's gaps are drawn in their colours, and its population on request", async (t) => {
+  const plate = "{type: mesh, vertices: [[-1, -1, 0], [1, -1, 0], [0, 1, 0]], triangles: [[0, 1, 2]]}";
+  const scene = write(
+    "gaps.yaml",
+    `bodies:
+  - {id: 1, motion: static, shape: ${plate}}
+  - {id: 2, motion: static, shape: {type: cloud, vertices: [[-0.6, -0.8, 0.01], [0.6, -0.8, 0.49]]}}
+monitors: [{name: fit, bodies: [1, 2], distance: 0.5}]
+`,
+  );
+  const red = (r, g, b) => r > 200 && g < 110 && b > 60 && b < 130;
+  const green = (r, g, b) => g > 160 && g > 1.5 * r && g > 1.1 * b;
+  const violet = (r, g, b) => b > 180 && b > 1.3 * g && g < 1.25 * r;
+  const page = await open(t, browser, (await start(t, ["run", scene, "--view"])).page);
+  await shows(page, "#clearances", /fit: 10(\.0)? mm/);
+  await until(async () => (await blot(page, red)).count > 5 && (await blot(page, green)).count > 5);
+  const before = (await blot(page, violet)).count;
+  await page.check("#population");
+  await until(async () => (await blot(page, violet)).count > before + 50);
+  await page.uncheck("#gaps");
+  await until(async () => (await blot(page, red)).count === 0);
 });
 
 test("every bundled scene is drawn, and the colours and zones can be chosen", async (t) => {
