@@ -25,7 +25,13 @@ static size_t workers_wanted(const cz_context *context, const cz_world_state *wo
 {
     size_t worthwhile = CZ_MAX(world->registry.moving / BODIES_WORTH_A_WORKER, 1);
     worthwhile = CZ_MAX(worthwhile, cz_monitor_table_count_pairs(&world->monitors));
+    worthwhile = CZ_MAX(worthwhile, world->searches.workers_worth);
     return world->settings->spread ? context->available : CZ_MIN(worthwhile, context->available);
+}
+
+bool cz_crew_is_short_for_searches(const cz_context *context, const cz_world_state *world)
+{
+    return CZ_MIN(world->searches.workers_worth, context->available) > world->crew.count;
 }
 
 void cz_crew_count_bodies(const cz_world_state *world, uint64_t *counts)

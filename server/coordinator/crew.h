@@ -7,6 +7,9 @@
 /* Whether the world has outgrown its placement, or its share of the service's workers. */
 bool cz_crew_needs_change(const cz_context *context, cz_world_state *world);
 
+/* Whether its searches are worth more workers than it has, and there are some to take. */
+bool cz_crew_is_short_for_searches(const cz_context *context, const cz_world_state *world);
+
 /* Whether one of its workers is being drained. */
 bool cz_crew_must_leave(const cz_context *context, const cz_world_state *world);
 

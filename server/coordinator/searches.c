@@ -51,6 +51,8 @@ cz_status cz_searches_take(cz_world_state *world, cz_call call, cz_message *requ
     searches->waiting.items[searches->waiting.count++] =
         (cz_open_search){.call = call, .request = cz_message_retain(request)};
     searches->rows = rows;
+    size_t worth = cz_survey_workers_worth(world, request->request->search);
+    searches->workers_worth = CZ_MAX(searches->workers_worth, worth);
     return CZ_OK;
 }
 

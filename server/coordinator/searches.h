@@ -17,6 +17,7 @@ typedef struct cz_open_search {
 typedef struct cz_searches {
     CZ_ARRAY(cz_open_search) waiting, running; /* in order of arrival */
     size_t rows;                               /* of both, which bounds their memory */
+    size_t workers_worth;                      /* the most that one has been */
 } cz_searches;
 
 cz_status cz_searches_take(struct cz_world_state *world, cz_call call, cz_message *request, cz_error *error);

@@ -7,14 +7,25 @@
 enum {
     /* Fewer take about as long as the extra turn does. */
     LEAST_CONFIGURATIONS = 512,
-    LEAST_PATHS = 16
+    LEAST_PATHS = 16,
+    LOTS_WORTH_A_WORKER = 2 /* of those */
 };
+
+static size_t count_lots(const cz_world_state *world, const cz_pb_search *search)
+{
+    size_t least = search->kind == CZ_SEARCH(PATHS) ? LEAST_PATHS : LEAST_CONFIGURATIONS;
+    bool shared = search->linkage && !cz_settings_are_autonomous(world->settings);
+    return shared ? cz_search_questions(search) / least : 0;
+}
+
+size_t cz_survey_workers_worth(const cz_world_state *world, const cz_pb_search *search)
+{
+    return count_lots(world, search) / LOTS_WORTH_A_WORKER;
+}
 
 static bool pays(const cz_world_state *world, const cz_pb_search *search)
 {
-    size_t least = search->kind == CZ_SEARCH(PATHS) ? LEAST_PATHS : LEAST_CONFIGURATIONS;
-    return search->linkage && cz_search_questions(search) >= least && world->crew.count > 1 &&
-           !cz_settings_are_autonomous(world->settings);
+    return count_lots(world, search) && world->crew.count > 1;
 }
 
 static bool is_current(const cz_survey *survey, const cz_world_state *world)

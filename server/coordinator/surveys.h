@@ -14,6 +14,9 @@ typedef struct cz_survey {
     uint64_t epoch, tick, commands; /* of the world that they show */
 } cz_survey;
 
+/* How many workers its questions would keep busy. None, for a search that is shared out by bodies. */
+size_t cz_survey_workers_worth(const struct cz_world_state *world, const cz_pb_search *search);
+
 /* Makes an inquiry ask for the survey, or gives it the obstacles if the world is still as they show it. False
  * when memory has run out. */
 bool cz_survey_write(const cz_survey *survey, const struct cz_world_state *world, cz_message *inquiry);

@@ -194,6 +194,10 @@ cz_status cz_ticks_advance(cz_context *context, cz_world_state *world, cz_error 
     if (!world->crew.opening) {
         return cz_ticks_begin_epoch(context, world, error);
     }
+    if (turn == CZ_STAGE_SEARCHING && world->crew.saved.count == 0 &&
+        cz_crew_is_short_for_searches(context, world)) {
+        return cz_ticks_change_epoch(context, world, error);
+    }
     world->last_turn = turn;
     if (turn == CZ_STAGE_SEARCHING) {
         world->stage = CZ_STAGE_SEARCHING;

@@ -104,6 +104,38 @@ def test_removing_a_parent_puts_its_child_down(world, arm):
         arm.values
 
 
+def test_a_long_batch_makes_a_small_world_take_more_workers(model):
+    with cz.Service(workers=3) as service, service.create_world() as world:
+        arm = world.add_robot("arm", model)
+        add_ball(world, [0, 2, 0])
+        world.step()
+        values = np.linspace([-3, 0], [3, 0], 4000)
+        short = [world.check_configurations(arm, part, measure=True).distances for part in np.split(values, 8)]
+        assert service.overview().worlds[0].workers == 1
+        whole = world.check_configurations(arm, values, measure=True)
+        assert np.array_equal(whole.distances, np.concatenate(short))
+        assert service.overview().worlds[0].workers == 3
+        arm.move([math.pi / 2, 0])
+        assert len(world.step()) == 1
+
+
+SHEET = [[0, 1, -1], [0, 3, -1], [0, 1, 1], [0, 3, 1]]
+TO_A_LINE, TO_A_SHEET = math.pi / 2 - 2 * math.asin(0.11 / 4), math.acos(0.11 / 2)
+
+
+@pytest.mark.parametrize("shape, motion, angle", [
+    (cz.Cloud([[0, 2, 0], [0, 2, 1]], 0.02), cz.Motion.STATIC, TO_A_LINE),
+    (cz.Patches(np.reshape(SHEET, (1, 2, 2, 3)), thickness=0.02), cz.Motion.STATIC, TO_A_SHEET),
+    (cz.Cable(np.linspace([0, 2, -1], [0, 2, 1], 9), 0.01), cz.Motion.DYNAMIC, TO_A_LINE),
+    (cz.Cloth(SHEET, [[0, 1, 2], [2, 1, 3]], 0.02), cz.Motion.DYNAMIC, TO_A_SHEET)])
+def test_thin_things_are_obstacles(world, arm, shape, motion, angle):
+    world.add_bodies(world.add_shape(shape), positions=[[0, 0, 0]], motions=motion)
+    world.step()
+    near = world.check_configurations(arm, np.linspace([angle - 0.01, 0], [angle + 0.01, 0], 20))
+    assert near.clear.tolist() == [True] * 10 + [False] * 10
+    assert 3 * world.check_paths(arm, [[0, 0]], [[3, 0]]).times[0] == pytest.approx(angle, abs=1e-5)
+
+
 def test_a_planner_checks_a_robot_that_another_client_moves(clients, model):
     owner, planner = clients
     arm = owner.add_robot("arm", model)
