@@ -1,5 +1,5 @@
 /* Coal, with kinematics in Eigen and a functor for each pair of convex pieces that stops at the first proof.
- * It is run on every pair, as Pinocchio does, and behind the same balls and boxes as Collizone has. */
+ * It is run on every pair, as Pinocchio does, and behind balls and the obstacles' boxes. */
 #include <coal/collision.h>
 #include <coal/distance.h>
 #include <coal/shape/geometric_shapes_utility.h>
