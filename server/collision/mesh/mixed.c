@@ -1,5 +1,6 @@
 /* A deformed mesh's aligned boxes against a rigid mesh's oriented ones: the mixed trees of Meseure, Hilde and
  * Chaillou. The larger box is always opened. With a grid, only the rigid tree is. */
+#include "server/collision/mesh/link.h"
 #include "server/collision/mesh/survey.h"
 #include "server/collision/tree/refitted.h"
 
@@ -13,6 +14,10 @@ typedef struct mixing {
     cz_vec3 shift;
     cz_carrier inwards, outwards; /* between the two meshes' frames, each about its centre */
     float room;                   /* the rigid mesh's radius, and the rounding of a test of boxes */
+    struct {
+        uint32_t child; /* of the deformed tree. The root, 0, stands for none */
+        cz_obb box;
+    } link; /* the last that was met, in the rigid mesh's frame */
 } mixing;
 
 /* One side of a rigid tree, with its box in the deformed mesh's frame. */
@@ -51,6 +56,37 @@ CZ_INLINE cz_obb oriented(const mixing *mix, cz_span span)
                     {half[0], half[1], half[2]}};
 }
 
+/* A cable's link fills little of its aligned box, and so gets a bare one along itself. False for any other
+ * child. */
+CZ_INLINE bool take_link(mixing *mix, uint32_t ours)
+{
+    if (!(ours & CZ_BVH_ITEM) || ours == mix->link.child) {
+        return ours & CZ_BVH_ITEM;
+    }
+    const cz_triangle *triangle = &mix->soft->rest->triangles[ours & ~CZ_BVH_ITEM];
+    if (!cz_is_link(triangle)) {
+        return false;
+    }
+    cz_vec3 ends[2];
+    for (int k = 0; k < 2; k++) {
+        ends[k] = cz_unrotate(mix->rotation, cz_sub(mix->soft->vertices[triangle->corners[k]], mix->shift));
+    }
+    cz_vec3 half = cz_scale(cz_sub(ends[1], ends[0]), 0.5);
+    cz_vec3 middle = cz_sub(cz_add(ends[0], half), mix->mesh->centre);
+    cz_vec3 axes[3] = {cz_dot(half, half) > CZ_NO_LENGTH ? cz_unit(half) : (cz_vec3){1, 0, 0}};
+    axes[1] = cz_perpendicular(axes[0]);
+    axes[2] = cz_cross(axes[0], axes[1]);
+    mix->link.child = ours;
+    mix->link.box = (cz_obb){.centre = {(float)middle.x, (float)middle.y, (float)middle.z},
+                             .half = {(float)cz_length(half)}};
+    for (int k = 0; k < 3; k++) {
+        mix->link.box.axes[k][0] = (float)axes[k].x;
+        mix->link.box.axes[k][1] = (float)axes[k].y;
+        mix->link.box.axes[k][2] = (float)axes[k].z;
+    }
+    return true;
+}
+
 static void visit_found(cz_bvh_walk *lookup, uint32_t ours)
 {
     const mixing *mix = (const mixing *)lookup;
@@ -77,6 +113,10 @@ static void open_leaf(mixing *mix, uint32_t ours, uint32_t leaf)
     cz_tri tris[CZ_LEAF_TRIANGLES];
     uint32_t indices[CZ_LEAF_TRIANGLES];
     for (int i = cz_mesh_leaf(mix->mesh, leaf, tris, indices); i-- > 0;) {
+        if (take_link(mix, ours)) {
+            mix->walk->visit(mix->walk, ours & ~CZ_BVH_ITEM, indices[i]);
+            continue;
+        }
         cz_tri tri = cz_tri_moved(&tris[i], mix->rotation, mix->shift);
         cz_span span =
             cz_soft_span(mix->soft, cz_tri_low_corner(&tri), cz_tri_high_corner(&tri), mix->mesh->radius);
@@ -96,22 +136,24 @@ static void open_theirs(mixing *mix, uint32_t ours, cz_span span, uint32_t node)
     cz_pair_walk *walk = mix->walk;
     cz_boxes spare;
     const cz_boxes *boxes = cz_mesh_open(mix->mesh, node, &spare);
-    cz_obb box = oriented(mix, span);
-    cz_floats gaps = walk->nearest_first ? cz_boxes_distance(boxes, &box) : cz_floats_all(0);
-    unsigned lanes =
-        walk->nearest_first
-            ? cz_boxes_present(boxes)
-            : cz_boxes_meet(boxes, &box, (float)(walk->limit * (1 + CZ_BOX_ROUNDING)) + mix->room);
+    bool link = take_link(mix, ours);
+    cz_obb box = link ? mix->link.box : oriented(mix, span);
+    float room = mix->room + (link ? (float)mix->soft->rest->radius : 0);
+    float reach = (float)(walk->limit * (1 + CZ_BOX_ROUNDING)) + room;
+    bool measured = link || walk->nearest_first;
+    cz_floats gaps = measured ? cz_boxes_distance(boxes, &box) : cz_floats_all(0);
+    unsigned lanes = measured ? cz_boxes_present(boxes) & ~cz_floats_above(gaps, cz_floats_all(reach))
+                              : cz_boxes_meet(boxes, &box, reach);
     walk->steps += CZ_BOXES_EFFORT;
     for (unsigned coming = walk->nearest_first ? 0 : lanes; coming; coming &= coming - 1) {
         fetch_child(mix->mesh, boxes->children[__builtin_ctz(coming)]);
     }
     while (lanes) {
         int lane = walk->nearest_first ? cz_least_lane(&gaps, lanes) : __builtin_ctz(lanes);
-        if (gaps[lane] > walk->limit + mix->room) {
-            return;
-        }
         lanes &= ~(1U << lane);
+        if (gaps[lane] > walk->limit + room) {
+            continue;
+        }
         uint32_t child = boxes->children[lane];
         if (child & CZ_LEAF) {
             open_leaf(mix, ours, child);

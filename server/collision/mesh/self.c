@@ -1,6 +1,7 @@
 /* A deformed mesh against itself. Triangles that are near each other along the surface are always within any
  * thickness or margin that exceeds their size, and that is no contact. So two that share no corner count only
  * if they cross, face each other, or have come to within half of their distance at rest. */
+#include "server/collision/mesh/link.h"
 #include "server/collision/mesh/survey.h"
 
 /* The chord of half a circle is 0.64 of its arc, so no smooth bend or mild squeeze closes a gap this far. */
@@ -113,6 +114,10 @@ void cz_survey_own_triangles(cz_pair_walk *walk, uint32_t first, uint32_t second
         return;
     }
     count_neighbour(survey);
+    if (cz_is_link(&soft->rest->triangles[lower]) &&
+        cz_link_clears(now[0].at[0], now[0].at[1], &now[1], survey->margin + 2 * (radius + survey->slack))) {
+        return;
+    }
     if (cz_soft_are_joined(soft, lower, higher)) {
         return;
     }

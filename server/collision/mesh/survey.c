@@ -1,6 +1,7 @@
 #include "server/collision/mesh/survey.h"
 
 #include "server/base/pose.h"
+#include "server/collision/mesh/link.h"
 #include "server/collision/mesh/meeting.h"
 #include "server/collision/mesh/tri_shape.h"
 #include "server/collision/sites.h"
@@ -99,6 +100,10 @@ void cz_survey_triangles(cz_pair_walk *walk, uint32_t ours, uint32_t theirs)
     double radius_a = survey->soft->rest->radius;
     double radius_b = other->mesh->radius;
     survey->effort += TRIANGLES_EFFORT;
+    if (cz_is_link(&survey->soft->rest->triangles[ours]) &&
+        cz_link_clears(a.at[0], a.at[1], &b, survey->margin + radius_a + radius_b + 2 * survey->slack)) {
+        return;
+    }
     cz_contact contact;
     if (cz_crossing_contact()(&a, radius_a, &b, radius_b, cz_greater(survey->margin, survey->slack / 2),
                               &contact)) {

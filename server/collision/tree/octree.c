@@ -60,7 +60,8 @@ static bool fill(cz_octree *tree, size_t octant, const cz_extent *cell, const cz
         tree->octants.items[octant] =
             (cz_octant){0, (uint32_t)tree->listed.count, (uint32_t)triangles->count};
         for (size_t i = 0; filled && i < triangles->count; i++) {
-            filled = cz_array_push(&tree->listed, triangles->items[i]);
+            unsigned inherited = ~side_of(tree->extents.items[triangles->items[i]].low, cell->low) & 7;
+            filled = cz_array_push(&tree->listed, (cz_listing){triangles->items[i], inherited});
         }
         return filled;
     }
@@ -118,38 +119,50 @@ typedef struct search {
 } search;
 
 /* A triangle is in several leaves, and is taken from the one with the low corner of its overlap with the
- * extent. `floor` has the cell's low sides, but for those that are the tree's own. */
-static bool visit(const search *wanted, const cz_octant *octant, const cz_extent *cell, cz_vec3 floor)
+ * extent. `inherited` has a bit for each axis on which the extent starts below the leaf, so that the triangle
+ * must start in it. */
+static bool visit_leaf(const search *wanted, const cz_octant *leaf, unsigned inherited)
 {
-    const cz_octree *tree = wanted->tree;
-    const cz_extent *extent = wanted->extent;
-    for (uint32_t i = 0; i < octant->count; i++) {
-        uint32_t triangle = tree->listed.items[octant->first + i];
-        const cz_extent *own = &tree->extents.items[triangle];
-        if (cz_extents_meet(own, extent) && (side_of(own->low, floor) | side_of(extent->low, floor)) == 7 &&
-            !cz_array_push(wanted->found, triangle)) {
-            return false;
-        }
+    cz_indices *found = wanted->found;
+    if (!cz_array_reserve(found, found->count + leaf->count)) {
+        return false;
     }
-    cz_vec3 middle = middle_of(cell);
-    for (unsigned child = 0; octant->children && child < 8; child++) {
-        if (reaches(extent, middle, child)) {
-            cz_extent part = child_cell(cell, middle, child);
-            cz_vec3 lower = {child & 1 ? middle.x : floor.x, child & 2 ? middle.y : floor.y,
-                             child & 4 ? middle.z : floor.z};
-            if (!visit(wanted, &tree->octants.items[octant->children + child], &part, lower)) {
-                return false;
-            }
+    const cz_listing *listing = wanted->tree->listed.items + leaf->first;
+    for (const cz_listing *end = listing + leaf->count; listing < end; listing++) {
+        if (!(listing->inherited & inherited)) {
+            found->items[found->count] = listing->triangle;
+            found->count += cz_extents_meet(&wanted->tree->extents.items[listing->triangle], wanted->extent);
         }
     }
     return true;
 }
 
+static bool visit(const search *wanted, const cz_octant *octant, const cz_extent *cell, unsigned inherited)
+{
+    if (!octant->children) {
+        return visit_leaf(wanted, octant, inherited);
+    }
+    cz_vec3 middle = middle_of(cell);
+    unsigned low = side_of(wanted->extent->low, middle);
+    unsigned spanned = low ^ side_of(wanted->extent->high, middle);
+    for (unsigned upper = spanned;; upper = (upper - 1) & spanned) {
+        const cz_octant *child = &wanted->tree->octants.items[octant->children + (low | upper)];
+        if (child->children | child->count) {
+            cz_extent part = child_cell(cell, middle, low | upper);
+            if (!visit(wanted, child, &part, (inherited & ~low) | upper)) {
+                return false;
+            }
+        }
+        if (!upper) {
+            return true;
+        }
+    }
+}
+
 bool cz_octree_find(const cz_octree *tree, const cz_extent *extent, cz_indices *triangles)
 {
     return !cz_extents_meet(&tree->all, extent) ||
-           visit(&(search){tree, extent, triangles}, tree->octants.items, &tree->all,
-                 (cz_vec3){-INFINITY, -INFINITY, -INFINITY});
+           visit(&(search){tree, extent, triangles}, tree->octants.items, &tree->all, 0);
 }
 
 void cz_octree_free(cz_octree *tree)

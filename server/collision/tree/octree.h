@@ -45,13 +45,18 @@ typedef struct cz_octant {
     uint32_t first, count; /* a leaf's places in `listed` */
 } cz_octant;
 
+typedef struct cz_listing {
+    uint32_t triangle;
+    uint32_t inherited; /* a bit for each axis on which it starts below the leaf */
+} cz_listing;
+
 typedef struct cz_octree {
     const cz_vec3 *vertices;
     const uint32_t *corners; /* 3 for each triangle */
     cz_extent all;
     CZ_ARRAY(cz_extent) extents; /* of the triangles */
     CZ_ARRAY(cz_octant) octants;
-    cz_indices listed;
+    CZ_ARRAY(cz_listing) listed;
 } cz_octree;
 
 /* A depth at which a leaf has a few of a surface's triangles. */

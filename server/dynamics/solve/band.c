@@ -50,23 +50,36 @@ void cz_band_factor(cz_band *band)
     }
 }
 
+/* These have a constant `width` in all but a few rows, and take the number that was found last, last. */
+static inline double forwards(const cz_band *band, const double *x, size_t i, size_t width)
+{
+    double sum = x[i];
+#pragma GCC unroll 8
+    for (size_t k = width; k > 0; k--) {
+        sum -= band->items[i].at[WIDTH - k] * x[i - k];
+    }
+    return sum;
+}
+
+static inline double backwards(const cz_band *band, const double *x, size_t i, size_t width)
+{
+    double sum = x[i] * band->items[i].at[WIDTH];
+#pragma GCC unroll 8
+    for (size_t k = width; k > 0; k--) {
+        sum -= band->items[i + k].at[WIDTH - k] * x[i + k];
+    }
+    return sum;
+}
+
 void cz_band_solve(const cz_band *band, const cz_vec3 *right, cz_vec3 *solution)
 {
     double *x = (double *)solution;
-    memmove(solution, right, band->count * sizeof *x);
-    for (size_t i = 0; i < band->count; i++) {
-        const double *row = band->items[i].at;
-        double sum = x[i];
-        for (size_t k = i < WIDTH ? WIDTH - i : 0; k < WIDTH; k++) {
-            sum -= row[k] * x[i + k - WIDTH];
-        }
-        x[i] = sum;
+    size_t count = band->count;
+    memmove(solution, right, count * sizeof *x);
+    for (size_t i = 0; i < count; i++) {
+        x[i] = i < WIDTH ? forwards(band, x, i, i) : forwards(band, x, i, WIDTH);
     }
-    for (size_t i = band->count; i-- > 0;) {
-        double sum = x[i] * band->items[i].at[WIDTH];
-        for (size_t k = CZ_MIN(WIDTH, band->count - 1 - i); k > 0; k--) {
-            sum -= band->items[i + k].at[WIDTH - k] * x[i + k];
-        }
-        x[i] = sum;
+    for (size_t i = count; i-- > 0;) {
+        x[i] = count - 1 - i < WIDTH ? backwards(band, x, i, count - 1 - i) : backwards(band, x, i, WIDTH);
     }
 }

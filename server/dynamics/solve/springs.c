@@ -12,8 +12,11 @@ static bool choose_rows(cz_system *system, double tolerance)
     bool changed = false;
     for (size_t i = 0; i < system->rows.count; i++) {
         cz_constraint *row = &system->rows.items[i];
+        if (row->idle) {
+            continue;
+        }
         double excess = cz_constraint_value(row, system->changes.items) - row->bound;
-        bool active = !row->idle && (row->equality || excess > 0);
+        bool active = row->equality || excess > 0;
         row->impulse = row->active && active ? excess / row->softness : 0;
         /* A stiff row that pulls does so with much force and little excess. */
         double felt = row->active
@@ -36,7 +39,9 @@ cz_solving cz_solve_by_springs(cz_system *system, double tolerance)
         for (size_t i = 0; i < system->rows.count; i++) {
             cz_constraint *row = &system->rows.items[i];
             row->active |= row->equality;
-            cz_constraint_spread(row, row->active ? row->bound / row->softness : 0, right);
+            if (row->active) {
+                cz_constraint_spread(row, row->bound / row->softness, right);
+            }
         }
         if (!cz_system_factor(system, true)) {
             outcome = CZ_NO_MEMORY;

@@ -3,6 +3,7 @@
 #include <float.h>
 
 #include "server/base/sort.h"
+#include "server/collision/mesh/link.h"
 #include "server/dynamics/thin/skin.h"
 
 /* Room around a path, as a share of its length, and of the particle's radius. */
@@ -143,7 +144,10 @@ static bool offer_mesh(cz_rig *rig, uint32_t obstacle, const primitive *own, cz_
     const cz_obstacle_skin *skin = &rig->obstacles.items[obstacle].skin;
     double thickness = own->radius + skin->mesh->radius;
     travel += skin->farthest * rig->work->h / rig->work->whole;
-    extent = cz_extent_grow(extent, reach_of(rig, thickness, travel) + skin->farthest);
+    double reach = reach_of(rig, thickness, travel);
+    cz_vec3 from = all->seen.items[own->particles[0]];
+    cz_vec3 to = all->seen.items[own->particles[own->count - 1]];
+    extent = cz_extent_grow(extent, reach + skin->farthest);
     all->found.count = all->sides.count = 0;
     if (!cz_skin_find(skin, &extent, &all->found) ||
         !cz_array_reserve(&all->sides, 3 * all->found.count + 1)) {
@@ -152,6 +156,13 @@ static bool offer_mesh(cz_rig *rig, uint32_t obstacle, const primitive *own, cz_
     for (size_t i = 0; i < all->found.count; i++) {
         uint32_t corners[3];
         cz_skin_corners(skin, all->found.items[i], corners);
+        cz_tri tri;
+        for (size_t k = 0; k < 3; k++) {
+            tri.at[k] = cz_skin_vertex(rig->work, skin, corners[k], 0);
+        }
+        if (own->count < 3 && cz_link_clears(from, to, &tri, reach)) {
+            continue;
+        }
         for (size_t k = 0; k < (own->count == 1 ? 1 : 3); k++) {
             uint64_t low = CZ_MIN(corners[k], corners[(k + 1) % 3]);
             uint64_t high = CZ_MAX(corners[k], corners[(k + 1) % 3]);
@@ -170,30 +181,85 @@ static bool offer_mesh(cz_rig *rig, uint32_t obstacle, const primitive *own, cz_
     return offered;
 }
 
-/* What the obstacle sees of a primitive's start, and how far that may move. */
-static cz_extent seen_by(const cz_rig *rig, uint32_t obstacle, const primitive *own, double *travel)
+/* How far a primitive within this extent of an obstacle's frame may move there, beyond its own travel. */
+static double passing_of(const cz_rig *rig, uint32_t obstacle, cz_extent extent)
 {
     const cz_frames *frames = &rig->work->frames.items[obstacle];
-    cz_extent extent = point_extent(cz_place_seen_by(rig->work, obstacle, own->particles[0], 0));
-    for (uint32_t k = 1; k < own->count; k++) {
-        extent =
-            cz_extent_join(extent, point_extent(cz_place_seen_by(rig->work, obstacle, own->particles[k], 0)));
-    }
     double arm = cz_length(cz_extent_join(point_extent(cz_neg(extent.low)), point_extent(extent.high)).high);
-    *travel = travel_of(rig, own) + rig->work->h * (frames->speed_bound + frames->spin_bound * arm);
-    return extent;
+    return rig->work->h * (frames->speed_bound + frames->spin_bound * arm);
+}
+
+/* A bit for each side of the extent that a point is beyond (Cohen and Sutherland). */
+static uint8_t sides_passed(cz_vec3 point, const cz_extent *extent)
+{
+    return (uint8_t)((point.x < extent->low.x) | (point.y < extent->low.y) << 1 |
+                     (point.z < extent->low.z) << 2 | (point.x > extent->high.x) << 3 |
+                     (point.y > extent->high.y) << 4 | (point.z > extent->high.z) << 5);
+}
+
+/* The particles' starts as an obstacle sees them. */
+typedef struct view {
+    uint32_t obstacle;
+    cz_extent all;
+    double reach; /* the most that any primitive has */
+} view;
+
+static view view_from(cz_rig *rig, uint32_t obstacle)
+{
+    cz_candidates *all = &rig->work->candidates;
+    double radius = 0;
+    double travel = 0;
+    for (uint32_t i = 0; i < rig->particles.count; i++) {
+        all->seen.items[i] = cz_place_seen_by(rig->work, obstacle, i, 0);
+        radius = CZ_MAX(radius, rig->particles.items[i].radius);
+        travel = CZ_MAX(travel, all->travels.items[i]);
+    }
+    cz_extent extent = cz_extent_around(all->seen.items, rig->particles.count);
+    return (view){obstacle, extent, reach_of(rig, radius, travel + passing_of(rig, obstacle, extent))};
 }
 
 /* With no part, the mesh. */
-static bool offer_obstacle(cz_rig *rig, uint32_t obstacle, const cz_obstacle_part *part)
+static bool offer_primitive(cz_rig *rig, uint32_t obstacle, const cz_obstacle_part *part,
+                            const cz_extent *around, const primitive *own)
 {
     const cz_obstacle *whole = &rig->obstacles.items[obstacle];
-    cz_dop bounds = {0};
-    if (part) {
-        cz_geometry_bounds(part->geometry, &part->pose, 0, &(cz_bounds_hint){0}, &bounds);
+    if ((whole->mass == 0 && is_pinned(rig, own)) || is_buried(rig, own, obstacle)) {
+        return true;
     }
-    cz_extent around = {{bounds.low[0], bounds.low[1], bounds.low[2]},
-                        {bounds.high[0], bounds.high[1], bounds.high[2]}};
+    const cz_vec3 *seen = rig->work->candidates.seen.items;
+    cz_extent extent = point_extent(seen[own->particles[0]]);
+    for (uint32_t k = 1; k < own->count; k++) {
+        extent = cz_extent_join(extent, point_extent(seen[own->particles[k]]));
+    }
+    double travel = travel_of(rig, own) + passing_of(rig, obstacle, extent);
+    if (!part) {
+        return offer_mesh(rig, obstacle, own, extent, travel);
+    }
+    extent = cz_extent_grow(extent, reach_of(rig, own->radius, travel));
+    cz_pairing pairing = (cz_pairing)(CZ_VERTEX_PART + own->count - 1);
+    return !cz_extents_meet(&extent, around) ||
+           offer(rig,
+                 cz_thin_pair_of(pairing, obstacle, own->index, (uint64_t)(part - whole->parts), own->radius),
+                 travel);
+}
+
+static bool offer_obstacle(cz_rig *rig, const view *from, const cz_obstacle_part *part)
+{
+    cz_candidates *all = &rig->work->candidates;
+    cz_extent around = from->all;
+    if (part) {
+        cz_dop bounds = {0};
+        cz_geometry_bounds(part->geometry, &part->pose, 0, &(cz_bounds_hint){0}, &bounds);
+        around = (cz_extent){{bounds.low[0], bounds.low[1], bounds.low[2]},
+                             {bounds.high[0], bounds.high[1], bounds.high[2]}};
+    }
+    cz_extent reached = cz_extent_grow(around, from->reach);
+    if (!cz_extents_meet(&reached, &from->all)) {
+        return true;
+    }
+    for (size_t i = 0; i < rig->particles.count; i++) {
+        all->sides_passed.items[i] = sides_passed(all->seen.items[i], &reached);
+    }
     /* Whatever is nearest to a plane, some vertex is. */
     uint32_t most = part && isinf(cz_geometry_diameter(part->geometry)) ? 1 : 3;
     bool offered = true;
@@ -202,24 +268,15 @@ static bool offer_obstacle(cz_rig *rig, uint32_t obstacle, const cz_obstacle_par
     for (uint32_t count = 1; count <= most; count++) {
         for (uint32_t index = 0; offered && index < primitive_count(rig, count); index++) {
             primitive own = primitive_at(rig, count, &index);
-            passes = own.body == body ? passes : cz_rig_parts(rig, own.body, rig->body_count + obstacle);
+            const uint8_t *passed = all->sides_passed.items;
+            if (passed[own.particles[0]] & passed[own.particles[count / 2]] &
+                passed[own.particles[count - 1]]) {
+                continue;
+            }
+            passes =
+                own.body == body ? passes : cz_rig_parts(rig, own.body, rig->body_count + from->obstacle);
             body = own.body;
-            if (passes || (whole->mass == 0 && is_pinned(rig, &own)) || is_buried(rig, &own, obstacle)) {
-                continue;
-            }
-            double travel = 0;
-            cz_extent extent = seen_by(rig, obstacle, &own, &travel);
-            if (!part) {
-                offered = offer_mesh(rig, obstacle, &own, extent, travel);
-                continue;
-            }
-            extent = cz_extent_grow(extent, reach_of(rig, own.radius, travel));
-            cz_pairing pairing = (cz_pairing)(CZ_VERTEX_PART + count - 1);
-            offered =
-                !cz_extents_meet(&extent, &around) ||
-                offer(rig,
-                      cz_thin_pair_of(pairing, obstacle, index, (uint64_t)(part - whole->parts), own.radius),
-                      travel);
+            offered = passes || offer_primitive(rig, from->obstacle, part, &around, &own);
         }
     }
     return offered;
@@ -330,12 +387,14 @@ bool cz_candidates_find(cz_rig *rig, bool widen)
     cz_candidates *all = &rig->work->candidates;
     all->pairs.count = 0;
     all->too_many = false;
-    bool found = find_boxes(rig, widen);
+    bool found = find_boxes(rig, widen) && cz_array_reserve(&all->seen, rig->particles.count) &&
+                 cz_array_reserve(&all->sides_passed, rig->particles.count);
     for (uint32_t index = 0; found && index < rig->obstacles.count; index++) {
         const cz_obstacle *obstacle = &rig->obstacles.items[index];
-        found = !obstacle->skin.mesh || offer_obstacle(rig, index, NULL);
+        view from = view_from(rig, index);
+        found = !obstacle->skin.mesh || offer_obstacle(rig, &from, NULL);
         for (size_t i = 0; found && obstacle->parts && i < obstacle->part_count; i++) {
-            found = offer_obstacle(rig, index, &obstacle->parts[i]);
+            found = offer_obstacle(rig, &from, &obstacle->parts[i]);
         }
     }
     bool alone = rig->body_count == 1 && cz_rig_parts(rig, 0, 0);
@@ -353,6 +412,8 @@ void cz_candidates_free(cz_candidates *candidates)
         cz_array_free(&candidates->corners[i]);
         cz_finder_free(&candidates->finders[i]);
     }
+    cz_array_free(&candidates->seen);
+    cz_array_free(&candidates->sides_passed);
     cz_array_free(&candidates->found);
     cz_array_free(&candidates->sides);
 }

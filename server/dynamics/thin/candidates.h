@@ -21,6 +21,8 @@ typedef struct cz_candidates {
     CZ_ARRAY(cz_quad) lows, highs; /* the boxes, in floats from the first particle */
     cz_indices corners[3];         /* of the vertices, edges and faces, each as a triangle */
     cz_finder finders[3];
+    cz_vectors seen;                /* the starts, in the frame of the obstacle in hand */
+    CZ_ARRAY(uint8_t) sides_passed; /* by each, of the box of its part in hand */
     cz_indices found;
     cz_words sides;
 } cz_candidates;

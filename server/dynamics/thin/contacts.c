@@ -133,14 +133,44 @@ static double friction_of(const cz_rig *rig, const cz_touch *touch)
     return sqrt(rig->particles.items[touch->particles[0]].friction * other);
 }
 
-/* The normal and two tangents, in the world frame. */
+/* In the world frame. */
+static cz_vec3 normal_of(const cz_rig *rig, const cz_touch *touch)
+{
+    return touch->obstacle == CZ_NONE
+               ? touch->normal
+               : cz_rotate(&rig->work->frames.items[touch->obstacle].turns[0], touch->normal);
+}
+
+/* That, and two tangents. */
 static cz_mat3 axes_of(const cz_rig *rig, const cz_touch *touch)
 {
-    cz_vec3 normal = touch->obstacle == CZ_NONE
-                         ? touch->normal
-                         : cz_rotate(&rig->work->frames.items[touch->obstacle].turns[0], touch->normal);
+    cz_vec3 normal = normal_of(rig, touch);
     cz_vec3 tangent = cz_perpendicular(normal);
     return (cz_mat3){{normal, tangent, cz_cross(normal, tangent)}};
+}
+
+/* With no grip they stay out of the solve, and only measure the slip. */
+static void write_friction(const cz_rig *rig, const cz_thin_contact *contact, cz_constraint *rows)
+{
+    cz_mat3 axes = axes_of(rig, &contact->touch);
+    for (size_t k = 1; k < ROWS; k++) {
+        rows[k] = cz_row_of_touch(rig, &contact->touch, axes.row[k], cz_dot(contact->slip, axes.row[k]),
+                                  contact->grip > 0 ? contact->grip : 1);
+        rows[k].equality = contact->grip > 0;
+        rows[k].idle = contact->grip == 0;
+    }
+}
+
+/* Most contacts on a fine mesh bear nothing, and their friction is left blank until they do. */
+static void blank_friction(cz_constraint *rows)
+{
+    for (size_t k = 1; k < ROWS; k++) {
+        rows[k].count = 0;
+        rows[k].bound = rows[k].impulse = 0;
+        rows[k].softness = 1;
+        rows[k].equality = rows[k].active = false;
+        rows[k].idle = true;
+    }
 }
 
 bool cz_contacts_write(cz_rig *rig)
@@ -156,17 +186,14 @@ bool cz_contacts_write(cz_rig *rig)
     for (size_t i = 0; i < work->contacts.count; i++) {
         const cz_thin_contact *contact = &work->contacts.items[i];
         cz_constraint *rows = system->rows.items + work->first_contact_row + ROWS * i;
-        cz_mat3 axes = axes_of(rig, &contact->touch);
-        rows[0] = cz_row_of_touch(rig, &contact->touch, axes.row[0],
+        rows[0] = cz_row_of_touch(rig, &contact->touch, normal_of(rig, &contact->touch),
                                   cz_touch_gap(work, &contact->touch, 0) - contact->rest,
                                   rigidity * contact->stiffness);
         rows[0].active = contact->force > 0 || contact->struck;
-        /* With no grip they stay out of the solve, and only measure the slip. */
-        for (size_t k = 1; k < ROWS; k++) {
-            rows[k] = cz_row_of_touch(rig, &contact->touch, axes.row[k], cz_dot(contact->slip, axes.row[k]),
-                                      contact->grip > 0 ? contact->grip : 1);
-            rows[k].equality = contact->grip > 0;
-            rows[k].idle = contact->grip == 0;
+        if (contact->grip > 0) {
+            write_friction(rig, contact, rows);
+        } else {
+            blank_friction(rows);
         }
     }
     return true;
@@ -189,9 +216,15 @@ bool cz_contacts_take_forces(cz_rig *rig)
     double limits = 0;
     for (size_t i = 0; i < work->contacts.count; i++) {
         cz_thin_contact *contact = &work->contacts.items[i];
-        const cz_constraint *rows = work->system.rows.items + work->first_contact_row + ROWS * i;
+        cz_constraint *rows = work->system.rows.items + work->first_contact_row + ROWS * i;
         contact->force = fmax(rows[0].impulse, 0) / work->h;
         contact->struck = false;
+        if (contact->grip == 0 && contact->force == 0) {
+            continue;
+        }
+        if (contact->grip == 0) {
+            write_friction(rig, contact, rows);
+        }
         double limit = friction_of(rig, &contact->touch) * contact->force;
         double stretch = cz_length(stretch_of(work, rows));
         double sticking = first_stiffness(rig, &contact->touch);

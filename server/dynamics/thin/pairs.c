@@ -7,6 +7,10 @@
 /* Of the room above the floor at the start: nearer than this to the floor is at it. */
 #define ARRIVAL 0.01
 
+/* The true distance lies between a foot's gap and its distance. Where those agree to this share, a rough foot
+ * will do. */
+#define PROVEN_FOOT 1e-9
+
 enum {
     MOST_ADVANCES = 64
 };
@@ -171,10 +175,15 @@ bool cz_thin_pair_measure(const cz_rig *rig, cz_thin_pair *pair, double reach, c
         return true;
     }
     cz_patch patch = cz_patch_of(of.kind, places);
-    if (of.kind == CZ_SWEEP_EDGE_EDGE && cz_square_foot_roughly(&patch).distance > reach) {
+    cz_foot foot = cz_foot_roughly(of.kind, &patch);
+    if (foot.distance > reach) {
         return false;
     }
-    cz_foot foot = cz_patch_foot(of.kind, &patch);
+    foot.normal = cz_scale(cz_patch_point(&patch, foot.u, foot.v), 1 / foot.distance);
+    foot.gap = cz_patch_gap(of.kind, &patch, foot.normal);
+    if (!(foot.gap > (1 - PROVEN_FOOT) * foot.distance)) {
+        foot = cz_patch_foot(of.kind, &patch);
+    }
     pair->distance = foot.gap;
     pair->normal = foot.normal;
     if (touch) {
@@ -193,8 +202,7 @@ double cz_thin_pair_kinship(const cz_rig *rig, const cz_thin_pair *pair)
         return INFINITY;
     }
     cz_patch patch = cz_patch_of(of.kind, charts);
-    return (of.kind == CZ_SWEEP_EDGE_EDGE ? cz_square_foot_roughly(&patch) : cz_patch_foot(of.kind, &patch))
-        .distance;
+    return cz_foot_roughly(of.kind, &patch).distance;
 }
 
 /* How much of a gap along the normal, from the thin primitive to the part, has closed at the end. */

@@ -1,4 +1,4 @@
-/* The nearest points of two edges, for searches that try many pairs and keep few. */
+/* The nearest points of two primitives, for searches that try many pairs and keep few. */
 #ifndef CZ_DYNAMICS_THIN_ROUGH_FOOT_H
 #define CZ_DYNAMICS_THIN_ROUGH_FOOT_H
 
@@ -26,24 +26,17 @@ static inline cz_foot cz_square_foot_roughly(const cz_patch *patch)
     return (cz_foot){.u = u, .v = v, .distance = cz_length(cz_patch_point(patch, u, v))};
 }
 
-CZ_INLINE cz_lanes cz_shares_of(cz_lanes part, cz_lanes whole)
+/* For either kind. A triangle is half of that square, and if the square's foot is in the other half, its own
+ * is on the diagonal. */
+static inline cz_foot cz_foot_roughly(cz_sweep_kind kind, const cz_patch *patch)
 {
-    return cz_lanes_min(cz_lanes_max(part / whole, cz_lanes_all(0)), cz_lanes_all(1));
-}
-
-/* The same distances, of four patches. */
-CZ_INLINE cz_lanes cz_square_distances_roughly(cz_lanes3 e, cz_lanes3 f, cz_lanes3 g)
-{
-    cz_lanes ee = cz_lanes3_dot(e, e);
-    cz_lanes ef = cz_lanes3_dot(e, f);
-    cz_lanes ff = cz_lanes3_dot(f, f);
-    cz_lanes eg = cz_lanes3_dot(e, g);
-    cz_lanes fg = cz_lanes3_dot(f, g);
-    cz_lanes u = cz_shares_of(eg * ff - fg * ef, ee * ff - ef * ef);
-    cz_lanes v = cz_shares_of(fg - u * ef, ff);
-    u = cz_shares_of(eg - v * ef, ee);
-    cz_lanes3 apart = {g.x - u * e.x - v * f.x, g.y - u * e.y - v * f.y, g.z - u * e.z - v * f.z};
-    return cz_lanes_sqrt(cz_lanes3_dot(apart, apart));
+    cz_foot foot = cz_square_foot_roughly(patch);
+    if (kind == CZ_SWEEP_EDGE_EDGE || foot.u + foot.v <= 1) {
+        return foot;
+    }
+    cz_vec3 diagonal = cz_sub(patch->f, patch->e);
+    double v = cz_share_of(cz_dot(cz_sub(patch->g, patch->e), diagonal), cz_dot(diagonal, diagonal));
+    return (cz_foot){.u = 1 - v, .v = v, .distance = cz_length(cz_patch_point(patch, 1 - v, v))};
 }
 
 #endif

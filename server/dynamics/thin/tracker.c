@@ -1,6 +1,7 @@
 #include "server/dynamics/thin/tracker.h"
 
 #include "server/base/sort.h"
+#include "server/collision/classes.h"
 #include "server/dynamics/thin/rough_foot.h"
 #include "server/dynamics/thin/work.h"
 
@@ -42,12 +43,6 @@ static inline cz_patch patch_of(const cz_rig *rig, const cz_vec3 *places, uint64
         points[k] = places[edge_of(rig, pair, k / 2)->ends[k % 2]];
     }
     return cz_patch_of(CZ_SWEEP_EDGE_EDGE, points);
-}
-
-static double distance_of(const cz_rig *rig, const cz_vec3 *places, uint64_t pair)
-{
-    cz_patch patch = patch_of(rig, places, pair);
-    return cz_square_foot_roughly(&patch).distance;
 }
 
 cz_edge_gap cz_edge_gap_of(const cz_rig *rig, const cz_vec3 *places, uint64_t pair)
@@ -130,15 +125,18 @@ static uint32_t below(uint32_t bits, size_t limit)
     return (uint32_t)((uint64_t)bits * limit >> 32);
 }
 
-static bool find_balls(const cz_rig *rig, const cz_vec3 *places)
+static bool place_edges(const cz_rig *rig, const cz_vec3 *places)
 {
     cz_tracker *tracker = &rig->work->tracker;
-    if (!cz_array_reserve(&tracker->balls, rig->edges.count)) {
+    if (!cz_array_reserve(&tracker->balls, rig->edges.count) ||
+        !cz_array_reserve(&tracker->placed, rig->edges.count)) {
         return false;
     }
     for (size_t i = 0; i < rig->edges.count; i++) {
         const cz_thin_edge *edge = &rig->edges.items[i];
-        cz_vec3 half = cz_scale(cz_sub(places[edge->ends[1]], places[edge->ends[0]]), 0.5);
+        cz_vec3 along = cz_sub(places[edge->ends[1]], places[edge->ends[0]]);
+        cz_vec3 half = cz_scale(along, 0.5);
+        tracker->placed.items[i] = (cz_placed_edge){places[edge->ends[0]], along};
         tracker->balls.items[i] = (cz_edge_ball){cz_add(places[edge->ends[0]], half),
                                                  cz_length(half) + TRACKED_DISTANCE * edge->radius};
     }
@@ -169,101 +167,118 @@ static bool draw_pairs(cz_rig *rig)
     size_t between_tubes = DRAWS_A_TUBE * tubes->count;
     size_t with_tubes = between_tubes + (tubes->count ? DRAWS_A_SIDE * sides : 0);
     size_t draws = with_tubes + (rig->sheets_fold ? DRAWS_A_SIDE * sides : 0);
+    if (!cz_array_reserve(&rig->tracked, rig->tracked.count + draws)) {
+        return false;
+    }
     for (size_t draw = 0; draw < draws; draw++) {
         uint64_t bits = mix(key + 0x9e3779b97f4a7c15U * (draw + 1));
         uint32_t a = draw < with_tubes ? tubes->items[below((uint32_t)bits, tubes->count)]
                                        : below((uint32_t)bits, rig->edges.count);
         uint32_t b = draw < between_tubes ? tubes->items[below(bits >> 32, tubes->count)]
                                           : below(bits >> 32, rig->edges.count);
-        uint64_t pair = pair_of(a, b);
-        if (may_be_near(&rig->work->tracker, a, b) && !cz_array_push(&rig->tracked, pair)) {
+        rig->tracked.items[rig->tracked.count] = pair_of(a, b);
+        rig->tracked.count += may_be_near(&rig->work->tracker, a, b);
+    }
+    return true;
+}
+
+static bool measure(cz_tracker *tracker, const cz_words *pairs)
+{
+    static cz_edge_distances_routine *const builds[2] = CZ_BOTH_BUILDS(cz_edge_distances);
+    if (!cz_array_reserve(&tracker->distances, pairs->count + CZ_LANES)) {
+        return false;
+    }
+    builds[cz_simd_enabled()](tracker->placed.items, pairs->items, pairs->count, tracker->distances.items);
+    return true;
+}
+
+static void offer(cz_tracker *tracker, uint32_t a, uint32_t b)
+{
+    tracker->batch.items[tracker->batch.count++] = (uint64_t)a << 32 | b;
+}
+
+static int tubes_in(const cz_rig *rig, const cz_descent *descent)
+{
+    return rig->edges.items[descent->edges[0]].tube + rig->edges.items[descent->edges[1]].tube;
+}
+
+/* Two tubes move at once, in the first turn. Otherwise one edge does in each. */
+static bool offer_moves(const cz_rig *rig, cz_descent *descent, int turn)
+{
+    cz_tracker *tracker = &rig->work->tracker;
+    size_t first = tracker->batch.count;
+    if (!cz_array_reserve(&tracker->batch, first + (size_t)(CZ_MOST_NEIGHBOURS + 2) * CZ_MOST_NEIGHBOURS)) {
+        return false;
+    }
+    const cz_neighbours *around[] = {&tracker->neighbours.items[descent->edges[0]],
+                                     &tracker->neighbours.items[descent->edges[1]]};
+    bool at_once = tubes_in(rig, descent) == 2;
+    for (uint32_t i = 0; turn == 0 && i < around[0]->count; i++) {
+        offer(tracker, around[0]->edges[i], descent->edges[1]);
+        for (uint32_t k = 0; at_once && k < around[1]->count; k++) {
+            offer(tracker, around[0]->edges[i], around[1]->edges[k]);
+        }
+    }
+    for (uint32_t k = 0; turn == !at_once && k < around[1]->count; k++) {
+        offer(tracker, descent->edges[0], around[1]->edges[k]);
+    }
+    descent->offers = (uint32_t)(tracker->batch.count - first);
+    descent->tests += descent->offers;
+    return true;
+}
+
+static bool take_turn(const cz_rig *rig, int turn)
+{
+    cz_tracker *tracker = &rig->work->tracker;
+    tracker->batch.count = 0;
+    for (size_t i = 0; i < tracker->descents.count; i++) {
+        if (!offer_moves(rig, &tracker->descents.items[i], turn)) {
             return false;
+        }
+    }
+    if (!measure(tracker, &tracker->batch)) {
+        return false;
+    }
+    for (size_t i = 0, at = 0; i < tracker->descents.count; i++) {
+        cz_descent *descent = &tracker->descents.items[i];
+        for (size_t end = at + descent->offers; at < end; at++) {
+            uint32_t a = (uint32_t)(tracker->batch.items[at] >> 32);
+            uint32_t b = (uint32_t)tracker->batch.items[at];
+            if (tracker->distances.items[at] < descent->distance && !cz_edges_are_kin(rig, pair_of(a, b))) {
+                descent->edges[0] = a;
+                descent->edges[1] = b;
+                descent->distance = tracker->distances.items[at];
+            }
         }
     }
     return true;
 }
 
-typedef struct descent {
-    const cz_rig *rig;
-    const cz_vec3 *places;
-    uint32_t edges[2];
-    double distance;
-    uint32_t tests;
-} descent;
-
-/* Of four pairs. */
-CZ_INLINE cz_lanes distances_of(const cz_rig *rig, const cz_vec3 *places, const uint64_t *pairs)
+/* All move together, so that their tests fill the lanes. Those that have arrived go back to the rig. */
+static bool move_downhill(cz_rig *rig, bool last)
 {
-    cz_lanes3 points[4];
-    for (int k = 0; k < 4; k++) {
-        const cz_vec3 *at[CZ_LANES];
-        for (int lane = 0; lane < CZ_LANES; lane++) {
-            at[lane] = &places[edge_of(rig, pairs[lane], k / 2)->ends[k % 2]];
+    cz_tracker *tracker = &rig->work->tracker;
+    if (!take_turn(rig, 0) || !take_turn(rig, 1)) {
+        return false;
+    }
+    size_t moving = 0;
+    for (size_t i = 0; i < tracker->descents.count; i++) {
+        cz_descent descent = tracker->descents.items[i];
+        int tubes = tubes_in(rig, &descent);
+        if (tubes > 0) {
+            tracker->most_tests[2 - tubes] = CZ_MAX(tracker->most_tests[2 - tubes], descent.tests + 1);
         }
-        points[k] = cz_lanes3_of(at[0], at[1], at[2], at[3]);
-    }
-    return cz_square_distances_roughly(cz_lanes3_sub(points[1], points[0]),
-                                       cz_lanes3_sub(points[2], points[3]),
-                                       cz_lanes3_sub(points[2], points[0]));
-}
-
-/* Pairs of edges as they stand in a descent, and room to fill up the last four. */
-typedef struct moves {
-    uint32_t count;
-    uint64_t pairs[(CZ_MOST_NEIGHBOURS + 2) * CZ_MOST_NEIGHBOURS + CZ_LANES];
-} moves;
-
-static void offer(moves *offered, uint32_t a, uint32_t b)
-{
-    offered->pairs[offered->count++] = (uint64_t)a << 32 | b;
-}
-
-static void take_best(descent *best, moves *offered)
-{
-    for (uint32_t k = 0; offered->count && k < CZ_LANES; k++) {
-        offered->pairs[offered->count + k] = offered->pairs[0];
-    }
-    for (uint32_t first = 0; first < offered->count; first += CZ_LANES) {
-        cz_lanes distances = distances_of(best->rig, best->places, offered->pairs + first);
-        for (uint32_t lane = 0; lane < CZ_LANES; lane++) {
-            uint64_t pair = offered->pairs[first + lane];
-            uint32_t a = (uint32_t)(pair >> 32);
-            if (distances[lane] < best->distance &&
-                !cz_edges_are_kin(best->rig, pair_of(a, (uint32_t)pair))) {
-                *best = (descent){best->rig, best->places, {a, (uint32_t)pair}, distances[lane], best->tests};
-            }
+        uint64_t pair = pair_of(descent.edges[0], descent.edges[1]);
+        if (!last && descent.distance < descent.before) {
+            descent.before = descent.distance;
+            descent.tests = 0;
+            tracker->descents.items[moving++] = descent;
+        } else if (is_tracked(rig, pair, descent.distance)) {
+            rig->tracked.items[rig->tracked.count++] = pair;
         }
     }
-    best->tests += offered->count;
-    offered->count = 0;
-}
-
-/* Two tubes move at once. Otherwise one edge does, and then the other. */
-static void move_downhill(descent *best, cz_tracker *tracker)
-{
-    uint32_t a = best->edges[0];
-    uint32_t b = best->edges[1];
-    const cz_neighbours *around[] = {&tracker->neighbours.items[a], &tracker->neighbours.items[b]};
-    int tubes = best->rig->edges.items[a].tube + best->rig->edges.items[b].tube;
-    best->tests = 1;
-    moves offered;
-    offered.count = 0;
-    for (uint32_t i = 0; i < around[0]->count; i++) {
-        offer(&offered, around[0]->edges[i], b);
-        for (uint32_t k = 0; tubes == 2 && k < around[1]->count; k++) {
-            offer(&offered, around[0]->edges[i], around[1]->edges[k]);
-        }
-    }
-    if (tubes < 2) {
-        take_best(best, &offered);
-    }
-    for (uint32_t k = 0; k < around[1]->count; k++) {
-        offer(&offered, best->edges[0], around[1]->edges[k]);
-    }
-    take_best(best, &offered);
-    if (tubes > 0) {
-        tracker->most_tests[2 - tubes] = CZ_MAX(tracker->most_tests[2 - tubes], best->tests);
-    }
+    tracker->descents.count = moving;
+    return true;
 }
 
 static bool sort_uniquely(cz_words *pairs)
@@ -280,37 +295,45 @@ static bool sort_uniquely(cz_words *pairs)
     return true;
 }
 
-static bool visit(const cz_rig *rig, const cz_vec3 *places, uint64_t pair)
+static bool take_touching(const cz_rig *rig, const cz_words *pairs)
 {
     cz_tracker *tracker = &rig->work->tracker;
-    if (cz_id_map_get(&tracker->seen, pair + 1) != CZ_NONE) {
-        return true;
+    bool taken = measure(tracker, pairs);
+    for (size_t i = 0; taken && i < pairs->count; i++) {
+        uint64_t pair = pairs->items[i];
+        if (tracker->distances.items[i] < thickness_of(rig, pair) &&
+            cz_id_map_get(&tracker->seen, pair + 1) == CZ_NONE) {
+            bool counts = !cz_edges_are_kin(rig, pair) &&
+                          !cz_rig_parts(rig, edge_of(rig, pair, 0)->body, edge_of(rig, pair, 1)->body);
+            taken = cz_id_map_put(&tracker->seen, pair + 1, 0) &&
+                    (!counts || cz_array_push(&tracker->touching, pair));
+        }
     }
-    bool touches = distance_of(rig, places, pair) < thickness_of(rig, pair) && !cz_edges_are_kin(rig, pair) &&
-                   !cz_rig_parts(rig, edge_of(rig, pair, 0)->body, edge_of(rig, pair, 1)->body);
-    return cz_id_map_put(&tracker->seen, pair + 1, 0) &&
-           (!touches || cz_array_push(&tracker->touching, pair));
+    return taken;
 }
 
 /* From the pairs that touch, through their neighbours, to the whole patch. */
-static bool flood(const cz_rig *rig, const cz_vec3 *places)
+static bool flood(const cz_rig *rig)
 {
     cz_tracker *tracker = &rig->work->tracker;
-    bool flooded = true;
+    size_t seen_before = tracker->seen.count;
     tracker->touching.count = 0;
     cz_id_map_free(&tracker->seen);
-    for (size_t i = 0; flooded && i < rig->tracked.count; i++) {
-        flooded = visit(rig, places, rig->tracked.items[i]);
-    }
-    for (size_t i = 0; flooded && i < tracker->touching.count; i++) {
-        const uint32_t edges[] = {(uint32_t)(tracker->touching.items[i] >> 32),
-                                  (uint32_t)tracker->touching.items[i]};
-        for (size_t side = 0; side < 2; side++) {
-            const cz_neighbours *around = &tracker->neighbours.items[edges[side]];
-            for (uint32_t k = 0; flooded && k < around->count; k++) {
-                flooded = visit(rig, places, pair_of(around->edges[k], edges[!side]));
+    bool flooded = cz_id_map_reserve(&tracker->seen, seen_before) && take_touching(rig, &rig->tracked);
+    for (size_t i = 0; flooded && i < tracker->touching.count;) {
+        tracker->batch.count = 0;
+        flooded = cz_array_reserve(&tracker->batch, (tracker->touching.count - i) * 2 * CZ_MOST_NEIGHBOURS);
+        for (; flooded && i < tracker->touching.count; i++) {
+            const uint32_t edges[] = {(uint32_t)(tracker->touching.items[i] >> 32),
+                                      (uint32_t)tracker->touching.items[i]};
+            for (size_t side = 0; side < 2; side++) {
+                const cz_neighbours *around = &tracker->neighbours.items[edges[side]];
+                for (uint32_t k = 0; k < around->count; k++) {
+                    tracker->batch.items[tracker->batch.count++] = pair_of(around->edges[k], edges[!side]);
+                }
             }
         }
+        flooded = flooded && take_touching(rig, &tracker->batch);
     }
     return flooded && sort_uniquely(&tracker->touching);
 }
@@ -320,34 +343,26 @@ bool cz_tracker_follow(cz_rig *rig, const cz_vec3 *places)
     cz_tracker *tracker = &rig->work->tracker;
     size_t first_drawn = rig->tracked.count;
     if (!(tracker->neighbours.count == rig->edges.count || find_neighbours(rig, tracker)) ||
-        !find_balls(rig, places) || !draw_pairs(rig)) {
+        !place_edges(rig, places) || !draw_pairs(rig) || !measure(tracker, &rig->tracked) ||
+        !cz_array_reserve(&tracker->descents, rig->tracked.count)) {
         return false;
     }
-    size_t kept = 0;
-    cz_lanes distances = cz_lanes_all(0);
+    tracker->descents.count = 0;
     for (size_t i = 0; i < rig->tracked.count; i++) {
-        if (i % CZ_LANES == 0) {
-            uint64_t next[CZ_LANES];
-            for (size_t lane = 0; lane < CZ_LANES; lane++) {
-                next[lane] = rig->tracked.items[CZ_MIN(i + lane, rig->tracked.count - 1)];
-            }
-            distances = distances_of(rig, places, next);
-        }
         uint64_t pair = rig->tracked.items[i];
-        if (i >= first_drawn && !is_tracked(rig, pair, distances[i % CZ_LANES])) {
-            continue;
+        double distance = tracker->distances.items[i];
+        if (i < first_drawn || is_tracked(rig, pair, distance)) {
+            tracker->descents.items[tracker->descents.count++] =
+                (cz_descent){{(uint32_t)(pair >> 32), (uint32_t)pair}, 0, 0, distance, distance};
         }
-        descent best = {rig, places, {(uint32_t)(pair >> 32), (uint32_t)pair}, distances[i % CZ_LANES], 0};
-        double before = INFINITY;
-        for (int move = 0; move < MOST_MOVES && best.distance < before; move++) {
-            before = best.distance;
-            move_downhill(&best, tracker);
-        }
-        rig->tracked.items[kept] = pair_of(best.edges[0], best.edges[1]);
-        kept += is_tracked(rig, rig->tracked.items[kept], best.distance);
     }
-    rig->tracked.count = kept;
-    return sort_uniquely(&rig->tracked) && flood(rig, places);
+    rig->tracked.count = 0;
+    for (int move = 1; tracker->descents.count; move++) {
+        if (!move_downhill(rig, move == MOST_MOVES)) {
+            return false;
+        }
+    }
+    return sort_uniquely(&rig->tracked) && flood(rig);
 }
 
 void cz_tracker_free(cz_tracker *tracker)
@@ -355,6 +370,10 @@ void cz_tracker_free(cz_tracker *tracker)
     cz_array_free(&tracker->neighbours);
     cz_array_free(&tracker->tubes);
     cz_array_free(&tracker->balls);
+    cz_array_free(&tracker->placed);
+    cz_array_free(&tracker->descents);
+    cz_array_free(&tracker->batch);
+    cz_array_free(&tracker->distances);
     cz_array_free(&tracker->touching);
     cz_id_map_free(&tracker->seen);
 }

@@ -4,6 +4,7 @@
 #ifndef CZ_DYNAMICS_THIN_TRACKER_H
 #define CZ_DYNAMICS_THIN_TRACKER_H
 
+#include "server/dynamics/thin/edge_distances.h"
 #include "server/dynamics/thin/rig.h"
 
 enum {
@@ -20,11 +21,22 @@ typedef struct cz_edge_ball {
     double radius;
 } cz_edge_ball;
 
+/* A pair of edges on its way downhill. */
+typedef struct cz_descent {
+    uint32_t edges[2];
+    uint32_t offers, tests; /* in the batch in hand, and in all of this move */
+    double distance, before;
+} cz_descent;
+
 typedef struct cz_tracker {
     CZ_ARRAY(cz_neighbours)
     neighbours; /* of each edge: those of its own kind that share a particle with it */
     cz_indices tubes;
     CZ_ARRAY(cz_edge_ball) balls;
+    CZ_ARRAY(cz_placed_edge) placed;
+    CZ_ARRAY(cz_descent) descents;
+    cz_words batch; /* pairs that are measured together */
+    CZ_ARRAY(double) distances;
     cz_words touching; /* the pairs within their radii, as in cz_rig.tracked */
     cz_id_map seen;
     uint32_t most_tests[2]; /* that one move downhill has taken: between tubes, and with a sheet */
