@@ -49,7 +49,7 @@ bench_program(bench_deforming deforming_collizone SOURCES deforming/collizone.c 
 bench_program(bench_deforming deforming_theatre SOURCES deforming/every_pair.c deforming/theatre.c LINK cz_bench cz_scene)
 target_compile_options(deforming_theatre PRIVATE -Wno-psabi)
 
-cz_part(cz_thin_main SOURCES thin/main.c thin/stages.c LINK cz_bench cz_test_rigs)
+cz_part(cz_thin_main SOURCES thin/main.c thin/stages.c LINK cz_bench cz_proto cz_test_rigs collizone collizone-scene)
 bench_program(bench_thin thin_collizone SOURCES thin/collizone.c LINK cz_thin_main)
 
 cz_part(cz_robots_main SOURCES robots/main.c LINK collizone-scene cz_bench)

@@ -75,6 +75,16 @@ static bool are_side_by_side(const cz_tri *now, const cz_tri *rest)
            lies_along(&now[0], way) && lies_along(&now[1], way);
 }
 
+/* The same for a cable, whose links neither cross nor face each other, and lie along x at rest. */
+static bool are_open_links(const cz_survey *survey, const cz_tri *now, const cz_tri *rest)
+{
+    const cz_mesh *mesh = survey->soft->rest;
+    double closed = CLOSED_SHARE * (rest[1].at[0].x - rest[0].at[1].x);
+    return mesh->thin && mesh->thin->def.type == CZ_SHAPE_CABLE &&
+           cz_link_clears(now[0].at[0], now[0].at[1], &now[1],
+                          cz_lesser(closed, survey->margin + 2 * mesh->radius) + 2 * survey->slack);
+}
+
 double cz_soft_closed_gap(const cz_soft *soft, uint32_t first, uint32_t second)
 {
     static cz_tris_nearest_routine *const nearest[2] = CZ_BOTH_BUILDS(cz_tris_nearest);
@@ -114,16 +124,12 @@ void cz_survey_own_triangles(cz_pair_walk *walk, uint32_t first, uint32_t second
         return;
     }
     count_neighbour(survey);
-    if (cz_is_link(&soft->rest->triangles[lower]) &&
-        cz_link_clears(now[0].at[0], now[0].at[1], &now[1], survey->margin + 2 * (radius + survey->slack))) {
-        return;
-    }
     if (cz_soft_are_joined(soft, lower, higher)) {
         return;
     }
     cz_tri rest[2] = {triangle_at_rest(soft, lower), triangle_at_rest(soft, higher)};
     cz_contact contact;
-    if (are_side_by_side(now, rest) ||
+    if (are_open_links(survey, now, rest) || are_side_by_side(now, rest) ||
         !cz_crossing_contact()(&now[0], radius, &now[1], radius, survey->margin, &contact)) {
         return;
     }

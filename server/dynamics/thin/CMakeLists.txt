@@ -6,7 +6,7 @@ cz_part(cz_thin
 
 # As in server/collision, the hot file is compiled twice.
 set(hot_options -Wno-psabi -fno-tree-vectorize -fno-tree-slp-vectorize)
-target_compile_options(cz_thin PRIVATE ${hot_options})
+target_compile_options(cz_thin PRIVATE ${hot_options} INTERFACE -Wno-psabi)
 
 if(TARGET cz_collision_avx2)
   add_library(cz_thin_avx2 OBJECT edge_distances.c)

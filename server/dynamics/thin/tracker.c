@@ -67,8 +67,11 @@ static bool are_near_in_material(const cz_rig *rig, uint64_t pair, double within
     const uint32_t *a = edge_of(rig, pair, 0)->ends;
     const uint32_t *b = edge_of(rig, pair, 1)->ends;
     cz_vec3 charts[4];
+    if (a[0] == b[0] || a[0] == b[1] || a[1] == b[0] || a[1] == b[1]) {
+        return true;
+    }
     if (!cz_rig_charts(rig, (uint32_t[]){a[0], a[1], b[0], b[1]}, charts)) {
-        return a[0] == b[0] || a[0] == b[1] || a[1] == b[0] || a[1] == b[1];
+        return false;
     }
     cz_extent first = cz_extent_grow(cz_extent_around(charts, 2), within);
     cz_extent second = cz_extent_around(charts + 2, 2);

@@ -1,45 +1,62 @@
-"""The step of cables and cloth beside Bullet's soft bodies, with the crossings that each lets through."""
+"""Cables and cloth on one worker, beside Bullet's soft bodies, with the crossings that each lets through."""
 
+import tempfile
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from .outcome import Outcome, Table, at_least, at_most, figure
-from .programs import COLLIZONE, Setup, run_json
+from .programs import COLLIZONE, ROOT, Setup, run_json
 
-
-class Scene(NamedTuple):
-    steps: int
-    detector: str = "exact"
-    bullet_ways: tuple[str, ...] = ()
-    goal: int | None = None  # steps a second
-
-
-class Case(NamedTuple):
-    scene: str
-    engine: str
-    way: str
-
-
-SCENES = {
-    "pinned-cloth": Scene(600, bullet_ways=("classic", "deformable"), goal=200),
-    "falling-cloth": Scene(400, bullet_ways=("classic", "deformable")),
-    "pulley": Scene(400, bullet_ways=("classic",), goal=1000),
-    "intestine": Scene(1000, detector="tracked", goal=1000),
-    "short-cable": Scene(200),
-    "long-cable": Scene(200),
-}
+BUNDLED = ROOT / "config/scenes"
+OWN = ROOT / "tests/bench/thin"
 MOST_COST_OF_TEN_TIMES = 12
 
 
+class Case(NamedTuple):
+    scene: Path
+    steps: int
+    way: str = "springs"
+    engine: str = COLLIZONE
+    goal: int | None = None  # steps a second
+
+
+def list_cases(scratch: Path) -> list[Case]:
+    cylinders = BUNDLED / "cable-on-cylinders.yaml"
+    with_springs = scratch / cylinders.name
+    with_springs.write_text(cylinders.read_text().replace("response: programme", "response: springs"))
+    return [
+        Case(BUNDLED / "pinned-cloth.yaml", 600, goal=200),
+        *(Case(BUNDLED / "pinned-cloth.yaml", 600, way, "Bullet") for way in ("classic", "deformable")),
+        Case(BUNDLED / "falling-cloth.yaml", 400),
+        *(Case(BUNDLED / "falling-cloth.yaml", 400, way, "Bullet") for way in ("classic", "deformable")),
+        Case(BUNDLED / "pulley.yaml", 1000, goal=1000),
+        Case(BUNDLED / "pulley.yaml", 200),
+        Case(BUNDLED / "pulley.yaml", 200, "classic", "Bullet"),
+        Case(BUNDLED / "intestine.yaml", 1000, "tracked", goal=1000),
+        Case(cylinders, 600, "programme"),
+        Case(with_springs, 600),
+        Case(OWN / "short-cable.yaml", 200),
+        Case(OWN / "long-cable.yaml", 200),
+    ]
+
+
 def measure(setup: Setup, mode: str, case: Case) -> Any:
-    return run_json(setup.program(f"thin_{case.engine.lower()}"), mode, case.scene, case.way, SCENES[case.scene].steps)
+    return run_json(setup.program(f"thin_{case.engine.lower()}"), mode, case.scene, case.way, case.steps)
 
 
-def thin(setup: Setup) -> Outcome:
-    beside_bullet = "Bullet" in setup.engines("thin", ("Bullet",))
-    cases = []
-    for name, scene in SCENES.items():
-        cases.append(Case(name, COLLIZONE, scene.detector))
-        cases += [Case(name, "Bullet", way) for way in scene.bullet_ways if beside_bullet]
+def audit(setup: Setup, case: Case, outcome: Outcome) -> list[str]:
+    """The tracked detector promises nothing of crossings."""
+    if case.way == "tracked":
+        return ["", ""]
+    found = measure(setup, "audit", case)
+    if found["finite_steps"] < case.steps:
+        outcome.failures.append(f"{case.engine} lost its numbers in {case.scene.stem}, step {found['finite_steps']}")
+    if case.engine == COLLIZONE and found["crossings"]:
+        outcome.failures.append(f"{found['crossings']} crossings in {case.scene.stem}")
+    return [f"{found['crossings']:,}", f"{found['stretch']:.1%}"]
+
+
+def compare(setup: Setup, cases: list[Case]) -> Outcome:
     rates = dict.fromkeys(cases, 0.0)
     for _ in range(setup.repeats):
         for case in cases:
@@ -47,22 +64,22 @@ def thin(setup: Setup) -> Outcome:
 
     outcome = Outcome()
     rows = []
-    ours = {case.scene: rate for case, rate in rates.items() if case.engine == COLLIZONE}
+    ours: dict[tuple[str, int], float] = {}
     for case, rate in rates.items():
-        audit = measure(setup, "audit", case)
-        outcome.runs[", ".join(case)] = audit | {"steps_a_second": rate}
-        figures = [figure(rate), figure(ours[case.scene] / rate), f"{audit['crossings']:,}", f"{audit['stretch']:.1%}"]
-        rows.append([case.scene, f"{case.engine}, {case.way}", *figures])
-        if audit["finite_steps"] < SCENES[case.scene].steps:
-            outcome.failures.append(f"{case.engine} lost its numbers in {case.scene}, step {audit['finite_steps']}")
-        if case.way == "exact" and audit["crossings"]:
-            outcome.failures.append(f"{audit['crossings']} crossings in {case.scene}")
-    header = ["Scene", "Engine", "Steps a second", "Collizone's over it", "Crossings", "Most stretch"]
+        first = ours.setdefault((case.scene.stem, case.steps), rate)
+        names = [case.scene.stem, f"{case.engine}, {case.way}", f"{case.steps:,}"]
+        outcome.runs[", ".join(names)] = {"steps_a_second": rate}
+        rows.append([*names, figure(rate), figure(first / rate), *audit(setup, case, outcome)])
+        if case.goal:
+            outcome.targets.append(at_least(f"Thin bodies: {case.scene.stem}", case.goal, rate, "{} steps a second"))
+    header = ["Scene", "Engine", "Steps", "A second", "The first's over it", "Crossings", "Most stretch"]
     outcome.tables.append(Table("", header, rows, text_columns=2))
-
-    for name, scene in SCENES.items():
-        if scene.goal:
-            outcome.targets.append(at_least(f"The step alone: {name}", scene.goal, ours[name], "{} a second"))
-    cost = ours["short-cable"] / ours["long-cable"]
+    cost = ours["short-cable", 200] / ours["long-cable", 200]
     outcome.targets.append(at_most("A cable ten times as long", MOST_COST_OF_TEN_TIMES, cost, "{} times the time"))
     return outcome
+
+
+def thin(setup: Setup) -> Outcome:
+    engines = setup.engines("thin", ("Bullet",))
+    with tempfile.TemporaryDirectory() as scratch:
+        return compare(setup, [case for case in list_cases(Path(scratch)) if case.engine in engines])

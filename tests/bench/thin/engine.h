@@ -13,9 +13,11 @@ typedef struct thin_point {
     double mass; /* 0 for a pin */
 } thin_point;
 
-/* One cable or sheet. Collizone takes the rig, and a peer the rest, which says the same. */
+/* One cable or sheet. Collizone takes the scene, and a peer the rest, which says the same. */
 typedef struct thin_stage {
-    struct cz_rig *rig;
+    struct cz_scene *scene;
+    size_t body;        /* its index there */
+    struct cz_rig *rig; /* is never stepped, but takes an engine's positions to count its crossings */
     double step, gravity;
     double radius, stiffness, damping, drag, friction;
     thin_point *points;

@@ -20,10 +20,9 @@ static double link_length(const cz_particle *particles, const uint32_t *ends)
     return cz_length(cz_sub(particles[ends[0]].position, particles[ends[1]].position));
 }
 
-/* `witness` is a rig of the same scene, which takes the engine's positions and is never stepped. */
-static void audit(thin_engine *engine, const thin_stage *stage, cz_rig *witness, uint32_t steps)
+static void audit(thin_engine *engine, const thin_stage *stage, uint32_t steps)
 {
-    cz_particle *particles = witness->particles.items;
+    cz_particle *particles = stage->rig->particles.items;
     cz_vec3 *before = bench_allocate(stage->point_count, sizeof *before);
     double *rest = bench_allocate(stage->link_count, sizeof *rest);
     for (size_t i = 0; i < stage->link_count; i++) {
@@ -45,7 +44,7 @@ static void audit(thin_engine *engine, const thin_stage *stage, cz_rig *witness,
         if (!finite) {
             break;
         }
-        crossings += cz_test_count_crossings(witness, before);
+        crossings += cz_test_count_crossings(stage->rig, before);
         for (size_t i = 0; i < stage->link_count; i++) {
             stretch = fmax(stretch, link_length(particles, stage->links[i]) / rest[i] - 1);
         }
@@ -62,14 +61,12 @@ int main(int count, char **words)
         bench_fail("usage: %s time|audit SCENE WAY STEPS", words[0]);
     }
     uint32_t steps = bench_read_number("STEPS", words[4]);
-    thin_stage stage = thin_stage_build(words[2]);
+    thin_stage stage = thin_stage_load(words[2]);
     thin_engine *engine = thin_engine_open(&stage, words[3]);
     if (timed) {
         measure_time(engine, steps);
     } else {
-        thin_stage twin = thin_stage_build(words[2]);
-        audit(engine, &stage, twin.rig, steps);
-        thin_stage_free(&twin);
+        audit(engine, &stage, steps);
     }
     thin_engine_close(engine);
     thin_stage_free(&stage);

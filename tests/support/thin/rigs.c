@@ -105,6 +105,16 @@ cz_obstacle *cz_test_add_floor(cz_rig *rig)
     return cz_test_add_convex(rig, (cz_shape_def){.type = CZ_SHAPE_PLANE}, (cz_vec3){0, 0, 0});
 }
 
+cz_obstacle *cz_test_add_mesh(cz_rig *rig, const cz_shape_def *def)
+{
+    cz_mesh *mesh = cz_allocate(1, sizeof *mesh);
+    cz_octree *octree = cz_allocate(1, sizeof *octree);
+    cz_test_require_memory(cz_mesh_build(mesh, def) &&
+                           cz_octree_build(octree, mesh->vertices, mesh->triangles->corners,
+                                           def->triangle_count, cz_octree_depth_for(def->triangle_count)));
+    return add_obstacle(rig, (cz_obstacle){.skin = {.mesh = mesh, .octree = octree}});
+}
+
 cz_obstacle *cz_test_add_pulley(cz_rig *rig, double radius, uint32_t around, uint32_t across)
 {
     cz_vec3 *points = cz_allocate((size_t)(around + 1) * (across + 1), sizeof *points);
@@ -122,14 +132,10 @@ cz_obstacle *cz_test_add_pulley(cz_rig *rig, double radius, uint32_t around, uin
                         .vertex_count = (size_t)(around + 1) * (across + 1),
                         .triangles = corners,
                         .triangle_count = grid_triangles(around + 1, across + 1)};
-    cz_mesh *mesh = cz_allocate(1, sizeof *mesh);
-    cz_octree *octree = cz_allocate(1, sizeof *octree);
-    cz_test_require_memory(cz_mesh_build(mesh, &def) &&
-                           cz_octree_build(octree, mesh->vertices, mesh->triangles->corners,
-                                           def.triangle_count, cz_octree_depth_for(def.triangle_count)));
+    cz_obstacle *pulley = cz_test_add_mesh(rig, &def);
     cz_free(corners);
     cz_free(points);
-    return add_obstacle(rig, (cz_obstacle){.skin = {.mesh = mesh, .octree = octree}});
+    return pulley;
 }
 
 /* The rim is a sine that is wrapped once around the vessel, and 4 m long. */

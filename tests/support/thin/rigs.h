@@ -19,6 +19,7 @@ void cz_test_add_grid(cz_rig *rig, cz_vec3 corner, cz_vec3 across, cz_vec3 along
 /* These return the obstacle, until the next is added. Its shape lasts until cz_test_free_rig. */
 cz_obstacle *cz_test_add_convex(cz_rig *rig, cz_shape_def def, cz_vec3 position);
 cz_obstacle *cz_test_add_floor(cz_rig *rig);
+cz_obstacle *cz_test_add_mesh(cz_rig *rig, const cz_shape_def *def);
 
 /* A wheel about the y axis, with a groove, of 2 * around * across triangles. */
 cz_obstacle *cz_test_add_pulley(cz_rig *rig, double radius, uint32_t around, uint32_t across);
