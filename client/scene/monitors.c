@@ -22,16 +22,16 @@ static cz_status find_bodies(const cz_scene *scene, cz_file_body_name *const *na
 }
 
 /* The validator names the key in its message, and does not know of lines. */
-static cz_status check(cz_source source, cz_id *ids)
+static cz_status check(cz_source source, const cz_id *ids)
 {
     static const char *const keys[] = {"distance",    "max_gaps",    "population",
                                        "generations", "region_size", "name"};
     const cz_file_monitor *given = source.part;
     cz_pb_monitor monitor = {.name = given->name,
                              .n_bodies = given->n_bodies,
-                             .bodies = ids,
+                             .bodies = (cz_id *)ids,
                              .n_against = given->n_against,
-                             .against = ids + given->n_bodies,
+                             .against = (cz_id *)ids + given->n_bodies,
                              .distance = given->distance,
                              .mode = (Collizone__V1__Monitor__Mode)given->mode,
                              .max_gaps = given->max_gaps,

@@ -77,6 +77,45 @@ static void meet_leaves(cz_descent *descent, uint32_t a, uint32_t b)
     }
 }
 
+/* A bit for each of one side's lanes that may have a gap with a branch of the other side. */
+CZ_INLINE unsigned sift(const frames *both, int side, const cz_boxes *boxes, const cz_cones *cones,
+                        const cz_branch *other, cz_floats *gaps)
+{
+    cz_descent *descent = both->descent;
+    float limit = (float)descent->limit;
+    cz_obb box = cz_obb_carried(&both->into[side], &other->box);
+    *gaps = cz_boxes_distance(boxes, &box);
+    descent->nodes++;
+    unsigned lanes = cz_boxes_present(boxes) & ~cz_floats_above(*gaps, cz_floats_all(limit + both->room));
+    unsigned apart = lanes & cz_floats_above(*gaps, cz_floats_all(both->room));
+    if (apart && !descent->nearest_first) {
+        cz_four_floats axis = cz_obb_carrier_turn(&both->into[side], other->cone.axis);
+        cz_cone cone = {{axis[0], axis[1], axis[2]}, other->cone.cosine, other->cone.sine};
+        lanes &= ~(apart & misaligned(boxes, cones, &box, &cone, limit, both->room));
+    }
+    return lanes;
+}
+
+CZ_INLINE cz_floats3 in_every_lane(const float *vector)
+{
+    return (cz_floats3){cz_floats_all(vector[0]), cz_floats_all(vector[1]), cz_floats_all(vector[2])};
+}
+
+/* For two leaves that no parent has sifted. */
+static bool may_have_gap(const frames *both, const cz_branch *a, const cz_branch *b)
+{
+    cz_boxes boxes = {.centre = in_every_lane(a->box.centre)};
+    for (int i = 0; i < 3; i++) {
+        boxes.axes[i] = in_every_lane(a->box.axes[i]);
+        boxes.half[i] = cz_floats_all(a->box.half[i]);
+    }
+    cz_cones cones = {.axes = in_every_lane(a->cone.axis),
+                      .cosines = cz_floats_all(a->cone.cosine),
+                      .sines = cz_floats_all(a->cone.sine)};
+    cz_floats gaps;
+    return sift(both, 0, &boxes, &cones, b, &gaps);
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): the trees' depths are bounded */
 static void descend(const frames *both, const cz_branch *a, const cz_branch *b)
 {
@@ -89,19 +128,8 @@ static void descend(const frames *both, const cz_branch *a, const cz_branch *b)
     const cz_branch *other = opened ? a : b;
     const cz_atlas *atlas = descent->couple->atlases[opened];
     uint32_t node = (opened ? b : a)->child;
-    const cz_boxes *boxes = &atlas->mesh->nodes[node];
-    cz_obb box = cz_obb_carried(&both->into[opened], &other->box);
-    cz_floats gaps = cz_boxes_distance(boxes, &box);
-    descent->nodes++;
-    unsigned lanes =
-        cz_boxes_present(boxes) & ~cz_floats_above(gaps, cz_floats_all((float)descent->limit + both->room));
-    unsigned apart = lanes & cz_floats_above(gaps, cz_floats_all(both->room));
-    if (apart && !descent->nearest_first) {
-        cz_four_floats axis = cz_obb_carrier_turn(&both->into[opened], other->cone.axis);
-        cz_cone cone = {{axis[0], axis[1], axis[2]}, other->cone.cosine, other->cone.sine};
-        lanes &=
-            ~(apart & misaligned(boxes, &atlas->cones[node], &box, &cone, (float)descent->limit, both->room));
-    }
+    cz_floats gaps;
+    unsigned lanes = sift(both, opened, &atlas->mesh->nodes[node], &atlas->cones[node], other, &gaps);
     while (lanes) {
         int lane = descent->nearest_first ? cz_least_lane(&gaps, lanes) : __builtin_ctz(lanes);
         if (gaps[lane] > (float)descent->limit + both->room) {
@@ -122,5 +150,7 @@ void CZ_VARIANT(cz_descend)(cz_descent *descent, const cz_branch *a, const cz_br
     double size = ours->extent + theirs->extent + cz_length(between);
     frames both = {.descent = descent, .room = (float)(2 * CZ_BOX_ROUNDING * size + couple->rounding)};
     cz_obb_carriers_set(both.into, &couple->rotation, between);
-    descend(&both, a, b);
+    if (!(a->child & b->child & CZ_LEAF) || may_have_gap(&both, a, b)) {
+        descend(&both, a, b);
+    }
 }

@@ -19,8 +19,12 @@
 /* A cluster's minima are taken to differ by less than this share of the distance. */
 #define CLUSTER_SHARE 0.05
 
+/* In the longest edges of a minimum's triangles: the radius of the branches that it seeds, and how far from
+ * it they may be. A longer reach misses less and costs more. */
+#define SEED_RADIUS 2.0
+#define SEED_REACH 0.6
+
 enum {
-    SEED_TRIANGLES = 2, /* a seed's radius, in the longest edges of its ends' triangles */
     HOPS = 5,
     LEAST_POPULATION = 64,
     MOST_POPULATION = 128,
@@ -144,23 +148,25 @@ static bool run_exact(cz_gauge *gauge)
 }
 
 /* Facets put local minima in clusters, whose size goes with the triangles'. */
-static double seed_radius(const cz_gauge *gauge, const cz_pion *pion)
+static double facet_width(const cz_gauge *gauge, const cz_pion *pion)
 {
     double width = 0;
     for (int side = 0; side < 2; side++) {
         cz_tri tri = cz_couple_triangle(&gauge->couple, side, pion->ends[side].place);
         width = cz_greater(sqrt(cz_tri_frame_of(&tri).length2), width);
     }
-    return cz_lesser(SEED_TRIANGLES * width, gauge->def.region_size);
+    return width;
 }
 
 /* Descends from every two branches near a pion's ends that have not been a seed yet. */
 static bool sow_around(cz_gauge *gauge, cz_exact *exact, cz_pion pion)
 {
-    double radius = seed_radius(gauge, &pion);
+    double width = facet_width(gauge, &pion);
+    double radius = cz_lesser(SEED_RADIUS * width, gauge->def.region_size);
+    double reach = cz_lesser(SEED_REACH * width, gauge->def.region_size / 2);
     for (int side = 0; side < 2; side++) {
         if (!cz_branches_near(gauge->couple.atlases[side],
-                              cz_couple_into(&gauge->couple, side, pion.at[side]), radius, radius / 2,
+                              cz_couple_into(&gauge->couple, side, pion.at[side]), radius, reach,
                               &gauge->near[side])) {
             return false;
         }

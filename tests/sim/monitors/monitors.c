@@ -36,7 +36,7 @@ static cz_pose pose_of(size_t ring, uint64_t tick)
 {
     double turn = 0.3 * (double)ring + 0.02 * (double)(tick * ring);
     return (cz_pose){
-        {ring % 2 * 2.9 + 0.002 * (double)(tick * ring), 0.1 * (double)ring, ring < 2 ? 0 : 0.95},
+        {(double)(ring % 2) * 2.9 + 0.002 * (double)(tick * ring), 0.1 * (double)ring, ring < 2 ? 0 : 0.95},
         {0, 0, sin(turn / 2), cos(turn / 2)}};
 }
 

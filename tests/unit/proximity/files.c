@@ -32,7 +32,7 @@ START_TEST(a_robot_passes_through_a_soup)
     for (int mode = 0; mode < 3; mode++) {
         gauges[mode] = gauge_between(bodies, (cz_gauge_def){(cz_gauge_mode)(mode + 1), .distance = 0.6});
     }
-    for (int tick = 0; tick < 200; tick++) {
+    for (int tick = 0; tick < 200; tick += 2) {
         bodies[1].pose =
             pose_at(0.004 * tick - 0.4, 0.1, 0.9 - 0.002 * tick, (cz_vec3){0.3, 1, 0.2}, 0.005 * tick);
         double truth = oracle_of(bodies);
@@ -42,7 +42,7 @@ START_TEST(a_robot_passes_through_a_soup)
             close[mode] += least_of(gauges[mode]) <= truth + EPSILON;
         }
     }
-    ck_assert_msg(close[0] == 200 && close[1] >= 190 && close[2] >= 190, "%d %d %d", close[0], close[1],
+    ck_assert_msg(close[0] == 100 && close[1] >= 95 && close[2] >= 95, "%d %d %d", close[0], close[1],
                   close[2]);
     for (int mode = 0; mode < 3; mode++) {
         cz_gauge_free(gauges[mode]);

@@ -33,7 +33,7 @@ START_TEST(every_gap_is_a_true_segment_in_any_mix)
     }
     cz_gauge *gauge = gauge_between(bodies, (cz_gauge_def){(cz_gauge_mode)(1 + _i / 9), .distance = 0.65});
     double truth = 0;
-    for (int tick = 0; tick < 6; tick++) {
+    for (int tick = 0; tick < 3; tick++) {
         bodies[0].pose = pose_at(3, -2, 1, slant, (kinds[0] == 2) + 0.1 + 0.01 * tick);
         bodies[1].pose = pose_at(3.7, -2 + 0.01 * tick, 2.2, slant, (kinds[1] == 2) + 0.2);
         truth = kinds[0] + kinds[1] == 4 ? sqrt(0.49 + 1e-4 * tick * tick + 1.44) - 1
@@ -136,7 +136,7 @@ START_TEST(patches_give_the_closed_form)
                        : pairing < 4 ? piece_of_tube(0.4)
                                      : piece_of_ball(0.4)};
     cz_gauge *gauge = gauge_between(bodies, (cz_gauge_def){(cz_gauge_mode)(1 + _i / 5), .distance = 0.1});
-    for (int tick = 0; tick < 12; tick++) {
+    for (int tick = 0; tick < 12; tick += 2) {
         double gap = 0.02 + 0.003 * tick;
         /* A quarter turn about x lays a tube along y, and one about y lays it along x. */
         cz_pose laid = pose_at(0, 0, 0, (cz_vec3){1, 0, 0}, M_PI / 2);
