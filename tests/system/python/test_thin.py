@@ -29,10 +29,10 @@ def test_a_rope_hangs_from_its_pins_until_they_let_go(world):
 
 
 def test_a_cloth_catches_a_ball_and_bears_its_weight(world):
-    net = add(world, cz.Cloth.grid([1, 1], [7, 7], 0.01, cz.Fabric(drag=5)), masses=1)
+    net = add(world, cz.Cloth.grid([1, 1], [7, 7], 0.01, cz.Fabric(drag=5, damping=0.1)), masses=1)
     world.pin(net, [0, 6, 42, 48])
     ball = add(world, cz.Sphere(0.1), masses=2, positions=[[0, 0, 0.15]])
-    vertices_after(world, net, 300)
+    vertices_after(world, net, 500)
     report = world.step()
     assert (report.a.tolist(), report.b.tolist()) == ([net], [ball])
     assert abs(report.forces[0][2]) == pytest.approx(2 * 9.81, rel=0.02)
