@@ -208,10 +208,12 @@ bool cz_rig_note_blow(cz_rig *rig, const uint32_t *parties, const cz_touch *touc
         obstacle->impulse = cz_sub(obstacle->impulse, impulse);
         obstacle->angular_impulse = cz_sub(obstacle->angular_impulse, cz_cross(arm, impulse));
     }
-    cz_rig_blow *last = rig->blows.count ? &rig->blows.items[rig->blows.count - 1] : NULL;
-    if (last && last->parties[0] == parties[0] && last->parties[1] == parties[1]) {
-        last->impulse = cz_add(last->impulse, impulse);
-        return true;
+    if (rig->blows.count) {
+        cz_rig_blow *last = &rig->blows.items[rig->blows.count - 1];
+        if (last->parties[0] == parties[0] && last->parties[1] == parties[1]) {
+            last->impulse = cz_add(last->impulse, impulse);
+            return true;
+        }
     }
     return parties[0] == parties[1] ||
            cz_array_push(&rig->blows, (cz_rig_blow){{parties[0], parties[1]}, impulse});

@@ -50,7 +50,8 @@ void cz_thin_free(cz_thin *thin)
 bool cz_thin_make(cz_share *share, uint32_t slot)
 {
     cz_body *body = &share->bodies.records.items[slot];
-    if (!body->form && !cz_form_set(share, slot, cz_deformed_vertices(body->geometry), NULL)) {
+    if (!body->form &&
+        !(cz_form_set(share, slot, cz_deformed_vertices(body->geometry), NULL) && body->form)) {
         return false;
     }
     if (!body->form->thin && (body->form->thin = cz_allocate(1, sizeof(cz_thin)))) {

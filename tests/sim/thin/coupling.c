@@ -123,7 +123,7 @@ START_TEST(a_ball_on_a_cable_swings_as_a_pendulum_until_it_is_let_go)
     cz_id ball = add_with_mass(&lab, cz_lab_ball(&lab, 0.08, end), 5);
     cz_loom_pin(&lab, cable, 0, 0, NULL);
     cz_loom_pin(&lab, cable, 20, ball, NULL);
-    double crossings[2];
+    double crossings[2] = {0};
     int found = 0;
     double before = end.x;
     for (int tick = 1; found < 2; tick++) {

@@ -51,7 +51,7 @@ START_TEST(a_cloth_from_a_file_is_whole_across_its_seams)
     ck_assert_ok(load("bodies: [{shape: {type: cloth, thickness: 0.01, file: seam.obj, scale: 2}}]"));
     const cz_shape_def *cloth = cz_scene_shape(scene, 0);
     ck_assert_uint_eq(cloth->vertex_count, 4);
-    ck_assert_mem_eq(cloth->triangles, ((uint32_t[]){0, 1, 2, 0, 2, 3}), sizeof(uint32_t[6]));
+    ck_assert(memcmp(cloth->triangles, (uint32_t[]){0, 1, 2, 0, 2, 3}, sizeof(uint32_t[6])) == 0);
     assert_vertex(0, 3, (cz_vec3){0, 2, 0});
 }
 END_TEST
@@ -90,7 +90,7 @@ START_TEST(pins_find_their_vertices_and_points)
     ck_assert_uint_eq(scene->pins.count, CZ_COUNT_OF(expected));
     for (size_t i = 0; i < CZ_COUNT_OF(expected); i++) {
         const cz_scene_pin *pin = &scene->pins.items[i];
-        ck_assert_mem_eq(pin, &expected[i], offsetof(cz_scene_pin, point));
+        ck_assert(memcmp(pin, &expected[i], offsetof(cz_scene_pin, point)) == 0);
         ck_assert_double_lt(cz_length(cz_sub(cz_vec3_load(pin->point), cz_vec3_load(expected[i].point))),
                             1e-14);
     }
