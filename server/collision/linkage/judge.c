@@ -63,10 +63,14 @@ cz_ruling cz_pair_judge(const cz_geometry *a, const cz_pose *pose_a, const cz_ge
                         const cz_pose *pose_b, cz_trial *trial)
 {
     static cz_judge_routine *const convex[2] = CZ_BOTH_BUILDS(cz_convex_judge);
-    bool whole_a = a->class <= CZ_CLASS_PLANE;
-    bool whole_b = b->class <= CZ_CLASS_PLANE;
-    if (whole_a && whole_b) {
+    if (a->class <= CZ_CLASS_PLANE && b->class <= CZ_CLASS_PLANE) {
         return convex[cz_simd_enabled()](a, pose_a, b, pose_b, trial);
+    }
+    bool whole_a = a->class <= CZ_CLASS_MESH;
+    bool whole_b = b->class <= CZ_CLASS_MESH;
+    if (whole_a && whole_b) {
+        return a->class == CZ_CLASS_MESH ? cz_mesh_judge(a, pose_a, b, pose_b, trial)
+                                         : cz_mesh_judge(b, pose_b, a, pose_a, trial);
     }
     if (!(whole_a || has_few_parts(a)) || !(whole_b || has_few_parts(b))) {
         return CZ_RULING_UNPROVED;

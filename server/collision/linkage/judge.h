@@ -22,6 +22,9 @@ typedef cz_ruling cz_judge_routine(const cz_geometry *a, const cz_pose *pose_a, 
 /* For any supported pairing. The other two are its routine for convex shapes and planes, in both builds. */
 cz_judge_routine cz_pair_judge, cz_convex_judge_portable, cz_convex_judge_avx2;
 
+/* Its routine for a rigid mesh, and another or a convex shape or a plane. */
+cz_judge_routine cz_mesh_judge;
+
 typedef struct cz_ball {
     cz_vec3 centre;
     double radius;
