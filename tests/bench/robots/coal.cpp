@@ -1,5 +1,6 @@
-/* Coal, with kinematics in Eigen and a functor for each pair of convex pieces that stops at the first proof.
+/* Coal, with kinematics in Eigen and a functor for each pair of pieces that stops at the first proof.
  * It is run on every pair, as Pinocchio does, and behind balls and the obstacles' boxes. */
+#include <coal/BVH/BVH_model.h>
 #include <coal/collision.h>
 #include <coal/distance.h>
 #include <coal/shape/geometric_shapes_utility.h>
@@ -57,6 +58,9 @@ std::shared_ptr<coal::CollisionGeometry> make_shape(const cz_shape_def &def)
     if (def.type == CZ_SHAPE_CONVEX) {
         auto points = make_vertices<coal::Vec3s>(def);
         return std::shared_ptr<coal::ConvexBase>(coal::ConvexBase::convexHull(points, points->size(), true));
+    }
+    if (def.type == CZ_SHAPE_MESH) {
+        return make_model<coal::BVHModel<coal::OBB>, coal::Vec3s, coal::Triangle>(def);
     }
     if (def.type == CZ_SHAPE_PLANE) {
         return std::make_shared<coal::Halfspace>(coal::Vec3s::UnitZ(), 0);
@@ -188,6 +192,27 @@ double least_distance(bool culled, const coal::DistanceRequest &request)
     return least;
 }
 
+/* By the solid angles of Van Oosterom and Strackee (1983), at one point of the other. */
+bool encloses(const piece &solid, const piece &other)
+{
+    const auto *mesh = dynamic_cast<const coal::BVHModelBase *>(solid.shape.get());
+    const auto *inner = dynamic_cast<const coal::BVHModelBase *>(other.shape.get());
+    coal::Vec3s point = solid.place.inverseTransform(
+        other.place.transform(inner ? inner->vertices->front() : other.shape->aabb_center));
+    if (!mesh || !mesh->aabb_local.contain(point)) {
+        return false;
+    }
+    double half_angle = 0;
+    for (const coal::Triangle &corners : *mesh->tri_indices) {
+        auto towards = [&](int i) { return ((*mesh->vertices)[corners[i]] - point).normalized(); };
+        coal::Vec3s a = towards(0);
+        coal::Vec3s b = towards(1);
+        coal::Vec3s c = towards(2);
+        half_angle += atan2(a.dot(b.cross(c)), 1 + a.dot(b) + b.dot(c) + c.dot(a));
+    }
+    return fabs(half_angle) > M_PI;
+}
+
 } // namespace
 
 /* The last links come first, since they run into the most. */
@@ -231,5 +256,16 @@ void engine_ask(size_t way, bool measure, const double *values, size_t count, do
     for (size_t i = 0; i < count; i++) {
         place(values + i * width);
         answers[i] = measure ? least_distance(way, distance) : is_clear(way, collision);
+    }
+}
+
+void engine_amend(const double *values, size_t count, double *verdicts)
+{
+    auto is_nested = [](const pair &two) {
+        return encloses(*two.moving, *two.other) || encloses(*two.other, *two.moving);
+    };
+    for (size_t i = 0; i < count; i++) {
+        place(values + i * width);
+        verdicts[i] = verdicts[i] != 0 && std::none_of(pairs.begin(), pairs.end(), is_nested);
     }
 }

@@ -26,3 +26,9 @@ void engine_ask(size_t way, bool measure, const double *values, size_t count, do
     }
     cz_verdicts_free(verdicts);
 }
+
+/* NOLINTNEXTLINE(readability-non-const-parameter) */
+void engine_amend(const double *values, size_t count, double *verdicts)
+{
+    (void)values, (void)count, (void)verdicts;
+}

@@ -20,6 +20,9 @@ void engine_prepare(const cz_scene *scene, size_t robots);
 /* For each configuration: 1 if it is clear and else 0, or with `measure` its least signed distance. */
 void engine_ask(size_t way, bool measure, const double *values, size_t count, double *answers);
 
+/* Untimed, for a library that takes a closed mesh for a surface: a body inside one is not clear. */
+void engine_amend(const double *values, size_t count, double *verdicts);
+
 #ifdef __cplusplus
 }
 #endif

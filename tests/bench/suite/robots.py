@@ -10,7 +10,6 @@ from .outcome import Outcome, Table, at_least, figure
 from .programs import COLLIZONE, ROOT, Setup, run_json
 
 PACKAGE = Path(os.environ.get("COLLIZONE_SHARED_DIR", ROOT.parent / "shared")) / "data/example-robot-data"
-QUESTIONS = ("verdicts", "distances")
 GOAL = 4
 TOLERANCE = 1e-5  # metres: ten times the one that Coal works to
 
@@ -21,7 +20,7 @@ class Case(NamedTuple):
     robots: int  # that move
 
 
-def write_cell(path: Path, arms: int) -> Path:
+def write_cell(path: Path, arms: int, meshes: str) -> Path:
     """Franka Panda arms on a table with a crate."""
     files: dict[str, Any] = {kind: str(PACKAGE / f"robots/panda_description/{kind}/panda.{kind}")
                              for kind in ("urdf", "srdf")} | {"packages": {PACKAGE.name: str(PACKAGE)}}
@@ -29,7 +28,7 @@ def write_cell(path: Path, arms: int) -> Path:
               {"name": "right", "position": [0.45, 0, 0], "orientation": [0, 0, 1, 0]}]
     boxes = [([0, 0, -0.026], [1.8, 1, 0.05]), ([0, 0.1, 0.125], [0.2, 0.3, 0.25])]
     path.write_text(json.dumps({
-        "robots": [robot | files for robot in robots[:arms]],
+        "robots": [robot | files | {"meshes": meshes} for robot in robots[:arms]],
         "bodies": [{"motion": "static", "position": at, "shape": {"type": "box", "size": size}}
                    for at, size in boxes]}))
     return path
@@ -41,7 +40,7 @@ def measure(setup: Setup, engines: list[str], arguments: list[object]) -> dict[t
     for _ in range(setup.repeats):
         for engine in engines:
             for way, run in run_json(setup.program(f"robots_{engine.lower()}"), *arguments).items():
-                for question in QUESTIONS:
+                for question in run:
                     run[question]["us"] = min(run[question]["us"], results.get((engine, way), run)[question]["us"])
                 results[engine, way] = run
     return results
@@ -52,11 +51,14 @@ def compare(case: Case, results: dict[tuple[str, str], Any], outcome: Outcome) -
     rows = []
     for (engine, way), run in results.items():
         differ = sum(a != b for a, b in zip(ours["verdicts"]["answers"], run["verdicts"]["answers"]))
-        error = max(abs(a - b) for a, b in zip(ours["distances"]["answers"], run["distances"]["answers"]))
-        times = [each for name in QUESTIONS for each in (1e6 / run[name]["us"], run[name]["us"] / ours[name]["us"])]
-        checks = ["", ""] if run is ours else [str(differ), f"{error:.0e}"]
-        rows.append([case.name, engine if run is ours else f"{engine}, {way}", *map(figure, times), *checks])
-        outcome.runs[f"{case.name}, {engine}, {way}"] = {name: run[name]["us"] for name in QUESTIONS}
+        measured = "distances" in run
+        pairs = zip(ours["distances"]["answers"], run["distances"]["answers"]) if measured else []
+        error = max((abs(a - b) for a, b in pairs), default=0)
+        times = [figure(each) for name in run for each in (1e6 / run[name]["us"], run[name]["us"] / ours[name]["us"])]
+        times += [] if measured else ["", ""]
+        checks = ["", ""] if run is ours else [str(differ), f"{error:.0e}" if measured else ""]
+        rows.append([case.name, engine if run is ours else f"{engine}, {way}", *times, *checks])
+        outcome.runs[f"{case.name}, {engine}, {way}"] = {name: run[name]["us"] for name in run}
         if differ or error > TOLERANCE:
             outcome.failures.append(f"{case.name}: {differ} verdicts of {engine} differ, and a distance by {error:g}")
     if theirs := [run["verdicts"]["us"] for run in results.values() if run is not ours]:
@@ -81,8 +83,9 @@ def robots(setup: Setup) -> Outcome:
     with tempfile.TemporaryDirectory() as folder:
         cases = [Case("the bundled arm", ROOT / "config/scenes/arm.yaml", 1)]
         if PACKAGE.is_dir():
-            cases += [Case(name, write_cell(Path(folder) / f"{arms}.yaml", arms), arms)
-                      for arms, name in ((1, "one Panda"), (2, "two Pandas"))]
+            cells = (("one Panda", 1, "convex"), ("two Pandas", 2, "convex"), ("one Panda, as meshes", 1, "mesh"))
+            cases += [Case(name, write_cell(Path(folder) / f"{name}.yaml", arms, meshes), arms)
+                      for name, arms, meshes in cells]
         else:
             outcome.notes.append(f"The Pandas are skipped, since there is no {PACKAGE.name} in the outside data.")
         for case in cases:

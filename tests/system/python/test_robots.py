@@ -119,6 +119,26 @@ def test_a_long_batch_makes_a_small_world_take_more_workers(model):
         assert len(world.step()) == 1
 
 
+def cube(side, faces=6):
+    corners = side * (np.indices((2, 2, 2)).reshape(3, -1).T - 0.5)
+    quads = np.array([[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]])[:faces]
+    return cz.Mesh(corners, quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3))
+
+
+@pytest.mark.parametrize("closed", [True, False])
+@pytest.mark.parametrize("hand", [cube(0.25), cz.Box([0.25] * 3)])
+def test_a_mesh_blocks_what_crosses_it_or_is_inside_and_not_what_touches(world, hand, closed):
+    slider = cz.RobotModel([cz.Link("hand", hand, joint="x", type=cz.JointType.PRISMATIC, axis=[1, 0, 0], upper=2)])
+    world.add_robot("slider", slider)
+    world.add_bodies(world.add_shape(cube(1, 6 if closed else 5)), positions=[[0, 0, 0]], motions=cz.Motion.STATIC)
+    places = [[0], [0.5], [0.625 - 1e-7], [0.625], [0.625 + 1e-7], [0.7], [1]]
+    for copies in (1, 8):
+        values = places * copies
+        assert world.check_configurations("slider", values).clear.tolist() == [not closed, 0, 0, 1, 1, 1, 1] * copies
+        assert world.check_configurations("slider", values, clearance=0.1).clear.tolist() == [
+            not closed, 0, 0, 0, 0, 0, 1] * copies
+
+
 SHEET = [[0, 1, -1], [0, 3, -1], [0, 1, 1], [0, 3, 1]]
 TO_A_LINE, TO_A_SHEET = math.pi / 2 - 2 * math.asin(0.11 / 4), math.acos(0.11 / 2)
 
