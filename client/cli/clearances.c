@@ -17,8 +17,9 @@ static cz_clearance *find_or_add(cz_clearances *clearances, const cz_gaps *gaps)
             return &clearances->items[i];
         }
     }
-    cz_clearance made = {cz_gaps_monitor(gaps), cz_copy_text(cz_gaps_name(gaps)), cz_gaps_limit(gaps), true,
-                         .least = INFINITY};
+    cz_clearance made = {cz_gaps_monitor(gaps),     cz_copy_text(cz_gaps_name(gaps)),
+                         cz_gaps_limit(gaps),       true,
+                         .last_seen = CZ_NEXT_TICK, .least = INFINITY};
     if (!made.name || !cz_array_push(clearances, made)) {
         cz_free(made.name);
         return NULL;
@@ -37,6 +38,8 @@ cz_status cz_clearances_add(cz_clearances *clearances, const cz_report *report, 
             own->lost_tick = cz_report_tick(report);
             continue;
         }
+        own->seen += cz_gaps_tick(gaps) != own->last_seen;
+        own->last_seen = cz_gaps_tick(gaps);
         own->complete &= cz_gaps_complete(gaps) && cz_gaps_tick(gaps) == cz_report_tick(report);
         if (cz_gaps_count(gaps) && cz_gaps_distances(gaps)[0] < own->least) {
             own->least = cz_gaps_distances(gaps)[0];
@@ -72,6 +75,8 @@ static void print_one(const cz_summary *summary, const cz_clearance *own, FILE *
     if (own->lost_body) {
         fprintf(stream, "  It ended on tick %" PRIu64 ", when %s was removed.\n", own->lost_tick,
                 cz_summary_label(summary, own->lost_body).text);
+    } else if (own->seen < summary->ticks) {
+        fprintf(stream, "  It saw only %" PRIu64 " of the %" PRIu64 " ticks.\n", own->seen, summary->ticks);
     }
 }
 
@@ -119,6 +124,7 @@ void cz_clearances_write_json(const cz_summary *summary, cz_output *output)
         const cz_clearance *own = &all->items[i];
         cz_output_whole(output, i ? ",{\"monitor\":" : ",\"monitors\":[{\"monitor\":", own->monitor);
         write_heading(output, own->name, own->complete, own->lost_body);
+        cz_output_whole(output, ",\"ticks\":", own->seen);
         cz_output_text(output, isinf(own->least) ? ",\"least\":null" : ",\"least\":");
         if (!isinf(own->least)) {
             write_gap(output, own->ids[0], own->ids[1], own->least, own->points);
@@ -136,6 +142,9 @@ void cz_write_gaps(cz_output *output, const cz_report *report)
 {
     for (size_t i = 0; i < cz_report_monitor_count(report); i++) {
         const cz_gaps *gaps = cz_report_gaps(report, i);
+        if (cz_gaps_tick(gaps) == CZ_NEXT_TICK) {
+            continue;
+        }
         cz_output_whole(output, "{\"tick\":", cz_gaps_tick(gaps));
         cz_output_whole(output, ",\"monitor\":", cz_gaps_monitor(gaps));
         write_heading(output, cz_gaps_name(gaps), cz_gaps_complete(gaps), cz_gaps_lost_body(gaps));

@@ -15,6 +15,7 @@ typedef struct cz_clearance {
     bool complete; /* it had a complete list for every tick */
     cz_id lost_body;
     uint64_t lost_tick;
+    uint64_t seen, last_seen; /* how many ticks' poses its lists were of, and the newest */
 
     double least; /* infinite until it has had a gap */
     uint64_t tick;

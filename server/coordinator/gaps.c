@@ -148,8 +148,11 @@ bool cz_gaps_report(cz_world_state *world, cz_message *message, cz_pb_report *re
     for (size_t i = 0; i < table->records.count; i++) {
         const cz_monitor_record *record = &table->records.items[i];
         lists[0] = latest_of(record);
-        if (cz_monitor_of(record)->free_running && lists[0] && !lists[0]->lost_body &&
-            !CZ_PUT(report, gaps, merge(message, lists, 1, false))) {
+        bool runs = lists[0] ? !lists[0]->lost_body : !record->lost_body && record->first_tick <= world->tick;
+        if (cz_monitor_of(record)->free_running && runs &&
+            !CZ_PUT(report, gaps,
+                    lists[0] ? merge(message, lists, 1, false)
+                             : cz_gaps_create(message, cz_monitor_of(record), 0, 0))) {
             return false;
         }
     }

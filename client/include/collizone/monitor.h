@@ -49,7 +49,7 @@ CZ_API cz_status cz_monitor_read(cz_world *world, cz_id id, bool with_population
 /* One monitor's list, which lasts as long as its report. */
 typedef struct cz_gaps cz_gaps;
 
-/* In order of id. A tick's report has one for each monitor, once that has a result. */
+/* In order of id. A tick's report has one for each monitor. */
 CZ_API size_t cz_report_monitor_count(const cz_report *report);
 CZ_API const cz_gaps *cz_report_gaps(const cz_report *report, size_t index); /* NULL past the last */
 

@@ -46,6 +46,7 @@ START_TEST(the_summary_has_the_least_clearance_with_its_place_and_time)
         json_array_get(json_object_get(json_array_get(cz_json_lines(run->out), 0), "monitors"), 0);
     json_t *least = json_object_get(monitor, "least");
     ck_assert(json_is_true(json_object_get(monitor, "complete")));
+    ck_assert_double_eq(cz_json_number(monitor, "ticks"), 10);
     ck_assert_double_eq(cz_json_number(least, "tick"), 4);
     ck_assert_double_eq_tol(cz_json_item(least, "point_b", 2), 0.25, 1e-12);
     run = CZ_RUN("run", "scene.yaml", "--motion", "dip.jsonl", "--steps", "2");

@@ -75,7 +75,8 @@ def test_clouds_and_patches_have_contacts_and_stop_rays(service):
 
 def test_a_monitor_that_runs_free_catches_up(world, jaw):
     monitor = world.add_monitor(jaw, 0.3, free_running=True)
-    world.advance(3)
+    assert world.step().gaps[monitor].tick in (None, 0)
+    world.advance(2)
     world.move(jaw[1], [0, 0, 0.15])
     world.step()
     while (gaps := world.read_monitor(monitor)).tick != 3:

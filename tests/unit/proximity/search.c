@@ -399,10 +399,10 @@ Suite *cz_test_suite(void)
     TCase *tests = cz_test_case(suite, "search");
     tcase_add_loop_test(tests, every_gap_is_a_true_segment_in_any_mix, 0, 27);
     tcase_add_loop_test(tests, clouds_give_the_closest_two_points, CZ_GAUGE_EXACT, CZ_GAUGE_SEARCH + 1);
-    tcase_add_loop_test(tests, patches_give_the_closed_form, 0, 15);
     tcase_add_loop_test(tests, the_density_map_and_the_duels_add_up, 0, 5);
     tcase_add_loop_test(tests, saved_genes_carry_on_bit_for_bit_without_vector_instructions, 0, 3);
     TCase *rates = cz_test_long_case(suite, "rates");
+    tcase_add_loop_test(rates, patches_give_the_closed_form, 0, 15);
     tcase_add_test(rates, a_cold_start_reaches_the_distance_in_five_generations);
     tcase_add_test(rates, crossover_converges_sooner_and_the_best_never_worsens);
     tcase_add_test(rates, every_tooth_of_a_comb_is_found);
