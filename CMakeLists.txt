@@ -87,9 +87,9 @@ function(cz_part_with target module)
   endif()
 endfunction()
 
-set(parts server/base server/collision server/collision/swept server/dynamics/thin proto proto/net client/lib)
+set(parts server/base server/collision server/collision/swept server/collision/cavity server/dynamics/thin proto proto/net client/lib)
 if(NOT COLLIZONE_CLIENT_ONLY)
-  list(APPEND parts server/collision/broad server/dynamics proto/text server/worker server/coordinator server/host
+  list(APPEND parts server/collision/broad server/dynamics server/dynamics/mobile proto/text server/worker server/coordinator server/host
     client/scene)
 endif()
 if(COLLIZONE_COMMAND)
@@ -107,6 +107,7 @@ endforeach()
 
 if(COLLIZONE_TESTS OR COLLIZONE_BENCHMARKS)
   add_subdirectory(tests/support/thin)
+  add_subdirectory(tests/support/cavity)
 endif()
 if(COLLIZONE_TESTS)
   enable_testing()

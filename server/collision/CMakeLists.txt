@@ -13,7 +13,7 @@ cz_part(cz_collision
     mesh/patch.c mesh/shells.c mesh/surface.c mesh/tree.c mesh/triangle.c
     mesh/with_convex.c mesh/with_mesh.c mesh/with_plane.c
     mesh/deformed.c mesh/self.c mesh/soft_probes.c mesh/survey.c tree/finder.c tree/octree.c tree/refitted.c tree/voxels.c
-    primitives/exact.c primitives/plane.c swept/slide.c tree/bvh.c ${hot_sources}
+    primitives/exact.c primitives/plane.c swept/slide.c tree/box_tree.c tree/bvh.c ${hot_sources}
   LINK cz_base)
 add_subdirectory(linkage)
 cz_part_with(cz_collision qhull_r SOURCES convex/facets_qhull.c ELSE convex/facets_qhull_absent.c

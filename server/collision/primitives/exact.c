@@ -121,10 +121,11 @@ int cz_orient2d_exactly(double ax, double ay, double bx, double by, double cx, d
     return cz_expansion_sign(terms, minor_of(ax, ay, bx, by, cx, cy, terms));
 }
 
-int cz_orient3d_exactly(const cz_vec3 *a, const cz_vec3 *b, const cz_vec3 *c, const cz_vec3 *d)
+/* Leaves six times the signed volume in the second of the sums. */
+static int expand_volume(const cz_vec3 *a, const cz_vec3 *b, const cz_vec3 *c, const cz_vec3 *d,
+                         double sums[2][3 * COFACTOR_TERMS])
 {
     double at[4][3] = {{a->x, a->y, a->z}, {b->x, b->y, b->z}, {c->x, c->y, c->z}, {d->x, d->y, d->z}};
-    double sums[2][3 * COFACTOR_TERMS];
     int count = 0;
     for (int axis = 0; axis < 3; axis++) {
         int u = (axis + 1) % 3;
@@ -137,5 +138,33 @@ int cz_orient3d_exactly(const cz_vec3 *a, const cz_vec3 *b, const cz_vec3 *c, co
         terms = cz_expansion_product(minor, terms, rise.terms, rise.count, cofactor, spare);
         count = cz_expansion_sum(sums[axis % 2], count, cofactor, terms, sums[(axis + 1) % 2]);
     }
-    return cz_expansion_sign(sums[1], count);
+    return count;
+}
+
+static double volume_of(const cz_vec3 *plane, const cz_vec3 *point)
+{
+    double sums[2][3 * COFACTOR_TERMS] = {0};
+    double volume = 0;
+    for (int i = 0, count = expand_volume(plane, plane + 1, plane + 2, point, sums); i < count; i++) {
+        volume += sums[1][i];
+    }
+    return volume;
+}
+
+int cz_orient3d_exactly(const cz_vec3 *a, const cz_vec3 *b, const cz_vec3 *c, const cz_vec3 *d)
+{
+    double sums[2][3 * COFACTOR_TERMS];
+    return cz_expansion_sign(sums[1], expand_volume(a, b, c, d, sums));
+}
+
+double cz_plane_crossing(const cz_vec3 *plane, cz_vec3 from, cz_vec3 to)
+{
+    double errors[2];
+    double start = cz_rough_volume(plane[0], plane[1], plane[2], from, &errors[0]);
+    double end = cz_rough_volume(plane[0], plane[1], plane[2], to, &errors[1]);
+    if (errors[0] + errors[1] > CZ_CROSSING_ERROR * fabs(start - end)) {
+        start = volume_of(plane, &from);
+        end = volume_of(plane, &to);
+    }
+    return start == end ? 0 : fmin(fmax(start / (start - end), 0), 1);
 }

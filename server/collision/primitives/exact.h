@@ -48,21 +48,34 @@ static inline int cz_orient2d(double ax, double ay, double bx, double by, double
     return cz_orient2d_exactly(ax, ay, bx, by, cx, cy);
 }
 
-/* The sign of ((b - a) x (c - a)) . (d - a): 1 if d is on the side from which a, b and c turn anticlockwise.
- */
-static inline int cz_orient3d(cz_vec3 a, cz_vec3 b, cz_vec3 c, cz_vec3 d)
+/* ((b - a) x (c - a)) . (d - a), and the most that it may be off by. */
+static inline double cz_rough_volume(cz_vec3 a, cz_vec3 b, cz_vec3 c, cz_vec3 d, double *error)
 {
     cz_vec3 u = cz_sub(b, a);
     cz_vec3 v = cz_sub(c, a);
     cz_vec3 w = cz_sub(d, a);
-    double volume = cz_dot(cz_cross(u, v), w);
-    double error = CZ_ORIENT3D_ERROR * ((fabs(u.y * v.z) + fabs(u.z * v.y)) * fabs(w.x) +
-                                        (fabs(u.z * v.x) + fabs(u.x * v.z)) * fabs(w.y) +
-                                        (fabs(u.x * v.y) + fabs(u.y * v.x)) * fabs(w.z));
+    *error = CZ_ORIENT3D_ERROR * ((fabs(u.y * v.z) + fabs(u.z * v.y)) * fabs(w.x) +
+                                  (fabs(u.z * v.x) + fabs(u.x * v.z)) * fabs(w.y) +
+                                  (fabs(u.x * v.y) + fabs(u.y * v.x)) * fabs(w.z));
+    return cz_dot(cz_cross(u, v), w);
+}
+
+/* Its sign: 1 if d is on the side from which a, b and c turn anticlockwise. */
+static inline int cz_orient3d(cz_vec3 a, cz_vec3 b, cz_vec3 c, cz_vec3 d)
+{
+    double error;
+    double volume = cz_rough_volume(a, b, c, d, &error);
     if (fabs(volume) > error || error == 0) {
         return (volume > 0) - (volume < 0);
     }
     return cz_orient3d_exactly(&a, &b, &c, &d);
 }
+
+/* A tenth of what is promised of a time of contact. */
+#define CZ_CROSSING_ERROR 1e-10
+
+/* The share of a segment, from 0 to 1, at which it meets the plane of three points. However flat the angle,
+ * it is within CZ_CROSSING_ERROR. */
+double cz_plane_crossing(const cz_vec3 *plane, cz_vec3 from, cz_vec3 to);
 
 #endif

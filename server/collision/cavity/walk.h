@@ -1,0 +1,70 @@
+/* Follows a segment through a cavity's chambers (Jund 2010, chapter 3). Every decision is an exact sign,
+ * taken on the segment's own ends and never on a rounded crossing. Free space is closed, so a segment may
+ * touch walls and run along them; but it passes from cell to cell only where sewn faces join them. */
+#ifndef CZ_COLLISION_CAVITY_WALK_H
+#define CZ_COLLISION_CAVITY_WALK_H
+
+#include "server/collision/cavity/map.h"
+
+/* What a point lies in: the origin, edge, side or chamber of its dart, without that one's boundary. */
+typedef enum cz_state_of_point {
+    CZ_AT_VERTEX,
+    CZ_ON_EDGE,
+    CZ_ON_SIDE,
+    CZ_IN_CHAMBER,
+    CZ_BURIED /* in an obstacle, with no way out */
+} cz_state_of_point;
+
+/* A point in a cavity. Within a chamber, the dart is on the side that it was last heading for: a prediction
+ * that saves tests, and changes no result. */
+typedef struct cz_berth {
+    cz_vec3 position;
+    uint32_t cell;
+    cz_dart dart;
+    cz_state_of_point state;
+} cz_berth;
+
+/* Scratch memory and a count, for one thread. Zero it and set the cavity, which may be another at each call.
+ */
+typedef struct cz_walker {
+    cz_cavity *cavity;
+    uint64_t tests;     /* of orientation */
+    bool out_of_memory; /* once this is set, results are safe to use but may be wrong */
+    cz_indices queue;   /* a dart of each chamber that a search has reached */
+    cz_indices keys;    /* of those chambers, in `reached` */
+    cz_id_map reached;
+} cz_walker;
+
+typedef enum cz_outcome {
+    CZ_WALK_FREE,
+    CZ_WALK_CONTACT,  /* it ends on a wall */
+    CZ_WALK_COLLISION /* a wall is in its way */
+} cz_outcome;
+
+/* Moves the berth to the target, unless that is a collision. Unless it is free, `wall` is set to a tile's
+ * dart.
+ */
+cz_outcome cz_walk(cz_walker *walker, cz_berth *berth, cz_vec3 target, cz_dart *wall);
+
+/* Whether nothing is in the way, without moving. */
+static inline bool cz_walk_is_clear(cz_walker *walker, cz_berth from, cz_vec3 target)
+{
+    cz_dart wall;
+    return cz_walk(walker, &from, target, &wall) != CZ_WALK_COLLISION;
+}
+
+/* The share of the way from one point to the other at which a walk met the wall. */
+double cz_walk_time(const cz_cavity *cavity, cz_vec3 from, cz_vec3 to, cz_dart wall);
+
+/* The centre of a cell that has tiles. */
+cz_berth cz_berth_at_centre(const cz_cavity *cavity, uint32_t cell);
+
+/* These three are for searches over chambers. The last queues the dart unless its chamber has been reached.
+ */
+void cz_walker_start_search(cz_walker *walker, cz_dart dart);
+bool cz_walker_has_reached(const cz_walker *walker, cz_dart dart);
+void cz_walker_reach(cz_walker *walker, cz_dart dart);
+
+void cz_walker_free(cz_walker *walker);
+
+#endif

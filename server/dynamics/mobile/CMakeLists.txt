@@ -1,0 +1,1 @@
+cz_part(cz_mobile SOURCES catheter.c matching.c step.c LINK cz_cavity)
