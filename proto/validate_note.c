@@ -178,6 +178,7 @@ static bool exchange_is_sound(const cz_pb_exchange *exchange)
              poses->n_margins == poses->n_ids && poses->n_changed_ticks == poses->n_ids &&
              poses->n_reset_ticks == poses->n_ids && poses->n_motions == poses->n_ids &&
              poses->n_sensors == poses->n_ids &&
+             (!poses->n_filters || poses->n_filters == 2 * poses->n_ids) &&
              (!poses->n_continuous || poses->n_continuous == poses->n_ids) &&
              (!poses->n_deformed || poses->n_deformed == poses->n_ids) && poses_are_sound(poses))) &&
            cz_forms_are_sound(exchange->forms) &&

@@ -23,6 +23,18 @@ static bool names_a_row(const adding *a, cz_status status, size_t rows)
     return status != CZ_OK && a->error.index >= 0 && (size_t)a->error.index < rows;
 }
 
+/* The line takes the place of the row, which means nothing to the file's author. */
+static void blame_line(adding *a, cz_status status, uint64_t line)
+{
+    static const char row_end[] = " of the batch: ";
+    const char *cause = strstr(a->error.message, row_end);
+    if (cause) {
+        cause += sizeof row_end - 1;
+        memmove(a->error.message, cause, strlen(cause) + 1);
+    }
+    cz_text_blame(status, a->scene->file, line, &a->error);
+}
+
 static cz_status add_layers(adding *a)
 {
     for (size_t i = 0; i < a->scene->layers.count; i++) {
@@ -45,7 +57,7 @@ static cz_status add_shapes(adding *a)
     cz_status status = cz_shapes_add(a->world, scene->shapes.items, scene->shapes.count, sizeof(cz_shape_def),
                                      a->shape_ids, &a->error);
     if (names_a_row(a, status, scene->shapes.count)) {
-        cz_text_blame(status, scene->file, scene->shape_lines.items[a->error.index], &a->error);
+        blame_line(a, status, scene->shape_lines.items[a->error.index]);
     }
     return status;
 }
@@ -84,7 +96,7 @@ static cz_status add_bodies(adding *a)
                                &a->error);
     }
     if (names_a_row(a, status, scene->bodies.count)) {
-        cz_text_blame(status, scene->file, scene->origins.items[a->error.index].line, &a->error);
+        blame_line(a, status, scene->origins.items[a->error.index].line);
     }
     return status;
 }
@@ -98,7 +110,7 @@ static cz_status add_ignored(adding *a)
     }
     cz_status status = count ? cz_pairs_ignore(a->world, a->pair_ids, count, &a->error) : CZ_OK;
     if (names_a_row(a, status, count)) {
-        cz_text_blame(status, scene->file, scene->ignored_lines.items[a->error.index], &a->error);
+        blame_line(a, status, scene->ignored_lines.items[a->error.index]);
     }
     return status;
 }

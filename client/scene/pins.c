@@ -66,11 +66,15 @@ static cz_status hold_run(reading *r)
 {
     const cz_file_pin *pin = r->source.part;
     uint32_t first = 0;
-    uint32_t last = 0;
     CZ_TRY(find_vertex(r, r->body, "vertex", pin->has_vertex ? pin->vertex : pin->as_number, &first));
     CZ_TRY(cz_source_range(r->source, "count", pin->count, 1, CZ_MAX_THIN_VERTICES));
-    CZ_TRY(find_vertex(r, r->body, "count", (int64_t)first + pin->count - 1, &last));
-    for (uint32_t vertex = first; vertex <= last; vertex++) {
+    size_t left = cz_scene_shape_of(r->scene, r->body)->vertex_count - first;
+    if ((size_t)pin->count > left) {
+        return cz_source_fail(r->source, "count",
+                              "\"count\" goes upwards, and from vertex %u on there is room for %zu", first,
+                              left);
+    }
+    for (uint32_t vertex = first; vertex < first + (uint32_t)pin->count; vertex++) {
         CZ_TRY(hold(r, vertex));
     }
     return CZ_OK;
@@ -157,10 +161,11 @@ cz_status cz_scene_read_pins(cz_scene *scene, cz_error *error)
 {
     for (uint32_t body = 0; body < scene->bodies.count; body++) {
         const cz_file_body *entry = scene->origins.items[body].entry;
-        if (!entry || entry->n_pins == 0) {
+        bool has_fabric = entry && cz_scene_shape_of(scene, body)->fabric;
+        if (!entry || (entry->n_pins == 0 && !has_fabric)) {
             continue;
         }
-        if (!cz_scene_shape_of(scene, body)->fabric) {
+        if (!has_fabric) {
             return cz_source_fail(((cz_source){scene->file, entry, error}), "pins",
                                   "only a cable or a cloth has \"pins\"");
         }

@@ -79,7 +79,8 @@ static cz_status make_cable(cz_source source, cz_arena *arena, cz_pb_shape *shap
     cz_error *error = source.error;
     const cz_file_shape *given = source.part;
     if (given->has_length == (given->n_vertices > 0)) {
-        return cz_source_fail(source, "length", "a cable needs either \"vertices\" or a \"length\"");
+        return cz_source_fail(source, "length",
+                              "a cable needs either \"vertices\" or a \"length\", and not both");
     }
     if (given->has_length && !(given->length > 0)) {
         return cz_source_fail(source, "length", "the cable has no length; expected a \"length\" above 0");

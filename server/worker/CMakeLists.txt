@@ -6,7 +6,7 @@ cz_part(cz_worker
     autonomous/clock.c autonomous/neighbours.c autonomous/news.c autonomous/partners.c autonomous/step.c
     forces/crossings.c forces/forces.c forces/leash.c forces/meeting.c forces/scoop.c forces/waking.c
     kinds/deformed.c kinds/dynamic.c kinds/rigid.c kinds/thin.c
-    thin/cast.c thin/findings.c thin/footings.c thin/islands.c thin/links.c thin/obstacles.c thin/rigging.c thin/state.c
+    thin/burial.c thin/cast.c thin/findings.c thin/footings.c thin/islands.c thin/links.c thin/obstacles.c thin/rigging.c thin/state.c
   LINK cz_broad cz_dynamics cz_proto cz_thin PkgConfig::XXHASH)
 target_compile_options(cz_worker PRIVATE -Wno-psabi)
 add_subdirectory(queries)

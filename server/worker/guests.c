@@ -1,5 +1,6 @@
 #include "server/worker/guests.h"
 
+#include <collizone/world.h>
 #include <string.h>
 
 #include "server/worker/kinds/deformed.h"
@@ -69,10 +70,12 @@ cz_pb_poses *cz_guests_write_poses(cz_message *message, const cz_share *share, c
         !CZ_ROOM(message, table, traits, trait_values * rows) || !CZ_ROOM(message, table, ids, rows) ||
         !CZ_ROOM(message, table, shapes, rows) || !CZ_ROOM(message, table, poses, POSE_VALUES * rows) ||
         !CZ_ROOM(message, table, margins, rows) || !CZ_ROOM(message, table, changed_ticks, rows) ||
-        !CZ_ROOM(message, table, deformed, rows) || !CZ_ROOM(message, table, reset_ticks, rows)) {
+        !CZ_ROOM(message, table, deformed, rows) || !CZ_ROOM(message, table, reset_ticks, rows) ||
+        !CZ_ROOM(message, table, filters, 2 * rows)) {
         return NULL;
     }
     bool any_deformed = false;
+    bool any_filtered = false;
     for (size_t i = 0; i < rows; i++) {
         cz_body_fetch_ahead(bodies, slots, i);
         const cz_body *body = &bodies->records.items[slots->items[i]];
@@ -86,6 +89,9 @@ cz_pb_poses *cz_guests_write_poses(cz_message *message, const cz_share *share, c
         CZ_PUT(table, sensors, body->sensor);
         CZ_PUT(table, deformed, body->deformed);
         any_deformed |= body->deformed;
+        CZ_PUT(table, filters, body->layers);
+        CZ_PUT(table, filters, body->mask);
+        any_filtered |= body->layers != CZ_LAYER_DEFAULT || body->mask != CZ_ALL_LAYERS;
         cz_twist twist = cz_body_twist(body);
         CZ_PUT_ALL(table, twists, &twist, twist_values);
         CZ_PUT_ALL(table, traits, cz_body_matter(body), trait_values);
@@ -95,6 +101,7 @@ cz_pb_poses *cz_guests_write_poses(cz_message *message, const cz_share *share, c
         }
     }
     table->n_deformed = any_deformed ? rows : 0;
+    table->n_filters = any_filtered ? 2 * rows : 0;
     return table;
 }
 
@@ -132,6 +139,8 @@ cz_status cz_guest_take_pose(cz_share *share, uint32_t slot, const cz_pb_poses *
     body->motion = (uint8_t)table->motions[row];
     body->thin = body->motion == CZ_MOTION_DYNAMIC && cz_geometry_thin(body->geometry);
     body->sensor = table->sensors[row];
+    body->layers = table->n_filters ? table->filters[2 * row] : CZ_LAYER_DEFAULT;
+    body->mask = table->n_filters ? table->filters[2 * row + 1] : CZ_ALL_LAYERS;
     body->continuous = table->n_continuous && table->continuous[row];
     CZ_TRY(cz_trail_take(share, body, table->trails, table->n_trails, table->n_ids, row, error));
     body->twist = table->n_twists ? ((const cz_twist *)table->twists)[row] : (cz_twist){0};

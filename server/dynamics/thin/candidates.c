@@ -260,17 +260,19 @@ static bool offer_obstacle(cz_rig *rig, const view *from, const cz_obstacle_part
     for (size_t i = 0; i < rig->particles.count; i++) {
         all->sides_passed.items[i] = sides_passed(all->seen.items[i], &reached);
     }
-    /* Whatever is nearest to a plane, some vertex is. */
-    uint32_t most = part && isinf(cz_geometry_diameter(part->geometry)) ? 1 : 3;
+    /* Whatever is nearest to a plane, some vertex is. If that is pinned, only its edges can tell. */
+    bool plane = part && isinf(cz_geometry_diameter(part->geometry));
     bool offered = true;
     bool passes = false;
     uint32_t body = CZ_NONE;
-    for (uint32_t count = 1; count <= most; count++) {
+    for (uint32_t count = 1; count <= (plane ? 2 : 3); count++) {
         for (uint32_t index = 0; offered && index < primitive_count(rig, count); index++) {
             primitive own = primitive_at(rig, count, &index);
             const uint8_t *passed = all->sides_passed.items;
             if (passed[own.particles[0]] & passed[own.particles[count / 2]] &
-                passed[own.particles[count - 1]]) {
+                    passed[own.particles[count - 1]] ||
+                (plane && count == 2 && !rig->particles.items[own.particles[0]].pinned &&
+                 !rig->particles.items[own.particles[1]].pinned)) {
                 continue;
             }
             passes =

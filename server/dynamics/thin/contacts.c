@@ -19,6 +19,10 @@
 #define RECOVERY 0.05
 #define MOST_LEAD 1.25
 
+/* Until it has its full length it is strained under this share. That is over 1 / MOST_LEAD, or a load could
+ * stall it. */
+#define STALLED 0.85
+
 /* A hit whose weights are farther than this from those of its pair's springs gets another. */
 #define OWN_PLACE 0.1
 
@@ -207,6 +211,23 @@ static cz_vec3 stretch_of(const cz_rig_work *work, const cz_constraint *rows)
                      work->h * (rows[2].bound - cz_constraint_value(&rows[2], changes))};
 }
 
+/* By which a contact's force could grow before it is a pinch. */
+static double headroom_of(const cz_rig *rig, const cz_thin_contact *contact)
+{
+    cz_rig_work *work = rig->work;
+    work->greatest_load = work->greatest_load > 0 ? work->greatest_load : cz_material_greatest_load(rig);
+    return contact->force > 0 ? work->greatest_load / contact->force : INFINITY;
+}
+
+bool cz_contacts_are_pinched(const cz_rig *rig)
+{
+    bool pinched = false;
+    for (size_t i = 0; i < rig->work->contacts.count; i++) {
+        pinched |= headroom_of(rig, &rig->work->contacts.items[i]) < 1;
+    }
+    return pinched;
+}
+
 /* Friction is a spring that slips at Coulomb's limit (Cundall and Strack, 1979). Each solve takes it as the
  * linear one that would have given that force in the last. */
 bool cz_contacts_take_forces(cz_rig *rig)
@@ -214,6 +235,7 @@ bool cz_contacts_take_forces(cz_rig *rig)
     cz_rig_work *work = rig->work;
     double error = 0;
     double limits = 0;
+    work->greatest_load = 0;
     for (size_t i = 0; i < work->contacts.count; i++) {
         cz_thin_contact *contact = &work->contacts.items[i];
         cz_constraint *rows = work->system.rows.items + work->first_contact_row + ROWS * i;
@@ -266,8 +288,9 @@ static void stiffen(const cz_rig *rig, cz_thin_contact *contact, const cz_thin_p
     /* At least twice, as published, and at once by as much as this solve shows to be needed. */
     double sunk = (contact->rest - cz_touch_gap(rig->work, touch, 1)) /
                   ((1 - KEPT_SHARE) * fmin(contact->rest, pair->distance));
-    contact->stiffness = fmin(contact->stiffness * fmin(fmax(sunk, 2), MOST_STIFFENING),
-                              STIFFEST * first_stiffness(rig, touch));
+    double most = cz_clamp(headroom_of(rig, contact), 1, MOST_STIFFENING);
+    contact->stiffness =
+        fmin(contact->stiffness * fmin(fmax(sunk, 2), most), STIFFEST * first_stiffness(rig, touch));
 }
 
 static bool answer_hit(cz_rig *rig, const cz_thin_pair *pair, const cz_touch *touch)
@@ -298,6 +321,19 @@ static bool answer_hit(cz_rig *rig, const cz_thin_pair *pair, const cz_touch *to
     return cz_array_push(&work->contacts, added);
 }
 
+/* Where a contact that has sunk may not be stiffened, those that press it in are softened. */
+static void ease_pinch(cz_rig *rig)
+{
+    cz_thin_contacts *contacts = &rig->work->contacts;
+    bool stuck = false;
+    for (size_t i = 0; i < contacts->count; i++) {
+        stuck |= contacts->items[i].struck && headroom_of(rig, &contacts->items[i]) < 2;
+    }
+    for (size_t i = 0; stuck && i < contacts->count; i++) {
+        contacts->items[i].stiffness *= contacts->items[i].struck ? 1 : 0.5;
+    }
+}
+
 bool cz_contacts_stiffen(cz_rig *rig, size_t *sunk, cz_snag *snag)
 {
     cz_rig_work *work = rig->work;
@@ -319,6 +355,7 @@ bool cz_contacts_stiffen(cz_rig *rig, size_t *sunk, cz_snag *snag)
     if (work->contacts.count > work->sorted_contacts) {
         put_in_order(work);
     }
+    ease_pinch(rig);
     return true;
 }
 
@@ -360,7 +397,10 @@ bool cz_contacts_commit(cz_rig *rig)
         contact.grip *= fabs(trend - 1) < STEADY_TREND ? trend : 1;
         double gap = cz_touch_gap(work, &contact.touch, 1);
         if (contact.rest > 0 && gap > 0) {
-            contact.stiffness *= gap < STRAINED * contact.rest ? 2 : gap > RELAXED * contact.rest ? 0.5 : 1;
+            double strained = contact.rest < contact.thickness ? STALLED : STRAINED;
+            contact.stiffness *= gap < strained * contact.rest  ? fmin(headroom_of(rig, &contact), 2)
+                                 : gap > RELAXED * contact.rest ? 0.5
+                                                                : 1;
             contact.stiffness = fmin(contact.stiffness, STIFFEST * first_stiffness(rig, &contact.touch));
         }
         work->contacts.items[kept] = contact;

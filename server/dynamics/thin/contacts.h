@@ -21,6 +21,9 @@ bool cz_contacts_stiffen(cz_rig *rig, size_t *sunk, cz_snag *snag);
 /* After a solve: takes the forces, and says whether friction is far enough from them to solve again. */
 bool cz_contacts_take_forces(cz_rig *rig);
 
+/* After that: whether any has more force than all the loads can account for. */
+bool cz_contacts_are_pinched(const cz_rig *rig);
+
 /* Whether a pair sinks too far, and if so where. */
 bool cz_contacts_find_sunk(const cz_rig *rig, const cz_thin_pair *pair, cz_touch *touch);
 

@@ -4,6 +4,10 @@
  */
 #define STIFF_RATIO 10
 
+/* How many times the sum of the loads a contact may have, as in a wedge, and how many of a sinew's pull. */
+#define LEVERAGE 4
+#define SINEWS_A_CONTACT 4
+
 static cz_mat3 diagonal(cz_vec3 values)
 {
     return (cz_mat3){{{values.x, 0, 0}, {0, values.y, 0}, {0, 0, values.z}}};
@@ -263,6 +267,46 @@ bool cz_material_aim_again(cz_rig *rig)
         }
     }
     return write_all(rig, false);
+}
+
+/* Of the particles and of the obstacles, as far as they are from the particles. */
+static double top_speed(const cz_rig *rig)
+{
+    double top = 0;
+    for (size_t i = 0; i < rig->particles.count; i++) {
+        top = fmax(top, cz_length(rig->particles.items[i].velocity));
+    }
+    cz_extent all = cz_extent_around(rig->work->starts.items, rig->particles.count);
+    for (size_t i = 0; i < rig->obstacles.count; i++) {
+        const cz_obstacle *obstacle = &rig->obstacles.items[i];
+        double arm = cz_length(cz_sub(all.low, cz_vec3_load(obstacle->pose.position))) +
+                     cz_length(cz_sub(all.high, all.low));
+        top = fmax(top, cz_length(obstacle->velocity) + cz_length(obstacle->spin) * arm +
+                            obstacle->skin.farthest / rig->work->whole);
+    }
+    return top;
+}
+
+double cz_material_greatest_load(const cz_rig *rig)
+{
+    const cz_rig_work *work = rig->work;
+    double mass = 0;
+    for (size_t i = 0; i < rig->particles.count; i++) {
+        mass += rig->particles.items[i].mass;
+    }
+    for (size_t i = 0; i < rig->obstacles.count; i++) {
+        mass += rig->obstacles.items[i].mass;
+    }
+    double pull = 0;
+    for (size_t i = 0; i < rig->sinews.count; i++) {
+        const cz_sinew *sinew = &rig->sinews.items[i];
+        pull = fmax(pull, fabs(sinew->weights[1] * solved_tension(rig, sinew, &work->aims.items[i])));
+    }
+    for (size_t i = 0; i < work->first_contact_row; i++) {
+        pull = fmax(pull, fabs(work->system.rows.items[i].impulse) / work->h);
+    }
+    return LEVERAGE *
+           (mass * (2 * top_speed(rig) / work->h + cz_length(rig->gravity)) + SINEWS_A_CONTACT * pull);
 }
 
 bool cz_material_commit(cz_rig *rig)

@@ -28,6 +28,10 @@ bool cz_material_aim_again(cz_rig *rig);
 cz_constraint cz_row_of_touch(const cz_rig *rig, const cz_touch *touch, cz_vec3 direction, double room,
                               double stiffness);
 
+/* More than any contact has to bear after this solve, from all that moves and pulls. One that has more is
+ * pinched between things that do not yield, and stiffening it would only shoot the particles out. */
+double cz_material_greatest_load(const cz_rig *rig);
+
 /* After the last solve. False when memory has run out. */
 bool cz_material_commit(cz_rig *rig);
 

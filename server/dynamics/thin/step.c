@@ -135,6 +135,11 @@ static attempt find_clear_ends(cz_rig *rig, cz_step_outcome *outcome)
             return BLOCKED;
         }
         bool slipped = cz_contacts_take_forces(rig);
+        if (rig->work->response == CZ_RESPONSE_PROGRAMME && cz_contacts_are_pinched(rig)) {
+            outcome->used_springs = true;
+            rig->work->response = CZ_RESPONSE_SPRINGS;
+            continue;
+        }
         if (aims < MOST_AIMS && cz_material_unseen_strain(rig) > UNSEEN_STRAIN) {
             aims++;
             if (!cz_material_aim_again(rig)) {

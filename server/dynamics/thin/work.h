@@ -32,6 +32,7 @@ typedef struct cz_rig_work {
     cz_thin_contacts contacts;
     size_t sorted_contacts;   /* the rest have just been added */
     size_t first_contact_row; /* three for each from there on */
+    double greatest_load;     /* after the last solve, or 0 until it is asked for */
     cz_tracker tracker;
 } cz_rig_work;
 

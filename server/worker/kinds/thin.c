@@ -9,6 +9,10 @@
 /* A vertex may speed up by this factor within a tick, as the end of a whip does, and stay in its bounds. */
 #define SPEED_ALLOWANCE 2
 
+/* Of its diameter. A tool that is moved by poses is swept only from its second tick in the bounds, and a flat
+ * cloth's own are too thin for that. */
+#define WATCHED_SHARE (1.0 / 16)
+
 double cz_thin_top_speed(const cz_thin *thin)
 {
     double most = 0;
@@ -196,8 +200,9 @@ bool cz_thin_prepare(cz_share *share, uint32_t slot, double margin, cz_dop *boun
     const cz_matter *matter = cz_body_matter(body);
     double push = cz_length(cz_add(matter->once.force, matter->lasting.force)) / cz_thin_mass(body);
     double speed = cz_thin_top_speed(thin) + (timing->weight + push) * timing->dt;
+    const cz_mesh *mesh = cz_geometry_mesh(body->geometry);
     double spare = SPEED_ALLOWANCE * fmax(speed * timing->dt, longest_pull(body, &rotation)) +
-                   cz_geometry_mesh(body->geometry)->radius;
+                   fmax(mesh->radius, WATCHED_SHARE * mesh->diameter);
     cz_geometry_bounds(body->geometry, &body->pose, CZ_MIN(CZ_MAX(margin, spare), CZ_MAX_MAGNITUDE),
                        &body->hint, bounds);
     body->snug = false;

@@ -9,6 +9,7 @@
 #include "server/worker/kinds/dynamic.h"
 #include "server/worker/kinds/rigid.h"
 #include "server/worker/thin/footings.h"
+#include "server/worker/trails.h"
 
 /* Of a coordinate, or in radians: a way this short is the rounding of a change of frame. */
 #define NO_WAY (64 * DBL_EPSILON)
@@ -36,8 +37,7 @@ static cz_pose composed(const cz_pose *outer, cz_pose inner)
     return pose;
 }
 
-/* The body's own frame, as the step's sees it. */
-static cz_pose origin_of(const cz_body *body)
+cz_pose cz_obstacle_origin(const cz_body *body)
 {
     cz_pose frame = frame_of(body);
     return cz_pose_within(&frame, &(cz_pose){.orientation[3] = 1});
@@ -88,6 +88,18 @@ static void note_motion(cz_share *share, const cz_island *island, size_t index, 
     }
 }
 
+/* Where to sweep a body from that was not in the bounds on the last tick. False if it has moved, and nothing
+ * knows from where. */
+static bool find_arrival(const cz_share *share, const cz_body *body, cz_pose *start)
+{
+    cz_flight flight;
+    cz_twist twist = cz_body_twist(body);
+    bool swept = cz_body_flight(body, share->tick, &flight) && body->motion != CZ_MOTION_DYNAMIC &&
+                 cz_twist_is_zero(&twist);
+    *start = swept ? flight.path.start : body->pose;
+    return swept || body->changed_tick != share->tick;
+}
+
 bool cz_obstacles_meet(cz_share *share, const cz_island *island, bool *same)
 {
     cz_thin_memory *memory = cz_island_memory(share, island);
@@ -107,11 +119,11 @@ bool cz_obstacles_meet(cz_share *share, const cz_island *island, bool *same)
         }
     }
     for (size_t index = 0; met && index < island->other_count; index++) {
-        if (cz_quaternion_is_zero(known[index].pose.orientation)) {
-            known[index].pose = cz_island_other(share, island, index)->pose;
-        }
+        bool sudden = cz_quaternion_is_zero(known[index].pose.orientation) &&
+                      !find_arrival(share, cz_island_other(share, island, index), &known[index].pose);
         memory->obstacles.items[index] = island->others[index].id;
         note_motion(share, island, index, &known[index]);
+        island->motions[index].is_new |= sudden;
     }
     *same = kept == before && kept == island->other_count;
     met = met && cz_array_assign(&memory->acquaintances, known, island->other_count);
@@ -173,7 +185,7 @@ static bool load_skin(cz_share *share, const cz_body *body, cz_obstacle_skin *sk
 static bool load_parts(cz_share *share, const cz_body *body, cz_obstacle *obstacle)
 {
     size_t count = cz_geometry_part_count(body->geometry);
-    cz_pose origin = origin_of(body);
+    cz_pose origin = cz_obstacle_origin(body);
     obstacle->part_count = CZ_MAX(count, 1);
     for (size_t i = 0; i < obstacle->part_count; i++) {
         cz_obstacle_part part = {body->geometry, origin};
@@ -251,8 +263,8 @@ cz_status cz_obstacles_keep(cz_share *share, const cz_island *island, const cz_s
         known->steady = (cz_wrench){cz_borne_out(mean.force, known->last.force),
                                     cz_borne_out(mean.torque, known->last.torque)};
         known->last = outcome->resolved ? mean : known->last;
-        known->pose =
-            outcome->resolved && !moved ? motion->target : composed(&obstacle->pose, origin_of(body));
+        known->pose = outcome->resolved && !moved ? motion->target
+                                                  : composed(&obstacle->pose, cz_obstacle_origin(body));
         if (moved) {
             cz_twist gained = {cz_sub(obstacle->velocity, motion->twist.velocity),
                                cz_sub(obstacle->spin, motion->twist.spin)};

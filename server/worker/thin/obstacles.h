@@ -23,6 +23,9 @@ bool cz_obstacles_load(cz_share *share, const cz_island *island);
 /* A point of a body's frame, in the frame that the step has for it. */
 cz_vec3 cz_obstacle_sees(const cz_body *body, cz_vec3 point);
 
+/* The body's own frame, as the step's sees it. */
+cz_pose cz_obstacle_origin(const cz_body *body);
+
 /* After the step: moves the dynamic ones. */
 cz_status cz_obstacles_keep(cz_share *share, const cz_island *island, const cz_step_outcome *outcome,
                             cz_error *error);

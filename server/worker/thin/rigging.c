@@ -3,17 +3,14 @@
 #include <xxhash.h>
 
 #include "server/base/pose.h"
-#include "server/collision/dispatch.h"
 #include "server/dynamics/thin/weave.h"
 #include "server/worker/kinds/deformed.h"
+#include "server/worker/thin/burial.h"
 #include "server/worker/thin/obstacles.h"
 
 enum {
     /* In a step, each with numbers of its own for the tracker. */
-    MOST_TRIES = 64,
-    /* Radii of a cable or a cloth, around a vertex that is tied to a body's surface, that do not meet the
-     * body. */
-    SLACK_RADII = 2
+    MOST_TRIES = 64
 };
 
 static const cz_thin *thin_of(const cz_share *share, const cz_island *island, size_t index)
@@ -185,33 +182,6 @@ cz_status cz_rigging_load(cz_share *share, const cz_island *island, cz_error *er
     return CZ_OK;
 }
 
-/* A vertex may be tied on or under its anchor's surface. As much of its body as could then be in the anchor
- * does not meet it, or the contacts would fight the tie. */
-static void bury(cz_rig *rig, const cz_tie *tie, const cz_body *anchor, cz_vec3 point)
-{
-    const cz_particle *tied = &rig->particles.items[tie->particle];
-    cz_pose place = {{point.x, point.y, point.z}, {0, 0, 0, 1}};
-    cz_distance found;
-    cz_effort effort = 0;
-    double reach = SLACK_RADII * tied->radius;
-    if (!cz_pair_distance(cz_geometry_point(), &place, anchor->geometry, &(cz_pose){.orientation[3] = 1},
-                          reach, NULL, &found, &effort)) {
-        return;
-    }
-    if (found.distance < -tied->radius) {
-        const cz_solid *solid = cz_geometry_solid(anchor->geometry);
-        reach += solid->volume > 0 ? solid->radius + cz_length(cz_sub(point, cz_vec3_load(solid->centre)))
-                                   : -found.distance;
-    }
-    for (uint32_t i = 0; i < rig->particles.count; i++) {
-        cz_vec3 charts[4];
-        if (cz_rig_charts(rig, (uint32_t[]){tie->particle, i, i, i}, charts) &&
-            cz_length(cz_sub(charts[0], charts[1])) <= reach) {
-            rig->particles.items[i].buried_in = tie->obstacle + 1;
-        }
-    }
-}
-
 /* In the anchor's frame. False for a pin to a vertex that the anchor no longer has. */
 static bool find_tie_point(const cz_body *anchor, const cz_pose *pose, cz_thin_pin *pin, cz_vec3 position,
                            cz_vec3 *point)
@@ -251,9 +221,7 @@ static bool hold(const cz_share *share, const cz_island *island, cz_thin_pin *pi
     if (!find_tie_point(anchor, &island->motions[obstacle].start, pin, particle->position, &point)) {
         return true;
     }
-    cz_tie tie = {index, obstacle, cz_obstacle_sees(anchor, point)};
-    bury(rig, &tie, anchor, point);
-    return cz_array_push(&rig->ties, tie);
+    return cz_array_push(&rig->ties, (cz_tie){index, obstacle, cz_obstacle_sees(anchor, point)});
 }
 
 bool cz_rigging_pin(cz_share *share, const cz_island *island)
@@ -274,7 +242,7 @@ bool cz_rigging_pin(cz_share *share, const cz_island *island)
             }
         }
     }
-    return true;
+    return cz_burial_mark(share, island);
 }
 
 uint32_t cz_rigging_vertex_of(const cz_share *share, const cz_island *island, uint32_t body,

@@ -45,7 +45,7 @@ typedef struct cz_cast_other {
 /* Beside each of those. */
 typedef struct cz_cast_motion {
     bool joined;    /* it is in the island, and not only in its way */
-    bool is_new;    /* it has just been added or given another shape */
+    bool is_new;    /* it has just been added, given another shape, or put here from afar */
     cz_pose start;  /* where the step finds it */
     cz_pose target; /* where it would end the tick by itself */
     cz_twist twist; /* that takes it there, in the frame that the step has for it */

@@ -6,7 +6,7 @@
 enum {
     TICKS = 56,
     THIN = 6, /* with the ids from 1 */
-    RIGID = 8,
+    RIGID = 10,
     LINKS = 8,
     CELLS = 3,
     DEFAULT_SEEDS = 4
@@ -67,8 +67,9 @@ static void add_rigid(story *tale, cz_id id)
     cz_body_def def = cz_lab_def(&tale->lab, id % 3 ? CZ_SHAPE_SPHERE : CZ_SHAPE_CONVEX,
                                  (cz_vec3){id % 3 ? 0.06 : 0.2, 0.15, 0.1}, place);
     def.id = id;
-    def.motion = id + 2 > THIN + RIGID ? CZ_MOTION_KINEMATIC : CZ_MOTION_DYNAMIC;
-    def.mass = id == THIN + RIGID ? 0 : 1;
+    def.motion = id + 4 > THIN + RIGID ? CZ_MOTION_KINEMATIC : CZ_MOTION_DYNAMIC;
+    def.mass = id + 3 > THIN + RIGID ? 0 : 1;
+    def.layers = id + 1 == THIN + RIGID ? 2 : def.layers;
     def.mask = id == THIN + RIGID ? 0 : def.mask;
     cz_vec3_store(def.velocity, draw(tale, id == THIN + RIGID ? 0 : 1));
     tale->dynamic[id] = def.motion == CZ_MOTION_DYNAMIC;

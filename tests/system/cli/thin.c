@@ -34,6 +34,20 @@ START_TEST(a_bundled_scene_meets_what_it_should_on_any_workers)
 }
 END_TEST
 
+START_TEST(a_rope_meets_a_body_that_another_worker_holds)
+{
+    cz_test_write(
+        "s.yaml",
+        cz_test_format("world: {steps: 40, zone_size: 0.5, spread: true}\nbodies:\n"
+                       "- {" ROPE ", position: [-0.38, -0.37, 0.67]}\n"
+                       "- {position: [-0.58, -0.38, 0.38], shape: {type: box, size: [0.15, 0.15, 0.1]}%s}",
+                       _i ? ", layer: tools" : ""));
+    ck_assert_exit(CZ_RUN("run", "s.yaml", "--workers", "1", "--poses", "one"), 0, "");
+    ck_assert_exit(CZ_RUN("run", "s.yaml", "--workers", "3", "--poses", "three"), 0, "");
+    ck_assert_str_eq(cz_test_read("one"), cz_test_read("three"));
+}
+END_TEST
+
 START_TEST(a_rope_follows_the_body_that_it_is_pinned_to)
 {
     cz_test_write("s.yaml",
@@ -66,7 +80,8 @@ START_TEST(a_scene_that_starts_crossed_is_refused_with_the_place)
     cz_test_write("s.yaml",
                   "bodies:\n- {shape: {type: cloth, thickness: 0.01, triangles: [[0, 1, 2], [3, 4, 5]], "
                   "vertices: [[0, 0, 0], [2, 0, 0], [0, 2, 0], [0.5, 0.5, -1], [0.5, 0.5, 1], [3, 3, 0]]}}");
-    ck_assert_exit(CZ_RUN("run", "s.yaml"), 2, "the cloth starts crossed: it meets itself near its vertices");
+    ck_assert_exit(CZ_RUN("run", "s.yaml"), 2,
+                   "s.yaml:2: the cloth starts crossed: it meets itself near its vertices");
 }
 END_TEST
 
@@ -105,6 +120,7 @@ Suite *cz_test_suite(void)
     Suite *suite = suite_create("thin");
     TCase *tests = cz_cli_case(suite);
     tcase_add_loop_test(tests, a_bundled_scene_meets_what_it_should_on_any_workers, 0, CZ_COUNT_OF(scenes));
+    tcase_add_loop_test(tests, a_rope_meets_a_body_that_another_worker_holds, 0, 2);
     tcase_add_test(tests, a_rope_follows_the_body_that_it_is_pinned_to);
     tcase_add_test(tests, a_scene_that_starts_crossed_is_refused_with_the_place);
     tcase_add_test(tests, a_pinch_and_the_tracked_detector_are_told_of);

@@ -114,7 +114,7 @@ static const char *const mistakes[][2] = {
     {"shape: {type: sphere, radius: 1}, pins: [0]", "only a cable or a cloth has \"pins\""},
     {ROPE ", pins: [5]", "there is no vertex 5 to pin; they go from 0 to 4"},
     {ROPE ", pins: [-6]", "there is no vertex -6"},
-    {ROPE ", pins: [{vertex: 3, count: 3}]", "there is no vertex 5"},
+    {ROPE ", pins: [{vertex: 3, count: 3}]", "from vertex 3 on there is room for 2"},
     {ROPE ", pins: [{vertex: 0, near: [0, 0, 0]}]", "a pin needs one of"},
     {ROPE ", pins: [{region: [[5, 5, 5], [6, 6, 6]]}]", "no vertex to pin in this region"},
     {ROPE ", pins: [{vertex: 0, count: 2, position: [0, 0, 0]}]", "for a pin of one vertex"},
@@ -132,9 +132,9 @@ START_TEST(refuses_a_mistake)
 }
 END_TEST
 
-START_TEST(pins_on_a_body_that_is_stiff_by_default_get_a_warning)
+START_TEST(a_cable_that_is_stiff_by_default_gets_a_warning)
 {
-    ck_assert_ok(load("bodies: [{shape: {type: cable, radius: 0.01, length: 1}, pins: [0]}]"));
+    ck_assert_ok(load("bodies: [{shape: {type: cable, radius: 0.01, length: 1}}]"));
     ck_assert_uint_eq(cz_scene_warning_count(scene), 1);
     ck_assert_ptr_nonnull(strstr(cz_scene_warning(scene, 0), "motion: dynamic"));
 }
@@ -158,7 +158,7 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, a_profile_turns_into_a_solid_that_faces_outwards);
     tcase_add_test(tests, pins_find_their_vertices_and_points);
     tcase_add_loop_test(tests, refuses_a_mistake, 0, CZ_COUNT_OF(mistakes));
-    tcase_add_test(tests, pins_on_a_body_that_is_stiff_by_default_get_a_warning);
+    tcase_add_test(tests, a_cable_that_is_stiff_by_default_gets_a_warning);
     tcase_add_test(tests, survives_each_failed_allocation);
     return suite;
 }
