@@ -93,13 +93,15 @@ static bool write_sinew(cz_rig *rig, const cz_sinew *sinew, cz_aim *aim, bool fi
                                       standing_tension(sinew, &now, aim->axis, h));
     cz_coupling coupling = {
         .count = sinew->count, .axis = aim->axis, .along = h * (along - across), .across = h * across};
+    bool pinned = true;
     for (uint32_t k = 0; k < sinew->count; k++) {
+        pinned &= rig->particles.items[sinew->particles[k]].pinned;
         coupling.nodes[k] = sinew->particles[k];
         coupling.weights[k] = sinew->weights[k];
         cz_vec3 *impulse = &system->nodes.items[sinew->particles[k]].impulse;
         *impulse = cz_add_scaled(*impulse, force, h * sinew->weights[k]);
     }
-    return cz_array_push(&system->couplings, coupling);
+    return pinned || cz_array_push(&system->couplings, coupling);
 }
 
 /* `sign` is 1 for the longest, and -1 for the shortest. It is straightened about where the velocities lead.
