@@ -76,6 +76,12 @@ START_TEST(a_scan_gives_the_same_however_it_was_saved)
                         "X,Y,Z,R\r\n1,2,0.5,255\r\n\r\n-3,0,2.5e-1,0"},
         {"german.xyz", "# Maße\n2\n1,0;2,0;0,5\n-3,0;0,0;0,25\n"},
         {"columns.xyz", "//X Y Z Nx\n1\t2\t0,5\t1\n  -3, 0, .25, 1\n"},
+        {"spaced.xyz", "1,0, 2,0, 0,5\n-3, 0, 0,25\n"},
+        {"indexed.xyz", ",x,y,z\n0,1,2,0.5\n1,-3,0,0.25\n,,,\n"},
+        {"labelled.xyz", "Name;Z (m);X (m);Y (m);Note\nleft tip;0,5;1;2;\nP2;0,25;-3;0;worn\n"},
+        {"numpy.xyz", "# id x y z\n7 1 2 0.5\n8 -3 0 0.25\n"},
+        {"titled.xyz", "Scan 12 of 30, part 4\nPoints as x y z\n1 2 0.5 9 9 9;\n-3 0 0.25 9 9 9;\n"},
+        {"quoted.xyz", "\"x\",\"y\",\"z\"\n\"1\",\"2\",\"0.5\"\n-3,0,0.25,left wing tip\n"},
         {"points.ply", "ply\nformat ascii 1.0\nelement vertex 2\nproperty float x\nproperty float y\n"
                        "property float z\nend_header\n1 2 0.5\n-3 0 0.25\n"}};
     const char *expected = gaps_of("{type: cloud, vertices: [[1, 2, 0.5], [-3, 0, 0.25]]}");
@@ -118,12 +124,20 @@ START_TEST(mistakes_name_their_cause)
         {"{type: cloud, file: empty.xyz}", both, "it has no points"},
         {"{type: cloud, file: nan.xyz}", both, "line 2"},
         {"{type: cloud, file: short.xyz}", both, "line 2"},
+        {"{type: cloud, file: hole.xyz}", both, "line 1 has no number in column 2"},
+        {"{type: cloud, file: flat.xyz}", both, "line 1 has no number in column 3"},
+        {"{type: cloud, file: two.xyz}", both, "line 1 has no number in column 3"},
+        {"{type: cloud, file: first.xyz}", both, "line 2 has \"n/a\""},
         {"{type: patches, file: cut.bpt}", both, "cut off"},
         {"{type: patches, file: plain.xyz}", both, "expected a .bpt file"},
         {"{type: patches, vertices: [[0, 0, 0]]}", both, "16"}};
     cz_test_write("empty.xyz", "x y z\n");
     cz_test_write("nan.xyz", "0 0 0\n1 nan 0\n");
     cz_test_write("short.xyz", "0 0 0\n1 2");
+    cz_test_write("hole.xyz", "1.5,,3.5,255\n");
+    cz_test_write("flat.xyz", "1,5;2,5\n");
+    cz_test_write("two.xyz", "1.5,2.5\n1,2,3\n");
+    cz_test_write("first.xyz", "x,y,z\nn/a,2,3\n4,5,6\n");
     cz_test_write("plain.xyz", "0 0 0\n");
     cz_test_write("cut.bpt", "1\n1 1\n0 0 0\n0 1 0\n");
     for (size_t i = 0; i < CZ_COUNT_OF(cases); i++) {
