@@ -18,6 +18,9 @@ typedef struct cz_cones {
     cz_floats3 axes;
     cz_floats cosines, sines;
     uint32_t firsts[CZ_FLOATS]; /* places */
+    /* A bit for each lane of a cloud whose points all repeat earlier ones, as a scan's failed samples do.
+     * They tie, so no bound would ever drop them. */
+    unsigned repeats;
 } cz_cones;
 
 enum {

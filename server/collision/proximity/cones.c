@@ -161,6 +161,18 @@ static cz_cone cone_of_leaf(const cz_atlas *atlas, const cz_cone *of_vertices, u
     return around(cones, count, false);
 }
 
+static bool only_repeats(const cz_atlas *atlas, uint32_t child)
+{
+    if (!(child & CZ_LEAF)) {
+        return atlas->cones[child].repeats == cz_boxes_present(&atlas->mesh->nodes[child]);
+    }
+    bool repeats = atlas->is_cloud;
+    for (uint32_t place = cz_leaf_first(child); place < cz_leaf_end(child); place++) {
+        repeats &= cz_atlas_corner(atlas, place, 0) != atlas->triangles[place].corners[0];
+    }
+    return repeats;
+}
+
 /* Its children have been filled. */
 static void fill_lane(cz_atlas *atlas, const cz_cone *of_vertices, uint32_t node, int lane)
 {
@@ -181,6 +193,7 @@ static void fill_lane(cz_atlas *atlas, const cz_cone *of_vertices, uint32_t node
     cones->cosines[lane] = cone.cosine;
     cones->sines[lane] = cone.sine;
     cones->firsts[lane] = first;
+    cones->repeats |= (unsigned)only_repeats(atlas, child) << lane;
 }
 
 /* Children come after their parents. */

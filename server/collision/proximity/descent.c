@@ -86,7 +86,8 @@ CZ_INLINE unsigned sift(const frames *both, int side, const cz_boxes *boxes, con
     cz_obb box = cz_obb_carried(&both->into[side], &other->box);
     *gaps = cz_boxes_distance(boxes, &box);
     descent->nodes++;
-    unsigned lanes = cz_boxes_present(boxes) & ~cz_floats_above(*gaps, cz_floats_all(limit + both->room));
+    unsigned lanes = cz_boxes_present(boxes) & ~cones->repeats &
+                     ~cz_floats_above(*gaps, cz_floats_all(limit + both->room));
     unsigned apart = lanes & cz_floats_above(*gaps, cz_floats_all(both->room));
     if (apart && !descent->nearest_first) {
         cz_four_floats axis = cz_obb_carrier_turn(&both->into[side], other->cone.axis);

@@ -16,6 +16,7 @@ static void add(cz_exact *exact, cz_minimum gap)
 }
 
 typedef enum verdict {
+    DEFERRED,
     SLOPE,
     PLATEAU,
     MINIMUM
@@ -26,6 +27,9 @@ static verdict judge(const cz_couple *couple, cz_foothold *holds)
     cz_outlook outlooks[2];
     for (int side = 0; side < 2; side++) {
         cz_foothold_classify(couple, &holds[side]);
+        if (cz_foothold_defers(couple, side, &holds[side])) {
+            return DEFERRED;
+        }
         outlooks[side] = cz_foothold_look(couple, side, &holds[side], holds[!side].point, false);
         if (outlooks[side].downhill != CZ_NONE) {
             return SLOPE;
@@ -58,8 +62,8 @@ static unsigned list_creases(const cz_couple *couple, int side, cz_foothold hold
 {
     unsigned creases = 0;
     for (unsigned corners = 1; corners < 7; corners++) {
-        if ((corners & ~level) == 0) {
-            hold.corners = corners;
+        hold.corners = corners;
+        if ((corners & ~level) == 0 && !cz_foothold_defers(couple, side, &hold)) {
             hold.point = hold.tri.at[__builtin_ctz(corners)];
             creases |= (unsigned)!cz_foothold_look(couple, side, &hold, cz_add(hold.point, way), false).flat
                        << corners;

@@ -6,7 +6,9 @@
 enum {
     FACE = 7,
     /* A vertex with more level edges counts as a corner, which costs only a needless gap. */
-    MOST_LEVEL_EDGES = 16
+    MOST_LEVEL_EDGES = 16,
+    /* In a fan of up to so many, each triangle looks for itself, which guards against rounding. */
+    MOST_LOOKING_TRIANGLES = 16
 };
 
 /* False if no edge of the first passes through the second, as when they lie in one plane. */
@@ -129,6 +131,27 @@ CZ_INLINE bool is_same_point(cz_vec3 a, cz_vec3 b)
     return a.x == b.x && a.y == b.y && a.z == b.z;
 }
 
+static uint32_t fan_size(const cz_atlas *atlas, uint32_t hub)
+{
+    return atlas->fan_starts[hub + 1] - atlas->fan_starts[hub];
+}
+
+bool cz_foothold_defers(const cz_couple *couple, int side, const cz_foothold *hold)
+{
+    const cz_atlas *atlas = couple->atlases[side];
+    uint32_t vertex = atlas->triangles[hold->place].corners[__builtin_ctz(hold->corners)];
+    uint32_t hub = atlas->welded[vertex];
+    if (__builtin_popcount(hold->corners) > 1 || fan_size(atlas, hub) <= MOST_LOOKING_TRIANGLES) {
+        return false;
+    }
+    uint32_t first = atlas->fans[atlas->fan_starts[hub]];
+    cz_tri tri = cz_atlas_triangle(atlas, couple->vertices[side], first);
+    cz_vec3 point = couple->vertices[side][vertex];
+    /* A deformed mesh may have torn there. */
+    return first != hold->place && (is_same_point(tri.at[0], point) || is_same_point(tri.at[1], point) ||
+                                    is_same_point(tri.at[2], point));
+}
+
 cz_outlook cz_foothold_look(const cz_couple *couple, int side, const cz_foothold *hold, cz_vec3 target,
                             bool steepest)
 {
@@ -140,7 +163,8 @@ cz_outlook cz_foothold_look(const cz_couple *couple, int side, const cz_foothold
     const cz_vec3 *vertices = couple->vertices[side];
     const uint32_t *own = atlas->triangles[hold->place].corners;
     uint32_t first = own[__builtin_ctz(hold->corners)];
-    cz_vec3 far_end = vertices[own[31 - __builtin_clz(hold->corners)]];
+    uint32_t last = own[31 - __builtin_clz(hold->corners)];
+    cz_vec3 far_end = vertices[last];
     cz_vec3 way = cz_sub(target, hold->point);
     double inverse = 1 / cz_length(way);
     vista view;
@@ -151,7 +175,9 @@ cz_outlook cz_foothold_look(const cz_couple *couple, int side, const cz_foothold
     double level = CZ_LEVEL_SLOPE + couple->rounding * inverse;
     view.level = view.steepest = level * level;
     view.spokes = view.level_spokes = 0;
+    /* An edge's triangles are in the fans of both its ends. */
     uint32_t hub = atlas->welded[first];
+    hub = fan_size(atlas, atlas->welded[last]) < fan_size(atlas, hub) ? atlas->welded[last] : hub;
     /* Corners are told by where they are now, since a deformed mesh may have torn. */
     for (uint32_t i = atlas->fan_starts[hub];
          i < atlas->fan_starts[hub + 1] && (steepest || outlook.downhill == CZ_NONE); i++) {

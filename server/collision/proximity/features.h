@@ -28,6 +28,10 @@ double cz_footholds_meet(cz_couple *couple, cz_foothold *holds);
 /* Finds the corners of its point. */
 void cz_foothold_classify(const cz_couple *couple, cz_foothold *hold);
 
+/* Whether a classified point is a vertex of many triangles, which is left to the first of them. A look from
+ * there goes over them all, so to take it for every two triangles of two such fans would be cubic. */
+bool cz_foothold_defers(const cz_couple *couple, int side, const cz_foothold *hold);
+
 /* How the surface lies about a classified point, as seen from another point. */
 typedef struct cz_outlook {
     uint32_t downhill; /* the triangle that leads most steeply towards it, or CZ_NONE if none does */

@@ -64,7 +64,7 @@ static bool gather_under(const gathering *near, uint32_t node)
     for (int axis = 0; axis < 3; axis++) {
         gaps[axis] = cz_floats_abs(cz_floats3_dot(arms, boxes->axes[axis])) - boxes->half[axis];
     }
-    unsigned lanes = cz_boxes_present(boxes) &
+    unsigned lanes = cz_boxes_present(boxes) & ~near->atlas->cones[node].repeats &
                      ~cz_floats_above(cz_floats_outside2(gaps), cz_floats_all(near->reach * near->reach));
     bool gathered = true;
     for (; gathered && lanes; lanes &= lanes - 1) {

@@ -1,5 +1,6 @@
 /* The exact engine, and the hybrid. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "server/collision/proximity/exact.h"
 #include "tests/support/random.h"
@@ -91,6 +92,57 @@ START_TEST(crossings_are_gaps_of_zero_and_thickness_counts)
             ck_assert_double_le(fabs(gap->ends[0].z), 0.02 + EPSILON);
         }
     }
+    finish(gauge, bodies);
+}
+END_TEST
+
+/* A cone about z with its tip at the origin and a rim of radius 1, as a CAD program cuts it. */
+static piece piece_of_fan(uint32_t spokes, double height)
+{
+    cz_shape_def def = cz_specimen_plate((uint32_t)sqrt(spokes) + 1); /* for its arrays */
+    def.vertex_count = spokes + 1;
+    def.triangle_count = spokes;
+    for (size_t i = 0; i < spokes; i++) {
+        double angle = 2 * M_PI * (double)i / spokes;
+        cz_vec3_store((double *)def.vertices + 3 * i, (cz_vec3){cos(angle), sin(angle), height});
+        memcpy((uint32_t *)def.triangles + 3 * i,
+               (uint32_t[]){spokes, (uint32_t)i, (uint32_t)(i + 1) % spokes}, sizeof(uint32_t[3]));
+    }
+    cz_vec3_store((double *)def.vertices + 3 * (size_t)spokes, (cz_vec3){0, 0, 0});
+    return piece_of_mesh(def);
+}
+
+START_TEST(the_tips_of_two_wide_fans_are_judged_once)
+{
+    piece bodies[2] = {piece_of_fan(100, -1), piece_of_fan(100, 1)};
+    bodies[1].pose = pose_at(0.001, 0, 0.01, up, 0.3);
+    cz_gauge *gauge = gauge_between(bodies, (cz_gauge_def){(cz_gauge_mode)_i, .distance = 0.02});
+    gauge_run(gauge, bodies, 0);
+    ck_assert_uint_eq(gauge->gaps.count, 1);
+    ck_assert_double_eq_tol(least_of(gauge), hypot(0.001, 0.01), EPSILON);
+    cz_minima found = {0};
+    cz_exact exact = cz_exact_start(&gauge->couple, 0.02, &found);
+    cz_exact_search_all(&exact, gauge->regions);
+    ck_assert_uint_eq(found.count, 1);
+    cz_array_free(&found);
+    finish(gauge, bodies);
+}
+END_TEST
+
+START_TEST(points_that_repeat_cost_no_more_than_one)
+{
+    piece bodies[2];
+    for (int side = 0; side < 2; side++) {
+        cz_shape_def def = cz_specimen_plate(40);
+        memset((double *)def.vertices + 3, 0, (def.vertex_count - 1) * sizeof(double[3]));
+        bodies[side] = piece_of_cloud(def);
+    }
+    bodies[1].pose = pose_at(0, 0, 0.01, up, 1);
+    cz_gauge *gauge = gauge_between(bodies, (cz_gauge_def){CZ_GAUGE_EXACT, .distance = 0.02});
+    gauge_run(gauge, bodies, 0);
+    ck_assert(gauge->complete && gauge->gaps.count == 1);
+    ck_assert_double_eq_tol(least_of(gauge), 0.01, EPSILON);
+    ck_assert_uint_lt(gauge->couple.tests, 100);
     finish(gauge, bodies);
 }
 END_TEST
@@ -197,6 +249,9 @@ Suite *cz_test_suite(void)
     tcase_add_loop_test(tests, a_plateau_is_told_by_its_corners, 0, 4);
     tcase_add_loop_test(tests, crossings_are_gaps_of_zero_and_thickness_counts, CZ_GAUGE_EXACT,
                         CZ_GAUGE_SEARCH + 1);
+    tcase_add_loop_test(tests, the_tips_of_two_wide_fans_are_judged_once, CZ_GAUGE_EXACT,
+                        CZ_GAUGE_HYBRID + 1);
+    tcase_add_test(tests, points_that_repeat_cost_no_more_than_one);
     tcase_add_test(tests, a_list_that_is_cut_short_says_so);
     tcase_add_loop_test(tests, a_lack_of_memory_is_reported, 0, 6);
     TCase *hybrid = cz_test_long_case(suite, "hybrid");
