@@ -86,8 +86,8 @@ cz_status cz_validate_monitor(const cz_pb_monitor *monitor, cz_error *error)
                        (int)monitor->mode);
     }
     CZ_TRY(check_range("max_gaps", monitor->max_gaps, 1, CZ_MAX_GAPS, error));
-    CZ_TRY(monitor->population ? check_range("population", monitor->population, 2, CZ_MAX_POPULATION, error)
-                               : CZ_OK);
+    size_t most = CZ_MIN(CZ_MAX_POPULATION, CZ_MAX_PIONS / cz_monitor_pair_count(monitor));
+    CZ_TRY(monitor->population ? check_range("population", monitor->population, 2, most, error) : CZ_OK);
     /* A population that is left to the service is no larger than this. */
     uint32_t population = CZ_MAX(monitor->population, 128);
     return check_range("generations", monitor->generations, 0, CZ_MAX_PION_GENERATIONS / population, error);

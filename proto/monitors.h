@@ -10,6 +10,7 @@ enum {
     CZ_MAX_MONITOR_PAIRS = 1024,
     CZ_MAX_GAPS = 4096,
     CZ_MAX_POPULATION = 65536,
+    CZ_MAX_PIONS = 1 << 20,            /* of one monitor: its population times its pairs */
     CZ_MAX_PION_GENERATIONS = 1 << 20, /* a pair's population times its generations */
     CZ_MAX_SHOWN_PIONS = 1024          /* of one monitor */
 };

@@ -65,7 +65,8 @@ static cz_pb_gaps *merge(cz_message *message, const cz_pb_gaps *const *lists, si
             rows[at++] = (gap_row){lists[i], row};
         }
         merged->tick = CZ_MIN(merged->tick, lists[i]->tick);
-        merged->complete &= lists[i]->complete;
+        /* Workers that run free may have seen different ticks, and together are then true of none. */
+        merged->complete &= lists[i]->complete && lists[i]->tick == first->tick;
         if (with_population && lists[i]->n_population) {
             CZ_PUT_ALL(merged, population, lists[i]->population, lists[i]->n_population);
         }

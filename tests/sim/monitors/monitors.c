@@ -388,6 +388,35 @@ START_TEST(a_free_search_is_read_while_its_workers_are_stalled)
 }
 END_TEST
 
+static void make_late(void *context, cz_node from, cz_node to, cz_message *note)
+{
+    (void)to;
+    if (from == *(cz_node *)context && note->note->body_case == CZ_NOTE(GAPS)) {
+        note->note->gaps->tick = 0;
+    }
+}
+
+START_TEST(a_list_from_two_ticks_is_not_complete)
+{
+    scene own = open_scene(1, 2, CZ_CLOCK_LOCKSTEP);
+    cz_monitor_def def = monitor_of(CZ_MONITOR_EXACT);
+    def.free_running = true;
+    cz_id id = watch(&own, def);
+    cz_node late = (cz_node)_i;
+    own.sim->hooks = (cz_sim_hooks){.context = &late, .arriving = late ? make_late : NULL};
+    for (uint64_t tick = 0; tick < 2; tick++) {
+        move_rings(&own, tick);
+        cz_report_free(step(&own));
+        cz_sim_hash_state(own.sim, 1);
+    }
+    cz_report *report = read_monitor(own.world, id, false);
+    ck_assert_uint_eq(cz_gaps_tick(cz_report_gaps(report, 0)), late ? 0 : 1);
+    ck_assert(cz_gaps_complete(cz_report_gaps(report, 0)) == !late);
+    cz_report_free(report);
+    close_scene(&own);
+}
+END_TEST
+
 START_TEST(bad_monitors_are_refused_by_name)
 {
     scene own = open_scene(1, 1, _i ? CZ_CLOCK_AUTONOMOUS : CZ_CLOCK_LOCKSTEP);
@@ -413,6 +442,11 @@ START_TEST(bad_monitors_are_refused_by_name)
     REFUSED(max_gaps, CZ_MAX_GAPS + 1, CZ_ERROR_LIMIT, "max_gaps");
     REFUSED(population, 1, CZ_ERROR_INVALID, "population");
     REFUSED(generations, 1 << 20, CZ_ERROR_LIMIT, "generations");
+    /* Seven bodies make 21 pairs. */
+    def.bodies = (const cz_id[]){1, 2, 3, 4, 5, 6, 7};
+    def.body_count = 7;
+    def.population = CZ_MAX_POPULATION;
+    ck_assert_refused(cz_monitor_add(own.world, &def, NULL, &error), CZ_ERROR_LIMIT, "from 2 to 49932");
 
     cz_shape_def shape = own.ring;
     shape.triangle_count = 0;
@@ -498,6 +532,7 @@ Suite *cz_test_suite(void)
     tcase_add_loop_test(tests, pairs_are_shared_out_and_shared_out_again, CZ_MONITOR_EXACT,
                         CZ_MONITOR_SEARCH + 1);
     tcase_add_loop_test(tests, a_free_search_is_read_while_its_workers_are_stalled, 0, 3);
+    tcase_add_loop_test(tests, a_list_from_two_ticks_is_not_complete, 0, 3);
     tcase_add_loop_test(tests, bad_monitors_are_refused_by_name, 0, 2);
     tcase_add_loop_test(tests, losing_a_body_ends_its_monitors_and_no_other, 0, 2);
     tcase_add_loop_test(tests, a_monitor_goes_with_its_client_unless_that_keeps, 0, 2);
