@@ -87,25 +87,15 @@ static cz_text_phrase in_lower_case(const char *name)
     return phrase;
 }
 
-/* The NAME of a value called UNSUPPORTED_NAME, else NULL. */
-static const char *unsupported_name(const ProtobufCEnumValue *value)
-{
-    static const char mark[] = "UNSUPPORTED_";
-    return strncmp(value->name, mark, strlen(mark)) == 0 ? value->name + strlen(mark) : NULL;
-}
-
 static cz_text_phrase list_choices(const ProtobufCEnumDescriptor *type, cz_text_guess *guess)
 {
     cz_text_phrase choices = {""};
     for (unsigned i = 0; i < type->n_values; i++) {
-        if (!unsupported_name(type->values + i)) {
-            cz_text_guess_offer(guess, type->values[i].name);
-            size_t used = strlen(choices.text);
-            bool last = i + 1 == type->n_values || unsupported_name(type->values + i + 1);
-            const char *joint = last ? " or " : ", ";
-            snprintf(choices.text + used, sizeof choices.text - used, "%s%s", used ? joint : "",
-                     type->values[i].name);
-        }
+        cz_text_guess_offer(guess, type->values[i].name);
+        size_t used = strlen(choices.text);
+        const char *joint = i + 1 == type->n_values ? " or " : ", ";
+        snprintf(choices.text + used, sizeof choices.text - used, "%s%s", used ? joint : "",
+                 type->values[i].name);
     }
     return in_lower_case(choices.text);
 }
@@ -115,13 +105,7 @@ static cz_status store_enum(const cz_tree *tree, const cz_node *node, const char
 {
     cz_text_guess guess = {.word = text_of(node) ? node->text : ""};
     for (const ProtobufCEnumValue *known = type->values; known < type->values + type->n_values; known++) {
-        const char *unsupported = unsupported_name(known);
-        if (unsupported && strcasecmp(guess.word, unsupported) == 0) {
-            return cz_tree_fail(error, CZ_ERROR_UNSUPPORTED, tree, node->line,
-                                "this version does not support \"%s: %s\"; expected %s", key, guess.word,
-                                list_choices(type, &guess).text);
-        }
-        if (!unsupported && strcasecmp(guess.word, known->name) == 0) {
+        if (strcasecmp(guess.word, known->name) == 0) {
             *value = known->value;
             return CZ_OK;
         }

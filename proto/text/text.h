@@ -3,8 +3,7 @@
  * A key is a field's name, and an enum value is its name in any case. Beyond that:
  *   - one value stands for a list of one;
  *   - a `map` field is read from a mapping;
- *   - a message with a field `as_text`, `as_number` or `as_list` may be written as just that value;
- *   - a field of a type called Unsupported, and an enum value UNSUPPORTED_NAME, are refused as such.
+ *   - a message with a field `as_text`, `as_number` or `as_list` may be written as just that value.
  * Every error begins "FILE:LINE: ". Release the result with cz_message_release. */
 #ifndef CZ_PROTO_TEXT_TEXT_H
 #define CZ_PROTO_TEXT_TEXT_H

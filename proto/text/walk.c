@@ -113,12 +113,6 @@ static bool is_short_form(const field_type *field)
     return strncmp(field->name, "as_", 3) == 0;
 }
 
-static bool is_unsupported(const field_type *field)
-{
-    const part_type *type = field->descriptor;
-    return field->type == PROTOBUF_C_TYPE_MESSAGE && strcmp(type->short_name, "Unsupported") == 0;
-}
-
 static bool is_map(const field_type *field)
 {
     const part_type *type = field->descriptor;
@@ -226,7 +220,7 @@ static cz_status refuse_key(walk *w, const cz_node *key, const part_type *type, 
     cz_text_guess guess = {.word = key->text};
     char known[256] = "";
     for (const field_type *field = type->fields; field < type->fields + type->n_fields; field++) {
-        if (!is_short_form(field) && !is_unsupported(field)) {
+        if (!is_short_form(field)) {
             cz_text_guess_offer(&guess, field->name);
             size_t used = strlen(known);
             snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "", field->name);
@@ -255,9 +249,6 @@ static cz_status read_fields(walk *w, const entry_list *entries, bool top, Proto
         const field_type *field = protobuf_c_message_descriptor_get_field_by_name(type, key->text);
         if (!field || is_short_form(field)) {
             CZ_TRY(refuse_key(w, key, type, top));
-        } else if (is_unsupported(field)) {
-            return cz_tree_fail(w->error, CZ_ERROR_UNSUPPORTED, w->tree, key->line,
-                                "this version does not support \"%s\"", field->name);
         } else if (!lines_of(part)[1 + (field - type->fields)]) {
             CZ_TRY(set_field(w, key + 1, field->name, key->line, field, part));
         }
