@@ -39,6 +39,33 @@ bool cz_urdf_warn(cz_urdf_reading *r, const cz_element *element, const char *for
     return text && cz_array_push(&r->urdf->warnings, text);
 }
 
+static bool warn_of_slip(cz_urdf_reading *r, const cz_element *element, const char *name,
+                         const char *const *known)
+{
+    cz_text_guess guess = {.word = name};
+    for (; *known; known++) {
+        if (strcmp(name, *known) == 0) {
+            return true;
+        }
+        cz_text_guess_offer(&guess, *known);
+    }
+    return !cz_text_guess_is_close(&guess) ||
+           cz_urdf_warn(r, element, "%s is not read%s", cz_text_quote(name).text,
+                        cz_text_suggest(&guess).text);
+}
+
+bool cz_urdf_warn_of_slips(cz_urdf_reading *r, const cz_element *element, const char *const *known)
+{
+    bool whole = true;
+    for (const char **key = element ? element->attributes : NULL; whole && key && *key; key += 2) {
+        whole = warn_of_slip(r, element, *key, known);
+    }
+    for (const cz_element *child = element ? element->first : NULL; whole && child; child = child->next) {
+        whole = warn_of_slip(r, child, child->name, known);
+    }
+    return whole;
+}
+
 bool cz_urdf_note_file(cz_urdf_reading *r, const char *path)
 {
     const char *kept = cz_arena_copy_text(&r->urdf->arena, path);

@@ -28,6 +28,11 @@ typedef struct cz_urdf_reading {
 CZ_PRINTF(3, 4) bool cz_urdf_warn(cz_urdf_reading *r, const cz_element *element, const char *format, ...);
 bool cz_urdf_note_file(cz_urdf_reading *r, const char *path);
 
+/* Warns of each attribute and child whose name is nearly one of those that are read, which end with NULL. The
+ * element may be NULL. False when memory has run out. */
+bool cz_urdf_warn_of_slips(cz_urdf_reading *r, const cz_element *element, const char *const *known);
+#define CZ_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 /* Two texts in one, which lasts as long as the reading. NULL when memory has run out. */
 const char *cz_urdf_join(cz_urdf_reading *r, const char *first, const char *second);
 

@@ -42,12 +42,20 @@ static cz_status add_chain(cz_urdf_reading *r, const freedom *step, const cz_mat
     return CZ_OK;
 }
 
+static cz_status read_axis(cz_urdf_reading *r, const cz_element *joint, double *axis, cz_error *error)
+{
+    const cz_element *element = cz_xml_find(joint->first, "axis");
+    CZ_NEED(!element || cz_xml_attribute(element, "xyz") ||
+            cz_urdf_warn(r, element, "<axis> has no \"xyz\", so it is %g %g %g", axis[0], axis[1], axis[2]));
+    return cz_xml_numbers(element, "xyz", 3, axis, error);
+}
+
 /* For the normals x, y and z, the plane's axes are the next two in turn. */
 static cz_status add_planar(cz_urdf_reading *r, const cz_element *joint, cz_model_link_def link,
                             cz_error *error)
 {
     double given[3] = {0, 0, 1};
-    CZ_TRY(cz_xml_numbers(cz_xml_find(joint->first, "axis"), "xyz", 3, given, error));
+    CZ_TRY(read_axis(r, joint, given, error));
     size_t largest = fabs(given[1]) > fabs(given[0]);
     largest = fabs(given[2]) >= fabs(given[largest]) ? 2 : largest;
     cz_vec3 normal = cz_vec3_load(given);
@@ -61,6 +69,7 @@ static cz_status read_limits(cz_urdf_reading *r, const cz_element *joint, cz_mod
                              cz_error *error)
 {
     const cz_element *limit = cz_xml_find(joint->first, "limit");
+    CZ_NEED(cz_urdf_warn_of_slips(r, limit, CZ_NAMES("lower", "upper")));
     double lower = 0;
     double upper = 0;
     CZ_TRY(cz_xml_numbers(limit, "lower", 1, &lower, error));
@@ -98,7 +107,7 @@ static cz_status add_simple(cz_urdf_reading *r, const cz_element *joint, const c
             cz_text_quote(link.joint).text, cz_text_quote(type).text);
     }
     if (link.type != CZ_JOINT_FIXED) {
-        CZ_TRY(cz_xml_numbers(cz_xml_find(joint->first, "axis"), "xyz", 3, link.axis, error));
+        CZ_TRY(read_axis(r, joint, link.axis, error));
         CZ_TRY(link.type == CZ_JOINT_CONTINUOUS ? CZ_OK : read_limits(r, joint, &link, error));
     }
     return cz_urdf_add_link(r, &link, joint, error);
@@ -118,6 +127,7 @@ cz_status cz_urdf_read_joint(cz_urdf_reading *r, const cz_element *joint, const 
     const char *type = NULL;
     CZ_TRY(cz_xml_text(joint, "name", &link.joint, error));
     CZ_TRY(cz_xml_text(joint, "type", &type, error));
+    CZ_NEED(cz_urdf_warn_of_slips(r, joint, CZ_NAMES("origin", "axis", "limit", "mimic")));
     CZ_TRY(cz_urdf_read_origin(r, joint, &link.origin, error));
     if (strcmp(type, "floating") == 0) {
         return add_chain(r, floating, &own_axes, joint, link, error);
@@ -134,6 +144,7 @@ cz_status cz_urdf_read_mimics(cz_urdf_reading *r, cz_error *error)
         if (!mimic || link->type == CZ_JOINT_FIXED) {
             continue;
         }
+        CZ_NEED(cz_urdf_warn_of_slips(r, mimic, CZ_NAMES("multiplier", "offset")));
         const char *leader = NULL;
         CZ_TRY(cz_xml_text(mimic, "joint", &leader, error));
         CZ_TRY(cz_xml_numbers(mimic, "multiplier", 1, &link->multiplier, error));

@@ -147,6 +147,7 @@ static cz_status add_mesh(gathering *work, const cz_element *element, cz_pose po
     instance placed = {.element = element, .pose = pose};
     const char *address = NULL;
     CZ_TRY(cz_xml_text(element, "filename", &address, error));
+    CZ_NEED(cz_urdf_warn_of_slips(work->r, element, CZ_NAMES("scale")));
     CZ_TRY(read_scale(element, placed.scale, error));
     CZ_TRY(cz_xml_blame(element, load(work->r, address, &placed, error), error));
     if (work->r->def.meshes == CZ_SHAPE_MESH) {
@@ -167,6 +168,7 @@ static cz_status add_mesh(gathering *work, const cz_element *element, cz_pose po
 static cz_status add_collision(gathering *work, const cz_element *collision, cz_error *error)
 {
     cz_pose pose;
+    CZ_NEED(cz_urdf_warn_of_slips(work->r, collision, CZ_NAMES("origin", "geometry")));
     CZ_TRY(cz_urdf_read_origin(work->r, collision, &pose, error));
     const cz_element *geometry = cz_xml_find(collision->first, "geometry");
     const cz_element *element = geometry ? geometry->first : NULL;
@@ -216,15 +218,9 @@ static const cz_shape_def *keep_triangles(const gathering *work)
 static cz_status gather(gathering *work, const cz_element *link, cz_error *error)
 {
     cz_urdf_reading *r = work->r;
-    for (const cz_element *child = link->first; child; child = child->next) {
-        cz_text_guess guess = {.word = child->name};
-        cz_text_guess_offer(&guess, "collision");
-        if (strcmp(child->name, "collision") == 0) {
-            CZ_TRY(add_collision(work, child, error));
-        } else if (cz_text_guess_is_close(&guess)) {
-            CZ_NEED(
-                cz_urdf_warn(r, child, "<%.80s> is not read%s", child->name, cz_text_suggest(&guess).text));
-        }
+    CZ_NEED(cz_urdf_warn_of_slips(r, link, CZ_NAMES("collision")));
+    CZ_EACH_CHILD (collision, link, "collision") {
+        CZ_TRY(add_collision(work, collision, error));
     }
     uint32_t index = (uint32_t)r->links.count - 1;
     if (work->corners.count == 0) {

@@ -139,8 +139,12 @@ static cz_status parse(reader *r, char *text, size_t size, cz_error *error)
                 error, CZ_ERROR_INVALID, r->file, line_of(r),
                 "there is text outside the <robot>; remove it, or make it a <!-- comment -->");
         }
-        return cz_text_fail(error, CZ_ERROR_INVALID, r->file, line_of(r), "the XML is cut off or damaged: %s",
-                            XML_ErrorString(XML_GetErrorCode(r->parser)));
+        return cz_text_fail(error, CZ_ERROR_INVALID, r->file, line_of(r),
+                            "the XML is cut off or damaged: %s%s",
+                            XML_ErrorString(XML_GetErrorCode(r->parser)),
+                            XML_GetErrorCode(r->parser) == XML_ERROR_INVALID_TOKEN
+                                ? "; check that the file is UTF-8, and has &amp; for each &"
+                                : "");
     }
     const cz_element *root = r->top.first;
     if (strcmp(root->name, "robot") != 0) {
@@ -167,7 +171,8 @@ cz_status cz_xml_read(const char *path, cz_arena *arena, const cz_element **root
 {
     cz_text_input input;
     CZ_TRY(cz_text_input_open(&input, path, error));
-    reader r = {.parser = XML_ParserCreate(NULL), .file = input.file, .arena = arena, .error = error};
+    /* Whatever the declaration says: writers put "ASCII", "utf8" or even "utf-16" on such text. */
+    reader r = {.parser = XML_ParserCreate("UTF-8"), .file = input.file, .arena = arena, .error = error};
     r.open = &r.top;
     cz_status status = r.parser ? read_bytes(&input, error) : cz_fail_memory(error);
     status = status == CZ_OK ? parse(&r, input.bytes.items, input.bytes.count, error) : status;

@@ -249,6 +249,18 @@ START_TEST(a_file_may_be_as_people_save_it)
 }
 END_TEST
 
+START_TEST(a_file_is_utf_8_whatever_it_declares)
+{
+    static const char *const labels[] = {"ASCII", "utf8", "utf-16", "windows-1252"};
+    for (size_t i = 0; i < CZ_COUNT_OF(labels); i++) {
+        ck_assert_ok(load(
+            cz_test_format("<?xml version='1.0' encoding='%s'?>" ROBOT(LINK("\xc3\xa9paule")), labels[i])));
+        ck_assert_int_eq(cz_model_find_link(model, "\xc3\xa9paule"), 0);
+    }
+    ck_assert_refused(load(ROBOT(LINK("\xe9paule"))), CZ_ERROR_INVALID, "check that the file is UTF-8");
+}
+END_TEST
+
 static const struct {
     const char *text, *words;
 } doubts[] = {
@@ -259,6 +271,14 @@ static const struct {
     {SHAPED("<mesh filename=''/>"), "has no geometry"},
     {SHAPED("<sphere radius='1'/><sphere radius='2'/>"), "only the first shape"},
     {ROBOT("<link name='a'><colision/></link>"), "did you mean \"collision\"?"},
+    {ROBOT("<link name='a'><collision><orgin/></collision></link>"), "did you mean \"origin\"?"},
+    {SHAPED("<mesh filename='../store/two.obj' scal='2 2 2'/>"), "did you mean \"scale\"?"},
+    {TWO("continuous", "<dynamics/><calibration/><axes xyz='0 0 1'/>"), "r.urdf:4: \"axes\" is not read"},
+    {TWO("continuous", "<axis>0 0 1</axis>"), "<axis> has no \"xyz\", so it is 1 0 0"},
+    {TWO("revolute", "<limit effort='1' velocity='1' lower='-1' uper='1'/>"), "did you mean \"upper\"?"},
+    {ROBOT(LINK("a") LINK("b") LINK("c") TURNS("a", "b")
+               JOINT("j", "continuous", "a", "c", "<mimic joint='b' multipler='2'/>")),
+     "did you mean \"multiplier\"?"},
 };
 
 START_TEST(a_likely_mistake_gets_a_warning)
@@ -377,6 +397,7 @@ Suite *cz_test_suite(void)
     tcase_add_loop_test(tests, a_mesh_is_a_hull_its_objects_hulls_or_its_triangles, 0, 3);
     tcase_add_test(tests, a_mesh_is_found_by_every_kind_of_address);
     tcase_add_test(tests, a_file_may_be_as_people_save_it);
+    tcase_add_test(tests, a_file_is_utf_8_whatever_it_declares);
     tcase_add_loop_test(tests, a_likely_mistake_gets_a_warning, 0, CZ_COUNT_OF(doubts));
     tcase_add_loop_test(tests, a_mistake_is_named_with_its_line, 0, CZ_COUNT_OF(mistakes));
     tcase_add_test(tests, what_is_past_a_limit_is_refused);
