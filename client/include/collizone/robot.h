@@ -152,7 +152,8 @@ CZ_API cz_status cz_bodies_attach(cz_world *world, const cz_attach_def *defs, si
                                   cz_error *error);
 
 /* Puts them down, as does removing their parent. One that was dynamic is so again, with the velocities that
- * it has, and any other stops. The pairs that attaching ignored are heeded. */
+ * it has, and any other stops. The pairs that attaching ignored are heeded. Making a body static or dynamic
+ * lets go of it too. */
 CZ_API cz_status cz_bodies_detach(cz_world *world, const cz_id *ids, size_t count, cz_error *error);
 
 /* Whether this client moves it as a link or an attached body. */

@@ -78,8 +78,8 @@ static cz_status put_down(cz_world *world, const cz_bodies *bodies, chores *work
         const cz_bond *bond = &world->fleet->bonds.items[i];
         if (bond->orphaned && cz_fleet_row_of(bodies, bond->body) >= 0) {
             CZ_NEED(list_pairs(&work->heeded, bond, bodies) &&
-                    (bond->was_dynamic ? list_switch(work, bond->body, CZ_MOTION_DYNAMIC)
-                                       : cz_array_push(&work->stops, bond->body)));
+                    (bond->retyped || (bond->was_dynamic ? list_switch(work, bond->body, CZ_MOTION_DYNAMIC)
+                                                         : cz_array_push(&work->stops, bond->body))));
         }
     }
     return carry_out(world, work, error);
@@ -167,10 +167,13 @@ static cz_status read_body(const picking *job, const cz_attach_def *def, cz_bond
     uint32_t link = 0;
     CZ_TRY(find_row(job, def->body, &row, error));
     cz_motion motion = (cz_motion)cz_bodies_motions(job->bodies)[row];
+    size_t vertex_count = 0;
+    bool thin = motion == CZ_MOTION_DYNAMIC && cz_bodies_vertices(job->bodies, (size_t)row, &vertex_count);
     const char *fault = cz_fleet_find_bond(&job->draft, def->body) ? "is given twice"
                         : cz_fleet_find_link(fleet, def->body, &link)
                             ? "is a robot's link, which its joints move"
                         : motion == CZ_MOTION_STATIC ? "is static; make it kinematic to attach it"
+                        : thin                       ? "is a cable or a cloth; hold it by pins"
                                                      : NULL;
     if (fault) {
         return cz_fail(error, CZ_ERROR_INVALID, "body %" PRIu64 " %s", def->body, fault);
@@ -224,6 +227,16 @@ static cz_status read_touches(const picking *job, const cz_attach_def *def, cz_b
     return CZ_OK;
 }
 
+static uint32_t find_anchor(const cz_robot *robot, uint32_t link)
+{
+    for (uint32_t i = 0; robot && !robot->bodies[link] && i < robot->model->link_count; i++) {
+        if (robot->bodies[i] && robot->model->welds[i] == robot->model->welds[link]) {
+            return i;
+        }
+    }
+    return link;
+}
+
 static cz_status read_bond(picking *job, const cz_attach_def *defs, size_t index, size_t stride,
                            cz_error *error)
 {
@@ -235,6 +248,7 @@ static cz_status read_bond(picking *job, const cz_attach_def *defs, size_t index
     CZ_TRY(read_body(job, &def, bond, error));
     CZ_TRY(read_parent(job, &def, bond, error));
     CZ_TRY(read_touches(job, &def, bond, error));
+    bond->anchor = find_anchor(bond->robot, bond->link);
     const cz_bond *old = cz_fleet_find_bond(job->world->fleet, bond->body);
     CZ_NEED(cz_id_map_put(&job->draft.bond_of_body, bond->body, (uint32_t)index) &&
             list_pairs(&job->work.ignored, bond, job->bodies) &&

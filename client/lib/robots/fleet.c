@@ -29,6 +29,7 @@ void cz_fleet_free(cz_world *world)
     cz_array_free(&fleet->robots);
     cz_array_free(&fleet->bonds);
     cz_id_map_free(&fleet->bond_of_body);
+    cz_id_map_free(&fleet->strays);
     cz_free(fleet);
 }
 
@@ -90,9 +91,45 @@ static void add_move(move_table *edit, cz_id id, const cz_bearing *bearing)
     cz_vec3_store(edit->spins + 3 * row, cz_add(bearing->spin, (cz_vec3){0}));
 }
 
+static void note_stray(cz_fleet *fleet, cz_id body, bool strays)
+{
+    if (cz_id_map_get(&fleet->strays, body) != CZ_NONE) {
+        cz_id_map_put(&fleet->strays, body, strays);
+    }
+}
+
+static bool hangs_from_stray(const cz_fleet *fleet, const cz_bond *bond)
+{
+    cz_id body = bond->robot ? bond->robot->bodies[bond->anchor] : 0;
+    return body && cz_id_map_get(&fleet->strays, body) == true;
+}
+
+/* That of a point that is fixed in the frame. */
+static cz_bearing bearing_at(const cz_bearing *frame, cz_pose pose)
+{
+    cz_vec3 arm = cz_sub(cz_vec3_load(pose.position), cz_vec3_load(frame->pose.position));
+    return (cz_bearing){pose, cz_add(frame->velocity, cz_cross(frame->spin, arm)), frame->spin};
+}
+
+static bool find_stray_link(const cz_bond *bond, const cz_bodies *bodies, cz_bearing *link)
+{
+    const cz_robot *robot = bond->robot;
+    cz_bearing anchor;
+    if (!bodies || !read_bearing(bodies, robot->bodies[bond->anchor], &anchor)) {
+        return false;
+    }
+    cz_pose inverse = cz_pose_invert(&robot->bearings[bond->anchor].pose);
+    cz_pose weld = cz_pose_compose(&inverse, &robot->bearings[bond->link].pose);
+    *link = bearing_at(&anchor, cz_pose_compose(&anchor.pose, &weld));
+    return true;
+}
+
 /* False if it cannot be told now. */
 static bool find_parent(const cz_fleet *fleet, cz_bond *bond, const cz_bodies *bodies, cz_bearing *parent)
 {
+    if (hangs_from_stray(fleet, bond)) {
+        return find_stray_link(bond, bodies, parent);
+    }
     const cz_bond *above = cz_fleet_find_bond(fleet, bond->parent);
     if (bond->robot || above) {
         *parent = bond->robot ? bond->robot->bearings[bond->link] : above->bearing;
@@ -123,9 +160,7 @@ static void follow_parent(const cz_fleet *fleet, cz_bond *bond, const cz_bodies 
     } else {
         now.pose = cz_pose_compose(&parent.pose, &bond->offset);
     }
-    cz_vec3 arm = cz_sub(cz_vec3_load(now.pose.position), cz_vec3_load(parent.pose.position));
-    now.velocity = cz_add(parent.velocity, cz_cross(parent.spin, arm));
-    now.spin = parent.spin;
+    now = bearing_at(&parent, now.pose);
     bool stands = bond->sent && same_bits(&now, &bond->bearing, sizeof now) &&
                   cz_vec3_is_zero(now.velocity) && cz_vec3_is_zero(now.spin);
     if (!stands) {
@@ -154,6 +189,7 @@ static cz_status send_moves(cz_world *world, const cz_bodies *bodies, cz_arena *
         for (size_t link = 0; robot->unsent && link < robot->model->link_count; link++) {
             if (robot->bodies[link] && cz_model_link_moves(robot->model, link)) {
                 add_move(&edit, robot->bodies[link], &robot->bearings[link]);
+                note_stray(fleet, robot->bodies[link], false);
             }
         }
     }
@@ -189,7 +225,8 @@ static bool needs_bodies(const cz_fleet *fleet)
 {
     for (const cz_bond *bond = fleet->bonds.items; bond && bond < fleet->bonds.items + fleet->bonds.count;
          bond++) {
-        if (bond->regrips || (!bond->robot && !cz_fleet_find_bond(fleet, bond->parent))) {
+        if (bond->regrips || hangs_from_stray(fleet, bond) ||
+            (!bond->robot && !cz_fleet_find_bond(fleet, bond->parent))) {
             return true;
         }
     }
@@ -269,10 +306,32 @@ static cz_status hear_removal(cz_world *world, const cz_id *ids, size_t count, c
     for (size_t i = 0; i < count; i++) {
         cz_id_map_put(&removed, ids[i], 0);
         cz_id_map_remove(&world->fleet->bond_of_body, ids[i]);
+        cz_id_map_remove(&world->fleet->strays, ids[i]);
     }
     forget_removed(world->fleet, &removed);
     cz_id_map_free(&removed);
     return cz_fleet_drop_orphans(world, error);
+}
+
+static void hear_strays(cz_fleet *fleet, const cz_pb_bodies *table)
+{
+    bool moves =
+        table->n_positions || table->n_orientations || table->n_velocities || table->n_angular_velocities;
+    for (size_t i = 0; moves && i < table->n_ids; i++) {
+        note_stray(fleet, table->ids[i], true);
+    }
+}
+
+/* Only a kinematic body can follow a parent. */
+static cz_status hear_motions(cz_world *world, const cz_pb_bodies *table, cz_error *error)
+{
+    for (size_t i = 0; i < table->n_motions; i++) {
+        cz_bond *bond = cz_fleet_find_bond(world->fleet, table->ids[i]);
+        if (bond && (cz_motion)table->motions[i] != CZ_MOTION_KINEMATIC) {
+            bond->orphaned = bond->retyped = true;
+        }
+    }
+    return table->n_motions ? cz_fleet_drop_orphans(world, error) : CZ_OK;
 }
 
 cz_status cz_fleet_hear(cz_world *world, const cz_pb_edit *edit, cz_error *error)
@@ -283,7 +342,10 @@ cz_status cz_fleet_hear(cz_world *world, const cz_pb_edit *edit, cz_error *error
     if (edit->action_case == CZ_EDIT(REMOVE)) {
         return hear_removal(world, edit->remove->ids, edit->remove->n_ids, error);
     }
-    bool poses = edit->action_case == CZ_EDIT(MOVE) || edit->action_case == CZ_EDIT(CHANGE);
-    return poses && !edit->has_tick && world->fleet->bonds.count ? hear_poses(world, edit->move, error)
-                                                                 : CZ_OK;
+    if (edit->action_case != CZ_EDIT(MOVE) && edit->action_case != CZ_EDIT(CHANGE)) {
+        return CZ_OK;
+    }
+    hear_strays(world->fleet, edit->move);
+    CZ_TRY(hear_motions(world, edit->move, error));
+    return !edit->has_tick && world->fleet->bonds.count ? hear_poses(world, edit->move, error) : CZ_OK;
 }

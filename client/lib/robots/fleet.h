@@ -33,12 +33,14 @@ typedef struct cz_bond {
     cz_id body;
     cz_robot *robot; /* or NULL, if the parent is no link */
     uint32_t link;
+    uint32_t anchor; /* that link, or one that is fixed to it and has a body */
     cz_id parent;
     uint32_t depth; /* how many attached bodies are above it */
     cz_pose offset;
     bool regrips; /* it has been put elsewhere, and the offset is to follow from that */
     bool was_dynamic;
     bool orphaned; /* its parent has gone */
+    bool retyped;  /* it has been made static or dynamic, and is let go as it is */
     bool sent;     /* the service has this bearing */
     cz_bearing bearing;
     cz_words touches; /* the bodies that it is ignored with */
@@ -50,7 +52,9 @@ typedef struct cz_fleet {
     CZ_ARRAY(cz_robot *) robots;
     cz_bonds bonds; /* parents first */
     cz_id_map bond_of_body;
-    bool busy; /* the calls under way are its own, so the hooks do nothing */
+    cz_id_map
+        strays; /* for each link's body: whether it has been moved by itself since its joints moved it */
+    bool busy;  /* the calls under way are its own, so the hooks do nothing */
 } cz_fleet;
 
 /* Gives a world its fleet, if it has none. */

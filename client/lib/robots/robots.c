@@ -210,6 +210,7 @@ cz_status cz_robot_add(cz_world *world, const cz_robot_def *def, cz_error *error
     CZ_TRY(check_def(world, &own, error));
     cz_fleet *fleet = world->fleet;
     CZ_NEED(cz_array_reserve(&fleet->robots, fleet->robots.count + 1));
+    CZ_NEED(cz_id_map_reserve(&fleet->strays, fleet->strays.count + own.model->link_count));
     cz_robot *robot = cz_allocate(1, sizeof *robot);
     CZ_NEED(robot);
     cz_status status = fill(robot, &own, error);
@@ -224,6 +225,11 @@ cz_status cz_robot_add(cz_world *world, const cz_robot_def *def, cz_error *error
     if (status != CZ_OK) {
         cz_robot_free(robot);
         return status;
+    }
+    for (size_t link = 0; link < robot->model->link_count; link++) {
+        if (robot->bodies[link]) {
+            cz_id_map_put(&fleet->strays, robot->bodies[link], false);
+        }
     }
     fleet->robots.items[fleet->robots.count++] = robot;
     return CZ_OK;

@@ -79,7 +79,8 @@ def shaped(name: str, value: Any, dtype: DTypeLike, *shapes: Sequence[int | None
 
 def rows(name: str, value: ArrayLike, dtype: DTypeLike, *row: int) -> NDArray[Any]:
     """Any number of rows, where one may be given bare."""
-    return shaped(name, value, dtype, (None, *row), row).reshape(-1, *row)
+    array = shaped(name, value, dtype, (None, *row), row)
+    return array if array.ndim > len(row) else array[np.newaxis]
 
 
 def id_array(value: ArrayLike, name: str = "ids") -> NDArray[np.uint64]:

@@ -104,6 +104,39 @@ def test_removing_a_parent_puts_its_child_down(world, arm):
         arm.values
 
 
+def test_what_a_link_holds_follows_whichever_moved_the_link_last(world, arm):
+    ball = add_ball(world, [3, 0, 0])
+    world.attach([ball], "arm/lower")
+    world.move([arm.bodies["hand"]], [[2, 0, 5]], velocities=[[0, 100, 0]])
+    world.step()
+    assert state(world, ball) == pytest.approx([3, 1, 5])
+    arm.move({"shoulder": math.pi / 2})
+    assert state(world, ball) == pytest.approx([0, 3, 0])
+
+
+@pytest.mark.parametrize("motion", [cz.Motion.STATIC, cz.Motion.DYNAMIC])
+def test_a_held_body_is_let_go_when_it_is_no_longer_kinematic(world, arm, motion):
+    ball = add_ball(world, [2.1, 0, 0])
+    world.attach([ball], "arm/hand")
+    world.change_bodies([ball], motions=motion)
+    assert not world.is_carried(ball) and not world.check_configurations(arm, [0, 0]).clear[0]
+    arm.move({"shoulder": 1})
+    assert (state(world, ball), state(world, ball, "motions")) == (pytest.approx([2.1, 0, 0]), [motion])
+
+
+def test_a_cable_is_not_picked_up(world, arm):
+    cable = world.add_bodies(world.add_shape(cz.Cable([[3, 0, 0], [4, 0, 0]], 0.01, cz.Fabric())),
+                             motions=cz.Motion.DYNAMIC)
+    with pytest.raises(cz.InvalidError, match="hold it by pins"):
+        world.attach(cable, "arm/hand")
+
+
+def test_a_check_of_no_joints_judges_the_robot_as_it_stands(world, arm):
+    add_ball(world, [2.5, 0, 0])
+    verdicts = world.check_configurations(arm, np.zeros((2, 0)), joints=[], measure=True)
+    assert verdicts.distances == pytest.approx([0.3, 0.3])
+
+
 def test_a_long_batch_makes_a_small_world_take_more_workers(model):
     with cz.Service(workers=3) as service, service.create_world() as world:
         arm = world.add_robot("arm", model)
