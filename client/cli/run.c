@@ -243,12 +243,13 @@ static cz_status write_summary(const request *asked, cz_run *run, bool to_stderr
 
 static cz_status play(const request *asked, cz_run *run, cz_error *error)
 {
-    run->summary = (cz_summary){.world = world_name(asked, run),
-                                .dt = cz_world_settings(run->world)->dt,
-                                .judged = asked->fail_on_contact || asked->has_clearance,
-                                .clearance = asked->clearance,
-                                .keeps_all = asked->json,
-                                .paths.followed = run->follows_joints};
+    run->summary =
+        (cz_summary){.world = world_name(asked, run),
+                     .dt = cz_world_settings(run->world)->dt,
+                     .judged = asked->fail_on_contact || asked->has_clearance,
+                     .clearance = asked->clearance,
+                     .keeps_all = asked->json,
+                     .paths.followed = asked->continuous && !cz_scene_world(run->scene)->continuous};
     bool stdout_taken = cz_files_take_stdout(&run->files);
     CZ_TRY(cz_files_start(&run->files, error));
     CZ_TRY(run->view ? show(asked, run, error) : CZ_OK);

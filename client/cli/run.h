@@ -30,7 +30,7 @@ typedef struct cz_run {
     uint64_t next_tick; /* earlier ticks' reports have been taken */
     uint64_t catch_ups; /* that have been mentioned */
     cz_id *ids;         /* of the scene's bodies */
-    bool refused;       /* the first report has shown the scene to be at fault */
+    bool refused;       /* running has shown the scene or the motion to be at fault */
     cz_summary summary;
 } cz_run;
 

@@ -10,9 +10,11 @@
 static cz_status follow_joints(cz_run *run, cz_error *error)
 {
     cz_verdicts *verdict = NULL;
-    CZ_TRY(cz_playback_check(run->playback, run->world, run->summary.clearance, &verdict, error));
-    cz_status status =
-        verdict ? cz_summary_add_path(&run->summary, verdict, cz_world_tick(run->world), error) : CZ_OK;
+    cz_status status = cz_playback_check(run->playback, run->world, run->summary.clearance, &verdict, error);
+    run->refused |= status == CZ_ERROR_INVALID;
+    CZ_TRY(status);
+    run->summary.paths.followed |= verdict != NULL;
+    status = verdict ? cz_summary_add_path(&run->summary, verdict, cz_world_tick(run->world), error) : CZ_OK;
     cz_verdicts_free(verdict);
     return status;
 }

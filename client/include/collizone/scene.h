@@ -100,7 +100,8 @@ CZ_API bool cz_playback_has_body(const cz_playback *playback, size_t index);
 CZ_API cz_status cz_playback_apply(cz_playback *playback, cz_world *world, const cz_id *ids, cz_error *error);
 
 /* Before cz_playback_apply: cz_check_paths for the robots' joints, from the last tick's values to those that
- * it is about to send. The verdict is NULL if none of them moves. */
+ * it is about to send. The verdict is NULL if none of them moves. A file that moves a link as a body is
+ * refused, unless the world is continuous and so sweeps it. */
 CZ_API cz_status cz_playback_check(cz_playback *playback, cz_world *world, double clearance,
                                    cz_verdicts **verdict, cz_error *error);
 

@@ -172,9 +172,27 @@ static cz_status check_moving(const cz_cues *cues, const cz_cue_turn *turn, cz_c
     return def->robot_count ? cz_check_paths(turn->world, def, verdict, error) : CZ_OK;
 }
 
+/* A link that moves as a body has no joints to follow, and only a continuous world sweeps it. */
+static cz_status refuse_link_lines(const cz_cues *cues, const cz_cue_turn *turn, cz_error *error)
+{
+    for (size_t robot = 0; robot < cues->puppet_count; robot++) {
+        uint64_t line = cues->puppets[robot].link_line;
+        if (line && !cz_world_settings(turn->world)->continuous) {
+            return cz_text_fail(
+                error, CZ_ERROR_INVALID, turn->file, line,
+                "the robot %s moves by its links here, so its path between ticks cannot be checked; "
+                "give its \"joints\", or give the world \"continuous: true\"",
+                cz_text_quote(cz_scene_robot(turn->scene, robot)->name).text);
+        }
+    }
+    return CZ_OK;
+}
+
 cz_status cz_cues_check(const cz_cues *cues, const cz_cue_turn *turn, double clearance, cz_verdicts **verdict,
                         cz_error *error)
 {
+    CZ_TRY(turn->world ? CZ_OK : cz_fail(error, CZ_ERROR_INVALID, "cz_playback_check needs a world"));
+    CZ_TRY(refuse_link_lines(cues, turn, error));
     cz_check_def def;
     cz_check_def_init(&def, sizeof def);
     def.count = 1;
@@ -182,5 +200,8 @@ cz_status cz_cues_check(const cz_cues *cues, const cz_cue_turn *turn, double cle
     cz_arena arena = {0};
     cz_status status = turn->tick ? check_moving(cues, turn, &def, &arena, verdict, error) : CZ_OK;
     cz_arena_free(&arena);
+    if (status != CZ_OK) {
+        cz_error_prefix(error, "%s: on the way to tick %" PRIu64 ": ", turn->file, turn->tick);
+    }
     return status;
 }

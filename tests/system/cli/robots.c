@@ -175,6 +175,30 @@ START_TEST(the_bundled_motions_pass_and_fail_alike_anywhere)
 }
 END_TEST
 
+START_TEST(a_link_that_moves_as_a_body_is_never_proved_clear)
+{
+    const char *scene = CRANK "bodies: [{name: post, motion: static, position: [1, 1, 0], " BALL "}]";
+    const char *motion = LINE(1, "crank/ball", "\"position\": [0, 2, 0]");
+    ck_assert_exit(run(scene, motion, "--fail-on-contact --continuous"), 2,
+                   "m.jsonl:1: the robot \"crank\" moves by its links");
+    cz_process *process =
+        run(cz_test_format("world: {continuous: true}\n%s", scene), motion, "--fail-on-contact");
+    ck_assert_exit(process, 3, "");
+    ck_assert_ptr_null(strstr(process->out, "proved clear"));
+}
+END_TEST
+
+START_TEST(what_a_link_holds_follows_it_when_it_moves_as_a_body)
+{
+    json_t *lines = poses_of(CRANK "bodies: [{name: load, parent: crank/tip, " BALL "}]",
+                             LINE(2, "crank/ball", "\"position\": [0, 0, 4]")
+                                 LINE(3, "crank/ball", "\"orientation\": [0, 0, 1, 0]"),
+                             _i ? "--interpolate" : "");
+    expect(line_of(lines, "load", 1), "position", 2, 0, _i ? 2 : 0);
+    expect(line_of(lines, "load", 3), "position", -2, 0, 4);
+}
+END_TEST
+
 START_TEST(recorded_poses_play_back_as_a_motion)
 {
     const char *scene = CRANK "bodies: [{name: load, parent: crank/tip, " BALL "}]";
@@ -237,6 +261,8 @@ Suite *cz_test_suite(void)
     tcase_add_test(tests, an_interpolated_link_pushes_a_dynamic_body);
     tcase_add_loop_test(tests, a_contact_between_ticks_fails_the_run_with_its_time, 0, 2);
     tcase_add_test(tests, the_bundled_motions_pass_and_fail_alike_anywhere);
+    tcase_add_test(tests, a_link_that_moves_as_a_body_is_never_proved_clear);
+    tcase_add_loop_test(tests, what_a_link_holds_follows_it_when_it_moves_as_a_body, 0, 2);
     tcase_add_test(tests, recorded_poses_play_back_as_a_motion);
     tcase_add_loop_test(tests, a_mistake_is_named_with_its_line, 0, CZ_COUNT_OF(mistakes));
     return suite;
