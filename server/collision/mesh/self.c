@@ -28,12 +28,15 @@ static inline bool share_an_index(const uint32_t *a, const uint32_t *b)
     return shared;
 }
 
+static bool is_cable(const cz_soft *soft)
+{
+    return soft->rest->thin && soft->rest->thin->def.type == CZ_SHAPE_CABLE;
+}
+
 /* A cable may have been laid in coils, but is straight at rest. */
 static cz_tri triangle_at_rest(const cz_soft *soft, uint32_t index)
 {
-    const cz_thin_mesh *thin = soft->rest->thin;
-    return cz_soft_corners(
-        soft, thin && thin->def.type == CZ_SHAPE_CABLE ? thin->straight : soft->rest->vertices, index);
+    return cz_soft_corners(soft, is_cable(soft) ? soft->rest->thin->straight : soft->rest->vertices, index);
 }
 
 bool cz_soft_are_joined(const cz_soft *soft, uint32_t first, uint32_t second)
@@ -75,22 +78,27 @@ static bool are_side_by_side(const cz_tri *now, const cz_tri *rest)
            lies_along(&now[0], way) && lies_along(&now[1], way);
 }
 
-/* The same for a cable, whose links neither cross nor face each other, and lie along x at rest. */
-static bool are_open_links(const cz_survey *survey, const cz_tri *now, const cz_tri *rest)
-{
-    const cz_mesh *mesh = survey->soft->rest;
-    double closed = CLOSED_SHARE * (rest[1].at[0].x - rest[0].at[1].x);
-    return mesh->thin && mesh->thin->def.type == CZ_SHAPE_CABLE &&
-           cz_link_clears(now[0].at[0], now[0].at[1], &now[1],
-                          cz_lesser(closed, survey->margin + 2 * mesh->radius) + 2 * survey->slack);
-}
-
 double cz_soft_closed_gap(const cz_soft *soft, uint32_t first, uint32_t second)
 {
     static cz_tris_nearest_routine *const nearest[2] = CZ_BOTH_BUILDS(cz_tris_nearest);
+    if (is_cable(soft)) {
+        const cz_vec3 *straight = soft->rest->thin->straight;
+        return CLOSED_SHARE *
+               cz_greater(straight[CZ_MAX(first, second)].x - straight[CZ_MIN(first, second) + 1].x, 0);
+    }
     cz_tri rest[2] = {triangle_at_rest(soft, first), triangle_at_rest(soft, second)};
     cz_vec3 ends[2];
     return CLOSED_SHARE * nearest[cz_simd_enabled()](&rest[0], &rest[1], &ends[0], &ends[1]);
+}
+
+/* A cable's links neither cross nor face each other, so only two that have closed count. */
+static bool are_open_links(const cz_survey *survey, const cz_tri *now, uint32_t lower, uint32_t higher)
+{
+    const cz_soft *soft = survey->soft;
+    return is_cable(soft) && cz_link_clears(now[0].at[0], now[0].at[1], &now[1],
+                                            cz_lesser(cz_soft_closed_gap(soft, lower, higher),
+                                                      survey->margin + 2 * soft->rest->radius) +
+                                                2 * survey->slack);
 }
 
 static bool cross_or_face(const cz_tri *now, const cz_contact *contact, double gap)
@@ -124,12 +132,12 @@ void cz_survey_own_triangles(cz_pair_walk *walk, uint32_t first, uint32_t second
         return;
     }
     count_neighbour(survey);
-    if (cz_soft_are_joined(soft, lower, higher)) {
+    if (are_open_links(survey, now, lower, higher) || cz_soft_are_joined(soft, lower, higher)) {
         return;
     }
     cz_tri rest[2] = {triangle_at_rest(soft, lower), triangle_at_rest(soft, higher)};
     cz_contact contact;
-    if (are_open_links(survey, now, rest) || are_side_by_side(now, rest) ||
+    if (are_side_by_side(now, rest) ||
         !cz_crossing_contact()(&now[0], radius, &now[1], radius, survey->margin, &contact)) {
         return;
     }

@@ -28,25 +28,35 @@ void cz_band_add(cz_band *band, uint32_t row, uint32_t column, const cz_mat3 *bl
     }
 }
 
-/* Afterwards a row has L's numbers, and 1 / D on the diagonal. */
+/* Afterwards it has L's numbers, and 1 / D on the diagonal. `first` is 0 in all but a few rows. */
+static inline void factor_row(cz_band *band, size_t i, size_t first)
+{
+    double *row = band->items[i].at;
+    double scaled[WIDTH] = {0}; /* L times D */
+    double pivot = row[WIDTH];
+#pragma GCC unroll 8
+    for (size_t k = first; k < WIDTH; k++) {
+        const double *earlier = band->items[i + k - WIDTH].at;
+        scaled[k] = row[k];
+#pragma GCC unroll 8
+        for (size_t m = 0; m < k; m++) {
+            scaled[k] -= scaled[m] * earlier[WIDTH - k + m];
+        }
+        row[k] = scaled[k] * earlier[WIDTH];
+        pivot -= row[k] * scaled[k];
+    }
+    /* Rounding can take all of a pivot where springs are 1e16 times as stiff as masses are heavy. */
+    double least = DBL_EPSILON * row[WIDTH];
+    row[WIDTH] = 1 / (pivot > least ? pivot : least);
+}
+
 void cz_band_factor(cz_band *band)
 {
-    for (size_t i = 0; i < band->count; i++) {
-        double *row = band->items[i].at;
-        double scaled[WIDTH] = {0}; /* L times D */
-        double pivot = row[WIDTH];
-        for (size_t k = i < WIDTH ? WIDTH - i : 0; k < WIDTH; k++) {
-            const double *earlier = band->items[i + k - WIDTH].at;
-            scaled[k] = row[k];
-            for (size_t m = 0; m < k; m++) {
-                scaled[k] -= scaled[m] * earlier[WIDTH - k + m];
-            }
-            row[k] = scaled[k] * earlier[WIDTH];
-            pivot -= row[k] * scaled[k];
-        }
-        /* Rounding can take all of a pivot where springs are 1e16 times as stiff as masses are heavy. */
-        double least = DBL_EPSILON * row[WIDTH];
-        row[WIDTH] = 1 / (pivot > least ? pivot : least);
+    for (size_t i = 0; i < CZ_MIN(band->count, (size_t)WIDTH); i++) {
+        factor_row(band, i, WIDTH - i);
+    }
+    for (size_t i = WIDTH; i < band->count; i++) {
+        factor_row(band, i, 0);
     }
 }
 

@@ -1,12 +1,28 @@
 #include "server/dynamics/thin/edge_distances.h"
 
-CZ_INLINE cz_lanes shares_of(cz_lanes part, cz_lanes whole)
+CZ_INLINE cz_lanes clamped(cz_lanes shares)
 {
-    return cz_lanes_min(cz_lanes_max(part / whole, cz_lanes_all(0)), cz_lanes_all(1));
+    return cz_lanes_min(cz_lanes_max(shares, cz_lanes_all(0)), cz_lanes_all(1));
+}
+
+/* One half of each of four edges: its vector, and the number after it. */
+CZ_INLINE cz_lanes3 transposed(const cz_placed_edge *const *edges, int half, cz_lanes *numbers)
+{
+    cz_lanes a = ((const cz_lanes *)edges[0])[half];
+    cz_lanes b = ((const cz_lanes *)edges[1])[half];
+    cz_lanes c = ((const cz_lanes *)edges[2])[half];
+    cz_lanes d = ((const cz_lanes *)edges[3])[half];
+    cz_lanes fronts[] = {__builtin_shufflevector(a, c, 0, 1, 4, 5),
+                         __builtin_shufflevector(b, d, 0, 1, 4, 5)};
+    cz_lanes backs[] = {__builtin_shufflevector(a, c, 2, 3, 6, 7), __builtin_shufflevector(b, d, 2, 3, 6, 7)};
+    *numbers = __builtin_shufflevector(backs[0], backs[1], 1, 5, 3, 7);
+    return (cz_lanes3){__builtin_shufflevector(fronts[0], fronts[1], 0, 4, 2, 6),
+                       __builtin_shufflevector(fronts[0], fronts[1], 1, 5, 3, 7),
+                       __builtin_shufflevector(backs[0], backs[1], 0, 4, 2, 6)};
 }
 
 void CZ_VARIANT(cz_edge_distances)(const cz_placed_edge *edges, const uint64_t *pairs, size_t count,
-                                   double *distances)
+                                   double *squares)
 {
     for (size_t first = 0; first < count; first += CZ_LANES) {
         const cz_placed_edge *a[CZ_LANES];
@@ -18,19 +34,19 @@ void CZ_VARIANT(cz_edge_distances)(const cz_placed_edge *edges, const uint64_t *
             b[lane] = &edges[(uint32_t)pair];
         }
         /* The vector between their points at u and v is g - u e + v f. */
-        cz_lanes3 e = cz_lanes3_of(&a[0]->along, &a[1]->along, &a[2]->along, &a[3]->along);
-        cz_lanes3 f = cz_lanes3_of(&b[0]->along, &b[1]->along, &b[2]->along, &b[3]->along);
-        cz_lanes3 g = cz_lanes3_sub(cz_lanes3_of(&b[0]->start, &b[1]->start, &b[2]->start, &b[3]->start),
-                                    cz_lanes3_of(&a[0]->start, &a[1]->start, &a[2]->start, &a[3]->start));
-        cz_lanes ee = cz_lanes3_dot(e, e);
+        cz_lanes ee;
+        cz_lanes ff;
+        cz_lanes inverses[2];
+        cz_lanes3 g = cz_lanes3_sub(transposed(b, 0, &ff), transposed(a, 0, &ee));
+        cz_lanes3 e = transposed(a, 1, &inverses[0]);
+        cz_lanes3 f = transposed(b, 1, &inverses[1]);
         cz_lanes ef = cz_lanes3_dot(e, f);
-        cz_lanes ff = cz_lanes3_dot(f, f);
         cz_lanes eg = cz_lanes3_dot(e, g);
         cz_lanes fg = cz_lanes3_dot(f, g);
-        cz_lanes u = shares_of(eg * ff - fg * ef, ee * ff - ef * ef);
-        cz_lanes v = shares_of(u * ef - fg, ff);
-        u = shares_of(eg + v * ef, ee);
+        cz_lanes u = clamped((eg * ff - fg * ef) / (ee * ff - ef * ef));
+        cz_lanes v = clamped((u * ef - fg) * inverses[1]);
+        u = clamped((eg + v * ef) * inverses[0]);
         cz_lanes3 apart = {g.x - u * e.x + v * f.x, g.y - u * e.y + v * f.y, g.z - u * e.z + v * f.z};
-        *(cz_lanes *)(distances + first) = cz_lanes_sqrt(cz_lanes3_dot(apart, apart));
+        *(cz_lanes *)(squares + first) = cz_lanes3_dot(apart, apart);
     }
 }

@@ -138,10 +138,10 @@ static bool place_edges(const cz_rig *rig, const cz_vec3 *places)
     for (size_t i = 0; i < rig->edges.count; i++) {
         const cz_thin_edge *edge = &rig->edges.items[i];
         cz_vec3 along = cz_sub(places[edge->ends[1]], places[edge->ends[0]]);
-        cz_vec3 half = cz_scale(along, 0.5);
-        tracker->placed.items[i] = (cz_placed_edge){places[edge->ends[0]], along};
-        tracker->balls.items[i] = (cz_edge_ball){cz_add(places[edge->ends[0]], half),
-                                                 cz_length(half) + TRACKED_DISTANCE * edge->radius};
+        double square = cz_dot(along, along);
+        tracker->placed.items[i] = (cz_placed_edge){places[edge->ends[0]], square, along, 1 / square};
+        tracker->balls.items[i] = (cz_edge_ball){cz_add_scaled(places[edge->ends[0]], along, 0.5),
+                                                 sqrt(square) / 2 + TRACKED_DISTANCE * edge->radius};
     }
     return true;
 }
@@ -153,12 +153,13 @@ static bool may_be_near(const cz_tracker *tracker, uint32_t a, uint32_t b)
     return cz_dot(apart, apart) < reach * reach;
 }
 
-static bool is_tracked(const cz_rig *rig, uint64_t pair, double distance)
+static bool is_tracked(const cz_rig *rig, uint64_t pair, double square)
 {
     double thickness = thickness_of(rig, pair);
-    return distance < TRACKED_DISTANCE * thickness &&
+    return square < TRACKED_DISTANCE * TRACKED_DISTANCE * thickness * thickness &&
            !cz_rig_parts(rig, edge_of(rig, pair, 0)->body, edge_of(rig, pair, 1)->body) &&
-           !are_near_in_material(rig, pair, cz_greater(KIN_DISTANCE * thickness, distance / FOLDED_SHARE));
+           !are_near_in_material(rig, pair,
+                                 cz_greater(KIN_DISTANCE * thickness, sqrt(square) / FOLDED_SHARE));
 }
 
 /* A tube against a tube, a tube against anything, and anything against anything take turns. */
@@ -188,10 +189,10 @@ static bool draw_pairs(cz_rig *rig)
 static bool measure(cz_tracker *tracker, const cz_words *pairs)
 {
     static cz_edge_distances_routine *const builds[2] = CZ_BOTH_BUILDS(cz_edge_distances);
-    if (!cz_array_reserve(&tracker->distances, pairs->count + CZ_LANES)) {
+    if (!cz_array_reserve(&tracker->squares, pairs->count + CZ_LANES)) {
         return false;
     }
-    builds[cz_simd_enabled()](tracker->placed.items, pairs->items, pairs->count, tracker->distances.items);
+    builds[cz_simd_enabled()](tracker->placed.items, pairs->items, pairs->count, tracker->squares.items);
     return true;
 }
 
@@ -247,10 +248,10 @@ static bool take_turn(const cz_rig *rig, int turn)
         for (size_t end = at + descent->offers; at < end; at++) {
             uint32_t a = (uint32_t)(tracker->batch.items[at] >> 32);
             uint32_t b = (uint32_t)tracker->batch.items[at];
-            if (tracker->distances.items[at] < descent->distance && !cz_edges_are_kin(rig, pair_of(a, b))) {
+            if (tracker->squares.items[at] < descent->square && !cz_edges_are_kin(rig, pair_of(a, b))) {
                 descent->edges[0] = a;
                 descent->edges[1] = b;
-                descent->distance = tracker->distances.items[at];
+                descent->square = tracker->squares.items[at];
             }
         }
     }
@@ -272,11 +273,11 @@ static bool move_downhill(cz_rig *rig, bool last)
             tracker->most_tests[2 - tubes] = CZ_MAX(tracker->most_tests[2 - tubes], descent.tests + 1);
         }
         uint64_t pair = pair_of(descent.edges[0], descent.edges[1]);
-        if (!last && descent.distance < descent.before) {
-            descent.before = descent.distance;
+        if (!last && descent.square < descent.before) {
+            descent.before = descent.square;
             descent.tests = 0;
             tracker->descents.items[moving++] = descent;
-        } else if (is_tracked(rig, pair, descent.distance)) {
+        } else if (is_tracked(rig, pair, descent.square)) {
             rig->tracked.items[rig->tracked.count++] = pair;
         }
     }
@@ -304,7 +305,8 @@ static bool take_touching(const cz_rig *rig, const cz_words *pairs)
     bool taken = measure(tracker, pairs);
     for (size_t i = 0; taken && i < pairs->count; i++) {
         uint64_t pair = pairs->items[i];
-        if (tracker->distances.items[i] < thickness_of(rig, pair) &&
+        double thickness = thickness_of(rig, pair);
+        if (tracker->squares.items[i] < thickness * thickness &&
             cz_id_map_get(&tracker->seen, pair + 1) == CZ_NONE) {
             bool counts = !cz_edges_are_kin(rig, pair) &&
                           !cz_rig_parts(rig, edge_of(rig, pair, 0)->body, edge_of(rig, pair, 1)->body);
@@ -353,10 +355,10 @@ bool cz_tracker_follow(cz_rig *rig, const cz_vec3 *places)
     tracker->descents.count = 0;
     for (size_t i = 0; i < rig->tracked.count; i++) {
         uint64_t pair = rig->tracked.items[i];
-        double distance = tracker->distances.items[i];
-        if (i < first_drawn || is_tracked(rig, pair, distance)) {
+        double square = tracker->squares.items[i];
+        if (i < first_drawn || is_tracked(rig, pair, square)) {
             tracker->descents.items[tracker->descents.count++] =
-                (cz_descent){{(uint32_t)(pair >> 32), (uint32_t)pair}, 0, 0, distance, distance};
+                (cz_descent){{(uint32_t)(pair >> 32), (uint32_t)pair}, 0, 0, square, square};
         }
     }
     rig->tracked.count = 0;
@@ -376,7 +378,7 @@ void cz_tracker_free(cz_tracker *tracker)
     cz_array_free(&tracker->placed);
     cz_array_free(&tracker->descents);
     cz_array_free(&tracker->batch);
-    cz_array_free(&tracker->distances);
+    cz_array_free(&tracker->squares);
     cz_array_free(&tracker->touching);
     cz_id_map_free(&tracker->seen);
 }

@@ -25,7 +25,7 @@ typedef struct cz_edge_ball {
 typedef struct cz_descent {
     uint32_t edges[2];
     uint32_t offers, tests; /* in the batch in hand, and in all of this move */
-    double distance, before;
+    double square, before;  /* of its distance, now and before this move */
 } cz_descent;
 
 typedef struct cz_tracker {
@@ -35,9 +35,9 @@ typedef struct cz_tracker {
     CZ_ARRAY(cz_edge_ball) balls;
     CZ_ARRAY(cz_placed_edge) placed;
     CZ_ARRAY(cz_descent) descents;
-    cz_words batch; /* pairs that are measured together */
-    CZ_ARRAY(double) distances;
-    cz_words touching; /* the pairs within their radii, as in cz_rig.tracked */
+    cz_words batch;           /* pairs that are measured together */
+    CZ_ARRAY(double) squares; /* of their distances */
+    cz_words touching;        /* the pairs within their radii, as in cz_rig.tracked */
     cz_id_map seen;
     uint32_t most_tests[2]; /* that one move downhill has taken: between tubes, and with a sheet */
 } cz_tracker;
