@@ -85,7 +85,8 @@ cz_status cz_validate_monitor(const cz_pb_monitor *monitor, cz_error *error)
         return cz_fail(error, CZ_ERROR_INVALID, "unknown mode %d; expected exact, hybrid or search",
                        (int)monitor->mode);
     }
-    CZ_TRY(check_range("max_gaps", monitor->max_gaps, 1, CZ_MAX_GAPS, error));
+    size_t most_gaps = CZ_MIN(CZ_MAX_GAPS, CZ_MAX_PAIRS_GAPS / cz_monitor_pair_count(monitor));
+    CZ_TRY(check_range("max_gaps", monitor->max_gaps, 1, most_gaps, error));
     size_t most = CZ_MIN(CZ_MAX_POPULATION, CZ_MAX_PIONS / cz_monitor_pair_count(monitor));
     CZ_TRY(monitor->population ? check_range("population", monitor->population, 2, most, error) : CZ_OK);
     /* A population that is left to the service is no larger than this. */

@@ -9,6 +9,7 @@ enum {
     CZ_MAX_MONITORS = 64, /* in one world */
     CZ_MAX_MONITOR_PAIRS = 1024,
     CZ_MAX_GAPS = 4096,
+    CZ_MAX_PAIRS_GAPS = 1 << 18, /* of one monitor: its max_gaps times its pairs, which workers may send */
     CZ_MAX_POPULATION = 65536,
     CZ_MAX_PIONS = 1 << 20,            /* of one monitor: its population times its pairs */
     CZ_MAX_PION_GENERATIONS = 1 << 20, /* a pair's population times its generations */

@@ -1,9 +1,10 @@
-/* Seeded random numbers for tests and benchmarks: SplitMix64 (Steele, Lea and Flood, 2014). */
+/* Seeded random numbers for tests and benchmarks. */
 #ifndef CZ_TESTS_SUPPORT_RANDOM_H
 #define CZ_TESTS_SUPPORT_RANDOM_H
 
 #include <math.h>
-#include <stdint.h>
+
+#include "server/base/draw.h"
 
 typedef struct cz_random {
     uint64_t state;
@@ -11,15 +12,12 @@ typedef struct cz_random {
 
 static inline uint64_t cz_random_bits(cz_random *random)
 {
-    uint64_t bits = random->state += 0x9e3779b97f4a7c15U;
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
-    return bits ^ (bits >> 31);
+    return cz_draw_bits(&random->state);
 }
 
 static inline uint32_t cz_random_below(cz_random *random, uint32_t limit)
 {
-    return (uint32_t)(((cz_random_bits(random) >> 32) * limit) >> 32);
+    return cz_draw_below(&random->state, limit);
 }
 
 static inline double cz_random_between(cz_random *random, double low, double high)

@@ -52,7 +52,8 @@ bool cz_tracker_correct(cz_rig *rig, cz_vec3 *places, cz_vec3 *velocities)
             if (gap.distance >= gap.thickness || !can_yield(rig, &gap.touch)) {
                 continue;
             }
-            double impulse = cz_correct_touch(rig, &gap.touch, fmax(PARTED_SHARE * gap.thickness, gap.distance), places, velocities);
+            double impulse = cz_correct_touch(
+                rig, &gap.touch, fmax(PARTED_SHARE * gap.thickness, gap.distance), places, velocities);
             const uint32_t parties[] = {rig->edges.items[touching->items[i] >> 32].body,
                                         rig->edges.items[(uint32_t)touching->items[i]].body};
             if (!cz_rig_note_blow(rig, parties, &gap.touch, cz_scale(gap.touch.normal, impulse))) {

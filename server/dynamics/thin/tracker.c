@@ -1,5 +1,6 @@
 #include "server/dynamics/thin/tracker.h"
 
+#include "server/base/draw.h"
 #include "server/base/sort.h"
 #include "server/collision/classes.h"
 #include "server/dynamics/thin/rough_foot.h"
@@ -115,14 +116,6 @@ static bool find_neighbours(const cz_rig *rig, cz_tracker *tracker)
     return found;
 }
 
-/* SplitMix64's mixer (Steele, Lea and Flood, 2014), so that a draw depends on its number alone. */
-static uint64_t mix(uint64_t bits)
-{
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
-    return bits ^ (bits >> 31);
-}
-
 static uint32_t below(uint32_t bits, size_t limit)
 {
     return (uint32_t)((uint64_t)bits * limit >> 32);
@@ -166,7 +159,7 @@ static bool is_tracked(const cz_rig *rig, uint64_t pair, double square)
 static bool draw_pairs(cz_rig *rig)
 {
     const cz_indices *tubes = &rig->work->tracker.tubes;
-    uint64_t key = mix(mix(rig->seed + 1) ^ rig->steps);
+    uint64_t key = cz_key_with(rig->seed, rig->steps);
     size_t sides = rig->edges.count - tubes->count;
     size_t between_tubes = DRAWS_A_TUBE * tubes->count;
     size_t with_tubes = between_tubes + (tubes->count ? DRAWS_A_SIDE * sides : 0);
@@ -175,7 +168,7 @@ static bool draw_pairs(cz_rig *rig)
         return false;
     }
     for (size_t draw = 0; draw < draws; draw++) {
-        uint64_t bits = mix(key + 0x9e3779b97f4a7c15U * (draw + 1));
+        uint64_t bits = cz_draw_bits(&key);
         uint32_t a = draw < with_tubes ? tubes->items[below((uint32_t)bits, tubes->count)]
                                        : below((uint32_t)bits, rig->edges.count);
         uint32_t b = draw < between_tubes ? tubes->items[below(bits >> 32, tubes->count)]

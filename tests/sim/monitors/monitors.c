@@ -447,6 +447,10 @@ START_TEST(bad_monitors_are_refused_by_name)
     def.body_count = 7;
     def.population = CZ_MAX_POPULATION;
     ck_assert_refused(cz_monitor_add(own.world, &def, NULL, &error), CZ_ERROR_LIMIT, "from 2 to 49932");
+    def.bodies = (const cz_id[]){1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12};
+    def.body_count = 12;
+    def.max_gaps = CZ_MAX_GAPS;
+    ck_assert_refused(cz_monitor_add(own.world, &def, NULL, &error), CZ_ERROR_LIMIT, "from 1 to 3971");
 
     cz_shape_def shape = own.ring;
     shape.triangle_count = 0;

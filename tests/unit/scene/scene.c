@@ -184,20 +184,7 @@ END_TEST
 
 START_TEST(survives_each_failed_allocation)
 {
-    cz_test_write("s.yaml", full);
-    size_t failures = 0;
-    bool past_the_last = false;
-    for (long allowed = 0; !past_the_last; allowed++) {
-        cz_memory_fail_after(allowed);
-        cz_status status = cz_scene_load("s.yaml", &scene, &error);
-        past_the_last = cz_memory_fail_after(-1);
-        /* An id map can do without some of its memory. */
-        ck_assert_int_eq(status, past_the_last || status == CZ_OK ? CZ_OK : CZ_ERROR_MEMORY);
-        failures += status != CZ_OK;
-        cz_scene_free(scene);
-        scene = NULL;
-    }
-    ck_assert_uint_gt(failures, 20);
+    ck_assert_uint_gt(count_loads_that_run_out(full), 20);
 }
 END_TEST
 

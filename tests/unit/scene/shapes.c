@@ -155,15 +155,8 @@ END_TEST
 START_TEST(survives_each_failed_allocation)
 {
     cz_test_write("t.obj", decompositions[0].text);
-    cz_test_write("s.yaml", cz_test_format("%s  - shape: {type: compound, file: t.obj}\n", full));
-    bool past_the_last = false;
-    for (long allowed = 0; !past_the_last; allowed++) {
-        cz_memory_fail_after(allowed);
-        cz_status status = cz_scene_load("s.yaml", &scene, &error);
-        past_the_last = cz_memory_fail_after(-1);
-        ck_assert_int_eq(status, past_the_last || status == CZ_OK ? CZ_OK : CZ_ERROR_MEMORY);
-        forget();
-    }
+    ck_assert_uint_gt(
+        count_loads_that_run_out(cz_test_format("%s  - shape: {type: compound, file: t.obj}\n", full)), 20);
 }
 END_TEST
 
