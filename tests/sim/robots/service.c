@@ -82,8 +82,12 @@ static void close_world(void)
 static cz_check_def check_of(size_t count, const double *values, const double *ends)
 {
     static const char *const robots[] = {"arm", "other"};
-    cz_check_def def = cz_workshop_check(count, values, 0);
+    cz_check_def def;
+    cz_check_def_init(&def, sizeof def);
     def.robots = robots;
+    def.robot_count = 1;
+    def.count = count;
+    def.values = values;
     def.ends = ends;
     return def;
 }
