@@ -1,6 +1,5 @@
 #include "server/worker/guests.h"
 
-#include <collizone/world.h>
 #include <string.h>
 
 #include "server/worker/kinds/deformed.h"
@@ -16,6 +15,9 @@ enum {
     KIND_THIN = 1,
     KIND_CONTRARY = 2
 };
+
+/* The default layer, and a mask of all. */
+static const uint64_t usual_filters[] = {1, UINT64_MAX};
 
 static uint32_t kind_of(const cz_body *body)
 {
@@ -91,7 +93,7 @@ cz_pb_poses *cz_guests_write_poses(cz_message *message, const cz_share *share, c
         any_deformed |= body->deformed;
         CZ_PUT(table, filters, body->layers);
         CZ_PUT(table, filters, body->mask);
-        any_filtered |= body->layers != CZ_LAYER_DEFAULT || body->mask != CZ_ALL_LAYERS;
+        any_filtered |= body->layers != usual_filters[0] || body->mask != usual_filters[1];
         cz_twist twist = cz_body_twist(body);
         CZ_PUT_ALL(table, twists, &twist, twist_values);
         CZ_PUT_ALL(table, traits, cz_body_matter(body), trait_values);
@@ -139,8 +141,8 @@ cz_status cz_guest_take_pose(cz_share *share, uint32_t slot, const cz_pb_poses *
     body->motion = (uint8_t)table->motions[row];
     body->thin = body->motion == CZ_MOTION_DYNAMIC && cz_geometry_thin(body->geometry);
     body->sensor = table->sensors[row];
-    body->layers = table->n_filters ? table->filters[2 * row] : CZ_LAYER_DEFAULT;
-    body->mask = table->n_filters ? table->filters[2 * row + 1] : CZ_ALL_LAYERS;
+    body->layers = table->n_filters ? table->filters[2 * row] : usual_filters[0];
+    body->mask = table->n_filters ? table->filters[2 * row + 1] : usual_filters[1];
     body->continuous = table->n_continuous && table->continuous[row];
     CZ_TRY(cz_trail_take(share, body, table->trails, table->n_trails, table->n_ids, row, error));
     body->twist = table->n_twists ? ((const cz_twist *)table->twists)[row] : (cz_twist){0};
