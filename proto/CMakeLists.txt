@@ -18,5 +18,5 @@ endfunction()
 cz_schema(cz_schema client cluster store)
 cz_part(cz_proto SOURCES contacts.c decode.c limits.c message.c placement.c shape.c substeps.c sweeps.c table.c validate.c
   validate_edit.c validate_linkage.c validate_note.c validate_search.c validate_shape.c validate_sharing.c validate_thin.c
-  monitors.c validate_vertices.c
+  cavities.c monitors.c validate_vertices.c
   LINK cz_schema cz_base Threads::Threads)

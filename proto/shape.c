@@ -3,11 +3,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "proto/cavities.h"
 #include "proto/limits.h"
 #include "server/base/bezier.h"
 #include "server/base/def.h"
 #include "server/base/pose.h"
 #include "server/base/vec3.h"
+#include "server/base/volume.h"
 
 /* A count that is too large stays so, for the validator to refuse. */
 static size_t count_values(const void *values, size_t rows, size_t width)
@@ -80,6 +82,7 @@ static cz_pb_shape view_without_parts(const cz_shape_def *def)
         view_mesh(def, &shape);
         __attribute__((fallthrough));
     case CZ_SHAPE_CONVEX:
+    case CZ_SHAPE_CAVITY:
         view_vertices(def, &shape);
         break;
     case CZ_SHAPE_HEIGHTFIELD:
@@ -159,9 +162,28 @@ static cz_status view_fabric(cz_arena *arena, const cz_fabric_def *given, cz_pb_
     return CZ_OK;
 }
 
+static cz_status view_cells(cz_arena *arena, const cz_cells_def *given, cz_pb_shape *view, cz_error *error)
+{
+    cz_cells_def def = {.struct_size = sizeof def};
+    CZ_TRY(cz_def_read(&def, given, 0, 0, error));
+    cz_pb_cells *cells = view->cells = cz_arena_take(arena, 1, sizeof *cells);
+    CZ_NEED(cells);
+    *cells = (cz_pb_cells)COLLIZONE__V1__CELLS__INIT;
+    cells->n_kinds = count_values(def.kinds, def.count, 1);
+    cells->kinds = (uint32_t *)def.kinds;
+    for (size_t i = 0; def.corners && cells->n_kinds <= CZ_MAX_CELLS && i < cells->n_kinds; i++) {
+        cells->n_corners += def.kinds[i];
+    }
+    cells->corners = (uint32_t *)def.corners;
+    cells->n_obstacles = count_values(def.obstacles, def.obstacle_count, 1);
+    cells->obstacles = (uint32_t *)def.obstacles;
+    return CZ_OK;
+}
+
 cz_status cz_shape_view(cz_arena *arena, const cz_shape_def *def, cz_pb_shape *view, cz_error *error)
 {
     *view = view_without_parts(def);
+    CZ_TRY(cz_shape_is_cavity(view) && def->cells ? view_cells(arena, def->cells, view, error) : CZ_OK);
     CZ_TRY(def->fabric && cz_shape_is_thin(view) ? view_fabric(arena, def->fabric, view, error) : CZ_OK);
     size_t count = def->type == CZ_SHAPE_COMPOUND && def->parts ? def->part_count : 0;
     if (count == 0) {
@@ -244,6 +266,16 @@ static cz_shape_def def_without_parts(const cz_pb_shape *shape)
 bool cz_shape_to_def(cz_arena *arena, const cz_pb_shape *shape, cz_shape_def *def)
 {
     *def = def_without_parts(shape);
+    const cz_pb_cells *cells = shape->cells;
+    if (cells) {
+        cz_cells_def own = {sizeof own,
+                            cells->n_kinds,
+                            cells->kinds,
+                            cells->corners,
+                            cells->n_obstacles ? cells->obstacles : NULL,
+                            cells->n_obstacles};
+        return (def->cells = cz_arena_copy(arena, &own, 1, sizeof own));
+    }
     if (cz_shape_is_thin(shape)) {
         cz_fabric_def fabric = cz_fabric_to_def(shape->fabric);
         def->fabric = cz_arena_copy(arena, &fabric, 1, sizeof fabric);
@@ -276,6 +308,9 @@ bool cz_shape_keep(cz_message *message, cz_pb_shape *view)
     bool kept = KEEP(message, view, size) && KEEP(message, view, radii) && KEEP(message, view, vertices) &&
                 KEEP(message, view, triangles) && KEEP(message, view, heights) &&
                 KEEP(message, view, degrees) && KEEP(message, view, weights);
+    cz_pb_cells *cells = view->cells;
+    kept = kept && (!cells || (KEEP(message, cells, kinds) && KEEP(message, cells, corners) &&
+                               KEEP(message, cells, obstacles)));
     for (size_t i = 0; kept && i < view->n_parts; i++) {
         cz_pb_part *part = view->parts[i];
         kept = KEEP(message, part, vertices) && KEEP(message, part, position) &&

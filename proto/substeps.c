@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "proto/cavities.h"
 #include "proto/monitors.h"
 #include "proto/settings.h"
 
@@ -141,6 +142,11 @@ cz_status cz_demand_of(const cz_pb_world_settings *settings, const cz_pb_shape *
         return cz_fail(error, CZ_ERROR_INVALID,
                        "has a rate of %g; one that feels forces needs at least %g, a step every %d of dt",
                        heft->rate, 1 / (CZ_LONGEST_PERIOD_TICKS * dt), CZ_LONGEST_PERIOD_TICKS);
+    }
+    if (cz_shape_is_cavity(shape) && (motion == CZ_MOTION_DYNAMIC || cz_settings_are_autonomous(settings))) {
+        return cz_fail(
+            error, CZ_ERROR_UNSUPPORTED,
+            "is a cavity, which can be static or kinematic, on the lockstep or the realtime clock");
     }
     if (motion != CZ_MOTION_DYNAMIC) {
         return demand->substeps ? check_outside(heft, period, error) : CZ_OK;

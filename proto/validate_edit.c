@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "proto/cavities.h"
 #include "proto/limits.h"
 #include "proto/monitors.h"
 
@@ -132,6 +133,10 @@ cz_status cz_validate_edit_layout(const cz_pb_edit *edit, cz_error *error)
         return cz_validate_monitor(edit->monitor, error);
     case CZ_EDIT(UNMONITOR):
         return cz_validate_ids(edit->unmonitor->ids, edit->unmonitor->n_ids, error);
+    case CZ_EDIT(ENCLOSE):
+        return cz_validate_enclosure(edit->enclose, error);
+    case CZ_EDIT(CARVE):
+        return cz_validate_carving(edit->carve, error);
     case CZ_EDIT(IGNORE):
         return check_id_pairs(edit->ignore, error);
     case CZ_EDIT(HEED):

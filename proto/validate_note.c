@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "proto/cavities.h"
 #include "proto/contacts.h"
 #include "proto/limits.h"
 #include "proto/monitors.h"
@@ -107,7 +108,7 @@ bool cz_state_is_sound(const cz_pb_state *state)
     const cz_pb_inner *inner = state->inner;
     const cz_pb_pairs *pairs = state->pairs;
     if (!state->bodies || !inner || !pairs || !saved_bodies_are_sound(state->bodies) ||
-        state->n_ignored % 2 || !forms_fit(state) ||
+        state->n_ignored % 2 || !cz_mishaps_are_sound(state->mishaps) || !forms_fit(state) ||
         !cz_saved_monitors_are_sound(state->monitors, state->n_monitors)) {
         return false;
     }
@@ -196,7 +197,8 @@ static bool findings_are_sound(const cz_pb_findings *findings)
 {
     const cz_pb_profile *profile = findings->profile;
     return contacts_are_sound(findings->contacts) && loads_are_sound(findings->loads) &&
-           cz_notices_are_sound(findings->notices) &&
+           cz_notices_are_sound(findings->notices) && cz_bumps_are_sound(findings->bumps) &&
+           cz_toggled_are_sound(findings->toggled) && cz_mishaps_are_sound(findings->mishaps) &&
            cz_gap_lists_are_sound(findings->gaps, findings->n_gaps) && findings->usage &&
            findings->usage->n_phase_seconds >= CZ_ACTIVITY_COUNT && findings->n_migrated % 2 == 0 &&
            (!findings->bodies || workers_bodies_are_complete(findings->bodies)) &&
@@ -275,7 +277,8 @@ static cz_status check_report(const cz_pb_report *report, cz_error *error)
     }
     CZ_TRY(cz_validate_news(report, error));
     return require(contacts_are_sound(report->contacts) && loads_are_sound(report->loads) &&
-                       cz_notices_are_sound(report->notices) &&
+                       cz_notices_are_sound(report->notices) && cz_bumps_are_sound(report->bumps) &&
+                       cz_toggled_are_sound(report->toggled) &&
                        cz_gap_lists_are_sound(report->gaps, report->n_gaps),
                    "report", error);
 }

@@ -1,6 +1,7 @@
 /* Shapes. The messages name the field and what was expected. */
 #include <inttypes.h>
 
+#include "proto/cavities.h"
 #include "proto/monitors.h"
 #include "proto/shape.h"
 #include "proto/validate.h"
@@ -30,6 +31,7 @@ static const struct shape_rule {
     [CZ_SHAPE_CLOTH] = {"a cloth", .vertices = OR_ZERO, .triangles = OR_ZERO},
     [CZ_SHAPE_CLOUD] = {"a cloud", .vertices = OR_ZERO},
     [CZ_SHAPE_PATCHES] = {"a set of patches", .vertices = OR_ZERO},
+    [CZ_SHAPE_CAVITY] = {"a cavity", .vertices = OR_ZERO},
 };
 
 static cz_status check_presence(const char *shape, const char *field, need rule, size_t count,
@@ -148,6 +150,7 @@ static cz_status check_fields(const cz_pb_shape *shape, cz_error *error)
     CZ_TRY(check_mesh(shape, rule, error));
     CZ_TRY(check_heights(shape, rule, error));
     CZ_TRY(cz_validate_samples(shape, error));
+    CZ_TRY(cz_validate_cells(shape, error));
     CZ_TRY(cz_shape_is_thin(shape) ? cz_validate_thin_shape(shape, error)
                                    : check_presence(rule->name, "fabric", UNUSED, !!shape->fabric, error));
     return check_presence(rule->name, "parts", rule->parts, shape->n_parts, error);

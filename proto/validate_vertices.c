@@ -60,6 +60,7 @@ bool cz_deformations_are_sound(const cz_pb_deformations *table)
 bool cz_forms_are_sound(const cz_pb_forms *table)
 {
     return !table || ((table->n_thin == 0 || table->n_thin == table->n_ids) &&
+                      (table->n_mobiles == 0 || table->n_mobiles == table->n_ids) &&
                       rows_are_sound(table, table->n_vertices, table->vertices) &&
                       rows_are_sound(table, table->n_earlier, table->earlier));
 }

@@ -2,7 +2,7 @@ enable_language(CXX)
 pkg_check_modules(POPT REQUIRED IMPORTED_TARGET popt)
 
 add_library(cz_commands OBJECT answering.c command.c commands.c complete.c connect.c digits.cpp drain.c files.c
-  clearances.c interrupt.c lines.c load.c main.c manual.c notices.c output.c
+  clearances.c interrupt.c lines.c load.c main.c manual.c bumps.c notices.c output.c
   progress.c query.c query_line.c recording.c replay.c run.c
   run_ticks.c salvage.c serve.c status.c summary.c summary_print.c sweep.c sweep_line.c table.c token.c view.c vigil.c
   watch.c worker.c world.c)

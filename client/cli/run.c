@@ -197,7 +197,7 @@ static cz_status show(const request *asked, cz_run *run, cz_error *error)
     CZ_NEED(free_ids);
     for (size_t i = 0; !asked->join && i < cz_scene_body_count(run->scene); i++) {
         if (cz_scene_body(run->scene, i)->motion != CZ_MOTION_STATIC &&
-            !cz_body_is_carried(run->world, run->ids[i]) &&
+            !cz_body_is_carried(run->world, run->ids[i]) && !cz_scene_animates(run->scene, i) &&
             !(run->playback && cz_playback_has_body(run->playback, i))) {
             free_ids[count++] = run->ids[i];
         }

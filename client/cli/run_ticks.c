@@ -30,6 +30,7 @@ static cz_status start_tick(cz_run *run, cz_bodies **poses, cz_error *error)
         run->tick_time = cz_pace(run->tick_time, settings->dt);
     }
     CZ_TRY(run->follows_joints ? follow_joints(run, error) : CZ_OK);
+    CZ_TRY(cz_scene_animate(run->scene, run->world, run->ids, run->summary.ticks, error));
     if (run->playback) {
         CZ_TRY(cz_playback_apply(run->playback, run->world, run->ids, error));
     }
@@ -125,6 +126,22 @@ static void mention_restart(cz_run *run, const cz_report *report, cz_progress *p
     }
 }
 
+/* Only the workers can tell that a mobile starts in a wall, or that a cavity's new vertices are unfit. */
+static cz_status check_refusals(cz_run *run, const cz_report *report, cz_error *error)
+{
+    for (size_t i = 0; i < cz_report_refusal_count(report); i++) {
+        uint64_t owner = cz_report_refused_client(report, i);
+        /* A run with a view has released its bodies. */
+        if (owner == cz_world_client(run->world) || (owner == 0 && run->view)) {
+            cz_status status = cz_report_refusal(report, i, error);
+            cz_error_prefix(error, "tick %" PRIu64 ": ", cz_report_tick(report));
+            run->refused = true;
+            return status;
+        }
+    }
+    return CZ_OK;
+}
+
 static cz_status take_report(cz_run *run, const cz_report *report, cz_error *error)
 {
     cz_vigil_reassure(run->vigil);
@@ -140,6 +157,7 @@ static cz_status take_report(cz_run *run, const cz_report *report, cz_error *err
                        realtime ? "realtime" : "autonomous", cz_report_missed(report),
                        cz_report_tick(report));
     }
+    CZ_TRY(check_refusals(run, report, error));
     CZ_TRY(cz_summary_add(&run->summary, report, error));
     if (run->summary.ticks == 1) {
         cz_status status =

@@ -131,6 +131,7 @@ cz_status cz_summary_add(cz_summary *summary, const cz_report *report, cz_error 
         }
     }
     CZ_TRY(cz_notices_add(&summary->notices, report, error));
+    cz_bumps_add(&summary->bumps, report);
     CZ_TRY(cz_clearances_add(&summary->clearances, report, error));
     summary->ticks++;
     size_t live = summary->last_contacts.count;
@@ -276,6 +277,7 @@ void cz_summary_write_json(cz_summary *summary, cz_output *output)
         cz_output_text(output, "}");
     }
     cz_notices_write_json(summary, output);
+    cz_bumps_write_json(&summary->bumps, output);
     cz_clearances_write_json(summary, output);
     cz_output_text(output, ",\"pairs\":[");
     for (size_t i = 0; i < summary->pairs.count; i++) {

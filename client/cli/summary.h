@@ -6,6 +6,7 @@
 #include <collizone/robot.h>
 #include <stdio.h>
 
+#include "client/cli/bumps.h"
 #include "client/cli/clearances.h"
 #include "client/cli/notices.h"
 #include "proto/text/index.h"
@@ -76,6 +77,7 @@ typedef struct cz_summary {
         double share;  /* of that way */
     } paths;           /* of the robots' joints between ticks, and their first contact */
     cz_notices notices;
+    cz_bump_tally bumps;
     cz_clearances clearances;
     CZ_ARRAY(const char *) names;
     cz_id_map name_of_id;

@@ -220,6 +220,7 @@ void cz_summary_print(cz_summary *summary, FILE *stream)
                 summary->not_converged, plural(summary->not_converged));
     }
     cz_notices_print(summary, stream);
+    cz_bumps_print(summary, stream);
     cz_clearances_print(summary, stream);
     if (summary->hardest.force > 0) {
         print_hardest(summary, stream);

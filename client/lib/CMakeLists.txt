@@ -1,6 +1,6 @@
 pkg_check_modules(LIBUV REQUIRED IMPORTED_TARGET libuv)
 
-add_library(cz_client_objects OBJECT calls.c catch_up.c deform.c defs.c edits.c export.c frames.c import.c layers.c
+add_library(cz_client_objects OBJECT calls.c catch_up.c cavity.c deform.c defs.c edits.c export.c frames.c import.c layers.c
   monitor.c owners.c remote.c results.c search.c service.c shape.c shapes.c subscription.c sweep.c thin.c
   whereabouts.c world.c)
 add_subdirectory(robots)

@@ -1,6 +1,7 @@
 /* The calls that edit a world's bodies. */
 #include <string.h>
 
+#include "client/lib/cavity.h"
 #include "client/lib/deform.h"
 #include "client/lib/thin.h"
 #include "client/lib/world.h"
@@ -208,6 +209,12 @@ static cz_status write_edit(cz_message *request, const void *arguments, cz_error
     if (given->action == CZ_EDIT(PIN) || given->action == CZ_EDIT(UNPIN)) {
         return cz_write_pins(request, given->items, edit, error);
     }
+    if (given->action == CZ_EDIT(ENCLOSE)) {
+        return cz_write_enclosure(request, given->items, edit, error);
+    }
+    if (given->action == CZ_EDIT(CARVE)) {
+        return cz_write_carving(request, given->items, edit, error);
+    }
     edit->add = CZ_PART(request, bodies);
     CZ_NEED(edit->add);
     return given->action == CZ_EDIT(MOVE) ? write_moves(request, edit->add, given->items, error)
@@ -267,6 +274,18 @@ cz_status cz_bodies_pin(cz_world *world, const cz_pin_def *pins, cz_error *error
 cz_status cz_bodies_unpin(cz_world *world, const cz_pin_def *pins, cz_error *error)
 {
     return send_edit(world, (edit_arguments){.action = CZ_EDIT(UNPIN), .items = pins}, NULL, error);
+}
+
+cz_status cz_bodies_enclose(cz_world *world, const cz_id *ids, size_t count, const cz_mobile_def *def,
+                            cz_error *error)
+{
+    cz_enclosing given = {ids, count, def};
+    return send_edit(world, (edit_arguments){.action = CZ_EDIT(ENCLOSE), .items = &given}, NULL, error);
+}
+
+cz_status cz_cavity_carve(cz_world *world, const cz_carving_def *def, cz_error *error)
+{
+    return send_edit(world, (edit_arguments){.action = CZ_EDIT(CARVE), .items = def}, NULL, error);
 }
 
 cz_status cz_bodies_remove(cz_world *world, const cz_id *ids, size_t count, cz_error *error)

@@ -7,6 +7,7 @@
 #include "proto/shape.h"
 #include "proto/validate.h"
 #include "server/base/pose.h"
+#include "server/collision/cavity/shape.h"
 #include "server/collision/compound/compound.h"
 #include "server/collision/sites.h"
 #include "server/dynamics/thin/check.h"
@@ -22,11 +23,11 @@ static cz_status read_shape(cz_arena *arena, const cz_shape_def *defs, size_t in
     CZ_TRY(cz_def_read(def, defs, index, stride, error));
     CZ_TRY(cz_shape_view(arena, def, view, error));
     CZ_TRY(cz_validate_shape(view, error));
-    if (!cz_shape_is_thin(view)) {
+    if (!cz_shape_is_thin(view) && !view->cells) {
         return CZ_OK;
     }
     CZ_NEED(cz_shape_to_def(arena, view, def));
-    return cz_thin_shape_check(def, error);
+    return view->cells ? cz_cavity_shape_check(def, error) : cz_thin_shape_check(def, error);
 }
 
 cz_status cz_shapes_write(cz_message *message, const cz_shape_def *defs, size_t count, size_t stride,

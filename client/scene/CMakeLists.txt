@@ -5,6 +5,7 @@ add_library(cz_scene_objects OBJECT add.c bodies.c keyframes.c load.c mesh.c mes
   mesh_nodes.c mesh_obj.c mesh_ply.c mesh_polygons.c morphs.c pins.c playback.c
   mesh_bpt.c mesh_xyz.c monitors.c repeat.c scene.c shapes.c space.c track.c)
 add_subdirectory(robots)
+add_subdirectory(volumes)
 target_include_directories(cz_scene_objects SYSTEM PRIVATE ${RANDOM123_FOLDER})
 target_link_libraries(cz_scene_objects PUBLIC cz_text_values PkgConfig::MESH_LIBRARIES Threads::Threads)
 

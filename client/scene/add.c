@@ -1,6 +1,7 @@
 /* Putting a scene into a world. */
 #include "client/scene/monitors.h"
 #include "client/scene/pins.h"
+#include "client/scene/volumes/bodies.h"
 #include "proto/limits.h"
 
 typedef struct adding {
@@ -124,6 +125,7 @@ static cz_status add_all(adding *a)
         status = cz_scene_add_pins(a->scene, a->world, a->body_ids, &a->error);
         status = status == CZ_OK ? add_ignored(a) : status;
         status = status == CZ_OK ? cz_cast_add(a->scene, a->world, a->body_ids, &a->error) : status;
+        status = status == CZ_OK ? cz_scene_add_mobiles(a->scene, a->world, a->body_ids, &a->error) : status;
         status = status == CZ_OK ? cz_scene_add_monitors(a->scene, a->world, a->body_ids, &a->error) : status;
         if (status != CZ_OK) {
             cz_bodies_remove(a->world, a->body_ids, a->scene->bodies.count, NULL);

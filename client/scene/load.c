@@ -4,6 +4,7 @@
 #include "client/scene/bodies.h"
 #include "client/scene/monitors.h"
 #include "client/scene/pins.h"
+#include "client/scene/volumes/bodies.h"
 #include "proto/limits.h"
 #include "proto/settings.h"
 #include "proto/validate.h"
@@ -119,6 +120,7 @@ static cz_status read_scene(cz_scene *scene, cz_shape_set *shapes, const cz_file
     CZ_TRY(cz_shape_set_name(shapes, file, error));
     CZ_TRY(cz_scene_read_bodies(scene, shapes, file, error));
     CZ_TRY(cz_scene_read_pins(scene, error));
+    CZ_TRY(cz_scene_read_cavity_keys(scene, error));
     for (size_t i = 0; i < file->n_ignore; i++) {
         CZ_TRY(read_ignored(scene, file->ignore[i], error));
     }

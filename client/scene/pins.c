@@ -170,7 +170,7 @@ cz_status cz_scene_read_pins(cz_scene *scene, cz_error *error)
                                   "only a cable or a cloth has \"pins\"");
         }
         bool first_copy = body == 0 || scene->origins.items[body - 1].entry != entry;
-        CZ_NEED(!first_copy || entry->has_motion ||
+        CZ_NEED(!first_copy || entry->has_motion || entry->inside ||
                 cz_scene_warn(scene,
                               "%s:%" PRIu64
                               ": the body is kinematic, so it stays stiff; it bends with \"motion: dynamic\"",

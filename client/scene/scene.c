@@ -20,6 +20,13 @@ void cz_scene_free(cz_scene *scene)
     cz_array_free(&scene->layers);
     cz_array_free(&scene->pins);
     cz_array_free(&scene->monitors);
+    for (size_t i = 0; i < scene->cavity_meshes.count; i++) {
+        cz_cavity_mesh_free(scene->cavity_meshes.items[i]);
+    }
+    cz_array_free(&scene->cavity_meshes);
+    cz_array_free(&scene->mobiles);
+    cz_array_free(&scene->waves);
+    cz_array_free(&scene->shutters);
     cz_array_free(&scene->ignored);
     cz_array_free(&scene->ignored_lines);
     cz_cast_free(&scene->cast);

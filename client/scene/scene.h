@@ -2,6 +2,7 @@
 #ifndef CZ_SCENE_SCENE_H
 #define CZ_SCENE_SCENE_H
 
+#include <collizone/cavity.h>
 #include <collizone/monitor.h>
 #include <collizone/scene.h>
 #include <string.h>
@@ -30,6 +31,25 @@ typedef struct cz_scene_monitor {
     uint64_t line;
 } cz_scene_monitor;
 
+/* Bodies that follow each other, and are inside one cavity. */
+typedef struct cz_scene_mobiles {
+    uint32_t first, count, cavity;
+    cz_mobile_def def; /* without its cavity */
+    uint64_t line;
+} cz_scene_mobiles;
+
+typedef struct cz_scene_wave {
+    uint32_t body;
+    double period, wavelength[3], shift[3], swell[3];
+} cz_scene_wave;
+
+typedef struct cz_scene_shutter {
+    uint32_t body;
+    const uint32_t *cells;
+    size_t cell_count;
+    uint64_t period, from, until; /* ticks */
+} cz_scene_shutter;
+
 typedef struct cz_scene_layer_info {
     const char *name;
     uint64_t line; /* where it first appears */
@@ -49,6 +69,10 @@ struct cz_scene {
     CZ_ARRAY(cz_scene_layer_info) layers;
     CZ_ARRAY(cz_scene_pin) pins;
     CZ_ARRAY(cz_scene_monitor) monitors;
+    CZ_ARRAY(cz_cavity_mesh *) cavity_meshes;
+    CZ_ARRAY(cz_scene_mobiles) mobiles;
+    CZ_ARRAY(cz_scene_wave) waves;
+    CZ_ARRAY(cz_scene_shutter) shutters;
     CZ_ARRAY(uint32_t) ignored;
     CZ_ARRAY(uint64_t) ignored_lines;
     cz_cast cast;

@@ -1,6 +1,7 @@
 #include "client/scene/shapes.h"
 
 #include "client/scene/mesh_file.h"
+#include "client/scene/volumes/shapes.h"
 
 static cz_status load_surface(void *context, const char *path, bool unjoined, cz_surface *surface,
                               cz_error *error)
@@ -15,6 +16,11 @@ static cz_status load_surface(void *context, const char *path, bool unjoined, cz
     CZ_NEED(!doubt || cz_scene_warn(scene, "%s: %s", path, doubt));
     *surface = CZ_SURFACE_OF(*mesh);
     return CZ_OK;
+}
+
+static cz_status read_cavity(void *context, cz_source source, cz_shape_def *def)
+{
+    return cz_scene_read_cavity(((cz_shape_set *)context)->scene, source, def);
 }
 
 static cz_status find(cz_shape_set *set, const char *name, const cz_file_shape *shape, uint32_t *index,
@@ -45,7 +51,8 @@ cz_status cz_shape_set_find(cz_shape_set *set, const cz_file_shape *shape, uint3
 cz_status cz_shape_set_name(cz_shape_set *set, const cz_file_scene *file, cz_error *error)
 {
     cz_scene *scene = set->scene;
-    set->stock = (cz_stock){scene->files.items[0], scene->file, &scene->arena, load_surface, .context = set};
+    set->stock = (cz_stock){scene->files.items[0], scene->file,    &scene->arena,
+                            load_surface,          .context = set, .read_cavity = read_cavity};
     for (int pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i < file->n_shapes; i++) {
             const cz_file_shape *shape = file->shapes[i]->value;

@@ -60,7 +60,7 @@ add_custom_command(OUTPUT ${assets} ${page}/dist/digest.h
   WORKING_DIRECTORY ${page} COMMENT "Bundling the viewer's page")
 
 cz_part(cz_viewer
-  SOURCES assets.c deck.c frame.c gaps.c hand.c inspect.c packet.c sampler.c shapes.c status.c viewer.c visit.c zones.c
+  SOURCES assets.c cavities.c deck.c frame.c gaps.c hand.c inspect.c packet.c sampler.c shapes.c status.c viewer.c visit.c zones.c
     ${PROJECT_SOURCE_DIR}/server/daemon/websocket.c ${page}/dist/digest.h
   LINK cz_client cz_daemon ${WSLAY})
 target_include_directories(cz_viewer SYSTEM PRIVATE ${WSLAY_FOLDER})

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "client/viewer/cavities.h"
 #include "client/viewer/gaps.h"
 #include "client/viewer/inspect.h"
 #include "client/viewer/zones.h"
@@ -242,6 +243,7 @@ static cz_status write_frame(draft *frame, const cz_sampler *sampler, cz_error *
     CZ_NEED(add_flags(frame));
     add_points(frame);
     size_t undeformed = add_vertices(frame);
+    cz_toggled_write(frame->report, &frame->packet, frame->header);
     cz_gaps_write(frame->report, framer->focus, &frame->packet, frame->header);
     if (framer->with_population) {
         CZ_TRY(cz_populations_write(framer->world, framer->focus, &frame->packet, frame->header, error));

@@ -9,13 +9,15 @@ enum {
     /* Past these a browser takes many seconds, so the page gets the shape's bounding box. */
     MOST_TRIANGLES = 2 * 1000 * 1000,
     MOST_HULL_VERTICES = 50 * 1000,
+    MOST_CELLS = 300 * 1000,
     /* The page forgets all its shapes once it has so many more than it has bodies. */
     SPARE_SHAPES = 4096
 };
 
 static bool is_too_large(const cz_shape_def *def)
 {
-    return def->triangle_count > MOST_TRIANGLES || 2 * def->rows * def->columns > MOST_TRIANGLES ||
+    return def->triangle_count > MOST_TRIANGLES || (def->cells && def->cells->count > MOST_CELLS) ||
+           2 * def->rows * def->columns > MOST_TRIANGLES ||
            (def->type == CZ_SHAPE_CONVEX && def->vertex_count > MOST_HULL_VERTICES);
 }
 
@@ -39,28 +41,49 @@ static json_t *write_bounds(const cz_shape_def *def)
                      cz_json_numbers(high, 3));
 }
 
+static void add_indices(cz_packet *packet, json_t *shape, const char *name, const uint32_t *indices,
+                        size_t count)
+{
+    uint32_t *column = cz_packet_add(packet, shape, name, CZ_COLUMN_U32, count);
+    for (size_t i = 0; column && i < count; i++) {
+        column[i] = indices[i];
+    }
+}
+
+static void add_cells(cz_packet *packet, json_t *shape, const cz_cells_def *cells)
+{
+    size_t corners = 0;
+    for (size_t i = 0; i < cells->count; i++) {
+        corners += cells->kinds[i];
+    }
+    add_indices(packet, shape, "kinds", cells->kinds, cells->count);
+    add_indices(packet, shape, "corners", cells->corners, corners);
+    add_indices(packet, shape, "obstacles", cells->obstacles, cells->obstacle_count);
+}
+
 static json_t *write_simple(cz_packet *packet, const cz_shape_def *def)
 {
-    static const char *const names[] = {"removed",  "sphere",      "box",   "capsule", "cylinder",
-                                        "cone",     "ellipsoid",   "plane", "convex",  "mesh",
-                                        "compound", "heightfield", "cable", "cloth",   "cloud"};
+    static const char *const names[] = {"removed",   "sphere", "box",    "capsule", "cylinder", "cone",
+                                        "ellipsoid", "plane",  "convex", "mesh",    "compound", "heightfield",
+                                        "cable",     "cloth",  "cloud",  "patches", "cavity"};
     if (is_too_large(def)) {
         return write_bounds(def);
     }
-    json_t *shape = json_pack("{s:s, s:f, s:f, s:o, s:o, s:I}", "type", names[def->type], "radius",
+    json_t *shape = json_pack("{s:s, s:f, s:f, s:o, s:o, s:I, s:f}", "type", names[def->type], "radius",
                               def->radius, "length", def->length, "size", cz_json_numbers(def->size, 3),
-                              "radii", cz_json_numbers(def->radii, 3), "columns", (json_int_t)def->columns);
+                              "radii", cz_json_numbers(def->radii, 3), "columns", (json_int_t)def->columns,
+                              "thickness", def->thickness);
     if (def->vertex_count) {
         cz_packet_add_floats(packet, shape, "vertices", def->vertices, 3 * def->vertex_count);
     }
     if (def->rows) {
         cz_packet_add_floats(packet, shape, "heights", def->heights, def->rows * def->columns);
     }
-    uint32_t *corners = def->triangle_count ? cz_packet_add(packet, shape, "triangles", CZ_COLUMN_U32,
-                                                            3 * def->triangle_count)
-                                            : NULL;
-    for (size_t i = 0; corners && i < 3 * def->triangle_count; i++) {
-        corners[i] = def->triangles[i];
+    if (def->triangle_count) {
+        add_indices(packet, shape, "triangles", def->triangles, 3 * def->triangle_count);
+    }
+    if (def->cells) {
+        add_cells(packet, shape, def->cells);
     }
     return shape;
 }

@@ -54,6 +54,18 @@ static cz_status keep(cz_stock *stock, const cz_shape_def *def, const void *key,
     return CZ_OK;
 }
 
+char *cz_text_path_beside(cz_arena *arena, const char *path, const char *name)
+{
+    const char *slash = strrchr(path, '/');
+    size_t folder = slash && name[0] != '/' ? (size_t)(slash - path) + 1 : 0;
+    size_t size = folder + strlen(name) + 1;
+    char *joined = cz_arena_take(arena, size, 1);
+    if (joined) {
+        snprintf(joined, size, "%.*s%s", (int)folder, path, name);
+    }
+    return joined;
+}
+
 /* A mesh keeps its file's vertices, by which it is deformed. Its key has the path's terminator, and that of a
  * file for hulls does not. */
 static cz_status find_surface(cz_stock *stock, const cz_file_shape *shape, uint32_t *index, cz_error *error)
@@ -64,11 +76,9 @@ static cz_status find_surface(cz_stock *stock, const cz_file_shape *shape, uint3
     if (*index != CZ_NONE) {
         return CZ_OK;
     }
-    const char *slash = strrchr(stock->path, '/');
-    size_t folder = slash && shape->file[0] != '/' ? (size_t)(slash - stock->path) + 1 : 0;
-    char *path = cz_arena_take(&stock->paths, folder + length + 1, 1);
+    char *path = cz_text_path_beside(&stock->paths, stock->path, shape->file);
     CZ_NEED(path);
-    snprintf(path, folder + length + 1, "%.*s%s", (int)folder, stock->path, shape->file);
+    size_t folder = strlen(path) - length;
     cz_surface surface;
     CZ_TRY(stock->load(stock->context, path, unjoined, &surface, error));
     *index = (uint32_t)stock->surfaces.count;
@@ -204,6 +214,20 @@ static cz_status find_in_text(cz_stock *stock, cz_source source, cz_arena *scrat
     return find_by_content(stock, source, &def, indices, scratch, index);
 }
 
+/* Cavities are large and few, so equal ones are not looked for. */
+static cz_status find_cavity(cz_stock *stock, cz_source source, uint32_t *index)
+{
+    cz_error *error = source.error;
+    if (!stock->read_cavity) {
+        return cz_source_fail(source, "type", "a cavity can be only in a scene");
+    }
+    cz_shape_def def;
+    CZ_TRY(stock->read_cavity(stock->context, source, &def));
+    *index = (uint32_t)stock->shapes.count;
+    CZ_NEED(cz_array_push(&stock->shapes, (cz_stocked){def, CZ_NONE}));
+    return CZ_OK;
+}
+
 static cz_status refuse_name(const cz_stock *stock, cz_source source, const char *name)
 {
     cz_text_guess guess = {.word = name};
@@ -229,8 +253,13 @@ static cz_status find(cz_stock *stock, const cz_file_shape *shape, uint32_t *ind
     if (name) {
         return refuse_name(stock, source, name);
     }
+    static const char *const cavity_keys[] = {"cells", "obstacles", "tetrahedra", "path", "rings", NULL};
+    bool is_cavity = (cz_shape_type)shape->type == CZ_SHAPE_CAVITY;
+    CZ_TRY(is_cavity ? CZ_OK : refuse_keys(source, cavity_keys, "only for a cavity"));
     cz_arena scratch = {0};
-    cz_status status = (shape->file ? find_in_file : find_in_text)(stock, source, &scratch, index);
+    cz_status status = is_cavity
+                           ? find_cavity(stock, source, index)
+                           : (shape->file ? find_in_file : find_in_text)(stock, source, &scratch, index);
     cz_arena_free(&scratch);
     CZ_TRY(status);
     CZ_NEED(cz_id_map_put(&stock->by_part, (uintptr_t)shape, *index));

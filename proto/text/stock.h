@@ -18,6 +18,8 @@ typedef struct cz_stock {
     /* The surface must outlast the stock, and `path` need not. */
     cz_status (*load)(void *context, const char *path, bool unjoined, cz_surface *surface, cz_error *error);
     void *context;
+    /* Optional. What the definition points to must outlast the stock. */
+    cz_status (*read_cavity)(void *context, cz_source source, cz_shape_def *def);
 
     CZ_ARRAY(cz_shape_def) list; /* the shapes that have been asked for */
     CZ_ARRAY(cz_stocked) shapes;
@@ -28,6 +30,9 @@ typedef struct cz_stock {
     cz_text_index surfaces_by_path;
     cz_arena paths;
 } cz_stock;
+
+/* The path of a file that another names. NULL when memory has run out. */
+char *cz_text_path_beside(cz_arena *arena, const char *path, const char *name);
 
 /* The place in the list of a shape that is named or spelled out. */
 cz_status cz_stock_find(cz_stock *stock, const cz_file_shape *shape, uint32_t *place, cz_error *error);

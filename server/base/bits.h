@@ -38,6 +38,15 @@ static inline void cz_bits_clear(cz_bits *bits)
     }
 }
 
+static inline size_t cz_bits_count(const cz_bits *bits)
+{
+    size_t count = 0;
+    for (size_t word = 0; word < bits->count; word++) {
+        count += (size_t)__builtin_popcountll(bits->items[word]);
+    }
+    return count;
+}
+
 /* The least member from `from` on, or CZ_NONE. */
 static inline uint32_t cz_bits_next(const cz_bits *bits, uint32_t from)
 {

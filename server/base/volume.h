@@ -3,6 +3,8 @@
 #ifndef CZ_BASE_VOLUME_H
 #define CZ_BASE_VOLUME_H
 
+#include <collizone/types.h>
+
 #include "server/base/array.h"
 
 /* How many corners each kind of cell has. */
@@ -42,6 +44,13 @@ static inline cz_volume cz_volume_of(const cz_volume_draft *draft)
                        .corners = draft->corners.items,
                        .obstacles = draft->obstacles.items,
                        .obstacle_count = draft->obstacles.count};
+}
+
+static inline cz_volume cz_volume_of_shape(const cz_shape_def *def)
+{
+    const cz_cells_def *cells = def->cells;
+    return (cz_volume){def->vertices,  def->vertex_count, cells->kinds,         cells->count,
+                       cells->corners, cells->obstacles,  cells->obstacle_count};
 }
 
 /* False when memory has run out. */

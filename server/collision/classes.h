@@ -24,6 +24,7 @@ struct cz_geometry {
     struct cz_soft *soft;
     /* What a mesh's triangles stand for, if anything. */
     struct cz_patches *patches;
+    struct cz_cavity_shape *cavity;
     bool is_cloud;
 };
 

@@ -3,6 +3,7 @@
 
 #include "server/base/error.h"
 #include "server/base/memory.h"
+#include "server/collision/cavity/shape.h"
 #include "server/collision/classes.h"
 #include "server/collision/compound/compound.h"
 #include "server/collision/convex/queries.h"
@@ -51,6 +52,9 @@ static bool build_mesh(cz_geometry *geometry, const cz_shape_def *def)
     if (geometry->mesh && (def->type == CZ_SHAPE_CLOUD || def->type == CZ_SHAPE_PATCHES)) {
         return (def->type == CZ_SHAPE_CLOUD ? cz_cloud_build : cz_patches_build)(geometry, def);
     }
+    if (geometry->mesh && def->type == CZ_SHAPE_CAVITY) {
+        return cz_cavity_shape_build(geometry, def);
+    }
     if (geometry->mesh && def->fabric) {
         return cz_thin_mesh_build(geometry->mesh, def, &geometry->solid.volume);
     }
@@ -61,6 +65,7 @@ static bool build_mesh(cz_geometry *geometry, const cz_shape_def *def)
 static void free_mesh(cz_geometry *geometry)
 {
     cz_free(geometry->patches);
+    cz_cavity_shape_free(geometry->cavity);
     if (geometry->mesh) {
         cz_mesh_release(geometry->mesh);
         cz_free(geometry->mesh);
@@ -103,6 +108,7 @@ static cz_geometry_class class_of(cz_shape_type type)
     case CZ_SHAPE_CABLE:
     case CZ_SHAPE_CLOUD:
     case CZ_SHAPE_PATCHES:
+    case CZ_SHAPE_CAVITY:
     case CZ_SHAPE_CLOTH:
         return CZ_CLASS_MESH;
     default:
@@ -145,6 +151,11 @@ bool cz_geometry_is_convex(const cz_geometry *geometry)
 const cz_mesh *cz_geometry_mesh(const cz_geometry *geometry)
 {
     return geometry->mesh;
+}
+
+bool cz_geometry_is_cloud(const cz_geometry *geometry)
+{
+    return geometry->is_cloud;
 }
 
 const cz_shape_def *cz_geometry_thin(const cz_geometry *geometry)

@@ -30,6 +30,8 @@ bool cz_geometry_is_convex(const cz_geometry *geometry);
 /* NULL unless it has triangles. */
 const struct cz_mesh *cz_geometry_mesh(const cz_geometry *geometry);
 
+bool cz_geometry_is_cloud(const cz_geometry *geometry);
+
 /* NULL unless it is a cable or a cloth: its definition, with its fabric and its vertices at rest. */
 const cz_shape_def *cz_geometry_thin(const cz_geometry *geometry);
 

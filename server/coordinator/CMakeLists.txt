@@ -6,5 +6,5 @@ cz_part(cz_coordinator
     instalments.c journal.c keeper.c ledger.c members.c merge.c mirror.c overview.c owners.c pacing.c plan.c
     recovery.c registry.c restart.c restore.c rows.c searches.c selection.c sessions.c shapes.c snapshots.c
     surveys.c tape.c thin_edits.c ticks.c whereabouts.c wishes.c world.c worlds.c zone_size.c
-    gaps.c monitors.c
+    cavity_edits.c gaps.c monitors.c
   LINK cz_proto PkgConfig::XXHASH)

@@ -254,6 +254,8 @@ bool cz_archive_add_report(cz_world_state *world, cz_message *record)
     const cz_pb_report *heading = report->reply->report;
     archive->loads = heading->loads;
     archive->notices = heading->notices;
+    archive->bumps = heading->bumps;
+    archive->toggled = heading->toggled;
     archive->gaps = heading->gaps;
     archive->n_gaps = heading->n_gaps;
     archive->past_refusals = heading->refusals;

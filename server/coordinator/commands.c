@@ -145,7 +145,8 @@ static bool route_edit(const dispatch *work, cz_message *request)
     const cz_pb_edit *whole = request->request->edit;
     bool has_table = whole->action_case != CZ_EDIT(REMOVE) && whole->action_case != CZ_EDIT(IGNORE) &&
                      whole->action_case != CZ_EDIT(HEED) && whole->action_case != CZ_EDIT(MONITOR) &&
-                     whole->action_case != CZ_EDIT(UNMONITOR);
+                     whole->action_case != CZ_EDIT(UNMONITOR) && whole->action_case != CZ_EDIT(ENCLOSE) &&
+                     whole->action_case != CZ_EDIT(CARVE);
     bool split = has_table && work->ranks > 1 && !(whole->action_case == CZ_EDIT(MOVE) && work->lends_moves);
     if (split && !sort_rows(work, &whole->add->base)) {
         return false;
@@ -171,14 +172,46 @@ static bool route_edit(const dispatch *work, cz_message *request)
     return true;
 }
 
+/* Every worker keeps every cavity, so all get a copy of the rows that make, move or deform one. */
+static bool copy_cavities(const dispatch *work, cz_message *request)
+{
+    const cz_pb_edit *whole = request->request->edit;
+    if (!cz_edit_bodies(whole) && whole->action_case != CZ_EDIT(DEFORM)) {
+        return true;
+    }
+    parcel *first = work->parcels;
+    const uint64_t *ids = cz_table_ids(&whole->add->base);
+    first->rows.count = 0;
+    for (uint32_t row = 0, count = (uint32_t)cz_table_rows(&whole->add->base); row < count; row++) {
+        if (cz_id_map_get(&work->world->registry.cavities, ids[row]) != CZ_NONE &&
+            !cz_array_push(&first->rows, (cz_row){0, row})) {
+            return false;
+        }
+    }
+    for (uint32_t rank = 0; first->rows.count && rank < work->ranks; rank++) {
+        parcel *to = &work->parcels[rank];
+        cz_pb_edit *edit = cz_arena_copy(&to->message->arena, whole, 1, sizeof *whole);
+        const ProtobufCMessage *table = table_for(to->message, whole);
+        if (!edit || !table || !cz_message_borrow(to->message, request) ||
+            !(edit->add = cz_table_gather(to->message, &table, first->rows.items, first->rows.count))) {
+            return false;
+        }
+        CZ_PUT(to->command, copies, (uint32_t)to->command->n_edits);
+        CZ_PUT(to->command, edits, edit);
+    }
+    return true;
+}
+
 static bool route_inputs(const dispatch *work)
 {
     cz_world_state *world = work->world;
     const cz_messages *edits = &work->order->edits;
+    size_t copies = world->registry.cavities.count ? edits->count : 0;
     for (uint32_t rank = 0; rank < work->ranks; rank++) {
         parcel *to = &work->parcels[rank];
         if (!CZ_ROOM(to->message, to->command, restore, world->crew.saved.count) ||
-            !CZ_ROOM(to->message, to->command, edits, edits->count) ||
+            !CZ_ROOM(to->message, to->command, edits, edits->count + copies) ||
+            (copies && !CZ_ROOM(to->message, to->command, copies, copies)) ||
             !CZ_COPY(to->message, to->command, removed_shapes, world->catalog.removed.items,
                      work->order->spent_shapes)) {
             return false;
@@ -189,7 +222,7 @@ static bool route_inputs(const dispatch *work)
         routed = route_state(work, world->crew.saved.items[i]);
     }
     for (size_t i = 0; routed && i < edits->count; i++) {
-        routed = route_edit(work, edits->items[i]);
+        routed = route_edit(work, edits->items[i]) && (!copies || copy_cavities(work, edits->items[i]));
     }
     return routed;
 }

@@ -1,5 +1,7 @@
 #include "server/coordinator/merge.h"
 
+#include <string.h>
+
 #include "proto/limits.h"
 #include "proto/settings.h"
 #include "proto/table.h"
@@ -36,17 +38,48 @@ static cz_pb_loads *gather_loads(const cz_world_state *world, cz_message *messag
     return cz_table_merge(message, tables, count);
 }
 
-/* False when memory has run out. */
-static bool gather_notices(const cz_world_state *world, cz_message *message, cz_pb_notices **merged)
+/* Merges the table that some findings have at an offset, if any has. False when memory has run out. */
+static bool gather(const cz_world_state *world, cz_message *message, size_t offset, void *merged)
 {
     const ProtobufCMessage *tables[CZ_MAX_WORKERS];
     size_t count = 0;
     for (uint32_t rank = 0; rank < world->crew.count; rank++) {
-        if (findings_of(world, rank)->notices) {
-            tables[count++] = &findings_of(world, rank)->notices->base;
-        }
+        memcpy(&tables[count], (const char *)findings_of(world, rank) + offset, sizeof *tables);
+        count += tables[count] != NULL;
     }
-    return count == 0 || (*merged = cz_table_merge(message, tables, count));
+    void *table = count ? cz_table_merge(message, tables, count) : NULL;
+    memcpy(merged, &table, sizeof table);
+    return table || count == 0;
+}
+
+#define GATHER(world, message, field, merged) gather(world, message, offsetof(cz_pb_findings, field), merged)
+
+/* A worker does not know whose an edit was, but only a body's owner may edit it. */
+static bool add_mishaps(const cz_world_state *world, cz_message *message, cz_pb_report *report)
+{
+    cz_pb_mishaps *table = NULL;
+    bool gathered = GATHER(world, message, mishaps, &table);
+    if (!table) {
+        return gathered;
+    }
+    cz_pb_report before = *report;
+    if (!CZ_ROOM(message, report, refusals, before.n_refusals + table->n_ids)) {
+        return false;
+    }
+    for (size_t i = 0; i < before.n_refusals; i++) {
+        CZ_PUT(report, refusals, before.refusals[i]);
+    }
+    for (size_t row = 0; row < table->n_ids; row++) {
+        cz_error reason;
+        cz_error_from_part(table->errors[row], &reason);
+        cz_pb_refusal *refusal = CZ_PUT(report, refusals, CZ_PART(message, refusal));
+        if (!refusal || !(refusal->error = cz_error_to_part(message, &reason))) {
+            return false;
+        }
+        const cz_body_record *body = cz_registry_find(&world->registry, table->ids[row]);
+        CZ_SET(refusal, client, body ? body->owner : 0);
+    }
+    return true;
 }
 
 static bool enter_contacts(cz_world_state *world)
@@ -69,10 +102,13 @@ static bool write_report(cz_world_state *world, cz_message *message)
 {
     cz_pb_report *report = message->reply->report = CZ_PART(message, report);
     if (!report || (has_forces(world) && !(report->loads = gather_loads(world, message))) ||
-        !gather_notices(world, message, &report->notices) || !cz_gaps_report(world, message, report) ||
+        !GATHER(world, message, notices, &report->notices) ||
+        !GATHER(world, message, bumps, &report->bumps) ||
+        !GATHER(world, message, toggled, &report->toggled) || !cz_gaps_report(world, message, report) ||
         !CZ_COPY(message, report, late, world->clock.late.items, world->clock.late.count) ||
         !cz_refusals_write(&world->inputs.running_refusals, message, &report->refusals,
-                           &report->n_refusals)) {
+                           &report->n_refusals) ||
+        !add_mishaps(world, message, report)) {
         return false;
     }
     CZ_SET(report, tick, world->tick);

@@ -4,7 +4,9 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "proto/cavities.h"
 #include "proto/settings.h"
+#include "server/coordinator/cavity_edits.h"
 #include "server/coordinator/thin_edits.h"
 
 /* The service's ids follow the clients' own only this far, so that it never runs out. */
@@ -93,6 +95,7 @@ static cz_status check_counts(const cz_registry *registry, size_t row, cz_error 
 static cz_status revise(const cz_registry *registry, const cz_catalog *catalog, const cz_pb_bodies *table,
                         size_t row, cz_body_record *body, cz_error *error)
 {
+    CZ_TRY(table->n_shapes ? cz_check_cavity_stays(catalog, body, table->shapes[row], row, error) : CZ_OK);
     body->shape = table->n_shapes ? table->shapes[row] : body->shape;
     body->motion = table->n_motions ? (uint8_t)table->motions[row] : body->motion;
     body->layers = table->n_layers ? table->layers[row] : body->layers;
@@ -157,6 +160,8 @@ static cz_status insert(cz_registry *registry, cz_catalog *catalog, uint64_t cli
                           body.id);
     }
     CZ_TRY(revise(registry, catalog, table, row, &body, error));
+    CZ_NEED(!cz_shape_is_cavity(cz_catalog_find(catalog, body.shape)->shape) ||
+            cz_id_map_put(&registry->cavities, body.id, 0));
     if (table->n_names && table->names[row][0]) {
         uint64_t key = name_key(table->names[row]);
         if (cz_id_map_get(&registry->names, key) != CZ_NONE) {
@@ -259,7 +264,8 @@ cz_status cz_registry_check_vertices(const cz_registry *registry, const cz_catal
                                      const cz_pb_vertices *vertices, size_t row, cz_error *error)
 {
     const cz_pb_shape *shape = cz_catalog_find(catalog, cz_registry_find(registry, id)->shape)->shape;
-    if ((cz_shape_type)shape->type != CZ_SHAPE_MESH && !cz_shape_is_thin(shape)) {
+    if ((cz_shape_type)shape->type != CZ_SHAPE_MESH && (cz_shape_type)shape->type != CZ_SHAPE_CLOUD &&
+        !cz_shape_is_thin(shape) && !cz_shape_is_cavity(shape)) {
         return cz_fail_at(error, CZ_ERROR_CONFLICT, row,
                           "body %" PRIu64 " is not a mesh, and cannot be deformed", id);
     }
@@ -354,6 +360,12 @@ cz_status cz_registry_apply(cz_registry *registry, cz_catalog *catalog, uint64_t
     case CZ_EDIT(PIN):
     case CZ_EDIT(UNPIN):
         return cz_check_pins(registry, catalog, client, edit->pin, error);
+    case CZ_EDIT(ENCLOSE):
+        CZ_TRY(check_targets(registry, client, edit->enclose->ids, edit->enclose->n_ids, CZ_EDIT(ENCLOSE),
+                             error));
+        return cz_check_enclosure(registry, catalog, edit->enclose, error);
+    case CZ_EDIT(CARVE):
+        return cz_check_carving(registry, catalog, client, edit->carve, error);
     case CZ_EDIT(DEFORM):
         return check_deformations(registry, catalog, client, edit->deform, error);
     case CZ_EDIT(REMOVE):
@@ -398,4 +410,5 @@ void cz_registry_free(cz_registry *registry)
     cz_id_map_free(&registry->index_of_id);
     cz_id_map_free(&registry->names);
     cz_id_map_free(&registry->rates);
+    cz_id_map_free(&registry->cavities);
 }

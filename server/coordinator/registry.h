@@ -33,7 +33,8 @@ typedef struct cz_registry {
     size_t moving, continuous;
     size_t planes, moving_planes;
     cz_demands demands;
-    cz_id_map rates; /* on the autonomous clock: how many bodies have each, by its bits */
+    cz_id_map cavities; /* every id that a cavity has had, since a replay may have its edits */
+    cz_id_map rates;    /* on the autonomous clock: how many bodies have each, by its bits */
 } cz_registry;
 
 static inline cz_body_record *cz_registry_find(const cz_registry *registry, cz_id id)

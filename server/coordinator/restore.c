@@ -161,6 +161,8 @@ static cz_status restore_report(cz_world_state *world, const cz_pb_archive *arch
     report.contacts = archive->contacts;
     report.loads = archive->loads;
     report.notices = archive->notices;
+    report.bumps = archive->bumps;
+    report.toggled = archive->toggled;
     report.gaps = archive->gaps;
     report.n_gaps = archive->n_gaps;
     report.refusals = archive->past_refusals;

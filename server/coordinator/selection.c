@@ -214,8 +214,10 @@ static bool narrow_loads(view *work)
 
 static bool narrow_notices(view *work)
 {
-    return !work->report->notices ||
-           (work->report->notices = selected_rows(work, &work->report->notices->base));
+    cz_pb_report *report = work->report;
+    return (!report->notices || (report->notices = selected_rows(work, &report->notices->base))) &&
+           (!report->bumps || (report->bumps = selected_rows(work, &report->bumps->base))) &&
+           (!report->toggled || (report->toggled = selected_rows(work, &report->toggled->base)));
 }
 
 static bool narrow(view *work)

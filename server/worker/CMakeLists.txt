@@ -5,8 +5,9 @@ cz_part(cz_worker
     rezoning.c share.c state.c state_check.c trails.c passages.c wide.c worker.c zones.c
     autonomous/clock.c autonomous/neighbours.c autonomous/news.c autonomous/partners.c autonomous/step.c
     forces/crossings.c forces/forces.c forces/leash.c forces/meeting.c forces/scoop.c forces/waking.c
-    kinds/deformed.c kinds/dynamic.c kinds/rigid.c kinds/thin.c
+    cavities/findings.c cavities/replicas.c cavities/state.c
+    kinds/deformed.c kinds/dynamic.c kinds/mobile.c kinds/rigid.c kinds/thin.c
     thin/burial.c thin/cast.c thin/findings.c thin/footings.c thin/islands.c thin/links.c thin/obstacles.c thin/rigging.c thin/state.c
-  LINK cz_broad cz_dynamics cz_proto cz_thin PkgConfig::XXHASH)
+  LINK cz_broad cz_dynamics cz_mobile cz_proto cz_thin PkgConfig::XXHASH)
 target_compile_options(cz_worker PRIVATE -Wno-psabi)
 add_subdirectory(queries)

@@ -1,5 +1,6 @@
 #include "server/worker/checkpoint.h"
 
+#include "server/worker/cavities/state.h"
 #include "server/worker/state.h"
 
 enum {
@@ -62,6 +63,7 @@ static cz_status send_last_part(saving *job, cz_error *error)
     cz_message *message = write_part(job, &job->slots, &job->pairs[0]);
     CZ_NEED(message);
     bool written = add_ignored(message, job->share) &&
+                   cz_cavities_save(message, job->share, message->note->checkpoint->states[0]) &&
                    cz_monitors_save(message, job->share, message->note->checkpoint->states[0]);
     cz_meter_turn_to(&job->share->meter, CZ_ACTIVITY_NONE);
     CZ_SET(message->note->checkpoint, seconds, job->share->meter.since - job->start);

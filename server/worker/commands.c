@@ -7,6 +7,7 @@
 #include "server/worker/checkpoint.h"
 #include "server/worker/edits.h"
 #include "server/worker/kinds/deformed.h"
+#include "server/worker/kinds/mobile.h"
 #include "server/worker/lockstep.h"
 #include "server/worker/queries/search.h"
 #include "server/worker/state.h"
@@ -51,7 +52,8 @@ static cz_status take_inputs(cz_share *share, const cz_pb_command *command, cz_e
     for (size_t i = 0; i < command->n_restore; i++) {
         CZ_TRY(cz_state_restore(share, command->restore[i], error));
     }
-    CZ_TRY(cz_edits_apply(share, command->edits, command->n_edits, error));
+    CZ_TRY(cz_mobiles_seat(share, error));
+    CZ_TRY(cz_edits_apply(share, command, error));
     if (share->ignored.rules.count > share->placement->max_pairs) {
         return cz_fail(error, CZ_ERROR_LIMIT,
                        "more than %" PRIu64

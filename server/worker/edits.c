@@ -2,6 +2,7 @@
 
 #include "server/worker/kinds/deformed.h"
 #include "server/worker/kinds/dynamic.h"
+#include "server/worker/kinds/mobile.h"
 #include "server/worker/kinds/rigid.h"
 #include "server/worker/kinds/thin.h"
 
@@ -72,8 +73,12 @@ static cz_status deform(cz_share *share, const cz_pb_deformations *table, cz_err
 {
     for (size_t row = 0; row < table->n_ids; row++) {
         uint32_t slot = cz_body_find(&share->bodies, table->ids[row]);
-        if (slot != CZ_NONE && cz_share_holds(share, slot)) {
-            CZ_TRY(cz_form_edit(share, slot, table->vertices[row], error));
+        /* A cavity's vertices are judged first, with the copy of this row. */
+        if (slot != CZ_NONE && cz_share_holds(share, slot) &&
+            !cz_replica_find(&share->cavities, table->ids[row])) {
+            cz_inmate *inmate = cz_inmate_at(share, slot);
+            CZ_TRY(inmate ? cz_inmate_aim(inmate, table->vertices[row], error)
+                          : cz_form_edit(share, slot, table->vertices[row], error));
         }
     }
     return CZ_OK;
@@ -83,6 +88,7 @@ static cz_status deform(cz_share *share, const cz_pb_deformations *table, cz_err
 static cz_status remove_bodies(cz_share *share, const cz_pb_ids *ids, cz_error *error)
 {
     for (size_t i = 0; i < ids->n_ids; i++) {
+        cz_cavities_remove(share, ids->ids[i]);
         uint32_t slot = cz_body_find(&share->bodies, ids->ids[i]);
         if (slot != CZ_NONE && (!share->autonomy || cz_share_holds(share, slot))) {
             share->bodies.records.items[slot].listed = false;
@@ -107,6 +113,16 @@ static cz_status set_ignored(cz_share *share, const cz_pb_ids *ids, bool ignore,
     return CZ_OK;
 }
 
+/* A mobile's contacts with its own cavity are bumps. */
+static cz_status enclose(cz_share *share, const cz_pb_enclosure *enclosure, cz_error *error)
+{
+    for (size_t row = 0; enclosure->cavity && row < enclosure->n_ids; row++) {
+        uint64_t pair[2] = {enclosure->ids[row], enclosure->cavity};
+        CZ_TRY(set_ignored(share, &(cz_pb_ids){.n_ids = 2, .ids = pair}, true, error));
+    }
+    return cz_mobiles_enclose(share, enclosure, error);
+}
+
 static cz_status apply(cz_share *share, const cz_pb_edit *edit, cz_error *error)
 {
     switch (edit->action_case) {
@@ -129,6 +145,10 @@ static cz_status apply(cz_share *share, const cz_pb_edit *edit, cz_error *error)
     case CZ_EDIT(MONITOR):
     case CZ_EDIT(UNMONITOR):
         return CZ_OK;
+    case CZ_EDIT(ENCLOSE):
+        return enclose(share, edit->enclose, error);
+    case CZ_EDIT(CARVE):
+        return cz_cavities_carve(share, edit->carve, error);
     case CZ_EDIT(IGNORE):
         return set_ignored(share, edit->ignore, true, error);
     default:
@@ -136,11 +156,16 @@ static cz_status apply(cz_share *share, const cz_pb_edit *edit, cz_error *error)
     }
 }
 
-cz_status cz_edits_apply(cz_share *share, cz_pb_edit *const *edits, size_t count, cz_error *error)
+cz_status cz_edits_apply(cz_share *share, const cz_pb_command *command, cz_error *error)
 {
-    for (size_t i = 0; i < count; i++) {
-        CZ_TRY(apply(share, edits[i], error));
-        CZ_TRY(cz_monitors_edit(share, edits[i], error));
+    for (size_t i = 0, copies = 0; i < command->n_edits; i++) {
+        if (copies < command->n_copies && command->copies[copies] == i) {
+            CZ_TRY(cz_cavities_take_copy(share, command->edits[i], error));
+            copies++;
+            continue;
+        }
+        CZ_TRY(apply(share, command->edits[i], error));
+        CZ_TRY(cz_monitors_edit(share, command->edits[i], error));
     }
     CZ_NEED(cz_ignored_settle(&share->ignored));
     return CZ_OK;

@@ -4,6 +4,6 @@
 
 #include "server/worker/share.h"
 
-cz_status cz_edits_apply(cz_share *share, cz_pb_edit *const *edits, size_t count, cz_error *error);
+cz_status cz_edits_apply(cz_share *share, const cz_pb_command *command, cz_error *error);
 
 #endif

@@ -12,10 +12,12 @@ typedef struct cz_form {
     /* The holder's, by rank: the first tick on which a peer may lack the present vertices. Empty if all do.
      */
     cz_words lacking_from;
-    struct cz_thin *thin; /* the holder's, of a cable or a cloth; or NULL */
+    struct cz_thin *thin;     /* the holder's, of a cable or a cloth; or NULL */
+    struct cz_inmate *inmate; /* likewise, of a mobile */
 } cz_form;
 
 void cz_thin_free(struct cz_thin *thin);
+void cz_inmate_free(struct cz_inmate *inmate);
 
 static inline void cz_form_free(cz_form *form)
 {
@@ -23,6 +25,7 @@ static inline void cz_form_free(cz_form *form)
         cz_geometry_free(form->geometry);
         cz_array_free(&form->lacking_from);
         cz_thin_free(form->thin);
+        cz_inmate_free(form->inmate);
         cz_free(form);
     }
 }

@@ -2,10 +2,12 @@
 
 #include "proto/contacts.h"
 #include "proto/validate.h"
+#include "server/worker/cavities/findings.h"
 #include "server/worker/forces/crossings.h"
 #include "server/worker/forces/waking.h"
 #include "server/worker/kinds/deformed.h"
 #include "server/worker/kinds/dynamic.h"
+#include "server/worker/kinds/mobile.h"
 #include "server/worker/kinds/rigid.h"
 #include "server/worker/migration.h"
 #include "server/worker/rezoning.h"
@@ -19,6 +21,9 @@
 cz_status cz_lockstep_begin(cz_share *share, const cz_pb_command *command, cz_error *error)
 {
     cz_pb_findings *findings = share->findings->note->findings;
+    cz_meter_turn_to(&share->meter, CZ_ACTIVITY_INPUTS);
+    CZ_TRY(cz_mobiles_step(share, error));
+    CZ_NEED(cz_cavities_report(share));
     if (command->has_bodies) {
         findings->bodies = cz_state_of_held(
             share->findings, share, command->bodies == CZ_WANTED(TOUCHED) ? &share->bodies.touched : NULL);
@@ -51,6 +56,7 @@ static cz_status move_bodies(cz_share *share, cz_error *error)
     CZ_EACH_BIT (slot, &share->bodies.coasting) {
         CZ_TRY(cz_rigid_coast(share, slot, share->forces.timing.dt, error));
     }
+    cz_cavities_coast(&share->cavities, share->forces.timing.dt);
     for (cz_indices *prepared = &share->forces.prepared; prepared->count;) {
         CZ_TRY(cz_dynamic_settle(share, prepared->items[--prepared->count], error));
     }
@@ -227,7 +233,7 @@ static cz_status finish_phase(cz_share *share, cz_error *error)
     default:
         share->ticking = false;
         share->tick++;
-        return CZ_OK;
+        return cz_mobiles_seat(share, error);
     }
 }
 

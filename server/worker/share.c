@@ -68,6 +68,7 @@ void cz_share_free(cz_share *share)
     cz_free(share->placement);
     cz_round_free(&share->round);
     cz_monitors_free(&share->monitors);
+    cz_cavities_free(&share->cavities);
     cz_shape_table_free(&share->shapes);
     cz_body_table_free(&share->bodies);
     cz_array_free(&share->ignored.rules);

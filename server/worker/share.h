@@ -3,6 +3,7 @@
 #define CZ_WORKER_SHARE_H
 
 #include "server/collision/broad/grid.h"
+#include "server/worker/cavities/replicas.h"
 #include "server/worker/exchange.h"
 #include "server/worker/forces/forces.h"
 #include "server/worker/meter.h"
@@ -42,6 +43,7 @@ typedef struct cz_share {
     cz_thin_tick thin;
     cz_trails trails;
     cz_monitors monitors;
+    cz_cavities cavities;
     cz_meter meter;
 
     cz_peer *peers; /* by rank; of this worker's own, only the tally is used */

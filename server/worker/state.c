@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "server/worker/audience.h"
+#include "server/worker/cavities/state.h"
 #include "server/worker/kinds/deformed.h"
 #include "server/worker/kinds/rigid.h"
 #include "server/worker/state_check.h"
@@ -298,5 +299,6 @@ cz_status cz_state_restore(cz_share *share, const cz_pb_state *state, cz_error *
         CZ_TRY(state->grips && pairs->n_bonds ? restore_grips(share, state, row, &grip, error) : CZ_OK);
     }
     CZ_NEED(cz_ignored_set(&share->ignored, state->ignored, state->n_ignored, true));
+    CZ_TRY(cz_cavities_restore(share, state, error));
     return cz_monitors_restore(share, state, error);
 }

@@ -13,6 +13,7 @@ function(cz_fuzz_target name)
 endfunction()
 
 cz_fuzz_target(meshes cz_scene)
+cz_fuzz_target(gmsh cz_scene)
 cz_fuzz_target(robots cz_scene)
 cz_fuzz_target(messages cz_net)
 

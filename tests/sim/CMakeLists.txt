@@ -8,6 +8,7 @@ cz_test(sim_one_answer SOURCES one_answer.c LINK cz_test_sim)
 cz_test(sim_service SOURCES service.c LINK cz_test_sim)
 
 add_subdirectory(dynamics)
+add_subdirectory(cavities)
 add_subdirectory(deformed)
 add_subdirectory(faults)
 add_subdirectory(search)

@@ -1,7 +1,9 @@
 #include "tests/sim/hashes.h"
 
+#include <string.h>
 #include <xxhash.h>
 
+#include "server/worker/kinds/mobile.h"
 #include "server/worker/kinds/thin.h"
 #include "server/worker/trails.h"
 #include "tests/sim/cluster.h"
@@ -20,6 +22,17 @@ static uint64_t hash_thin(const cz_body *body, uint64_t hash)
     return HASH_ALL(memory->rig.tracked, hash + memory->rig.contacts.count);
 }
 
+static uint64_t hash_mobile(const cz_inmate *inmate, uint64_t hash)
+{
+    const cz_mobile *mobile = &inmate->mobile;
+    for (size_t i = 0; i < mobile->motes.count + mobile->beads.count; i++) {
+        const cz_mote *mote = i < mobile->motes.count ? &mobile->motes.items[i]
+                                                      : &mobile->beads.items[i - mobile->motes.count].mote;
+        hash = HASH(mote->berth.position, HASH(mote->velocity, hash + mote->berth.cell)) + mote->berth.state;
+    }
+    return HASH(inmate->fed, hash + mobile->snagged);
+}
+
 uint64_t cz_sim_hash_share(const cz_share *share)
 {
     uint64_t sum = 0;
@@ -31,6 +44,7 @@ uint64_t cz_sim_hash_share(const cz_share *share)
             hash = HASH(body->twist, HASH(*cz_body_matter(body), hash));
             hash = HASH(*cz_body_trail_values(body), hash + body->continuous);
             hash = body->thin ? hash_thin(body, hash) : hash;
+            hash = cz_inmate_at(share, slot) ? hash_mobile(cz_inmate_at(share, slot), hash) : hash;
             sum += HASH(body->changed_tick, HASH(body->reset_tick, hash));
         }
     }
@@ -65,6 +79,7 @@ uint64_t cz_sim_hash_report(const cz_report *report)
 {
     size_t rows = cz_report_count(report);
     size_t loads = cz_report_load_count(report);
+    size_t bumps = cz_report_bump_count(report);
     const struct {
         const void *values;
         size_t bytes;
@@ -86,8 +101,21 @@ uint64_t cz_sim_hash_report(const cz_report *report)
         {cz_report_notice_flags(report), cz_report_notice_count(report) * sizeof(uint32_t)},
         {cz_report_notice_vertices(report), cz_report_notice_count(report) * sizeof(uint32_t)},
         {cz_report_notice_others(report), cz_report_notice_count(report) * sizeof(cz_id)},
+        {cz_report_bump_ids(report), bumps * sizeof(cz_id)},
+        {cz_report_bump_kinds(report), bumps * sizeof(uint32_t)},
+        {cz_report_bump_features(report), 2 * bumps * sizeof(uint32_t)},
+        {cz_report_bump_walls(report), 2 * bumps * sizeof(uint32_t)},
+        {cz_report_bump_times(report), bumps * sizeof(double)},
+        {cz_report_bump_points(report), 3 * bumps * sizeof(double)},
+        {cz_report_bump_normals(report), 3 * bumps * sizeof(double)},
+        {cz_report_toggled_cells(report), cz_report_toggled_count(report) * sizeof(uint32_t)},
     };
     uint64_t hash = cz_report_tick(report);
+    for (size_t i = 0; i < cz_report_refusal_count(report); i++) {
+        cz_error reason;
+        cz_report_refusal(report, i, &reason);
+        hash = XXH3_64bits_withSeed(reason.message, strlen(reason.message), hash);
+    }
     if (cz_report_features(report)) {
         size_t points = cz_report_point_starts(report)[rows];
         hash = XXH3_64bits_withSeed(cz_report_point_normals(report), 3 * points * sizeof(double), hash);

@@ -5,6 +5,7 @@
 #ifndef COLLIZONE_COLLIZONE_H
 #define COLLIZONE_COLLIZONE_H
 
+#include <collizone/cavity.h>
 #include <collizone/export.h>
 #include <collizone/monitor.h>
 #include <collizone/results.h>

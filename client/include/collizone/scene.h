@@ -70,6 +70,14 @@ CZ_API void cz_scene_add_def_init(cz_scene_add_def *def, size_t size);
 CZ_API cz_status cz_scene_add(const cz_scene *scene, cz_world *world, const cz_scene_add_def *def, cz_id *ids,
                               cz_error *error);
 
+/* Sends what the waves and shutters of the scene's cavities do on a tick: call it before each step, from tick
+ * 0 on. `ids` are those from cz_scene_add, or NULL for the scene's own. */
+CZ_API cz_status cz_scene_animate(const cz_scene *scene, cz_world *world, const cz_id *ids, uint64_t tick,
+                                  cz_error *error);
+
+/* Whether the body of that index has waves or shutters. */
+CZ_API bool cz_scene_animates(const cz_scene *scene, size_t index);
+
 /* A motion file being played into one world. */
 typedef struct cz_playback cz_playback;
 
@@ -137,6 +145,28 @@ CZ_API const uint32_t *cz_mesh_triangles(const cz_mesh *mesh); /* three indices 
 CZ_API size_t cz_mesh_object_count(const cz_mesh *mesh);
 CZ_API const uint32_t *cz_mesh_object_starts(const cz_mesh *mesh);
 CZ_API const uint32_t *cz_mesh_object_vertices(const cz_mesh *mesh);
+
+/* The checked vertices and cells of a cavity. */
+typedef struct cz_cavity_mesh cz_cavity_mesh;
+
+/* From a Gmsh file of version 2.2 or 4.1, as text or binary. Nodes and volume elements keep the file's order.
+ * Those in a physical volume whose name begins with "obstacle" are obstacles. */
+CZ_API cz_status cz_cavity_mesh_load(const char *path, cz_cavity_mesh **mesh, cz_error *error);
+
+/* A box round the origin, with 3 lengths and 3 numbers of hexahedra. Vertices and cells count along x, then
+ * y, then z. With `tetrahedra`, each is cut into six. */
+CZ_API cz_status cz_cavity_mesh_grid(const double *size, const uint32_t *counts, bool tetrahedra,
+                                     cz_cavity_mesh **mesh, cz_error *error);
+
+/* A tube round a line of points, with a layer of cells between each two: a ring of prisms, and then rings of
+ * hexahedra. */
+CZ_API cz_status cz_cavity_mesh_tube(const double *path, size_t point_count, double radius, uint32_t sectors,
+                                     uint32_t rings, cz_cavity_mesh **mesh, cz_error *error);
+
+/* For cz_shapes_add. It lasts as long as the mesh. */
+CZ_API const cz_shape_def *cz_cavity_mesh_shape(const cz_cavity_mesh *mesh);
+
+CZ_API void cz_cavity_mesh_free(cz_cavity_mesh *mesh);
 
 #ifdef __cplusplus
 }

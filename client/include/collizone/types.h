@@ -73,8 +73,8 @@ typedef enum cz_shape_type {
     CZ_SHAPE_CABLE = 12,       /* vertices in order along it, radius and fabric. It is straight at rest */
     CZ_SHAPE_CLOTH = 13,       /* vertices as at rest, triangles, thickness and fabric */
     CZ_SHAPE_CLOUD = 14,       /* vertices, which are all there is of it, and thickness */
-    CZ_SHAPE_PATCHES =
-        15 /* Bézier: vertices, patch by patch and row by row; degrees, weights and thickness */
+    CZ_SHAPE_PATCHES = 15,     /* Bézier: vertices, by patch and row; degrees, weights and thickness */
+    CZ_SHAPE_CAVITY = 16       /* vertices and cells. To all but its mobiles it is its outer surface */
 } cz_shape_type;
 
 /* How the triangles of a deformed mesh are found. The contacts are the same. */
@@ -103,6 +103,58 @@ typedef enum cz_response {
                                 */
 #define CZ_NOTICE_UNSETTLED 8U /* a solve gave only its best answer, which lets nothing cross either */
 #define CZ_NOTICE_USED_SPRINGS 16U /* the programme had too many rows */
+
+/* What proposes a mobile's targets. */
+typedef enum cz_mobile_model {
+    CZ_MOBILE_DRIVEN = 1,   /* its owner */
+    CZ_MOBILE_FALLING = 2,  /* gravity, for each vertex by itself */
+    CZ_MOBILE_CATHETER = 3, /* springs along a polyline, whose first two vertices are driven */
+    CZ_MOBILE_SOFT = 4      /* shape matching */
+} cz_mobile_model;
+
+/* What of a mobile is kept out of the walls. Each has all that those before it have. */
+typedef enum cz_tracking {
+    CZ_TRACKING_VERTICES = 1,
+    CZ_TRACKING_EDGES = 2,  /* where they end up, so an obstacle that is thinner than a step may be passed */
+    CZ_TRACKING_SWEEPS = 3, /* all that the edges pass over */
+    CZ_TRACKING_FACES = 4
+} cz_tracking;
+
+/* Which vertices' edges go untested. */
+typedef enum cz_culling {
+    CZ_CULLING_NONE = 0,
+    CZ_CULLING_SAME_CELL = 1, /* those that stay in one convex cell, which misses nothing */
+    CZ_CULLING_BACK =
+        2, /* those that move into a closed surface, which is safe if steps are small beside it */
+    CZ_CULLING_HYBRID = 3
+} cz_culling;
+
+/* What a mobile does at a wall. */
+typedef enum cz_reaction {
+    CZ_REACTION_STOP = 1,
+    CZ_REACTION_SLIDE = 2,
+    CZ_REACTION_INSERT = 3 /* it slides, and an edge bends round a ridge at a particle that is put there */
+} cz_reaction;
+
+/* What of a mobile met a wall. */
+typedef enum cz_bump_kind {
+    CZ_BUMP_VERTEX = 1,
+    CZ_BUMP_EDGE = 2,
+    CZ_BUMP_FACE = 3,
+    CZ_BUMP_PUSHED = 4,   /* a vertex, which a wall that moved or appeared has pushed aside */
+    CZ_BUMP_INSERTED = 5, /* where an edge has an inserted particle. The time is how far along it that is */
+    CZ_BUMP_SNAGGED = 6   /* a wall has come through the mobile, or buried it. The row has nothing else */
+} cz_bump_kind;
+
+/* A change to a cavity's cells. */
+typedef enum cz_carving_kind {
+    CZ_CARVE_FILL = 1,  /* the cells become obstacles */
+    CZ_CARVE_CLEAR = 2, /* they become free */
+    CZ_CARVE_CUT = 3,   /* the faces between each two cells become walls with no thickness */
+    CZ_CARVE_SEW = 4,   /* undoes that */
+    CZ_CARVE_MERGE = 5, /* the first of two cells takes in the second */
+    CZ_CARVE_SPLIT = 6  /* one cell gets a face through a loop of its vertices */
+} cz_carving_kind;
 
 typedef enum cz_motion {
     CZ_MOTION_STATIC = 1,    /* never moves; two static bodies are never reported */
@@ -139,6 +191,18 @@ typedef struct cz_fabric_def {
     uint64_t seed; /* of the tracked detector */
 } cz_fabric_def;
 
+/* The cells of a cavity. Corners are in Gmsh's order: a base that turns anticlockwise as seen from inside,
+ * and then the apex, or the corner above each of the base's. */
+typedef struct cz_cells_def {
+    size_t struct_size;
+    size_t count;
+    const uint32_t
+        *kinds; /* each one's corners: 4 for a tetrahedron, 5 a pyramid, 6 a prism, 8 a hexahedron */
+    const uint32_t *corners;   /* indices of vertices, cell after cell */
+    const uint32_t *obstacles; /* indices of the cells that are not free */
+    size_t obstacle_count;
+} cz_cells_def;
+
 typedef struct cz_shape_def {
     size_t struct_size;
     cz_shape_type type;
@@ -161,7 +225,30 @@ typedef struct cz_shape_def {
     const cz_fabric_def *fabric; /* NULL: the defaults */
     uint32_t degrees[2]; /* of patches along u, and along v, which rises in a row; up to 7. Zeros: bicubic */
     const double *weights; /* one for each of their vertices; NULL: 1 */
+    const cz_cells_def *cells;
 } cz_shape_def;
+
+/* How bodies move inside a cavity. Friction and restitution are each body's own. */
+typedef struct cz_mobile_def {
+    size_t struct_size;
+    cz_id cavity;          /* 0 lets the bodies out, where they are */
+    cz_mobile_model model; /* driven */
+    cz_tracking tracking;  /* sweeps */
+    cz_culling culling;    /* same cell */
+    cz_reaction reaction;  /* slide */
+    uint32_t bisections;   /* that find when an edge met a wall; 0, the default, is the exhaustive search */
+    uint32_t substeps;     /* 0, the default, is 8 for a catheter and otherwise 1 */
+    /* These three go from 0 to 1, which is the most that a substep can bear. */
+    double stiffness;   /* 0.5 */
+    double bending;     /* a catheter's, as a share of that; 1 */
+    double damping;     /* 0.1 */
+    double drag;        /* the share of its velocity relative to the cavity that it loses in a second; 0 */
+    double velocity[3]; /* that it starts with */
+    double feed;        /* by how much a catheter is to be longer than its shape */
+    double feed_speed;  /* 0, the default, is at once */
+    double steering[3]; /* the way in which its tip is to point; the length, up to 1, is how firmly */
+    bool driven;        /* the edit is motion, like a move: it does not wait for a service's disk */
+} cz_mobile_def;
 
 typedef struct cz_contact_point {
     double a[3]; /* on the first body, in the world frame */

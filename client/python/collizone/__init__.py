@@ -9,8 +9,9 @@ Units are SI, z is up, and a quaternion is x y z w."""
 
 from ._bodies import Bodies
 from ._enums import (
-    ALL_LAYERS, DEFAULT_LAYER, ID_MAX, MAX_MAGNITUDE, MIN_SIZE, NO_FEATURE, Accelerator, Clock, ContactFlag, Detector,
-    Event, HitFlag, MonitorMode, Motion, Notice, Response, SweepKind,
+    ALL_LAYERS, DEFAULT_LAYER, ID_MAX, MAX_MAGNITUDE, MIN_SIZE, NO_FEATURE, Accelerator, BumpKind, Clock, ContactFlag,
+    Culling, Detector, Event, HitFlag, MobileModel, MonitorMode, Motion, Notice, Reaction, Response, SweepKind,
+    Tracking,
 )
 from ._errors import (
     ClosedError, ConflictError, DeniedError, Error, ExistsError, FailedError, InputOutputError, InvalidError,
@@ -34,8 +35,8 @@ from ._searches import Filter
 from ._service import Service
 from ._settings import WorldSettings
 from ._shapes import (
-    Box, Cable, Capsule, Cloth, Cloud, Compound, Cone, Convex, Cylinder, Ellipsoid, Fabric, HeightField, MassProperties,
-    Mesh, Patches, Plane, Shape, Sphere,
+    Box, Cable, Capsule, Cavity, Cloth, Cloud, Compound, Cone, Convex, Cylinder, Ellipsoid, Fabric, HeightField,
+    MassProperties, Mesh, Patches, Plane, Shape, Sphere,
 )
 from ._sweeps import Impact, Impacts, Trajectory, impact, sweep
 from ._verdicts import Verdicts
@@ -43,15 +44,16 @@ from ._world import World
 
 __all__ = [
     "ALL_LAYERS", "DEFAULT_LAYER", "ID_MAX", "MAX_MAGNITUDE", "MIN_SIZE", "NO_FEATURE", "Accelerator", "Bodies", "Box",
-    "Cable", "Capsule", "Clock", "ClosedError", "Cloth", "Cloud", "Compound", "Cone", "ConflictError", "Contact",
-    "ContactFlag", "Contacts", "Convex", "Cylinder", "DeniedError", "Detector", "Ellipsoid", "Error", "Event",
-    "ExistsError", "ExportInfo", "Fabric", "FailedError", "Filter", "Gaps", "HeightField", "HitFlag", "Hits", "Impact",
-    "Impacts", "InputOutputError", "InvalidError", "JointType", "LimitError", "Link", "MassProperties", "Mesh",
-    "MeshFile", "MismatchError", "MonitorMode", "Motion", "NotFoundError", "Notice", "OutOfMemoryError", "Overview",
-    "Patches", "Plane", "Playback", "ProtocolError", "Recording", "Refusal", "Replay", "Report", "Response",
-    "RewoundError", "Robot", "RobotModel", "Scene", "SceneBodies", "Service", "Shape", "Sphere", "SweepKind",
-    "TimedOutError", "Traffic", "Trajectory", "UnavailableError", "UnsupportedError", "Verdicts", "WorkerInfo", "World",
-    "WorldInfo", "WorldSettings", "check_pose", "clearance", "contact", "contacts", "impact", "inspect_export", "sweep",
+    "BumpKind", "Cable", "Capsule", "Cavity", "Clock", "ClosedError", "Cloth", "Cloud", "Compound", "Cone",
+    "ConflictError", "Contact", "ContactFlag", "Contacts", "Convex", "Culling", "Cylinder", "DeniedError", "Detector",
+    "Ellipsoid", "Error", "Event", "ExistsError", "ExportInfo", "Fabric", "FailedError", "Filter", "Gaps",
+    "HeightField", "HitFlag", "Hits", "Impact", "Impacts", "InputOutputError", "InvalidError", "JointType",
+    "LimitError", "Link", "MassProperties", "Mesh", "MeshFile", "MismatchError", "MobileModel", "MonitorMode", "Motion",
+    "NotFoundError", "Notice", "OutOfMemoryError", "Overview", "Patches", "Plane", "Playback", "ProtocolError",
+    "Reaction", "Recording", "Refusal", "Replay", "Report", "Response", "RewoundError", "Robot", "RobotModel", "Scene",
+    "SceneBodies", "Service", "Shape", "Sphere", "SweepKind", "TimedOutError", "Tracking", "Traffic", "Trajectory",
+    "UnavailableError", "UnsupportedError", "Verdicts", "WorkerInfo", "World", "WorldInfo", "WorldSettings",
+    "check_pose", "clearance", "contact", "contacts", "impact", "inspect_export", "sweep",
 ]
 
 __version__ = _VERSION

@@ -75,6 +75,52 @@ class MonitorMode(IntEnum):
     SEARCH = lib.CZ_MONITOR_SEARCH
 
 
+class MobileModel(IntEnum):
+    """What proposes a mobile's targets: its owner, gravity, springs along a cable, or shape matching."""
+
+    DRIVEN = lib.CZ_MOBILE_DRIVEN
+    FALLING = lib.CZ_MOBILE_FALLING
+    CATHETER = lib.CZ_MOBILE_CATHETER
+    SOFT = lib.CZ_MOBILE_SOFT
+
+
+class Tracking(IntEnum):
+    """What of a mobile is kept out of the walls. Each has all that those before it have."""
+
+    VERTICES = lib.CZ_TRACKING_VERTICES
+    EDGES = lib.CZ_TRACKING_EDGES
+    SWEEPS = lib.CZ_TRACKING_SWEEPS
+    FACES = lib.CZ_TRACKING_FACES
+
+
+class Culling(IntEnum):
+    """Which of a mobile's edges go untested."""
+
+    NONE = lib.CZ_CULLING_NONE
+    SAME_CELL = lib.CZ_CULLING_SAME_CELL
+    BACK = lib.CZ_CULLING_BACK
+    HYBRID = lib.CZ_CULLING_HYBRID
+
+
+class Reaction(IntEnum):
+    """What a mobile does at a wall."""
+
+    STOP = lib.CZ_REACTION_STOP
+    SLIDE = lib.CZ_REACTION_SLIDE
+    INSERT = lib.CZ_REACTION_INSERT
+
+
+class BumpKind(IntEnum):
+    """The values of `Report.bump_kinds`."""
+
+    VERTEX = lib.CZ_BUMP_VERTEX
+    EDGE = lib.CZ_BUMP_EDGE
+    FACE = lib.CZ_BUMP_FACE
+    PUSHED = lib.CZ_BUMP_PUSHED
+    INSERTED = lib.CZ_BUMP_INSERTED
+    SNAGGED = lib.CZ_BUMP_SNAGGED
+
+
 class SweepKind(IntEnum):
     """What the four points of a sweep are, in their order."""
 

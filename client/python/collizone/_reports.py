@@ -91,6 +91,25 @@ class Report(Contacts):
     notice_others: Attribute[Ids] = column(
         lib.cz_report_notice_others, "The body that it meets there, or 0.", count=lib.cz_report_notice_count)
 
+    bump_ids: Attribute[Ids] = column(
+        lib.cz_report_bump_ids, "The mobile of each touch of a wall.", count=lib.cz_report_bump_count)
+    bump_kinds: Attribute[Indices] = column(
+        lib.cz_report_bump_kinds, "The BumpKind of each.", count=lib.cz_report_bump_count)
+    bump_features: Attribute[Indices] = column(
+        lib.cz_report_bump_features, "Its vertex, and an other end or a triangle.", 2, count=lib.cz_report_bump_count)
+    bump_walls: Attribute[Indices] = column(
+        lib.cz_report_bump_walls, "The free cell, and its face.", 2, count=lib.cz_report_bump_count)
+    bump_times: Attribute[Floats] = column(
+        lib.cz_report_bump_times, "As a share of the tick.", count=lib.cz_report_bump_count)
+    bump_points: Attribute[Floats] = column(
+        lib.cz_report_bump_points, "In the world frame.", 3, count=lib.cz_report_bump_count)
+    bump_normals: Attribute[Floats] = column(
+        lib.cz_report_bump_normals, "Unit, out of the wall.", 3, count=lib.cz_report_bump_count)
+    toggled_ids: Attribute[Ids] = column(
+        lib.cz_report_toggled_ids, "The cavity of each of toggled_cells.", count=lib.cz_report_toggled_count)
+    toggled_cells: Attribute[Indices] = column(
+        lib.cz_report_toggled_cells, "Unlike in the shape, as obstacles or free.", count=lib.cz_report_toggled_count)
+
     late: Attribute[Ids] = column(
         lib.cz_report_late, "The drivers that missed this tick's deadline.", count=lib.cz_report_late_count)
     wish_bodies: Attribute[Ids] = column(
@@ -121,7 +140,7 @@ class Report(Contacts):
 
     @property
     def refusals(self) -> tuple[Refusal, ...]:
-        """The edits that were scheduled for this tick and could not be applied."""
+        """The edits that were scheduled for this tick, or left to the workers to judge, and could not be applied."""
         return tuple(map(self._refusal, range(lib.cz_report_refusal_count(self._pointer))))
 
     def _refusal(self, index: int) -> Refusal:

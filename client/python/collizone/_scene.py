@@ -120,6 +120,10 @@ class Scene(Result):
             raise NotFoundError(f"the scene has no body {body!r}")
         return int(row)
 
+    def animates(self, body: str | SupportsIndex) -> bool:
+        """Whether the body with this name or id has waves or shutters, which `World.animate` sends."""
+        return bool(lib.cz_scene_animates(self._pointer, self.row(body)))
+
     def __repr__(self) -> str:
         return f"<Scene {self.settings.name!r}: {counted(len(self), 'body', 'bodies')}>"
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from ._arguments import pointer, pose_array, real, shaped
+from ._arguments import FilePath, c_path, pointer, pose_array, real, shaped
 from ._definitions import Definitions, define, joined
 from ._enums import Accelerator, Detector, Response
 from ._errors import InvalidError, UnsupportedError, call
@@ -281,6 +281,73 @@ def _read_patches(given: CData) -> Patches:
     return Patches(view(None, given.vertices, count, *net, 3), weights, given.thickness)
 
 
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Cavity(Shape):
+    """Space cut into convex cells, for mobiles to move in. `obstacles` has the indices of those that are not free.
+
+    `cells` is an array of indices of the (v, 3) vertices with 4, 5, 6 or 8 columns, or a list of rows of those
+    lengths. Corners are in Gmsh's order. With `kinds`, which has each one's length, it is flat."""
+
+    vertices: Floats
+    cells: Indices
+    obstacles: Indices
+    _: KW_ONLY
+    kinds: Indices
+
+    def __init__(self, vertices: ArrayLike, cells: Any, obstacles: ArrayLike = (), *,
+                 kinds: ArrayLike | None = None) -> None:
+        if kinds is None and isinstance(cells, np.ndarray):
+            cells = shaped("cells", cells, np.uint32, (None, None))
+            kinds, cells = np.full(len(cells), cells.shape[1]), cells.ravel()
+        elif kinds is None:
+            kinds, cells = [len(cell) for cell in cells], [corner for cell in cells for corner in cell]
+        self._keep("vertices", vertices, np.float64, None, 3)
+        self._keep("cells", cells, np.uint32, None)
+        self._keep("obstacles", obstacles, np.uint32, None)
+        self._keep("kinds", kinds, np.uint32, None)
+        if self.kinds.sum() != len(self.cells):
+            raise InvalidError(f"there are {len(self.cells)} corners, and the kinds add up to {self.kinds.sum()}")
+        self.__post_init__()
+
+    @staticmethod
+    def _of_mesh(make: CData, *arguments: object) -> "Cavity":
+        slot = fetch(make, *arguments, free=lib.cz_cavity_mesh_free)
+        return _read_cavity(lib.cz_cavity_mesh_shape(slot[0]))
+
+    @classmethod
+    def load(cls, path: FilePath) -> "Cavity":
+        """From a Gmsh file. The elements of a physical volume whose name begins with "obstacle" are obstacles."""
+        return cls._of_mesh(lib.cz_cavity_mesh_load, c_path(path))
+
+    @classmethod
+    def grid(cls, size: ArrayLike, counts: ArrayLike, *, tetrahedra: bool = False) -> "Cavity":
+        """A box round the origin, with so many hexahedra along x, y and z, or each of those cut into six."""
+        lengths, numbers = shaped("size", size, np.float64, (3,)), shaped("counts", counts, np.uint32, (3,))
+        return cls._of_mesh(lib.cz_cavity_mesh_grid, pointer(lengths), pointer(numbers), bool(tetrahedra))
+
+    @classmethod
+    def tube(cls, path: ArrayLike, radius: float, *, sectors: int = 12, rings: int = 1) -> "Cavity":
+        """A tube round (n, 3) points, with a layer of cells between each two."""
+        points = shaped("path", path, np.float64, (None, 3))
+        counts = shaped("sectors and rings", [sectors, rings], np.uint32, (2,)).tolist()
+        return cls._of_mesh(lib.cz_cavity_mesh_tube, pointer(points), len(points), real("radius", radius), *counts)
+
+    def _define(self) -> Definitions:
+        cells = define(
+            lib.cz_cells_def_init, count=len(self.kinds), kinds=self.kinds, corners=self.cells,
+            obstacles=self.obstacles, obstacle_count=len(self.obstacles))
+        return define(
+            lib.cz_shape_def_init, type=lib.CZ_SHAPE_CAVITY, vertices=self.vertices, vertex_count=len(self.vertices),
+            cells=cells)
+
+
+def _read_cavity(given: CData) -> Cavity:
+    cells = given.cells
+    kinds = view(None, cells.kinds, cells.count)
+    return Cavity(view(None, given.vertices, given.vertex_count, 3), view(None, cells.corners, int(kinds.sum())),
+                  view(None, cells.obstacles, cells.obstacle_count), kinds=kinds)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Fabric:
     """What a cable or a cloth is made of. Its mass and friction are its body's.
@@ -404,6 +471,7 @@ _READERS: dict[int, Callable[[CData], Shape]] = {
         view(None, given.heights, given.rows, given.columns), list(given.size)[:2]),
     lib.CZ_SHAPE_CLOUD: lambda given: Cloud(view(None, given.vertices, given.vertex_count, 3), given.thickness),
     lib.CZ_SHAPE_PATCHES: _read_patches,
+    lib.CZ_SHAPE_CAVITY: _read_cavity,
     lib.CZ_SHAPE_CABLE: lambda given: Cable(
         view(None, given.vertices, given.vertex_count, 3), given.radius, copy_struct(Fabric, given.fabric)),
     lib.CZ_SHAPE_CLOTH: lambda given: copy_struct(

@@ -5,7 +5,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ._arguments import FilePath, pointer
+from ._arguments import FilePath, integer, pointer
+from ._cavities import Cavities
 from ._definitions import define
 from ._edits import Edits
 from ._errors import ConflictError, call
@@ -23,7 +24,7 @@ from ._sharing import Sharing
 from ._ticks import Ticks
 
 
-class World(Edits, Ticks, Searches, Monitors, Robotics, Sharing):
+class World(Edits, Ticks, Searches, Monitors, Cavities, Robotics, Sharing):
     """This client's place in a world, from a Service. Threads that share one take turns.
 
     Closing it leaves the world. Unless `keep` was set, a world that this client created is then deleted, and in one
@@ -53,12 +54,20 @@ class World(Edits, Ticks, Searches, Monitors, Robotics, Sharing):
         self._scene_ids[scene] = ids.copy()
         return ids
 
+    def _ids_of(self, scene: Scene) -> Ids:
+        return self._scene_ids[scene] if checked_scene(scene) in self._scene_ids else scene.bodies.ids.copy()
+
+    def animate(self, scene: Scene, tick: int) -> None:
+        """Sends what the waves and shutters of the scene's cavities do on a tick. Call it before each step, from 0."""
+        ids = self._ids_of(scene)
+        with self._handle.held() as world:
+            call(lib.cz_scene_animate, scene._pointer, world, pointer(ids), integer("tick", tick))
+
     def play(self, scene: Scene, motion: FilePath, *, interpolate: bool = False) -> Playback:
         """Opens a motion file for the bodies that this client last added from the scene, or else for the scene's ids.
 
         With `interpolate`, between its lines a kinematic body goes straight to its next pose, turning evenly."""
-        ids = self._scene_ids[scene] if checked_scene(scene) in self._scene_ids else scene.bodies.ids.copy()
-        return Playback(self, scene, motion, ids, interpolate)
+        return Playback(self, scene, motion, self._ids_of(scene), interpolate)
 
     def export(self) -> bytes:
         """The whole world as it stands before its next tick, with the edits so far, but without its clients."""

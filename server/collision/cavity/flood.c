@@ -1,5 +1,6 @@
 #include "server/collision/cavity/flood.h"
 
+#include "server/collision/mesh/soft.h"
 #include "server/collision/primitives/exact.h"
 
 enum {
@@ -20,6 +21,22 @@ static bool is_flat(const cz_vec3 *t)
     return !cz_orient2d(t[0].x, t[0].y, t[1].x, t[1].y, t[2].x, t[2].y) &&
            !cz_orient2d(t[0].y, t[0].z, t[1].y, t[1].z, t[2].y, t[2].z) &&
            !cz_orient2d(t[0].z, t[0].x, t[1].z, t[1].x, t[2].z, t[2].x);
+}
+
+typedef struct span {
+    cz_vec3 low, high;
+} span;
+
+static inline span span_of(const cz_vec3 *t)
+{
+    return (span){cz_vec3_least(t[0], cz_vec3_least(t[1], t[2])),
+                  cz_vec3_greatest(t[0], cz_vec3_greatest(t[1], t[2]))};
+}
+
+static inline bool are_apart(span a, span b)
+{
+    return (a.low.x > b.high.x) | (a.low.y > b.high.y) | (a.low.z > b.high.z) | (b.low.x > a.high.x) |
+           (b.low.y > a.high.y) | (b.low.z > a.high.z);
 }
 
 typedef struct signs {
@@ -101,17 +118,19 @@ bool cz_flood(cz_walker *walker, const cz_berth *start, cz_vec3 end, cz_vec3 piv
     if (is_flat(triangle)) {
         return false;
     }
+    span bounds = span_of(triangle);
     cz_walker_start_search(walker, start->dart);
     for (size_t i = 0; i < walker->queue.count; i++) {
         cz_dart chamber = cz_dart_chamber(cavity, walker->queue.items[i]);
         for (uint32_t k = 0; k < cz_chamber_side_count(cavity, chamber); k++) {
             cz_dart dart = chamber + k * cz_chamber_stride(cavity, chamber);
             bool is_wall = cz_dart_is_wall(cavity, dart);
-            if (!is_wall && cz_walker_has_reached(walker, cz_dart_across(cavity, dart))) {
-                continue;
-            }
             cz_vec3 side[3];
             cz_dart_triangle(cavity, dart, side);
+            if (are_apart(bounds, span_of(side)) ||
+                (!is_wall && cz_walker_has_reached(walker, cz_dart_across(cavity, dart)))) {
+                continue;
+            }
             meeting met = meet(walker, triangle, side);
             if (is_wall && met.crosses) {
                 note_wall(triangle, side, &met, dart, first);

@@ -105,6 +105,9 @@ void cz_mobile_move(cz_walker *walker, cz_mobile *mobile, const cz_vec3 *targets
 {
     for (uint32_t vertex = 0; vertex < mobile->motes.count; vertex++) {
         cz_mote *mote = &mobile->motes.items[vertex];
+        if (vertex + 2 * CZ_BERTHS_AHEAD < mobile->motes.count) {
+            cz_berths_fetch(walker->cavity, &mote[CZ_BERTHS_AHEAD].berth, &mote[2 * CZ_BERTHS_AHEAD].berth);
+        }
         if (mote->berth.state == CZ_BURIED) {
             mote->velocity = (cz_vec3){0, 0, 0};
         } else {

@@ -7,38 +7,6 @@
 #include "server/collision/cavity/walk.h"
 #include "server/collision/cavity/wiring.h"
 
-/* What of a mobile is kept out of the walls. Each has all that those before it have. */
-typedef enum cz_tracking {
-    CZ_TRACKING_VERTICES = 1,
-    CZ_TRACKING_EDGES = 2,  /* where they end up, so an obstacle that is thinner than a step may be passed */
-    CZ_TRACKING_SWEEPS = 3, /* all that the edges pass over */
-    CZ_TRACKING_FACES = 4
-} cz_tracking;
-
-/* Which vertices' edges go untested. */
-typedef enum cz_culling {
-    CZ_CULLING_NONE = 0,
-    CZ_CULLING_SAME_CELL = 1, /* those that stay in one convex cell, which misses nothing */
-    CZ_CULLING_BACK =
-        2, /* those that move into a closed surface, which is safe if steps are small beside it */
-    CZ_CULLING_HYBRID = 3
-} cz_culling;
-
-/* What a mobile does at a wall. */
-typedef enum cz_reaction {
-    CZ_REACTION_STOP = 1,
-    CZ_REACTION_SLIDE = 2,
-    CZ_REACTION_INSERT = 3 /* it slides, and an edge bends round a ridge at a particle that is put there */
-} cz_reaction;
-
-/* What of a mobile met a wall. */
-typedef enum cz_bump_kind {
-    CZ_BUMP_VERTEX = 1,
-    CZ_BUMP_EDGE = 2,
-    CZ_BUMP_FACE = 3,
-    CZ_BUMP_PUSHED = 4 /* a vertex, which a wall that moved or appeared has pushed aside */
-} cz_bump_kind;
-
 typedef struct cz_mobile_rules {
     cz_tracking tracking;
     cz_culling culling;

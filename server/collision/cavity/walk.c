@@ -226,8 +226,75 @@ static cz_dart come_to_rest(leg *walk)
     return wall;
 }
 
+/* What rounding can do to a determinant of three differences, over the product of their largest coordinates:
+ * it has six terms. The rest allows for adding four such determinants. */
+#define QUICK_ERROR (8 * CZ_ORIENT3D_ERROR)
+
+static inline double largest_of(cz_vec3 v)
+{
+    double most = CZ_MAX(fabs(v.x), fabs(v.y));
+    return CZ_MAX(most, fabs(v.z));
+}
+
+typedef enum progress {
+    ARRIVED,
+    BLOCKED,
+    IN_DOUBT
+} progress;
+
+/* The walk within chambers, for as long as one coarse bound on rounding leaves no sign in doubt. It shares
+ * what a side's four determinants have in common, and a hop needs only the two that have the new corner. */
+static inline progress go_quickly(leg *walk)
+{
+    const cz_cavity *cavity = walk->cavity;
+    cz_dart dart = walk->dart;
+    cz_vec3 way = cz_sub(walk->to, walk->from);
+    cz_vec3 a = cz_sub(*cz_dart_origin(cavity, dart), walk->from);
+    cz_vec3 b = cz_sub(*cz_dart_origin(cavity, cz_dart_next(dart)), walk->from);
+    double length = largest_of(way);
+    double reach = CZ_MAX(largest_of(a), largest_of(b));
+    double first = cz_dot(way, cz_cross(a, b));
+    uint64_t tests = 1;
+    progress result = IN_DOUBT;
+    for (int hops = 0; hops < CZ_MOST_TILES_A_CELL; hops++) {
+        cz_vec3 c = cz_sub(*cz_dart_origin(cavity, cz_dart_previous(dart)), walk->from);
+        cz_vec3 round_c = cz_cross(c, way);
+        double second = cz_dot(b, round_c);
+        double third = -cz_dot(a, round_c);
+        reach = CZ_MAX(reach, largest_of(c));
+        double error = QUICK_ERROR * reach * reach;
+        double least = CZ_MIN(first, CZ_MIN(second, third));
+        tests += 2;
+        if (least > error * length) {
+            double room = cz_dot(c, cz_cross(a, b)) - (first + second + third);
+            double doubt = error * (reach + 3 * length);
+            tests++;
+            if (room >= -doubt || cz_dart_is_wall(cavity, dart)) {
+                result = room > doubt ? ARRIVED : room >= -doubt ? IN_DOUBT : BLOCKED;
+                break;
+            }
+            dart = cz_dart_twin(cavity, cz_dart_across(cavity, dart));
+            hops = 0;
+        } else if (least >= -error * length) {
+            break;
+        } else {
+            /* Over the edge that the line is furthest beyond. */
+            cz_vec3 old_a = a;
+            a = least == first ? b : least == second ? c : a;
+            b = least == first ? old_a : least == second ? b : c;
+            dart = cz_dart_twin(cavity, least == first    ? dart
+                                        : least == second ? cz_dart_next(dart)
+                                                          : cz_dart_previous(dart));
+            first = -least;
+        }
+    }
+    walk->dart = dart;
+    walk->walker->tests += tests;
+    return result;
+}
+
 /* True once it is at the target. Each round ends strictly further along the segment, so it cannot hang. */
-static bool go(leg *walk, cz_dart *wall)
+__attribute__((noinline)) static bool go(leg *walk, cz_dart *wall)
 {
     bool entered = false;
     for (;;) {
@@ -263,7 +330,11 @@ static bool go(leg *walk, cz_dart *wall)
 cz_outcome cz_walk(cz_walker *walker, cz_berth *berth, cz_vec3 target, cz_dart *wall)
 {
     leg walk = {walker, walker->cavity, berth->position, target, berth->dart, berth->state};
-    if (!cz_vec3_is_zero(cz_sub(target, walk.from)) && !go(&walk, wall)) {
+    progress made = cz_vec3_is_zero(cz_sub(target, walk.from)) ? ARRIVED
+                    : walk.state == CZ_IN_CHAMBER              ? go_quickly(&walk)
+                                                               : IN_DOUBT;
+    *wall = cz_dart_first(walk.dart);
+    if (made == BLOCKED || (made == IN_DOUBT && !go(&walk, wall))) {
         return CZ_WALK_COLLISION;
     }
     *wall = walk.state == CZ_IN_CHAMBER ? CZ_NONE : come_to_rest(&walk);

@@ -46,6 +46,25 @@ typedef enum cz_outcome {
  */
 cz_outcome cz_walk(cz_walker *walker, cz_berth *berth, cz_vec3 target, cz_dart *wall);
 
+/* How many particles ahead a loop over many starts to load what their walks will need. */
+enum {
+    CZ_BERTHS_AHEAD = 4
+};
+
+/* For the berths that are so many ahead and twice as many: the corners and the far side of the first's tile,
+ * and the second's tile. */
+CZ_FETCHER cz_berths_fetch(const cz_cavity *cavity, const cz_berth *near, const cz_berth *far)
+{
+    if (near->state != CZ_BURIED && far->state != CZ_BURIED) {
+        const cz_tile *tile = cz_dart_tile(cavity, near->dart);
+        __builtin_prefetch(cz_dart_tile(cavity, far->dart));
+        for (int k = 0; k < 3; k++) {
+            __builtin_prefetch(&cavity->vertices.items[tile->corners[k]]);
+        }
+        __builtin_prefetch(tile->wall ? tile : &cavity->tiles.items[tile->across]);
+    }
+}
+
 /* Whether nothing is in the way, without moving. */
 static inline bool cz_walk_is_clear(cz_walker *walker, cz_berth from, cz_vec3 target)
 {

@@ -81,8 +81,11 @@ cz_geometry *cz_deformed_create(const cz_geometry *mesh)
         return NULL;
     }
     const cz_mesh *rest = mesh->mesh;
-    *made =
-        (cz_geometry){.class = CZ_CLASS_DEFORMED, .mesh = &soft->view, .soft = soft, .solid = mesh->solid};
+    *made = (cz_geometry){.class = CZ_CLASS_DEFORMED,
+                          .mesh = &soft->view,
+                          .soft = soft,
+                          .solid = mesh->solid,
+                          .is_cloud = mesh->is_cloud};
     *soft = (cz_soft){.rest = rest,
                       .finder = {.accelerator = rest->accelerator, .count = rest->triangle_count},
                       .vertices = cz_allocate(rest->vertex_count, sizeof(cz_vec3)),

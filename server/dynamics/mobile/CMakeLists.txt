@@ -1,1 +1,1 @@
-cz_part(cz_mobile SOURCES catheter.c matching.c step.c LINK cz_cavity)
+cz_part(cz_mobile SOURCES catheter.c matching.c step.c LINK cz_collision)

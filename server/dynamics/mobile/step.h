@@ -4,14 +4,6 @@
 
 #include "server/collision/cavity/mobile.h"
 
-/* What proposes a mobile's targets. */
-typedef enum cz_mobile_model {
-    CZ_MOBILE_DRIVEN = 1,   /* its owner */
-    CZ_MOBILE_FALLING = 2,  /* gravity, for each vertex by itself */
-    CZ_MOBILE_CATHETER = 3, /* springs along a polyline, whose first two vertices are driven */
-    CZ_MOBILE_SOFT = 4      /* shape matching */
-} cz_mobile_model;
-
 /* Stiffness, bending and damping go from 0 to 1, which is the most that a substep can bear. */
 typedef struct cz_mobile_matter {
     cz_mobile_model model;

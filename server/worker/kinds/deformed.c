@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "server/worker/cavities/state.h"
 #include "server/worker/kinds/rigid.h"
 #include "server/worker/kinds/thin.h"
 #include "server/worker/thin/state.h"
@@ -164,17 +165,30 @@ static bool add_thin(cz_message *message, const cz_share *share, cz_pb_forms *ta
     return added;
 }
 
+static bool add_mobiles(cz_message *message, const cz_share *share, cz_pb_forms *table)
+{
+    bool added = CZ_ROOM(message, table, mobiles, table->n_ids);
+    for (size_t row = 0; added && row < table->n_ids; row++) {
+        const cz_body *body = &share->bodies.records.items[cz_body_find(&share->bodies, table->ids[row])];
+        added = CZ_PUT(table, mobiles, cz_mobile_save(message, body));
+    }
+    return added;
+}
+
 bool cz_forms_save(cz_message *message, const cz_share *share, const cz_indices *slots, cz_pb_forms **table)
 {
     bool any_thin = false;
+    bool any_mobile = false;
     for (size_t i = 0; i < slots->count; i++) {
         const cz_body *body = &share->bodies.records.items[slots->items[i]];
         if (body->deformed && !put_form(message, body, true, slots->count - i, table)) {
             return false;
         }
         any_thin |= body->deformed && cz_body_thin(body);
+        any_mobile |= body->deformed && body->form->inmate;
     }
-    return !any_thin || add_thin(message, share, *table);
+    return (!any_thin || add_thin(message, share, *table)) &&
+           (!any_mobile || add_mobiles(message, share, *table));
 }
 
 bool cz_forms_send(cz_message *message, const cz_share *share, const cz_indices *slots, uint32_t rank,
@@ -230,6 +244,7 @@ cz_status cz_forms_restore(cz_share *share, const cz_pb_forms *table, cz_error *
         }
         CZ_TRY(take_row(share, slot, table, row, error));
         CZ_TRY(table->n_thin ? cz_thin_restore(share, slot, table->thin[row], error) : CZ_OK);
+        CZ_TRY(table->n_mobiles ? cz_mobile_restore(share, slot, table->mobiles[row], error) : CZ_OK);
         const cz_body *body = &share->bodies.records.items[slot];
         if (body->snug) {
             cz_geometry_bounds(body->geometry, &body->pose,

@@ -123,6 +123,11 @@ static inline bool edit_motion(cz_body *body, const cz_pb_bodies *table, size_t 
     return changed;
 }
 
+void cz_rigid_take_motion(cz_body *body, const cz_pb_bodies *table, size_t row)
+{
+    edit_motion(body, table, row);
+}
+
 /* A body that is put somewhere has not travelled there, and one that becomes continuous is so from now on. */
 static bool edit_place(cz_body *body, const cz_pb_bodies *table, size_t row)
 {

@@ -35,4 +35,7 @@ cz_pb_bodies *cz_rigid_save(cz_message *message, const cz_body_table *bodies, co
 cz_pb_bodies *cz_rigid_save_briefly(cz_message *message, const cz_body_table *bodies,
                                     const cz_indices *slots);
 
+/* Only the pose and the velocities, for a record that is in no table. */
+void cz_rigid_take_motion(cz_body *body, const cz_pb_bodies *table, size_t row);
+
 #endif

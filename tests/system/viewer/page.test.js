@@ -149,6 +149,23 @@ test("every bundled scene is drawn, and the colours and zones can be chosen", as
   await shows(page, "#ruler", "zones");
 });
 
+test("a scene's cavity is seen through, and its obstacles come and go", async (t) => {
+  const scene = write(
+    "shutter.yaml",
+    `bodies:
+  - name: room
+    shape: {type: cavity, grid: [1, 1, 1], size: [1, 1, 1]}
+    shutters: [{cells: [0], period: 100, from: 50, until: 100}]
+  - {shape: {type: cloud, vertices: [[0, 0, 0]], thickness: 0.5}, inside: {cavity: room}}
+`,
+  );
+  const page = await open(t, browser, (await start(t, ["run", scene, "--view"])).page);
+  const mobile = (r, g, b) => r - b > 70 && r > g && g - b > 40;
+  await until(async () => (await blot(page, mobile)).count > 200);
+  await until(async () => (await blot(page, mobile)).count === 0);
+  await until(async () => (await blot(page, mobile)).count > 200);
+});
+
 test("it asks for a token, shows names as text, and comes back after a restart", async (t) => {
   const secret = token("write");
   const name = "<img src=x onerror=alert(1)>&amp;";

@@ -14,11 +14,11 @@ import {
   Vector3,
 } from "three";
 import { Batches, type Hit } from "./batches";
+import { hullOfObstacles, toggledCells } from "./cavities";
 import { Outlines } from "./outlines";
 import { type Colouring, isStatic, paintOf } from "./palette";
-import { BodyFlag, type Frame } from "./protocol";
+import { BodyFlag, type CavityShape, type Frame } from "./protocol";
 import { Solids, surface } from "./solids";
-import { tubeCorners } from "./tubes";
 
 export type Statics = "walls" | "solid" | "glass" | "hidden";
 
@@ -59,6 +59,7 @@ const wires = new MeshBasicMaterial({
   depthWrite: false,
 });
 const white = new Color("white");
+const stone = new Color("#8a8f99");
 const ones = new Vector3(1, 1, 1);
 
 export class Bodies extends Group {
@@ -75,6 +76,8 @@ export class Bodies extends Group {
   private readonly halo = new Batches();
   private readonly outlines = new Outlines(0.4);
   private deformed: BufferGeometry[] = [];
+  /** By a cavity's id, its shape and the cells that have been toggled. */
+  private obstacles = new Map<string, BufferGeometry>();
   private deformedVertices = new Map<number, Float32Array>();
   private readonly sceneSize = new Vector3();
 
@@ -137,6 +140,8 @@ export class Bodies extends Group {
     this.planes = [];
     this.simplifiedCount = this.pieceCount = this.drawnCount = 0;
     const deformed = this.deform(frame);
+    const spareObstacles = this.obstacles;
+    this.obstacles = new Map();
     const detail = DETAIL_STEPS.filter((step) => frame.ids.length > step).length + thrift;
     for (let row = 0; row < frame.ids.length && this.pieceCount < MOST_PIECES; row++) {
       this.drawnCount++;
@@ -149,6 +154,10 @@ export class Bodies extends Group {
       const colour = paintOf(colouring, frame, row).colour;
       if (solid.type === "plane") {
         this.planes.push({ pose: pose.clone(), row });
+      }
+      if (solid.cavity) {
+        const geometry = this.obstaclesOf(frame, row, solid.cavity, spareObstacles);
+        this.opaque.put(geometry, paintwork.own, pose, stone, row);
       }
       this.simplifiedCount += Number(solid.simplified);
       this.pieceCount += solid.pieces.length;
@@ -167,6 +176,9 @@ export class Bodies extends Group {
           this.halo.put(geometry, glow, this.placed, white, row);
         }
       }
+    }
+    for (const geometry of spareObstacles.values()) {
+      geometry.dispose();
     }
     for (const layer of layers) {
       layer.end();
@@ -199,7 +211,21 @@ export class Bodies extends Group {
 
   private isGlass(frame: Frame, row: number, statics: Statics): boolean {
     const chosen = statics === "walls" ? this.isWall(frame, row) : statics === "glass" && isStatic(frame, row);
-    return chosen || Boolean(frame.flags[row] & BodyFlag.sensor);
+    return (
+      chosen || this.solids.get(frame.shapes[row])?.type === "cavity" || Boolean(frame.flags[row] & BodyFlag.sensor)
+    );
+  }
+
+  private obstaclesOf(frame: Frame, row: number, shape: CavityShape, spare: Map<string, BufferGeometry>) {
+    const toggled = toggledCells(frame, frame.ids[row]);
+    const key = [frame.ids[row], frame.shapes[row], ...toggled].join();
+    const geometry = spare.get(key) ?? surface(shape.vertices.slice(), hullOfObstacles(shape, toggled));
+    geometry.attributes.position.array.set(this.deformedVertices.get(row) ?? shape.vertices);
+    geometry.attributes.position.needsUpdate = true;
+    geometry.boundingSphere = null;
+    spare.delete(key);
+    this.obstacles.set(key, geometry);
+    return geometry;
   }
 
   /** A geometry of its own for each deformed body, by row. */
@@ -213,7 +239,7 @@ export class Bodies extends Group {
       }
       const triangles = solid.pieces[0].geometries[0].index;
       const index = spare.findIndex((geometry) => geometry.index === triangles);
-      const corners = solid.tubeRadius ? tubeCorners(vertices, solid.tubeRadius) : vertices;
+      const corners = solid.cornersOf(vertices);
       const geometry = index < 0 ? surface(corners.slice(), triangles) : spare.splice(index, 1)[0];
       geometry.attributes.position.array.set(corners);
       geometry.attributes.position.needsUpdate = true;

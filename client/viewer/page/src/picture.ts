@@ -50,6 +50,8 @@ function columnsOf(frame: Frame): ArrayLike<number>[] {
     ...[frame.ids, frame.shapes, frame.owners, frame.workers, frame.origin],
     [frame.picked?.id ?? 0, frame.zones?.size ?? 0, frame.deformed.length],
     frame.zones?.workers ?? [],
+    [frame.toggled.length],
+    frame.toggled,
     frame.population ?? [],
     [frame.monitors.length],
     ...frame.monitors.map(({ ends }) => ends),

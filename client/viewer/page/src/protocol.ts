@@ -3,14 +3,30 @@
 export type Triple = [number, number, number];
 export type Quadruple = [number, number, number, number];
 
+export interface CloudShape {
+  type: "cloud";
+  vertices: Float32Array;
+  thickness: number;
+}
+
+export interface CavityShape {
+  type: "cavity";
+  vertices: Float32Array;
+  kinds: Uint32Array;
+  corners: Uint32Array;
+  obstacles: Uint32Array;
+}
+
 export type Shape =
   | { type: "sphere" | "capsule" | "cylinder" | "cone"; radius: number; length: number }
   | { type: "box"; size: Triple }
   | { type: "ellipsoid"; radii: Triple }
   | { type: "plane" | "removed" }
-  | { type: "convex" | "cloud"; vertices: Float32Array }
+  | { type: "convex"; vertices: Float32Array }
+  | CloudShape
   | { type: "cable"; vertices: Float32Array; radius: number }
   | { type: "mesh" | "cloth"; vertices: Float32Array; triangles: Uint32Array }
+  | CavityShape
   | { type: "heightfield"; size: Triple; columns: number; heights: Float32Array }
   | { type: "compound"; parts: { shape: Shape; position: Triple; orientation: Quadruple }[] }
   | { type: "bounds"; low: Triple; high: Triple };
@@ -73,6 +89,8 @@ export interface Frame {
   points: Float32Array;
   pointFlags: Uint8Array;
   deformed: { row: number; vertices: Float32Array }[];
+  /** A cavity's id and a cell, for each that is an obstacle now and not in its shape, or the reverse. */
+  toggled: Float64Array;
   monitors: Monitor[];
   population?: Float32Array;
   zones?: { size: number; centres: Float64Array; workers: Uint32Array };

@@ -11,7 +11,8 @@ import {
   Vector3,
 } from "three";
 import { ConvexGeometry } from "three/addons/geometries/ConvexGeometry.js";
-import type { Shape, Shapes, Triple } from "./protocol";
+import { hullOfCells } from "./cavities";
+import type { CavityShape, CloudShape, Shape, Shapes, Triple } from "./protocol";
 import { tubeCorners, tubeTriangles } from "./tubes";
 
 /** Each has a draw call of its own. Further ones are drawn as their bounding boxes. */
@@ -42,8 +43,9 @@ export interface Solid {
   pieces: Piece[];
   box: Box3;
   simplified: boolean;
-  /** A cable's, or 0. */
-  tubeRadius: number;
+  /** What is drawn for a body's own vertices. */
+  cornersOf: (vertices: Float32Array) => Float32Array;
+  cavity?: CavityShape;
 }
 
 function upright(make: (sides: number) => BufferGeometry): BufferGeometry[] {
@@ -119,19 +121,30 @@ export function surface(vertices: Float32Array, triangles: BufferAttribute | nul
   return new BufferGeometry().setAttribute("position", new BufferAttribute(vertices, 3)).setIndex(triangles);
 }
 
-/** A speck for each point, or for every few, about as wide as half the spacing of so many on a surface. */
-function specks(vertices: Float32Array): BufferGeometry {
+/** A speck for each point, or for every few, as wide as its thickness or half the spacing of so many on a surface. */
+function speckCorners(shape: CloudShape, vertices: Float32Array): Float32Array {
   const stride = Math.ceil(vertices.length / 3 / MOST_SPECKS);
   const count = Math.floor(vertices.length / 3 / stride);
-  const width = new Box3().setFromArray(vertices).getSize(new Vector3()).length();
-  const radius = Math.min(0.2 / Math.sqrt(count), 0.01) * width || POINT_SIZE;
+  const width = new Box3().setFromArray(shape.vertices).getSize(new Vector3()).length();
+  const radius = Math.max(shape.thickness / 2, Math.min(0.2 / Math.sqrt(count), 0.01) * width) || POINT_SIZE;
   const corners = [1, 1, 1, 1, -1, -1, -1, 1, -1, -1, -1, 1];
-  const faces = [0, 1, 2, 0, 3, 1, 0, 2, 3, 1, 3, 2];
-  const positions = new Float32Array(12 * count).map(
+  return new Float32Array(12 * count).map(
     (_, at) => vertices[3 * stride * Math.floor(at / 12) + (at % 3)] + radius * corners[at % 12],
   );
-  const triangles = new Uint32Array(12 * count).map((_, at) => 4 * Math.floor(at / 12) + faces[at % 12]);
+}
+
+function specks(shape: CloudShape): BufferGeometry {
+  const faces = [0, 1, 2, 0, 3, 1, 0, 2, 3, 1, 3, 2];
+  const positions = speckCorners(shape, shape.vertices);
+  const triangles = new Uint32Array(positions.length).map((_, at) => 4 * Math.floor(at / 12) + faces[at % 12]);
   return surface(positions, new BufferAttribute(triangles, 1));
+}
+
+function cornersFor(shape: Shape): Solid["cornersOf"] {
+  if (shape.type === "cable") {
+    return (vertices) => tubeCorners(vertices, shape.radius);
+  }
+  return shape.type === "cloud" ? (vertices) => speckCorners(shape, vertices) : (vertices) => vertices;
 }
 
 function terrain(size: Triple, columns: number, heights: Float32Array): BufferGeometry {
@@ -206,8 +219,8 @@ export class Solids {
       }
       box.union((geometries[0].boundingBox as Box3).clone().applyMatrix4(matrix));
     }
-    const tubeRadius = shape.type === "cable" ? shape.radius : 0;
-    const solid = { type: shape.type, pieces, box, simplified: this.simplified, tubeRadius };
+    const cavity = shape.type === "cavity" ? shape : undefined;
+    const solid = { type: shape.type, pieces, box, simplified: this.simplified, cornersOf: cornersFor(shape), cavity };
     this.built.set(id, solid);
     return solid;
   }
@@ -237,7 +250,7 @@ export class Solids {
       case "convex":
         return [this.own(() => hull(shape.vertices), shape.vertices)];
       case "cloud":
-        return [this.own(() => specks(shape.vertices), shape.vertices)];
+        return [this.own(() => specks(shape), shape.vertices)];
       case "cable": {
         const tube = () => surface(tubeCorners(shape.vertices, shape.radius), tubeTriangles(shape.vertices.length / 3));
         return [this.own(tube, shape.vertices)];
@@ -245,6 +258,10 @@ export class Solids {
       case "cloth":
       case "mesh":
         return [this.own(() => surface(shape.vertices, new BufferAttribute(shape.triangles, 1)), shape.vertices)];
+      case "cavity": {
+        const everyCell = () => true;
+        return [this.own(() => surface(shape.vertices, hullOfCells(shape, everyCell)), shape.vertices)];
+      }
       case "heightfield":
         return [this.own(() => terrain(shape.size, shape.columns, shape.heights))];
       case "compound":

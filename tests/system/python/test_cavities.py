@@ -1,0 +1,84 @@
+"""Cavities and mobiles."""
+
+import numpy as np
+import pytest
+from places import ROOT
+
+import collizone as cz
+
+
+@pytest.fixture(name="room")
+def fixture_room(world):
+    return int(world.add_bodies(world.add_shape(cz.Cavity.grid([3, 1, 1], [3, 1, 1])))[0])
+
+
+def reached(world, body):
+    bodies = world.read_bodies()
+    row, vertices = bodies.rows(body), bodies.vertices(body)
+    axis, cosine = bodies.orientations[row, :3], bodies.orientations[row, 3]
+    return bodies.positions[row] + vertices + 2 * np.cross(axis, np.cross(axis, vertices) + cosine * vertices)
+
+
+def test_a_cavity_comes_from_arrays_a_file_or_stock_and_back_from_a_world(world):
+    corners = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 1]]
+    listed = cz.Cavity(corners, [[0, 1, 2, 3], [1, 2, 3, 4]], obstacles=[1])
+    assert listed == cz.Cavity(corners, np.array([[0, 1, 2, 3], [1, 2, 3, 4]]), [1])
+    assert world.read_shapes(world.add_shape(listed))[0] == listed
+    assert set(cz.Cavity.load(ROOT / "tests/fuzz/inputs/gmsh/msh41-bin").kinds) == {4, 5, 6, 8}
+    assert cz.Cavity.tube([[0, 0, 0], [1, 0, 0]], 0.1, sectors=5, rings=2).kinds.tolist() == [6] * 5 + [8] * 5
+    with pytest.raises(cz.InvalidError, match="cell 0, near .* is inverted"):
+        cz.Cavity(corners, [[0, 2, 1, 3]])
+
+
+def test_each_carving_changes_where_a_particle_gets(world, room):
+    speck = int(world.add_bodies(world.add_shape(cz.Cloud([[-1.2, 0.2, 0.1]])))[0])
+    world.enclose(speck, room, reaction=cz.Reaction.STOP)
+
+    def stops_at():
+        world.deform(speck, [[5, 0.2, 0.1]])
+        report = world.step()
+        assert not report.refusals and report.bump_kinds.tolist() == [cz.BumpKind.VERTEX]
+        assert reached(world, speck) == pytest.approx(report.bump_points, abs=1e-7)
+        return report.bump_points[0, 0]
+
+    world.cut_cells(room, [0, 1])
+    world.fill_cells(room, 2)
+    assert stops_at() == pytest.approx(-0.5)
+    world.sew_cells(room, [[0, 1]])
+    world.merge_cells(room, 0, 1)
+    assert stops_at() == pytest.approx(0.5)
+    world.split_cell(room, 2, [2, 7, 15, 10])
+    world.clear_cells(room, 2)
+    assert stops_at() == pytest.approx(1.2)
+    assert world.step().toggled_cells.tolist() == [3]
+
+
+def test_a_mobile_in_a_wall_is_refused_in_the_report(world, room):
+    world.enclose(world.add_bodies(world.add_shape(cz.Cloud([[0, 0, 0], [0, 2, 0]]))), room)
+    assert "vertex 1, at (0, 2, 0)" in str(world.step().refusals[0].error)
+
+
+def play(name, ticks):
+    scene = cz.Scene(ROOT / f"config/scenes/{name}.yaml")
+    kinds = set()
+    assert scene.animates(1) and not scene.animates(2)
+    with cz.Service() as service, service.create_world(scene=scene) as world:
+        for tick in range(ticks or scene.steps):
+            world.animate(scene, tick)
+            report = world.step()
+            assert not report.refusals
+            kinds |= set(report.bump_kinds.tolist())
+        return kinds, np.concatenate([reached(world, int(body)) for body in scene.bodies.ids[1:]])
+
+
+def test_the_catheter_takes_the_left_branch_twice():
+    kinds, vertices = play("catheter", 0)
+    assert cz.BumpKind.SNAGGED not in kinds
+    assert vertices[-1] == pytest.approx([0.114, 0.058, 0], abs=0.008)
+
+
+@pytest.mark.parametrize("name, count, kind, radius", [
+    ("column", 1000, cz.BumpKind.PUSHED, 1.9), ("soft-cubes", 1800, cz.BumpKind.EDGE, 3.95)])
+def test_the_other_scenes_meet_their_walls(name, count, kind, radius):
+    kinds, vertices = play(name, 80)
+    assert kind in kinds and len(vertices) == count and np.linalg.norm(vertices, axis=1).max() < radius
