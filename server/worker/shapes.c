@@ -55,10 +55,11 @@ static cz_product *build(const cz_message *note)
     return &built->product;
 }
 
-/* In vertices and triangles, each of which takes a microsecond or two. */
+/* In vertices, triangles and cells, each of which takes a microsecond or two. */
 static size_t weight_of(const cz_pb_shape *shape)
 {
-    return 1 + shape->n_parts + cz_shape_vertex_count(shape) + cz_shape_triangle_count(shape);
+    return 1 + shape->n_parts + (shape->cells ? shape->cells->n_kinds : 0) + cz_shape_vertex_count(shape) +
+           cz_shape_triangle_count(shape);
 }
 
 /* A query's shapes are built one at a time. */

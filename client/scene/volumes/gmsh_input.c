@@ -124,8 +124,8 @@ void cz_gmsh_end_section(cz_gmsh_input *input, bool skipped)
     char last[sizeof "$End" + sizeof input->section];
     snprintf(last, sizeof last, "$End%s", input->section);
     const char *found =
-        skipped ? memmem(input->at, (size_t)(input->end - input->at), last, strlen(last)) : input->at;
-    while (input->at < (found ? found : input->end)) {
+        skipped ? memmem(input->at, (size_t)(input->end - input->at), last, strlen(last)) : NULL;
+    while (skipped && input->at < (found ? found : input->end)) {
         pass_one(input);
     }
     bool more = cz_gmsh_word(input);

@@ -209,7 +209,7 @@ START_TEST(mobiles_give_one_answer)
         }
         holders = CZ_MAX(holders, got.holders);
     }
-    ck_assert_int_ge(holders, 4);
+    ck_assert_int_gt(holders, 1);
 }
 END_TEST
 

@@ -1,4 +1,4 @@
-foreach(name run query remote concave continuous dynamics examples robot_cell robots cases load deformed monitors thin)
+foreach(name run query remote cavities concave continuous dynamics examples robot_cell robots cases load deformed monitors thin)
   cz_test(cli_${name} SOURCES ${name}.c json_lines.c LINK cz_test_process PkgConfig::TEXT_LIBRARIES)
   add_dependencies(test_cli_${name} collizone_cli)
 endforeach()

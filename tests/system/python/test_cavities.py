@@ -58,6 +58,17 @@ def test_a_mobile_in_a_wall_is_refused_in_the_report(world, room):
     assert "vertex 1, at (0, 2, 0)" in str(world.step().refusals[0].error)
 
 
+@pytest.mark.parametrize("mode", cz.MonitorMode)
+def test_a_monitor_sees_where_a_cloud_has_got_to(world, room, mode):
+    dust = int(world.add_bodies(world.add_shape(cz.Cloud([[0, 0, 0], [1, 0, 0.2]])))[0])
+    sheet = cz.Mesh([[-3, -3, -0.6], [3, -3, -0.6], [0, 3, -0.6]], [[0, 1, 2]])
+    monitor = world.add_monitor([dust, int(world.add_bodies(world.add_shape(sheet))[0])], 0.2, mode=mode)
+    world.enclose(dust, room)
+    assert len(world.step().gaps[monitor].distances) == 0
+    world.deform(dust, [[0, 0, 0], [1, 0, -4]])
+    assert [world.step() for _ in range(20)][-1].gaps[monitor].distances == pytest.approx([0.1], abs=1e-3)
+
+
 def play(name, ticks):
     scene = cz.Scene(ROOT / f"config/scenes/{name}.yaml")
     kinds = set()

@@ -3,6 +3,7 @@
 
 #include "client/scene/volumes/stock.h"
 #include "server/base/pose.h"
+#include "server/collision/cavity/edits.h"
 #include "server/dynamics/mobile/models.h"
 #include "tests/support/cavity/surfaces.h"
 #include "tests/unit/cavity/den.h"
@@ -268,6 +269,44 @@ START_TEST(so_do_225)
 }
 END_TEST
 
+/* The walls move, and obstacles come and go, so the cube may be snagged. It must then say so. */
+START_TEST(a_mobile_is_never_in_a_wall_without_saying_so)
+{
+    static const cz_mobile_matter soft = {.model = CZ_MOBILE_SOFT, .stiffness = 0.3, .substeps = 1};
+    cz_error error;
+    cz_den den = {.random = {(uint64_t)_i}};
+    cz_den_draft(&den, 3, 3, 3, (cz_pattern)(_i % 3));
+    cz_den_build(&den);
+    ck_assert(cz_wire_cube(0.6, &den.wiring));
+    cz_mobile_rules rules = rules_of(CZ_TRACKING_EDGES + _i / 3 % 3,
+                                     _i / 3 % 3 == _i / 9 ? CZ_REACTION_INSERT : CZ_REACTION_SLIDE);
+    rules.bisections = _i % 2 * 6;
+    cz_den_put_wired(&den, (cz_vec3){1.5, 1.5, 1.5}, rules);
+    cz_mobile_tick tick = still;
+    int clear = 0;
+    for (int i = 0; i < 300; i++) {
+        cz_vec3 vertices[128];
+        for (size_t k = 0; k < den.cavity.vertices.count; k++) {
+            cz_vec3 v = cz_vec3_load(den.draft.vertices.items + 3 * k);
+            vertices[k] =
+                cz_add_scaled(v, (cz_vec3){sin(2 * v.y + v.z), sin(2 * v.z + v.x), sin(2 * v.x + v.y)},
+                              0.06 * sin(0.1 * i));
+        }
+        ck_assert_ok(cz_cavity_deform(&den.cavity, &vertices->x, &error));
+        uint32_t cell = cz_random_below(&den.random, (uint32_t)den.cavity.cells.count);
+        ck_assert_ok(cz_cavity_set_obstacles(&den.cavity, &cell, 1, i % 8 == 0, &error));
+        cz_oracle_find_walls(&den.oracle, &den.cavity);
+        cz_mobile_follow(&den.walker, &den.mobile);
+        tick.gravity = (cz_vec3){30 * sin(0.05 * i), 30 * sin(0.07 * i), -30 * cos(0.03 * i)};
+        step(&den, &den.mobile, &soft, &tick);
+        cz_require(den.mobile.snagged || cz_den_faults(&den) == 0, "it is in a wall on tick %d", i);
+        clear += !den.mobile.snagged;
+    }
+    ck_assert_int_gt(clear, 150);
+    cz_den_free(&den);
+}
+END_TEST
+
 Suite *cz_test_suite(void)
 {
     Suite *suite = suite_create("response in cavities");
@@ -280,6 +319,7 @@ Suite *cz_test_suite(void)
     tcase_add_loop_test(cases, a_catheter_is_fed_round_a_bend, 0, 2);
     tcase_add_loop_test(cases, steering_turns_a_catheter_s_tip, 0, 2);
     tcase_add_loop_test(cases, soft_cubes_land_and_keep_their_shape, 0, 2);
+    tcase_add_loop_test(cases, a_mobile_is_never_in_a_wall_without_saying_so, 0, 12);
     tcase_add_test(cz_test_long_case(suite, "cubes"), so_do_225);
     return suite;
 }
