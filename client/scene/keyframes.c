@@ -169,7 +169,8 @@ static cz_status spool_vertices(reader *r, cz_source source, cz_keyframe frame)
     const cz_body_def *def = r->scene->bodies.items + frame.body;
     const cz_shape_def *shape = cz_scene_shape_of(r->scene, frame.body);
     if (shape->type != CZ_SHAPE_MESH && shape->type != CZ_SHAPE_CLOUD && !shape->fabric && !shape->cells) {
-        return fail_for_body(source, def, "not a mesh; only a mesh, a cable or a cloth has \"vertices\"");
+        return fail_for_body(source, def,
+                             "not a mesh; only a mesh, cable, cloth, cloud or cavity has \"vertices\"");
     }
     if (line->n_vertices != shape->vertex_count) {
         char why

@@ -61,7 +61,8 @@ CZ_API const cz_id *cz_report_load_ids(const cz_report *report);
 CZ_API const double *cz_report_load_forces(const cz_report *report);
 CZ_API const double *cz_report_load_torques(const cz_report *report);
 
-/* Edits that were scheduled ahead for this tick and no longer made sense when it came. */
+/* Edits that were scheduled ahead for this tick and no longer made sense when it came; and then those that a
+ * cavity's cells did not allow, which are put down to their bodies' owners. */
 CZ_API size_t cz_report_refusal_count(const cz_report *report);
 CZ_API cz_status cz_report_refusal(const cz_report *report, size_t index, cz_error *error);
 CZ_API uint64_t cz_report_refused_client(const cz_report *report, size_t index); /* who sent it */
