@@ -57,6 +57,7 @@ cz_status cz_write_carving(cz_message *request, const cz_carving_def *given, cz_
     cz_pb_carving *carving = edit->carve = CZ_PART(request, carving);
     CZ_NEED(carving && CZ_COPY(request, carving, cells, def.cells, def.cell_count) &&
             CZ_COPY(request, carving, vertices, def.vertices, def.vertex_count));
+    edit->has_fleeting = edit->fleeting = def.driven;
     CZ_SET(carving, cavity, def.cavity);
     CZ_SET(carving, kind, (Collizone__V1__Carving__Kind)def.kind);
     return CZ_OK;

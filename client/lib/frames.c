@@ -222,6 +222,14 @@ uint64_t cz_report_digest(const cz_pb_report *report)
         DIGEST(contacts, features);
         DIGEST(contacts, ages);
     }
+    const cz_pb_bumps *bumps = report->bumps;
+    if (bumps) {
+        DIGEST(bumps, ids);
+        DIGEST(bumps, features);
+        DIGEST(bumps, walls);
+        DIGEST(bumps, times);
+        DIGEST(bumps, points);
+    }
     DIGEST(loads, ids);
     DIGEST(loads, forces);
     DIGEST(loads, torques);

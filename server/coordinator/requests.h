@@ -10,7 +10,7 @@ static inline bool cz_edit_is_motion(const cz_pb_edit *edit)
     return edit->action_case == CZ_EDIT(MOVE) || edit->action_case == CZ_EDIT(PUSH) ||
            edit->action_case == CZ_EDIT(DEFORM) ||
            ((edit->action_case == CZ_EDIT(CHANGE) || edit->action_case == CZ_EDIT(PIN) ||
-             edit->action_case == CZ_EDIT(ENCLOSE)) &&
+             edit->action_case == CZ_EDIT(ENCLOSE) || edit->action_case == CZ_EDIT(CARVE)) &&
             edit->fleeting);
 }
 

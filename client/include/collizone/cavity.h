@@ -32,6 +32,9 @@ typedef struct cz_carving_def {
      * on the side from which the loop turns anticlockwise. */
     const uint32_t *vertices;
     size_t vertex_count;
+    /* The edit is motion, like a move: it does not wait for a service's disk, and after a restart it is sent
+     * again for its own tick. */
+    bool driven;
 } cz_carving_def;
 
 CZ_API void cz_carving_def_init(cz_carving_def *def, size_t size);

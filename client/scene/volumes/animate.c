@@ -76,7 +76,8 @@ cz_status cz_scene_animate(const cz_scene *scene, cz_world *world, const cz_id *
                               .cavity = cz_scene_id_of(scene, ids, shutter->body),
                               .kind = shut ? CZ_CARVE_FILL : CZ_CARVE_CLEAR,
                               .cells = shutter->cells,
-                              .cell_count = shutter->cell_count};
+                              .cell_count = shutter->cell_count,
+                              .driven = true};
         CZ_TRY(tick == 0 || shut != is_shut(shutter, tick - 1) ? cz_cavity_carve(world, &def, error) : CZ_OK);
     }
     return CZ_OK;

@@ -51,7 +51,7 @@ cz_mobile_def cz_burrow_settings(cz_id cavity, cz_mobile_model model)
 cz_status cz_burrow_carve(const cz_lab *lab, cz_id cavity, cz_carving_kind kind, const uint32_t *cells,
                           size_t count, const uint32_t *loop, cz_error *error)
 {
-    cz_carving_def def = {sizeof def, cavity, kind, cells, count, loop, loop ? 4 : 0};
+    cz_carving_def def = {sizeof def, cavity, kind, cells, count, loop, loop ? 4 : 0, false};
     return cz_cavity_carve(lab->world, &def, error);
 }
 

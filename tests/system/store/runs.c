@@ -39,6 +39,27 @@ START_TEST(a_run_writes_the_same_bytes_through_kills)
 }
 END_TEST
 
+START_TEST(so_does_one_with_a_cavity_whose_obstacles_come_and_go)
+{
+    cz_test_write("room.yaml", "world: {name: play, steps: 2000}\n"
+                               "bodies:\n"
+                               "- name: room\n"
+                               "  shape: {type: cavity, grid: [2, 1, 2], size: [2, 1, 2]}\n"
+                               "  angular_velocity: [0, 2, 0]\n"
+                               "  waves: [{period: 0.5, swell: [0, 0.2, 0]}]\n"
+                               "  shutters: [{cells: [0], period: 14, until: 5}]\n"
+                               "- shape: {type: cloud, vertices: [[0.1, 0, 0.5], [-0.5, 0.2, 0.3]]}\n"
+                               "  inside: {cavity: room, model: falling}\n");
+    ck_assert_exit(CZ_RUN("run", "room.yaml", "--poses", "undisturbed"), 0, "");
+    cz_process *server = cz_durable_serve("data", "2");
+    cz_process *run =
+        CZ_START("run", "room.yaml", "--connect", CZ_DURABLE_URL, "--spread", "--poses", "killed");
+    restart_at(60, run, server, SIGKILL, "3");
+    ck_assert_exit(cz_process_wait(run), 0, "has caught up");
+    ck_assert_str_eq(cz_test_read("killed"), cz_test_read("undisturbed"));
+}
+END_TEST
+
 START_TEST(workers_rejoin_and_a_run_outlasts_a_long_outage)
 {
     cz_durable_write_play(TICKS);
@@ -183,6 +204,7 @@ Suite *cz_test_suite(void)
     TCase *tests = cz_test_case(suite, "runs");
     tcase_add_checked_fixture(tests, cz_test_folder_enter, cz_test_folder_leave);
     tcase_add_test(tests, a_run_writes_the_same_bytes_through_kills);
+    tcase_add_test(tests, so_does_one_with_a_cavity_whose_obstacles_come_and_go);
     tcase_add_test(tests, workers_rejoin_and_a_run_outlasts_a_long_outage);
     tcase_add_test(tests, a_run_gives_up_in_its_own_time_and_says_why);
     tcase_add_test(tests, watch_carries_on_and_tells_of_a_rewind);
