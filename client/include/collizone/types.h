@@ -183,7 +183,7 @@ typedef struct cz_fabric_def {
                             weight */
     double bending;      /* a cable's EI in N m^2, or a cloth's in N m; 0 */
     double damping;      /* of both of those, over the stiffness; 0.002 seconds */
-    double drag;         /* the share of its velocity that it loses in a second; 0 */
+    double drag;         /* the rate at which the air slows it, per second; 0 */
     double max_strain;   /* by which an edge may lengthen or shorten; 0, the default, is no limit */
     bool self_collision; /* true */
     cz_detector detector;

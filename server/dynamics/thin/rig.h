@@ -16,7 +16,7 @@ typedef struct cz_particle {
     double radius;    /* the largest of its edges' and faces' */
     double stiffness; /* of its material, with which its contacts start */
     double friction;
-    double drag; /* the share of its velocity that it loses in a second */
+    double drag; /* the rate at which the air slows it, per second */
     uint32_t body;
     uint32_t buried_in; /* one more than the index of an obstacle that it is tied into, and does not meet */
     bool pinned;        /* it keeps its velocity, whatever pushes it */
