@@ -6,8 +6,8 @@ static const struct specimen {
     cz_pattern pattern;
     float shake;
     uint32_t layers; /* with one, the moves are in a plane */
-} specimens[] = {{CZ_OF_HEXAHEDRA, 0, 4},    {CZ_OF_HEXAHEDRA, 0.15, 4}, {CZ_OF_TETRAHEDRA, 0.15, 4},
-                 {CZ_OF_ALL_KINDS, 0.08, 4}, {CZ_OF_ALL_KINDS, 0, 4},    {CZ_OF_HEXAHEDRA, 0.15, 1}};
+} specimens[] = {{CZ_OF_HEXAHEDRA, 0, 4},     {CZ_OF_HEXAHEDRA, 0.15F, 4}, {CZ_OF_TETRAHEDRA, 0.15F, 4},
+                 {CZ_OF_ALL_KINDS, 0.08F, 4}, {CZ_OF_ALL_KINDS, 0, 4},     {CZ_OF_HEXAHEDRA, 0.15F, 1}};
 
 enum {
     SPECIMENS = CZ_COUNT_OF(specimens)
