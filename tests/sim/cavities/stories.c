@@ -2,6 +2,7 @@
  * are run. COLLIZONE_SEEDS sets how many. */
 #include "server/base/simd.h"
 #include "tests/sim/cavities/burrow.h"
+#include "tests/sim/deformed/ordeal.h"
 
 enum {
     TICKS = 60,
@@ -14,14 +15,6 @@ enum {
     DEFAULT_SEEDS = 4
 };
 
-typedef struct setting {
-    double zone_size;
-    uint32_t workers;
-    bool portable, erratic;
-    bool killing;   /* workers die in the middle of ticks */
-    bool exporting; /* the world goes on as a copy, which is made between an edit and its tick */
-} setting;
-
 typedef struct story {
     cz_lab lab;
     cz_random random;
@@ -29,7 +22,7 @@ typedef struct story {
 } story;
 
 typedef struct outcome {
-    uint64_t reports[TICKS], states[TICKS];
+    cz_tick_digest digests[TICKS];
     size_t kinds[CZ_BUMP_SNAGGED + 1], refusals, toggled;
     int holders;
 } outcome;
@@ -76,7 +69,7 @@ static void add_mobile(story *tale, cz_id id)
     enclose(tale, id);
 }
 
-static void begin(story *tale, uint64_t seed, const setting *how)
+static void begin(story *tale, uint64_t seed, const cz_ordeal *how)
 {
     cz_world_def settings = cz_lab_settings();
     settings.zone_size = how->zone_size;
@@ -162,24 +155,17 @@ static int count_holders(const cz_lab *lab)
     return __builtin_popcount(seen);
 }
 
-static outcome run(uint64_t seed, setting how)
+static outcome run(uint64_t seed, cz_ordeal how)
 {
     outcome result = {0};
     cz_simd_choose(!how.portable);
     story tale;
     begin(&tale, seed, &how);
     cz_lab *lab = &tale.lab;
-    uint64_t world = CZ_LAB_WORLD;
     for (int tick = 0; tick < TICKS; tick++) {
         edit(&tale);
         edit(&tale);
-        if (how.exporting && tick % 3 == 0) {
-            cz_lab_carry_on_as_a_copy(lab, tick);
-            world++;
-        }
-        cz_lab_run_losing(lab, how.killing && tick % 17 == 16 ? (cz_node)(1 + tick / 17) : 0);
-        result.reports[tick] = cz_sim_hash_report(lab->report);
-        result.states[tick] = cz_sim_hash_state(lab->sim, world);
+        result.digests[tick] = cz_ordeal_run_tick(lab, &how, tick);
         count_news(lab->report, &result);
     }
     result.holders = count_holders(lab);
@@ -190,23 +176,18 @@ static outcome run(uint64_t seed, setting how)
 
 START_TEST(mobiles_give_one_answer)
 {
-    static const setting settings[] = {{.workers = 2, .zone_size = 1.5, .portable = true},
-                                       {.workers = 5, .zone_size = 0.4, .killing = true},
-                                       {.workers = 9, .zone_size = 0.5, .erratic = true},
-                                       {.workers = 3, .zone_size = 0.2, .exporting = true}};
-    outcome expected = run((uint64_t)_i, (setting){.workers = 1});
+    static const cz_ordeal settings[] = {{.workers = 2, .zone_size = 1.5, .portable = true},
+                                         {.workers = 5, .zone_size = 0.4, .killing = true},
+                                         {.workers = 9, .zone_size = 0.5, .erratic = true},
+                                         {.workers = 3, .zone_size = 0.2, .export_ticks = 3}};
+    outcome expected = run((uint64_t)_i, (cz_ordeal){.workers = 1});
     ck_assert(expected.kinds[CZ_BUMP_VERTEX] && expected.kinds[CZ_BUMP_EDGE] &&
               expected.kinds[CZ_BUMP_PUSHED]);
     ck_assert(expected.kinds[CZ_BUMP_INSERTED] && expected.refusals && expected.toggled);
     int holders = 0;
     for (size_t i = 0; i < CZ_COUNT_OF(settings); i++) {
         outcome got = run((uint64_t)_i, settings[i]);
-        for (int tick = 0; tick < TICKS; tick++) {
-            ck_assert_msg(got.reports[tick] == expected.reports[tick],
-                          "setting %zu reports otherwise on tick %d", i, tick);
-            ck_assert_msg(got.states[tick] == expected.states[tick], "setting %zu is otherwise after tick %d",
-                          i, tick);
-        }
+        cz_ordeal_assert_same(&settings[i], got.digests, expected.digests, TICKS);
         holders = CZ_MAX(holders, got.holders);
     }
     ck_assert_int_gt(holders, 1);

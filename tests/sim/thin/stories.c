@@ -1,6 +1,7 @@
 /* Seeded worlds of cables, cloth and rigid bodies give the same bytes however they are run. COLLIZONE_SEEDS
  * sets how many. */
 #include "server/base/simd.h"
+#include "tests/sim/deformed/ordeal.h"
 #include "tests/sim/thin/loom.h"
 
 enum {
@@ -12,14 +13,6 @@ enum {
     DEFAULT_SEEDS = 4
 };
 
-typedef struct setting {
-    double zone_size;
-    uint32_t workers;
-    bool portable, erratic;
-    bool killing;   /* workers die in the middle of ticks */
-    bool exporting; /* the world goes on as a copy, which is made between an edit and its tick */
-} setting;
-
 typedef struct story {
     cz_lab lab;
     cz_random random;
@@ -29,7 +22,7 @@ typedef struct story {
 } story;
 
 typedef struct outcome {
-    uint64_t reports[TICKS], states[TICKS];
+    cz_tick_digest digests[TICKS];
     size_t pushes, gathered;
 } outcome;
 
@@ -77,7 +70,7 @@ static void add_rigid(story *tale, cz_id id)
     cz_lab_add(&tale->lab, def);
 }
 
-static void begin(story *tale, uint64_t seed, const setting *how)
+static void begin(story *tale, uint64_t seed, const cz_ordeal *how)
 {
     cz_world_def settings = cz_lab_settings();
     settings.zone_size = how->zone_size;
@@ -137,23 +130,16 @@ static void edit(story *tale)
     }
 }
 
-static outcome run(uint64_t seed, setting how)
+static outcome run(uint64_t seed, cz_ordeal how)
 {
     outcome result = {0};
     cz_simd_choose(!how.portable);
     story tale;
     begin(&tale, seed, &how);
     cz_lab *lab = &tale.lab;
-    uint64_t world = CZ_LAB_WORLD;
     for (int tick = 0; tick < TICKS; tick++) {
         edit(&tale);
-        if (how.exporting && tick % 7 == 3) {
-            cz_lab_carry_on_as_a_copy(lab, tick);
-            world++;
-        }
-        cz_lab_run_losing(lab, how.killing && tick % 17 == 16 ? (cz_node)(1 + tick / 17) : 0);
-        result.reports[tick] = cz_sim_hash_report(lab->report);
-        result.states[tick] = cz_sim_hash_state(lab->sim, world);
+        result.digests[tick] = cz_ordeal_run_tick(lab, &how, tick);
         for (size_t row = 0; row < cz_report_count(lab->report); row++) {
             result.pushes += cz_report_a(lab->report)[row] <= THIN &&
                              cz_report_b(lab->report)[row] <= THIN + RIGID &&
@@ -167,22 +153,17 @@ static outcome run(uint64_t seed, setting how)
 
 START_TEST(thin_bodies_give_one_answer)
 {
-    static const setting settings[] = {{.workers = 2, .zone_size = 1.5, .portable = true},
-                                       {.workers = 4, .zone_size = 0.4, .killing = true},
-                                       {.workers = 9, .zone_size = 0.5, .erratic = true},
-                                       {.workers = 3, .zone_size = 0.1, .exporting = true}};
-    outcome expected = run((uint64_t)_i, (setting){.workers = 1});
+    static const cz_ordeal settings[] = {{.workers = 2, .zone_size = 1.5, .portable = true},
+                                         {.workers = 4, .zone_size = 0.4, .killing = true},
+                                         {.workers = 9, .zone_size = 0.5, .erratic = true},
+                                         {.workers = 3, .zone_size = 0.1, .export_ticks = 7}};
+    outcome expected = run((uint64_t)_i, (cz_ordeal){.workers = 1});
     ck_assert_uint_gt(expected.pushes, 0);
     size_t gathered = 0;
     for (size_t i = 0; i < CZ_COUNT_OF(settings); i++) {
         outcome got = run((uint64_t)_i, settings[i]);
         gathered += got.gathered;
-        for (int tick = 0; tick < TICKS; tick++) {
-            ck_assert_msg(got.reports[tick] == expected.reports[tick],
-                          "setting %zu reports otherwise on tick %d", i, tick);
-            ck_assert_msg(got.states[tick] == expected.states[tick], "setting %zu is otherwise after tick %d",
-                          i, tick);
-        }
+        cz_ordeal_assert_same(&settings[i], got.digests, expected.digests, TICKS);
     }
     ck_assert_uint_gt(gathered, 4);
 }
