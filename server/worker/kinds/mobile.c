@@ -133,6 +133,7 @@ static cz_vec3 vector_of(const double *values, size_t count)
     return count ? cz_vec3_load(values) : (cz_vec3){0, 0, 0};
 }
 
+/* A refusal leaves it with no inmate. */
 static cz_status place(cz_share *share, uint32_t slot, cz_replica *replica, const cz_pb_mobile *settings,
                        cz_error *error)
 {
@@ -159,6 +160,24 @@ static cz_status place(cz_share *share, uint32_t slot, cz_replica *replica, cons
     return CZ_OK;
 }
 
+/* One that the new cavity refuses stays in any that it was in. */
+static cz_status transfer(cz_share *share, uint32_t slot, cz_replica *replica, const cz_pb_mobile *settings,
+                          cz_error *error)
+{
+    cz_form *form = share->bodies.records.items[slot].form;
+    cz_inmate *former = cz_inmate_at(share, slot);
+    if (former) {
+        form->inmate = NULL;
+    }
+    cz_status status = place(share, slot, replica, settings, error);
+    if (former && !form->inmate) {
+        form->inmate = former;
+    } else {
+        cz_inmate_free(former);
+    }
+    return status;
+}
+
 /* A row may be for a body that has since been replaced. */
 cz_status cz_mobiles_enclose(cz_share *share, const cz_pb_enclosure *enclosure, cz_error *error)
 {
@@ -172,7 +191,7 @@ cz_status cz_mobiles_enclose(cz_share *share, const cz_pb_enclosure *enclosure, 
         if (inmate && inmate->cavity == enclosure->cavity) {
             CZ_NEED(take_settings(inmate, enclosure->mobile));
         } else if (replica) {
-            CZ_TRY(place(share, slot, replica, enclosure->mobile, error));
+            CZ_TRY(transfer(share, slot, replica, enclosure->mobile, error));
         } else if (enclosure->cavity) {
             cz_error reason;
             cz_error_set(&reason, CZ_ERROR_CONFLICT, -1, "the cells of its cavity were refused");
