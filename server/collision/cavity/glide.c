@@ -119,10 +119,11 @@ static bool insert_bead(const cz_runner *runner, const cz_block *block)
     double span = partner->ratio - partner->own_ratio;
     cz_bead bead = {*runner->mote, partner->edge, partner->own_ratio + share * span};
     cz_dart wall;
+    cz_piercing found;
     if (!(fmin(share, 1 - share) * fabs(span) >= LEAST_BEAD_SPACING) ||
         cz_walk(runner->walker, &bead.mote.berth, cz_add_scaled(bead.mote.berth.position, piece, share),
                 &wall) == CZ_WALK_COLLISION ||
-        !cz_walk_is_clear(runner->walker, bead.mote.berth, far)) {
+        !cz_edge_is_clear(runner->walker, &bead.mote.berth, &partner->mote->berth, &found)) {
         return false;
     }
     if (!cz_array_reserve(&mobile->beads, mobile->beads.count + 1)) {

@@ -57,10 +57,9 @@ static cz_status check_placing(cz_walker *walker, cz_mobile *mobile, const cz_ve
     }
     for (size_t edge = 0; edge < tracked_edge_count(mobile); edge++) {
         const uint32_t *ends = mobile->wiring->edges.items + 2 * edge;
-        cz_berth clone = motes[ends[0]].berth;
-        cz_dart wall;
-        if (cz_walk(walker, &clone, positions[ends[1]], &wall) == CZ_WALK_COLLISION) {
-            const cz_tile *tile = cz_dart_tile(walker->cavity, wall);
+        cz_piercing found;
+        if (!cz_edge_is_clear(walker, &motes[ends[0]].berth, &motes[ends[1]].berth, &found)) {
+            const cz_tile *tile = cz_dart_tile(walker->cavity, found.wall);
             return cz_fail_at(error, CZ_ERROR_CONFLICT, ends[0],
                               "the edge from vertex %" PRIu32 " to %" PRIu32
                               " passes through a wall, at face %d of cell %" PRIu32,
@@ -95,10 +94,11 @@ static bool straighten(const cz_runner *runner)
         return false;
     }
     const cz_berth *before = &cz_runner_partner(runner, 0).mote->berth;
-    cz_vec3 after = cz_runner_partner(runner, 1).mote->berth.position;
+    const cz_berth *after = &cz_runner_partner(runner, 1).mote->berth;
     cz_piercing found;
-    return before->state != CZ_BURIED && cz_walk_is_clear(runner->walker, *before, after) &&
-           !cz_flood(runner->walker, before, runner->mote->berth.position, after, &found);
+    return before->state != CZ_BURIED && after->state != CZ_BURIED &&
+           cz_edge_is_clear(runner->walker, before, after, &found) &&
+           !cz_flood(runner->walker, before, runner->mote->berth.position, after->position, &found);
 }
 
 void cz_mobile_move(cz_walker *walker, cz_mobile *mobile, const cz_vec3 *targets)
@@ -158,20 +158,23 @@ typedef enum freeing {
 static freeing free_edge(cz_walker *walker, cz_mobile *mobile, cz_mote *const *ends, bool may_push)
 {
     const cz_cavity *cavity = walker->cavity;
+    cz_piercing found;
+    if (ends[0]->berth.state == CZ_BURIED || ends[1]->berth.state == CZ_BURIED) {
+        return STUCK;
+    }
+    if (cz_edge_is_clear(walker, &ends[0]->berth, &ends[1]->berth, &found)) {
+        return WAS_CLEAR;
+    }
     cz_vec3 away = {0, 0, 0};
     double buried_share = 1;
     for (int k = 0; k < 2; k++) {
         cz_berth clone = ends[k]->berth;
         cz_vec3 far = ends[1 - k]->berth.position;
         cz_dart wall;
-        if (clone.state == CZ_BURIED || ends[1 - k]->berth.state == CZ_BURIED) {
-            return STUCK;
+        if (cz_walk(walker, &clone, far, &wall) == CZ_WALK_COLLISION) {
+            away = cz_add(away, cz_dart_normal(cavity, wall));
+            buried_share -= cz_walk_time(cavity, clone.position, far, wall);
         }
-        if (cz_walk(walker, &clone, far, &wall) != CZ_WALK_COLLISION) {
-            return WAS_CLEAR;
-        }
-        away = cz_add(away, cz_dart_normal(cavity, wall));
-        buried_share -= cz_walk_time(cavity, clone.position, far, wall);
     }
     cz_vec3 edge = cz_sub(ends[1]->berth.position, ends[0]->berth.position);
     double length = cz_length(edge);
@@ -182,7 +185,7 @@ static freeing free_edge(cz_walker *walker, cz_mobile *mobile, cz_mote *const *e
         for (int k = 0; k < 2; k++) {
             shove(walker, mobile, &tried[k], CZ_NONE, cz_add_scaled(tried[k].berth.position, away, push));
         }
-        if (cz_walk_is_clear(walker, tried[0].berth, tried[1].berth.position)) {
+        if (cz_edge_is_clear(walker, &tried[0].berth, &tried[1].berth, &found)) {
             *ends[0] = tried[0];
             *ends[1] = tried[1];
             return PUSHED_CLEAR;

@@ -1,7 +1,5 @@
 #include "server/collision/cavity/sweep.h"
 
-#include "server/collision/cavity/flood.h"
-
 /* For a face, and for an edge whose exhaustive search found nothing but a touch: the time is then good to
  * 1e-9. */
 enum {
@@ -88,25 +86,38 @@ static cz_dart nearest_edge(const cz_cavity *cavity, cz_dart wall, cz_vec3 point
     return nearest;
 }
 
+/* A point on a cut, or where obstacles meet at an edge, is on one side of it, which its cell tells. A walk
+ * that runs in a cut may take the other side, so either way will do. */
+bool cz_edge_is_clear(cz_walker *walker, const cz_berth *from, const cz_berth *to, cz_piercing *found)
+{
+    cz_berth there = *from;
+    cz_outcome outcome = cz_walk(walker, &there, to->position, &found->wall);
+    if (outcome == CZ_WALK_FREE || (outcome == CZ_WALK_CONTACT && there.cell == to->cell)) {
+        return true;
+    }
+    cz_berth back = *to;
+    cz_dart wall;
+    if (cz_walk(walker, &back, from->position, &wall) != CZ_WALK_COLLISION && back.cell == from->cell) {
+        return true;
+    }
+    found->point = outcome == CZ_WALK_CONTACT
+                       ? to->position
+                       : between(from->position, to->position,
+                                 cz_walk_time(walker->cavity, from->position, to->position, found->wall));
+    found->wall = nearest_edge(walker->cavity, found->wall, found->point);
+    return false;
+}
+
 /* Whether an edge to `pivot`, or with `third` a face, is in a wall when the runner is at `end`. */
-static bool is_fouled(cz_walker *walker, const cz_berth *end, cz_vec3 pivot, const cz_vec3 *third,
+static bool is_fouled(cz_walker *walker, const cz_berth *end, const cz_berth *pivot, const cz_vec3 *third,
                       cz_piercing *found)
 {
-    if (third) {
-        return cz_flood(walker, end, *third, pivot, found);
-    }
-    cz_berth clone = *end;
-    if (cz_walk(walker, &clone, pivot, &found->wall) != CZ_WALK_COLLISION) {
-        return false;
-    }
-    found->point =
-        between(end->position, pivot, cz_walk_time(walker->cavity, end->position, pivot, found->wall));
-    found->wall = nearest_edge(walker->cavity, found->wall, found->point);
-    return true;
+    return third ? cz_flood(walker, end, *third, pivot->position, found)
+                 : !cz_edge_is_clear(walker, end, pivot, found);
 }
 
 /* `found` is what is in the way at the goal. It gets the last time that was seen to be clear. */
-static void bisect(const cz_runner *runner, cz_vec3 goal, cz_vec3 pivot, const cz_vec3 *third,
+static void bisect(const cz_runner *runner, cz_vec3 goal, const cz_berth *pivot, const cz_vec3 *third,
                    uint32_t rounds, cz_piercing *found)
 {
     double clear = 0;
@@ -130,7 +141,7 @@ static void bisect(const cz_runner *runner, cz_vec3 goal, cz_vec3 pivot, const c
 }
 
 /* What is in a wall already goes untested, or it could never leave. */
-static bool was_fouled(const cz_runner *runner, cz_vec3 pivot, const cz_vec3 *third)
+static bool was_fouled(const cz_runner *runner, const cz_berth *pivot, const cz_vec3 *third)
 {
     cz_piercing found;
     bool fouled = is_fouled(runner->walker, &runner->mote->berth, pivot, third, &found);
@@ -138,14 +149,15 @@ static bool was_fouled(const cz_runner *runner, cz_vec3 pivot, const cz_vec3 *th
     return fouled;
 }
 
-static bool sweep_edge(const cz_runner *runner, const cz_berth *end, cz_vec3 pivot, cz_piercing *found)
+static bool sweep_edge(const cz_runner *runner, const cz_berth *end, const cz_berth *pivot,
+                       cz_piercing *found)
 {
     const cz_mobile_rules *rules = &runner->mobile->rules;
     const cz_berth *start = &runner->mote->berth;
     bool fouled = is_fouled(runner->walker, end, pivot, NULL, found);
     cz_piercing first;
     bool pierced = (rules->tracking >= CZ_TRACKING_SWEEPS || (fouled && rules->bisections == 0)) &&
-                   cz_flood(runner->walker, start, end->position, pivot, &first);
+                   cz_flood(runner->walker, start, end->position, pivot->position, &first);
     if ((!fouled && !pierced) || was_fouled(runner, pivot, NULL)) {
         return false;
     }
@@ -227,8 +239,7 @@ static bool sweep_edges(const cz_runner *runner, const cz_berth *end, culls *kno
         cz_piercing found;
         if (is_culled(runner, end, &pivot, 1, known)) {
             runner->mobile->edges_culled++;
-        } else if (sweep_edge(runner, end, pivot->position, &found) &&
-                   (!blocked || found.time < block->time)) {
+        } else if (sweep_edge(runner, end, pivot, &found) && (!blocked || found.time < block->time)) {
             cz_vec3 edge =
                 cz_sub(between(runner->mote->berth.position, end->position, found.time), pivot->position);
             cz_vec3 normal = normal_between(runner, edge_of(runner->walker->cavity, found.wall), edge,
@@ -251,10 +262,11 @@ static bool sweep_faces(const cz_runner *runner, const cz_berth *end, culls *kno
         cz_vec3 third = others[1]->position;
         cz_piercing found;
         if (is_culled(runner, end, others, 2, known) ||
-            !is_fouled(runner->walker, end, pivot, &third, &found) || was_fouled(runner, pivot, &third)) {
+            !is_fouled(runner->walker, end, others[0], &third, &found) ||
+            was_fouled(runner, others[0], &third)) {
             continue;
         }
-        bisect(runner, end->position, pivot, &third, FULL_BISECTIONS, &found);
+        bisect(runner, end->position, others[0], &third, FULL_BISECTIONS, &found);
         if (!blocked || found.time < block->time) {
             cz_vec3 edge = cz_sub(between(runner->mote->berth.position, end->position, found.time), pivot);
             cz_vec3 normal = normal_between(runner, cz_sub(third, pivot), edge, end->position, found.wall);

@@ -2,6 +2,7 @@
 #ifndef CZ_COLLISION_CAVITY_SWEEP_H
 #define CZ_COLLISION_CAVITY_SWEEP_H
 
+#include "server/collision/cavity/flood.h"
 #include "server/collision/cavity/mobile.h"
 
 /* The particle that moves: a vertex, a bead, or with neither one that is joined to nothing. */
@@ -31,6 +32,9 @@ typedef struct cz_block {
 
 size_t cz_runner_partner_count(const cz_runner *runner);
 cz_partner cz_runner_partner(const cz_runner *runner, size_t index);
+
+/* Whether the edge between them is clear. If not, `found` gets a wall in its way and a point on that. */
+bool cz_edge_is_clear(cz_walker *walker, const cz_berth *from, const cz_berth *to, cz_piercing *found);
 
 /* Moves nothing. `end` is set unless it is a collision, and `block` unless it is free. */
 cz_outcome cz_runner_sweep(const cz_runner *runner, cz_vec3 goal, cz_berth *end, cz_block *block);

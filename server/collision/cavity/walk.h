@@ -65,13 +65,6 @@ CZ_FETCHER cz_berths_fetch(const cz_cavity *cavity, const cz_berth *near, const 
     }
 }
 
-/* Whether nothing is in the way, without moving. */
-static inline bool cz_walk_is_clear(cz_walker *walker, cz_berth from, cz_vec3 target)
-{
-    cz_dart wall;
-    return cz_walk(walker, &from, target, &wall) != CZ_WALK_COLLISION;
-}
-
 /* The share of the way from one point to the other at which a walk met the wall. */
 double cz_walk_time(const cz_cavity *cavity, cz_vec3 from, cz_vec3 to, cz_dart wall);
 

@@ -58,6 +58,34 @@ def test_a_mobile_in_a_wall_is_refused_in_the_report(world, room):
     assert "vertex 1, at (0, 2, 0)" in str(world.step().refusals[0].error)
 
 
+def test_a_mobile_that_another_cavity_refuses_stays_in_its_own(world, room):
+    speck = int(world.add_bodies(world.add_shape(cz.Cloud([[0, 0, 0]])))[0])
+    far = int(world.add_bodies(world.add_shape(cz.Cavity.grid([1, 1, 1], [1, 1, 1])), positions=[9, 0, 0])[0])
+    world.enclose(speck, room)
+    world.enclose(speck, far)
+    world.deform(speck, [[5, 0, 0]])
+    assert len(world.step().refusals) == 1
+    assert reached(world, speck)[0] == pytest.approx([1.5, 0, 0])
+
+
+@pytest.mark.parametrize("tracking", [cz.Tracking.EDGES, cz.Tracking.SWEEPS])
+def test_an_edge_with_an_end_on_a_cut_keeps_to_that_side(world, tracking):
+    """The cut is where x is 0 and y is negative. The other end comes round its rim, and exactly into its plane."""
+    hall = int(world.add_bodies(world.add_shape(cz.Cavity.grid([2, 2, 1], [2, 2, 1])))[0])
+    line = cz.Cable([[0.5, -0.5, 0], [0.5, 0.5, 0]], 0.01, cz.Fabric())
+    wire = int(world.add_bodies(world.add_shape(line), motions=cz.Motion.KINEMATIC)[0])
+    world.cut_cells(hall, [0, 1])
+    world.enclose(wire, hall, tracking=tracking, reaction=cz.Reaction.STOP)
+    for targets in ([[0, -0.5, 0], [0, 0.5, 0]], [[0, -0.5, 0], [-0.5, 0.5, 0]], [[0.5, -0.5, 0], [-0.9, 0.1, 0]]):
+        world.deform(wire, targets)
+        report = world.step()
+        assert cz.BumpKind.SNAGGED not in report.bump_kinds
+    assert cz.BumpKind.EDGE in report.bump_kinds
+    first, second = reached(world, wire)
+    assert first == pytest.approx([0.5, -0.5, 0])
+    assert np.cross(first, second) == pytest.approx([0, 0, 0], abs=1e-7)
+
+
 @pytest.mark.parametrize("mode", cz.MonitorMode)
 def test_a_monitor_sees_where_a_cloud_has_got_to(world, room, mode):
     dust = int(world.add_bodies(world.add_shape(cz.Cloud([[0, 0, 0], [1, 0, 0.2]])))[0])

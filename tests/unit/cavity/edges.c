@@ -139,6 +139,12 @@ START_TEST(only_the_faces_find_a_spike_under_a_face)
 }
 END_TEST
 
+static bool is_clear(cz_walker *walker, cz_berth from, cz_vec3 target)
+{
+    cz_dart wall;
+    return cz_walk(walker, &from, target, &wall) != CZ_WALK_COLLISION;
+}
+
 START_TEST(floods_match_testing_every_wall)
 {
     cz_den den = {.random = {(uint64_t)_i}};
@@ -156,8 +162,7 @@ START_TEST(floods_match_testing_every_wall)
         bool met = cz_flood(&den.walker, &start, triangle[1], triangle[2], &first);
         cz_require(met == cz_oracle_meets_triangle(&den.oracle, triangle), "trial %d", trial);
         outcomes[met]++;
-        if (met && cz_walk_is_clear(&den.walker, start, triangle[1]) &&
-            cz_walk_is_clear(&den.walker, start, triangle[2])) {
+        if (met && is_clear(&den.walker, start, triangle[1]) && is_clear(&den.walker, start, triangle[2])) {
             cz_vec3 step = cz_sub(triangle[1], triangle[0]);
             for (int late = 0; late < 2; late++) {
                 triangle[1] = cz_add_scaled(triangle[0], step, first.time + (late ? 1e-9 : -1e-9));
