@@ -1,5 +1,6 @@
 #include "server/collision/cavity/locate.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "server/base/sort.h"
@@ -73,6 +74,76 @@ bool cz_cavity_locate(cz_walker *walker, cz_vec3 point, const cz_berth *near, cz
     }
     cz_array_free(&cells);
     return found;
+}
+
+/* Names each cell's part by the first cell in it, plus 1. `parts` is zeroed. Returns how many there are. */
+static size_t name_parts(const cz_cavity *cavity, uint32_t *parts, uint32_t *stack)
+{
+    size_t count = 0;
+    for (uint32_t first = 0; first < cavity->cells.count; first++) {
+        if (parts[first]) {
+            continue;
+        }
+        count++;
+        parts[stack[0] = first] = first + 1;
+        for (size_t height = 1; height;) {
+            const cz_cavity_cell *record = &cavity->cells.items[stack[--height]];
+            for (uint32_t k = 0; k < record->tile_count; k++) {
+                uint32_t next = cz_tile_beyond(cavity, &cavity->tiles.items[record->first_tile + k]);
+                if (next != CZ_NONE && !parts[next]) {
+                    parts[stack[height++] = next] = first + 1;
+                }
+            }
+        }
+    }
+    return count;
+}
+
+static bool cell_holds(const cz_cavity *cavity, uint32_t cell, cz_vec3 point)
+{
+    const cz_cavity_cell *record = &cavity->cells.items[cell];
+    bool inside = true;
+    for (uint32_t k = 0; inside && k < record->tile_count; k++) {
+        cz_vec3 corners[3];
+        cz_dart_triangle(cavity, (record->first_tile + k) * CZ_DARTS_A_TILE, corners);
+        inside = cz_orient3d(corners[0], corners[1], corners[2], point) <= 0;
+    }
+    return inside;
+}
+
+static cz_status find_overlap(cz_cavity *cavity, const uint32_t *parts, cz_indices *near, cz_error *error)
+{
+    CZ_NEED(build_index(cavity));
+    for (uint32_t cell = 0; cell < cavity->cells.count; cell++) {
+        cz_vec3 centre = cavity->cells.items[cell].centre;
+        cz_box box = cz_box_around(&centre, 1, 0);
+        near->count = 0;
+        CZ_NEED(cz_box_tree_find(&cavity->index, &box, near));
+        for (size_t i = 0; i < near->count; i++) {
+            if (parts[near->items[i]] != parts[cell] && cell_holds(cavity, near->items[i], centre)) {
+                return cz_fail_at(error, CZ_ERROR_INVALID, cell,
+                                  "cells %" PRIu32 " and %" PRIu32
+                                  " overlap at (%g, %g, %g); expected volumes that share their faces, as "
+                                  "Gmsh's BooleanFragments makes them",
+                                  cell, near->items[i], centre.x, centre.y, centre.z);
+            }
+        }
+    }
+    return CZ_OK;
+}
+
+cz_status cz_cavity_check_parts(cz_cavity *cavity, cz_error *error)
+{
+    uint32_t *parts = cz_allocate(2 * cavity->cells.count, sizeof *parts);
+    CZ_NEED(parts);
+    cz_indices near = {0};
+    cz_status status = name_parts(cavity, parts, parts + cavity->cells.count) > 1
+                           ? find_overlap(cavity, parts, &near, error)
+                           : CZ_OK;
+    cz_array_free(&near);
+    cz_array_free(&cavity->index);
+    cz_free(parts);
+    return status;
 }
 
 static double distance_to_centre(const cz_cavity *cavity, uint32_t cell, cz_vec3 point)

@@ -1,5 +1,6 @@
 #include "server/collision/cavity/shape.h"
 
+#include "server/collision/cavity/locate.h"
 #include "server/collision/classes.h"
 #include "server/collision/mesh/mesh.h"
 
@@ -8,6 +9,7 @@ static cz_status build_map(const cz_shape_def *def, cz_cavity *map, cz_error *er
     cz_volume volume = cz_volume_of_shape(def);
     CZ_TRY(cz_cavity_build(&volume, map, error));
     cz_status status = cz_cavity_check_seams(map, error);
+    status = status == CZ_OK ? cz_cavity_check_parts(map, error) : status;
     if (status != CZ_OK) {
         cz_cavity_free(map);
     }

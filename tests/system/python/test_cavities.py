@@ -30,6 +30,16 @@ def test_a_cavity_comes_from_arrays_a_file_or_stock_and_back_from_a_world(world)
         cz.Cavity(corners, [[0, 2, 1, 3]])
 
 
+def test_parts_of_a_cavity_may_lie_apart_within_each_others_bounds(world):
+    corners = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]])
+    both = cz.Cavity(np.vstack([corners, corners + 0.4]), [[0, 1, 2, 3], [4, 5, 6, 7]])
+    specks = int(world.add_bodies(world.add_shape(cz.Cloud([[0.1] * 3, [0.5] * 3])))[0])
+    world.enclose(specks, int(world.add_bodies(world.add_shape(both))[0]))
+    world.deform(specks, [[0.5] * 3, [0.1] * 3])
+    world.step()
+    assert reached(world, specks) == pytest.approx(np.array([[1 / 3] * 3, [0.4] * 3]))
+
+
 def test_each_carving_changes_where_a_particle_gets(world, room):
     speck = int(world.add_bodies(world.add_shape(cz.Cloud([[-1.2, 0.2, 0.1]])))[0])
     world.enclose(speck, room, reaction=cz.Reaction.STOP)
@@ -76,7 +86,7 @@ def test_an_edge_with_an_end_on_a_cut_keeps_to_that_side(world, tracking):
     wire = int(world.add_bodies(world.add_shape(line), motions=cz.Motion.KINEMATIC)[0])
     world.cut_cells(hall, [0, 1])
     world.enclose(wire, hall, tracking=tracking, reaction=cz.Reaction.STOP)
-    for targets in ([[0, -0.5, 0], [0, 0.5, 0]], [[0, -0.5, 0], [-0.5, 0.5, 0]], [[0.5, -0.5, 0], [-0.9, 0.1, 0]]):
+    for targets in ([[0, -0.5, 0], [0, 0.5, 0]], [[0, -0.5, 0], [-0.5, 0.4, 0]], [[0.5, -0.5, 0], [-0.9, 0.1, 0]]):
         world.deform(wire, targets)
         report = world.step()
         assert cz.BumpKind.SNAGGED not in report.bump_kinds
