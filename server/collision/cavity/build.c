@@ -234,7 +234,7 @@ cz_status cz_cavity_check_seams(const cz_cavity *cavity, cz_error *error)
 
 bool cz_cavity_copy(const cz_cavity *cavity, cz_cavity *copy)
 {
-    *copy = (cz_cavity){.skin = cavity->skin};
+    *copy = (cz_cavity){.diameter = cavity->diameter, .skin = cavity->skin};
     return cz_array_assign(&copy->vertices, cavity->vertices.items, cavity->vertices.count) &&
            cz_array_assign(&copy->cells, cavity->cells.items, cavity->cells.count) &&
            cz_array_assign(&copy->tiles, cavity->tiles.items, cavity->tiles.count) &&

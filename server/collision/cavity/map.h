@@ -53,6 +53,7 @@ typedef struct cz_cavity {
     CZ_ARRAY(cz_cavity_cell) cells;
     CZ_ARRAY(cz_tile) tiles;
     CZ_ARRAY(cz_tile_run) spare; /* tiles that edits have left unused */
+    double diameter;             /* of the box round its vertices */
     double skin;                 /* how far from a wall a mobile is stopped */
     bool unjudged;     /* edits have been taken on trust, so it cannot be walked until it is deformed */
     cz_box_tree index; /* of the cells, or empty until a point has to be located */

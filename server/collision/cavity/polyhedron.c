@@ -236,6 +236,7 @@ void cz_cavity_choose_skin(cz_cavity *cavity)
         low = (cz_vec3){CZ_MIN(low.x, v.x), CZ_MIN(low.y, v.y), CZ_MIN(low.z, v.z)};
         high = (cz_vec3){CZ_MAX(high.x, v.x), CZ_MAX(high.y, v.y), CZ_MAX(high.z, v.z)};
     }
-    cavity->skin = fmax(SKIN_SHARE * cz_length(cz_sub(high, low)),
+    cavity->diameter = cz_length(cz_sub(high, low));
+    cavity->skin = fmax(SKIN_SHARE * cavity->diameter,
                         SKIN_ROUNDINGS * DBL_EPSILON * fmax(cz_length(low), cz_length(high)));
 }

@@ -1,7 +1,5 @@
 #include "server/collision/cavity/walk.h"
 
-#include "server/collision/primitives/exact.h"
-
 /* A walk under way. It has come to a point of the segment that is known only by what it lies in. */
 typedef struct leg {
     cz_walker *walker;
@@ -226,10 +224,6 @@ static cz_dart come_to_rest(leg *walk)
     return wall;
 }
 
-/* What rounding can do to a determinant of three differences, over the product of their largest coordinates:
- * it has six terms. The rest allows for adding four such determinants. */
-#define QUICK_ERROR (8 * CZ_ORIENT3D_ERROR)
-
 static inline double largest_of(cz_vec3 v)
 {
     double most = CZ_MAX(fabs(v.x), fabs(v.y));
@@ -262,7 +256,7 @@ static inline progress go_quickly(leg *walk)
         double second = cz_dot(b, round_c);
         double third = -cz_dot(a, round_c);
         reach = CZ_MAX(reach, largest_of(c));
-        double error = QUICK_ERROR * reach * reach;
+        double error = CZ_QUICK_ERROR * reach * reach;
         double least = CZ_MIN(first, CZ_MIN(second, third));
         tests += 2;
         if (least > error * length) {
@@ -273,6 +267,11 @@ static inline progress go_quickly(leg *walk)
                 result = room > doubt ? ARRIVED : room >= -doubt ? IN_DOUBT : BLOCKED;
                 break;
             }
+            /* On over a tile's edge 1, which is never a diagonal of its face. */
+            first = ((const double[]){second, first, third})[cz_dart_corner(dart)];
+            dart = cz_dart_first(dart) + 1;
+            a = cz_sub(*cz_dart_origin(cavity, dart), walk->from);
+            b = cz_sub(*cz_dart_origin(cavity, dart + 1), walk->from);
             dart = cz_dart_twin(cavity, cz_dart_across(cavity, dart));
             hops = 0;
         } else if (least >= -error * length) {
@@ -327,7 +326,7 @@ __attribute__((noinline)) static bool go(leg *walk, cz_dart *wall)
     }
 }
 
-cz_outcome cz_walk(cz_walker *walker, cz_berth *berth, cz_vec3 target, cz_dart *wall)
+cz_outcome cz_walk_far(cz_walker *walker, cz_berth *berth, cz_vec3 target, cz_dart *wall)
 {
     leg walk = {walker, walker->cavity, berth->position, target, berth->dart, berth->state};
     progress made = cz_vec3_is_zero(cz_sub(target, walk.from)) ? ARRIVED

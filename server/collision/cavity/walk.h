@@ -5,6 +5,11 @@
 #define CZ_COLLISION_CAVITY_WALK_H
 
 #include "server/collision/cavity/map.h"
+#include "server/collision/primitives/exact.h"
+
+/* What rounding can do to a determinant of three differences, over the product of their largest coordinates:
+ * it has six terms. The rest allows for adding four such determinants. */
+#define CZ_QUICK_ERROR (8 * CZ_ORIENT3D_ERROR)
 
 /* What a point lies in: the origin, edge, side or chamber of its dart, without that one's boundary. */
 typedef enum cz_state_of_point {
@@ -41,10 +46,42 @@ typedef enum cz_outcome {
     CZ_WALK_COLLISION /* a wall is in its way */
 } cz_outcome;
 
+/* Whether a move from within the tile's chamber is surely towards the tile, and ends before it. Every
+ * difference is then within the cavity's diameter, so one bound on rounding serves for all four signs. */
+static inline bool cz_is_short_of_tile(const cz_cavity *cavity, const cz_tile *tile, cz_vec3 from, cz_vec3 to)
+{
+    cz_vec3 way = cz_sub(to, from);
+    cz_vec3 a = cz_sub(cavity->vertices.items[tile->corners[0]], from);
+    cz_vec3 b = cz_sub(cavity->vertices.items[tile->corners[1]], from);
+    cz_vec3 c = cz_sub(cavity->vertices.items[tile->corners[2]], from);
+    cz_vec3 across = cz_cross(a, b);
+    cz_vec3 round_c = cz_cross(c, way);
+    double first = cz_dot(way, across);
+    double second = cz_dot(b, round_c);
+    double third = -cz_dot(a, round_c);
+    double room = cz_dot(c, across) - (first + second + third);
+    double square = cavity->diameter * cavity->diameter;
+    return CZ_MIN(CZ_MIN(first, room), CZ_MIN(second, third)) >
+               4 * CZ_QUICK_ERROR * square * cavity->diameter &&
+           cz_dot(way, way) < square;
+}
+
+cz_outcome cz_walk_far(cz_walker *walker, cz_berth *berth, cz_vec3 target, cz_dart *wall);
+
 /* Moves the berth to the target, unless that is a collision. Unless it is free, `wall` is set to a tile's
- * dart.
- */
-cz_outcome cz_walk(cz_walker *walker, cz_berth *berth, cz_vec3 target, cz_dart *wall);
+ * dart. Most moves go as their berth predicts, and end here. */
+static inline cz_outcome cz_walk(cz_walker *walker, cz_berth *berth, cz_vec3 target, cz_dart *wall)
+{
+    if (berth->state != CZ_IN_CHAMBER || cz_dart_side(berth->dart) != 0 ||
+        !cz_is_short_of_tile(walker->cavity, cz_dart_tile(walker->cavity, berth->dart), berth->position,
+                             target)) {
+        return cz_walk_far(walker, berth, target, wall);
+    }
+    walker->tests += 4;
+    berth->position = target;
+    *wall = CZ_NONE;
+    return CZ_WALK_FREE;
+}
 
 /* How many particles ahead a loop over many starts to load what their walks will need. */
 enum {
