@@ -3,6 +3,7 @@
 
 #include "client/lib/cavity.h"
 #include "client/lib/deform.h"
+#include "client/lib/monitor.h"
 #include "client/lib/thin.h"
 #include "client/lib/world.h"
 
@@ -209,6 +210,12 @@ static cz_status write_edit(cz_message *request, const void *arguments, cz_error
     if (given->action == CZ_EDIT(PIN) || given->action == CZ_EDIT(UNPIN)) {
         return cz_write_pins(request, given->items, edit, error);
     }
+    if (given->action == CZ_EDIT(MONITOR)) {
+        return cz_write_monitor(request, given->items, &edit->monitor, error);
+    }
+    if (given->action == CZ_EDIT(UNMONITOR)) {
+        return cz_write_ids(request, given->items, given->count, &edit->unmonitor, error);
+    }
     if (given->action == CZ_EDIT(ENCLOSE)) {
         return cz_write_enclosure(request, given->items, edit, error);
     }
@@ -230,8 +237,8 @@ static cz_status send_edit(cz_world *world, edit_arguments given, cz_id *ids, cz
                          &reply, error));
     const cz_pb_landed *landed = reply->reply->landed;
     world->landed = landed->tick;
-    return cz_take_ids(reply, landed->ids, landed->n_ids, ids, given.action == CZ_EDIT(ADD) ? given.count : 0,
-                       error);
+    bool adds = given.action == CZ_EDIT(ADD) || given.action == CZ_EDIT(MONITOR);
+    return cz_take_ids(reply, landed->ids, landed->n_ids, ids, adds ? given.count : 0, error);
 }
 
 cz_status cz_bodies_add(cz_world *world, const cz_body_def *defs, size_t count, size_t stride, cz_id *ids,
@@ -274,6 +281,19 @@ cz_status cz_bodies_pin(cz_world *world, const cz_pin_def *pins, cz_error *error
 cz_status cz_bodies_unpin(cz_world *world, const cz_pin_def *pins, cz_error *error)
 {
     return send_edit(world, (edit_arguments){.action = CZ_EDIT(UNPIN), .items = pins}, NULL, error);
+}
+
+cz_status cz_monitor_add(cz_world *world, const cz_monitor_def *def, cz_id *id, cz_error *error)
+{
+    CZ_TRY(cz_need_argument(def, "the definition", error));
+    return send_edit(world, (edit_arguments){.action = CZ_EDIT(MONITOR), .items = def, .count = 1}, id,
+                     error);
+}
+
+cz_status cz_monitor_remove(cz_world *world, cz_id id, cz_error *error)
+{
+    return send_edit(world, (edit_arguments){.action = CZ_EDIT(UNMONITOR), .items = &id, .count = 1}, NULL,
+                     error);
 }
 
 cz_status cz_bodies_enclose(cz_world *world, const cz_id *ids, size_t count, const cz_mobile_def *def,

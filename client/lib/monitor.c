@@ -1,4 +1,4 @@
-#include <collizone/monitor.h>
+#include "client/lib/monitor.h"
 
 #include "client/lib/results.h"
 #include "client/lib/world.h"
@@ -10,14 +10,8 @@ void cz_monitor_def_init(cz_monitor_def *def, size_t size)
     cz_def_init(def, size, &defaults, sizeof defaults);
 }
 
-typedef struct monitor_edit {
-    const cz_world *world;
-    const cz_monitor_def *added; /* or NULL */
-    cz_id removed;
-} monitor_edit;
-
-static cz_status write_monitor(cz_message *request, const cz_monitor_def *given, cz_pb_monitor **part,
-                               cz_error *error)
+cz_status cz_write_monitor(cz_message *request, const cz_monitor_def *given, cz_pb_monitor **part,
+                           cz_error *error)
 {
     cz_monitor_def def;
     cz_monitor_def_init(&def, sizeof def);
@@ -37,40 +31,6 @@ static cz_status write_monitor(cz_message *request, const cz_monitor_def *given,
     CZ_SET(monitor, generations, def.generations);
     CZ_SET(monitor, region_size, def.region_size);
     return CZ_OK;
-}
-
-static cz_status write_edit(cz_message *request, const void *arguments, cz_error *error)
-{
-    const monitor_edit *given = arguments;
-    cz_pb_edit *edit = request->request->edit = CZ_PART(request, edit);
-    CZ_NEED(edit);
-    edit->has_tick = given->world->scheduled != CZ_NEXT_TICK;
-    edit->tick = given->world->scheduled;
-    edit->action_case = given->added ? CZ_EDIT(MONITOR) : CZ_EDIT(UNMONITOR);
-    return given->added ? write_monitor(request, given->added, &edit->monitor, error)
-                        : cz_write_ids(request, &given->removed, 1, &edit->unmonitor, error);
-}
-
-static cz_status send_edit(cz_world *world, const monitor_edit *given, cz_id *id, cz_error *error)
-{
-    CZ_TRY(cz_need_argument(world, "the world", error));
-    cz_message *reply = NULL;
-    CZ_TRY(cz_world_call(world, (cz_call_def){0, CZ_REQUEST(EDIT), write_edit, given, CZ_REPLY(LANDED)},
-                         &reply, error));
-    const cz_pb_landed *landed = reply->reply->landed;
-    world->landed = landed->tick;
-    return cz_take_ids(reply, landed->ids, landed->n_ids, id, given->added != NULL, error);
-}
-
-cz_status cz_monitor_add(cz_world *world, const cz_monitor_def *def, cz_id *id, cz_error *error)
-{
-    CZ_TRY(cz_need_argument(def, "the definition", error));
-    return send_edit(world, &(monitor_edit){world, def, 0}, id, error);
-}
-
-cz_status cz_monitor_remove(cz_world *world, cz_id id, cz_error *error)
-{
-    return send_edit(world, &(monitor_edit){world, NULL, id}, NULL, error);
 }
 
 static cz_status write_read(cz_message *request, const void *arguments, cz_error *error)

@@ -15,20 +15,11 @@ typedef struct net {
     cz_vec3 points[SIDE][SIDE];
 } net;
 
-static bool next_word(cz_mesh_text *text)
-{
-    while (!cz_mesh_text_word(text)) {
-        if (!cz_mesh_text_line(text)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static cz_status next_number(cz_mesh_text *text, double *number, cz_error *error)
 {
-    return next_word(text) ? cz_mesh_text_number(text, number, error)
-                           : cz_malformed(error, "cut off: it has fewer patches than its first line says");
+    return cz_mesh_text_next_word(text)
+               ? cz_mesh_text_number(text, number, error)
+               : cz_malformed(error, "cut off: it has fewer patches than its first line says");
 }
 
 static cz_status next_count(cz_mesh_text *text, const char *what, uint32_t most, uint32_t *count,
@@ -107,8 +98,9 @@ static cz_status read_nets(cz_mesh_file *file, bool keeping, cz_error *error)
         file->degrees[1] = CZ_MAX(file->degrees[1], patch.degrees[1]);
         CZ_TRY(keeping ? keep_net(file, &patch, error) : CZ_OK);
     }
-    return next_word(&text) ? cz_malformed(error, "line %" PRIu64 " goes on past the last patch", text.line)
-                            : CZ_OK;
+    return cz_mesh_text_next_word(&text)
+               ? cz_malformed(error, "line %" PRIu64 " goes on past the last patch", text.line)
+               : CZ_OK;
 }
 
 cz_status cz_mesh_prepare_bpt(cz_mesh_file *file, cz_error *error)

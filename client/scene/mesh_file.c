@@ -54,6 +54,16 @@ bool cz_mesh_text_word(cz_mesh_text *text)
     return size > 0;
 }
 
+bool cz_mesh_text_next_word(cz_mesh_text *text)
+{
+    while (!cz_mesh_text_word(text)) {
+        if (!cz_mesh_text_line(text)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool cz_mesh_text_line(cz_mesh_text *text)
 {
     text->at += strcspn(text->at, "\r\n");

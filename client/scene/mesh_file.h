@@ -66,6 +66,9 @@ typedef struct cz_mesh_text {
 /* False at the end of the line, or at a comment. */
 bool cz_mesh_text_word(cz_mesh_text *text);
 
+/* On this line or a later one. False at the end of the text. */
+bool cz_mesh_text_next_word(cz_mesh_text *text);
+
 /* Goes to the start of the next line. False at the end of the text. */
 bool cz_mesh_text_line(cz_mesh_text *text);
 

@@ -75,20 +75,10 @@ static double decode(const struct type *type, const char *bytes, bool big_endian
     return type->size == sizeof wide ? wide : narrow;
 }
 
-static bool next_word(cz_mesh_text *text)
-{
-    while (!cz_mesh_text_word(text)) {
-        if (!cz_mesh_text_line(text)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 /* Passes one value. `value` is NULL for one that is not needed, such as a normal, which may be NaN. */
 static cz_status take(ply *p, const struct type *type, double *value, cz_error *error)
 {
-    if (p->text ? !next_word(&p->body) : type->size > (size_t)(p->end - p->body.at)) {
+    if (p->text ? !cz_mesh_text_next_word(&p->body) : type->size > (size_t)(p->end - p->body.at)) {
         return cz_malformed(error, "cut off: it holds less than its header says");
     }
     if (p->text) {
@@ -215,7 +205,7 @@ static cz_status read_ply(ply *p, cz_error *error)
         }
     }
     CZ_TRY(read_rows(p, error));
-    if (next_word(&p->body)) {
+    if (cz_mesh_text_next_word(&p->body)) {
         return cz_malformed(error, "damaged: it holds more than its header says");
     }
     if (3 * p->largest_corner >= (double)p->polygons.coordinates.count) {

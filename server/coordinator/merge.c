@@ -26,18 +26,6 @@ static bool has_forces(const cz_world_state *world)
     return any;
 }
 
-static cz_pb_loads *gather_loads(const cz_world_state *world, cz_message *message)
-{
-    const ProtobufCMessage *tables[CZ_MAX_WORKERS];
-    size_t count = 0;
-    for (uint32_t rank = 0; rank < world->crew.count; rank++) {
-        if (findings_of(world, rank)->loads) {
-            tables[count++] = &findings_of(world, rank)->loads->base;
-        }
-    }
-    return cz_table_merge(message, tables, count);
-}
-
 /* Merges the table that some findings have at an offset, if any has. False when memory has run out. */
 static bool gather(const cz_world_state *world, cz_message *message, size_t offset, void *merged)
 {
@@ -101,7 +89,7 @@ static bool enter_contacts(cz_world_state *world)
 static bool write_report(cz_world_state *world, cz_message *message)
 {
     cz_pb_report *report = message->reply->report = CZ_PART(message, report);
-    if (!report || (has_forces(world) && !(report->loads = gather_loads(world, message))) ||
+    if (!report || !GATHER(world, message, loads, &report->loads) ||
         !GATHER(world, message, notices, &report->notices) ||
         !GATHER(world, message, bumps, &report->bumps) ||
         !GATHER(world, message, toggled, &report->toggled) || !cz_gaps_report(world, message, report) ||

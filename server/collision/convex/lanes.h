@@ -171,6 +171,12 @@ CZ_INLINE cz_lanes cz_lanes_all(double value)
     return cz_lanes_of(value, value, value, value);
 }
 
+/* To the range from 0 to 1. Not a number gives 0. */
+CZ_INLINE cz_lanes cz_lanes_clamp(cz_lanes shares)
+{
+    return cz_lanes_min(cz_lanes_max(shares, cz_lanes_all(0)), cz_lanes_all(1));
+}
+
 /* The value with its lowest eight bits replaced by a tag, so that a minimum or maximum also says which
  * element it was. That moves the value by at most 6e-14 of itself. */
 #define CZ_TAG_MASK 0xff

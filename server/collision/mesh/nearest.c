@@ -23,11 +23,6 @@ CZ_INLINE cz_lanes3 moved(cz_lanes3 points, cz_lanes3 way, cz_lanes amounts)
     return (cz_lanes3){points.x + way.x * amounts, points.y + way.y * amounts, points.z + way.z * amounts};
 }
 
-CZ_INLINE cz_lanes clamped(cz_lanes shares)
-{
-    return cz_lanes_min(cz_lanes_max(shares, cz_lanes_all(0)), cz_lanes_all(1));
-}
-
 CZ_INLINE cz_lanes3 where_above(cz_lanes a, cz_lanes b, cz_lanes3 then, cz_lanes3 otherwise)
 {
     return (cz_lanes3){cz_lanes_where_above(a, b, then.x, otherwise.x),
@@ -58,11 +53,11 @@ CZ_INLINE void offer_edges(candidates *best, const cz_tri *a, const cz_tri *b)
         cz_lanes3 between = cz_lanes3_sub(from_b, from_a);
         cz_lanes3 normals = cz_lanes3_cross(edges, edge);
         cz_lanes skews = cz_lanes3_dot(edges, edge);
-        cz_lanes s = clamped(cz_lanes3_dot(cz_lanes3_cross(between, edge), normals) /
-                             (cz_lanes3_dot(normals, normals) + CZ_NO_LENGTH));
-        cz_lanes t = clamped((s * skews - cz_lanes3_dot(between, edge)) *
-                             cz_lanes_all(1 / (cz_dot(side, side) + CZ_NO_LENGTH)));
-        s = clamped((t * skews + cz_lanes3_dot(between, edges)) * inverses);
+        cz_lanes s = cz_lanes_clamp(cz_lanes3_dot(cz_lanes3_cross(between, edge), normals) /
+                                    (cz_lanes3_dot(normals, normals) + CZ_NO_LENGTH));
+        cz_lanes t = cz_lanes_clamp((s * skews - cz_lanes3_dot(between, edge)) *
+                                    cz_lanes_all(1 / (cz_dot(side, side) + CZ_NO_LENGTH)));
+        s = cz_lanes_clamp((t * skews + cz_lanes3_dot(between, edges)) * inverses);
         offer(best, moved(from_a, edges, s), moved(from_b, edge, t), cz_lanes_all(0));
     }
 }
@@ -105,7 +100,7 @@ cz_vec3 cz_tri_nearest(const cz_tri *tri, cz_vec3 point)
     offer_feet(&best, tri, points, true);
     cz_lanes shares =
         cz_lanes3_dot(cz_lanes3_sub(points, from), edges) / (cz_lanes3_dot(edges, edges) + CZ_NO_LENGTH);
-    offer(&best, moved(from, edges, clamped(shares)), points, cz_lanes_all(0));
+    offer(&best, moved(from, edges, cz_lanes_clamp(shares)), points, cz_lanes_all(0));
     cz_vec3 nearest;
     choose(&best, &nearest, &point);
     return nearest;

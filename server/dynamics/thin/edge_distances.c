@@ -1,10 +1,5 @@
 #include "server/dynamics/thin/edge_distances.h"
 
-CZ_INLINE cz_lanes clamped(cz_lanes shares)
-{
-    return cz_lanes_min(cz_lanes_max(shares, cz_lanes_all(0)), cz_lanes_all(1));
-}
-
 /* One half of each of four edges: its vector, and the number after it. */
 CZ_INLINE cz_lanes3 transposed(const cz_placed_edge *const *edges, int half, cz_lanes *numbers)
 {
@@ -43,9 +38,9 @@ void CZ_VARIANT(cz_edge_distances)(const cz_placed_edge *edges, const uint64_t *
         cz_lanes ef = cz_lanes3_dot(e, f);
         cz_lanes eg = cz_lanes3_dot(e, g);
         cz_lanes fg = cz_lanes3_dot(f, g);
-        cz_lanes u = clamped((eg * ff - fg * ef) / (ee * ff - ef * ef));
-        cz_lanes v = clamped((u * ef - fg) * inverses[1]);
-        u = clamped((eg + v * ef) * inverses[0]);
+        cz_lanes u = cz_lanes_clamp((eg * ff - fg * ef) / (ee * ff - ef * ef));
+        cz_lanes v = cz_lanes_clamp((u * ef - fg) * inverses[1]);
+        u = cz_lanes_clamp((eg + v * ef) * inverses[0]);
         cz_lanes3 apart = {g.x - u * e.x + v * f.x, g.y - u * e.y + v * f.y, g.z - u * e.z + v * f.z};
         *(cz_lanes *)(squares + first) = cz_lanes3_dot(apart, apart);
     }
